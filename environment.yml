@@ -1,0 +1,17 @@
+# What building needs. tools/lib/environments.sh reads the indented "- name=version" lines.
+name: tf2onnx-cpp
+channels: [conda-forge]
+dependencies:
+  - libonnx=1.22
+  - libprotobuf=7.35
+  - libabseil=20260526
+  - cli11=2.7
+  - spdlog=1.17
+  - nlohmann_json=3.12
+  - snappy=1.2
+  - gtest=1.17
+  - gmock=1.17
+  - gxx_linux-64=14
+  - cmake=4
+  - ninja=1
+  - ccache=4

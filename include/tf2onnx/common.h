@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace tf2onnx {
+
+std::string_view Version();
+int LowestOpset();
+int NewestOpset();
+int DefaultOpset();
+
+enum class ExitCode {
+  kDone = 0,
+  kInternalError = 1,
+  kWrongUsage = 2,
+  kInvalidInput = 3,
+  kUnsupported = 4,
+  kResultsDiffer = 5,
+  kCannotWrite = 6,
+};
+
+// What kind of failure a status from this library is.
+ExitCode ExitCodeOf(const absl::Status& status);
+
+enum class Severity { kDetail, kNotice, kWarning };
+using MessageHandler = std::function<void(Severity, const std::string&)>;
+
+// Where the model is, and which part of it is wanted. The fields are the command's flags of the
+// same names; an entry of a list may itself be a list with commas.
+struct Source {
+  // A model of any format.
+  std::string path;
+  std::string graphdef;
+
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::optional<int64_t> batch;
+};
+
+struct Dimension {
+  // -1 where it is free.
+  int64_t size = -1;
+  // Free dimensions with the same name have the same size. May be empty.
+  std::string name;
+};
+
+struct TensorInfo {
+  std::string name;
+  // "float32", "int64" and so on.
+  std::string dtype;
+  // Without a value where the rank is unknown.
+  std::optional<std::vector<Dimension>> shape;
+};
+
+// "float32[batch,224,224,3]".
+std::string TypeText(const TensorInfo& tensor);
+
+}  // namespace tf2onnx

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tf2onnx/common.h"
+
+namespace tf2onnx {
+
+struct ConvertOptions {
+  Source source;
+  // Empty: the model's name with ".onnx", in the current folder.
+  std::string output;
+  // Binding when given. Otherwise DefaultOpset(), or a higher one if the model needs it.
+  std::optional<int> opset;
+  std::vector<std::string> inputs_as_nchw;
+  std::vector<std::string> outputs_as_nchw;
+  std::vector<std::string> rename_inputs;
+  std::vector<std::string> rename_outputs;
+  MessageHandler on_message;
+};
+
+struct Conversion {
+  std::vector<TensorInfo> inputs;
+  std::vector<TensorInfo> outputs;
+  int opset = 0;
+  int64_t node_count = 0;
+  std::string path;
+  int64_t byte_count = 0;
+};
+
+// On failure nothing is written, and an earlier file stays as it was.
+absl::StatusOr<Conversion> Convert(const ConvertOptions& options);
+
+}  // namespace tf2onnx

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tf2onnx/common.h"
+
+namespace tf2onnx {
+
+struct InspectOptions {
+  Source source;
+  // Lists the nodes whose name or op has this text in it, or matches it if it has * or ?.
+  std::optional<std::string> node_pattern;
+};
+
+struct UnsupportedOp {
+  std::string op;
+  std::string reason;
+  int64_t count = 0;
+  // The first of them.
+  std::string node;
+};
+
+struct NodeInfo {
+  std::string name;
+  std::string op;
+  std::vector<std::string> inputs;
+  std::vector<TensorInfo> outputs;
+  std::map<std::string, std::string> attributes;
+};
+
+struct Inspection {
+  std::string path;
+  std::string format;
+  std::vector<TensorInfo> inputs;
+  std::vector<TensorInfo> outputs;
+
+  // These count the whole graph, and a function's body once for each call.
+  int64_t node_count = 0;
+  int64_t parameter_count = 0;
+  int64_t variable_count = 0;
+  int64_t variable_parameter_count = 0;
+  int64_t control_edge_count = 0;
+  std::map<std::string, int64_t> op_counts;
+
+  // Among the nodes that the outputs need.
+  std::vector<UnsupportedOp> unsupported_ops;
+  // Without a value where the model can't be converted; `problem` then says why.
+  std::optional<int> lowest_opset;
+  std::string problem;
+  // Quoted for a POSIX shell. Where ops are unsupported, it converts the largest part without them.
+  std::string convert_command;
+  std::vector<NodeInfo> nodes;
+};
+
+// Fails only if the model can't be read, or the options name something that is not in it.
+absl::StatusOr<Inspection> Inspect(const InspectOptions& options);
+
+}  // namespace tf2onnx

@@ -1,0 +1,120 @@
+add_library(tf2onnx STATIC
+  base/atomic_file.cc
+  base/file_system.cc
+  base/mapped_file.cc
+  base/text.cc
+  ir/attribute.cc
+  ir/axes.cc
+  ir/dim.cc
+  ir/dtype.cc
+  ir/graph.cc
+  ir/match.cc
+  ir/parser.cc
+  ir/printer.cc
+  ir/tensor.cc
+  ir/traversal.cc
+  ir/type.cc
+  ir/verifier.cc
+  onnx_ops/builder.cc
+  onnx_ops/evaluate.cc
+  onnx_ops/infer.cc
+  onnx_ops/libonnx.cc
+  onnx_ops/op_traits.cc
+  onnx_ops/rewrite.cc
+  onnx_ops/shape_rules.cc
+  onnx_ops/simplify.cc
+  onnx_ops/slice_bounds.cc
+  onnx_ops/space_to_batch.cc
+  onnx_ops/symbolic_elements.cc
+  onnx_ops/tensor_math.cc
+  onnx_ops/tensor_movement.cc
+  loader/attr_proto.cc
+  loader/format.cc
+  loader/graph_importer.cc
+  loader/op_defs.cc
+  loader/proto_file.cc
+  loader/source_model.cc
+  loader/tensor_proto.cc
+  normalize/find_outputs.cc
+  normalize/inline_calls.cc
+  normalize/interface.cc
+  normalize/op_roles.cc
+  normalize/suggest_cuts.cc
+  normalize/tensor_index.cc
+  normalize/tensor_spec.cc
+  handlers/activations.cc
+  handlers/arithmetic.cc
+  handlers/block_rearrangements.cc
+  handlers/convolutions.cc
+  handlers/gathers.cc
+  handlers/input_types.cc
+  handlers/joins_and_splits.cc
+  handlers/logic.cc
+  handlers/lowering.cc
+  handlers/matrix_products.cc
+  handlers/node_context.cc
+  handlers/normalizations.cc
+  handlers/pads.cc
+  handlers/pools.cc
+  handlers/reductions.cc
+  handlers/registry.cc
+  handlers/resizes.cc
+  handlers/shapes.cc
+  handlers/slices.cc
+  handlers/sources.cc
+  handlers/window.cc
+  optimizer/cheaper_ops.cc
+  optimizer/fold_affine.cc
+  optimizer/fold_pad.cc
+  optimizer/fold_transpose.cc
+  optimizer/layout.cc
+  optimizer/layout_rules.cc
+  optimizer/merge_duplicates.cc
+  optimizer/min_cut.cc
+  optimizer/optimizer.cc
+  optimizer/per_channel.cc
+  emitter/decompose.cc
+  emitter/kernels.cc
+  emitter/legalize.cc
+  emitter/naming.cc
+  emitter/respell.cc
+  emitter/widen.cc
+  emitter/writer.cc
+  api/boundary.cc
+  api/convert.cc
+  api/diagnosis.cc
+  api/inspect.cc
+  api/open_model.cc
+  api/translation.cc)
+add_library(tf2onnx::tf2onnx ALIAS tf2onnx)
+target_include_directories(tf2onnx
+  PUBLIC "${PROJECT_SOURCE_DIR}/include"
+  PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}" "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_definitions(tf2onnx PRIVATE TF2ONNX_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tf2onnx
+  PUBLIC absl::status absl::statusor
+  PRIVATE tf2onnx_proto ONNX::onnx ONNX::onnx_proto absl::cleanup absl::cord absl::flat_hash_map
+          absl::flat_hash_set absl::node_hash_map absl::strings)
+
+# The loops that every weight goes through.
+set_source_files_properties(onnx_ops/tensor_math.cc onnx_ops/tensor_movement.cc
+  PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
+
+# Each table becomes a string literal that a source file includes.
+foreach(table loader/op_defs.txt emitter/kernels.txt)
+  cmake_path(GET table FILENAME name)
+  file(READ "${table}" content)
+  file(CONFIGURE OUTPUT "${name}.inc" CONTENT "R\"table(@content@)table\"\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${table}")
+endforeach()
+
+add_executable(tf2onnx-cpp
+  cli/console.cc
+  cli/flags.cc
+  cli/inspection_json.cc
+  cli/main.cc
+  cli/summaries.cc)
+target_include_directories(tf2onnx-cpp PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(tf2onnx-cpp
+  PRIVATE tf2onnx CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json absl::log_globals
+          absl::str_format)

@@ -1,0 +1,86 @@
+#include "api/boundary.h"
+
+#include "absl/strings/str_join.h"
+#include "api/translation.h"
+#include "onnx_ops/builder.h"
+
+namespace tf2onnx {
+
+std::string_view Version() { return TF2ONNX_VERSION; }
+int LowestOpset() { return kLowestOpset; }
+int NewestOpset() { return kNewestOpset; }
+int DefaultOpset() { return kDefaultOpset; }
+
+absl::Status ToStatus(const Error& error) {
+  switch (error.kind()) {
+    case ErrorKind::kUsage:
+      return absl::InvalidArgumentError(error.what());
+    case ErrorKind::kInvalidInput:
+      return absl::DataLossError(error.what());
+    case ErrorKind::kUnsupported:
+    case ErrorKind::kNotStatic:
+    case ErrorKind::kWrongOpset:
+      return absl::UnimplementedError(error.what());
+    case ErrorKind::kCannotWrite:
+      return absl::UnavailableError(error.what());
+    case ErrorKind::kInternal:
+      break;
+  }
+  return absl::InternalError(
+      absl::StrCat(error.what(), "\nThis is a fault in tf2onnx-cpp; please report it."));
+}
+
+ExitCode ExitCodeOf(const absl::Status& status) {
+  switch (status.code()) {
+    case absl::StatusCode::kOk:
+      return ExitCode::kDone;
+    case absl::StatusCode::kInvalidArgument:
+      return ExitCode::kWrongUsage;
+    case absl::StatusCode::kDataLoss:
+      return ExitCode::kInvalidInput;
+    case absl::StatusCode::kUnimplemented:
+      return ExitCode::kUnsupported;
+    case absl::StatusCode::kUnavailable:
+      return ExitCode::kCannotWrite;
+    default:
+      return ExitCode::kInternalError;
+  }
+}
+
+Log ToLog(const MessageHandler& handler) {
+  if (!handler) return {};
+  return Log([handler](Log::Level level, const std::string& text) {
+    Severity severity = level == Log::Level::kDetail ? Severity::kDetail : Severity::kNotice;
+    if (level == Log::Level::kWarning) severity = Severity::kWarning;
+    handler(severity, text);
+  });
+}
+
+TensorInfo ToTensorInfo(const Declaration& declaration) {
+  TensorInfo info{declaration.name, std::string(NameOf(declaration.dtype)), std::nullopt};
+  if (!declaration.shape) return info;
+  info.shape.emplace();
+  for (const auto& [value, name] : *declaration.shape) info.shape->push_back({value, name});
+  return info;
+}
+
+TensorInfo ToTensorInfo(std::string name, const Type& type, const Symbols* symbols) {
+  TensorInfo info{std::move(name), std::string(NameOf(type.dtype)), std::nullopt};
+  if (!type.shape) return info;
+  info.shape.emplace();
+  for (const Dim& dim : *type.shape) {
+    info.shape->push_back({dim.is_static() ? dim.value() : -1,
+                           symbols != nullptr ? symbols->NameOf(dim).value_or("") : ""});
+  }
+  return info;
+}
+
+std::string TypeText(const TensorInfo& tensor) {
+  if (!tensor.shape) return tensor.dtype + " of unknown rank";
+  const auto append = [](std::string* out, const Dimension& dimension) {
+    out->append(dimension.name.empty() ? absl::StrCat(dimension.size) : dimension.name);
+  };
+  return absl::StrCat(tensor.dtype, "[", absl::StrJoin(*tensor.shape, ",", append), "]");
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,106 @@
+#include "tf2onnx/convert.h"
+
+#include "api/boundary.h"
+#include "api/diagnosis.h"
+#include "api/open_model.h"
+#include "base/file_system.h"
+#include "base/text.h"
+#include "emitter/writer.h"
+
+namespace tf2onnx {
+namespace {
+
+std::string OutputPath(const ConvertOptions& options, const SourceModel& model) {
+  std::string path = options.output;
+  if (path.empty()) {
+    const std::string name = BaseName(model.path);
+    const size_t dot = name.rfind('.');
+    path = name.substr(0, dot == 0 ? std::string::npos : dot) + ".onnx";
+  }
+  for (const std::string& file : model.files) {
+    if (IsSameFile(path, file)) FailUsage(path, " is the model itself; choose another --output");
+  }
+  return path;
+}
+
+Interface InterfaceOf(const ConvertOptions& options, const SourceModel& model, const Log& log) {
+  InterfaceRequest request = RequestOf(options.source);
+  request.inputs_as_nchw = options.inputs_as_nchw;
+  request.outputs_as_nchw = options.outputs_as_nchw;
+  request.rename_inputs = options.rename_inputs;
+  request.rename_outputs = options.rename_outputs;
+  Interface interface = SelectInterface(*model.graph, request, log);
+  RequireOutputs(model, interface);
+  return interface;
+}
+
+Translation TranslateAtFittingOpset(const std::string& path, const Interface& interface,
+                                    std::optional<int> opset, const Log& log) {
+  Translation first = Translate(interface, opset.value_or(kDefaultOpset));
+  if (first.ok()) return first;
+  if (first.obstacles.empty()) throw DiagnoseProblems(path, interface, first.lowered.problems);
+  std::optional<Translation> other =
+      TranslateAtLowest(interface, opset ? kLowestOpset : kDefaultOpset + 1);
+  if (opset || !other) {
+    throw DiagnoseObstacles(path, first, other ? std::optional(other->opset) : std::nullopt);
+  }
+  log.Notice("using opset ", other->opset, " instead of ", kDefaultOpset, ": ",
+             first.obstacles[0].source_node, " ", first.obstacles[0].reason);
+  return std::move(*other);
+}
+
+void WarnAboutInterface(const Interface& interface, const Graph& graph, const Log& log) {
+  const Values inputs = graph.inputs();
+  const ValueSet read = interface.NeededValues();
+  bool inputs_have_ranks = true;
+  for (const Value* input : inputs) {
+    const Port& port = interface.inputs[input->index()];
+    if (!read.contains(port.value)) log.Warn("no output depends on the input ", port.spec.name);
+    if (input->has_rank()) continue;
+    inputs_have_ranks = false;
+    log.Warn("the rank of the input ", port.spec.name, " is unknown, and some tools need it; ",
+             "give its shape, as in --inputs ", ShellQuoted(port.spec.name + "[batch,224,224,3]"),
+             ", or [] for a scalar");
+  }
+  for (size_t i = 0; i < graph.outputs().size() && inputs_have_ranks; ++i) {
+    if (graph.outputs()[i]->has_rank()) continue;
+    log.Warn("the rank of the output ", graph.output_names()[i], " is known only at run time, ",
+             "and some tools need it; fixed sizes in --inputs NAME[SIZE,...] may settle it");
+  }
+}
+
+Conversion ConvertOrThrow(const ConvertOptions& options) {
+  if (options.opset && (*options.opset < kLowestOpset || *options.opset > kNewestOpset)) {
+    FailUsage("--opset must be from ", kLowestOpset, " to ", kNewestOpset, ", not ",
+              *options.opset);
+  }
+  const Log log = ToLog(options.on_message);
+  const SourceModel model = OpenModel(options.source, log);
+  Conversion conversion;
+  conversion.path = OutputPath(options, model);
+  const Interface interface = InterfaceOf(options, model, log);
+
+  const Translation translation =
+      TranslateAtFittingOpset(model.path, interface, options.opset, log);
+  for (const auto& [level, text] : translation.messages) log.Write(level, text);
+  Graph& graph = *translation.lowered.graph;
+  WarnAboutInterface(interface, graph, log);
+
+  const WrittenModel written = WriteModel(graph, translation.opset, conversion.path);
+  for (const Declaration& declaration : Declarations(graph)) {
+    const bool is_input = conversion.inputs.size() < interface.inputs.size();
+    (is_input ? conversion.inputs : conversion.outputs).push_back(ToTensorInfo(declaration));
+  }
+  conversion.opset = translation.opset;
+  conversion.node_count = written.node_count;
+  conversion.byte_count = written.byte_count;
+  return conversion;
+}
+
+}  // namespace
+
+absl::StatusOr<Conversion> Convert(const ConvertOptions& options) {
+  return Guarded([&] { return ConvertOrThrow(options); });
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+
+namespace tf2onnx {
+
+enum class ErrorKind {
+  kInternal,
+  kUsage,
+  kInvalidInput,
+  kUnsupported,
+  // Would convert if a rank, a size or an argument were known before run time.
+  kNotStatic,
+  // Would convert at another opset.
+  kWrongOpset,
+  kCannotWrite,
+};
+
+// The one exception thrown inside the library. The public API turns it into a status.
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  ErrorKind kind() const { return kind_; }
+
+ private:
+  ErrorKind kind_;
+};
+
+template <typename... Parts>
+[[noreturn]] void Fail(ErrorKind kind, const Parts&... parts) {
+  throw Error(kind, absl::StrCat(parts...));
+}
+
+template <typename... Parts>
+[[noreturn]] void FailInvalid(const Parts&... parts) {
+  Fail(ErrorKind::kInvalidInput, parts...);
+}
+
+template <typename... Parts>
+[[noreturn]] void FailUnsupported(const Parts&... parts) {
+  Fail(ErrorKind::kUnsupported, parts...);
+}
+
+template <typename... Parts>
+[[noreturn]] void FailUsage(const Parts&... parts) {
+  Fail(ErrorKind::kUsage, parts...);
+}
+
+template <typename... Parts>
+[[noreturn]] void FailInternal(const Parts&... parts) {
+  Fail(ErrorKind::kInternal, parts...);
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,54 @@
+#include "base/file_system.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace tf2onnx {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path WithoutTrailingSlash(const fs::path& path) {
+  return path.has_filename() ? path : path.parent_path();
+}
+
+}  // namespace
+
+bool PathExists(const std::string& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+bool IsFolder(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+bool IsSameFile(const std::string& a, const std::string& b) {
+  std::error_code ignored;
+  return fs::equivalent(a, b, ignored);
+}
+
+std::vector<std::string> ListFolder(const std::string& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end;
+       !error && entry != end; entry.increment(error)) {
+    names.push_back(entry->path().filename());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+std::string ParentPath(std::string_view path) { return WithoutTrailingSlash(path).parent_path(); }
+
+std::string BaseName(std::string_view path) {
+  std::error_code ignored;
+  return WithoutTrailingSlash(fs::absolute(path, ignored).lexically_normal()).filename();
+}
+
+std::string JoinPath(std::string_view folder, std::string_view name) {
+  return fs::path(folder) / name;
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Questions about paths. None of them throws: what can't be examined is not there.
+namespace tf2onnx {
+
+bool PathExists(const std::string& path);
+bool IsFolder(const std::string& path);
+bool IsSameFile(const std::string& a, const std::string& b);
+
+// The names in a folder, sorted.
+std::vector<std::string> ListFolder(const std::string& folder);
+
+// "a/b/" gives "a", and "b" gives "".
+std::string ParentPath(std::string_view path);
+// "a/b/" gives "b"; for "." and "..", the name of the folder that they mean.
+std::string BaseName(std::string_view path);
+std::string JoinPath(std::string_view folder, std::string_view name);
+
+}  // namespace tf2onnx

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace tf2onnx {
+
+// Where the stages report what the user should know and is not an error. The default discards.
+class Log {
+ public:
+  enum class Level { kDetail, kNotice, kWarning };
+  using Sink = std::function<void(Level, const std::string&)>;
+
+  Log() = default;
+  explicit Log(Sink sink) : sink_(std::move(sink)) {}
+
+  template <typename... Parts>
+  void Write(Level level, const Parts&... parts) const {
+    if (sink_) sink_(level, absl::StrCat(parts...));
+  }
+  template <typename... Parts>
+  void Detail(const Parts&... parts) const {
+    Write(Level::kDetail, parts...);
+  }
+  template <typename... Parts>
+  void Notice(const Parts&... parts) const {
+    Write(Level::kNotice, parts...);
+  }
+  template <typename... Parts>
+  void Warn(const Parts&... parts) const {
+    Write(Level::kWarning, parts...);
+  }
+
+ private:
+  Sink sink_;
+};
+
+}  // namespace tf2onnx

@@ -1,0 +1,74 @@
+#include "base/mapped_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <functional>
+
+#include "absl/cleanup/cleanup.h"
+#include "base/error.h"
+
+namespace tf2onnx {
+namespace {
+
+[[noreturn]] void FailToRead(const std::string& path) {
+  FailInvalid("can't read ", path, ": ", std::strerror(errno));
+}
+
+std::string ReadToEnd(int descriptor, const std::string& path) {
+  std::string content;
+  std::array<char, 1 << 16> chunk{};
+  while (const ssize_t count = read(descriptor, chunk.data(), chunk.size())) {
+    if (count < 0 && errno != EINTR) FailToRead(path);
+    if (count > 0) content.append(chunk.data(), count);
+  }
+  return content;
+}
+
+}  // namespace
+
+std::shared_ptr<const MappedFile> MappedFile::Open(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) FailToRead(path);
+  const absl::Cleanup closer = [descriptor] { close(descriptor); };
+  struct stat status{};
+  if (fstat(descriptor, &status) != 0) FailToRead(path);
+
+  std::shared_ptr<MappedFile> file(new MappedFile(path));
+  if (S_ISFIFO(status.st_mode)) {
+    file->piped_ = ReadToEnd(descriptor, path);
+    file->bytes_ = file->piped_;
+  } else if (!S_ISREG(status.st_mode)) {
+    FailInvalid(path, S_ISDIR(status.st_mode) ? " is a folder" : " is a device", ", not a file");
+  } else if (status.st_size > 0) {
+    void* start = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (start == MAP_FAILED) FailToRead(path);
+    file->bytes_ = {static_cast<const char*>(start), static_cast<size_t>(status.st_size)};
+    file->mapped_ = true;
+  }
+  return file;
+}
+
+MappedFile::~MappedFile() {
+  if (mapped_) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
+}
+
+bool MappedFile::Contains(std::string_view part) const {
+  const std::less_equal<> not_after;
+  return not_after(bytes_.begin(), part.begin()) && not_after(part.end(), bytes_.end());
+}
+
+void MappedFile::Release(std::string_view part) const {
+  if (!mapped_ || !Contains(part)) return;
+  static const size_t page = sysconf(_SC_PAGESIZE);
+  const size_t offset = part.data() - bytes_.data();
+  const size_t first = offset / page * page;
+  madvise(const_cast<char*>(bytes_.data()) + first, offset + part.size() - first, MADV_DONTNEED);
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace tf2onnx {
+
+// A file's bytes, read-only. Tensors share ownership of it, so weights are never copied in.
+class MappedFile {
+ public:
+  // A pipe is read into memory instead.
+  static std::shared_ptr<const MappedFile> Open(const std::string& path);
+
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  const std::string& path() const { return path_; }
+  std::string_view bytes() const { return bytes_; }
+  bool Contains(std::string_view part) const;
+
+  // Takes the pages of `part` out of our resident memory. They stay readable.
+  void Release(std::string_view part) const;
+
+ private:
+  explicit MappedFile(std::string path) : path_(std::move(path)) {}
+
+  std::string path_;
+  std::string_view bytes_;
+  std::string piped_;
+  bool mapped_ = false;
+};
+
+}  // namespace tf2onnx

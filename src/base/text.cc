@@ -1,0 +1,132 @@
+#include "base/text.h"
+
+#include <fnmatch.h>
+#include <iconv.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "base/error.h"
+
+namespace tf2onnx {
+namespace {
+
+std::string FromUtf16(std::string_view bytes) {
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<intptr_t>(converter) == -1) {
+    FailInvalid("this system can't decode UTF-16; save the file as UTF-8");
+  }
+  std::string text(bytes.size() * 2, '\0');
+  char* in = const_cast<char*>(bytes.data());
+  char* out = text.data();
+  size_t in_left = bytes.size();
+  size_t out_left = text.size();
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  if (in_left > 0) FailInvalid("the UTF-16 text is damaged at byte ", bytes.size() - in_left);
+  text.resize(text.size() - out_left);
+  return text;
+}
+
+size_t EditDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      const size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter != b[j - 1])});
+      diagonal = std::exchange(row[j], best);
+    }
+  }
+  return row.back();
+}
+
+std::string_view TakeNumber(std::string_view& text) {
+  const size_t length = std::min(text.find_first_not_of("0123456789"), text.size());
+  std::string_view digits = text.substr(0, length);
+  text.remove_prefix(length);
+  while (digits.starts_with('0')) digits.remove_prefix(1);
+  return digits;
+}
+
+}  // namespace
+
+std::string DecodeText(std::string_view bytes) {
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return FromUtf16(bytes);
+  return std::string(absl::StripPrefix(bytes, "\xef\xbb\xbf"));
+}
+
+std::vector<std::string> NearestNames(std::string_view name,
+                                      const std::vector<std::string>& candidates) {
+  constexpr size_t kMostSuggestions = 3;
+  constexpr size_t kLongestCompared = 200;
+  const std::string wanted = absl::AsciiStrToLower(name.substr(0, kLongestCompared));
+  const size_t tolerance = std::max<size_t>(1, wanted.size() / 3);
+  std::vector<std::pair<size_t, std::string>> ranked;
+  for (const std::string& candidate : candidates) {
+    const std::string known = absl::AsciiStrToLower(candidate.substr(0, kLongestCompared));
+    size_t distance = EditDistance(wanted, known);
+    // A forgotten scope is as near as a typing slip, however long the scope is.
+    if (known.ends_with("/" + wanted) || known.starts_with(wanted + "/")) {
+      distance = std::min(distance, tolerance);
+    }
+    if (distance <= tolerance) ranked.emplace_back(distance, candidate);
+  }
+  std::ranges::sort(ranked);
+  std::vector<std::string> nearest;
+  for (size_t i = 0; i < std::min(kMostSuggestions, ranked.size()); ++i) {
+    nearest.push_back(ranked[i].second);
+  }
+  return nearest;
+}
+
+bool MatchesPattern(std::string_view pattern, std::string_view text) {
+  if (pattern.find_first_of("*?") == std::string_view::npos) {
+    return absl::StrContainsIgnoreCase(text, pattern);
+  }
+  return fnmatch(std::string(pattern).c_str(), std::string(text).c_str(), FNM_CASEFOLD) == 0;
+}
+
+bool NaturalLess(std::string_view a, std::string_view b) {
+  std::string_view left = a;
+  std::string_view right = b;
+  while (!left.empty() && !right.empty()) {
+    if (absl::ascii_isdigit(left[0]) && absl::ascii_isdigit(right[0])) {
+      const std::string_view x = TakeNumber(left);
+      const std::string_view y = TakeNumber(right);
+      if (x != y) return std::pair(x.size(), x) < std::pair(y.size(), y);
+    } else if (left[0] != right[0]) {
+      return left < right;
+    } else {
+      left.remove_prefix(1);
+      right.remove_prefix(1);
+    }
+  }
+  return left.empty() == right.empty() ? a < b : left.empty();
+}
+
+std::string ListOf(const std::vector<std::string>& items, size_t most) {
+  if (items.size() <= most) return absl::StrJoin(items, ", ");
+  return absl::StrCat(absl::StrJoin(items.begin(), items.begin() + most, ", "), " and ",
+                      items.size() - most, " more");
+}
+
+std::string Counted(int64_t count, std::string_view noun) {
+  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
+}
+
+std::string ShellQuoted(std::string_view word) {
+  const auto is_plain = [](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains("_-+=.,:/@%", c);
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "tf2onnx/common.h"
+
+namespace spdlog {
+class logger;
+}  // namespace spdlog
+
+namespace tf2onnx {
+
+// Names come from the model, so their control characters are spelled out instead of obeyed.
+std::string Printable(std::string_view text);
+
+// The messages on stderr, in colour only on a terminal.
+class Console {
+ public:
+  enum class Verbosity { kQuiet, kNormal, kVerbose };
+  explicit Console(Verbosity verbosity);
+
+  void Say(std::string_view text) const;
+  void Report(Severity severity, std::string_view text) const;
+  void Error(std::string_view text) const;
+
+ private:
+  std::shared_ptr<spdlog::logger> plain_;
+  std::shared_ptr<spdlog::logger> labelled_;
+};
+
+}  // namespace tf2onnx

@@ -1,0 +1,107 @@
+#include "cli/flags.h"
+
+#include "CLI/CLI.hpp"
+#include "absl/strings/str_cat.h"
+
+namespace tf2onnx {
+namespace {
+
+constexpr const char* kExitCodes =
+    "Exit codes: 0 done, 1 our own fault, 2 wrong usage, 3 unreadable or invalid input,\n"
+    "4 unsupported, 5 results differ, 6 could not write.";
+
+// Each use of the flag takes one argument, so that a bare path may follow it.
+void AddList(CLI::App& command, const std::string& name, std::vector<std::string>& items,
+             const std::string& help) {
+  command.add_option(name, items, help)->allow_extra_args(false)->type_name("A,B");
+}
+
+void AddSourceFlags(CLI::App& command, Source& source) {
+  command.add_option("model", source.path, "The model; its format is found from its content")
+      ->type_name("PATH");
+  command.add_option("--graphdef,--input", source.graphdef, "A GraphDef, binary or text")
+      ->type_name("FILE");
+  AddList(command, "--inputs", source.inputs,
+          "Input tensors, each with an optional shape: x:0[batch,224,224,3]. Any tensor can be "
+          "one. Default: found");
+  AddList(command, "--outputs", source.outputs, "Output tensors. Default: found");
+  command.add_option("--batch", source.batch, "Fix the first dimension of the inputs")
+      ->type_name("N");
+}
+
+void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
+  AddSourceFlags(command, options.source);
+  command.add_option("-o,--output", options.output, "Default: the model's name with .onnx, here")
+      ->type_name("FILE");
+  command
+      .add_option("--opset", options.opset,
+                  absl::StrCat(LowestOpset(), " to ", NewestOpset(), ". Default: ", DefaultOpset(),
+                               ", or higher if the model needs it"))
+      ->type_name("N");
+  AddList(command, "--inputs-as-nchw", options.inputs_as_nchw,
+          "Channels-last inputs that the ONNX model takes channels-first");
+  AddList(command, "--outputs-as-nchw", options.outputs_as_nchw,
+          "Channels-last outputs that the ONNX model gives channels-first");
+  AddList(command, "--rename-inputs", options.rename_inputs, "A new name for each input");
+  AddList(command, "--rename-outputs", options.rename_outputs, "A new name for each output");
+}
+
+void AddInspectFlags(CLI::App& command, InspectCommand& inspect) {
+  AddSourceFlags(command, inspect.options.source);
+  command.add_flag("--json", inspect.json, "Print JSON");
+  command
+      .add_option("--nodes", inspect.options.node_pattern,
+                  "List the nodes whose name or op contains this; * and ? are wildcards")
+      ->type_name("PATTERN");
+}
+
+void AddVerbosityFlags(CLI::App& command, Console::Verbosity& verbosity) {
+  CLI::Option* verbose = command.add_flag_callback(
+      "-v,--verbose", [&] { verbosity = Console::Verbosity::kVerbose; }, "Say what each step does");
+  command
+      .add_flag_callback(
+          "-q,--quiet", [&] { verbosity = Console::Verbosity::kQuiet; },
+          "Print only warnings and errors")
+      ->excludes(verbose);
+}
+
+}  // namespace
+
+CommandLine ParseCommandLine(int argc, const char* const* argv) {
+  CommandLine line;
+  CLI::App app("Converts TensorFlow models to ONNX, without TensorFlow.", "tf2onnx-cpp");
+  app.set_version_flag("--version", absl::StrCat("tf2onnx-cpp ", Version()));
+  app.require_subcommand(0, 1);
+  app.footer(kExitCodes);
+
+  ConvertOptions convert_options;
+  CLI::App& convert = *app.add_subcommand("convert", "Convert a model to ONNX");
+  AddConvertFlags(convert, convert_options);
+  AddVerbosityFlags(convert, line.verbosity);
+
+  InspectCommand inspect_command;
+  CLI::App& inspect = *app.add_subcommand(
+      "inspect", "Show a model's inputs, outputs and ops, and how to convert it");
+  AddInspectFlags(inspect, inspect_command);
+
+  const auto wrong_usage = [&](std::string_view what) {
+    const auto chosen = app.get_subcommands();
+    return WrongUsage{absl::StrCat(what, "\nSee 'tf2onnx-cpp ",
+                                   chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help'.")};
+  };
+  try {
+    app.parse(argc, argv);
+    line.command = wrong_usage("name a command, such as convert or inspect");
+    if (convert.parsed()) line.command = convert_options;
+    if (inspect.parsed()) line.command = inspect_command;
+  } catch (const CLI::CallForHelp&) {
+    line.command = PrintCommand{app.help()};
+  } catch (const CLI::CallForVersion& version) {
+    line.command = PrintCommand{absl::StrCat(version.what(), "\n")};
+  } catch (const CLI::ParseError& error) {
+    line.command = wrong_usage(error.what());
+  }
+  return line;
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "cli/console.h"
+#include "tf2onnx/convert.h"
+#include "tf2onnx/inspect.h"
+
+namespace tf2onnx {
+
+struct InspectCommand {
+  InspectOptions options;
+  bool json = false;
+};
+
+// --help and --version.
+struct PrintCommand {
+  std::string text;
+};
+
+struct WrongUsage {
+  std::string message;
+};
+
+struct CommandLine {
+  std::variant<WrongUsage, PrintCommand, ConvertOptions, InspectCommand> command;
+  Console::Verbosity verbosity = Console::Verbosity::kNormal;
+};
+
+CommandLine ParseCommandLine(int argc, const char* const* argv);
+
+}  // namespace tf2onnx

@@ -1,0 +1,67 @@
+#include "cli/inspection_json.h"
+
+#include "nlohmann/json.hpp"
+
+namespace tf2onnx {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormatVersion = 1;
+
+Json OrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+template <typename T, typename Converter>
+Json ArrayOf(const std::vector<T>& items, const Converter& convert) {
+  Json array = Json::array();
+  for (const T& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json DimensionJson(const Dimension& dimension) {
+  return dimension.name.empty() ? Json(dimension.size) : Json(dimension.name);
+}
+
+Json TensorJson(const TensorInfo& tensor) {
+  return {{"name", tensor.name},
+          {"dtype", tensor.dtype},
+          {"shape", tensor.shape ? ArrayOf(*tensor.shape, DimensionJson) : Json()}};
+}
+
+Json UnsupportedJson(const UnsupportedOp& entry) {
+  return {{"op", entry.op}, {"count", entry.count}, {"node", entry.node}, {"reason", entry.reason}};
+}
+
+Json NodeJson(const NodeInfo& node) {
+  return {{"name", node.name},
+          {"op", node.op},
+          {"inputs", node.inputs},
+          {"outputs", ArrayOf(node.outputs, TensorJson)},
+          {"attributes", node.attributes}};
+}
+
+}  // namespace
+
+std::string ToJson(const Inspection& inspection) {
+  const Json json = {
+      {"format_version", kFormatVersion},
+      {"path", inspection.path},
+      {"format", inspection.format},
+      {"inputs", ArrayOf(inspection.inputs, TensorJson)},
+      {"outputs", ArrayOf(inspection.outputs, TensorJson)},
+      {"node_count", inspection.node_count},
+      {"parameter_count", inspection.parameter_count},
+      {"variable_count", inspection.variable_count},
+      {"variable_parameter_count", inspection.variable_parameter_count},
+      {"control_edge_count", inspection.control_edge_count},
+      {"op_counts", inspection.op_counts},
+      {"unsupported_ops", ArrayOf(inspection.unsupported_ops, UnsupportedJson)},
+      {"lowest_opset", inspection.lowest_opset ? Json(*inspection.lowest_opset) : Json()},
+      {"problem", OrNull(inspection.problem)},
+      {"convert_command", OrNull(inspection.convert_command)},
+      {"nodes", ArrayOf(inspection.nodes, NodeJson)},
+  };
+  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/graph.h"
+
+namespace tf2onnx {
+
+// The inputs and outputs of an op that share one element type, and the types they may have.
+struct TypeGroup {
+  struct Positions {
+    Ints listed;
+    // The last one listed stands for all from there on.
+    bool open_ended = false;
+    bool Has(int64_t position) const;
+  };
+  Positions inputs;
+  Positions outputs;
+  std::vector<DType> dtypes;
+
+  bool Allows(DType dtype) const;
+};
+
+// What both the opset and ONNX Runtime's CPU provider allow, from kernels.txt. Empty where either
+// lacks the op.
+const std::vector<TypeGroup>& KernelOf(const std::string& op, int opset);
+
+// Whether the op runs with this type of first input.
+bool HasKernel(const std::string& op, int opset, DType dtype);
+
+}  // namespace tf2onnx

@@ -1,0 +1,41 @@
+#include "emitter/legalize.h"
+
+#include <map>
+
+#include "base/text.h"
+#include "emitter/decompose.h"
+#include "emitter/respell.h"
+#include "emitter/widen.h"
+#include "ir/verifier.h"
+#include "onnx_ops/rewrite.h"
+
+namespace tf2onnx {
+
+std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log) {
+  RewriteNodes(
+      graph, [&](Builder& b, Node& node) { return OneOrNone(Decompose(b, node, opset)); },
+      NewNodes::kRewriteToo);
+
+  std::vector<Obstacle> obstacles;
+  std::map<std::string, std::vector<std::string>> narrowed;
+  RewriteNodes(graph, [&](Builder& builder, Node& node) {
+    try {
+      Respell(builder, node, opset);
+      const Widened widened = Widen(builder, node, opset);
+      if (widened.loses_precision) narrowed[node.op].push_back(node.name);
+      return widened.results;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kWrongOpset) throw;
+      obstacles.push_back({node.name, error.what()});
+      return Values{};
+    }
+  });
+  Verify(graph);
+  for (const auto& [op, nodes] : narrowed) {
+    log.Warn(ListOf(nodes, 1), ": computed in float32, as ONNX Runtime has no float64 ", op,
+             " at opset ", opset);
+  }
+  return obstacles;
+}
+
+}  // namespace tf2onnx

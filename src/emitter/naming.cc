@@ -1,0 +1,112 @@
+#include "emitter/naming.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
+#include "ir/traversal.h"
+
+namespace tf2onnx {
+namespace {
+
+class NamePool {
+ public:
+  bool Has(const std::string& name) const { return repeats_.contains(name); }
+
+  std::string Take(const std::string& wanted) {
+    std::string name = wanted;
+    while (Has(name)) name = absl::StrCat(wanted, "__", ++repeats_[wanted]);
+    repeats_[name] = 0;
+    return name;
+  }
+
+ private:
+  absl::flat_hash_map<std::string, int> repeats_;
+};
+
+// ONNX asks for dimension names that are C identifiers.
+std::string DimensionName(std::string_view tensor, size_t axis) {
+  std::string name(absl::StripSuffix(tensor, ":0"));
+  std::ranges::replace_if(name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
+  return absl::StrCat(absl::ascii_isdigit(name[0]) ? "_" : "", name, "_dim", axis);
+}
+
+}  // namespace
+
+void SeparateOutputs(Graph& graph) {
+  ValueSet taken;
+  for (int64_t i = 0; i < std::ssize(graph.outputs()); ++i) {
+    Value* value = graph.outputs()[i];
+    const std::string& name = graph.output_names()[i];
+    const bool can_be_named = value->producer() != nullptr
+                                  ? value->constant() == nullptr && taken.insert(value).second
+                                  : value->name == name;
+    if (can_be_named) continue;
+    graph.results().SetInput(i, graph.AddNode("Identity", name, {value})->AddOutput(value->type));
+  }
+}
+
+Names::Names(const Graph& graph) {
+  NamePool value_pool;
+  for (const Value* input : graph.inputs()) values[input] = value_pool.Take(input->name);
+  for (size_t i = 0; i < graph.outputs().size(); ++i) {
+    if (values.contains(graph.outputs()[i])) continue;
+    values[graph.outputs()[i]] = value_pool.Take(graph.output_names()[i]);
+  }
+
+  absl::flat_hash_map<std::string_view, int> nodes_per_source;
+  for (const Node& node : graph.nodes()) nodes_per_source[node.name] += node.op != "Constant";
+  NamePool node_pool;
+  for (const Node& node : graph.nodes()) {
+    if (node.op == "Constant") {
+      const bool is_argument = nodes_per_source[node.name] > 0 || node.name.empty();
+      values[node.output()] = value_pool.Take(is_argument ? node.name + "/const" : node.name);
+      continue;
+    }
+    const bool alone = nodes_per_source[node.name] == 1 && !node.name.empty();
+    const std::string& name = nodes[&node] =
+        node_pool.Take(alone ? node.name : absl::StrCat(node.name, "/", node.op));
+    for (const Value* output : node.outputs()) {
+      if (values.contains(output)) continue;
+      values[output] = value_pool.Take(output->name.empty() ? name : output->name);
+    }
+  }
+}
+
+std::vector<Declaration> Declarations(const Graph& graph) {
+  std::vector<std::pair<std::string, const Value*>> ports;
+  for (const Value* input : graph.inputs()) ports.emplace_back(input->name, input);
+  for (size_t i = 0; i < graph.outputs().size(); ++i) {
+    ports.emplace_back(graph.output_names()[i], graph.outputs()[i]);
+  }
+  NamePool pool;
+  for (const auto& [name, value] : ports) {
+    for (const Dim& dim : value->type.shape.value_or(Dims{})) {
+      if (const auto given = graph.symbols.NameOf(dim); given && !pool.Has(*given))
+        pool.Take(*given);
+    }
+  }
+
+  std::vector<std::pair<Dim, std::string>> named;
+  const auto name_of = [&](const Dim& dim, std::string_view tensor, size_t axis) {
+    if (const auto given = graph.symbols.NameOf(dim)) return *given;
+    for (const auto& [known, name] : named) {
+      if (known.SameAs(dim)) return name;
+    }
+    return named.emplace_back(dim, pool.Take(DimensionName(tensor, axis))).second;
+  };
+  std::vector<Declaration> declarations;
+  for (const auto& [name, value] : ports) {
+    Declaration& declaration = declarations.emplace_back(name, value->dtype(), std::nullopt);
+    if (!value->has_rank()) continue;
+    auto& shape = declaration.shape.emplace();
+    for (const Dim& dim : value->dims()) {
+      shape.push_back(dim.is_static() ? Declaration::Size{dim.value(), ""}
+                                      : Declaration::Size{-1, name_of(dim, name, shape.size())});
+    }
+  }
+  return declarations;
+}
+
+}  // namespace tf2onnx

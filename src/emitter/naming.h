@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/graph.h"
+
+namespace tf2onnx {
+
+// Gives each output a value of its own, as ONNX names an output by naming its value.
+void SeparateOutputs(Graph& graph);
+
+// The names in the written model, unique throughout it. A value that is exactly a TensorFlow
+// tensor has its name ("conv/Relu:0"); everything else is named after its source node.
+struct Names {
+  explicit Names(const Graph& graph);
+
+  absl::flat_hash_map<const Node*, std::string> nodes;
+  absl::flat_hash_map<const Value*, std::string> values;
+};
+
+// An input or output as the model declares it.
+struct Declaration {
+  struct Size {
+    int64_t value = -1;
+    // For a free size. Sizes that are known to be equal have the same name.
+    std::string name;
+  };
+  std::string name;
+  DType dtype = DType::kUnknown;
+  std::optional<std::vector<Size>> shape;
+};
+
+// The inputs, then the outputs.
+std::vector<Declaration> Declarations(const Graph& graph);
+
+}  // namespace tf2onnx

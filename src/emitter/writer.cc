@@ -1,0 +1,171 @@
+#include "emitter/writer.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "base/atomic_file.h"
+#include "base/checked_math.h"
+#include "base/wire_format.h"
+#include "emitter/naming.h"
+#include "onnx/checker.h"
+#include "onnx/shape_inference/implementation.h"
+#include "onnx_ops/libonnx.h"
+
+namespace tf2onnx {
+namespace {
+
+// The oldest IR version that can hold the opset, since runtimes reject one they don't know. Below
+// 4, every weight would have to be listed as an input.
+int IrVersionFor(int opset) {
+  constexpr auto kFirstOpsetFromVersion5 = std::to_array({10, 11, 12, 15, 19, 21, 23, 24, 25});
+  return 4 +
+         std::ranges::count_if(kFirstOpsetFromVersion5, [=](int first) { return first <= opset; });
+}
+
+void Declare(const Declaration& declaration, onnx::ValueInfoProto& proto) {
+  proto.set_name(declaration.name);
+  auto* type = proto.mutable_type()->mutable_tensor_type();
+  type->set_elem_type(ToOnnx(declaration.dtype));
+  if (!declaration.shape) return;
+  auto* shape = type->mutable_shape();
+  for (const Declaration::Size& size : *declaration.shape) {
+    if (size.name.empty()) {
+      shape->add_dim()->set_dim_value(size.value);
+    } else {
+      shape->add_dim()->set_dim_param(size.name);
+    }
+  }
+}
+
+// Shape inference reads vectors of int64, so the checker has to see those.
+bool IsStreamed(const Tensor& tensor) {
+  constexpr int64_t kLongestArgument = 1 << 20;
+  const bool may_be_argument =
+      tensor.dtype() == DType::kInt64 && tensor.rank() == 1 && tensor.size() <= kLongestArgument;
+  return !tensor.is_small() && tensor.dtype() != DType::kString && !may_be_argument;
+}
+
+struct StreamedWeight {
+  onnx::TensorProto header;
+  Tensor tensor;
+};
+
+// Everything but the elements of the large weights.
+struct Skeleton {
+  onnx::ModelProto model;
+  std::vector<StreamedWeight> weights;
+};
+
+void AddNode(const Node& node, const Names& names, onnx::NodeProto& proto) {
+  proto.set_op_type(node.op);
+  proto.set_name(names.nodes.at(&node));
+  for (const Value* input : node.inputs()) proto.add_input(input ? names.values.at(input) : "");
+  for (const Value* output : node.outputs()) proto.add_output(names.values.at(output));
+  for (const auto& [name, value] : node.attributes) ToOnnx(name, value, *proto.add_attribute());
+}
+
+Skeleton BuildSkeleton(const Graph& graph, int opset) {
+  Skeleton skeleton;
+  onnx::ModelProto& model = skeleton.model;
+  model.set_ir_version(IrVersionFor(opset));
+  model.set_producer_name("tf2onnx-cpp");
+  model.set_producer_version(TF2ONNX_VERSION);
+  model.add_opset_import()->set_version(opset);
+  onnx::GraphProto& proto = *model.mutable_graph();
+  proto.set_name("main");
+  const int64_t input_count = std::ssize(graph.inputs());
+  for (const Declaration& declaration : Declarations(graph)) {
+    Declare(declaration,
+            proto.input_size() < input_count ? *proto.add_input() : *proto.add_output());
+  }
+  const Names names(graph);
+  for (const Node& node : graph.nodes()) {
+    const Tensor* tensor = node.output()->constant();
+    if (tensor == nullptr) {
+      AddNode(node, names, *proto.add_node());
+      continue;
+    }
+    const bool streamed = IsStreamed(*tensor);
+    onnx::TensorProto& weight =
+        streamed ? skeleton.weights.emplace_back(onnx::TensorProto(), *tensor).header
+                 : *proto.add_initializer();
+    weight.set_name(names.values.at(node.output()));
+    ToOnnx(*tensor, !streamed, weight);
+  }
+  return skeleton;
+}
+
+void Check(const Skeleton& skeleton) {
+  onnx::ModelProto model = skeleton.model;
+  onnx::GraphProto& graph = *model.mutable_graph();
+  for (const StreamedWeight& weight : skeleton.weights) {
+    onnx::TensorProto& stand_in = *graph.add_initializer() = weight.header;
+    stand_in.set_data_location(onnx::TensorProto::EXTERNAL);
+    auto* location = stand_in.add_external_data();
+    location->set_key("location");
+    location->set_value("#in-memory");  // The checker looks for no file behind a '#'.
+  }
+  // The structural check insists on ranks, which a model need not have in order to run.
+  std::vector<onnx::TypeProto::Tensor*> rankless;
+  for (auto* ports : {graph.mutable_input(), graph.mutable_output()}) {
+    for (onnx::ValueInfoProto& port : *ports) {
+      auto* type = port.mutable_type()->mutable_tensor_type();
+      if (!type->has_shape()) rankless.push_back(type);
+      type->mutable_shape();
+    }
+  }
+  try {
+    onnx::checker::check_model(model);
+    for (auto* type : rankless) type->clear_shape();
+    const onnx::ShapeInferenceOptions strict(/*check_type_val=*/true, /*strict_mode_val=*/1);
+    onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(), strict);
+  } catch (const std::exception& error) {
+    FailInternal("the converted model fails ONNX's checker: ", error.what());
+  }
+}
+
+}  // namespace
+
+WrittenModel WriteModel(Graph& graph, int opset, const std::string& path) {
+  SeparateOutputs(graph);
+  Skeleton skeleton = BuildSkeleton(graph, opset);
+  Check(skeleton);
+
+  // Protobuf fields may come in any order, so the weights can simply follow the rest of the graph.
+  const int64_t node_count = skeleton.model.graph().node_size();
+  const std::string graph_bytes = skeleton.model.graph().SerializeAsString();
+  skeleton.model.clear_graph();
+  int64_t graph_size = std::ssize(graph_bytes);
+  std::vector<std::string> prefixes;
+  for (const auto& [header, tensor] : skeleton.weights) {
+    const std::string fields =
+        header.SerializeAsString() +
+        FieldHeader(onnx::TensorProto::kRawDataFieldNumber, tensor.byte_size());
+    prefixes.push_back(FieldHeader(onnx::GraphProto::kInitializerFieldNumber,
+                                   CheckedAdd(std::ssize(fields), tensor.byte_size())) +
+                       fields);
+    graph_size =
+        CheckedAdd(graph_size, CheckedAdd(std::ssize(prefixes.back()), tensor.byte_size()));
+  }
+  const std::string head = skeleton.model.SerializeAsString() +
+                           FieldHeader(onnx::ModelProto::kGraphFieldNumber, graph_size);
+  const int64_t total = CheckedAdd(std::ssize(head), graph_size);
+  if (total > std::numeric_limits<int32_t>::max()) {
+    FailUnsupported("the model would take ", total,
+                    " bytes, more than the 2 GiB of one ONNX file; ",
+                    "convert it in parts with --inputs and --outputs");
+  }
+
+  AtomicFile file(path);
+  file.Write(head);
+  file.Write(graph_bytes);
+  for (size_t i = 0; i < prefixes.size(); ++i) {
+    file.Write(prefixes[i]);
+    file.Write(skeleton.weights[i].tensor.Read().view());
+  }
+  file.Commit();
+  return {node_count, total};
+}
+
+}  // namespace tf2onnx

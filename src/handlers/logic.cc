@@ -1,0 +1,58 @@
+// Comparisons, logic and selection.
+#include <limits>
+
+#include "handlers/registry.h"
+#include "ir/axes.h"
+
+namespace tf2onnx {
+namespace {
+
+Value* Equal(NodeContext& node) {
+  Builder& b = node.builder();
+  const auto x = StaticSizes(node.input(0)->type.shape);
+  const auto y = StaticSizes(node.input(1)->type.shape);
+  if (x && y && !node.attr<bool>("incompatible_shape_error")) {
+    for (auto i = x->rbegin(), j = y->rbegin(); i != x->rend() && j != y->rend(); ++i, ++j) {
+      if (*i != *j && *i != 1 && *j != 1) return b.Scalar(DType::kBool, 0);
+    }
+  }
+  return b.Equal(node.input(0), node.input(1));
+}
+
+Value* NotEqual(NodeContext& node) { return node.builder().Not(Equal(node)); }
+
+Value* IsFinite(NodeContext& node) {
+  Builder& b = node.builder();
+  return b.Less(b.Op("Abs", {node.input(0)}), std::numeric_limits<double>::infinity());
+}
+
+// Unlike SelectV2, it lines a vector condition up with the first axis.
+Value* Select(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* condition = node.input(0);
+  Value* x = b.Refine(node.input(1), node.input(2)->type.shape);
+  const bool may_be_rows = !x->has_rank() || x->rank() > 1;
+  if (may_be_rows && condition->rank() == 1) condition = b.Unsqueeze(condition, Iota(1, x->rank()));
+  return b.Refine(b.Where(condition, x, node.input(2)), x->type.shape);
+}
+
+}  // namespace
+
+void RegisterLogic(Registry& registry) {
+  registry.Add("Equal", Equal);
+  registry.Add("NotEqual", NotEqual);
+  registry.Add("Greater", Direct("Greater"));
+  registry.Add("GreaterEqual", Direct("GreaterOrEqual"));
+  registry.Add("Less", Direct("Less"));
+  registry.Add("LessEqual", Direct("LessOrEqual"));
+  registry.Add("LogicalAnd", Direct("And"));
+  registry.Add("LogicalOr", Direct("Or"));
+  registry.Add("LogicalNot", Direct("Not"));
+  registry.Add("IsFinite", IsFinite);
+  registry.Add("IsInf", Direct("IsInf"));
+  registry.Add("IsNan", Direct("IsNaN"));
+  registry.Add("Select", Select);
+  registry.Add("SelectV2", Direct("Where"));
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "base/log.h"
+#include "ir/graph.h"
+#include "normalize/interface.h"
+
+namespace tf2onnx {
+
+// Why a node that the outputs need could not be lowered.
+struct Problem {
+  const Node* node;
+  Error error;
+};
+
+struct Lowered {
+  // Not a model to use if there are problems: a node that failed is an "Opaque" op in it.
+  std::unique_ptr<Graph> graph;
+  std::vector<Problem> problems;
+  // What became known of the source tensors; the symbols are those of `graph`.
+  absl::flat_hash_map<const Value*, Type> types;
+};
+
+// Builds the ONNX graph for an interface. It goes on past a node that fails, so that all problems
+// are found in one run. `also` are further source nodes whose types the caller wants.
+Lowered Lower(const Interface& interface, int opset, const Log& log,
+              const std::vector<Node*>& also = {});
+
+// The reason in a Problem for an op that has no handler at all.
+inline constexpr std::string_view kNoHandler = "not supported";
+
+}  // namespace tf2onnx

@@ -1,0 +1,48 @@
+#include "handlers/registry.h"
+
+#include <algorithm>
+
+namespace tf2onnx {
+
+const Registry& Registry::BuiltIn() {
+  static const Registry built_in = [] {
+    Registry registry;
+    RegisterActivations(registry);
+    RegisterArithmetic(registry);
+    RegisterBlockRearrangements(registry);
+    RegisterConvolutions(registry);
+    RegisterGathers(registry);
+    RegisterJoinsAndSplits(registry);
+    RegisterLogic(registry);
+    RegisterMatrixProducts(registry);
+    RegisterNormalizations(registry);
+    RegisterPads(registry);
+    RegisterPools(registry);
+    RegisterReductions(registry);
+    RegisterResizes(registry);
+    RegisterShapes(registry);
+    RegisterSlices(registry);
+    RegisterSources(registry);
+    return registry;
+  }();
+  return built_in;
+}
+
+const Handler* Registry::Find(std::string_view op) const {
+  const auto found = handlers_.find(op);
+  return found != handlers_.end() ? &found->second : nullptr;
+}
+
+std::vector<std::string> Registry::Ops() const {
+  std::vector<std::string> ops;
+  ops.reserve(handlers_.size());
+  for (const auto& [op, handler] : handlers_) ops.push_back(op);
+  std::ranges::sort(ops);
+  return ops;
+}
+
+void Registry::Insert(std::string_view op, Handler handler) {
+  if (!handlers_.emplace(op, std::move(handler)).second) FailInternal(op, " has two handlers");
+}
+
+}  // namespace tf2onnx

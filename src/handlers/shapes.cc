@@ -1,0 +1,81 @@
+// Ops that read or change a tensor's shape.
+#include <algorithm>
+
+#include "handlers/registry.h"
+#include "ir/axes.h"
+
+namespace tf2onnx {
+namespace {
+
+Values Shapes(NodeContext& node) {
+  Builder& b = node.builder();
+  Values shapes;
+  for (Value* x : node.inputs()) shapes.push_back(b.Cast(b.ShapeOf(x), node.output_dtype()));
+  return shapes;
+}
+
+Value* Size(NodeContext& node) {
+  return node.builder().Cast(node.builder().Op("Size", {node.input(0)}), node.output_dtype());
+}
+
+Value* Rank(NodeContext& node) {
+  Builder& b = node.builder();
+  return b.Cast(b.Op("Size", {b.ShapeOf(node.input(0))}), DType::kInt32);
+}
+
+Value* Reshape(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* shape = node.input(1);
+  // Old graphs give a single size as a scalar.
+  if (shape->has_rank() && shape->rank() == 0) shape = b.Unsqueeze(shape, {0});
+  return b.Reshape(node.input(0), shape);
+}
+
+Value* ExpandDims(NodeContext& node) {
+  Value* x = node.input(0);
+  return node.builder().Unsqueeze(x, {ResolveAxis(node.ConstantInt(1, "axis"), x, 1)});
+}
+
+Value* Squeeze(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  Ints axes = node.attr<Ints>("squeeze_dims");
+  if (!axes.empty()) return b.Squeeze(x, x->has_rank() ? NormalizeAxes(axes, x->rank()) : axes);
+  // Which axes go depends on the sizes, so with a free one the result has no fixed rank.
+  if (!StaticSizes(x->type.shape)) return b.Raw("Squeeze", {x}, {}, {{x->dtype(), {}}})->output();
+  for (int64_t axis = 0; axis < x->rank(); ++axis) {
+    if (x->dim(axis).Is(1)) axes.push_back(axis);
+  }
+  return b.Squeeze(x, axes);
+}
+
+Value* Transpose(NodeContext& node) {
+  Ints perm = node.ConstantInts(1, "order of axes");
+  for (int64_t& axis : perm) axis = NormalizeAxis(axis, std::ssize(perm));
+  return node.builder().Transpose(node.input_of_rank(0, std::ssize(perm)), perm);
+}
+
+Value* BroadcastTo(NodeContext& node) {
+  return node.builder().Expand(node.input(0), node.input_of_rank(1, 1));
+}
+
+Value* Tile(NodeContext& node) {
+  Builder& b = node.builder();
+  return b.Op("Tile", {node.input(0), b.Int64(node.input_of_rank(1, 1))});
+}
+
+}  // namespace
+
+void RegisterShapes(Registry& registry) {
+  registry.Add({"Shape", "ShapeN"}, Shapes);
+  registry.Add("Size", Size);
+  registry.Add("Rank", Rank);
+  registry.Add("Reshape", Reshape);
+  registry.Add("ExpandDims", ExpandDims);
+  registry.Add("Squeeze", Squeeze);
+  registry.Add("Transpose", Transpose);
+  registry.Add("BroadcastTo", BroadcastTo);
+  registry.Add("Tile", Tile);
+}
+
+}  // namespace tf2onnx

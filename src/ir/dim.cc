@@ -1,0 +1,79 @@
+#include "ir/dim.h"
+
+namespace tf2onnx {
+
+bool Dim::SameAs(const Dim& other) const {
+  return !is_unknown() && symbol_ == other.symbol_ && scale_ == other.scale_ &&
+         offset_ == other.offset_;
+}
+
+bool Dim::IsNonNegative() const { return is_static() ? offset_ >= 0 : is_size_; }
+
+Dim Dim::AsSize() const {
+  Dim size = *this;
+  size.is_size_ = is_symbolic();
+  return size;
+}
+
+Dim operator+(const Dim& a, const Dim& b) {
+  if (a.is_unknown() || b.is_unknown()) return {};
+  if (a.is_symbolic() && b.is_symbolic() && a.symbol_ != b.symbol_) return {};
+  Dim sum;
+  if (__builtin_add_overflow(a.scale_, b.scale_, &sum.scale_) ||
+      __builtin_add_overflow(a.offset_, b.offset_, &sum.offset_)) {
+    return {};
+  }
+  if (sum.scale_ == 0) return sum.offset_;
+  sum.symbol_ = a.is_symbolic() ? a.symbol_ : b.symbol_;
+  sum.is_size_ = a.IsNonNegative() && b.IsNonNegative();
+  return sum;
+}
+
+Dim operator*(const Dim& a, const Dim& b) {
+  if (a.Is(0) || b.Is(0)) return 0;
+  if (a.is_unknown() || b.is_unknown() || (a.is_symbolic() && b.is_symbolic())) return {};
+  Dim product = a.is_symbolic() ? a : b;
+  const int64_t factor = a.is_symbolic() ? b.offset_ : a.offset_;
+  if (__builtin_mul_overflow(product.scale_, factor, &product.scale_) ||
+      __builtin_mul_overflow(product.offset_, factor, &product.offset_)) {
+    return {};
+  }
+  product.is_size_ = product.is_size_ && factor > 0;
+  return product;
+}
+
+Dim Dim::DividedExactlyBy(int64_t divisor) const {
+  if (is_unknown() || divisor <= 0 || scale_ % divisor != 0 || offset_ % divisor != 0) return {};
+  Dim quotient = *this;
+  quotient.scale_ /= divisor;
+  quotient.offset_ /= divisor;
+  return quotient;
+}
+
+const Dim& BetterKnown(const Dim& a, const Dim& b) {
+  if (a.is_unknown()) return b;
+  return b.is_unknown() || a.symbol() <= b.symbol() ? a : b;
+}
+
+Dim Symbols::Fresh() {
+  Dim dim;
+  dim.symbol_ = ++count_;
+  dim.scale_ = 1;
+  return dim;
+}
+
+Dim Symbols::Named(const std::string& name) {
+  for (const auto& [known, dim] : named_) {
+    if (known == name) return dim;
+  }
+  return named_.emplace_back(name, Fresh().AsSize()).second;
+}
+
+std::optional<std::string> Symbols::NameOf(const Dim& dim) const {
+  for (const auto& [name, known] : named_) {
+    if (known.SameAs(dim)) return name;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,48 @@
+#include "ir/dtype.h"
+
+#include <array>
+
+namespace tf2onnx {
+namespace {
+
+struct Facts {
+  std::string_view name;
+  int64_t size;
+  int digits;  // Binary digits of precision.
+};
+
+// In the order of DType.
+constexpr auto kFacts = std::to_array<Facts>({
+    {"unknown", 0, 0},     {"bool", 1, 1},     {"int8", 1, 7},     {"int16", 2, 15},
+    {"int32", 4, 31},      {"int64", 8, 63},   {"uint8", 1, 8},    {"uint16", 2, 16},
+    {"uint32", 4, 32},     {"uint64", 8, 64},  {"float16", 2, 11}, {"bfloat16", 2, 8},
+    {"float32", 4, 24},    {"float64", 8, 53}, {"string", 0, 0},   {"complex64", 8, 0},
+    {"complex128", 16, 0}, {"qint8", 1, 0},    {"quint8", 1, 0},   {"qint16", 2, 0},
+    {"quint16", 2, 0},     {"qint32", 4, 0},   {"resource", 0, 0}, {"variant", 0, 0},
+});
+static_assert(kFacts.size() == static_cast<size_t>(DType::kVariant) + 1);
+
+const Facts& FactsOf(DType dtype) { return kFacts[static_cast<size_t>(dtype)]; }
+
+}  // namespace
+
+std::string_view NameOf(DType dtype) { return FactsOf(dtype).name; }
+
+std::optional<DType> ParseDType(std::string_view name) {
+  for (size_t i = 0; i < kFacts.size(); ++i) {
+    if (kFacts[i].name == name) return static_cast<DType>(i);
+  }
+  return std::nullopt;
+}
+
+int64_t SizeOf(DType dtype) { return FactsOf(dtype).size; }
+
+bool HoldsExactly(DType wide, DType narrow) {
+  if (wide == narrow) return true;
+  if (!IsNumberOrBool(wide) || !IsNumberOrBool(narrow)) return false;
+  if (IsFloat(narrow)) return IsFloat(wide) && SizeOf(wide) > SizeOf(narrow);
+  if (IsSigned(narrow) && IsUnsigned(wide)) return false;
+  return FactsOf(wide).digits >= FactsOf(narrow).digits;
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "ir/attribute.h"
+#include "ir/tensor.h"
+#include "ir/type.h"
+
+namespace tf2onnx {
+
+class Graph;
+class Node;
+
+struct Use {
+  Node* node;
+  int64_t index;
+};
+
+// A tensor that flows through a graph: an input of the graph or an output of a node.
+class Value {
+ public:
+  Value(Type value_type, Node* producer, int64_t index)
+      : type(std::move(value_type)), producer_(producer), index_(index) {}
+  Value(const Value&) = delete;
+  Value& operator=(const Value&) = delete;
+
+  // Null for an input of the graph.
+  Node* producer() const { return producer_; }
+  int64_t index() const { return index_; }
+  const std::vector<Use>& uses() const { return uses_; }
+  void ReplaceUsesWith(Value* other);
+
+  DType dtype() const { return type.dtype; }
+  bool has_rank() const { return type.shape.has_value(); }
+  // These three fail, with advice for the user, where the rank is unknown.
+  const Dims& dims() const;
+  int64_t rank() const { return std::ssize(dims()); }
+  const Dim& dim(int64_t axis) const;
+
+  // Null unless a Constant (ONNX) or Const (TensorFlow) node makes it.
+  const Tensor* constant() const;
+
+  Type type;
+  // The TensorFlow tensor that this value is, where there is one.
+  std::string name;
+  // For a small integer tensor of static shape: what is known of each element.
+  std::optional<Dims> elements;
+
+ private:
+  friend class Node;
+  Node* producer_;
+  int64_t index_;
+  std::vector<Use> uses_;
+};
+
+using Values = std::vector<Value*>;
+
+class Node {
+ public:
+  Node(std::string node_op, std::string node_name)
+      : op(std::move(node_op)), name(std::move(node_name)) {}
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+
+  // An optional input that is left out is null.
+  const Values& inputs() const { return inputs_; }
+  Value* input(int64_t index) const;
+  Value* optional_input(int64_t index) const;
+  void AddInput(Value* value);
+  void SetInput(int64_t index, Value* value);
+  void SetInputs(const Values& values);
+
+  Values outputs() const;
+  int64_t output_count() const { return std::ssize(outputs_); }
+  Value* output(int64_t index = 0) const;
+  Value* AddOutput(Type type);
+  bool IsUsed() const;
+
+  std::string op;
+  // In a TensorFlow graph its name; in an ONNX graph the name of the source node it came from.
+  std::string name;
+  Attributes attributes;
+  // TensorFlow only: nodes that must run first.
+  std::vector<Node*> control_inputs;
+  // What is wrong with the node in the file. It is reported only if an output needs the node.
+  std::optional<Error> defect;
+
+ private:
+  friend class Graph;
+  Values inputs_;
+  // Where each input lists this use, which makes dropping it cheap however wide the fan.
+  std::vector<size_t> use_positions_;
+  std::vector<std::unique_ptr<Value>> outputs_;
+  std::list<Node>::iterator position_;
+};
+
+// Owns its nodes. ONNX graphs keep them in topological order; TensorFlow's are sorted on demand.
+class Graph {
+ public:
+  Graph() = default;
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+
+  std::list<Node>& nodes() { return nodes_; }
+  const std::list<Node>& nodes() const { return nodes_; }
+  // Adds it at the end, or in front of `before`.
+  Node* AddNode(std::string op, std::string name, const Values& inputs, Node* before = nullptr);
+  // The node must be unused.
+  void Erase(Node* node);
+  // Keeps these nodes, in this order. No other may be used by them.
+  void KeepOnly(const std::vector<Node*>& order);
+  // Moves all nodes of `other` to the end of this graph.
+  void TakeNodes(Graph& other);
+  Node* first() { return nodes_.empty() ? nullptr : &nodes_.front(); }
+  Node* After(const Node* node);
+
+  Values inputs() const;
+  Value* AddInput(std::string name, Type type);
+
+  const Values& outputs() const { return results_.inputs(); }
+  const std::vector<std::string>& output_names() const { return output_names_; }
+  void AddOutput(std::string name, Value* value);
+  void RenameOutput(int64_t index, std::string name) { output_names_.at(index) = std::move(name); }
+  // The node that uses the graph's outputs. Its control inputs are a function's side effects.
+  Node& results() { return results_; }
+
+  Symbols symbols;
+
+ private:
+  std::list<Node> nodes_;
+  std::vector<std::unique_ptr<Value>> inputs_;
+  Node results_{"return", ""};
+  std::vector<std::string> output_names_;
+};
+
+}  // namespace tf2onnx

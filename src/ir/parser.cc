@@ -1,0 +1,213 @@
+#include "ir/parser.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
+
+namespace tf2onnx {
+namespace {
+
+class Parser {
+ public:
+  explicit Parser(std::string_view text) : text_(text), rest_(text) {}
+
+  std::unique_ptr<Graph> Parse() {
+    Expect("graph(");
+    ParseList(")", [&] {
+      const std::string name = ValueName();
+      Expect(":");
+      values_[name] = graph_->AddInput(name, ParseType(Word()));
+    });
+    Expect("{");
+    while (!Accept("return")) ParseNode();
+    ParseList("}", [&] {
+      const std::string name = ValueName();
+      graph_->AddOutput(name, Lookup(name));
+    });
+    return std::move(graph_);
+  }
+
+ private:
+  [[noreturn]] void Expected(std::string_view what) const {
+    const auto line = 1 + std::count(text_.begin(), rest_.begin(), '\n');
+    FailInvalid("line ", line, ": expected ", what, " at '", rest_.substr(0, 20), "'");
+  }
+
+  bool Peek(std::string_view token) {
+    for (rest_ = absl::StripLeadingAsciiWhitespace(rest_); rest_.starts_with('#');
+         rest_ = absl::StripLeadingAsciiWhitespace(rest_)) {
+      rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
+    }
+    return rest_.starts_with(token);
+  }
+
+  bool Accept(std::string_view token) { return Peek(token) && absl::ConsumePrefix(&rest_, token); }
+
+  void Expect(std::string_view token) {
+    if (!Accept(token)) Expected(token);
+  }
+
+  std::string Word() {
+    Peek("");
+    const auto continues = [&](size_t i) {
+      const bool tensor_index =
+          rest_[i] == ':' && i + 1 < rest_.size() && absl::ascii_isdigit(rest_[i + 1]);
+      return tensor_index || absl::ascii_isalnum(rest_[i]) || absl::StrContains("_./+-?", rest_[i]);
+    };
+    size_t length = 0;
+    while (length < rest_.size() && continues(length)) ++length;
+    if (length == 0) Expected("a word");
+    std::string word(rest_.substr(0, length));
+    rest_.remove_prefix(length);
+    return word;
+  }
+
+  template <typename ItemParser>
+  void ParseList(std::string_view closer, const ItemParser& parse_item) {
+    if (Accept(closer)) return;
+    do {
+      parse_item();
+    } while (Accept(","));
+    Expect(closer);
+  }
+
+  std::string ValueName() {
+    Expect("%");
+    return Word();
+  }
+
+  Value* Lookup(const std::string& name) const {
+    const auto found = values_.find(name);
+    if (found == values_.end()) Expected("a defined value, not %" + name + ",");
+    return found->second;
+  }
+
+  Shape ParseShape() {
+    if (Accept("[...]")) return std::nullopt;
+    Expect("[");
+    Dims dims;
+    ParseList("]", [&] {
+      const std::string word = Word();
+      if (int64_t size = 0; absl::SimpleAtoi(word, &size)) {
+        dims.emplace_back(size);
+      } else {
+        dims.push_back(word == "?" ? Dim() : graph_->symbols.Named(word));
+      }
+    });
+    return dims;
+  }
+
+  Type ParseType(const std::string& dtype_name) {
+    const std::optional<DType> dtype = ParseDType(dtype_name);
+    if (!dtype) Expected("an element type");
+    return {*dtype, ParseShape()};
+  }
+
+  std::string ParseString() {
+    Expect("\"");
+    size_t length = 0;
+    while (length < rest_.size() && rest_[length] != '"') length += rest_[length] == '\\' ? 2 : 1;
+    std::string text;
+    if (length >= rest_.size() || !absl::CUnescape(rest_.substr(0, length), &text)) {
+      Expected("a string");
+    }
+    rest_.remove_prefix(length + 1);
+    return text;
+  }
+
+  Tensor ParseTensor(const Type& type) {
+    const std::optional<Ints> shape = StaticSizes(type.shape);
+    if (!shape) Expected("a static shape");
+    std::vector<std::string> strings;
+    std::vector<double> floats;
+    Ints ints;
+    Expect("{");
+    ParseList("}", [&] {
+      if (type.dtype == DType::kString) {
+        strings.push_back(ParseString());
+      } else if (IsFloat(type.dtype) ? !absl::SimpleAtod(Word(), &floats.emplace_back())
+                                     : !absl::SimpleAtoi(Word(), &ints.emplace_back())) {
+        Expected("a number");
+      }
+    });
+    if (type.dtype == DType::kString) return Tensor::FromStrings(*shape, strings);
+    if (floats.size() == 1) floats.assign(ElementCount(*shape), double{floats[0]});
+    if (ints.size() == 1) ints.assign(ElementCount(*shape), int64_t{ints[0]});
+    return IsFloat(type.dtype) ? Tensor::FromDoubles(type.dtype, *shape, floats)
+                               : Tensor::FromInts(type.dtype, *shape, ints);
+  }
+
+  template <typename T>
+  std::vector<T> ListOfKind(const std::vector<Attribute>& items) const {
+    std::vector<T> list;
+    for (const Attribute& item : items) {
+      if (!std::holds_alternative<T>(item)) Expected("a list of one kind");
+      list.push_back(std::get<T>(item));
+    }
+    return list;
+  }
+
+  Attribute ParseListAttribute() {
+    std::vector<Attribute> items;
+    ParseList("]", [&] { items.push_back(ParseSingleAttribute()); });
+    if (items.empty()) return Ints{};
+    if (std::holds_alternative<float>(items[0])) return ListOfKind<float>(items);
+    if (std::holds_alternative<std::string>(items[0])) return ListOfKind<std::string>(items);
+    if (std::holds_alternative<DType>(items[0])) return ListOfKind<DType>(items);
+    if (std::holds_alternative<Shape>(items[0])) return ListOfKind<Shape>(items);
+    if (std::holds_alternative<FunctionRef>(items[0])) return ListOfKind<FunctionRef>(items);
+    return ListOfKind<int64_t>(items);
+  }
+
+  Attribute ParseSingleAttribute() {
+    if (Peek("\"")) return ParseString();
+    if (Accept("@")) return FunctionRef{Word(), nullptr};
+    const std::string word = Word();
+    if (word == "true" || word == "false") return word == "true";
+    if (word == "shape") return ParseShape();
+    if (int64_t integer = 0; absl::SimpleAtoi(word, &integer)) return integer;
+    if (float number = 0; absl::SimpleAtof(word, &number)) return number;
+    if (Peek("[")) return ParseTensor(ParseType(word));
+    if (const std::optional<DType> dtype = ParseDType(word)) return *dtype;
+    Expected("an attribute's value");
+  }
+
+  void ParseNode() {
+    std::vector<std::string> names;
+    ParseList("=", [&] { names.push_back(ValueName()); });
+    Node* node = graph_->AddNode(Word(), names.empty() ? "" : names[0], {});
+    Expect("(");
+    ParseList(")", [&] { node->AddInput(Accept("_") ? nullptr : Lookup(ValueName())); });
+    if (Accept("{")) {
+      ParseList("}", [&] {
+        const std::string name = Word();
+        Expect("=");
+        node->attributes.Set(name, Accept("[") ? ParseListAttribute() : ParseSingleAttribute());
+      });
+    }
+    const bool typed = Accept(":");
+    for (const std::string& name : names) {
+      if (typed && node->output_count() > 0) Expect(",");
+      Value* value = node->AddOutput(typed ? ParseType(Word()) : Type{});
+      if (const Tensor* tensor = value->constant()) value->type = tensor->type();
+      value->name = name;
+      values_[name] = value;
+    }
+  }
+
+  std::string_view text_;
+  std::string_view rest_;
+  std::unique_ptr<Graph> graph_ = std::make_unique<Graph>();
+  absl::flat_hash_map<std::string, Value*> values_;
+};
+
+}  // namespace
+
+std::unique_ptr<Graph> ParseGraph(std::string_view text) { return Parser(text).Parse(); }
+
+}  // namespace tf2onnx

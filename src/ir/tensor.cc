@@ -1,0 +1,179 @@
+#include "ir/tensor.h"
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
+#include "absl/hash/hash.h"
+#include "base/checked_math.h"
+#include "ir/element.h"
+
+namespace tf2onnx {
+
+struct Tensor::Storage {
+  Bytes bytes;
+  std::shared_ptr<const MappedFile> file;
+  Filler fill;
+  // How many recipes one read runs.
+  int64_t steps = 0;
+  std::optional<Tensor> splat_element;
+  std::vector<std::string> strings;
+};
+
+namespace {
+
+// A longer recipe is run and its result kept, which bounds both recursion and repeated work.
+constexpr int64_t kMostRecipeSteps = 32;
+
+Bytes Run(const Tensor::Filler& fill, int64_t byte_size) {
+  auto buffer = std::make_shared_for_overwrite<char[]>(byte_size);
+  if (byte_size > 0) fill(buffer.get());
+  const std::string_view view(buffer.get(), byte_size);
+  return {view, std::move(buffer)};
+}
+
+void CheckCount(const Tensor& tensor, int64_t count) {
+  if (count != tensor.size()) {
+    FailInvalid("a tensor of shape ", ToString(tensor.shape()), " can't hold ", count, " elements");
+  }
+}
+
+void CheckByteSize(const Tensor& tensor, std::string_view bytes) {
+  if (std::ssize(bytes) != tensor.byte_size()) {
+    FailInvalid("a tensor of type ", ToString(tensor.type()), " needs ", tensor.byte_size(),
+                " bytes, but has ", bytes.size());
+  }
+}
+
+template <typename From>
+Tensor FromValues(DType dtype, Ints shape, const std::vector<From>& values) {
+  std::string bytes(values.size() * SizeOf(dtype), '\0');
+  VisitElementType(dtype, [&]<typename T>(T) {
+    for (size_t i = 0; i < values.size(); ++i) Store(bytes.data(), i, ConvertElement<T>(values[i]));
+  });
+  return Tensor::FromBytes(dtype, std::move(shape), bytes);
+}
+
+template <typename To>
+std::vector<To> ToValues(const Tensor& tensor) {
+  return VisitElementType(tensor.dtype(), [&]<typename T>(T) {
+    const Bytes bytes = tensor.Read();
+    std::vector<To> values(tensor.size());
+    for (int64_t i = 0; i < tensor.size(); ++i) {
+      values[i] = ConvertElement<To>(Load<T>(bytes.data(), i));
+    }
+    return values;
+  });
+}
+
+}  // namespace
+
+Tensor::Tensor(DType dtype, Ints shape)
+    : dtype_(dtype), shape_(std::move(shape)), size_(ElementCount(shape_)) {
+  CheckedMul(size_, SizeOf(dtype));
+}
+
+Tensor Tensor::FromBytes(DType dtype, Ints shape, std::string_view bytes) {
+  Tensor tensor(dtype, std::move(shape));
+  CheckByteSize(tensor, bytes);
+  auto storage = std::make_shared<Storage>();
+  storage->bytes = Run([bytes](char* out) { std::ranges::copy(bytes, out); }, std::ssize(bytes));
+  tensor.storage_ = std::move(storage);
+  return tensor;
+}
+
+Tensor Tensor::FromInts(DType dtype, Ints shape, const Ints& values) {
+  return FromValues(dtype, std::move(shape), values);
+}
+
+Tensor Tensor::FromDoubles(DType dtype, Ints shape, const std::vector<double>& values) {
+  return FromValues(dtype, std::move(shape), values);
+}
+
+Tensor Tensor::FromStrings(Ints shape, std::vector<std::string> values) {
+  Tensor tensor(DType::kString, std::move(shape));
+  CheckCount(tensor, std::ssize(values));
+  auto storage = std::make_shared<Storage>();
+  storage->strings = std::move(values);
+  tensor.storage_ = std::move(storage);
+  return tensor;
+}
+
+Tensor Tensor::View(DType dtype, Ints shape, std::shared_ptr<const MappedFile> file,
+                    std::string_view bytes) {
+  if (std::ssize(bytes) <= kSmallBytes) return FromBytes(dtype, std::move(shape), bytes);
+  Tensor tensor(dtype, std::move(shape));
+  CheckByteSize(tensor, bytes);
+  auto storage = std::make_shared<Storage>();
+  storage->bytes = Bytes(bytes, nullptr);
+  storage->file = std::move(file);
+  tensor.storage_ = std::move(storage);
+  return tensor;
+}
+
+Tensor Tensor::Splat(const Tensor& element, Ints shape) {
+  Tensor tensor(element.dtype(), std::move(shape));
+  auto storage = std::make_shared<Storage>();
+  storage->splat_element = element.Reshaped({});
+  storage->fill = [one = element.Read(), total = tensor.byte_size()](char* out) {
+    int64_t done = std::ranges::copy(one.view(), out).out - out;
+    for (; done < total; done *= 2) std::memcpy(out + done, out, std::min(done, total - done));
+  };
+  tensor.storage_ = std::move(storage);
+  return tensor;
+}
+
+Tensor Tensor::Computed(DType dtype, Ints shape, const std::vector<Tensor>& sources, Filler fill) {
+  Tensor tensor(dtype, std::move(shape));
+  int64_t steps = 1;
+  for (const Tensor& source : sources) steps += source.storage_->steps;
+  auto storage = std::make_shared<Storage>();
+  if (tensor.is_small() || steps > kMostRecipeSteps) {
+    storage->bytes = Run(fill, tensor.byte_size());
+  } else {
+    storage->fill = std::move(fill);
+    storage->steps = steps;
+  }
+  tensor.storage_ = std::move(storage);
+  return tensor;
+}
+
+const Tensor* Tensor::splat_element() const {
+  return storage_->splat_element ? &*storage_->splat_element : nullptr;
+}
+
+Bytes Tensor::Read() const {
+  if (storage_->fill) return Run(storage_->fill, byte_size());
+  if (!storage_->file) return storage_->bytes;
+  // The reader's last copy gives the pages back, so memory holds one weight at a time.
+  const auto release = [storage = storage_](const void*) {
+    storage->file->Release(storage->bytes.view());
+  };
+  return {storage_->bytes.view(), std::shared_ptr<const void>(nullptr, release)};
+}
+
+const std::vector<std::string>& Tensor::strings() const { return storage_->strings; }
+
+Ints Tensor::ToInts() const { return ToValues<int64_t>(*this); }
+
+std::vector<double> Tensor::ToDoubles() const { return ToValues<double>(*this); }
+
+Tensor Tensor::Reshaped(Ints shape) const {
+  Tensor tensor(dtype_, std::move(shape));
+  CheckCount(tensor, size_);
+  tensor.storage_ = storage_;
+  return tensor;
+}
+
+bool Tensor::KnownEqual(const Tensor& other) const {
+  if (dtype_ != other.dtype_ || shape_ != other.shape_) return false;
+  if (storage_ == other.storage_) return true;
+  return is_small() && strings() == other.strings() && Read().view() == other.Read().view();
+}
+
+size_t Tensor::Hash() const {
+  if (!is_small()) return absl::HashOf(storage_.get());
+  return absl::HashOf(dtype_, shape_, Read().view(), strings());
+}
+
+}  // namespace tf2onnx

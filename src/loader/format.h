@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/mapped_file.h"
+
+namespace tf2onnx {
+
+enum class FileFormat {
+  kGraphDef,
+  kMetaGraph,
+  kSavedModel,
+  // The text file called "checkpoint" that names a training folder's newest one.
+  kCheckpointState,
+  // A .index file, or a whole checkpoint of the V1 format.
+  kCheckpointTable,
+};
+
+// Tells the format from the content. For a file that is no TensorFlow model it fails, saying what
+// the file is and what to do with it.
+FileFormat DetectFormat(const MappedFile& file);
+
+// Whether a protobuf file is in the text format.
+bool IsText(std::string_view bytes);
+
+}  // namespace tf2onnx

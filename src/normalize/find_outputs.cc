@@ -1,0 +1,174 @@
+#include "normalize/find_outputs.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "ir/match.h"
+#include "ir/traversal.h"
+#include "normalize/op_roles.h"
+
+namespace tf2onnx {
+namespace {
+
+template <typename Predicate>
+Values OutputsOfNodes(const Graph& graph, const Predicate& matches) {
+  Values values;
+  for (const Node& node : graph.nodes()) {
+    if (!matches(node)) continue;
+    for (Value* output : node.outputs()) values.push_back(output);
+  }
+  return values;
+}
+
+// The nodes that `sources` flow into without passing a node for which `stops` holds.
+template <typename Predicate>
+NodeSet Flood(Values sources, const Predicate& stops) {
+  NodeSet reached;
+  while (!sources.empty()) {
+    const Value* value = sources.back();
+    sources.pop_back();
+    for (const Use& use : value->uses()) {
+      if (stops(*use.node) || !reached.insert(use.node).second) continue;
+      for (Value* output : use.node->outputs()) sources.push_back(output);
+    }
+  }
+  return reached;
+}
+
+bool IsLayer(const Node& node) {
+  return node.op.starts_with("Conv") || node.op.starts_with("Depthwise") ||
+         node.op.find("MatMul") != std::string::npos || node.op.find("LSTM") != std::string::npos ||
+         IsOneOf(node.op, {"Einsum", "ResourceGather"});
+}
+
+bool IsCheckpointPath(Value* input) {
+  return input->dtype() == DType::kString &&
+         std::ranges::any_of(Flood({input}, IsBatchSource),
+                             [](const Node* node) { return node->op.starts_with("Restore"); });
+}
+
+class OutputFinder {
+ public:
+  OutputFinder(const Graph& graph, Values inputs) : graph_(graph), inputs_(std::move(inputs)) {
+    is_training_graph_ = std::ranges::any_of(graph.nodes(), [](const Node& node) {
+      return node.op.find("Apply") != std::string::npos && IsTrainingStep(node);
+    });
+    const auto is_auxiliary = [&](const Node& node) {
+      return IsHousekeeping(node) || (is_training_graph_ && (IsTrainingStep(node) || IsLoss(node)));
+    };
+    // What comes out of an input pipeline is data again, whatever filled the pipeline.
+    auxiliary_ = Flood(OutputsOfNodes(graph, is_auxiliary), IsBatchSource);
+    for (const Node& node : graph.nodes()) {
+      if (is_auxiliary(node) && !IsBatchSource(node)) auxiliary_.insert(&node);
+    }
+    if (inputs_.empty()) {
+      inputs_ = OutputsOfNodes(graph, IsInputSource);
+      std::erase_if(inputs_, IsCheckpointPath);
+    }
+    if (is_training_graph_) LeaveOutLabels();
+    fed_ = Flood(inputs_, [&](const Node& node) { return auxiliary_.contains(&node); });
+  }
+
+  Values Find() const {
+    Values found = LooseEnds([&](const Node& node) { return fed_.contains(&node); });
+    if (is_training_graph_) found = Predictions(found);
+    if (!found.empty() || !inputs_.empty()) return found;
+    // Without inputs, all that a graph can give is what it computes from constants and defaults.
+    return LooseEnds([&](const Node& node) {
+      return !auxiliary_.contains(&node) && !node.inputs().empty() &&
+             !IsOneOf(node.op, {"ReadVariableOp", "PlaceholderWithDefault"}) &&
+             !IsVariable(*node.input(0)->producer());
+    });
+  }
+
+ private:
+  // An input that reaches no layer only scores the predictions.
+  void LeaveOutLabels() {
+    const auto is_auxiliary = [&](const Node& node) { return auxiliary_.contains(&node); };
+    Values labels;
+    Values features;
+    for (Value* input : inputs_) {
+      const NodeSet reached = Flood({input}, is_auxiliary);
+      const bool is_feature =
+          std::ranges::any_of(reached, [](auto* node) { return IsLayer(*node); });
+      (is_feature ? features : labels).push_back(input);
+    }
+    if (features.empty()) return;
+    auxiliary_.merge(Flood(labels, IsBatchSource));
+    inputs_ = features;
+    after_layer_ = Flood(OutputsOfNodes(graph_, IsLayer), is_auxiliary);
+  }
+
+  template <typename Predicate>
+  Values LooseEnds(const Predicate& qualifies) const {
+    Values ends;
+    for (const Node& node : graph_.nodes()) {
+      if (!qualifies(node) || node.IsUsed() || IsOneOf(node.op, {"Switch", "Exit"})) continue;
+      const bool has_spare_outputs = node.op.starts_with("FusedBatchNorm") || node.op == "Merge";
+      for (Value* output : node.outputs()) {
+        if (output->index() > 0 && has_spare_outputs) break;
+        if (output->dtype() != DType::kResource && output->dtype() != DType::kVariant &&
+            !output->name.empty()) {
+          ends.push_back(output);
+        }
+      }
+    }
+    return ends;
+  }
+
+  // A training graph has loose ends that nobody meant, such as shapes left over from gradients.
+  // Failing real ones, the predictions are the last tensors before the loss.
+  Values Predictions(Values ends) const {
+    const auto is_result = [&](const Value* value) {
+      const Node* node = value->producer();
+      return (after_layer_.empty() || after_layer_.contains(node)) && !IsShapeArithmetic(value);
+    };
+    std::erase_if(ends, std::not_fn(is_result));
+    if (!ends.empty()) return ends;
+    for (const Node& node : graph_.nodes()) {
+      if (!fed_.contains(&node) || !is_result(node.output())) continue;
+      const auto& uses = node.output()->uses();
+      const auto is_scored = [&](const Use& use) {
+        return auxiliary_.contains(use.node) && !IsTrainingStep(*use.node) &&
+               !IsHousekeeping(*use.node);
+      };
+      const auto goes_on = [&](const Use& use) {
+        return fed_.contains(use.node) && !IsShapeArithmetic(use.node->output());
+      };
+      if (std::ranges::any_of(uses, is_scored) && std::ranges::none_of(uses, goes_on)) {
+        ends.push_back(node.output());
+      }
+    }
+    return ends;
+  }
+
+  // Whether the model's data reaches the value only as a shape.
+  bool IsShapeArithmetic(const Value* value) const {
+    if (!carries_data_) {
+      carries_data_ = Flood(inputs_, [&](const Node& node) {
+        return auxiliary_.contains(&node) || IsOneOf(node.op, {"Shape", "ShapeN", "Size", "Rank"});
+      });
+    }
+    return !carries_data_->contains(value->producer());
+  }
+
+  const Graph& graph_;
+  Values inputs_;
+  bool is_training_graph_ = false;
+  NodeSet auxiliary_;
+  NodeSet fed_;
+  NodeSet after_layer_;
+  mutable std::optional<NodeSet> carries_data_;
+};
+
+}  // namespace
+
+bool IsInputSource(const Node& node) { return IsPlaceholder(node) || IsBatchSource(node); }
+
+Values FindOutputs(const Graph& graph, const Values& inputs) {
+  Values outputs = OutputFinder(graph, inputs).Find();
+  std::ranges::sort(outputs, NaturalLess, &Value::name);
+  return outputs;
+}
+
+}  // namespace tf2onnx

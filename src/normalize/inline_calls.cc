@@ -1,0 +1,146 @@
+#include "normalize/inline_calls.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/match.h"
+
+namespace tf2onnx {
+namespace {
+
+constexpr size_t kMostNodesAfterInlining = 2'000'000;
+constexpr int kDeepestCall = 200;
+
+// The calls that lead to a node.
+struct CallStack {
+  std::string function;
+  std::shared_ptr<const CallStack> caller;
+  int depth;
+};
+
+Value* AddIdentity(Graph& graph, const Node& origin, Value* input, DType dtype) {
+  Node* identity = graph.AddNode("Identity", origin.name, {input});
+  identity->attributes.Set("T", dtype);
+  identity->control_inputs = origin.control_inputs;
+  return identity->AddOutput({dtype, std::nullopt});
+}
+
+// What remains of `node` is a NoOp that stands for "it has run", for the control edges to it.
+void ForwardOutputs(Graph& graph, Node& node, const Values& results) {
+  const auto* shapes = node.attributes.GetIf<std::vector<Shape>>("_output_shapes");
+  std::vector<Node*> forwarders;
+  for (Value* output : node.outputs()) {
+    Value* result = results.at(output->index());
+    if (result->dtype() == DType::kUnknown) result->type.dtype = output->dtype();
+    Value* forwarded = AddIdentity(graph, node, result, output->dtype());
+    if (shapes != nullptr && std::ssize(*shapes) == node.output_count()) {
+      forwarded->producer()->attributes.Set("_output_shapes",
+                                            std::vector<Shape>{(*shapes)[output->index()]});
+    }
+    forwarded->name = std::exchange(output->name, "");
+    output->ReplaceUsesWith(forwarded);
+    forwarders.push_back(forwarded->producer());
+  }
+  node.op = "NoOp";
+  node.attributes = {};
+  node.SetInputs({});
+  node.control_inputs.insert(node.control_inputs.end(), forwarders.begin(), forwarders.end());
+}
+
+void CheckSignature(const Node& call, const Graph& body, const std::string& function) {
+  const auto fits = [](const Value* a, const Value* b) {
+    return a->dtype() == b->dtype() || a->dtype() == DType::kUnknown ||
+           b->dtype() == DType::kUnknown || b->dtype() == DType::kResource;
+  };
+  if (!std::ranges::equal(call.inputs(), body.inputs(), fits) ||
+      !std::ranges::equal(body.outputs(), call.outputs(), fits)) {
+    FailInvalid("its inputs or outputs don't fit the function '", function, "'");
+  }
+}
+
+class Inliner {
+ public:
+  using Observer = std::function<void(const Graph&)>;
+
+  Inliner(Graph& graph, FunctionLibrary& functions, const Observer& observe_body)
+      : graph_(graph), functions_(functions), observe_body_(observe_body) {}
+
+  void Run() {
+    // Bodies are appended, so the loop reaches the calls inside them too.
+    for (Node& node : graph_.nodes()) {
+      if (node.defect) continue;
+      try {
+        if (const std::optional<FunctionRef> function = Callee(node)) {
+          Inline(node, *function);
+        } else if (node.op == "IdentityN") {
+          ForwardOutputs(graph_, node, Values(node.inputs()));
+        }
+      } catch (const Error& error) {
+        node.defect = error;
+      }
+    }
+  }
+
+ private:
+  std::optional<FunctionRef> Callee(const Node& node) const {
+    if (functions_.Has(node.op)) {
+      return FunctionRef{node.op, std::make_shared<Attributes>(node.attributes)};
+    }
+    if (!IsOneOf(node.op, {"PartitionedCall", "StatefulPartitionedCall"})) return std::nullopt;
+    return node.attributes.Get<FunctionRef>("f");
+  }
+
+  std::shared_ptr<const CallStack> Enter(const Node& call, const std::string& function) {
+    const std::shared_ptr<const CallStack> caller = stacks_[&call];
+    for (const CallStack* frame = caller.get(); frame != nullptr; frame = frame->caller.get()) {
+      if (frame->function == function)
+        FailUnsupported("the function '", function, "' is recursive");
+    }
+    const int depth = caller ? caller->depth + 1 : 1;
+    if (depth > kDeepestCall) FailUnsupported("calls nest more than ", kDeepestCall, " deep");
+    if (graph_.nodes().size() > kMostNodesAfterInlining) {
+      FailUnsupported("inlining gives more than ", kMostNodesAfterInlining, " nodes");
+    }
+    return std::make_shared<CallStack>(function, caller, depth);
+  }
+
+  void Inline(Node& call, const FunctionRef& function) {
+    const std::shared_ptr<const CallStack> stack = Enter(call, function.name);
+    const std::unique_ptr<Graph> body = functions_.Instantiate(function, call.name + "/");
+    CheckSignature(call, *body, function.name);
+    if (observe_body_) observe_body_(*body);
+
+    // The body may start only after the call's control inputs.
+    for (Node& node : body->nodes()) {
+      if (node.attributes.Has("f") || functions_.Has(node.op)) stacks_[&node] = stack;
+      if (node.inputs().empty()) {
+        node.control_inputs.insert(node.control_inputs.end(), call.control_inputs.begin(),
+                                   call.control_inputs.end());
+      }
+    }
+    for (Value* argument : body->inputs()) {
+      Value* given = call.input(argument->index());
+      if (!call.control_inputs.empty()) given = AddIdentity(graph_, call, given, given->dtype());
+      argument->ReplaceUsesWith(given);
+    }
+    const Values results = body->outputs();
+    body->results().SetInputs({});
+    graph_.TakeNodes(*body);
+    const std::vector<Node*>& effects = body->results().control_inputs;
+    call.control_inputs.insert(call.control_inputs.end(), effects.begin(), effects.end());
+    ForwardOutputs(graph_, call, results);
+  }
+
+  Graph& graph_;
+  FunctionLibrary& functions_;
+  const Observer& observe_body_;
+  absl::flat_hash_map<const Node*, std::shared_ptr<const CallStack>> stacks_;
+};
+
+}  // namespace
+
+void InlineCalls(Graph& graph, FunctionLibrary& functions, const Inliner::Observer& observe_body) {
+  Inliner(graph, functions, observe_body).Run();
+}
+
+}  // namespace tf2onnx

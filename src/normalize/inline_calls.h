@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "ir/graph.h"
+#include "loader/function_library.h"
+
+namespace tf2onnx {
+
+// Replaces each function call by the body, whose nodes are named "call/node". The call's tensors
+// keep their names, each on an Identity of its own, so that one can be used without the others;
+// IdentityN is taken apart in the same way. A call that can't be inlined gets a defect.
+void InlineCalls(Graph& graph, FunctionLibrary& functions,
+                 const std::function<void(const Graph&)>& observe_body = nullptr);
+
+}  // namespace tf2onnx

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "ir/graph.h"
+
+// What a TensorFlow node is for, as far as finding a model's inputs and outputs needs to know.
+namespace tf2onnx {
+
+// A Placeholder without a default.
+bool IsPlaceholder(const Node& node);
+// Takes the next batch from an iterator, a queue or a staging area.
+bool IsBatchSource(const Node& node);
+bool IsVariable(const Node& node);
+// Computes or applies gradients.
+bool IsTrainingStep(const Node& node);
+bool IsLoss(const Node& node);
+// Saves, restores, initializes, logs, checks, or fills an input pipeline.
+bool IsHousekeeping(const Node& node);
+
+}  // namespace tf2onnx

@@ -1,0 +1,120 @@
+#include "normalize/suggest_cuts.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/match.h"
+
+namespace tf2onnx {
+namespace {
+
+bool Computes(const Node& node) {
+  return !IsOneOf(node.op, {"Identity", "Shape", "ShapeN", "Size", "Rank"});
+}
+
+class CutFinder {
+ public:
+  CutFinder(const Interface& interface, const NodeSet& avoided)
+      : interface_(interface),
+        avoided_(avoided),
+        order_(interface.NeededNodes()),
+        inputs_(interface.InputValues()),
+        fed_(Downstream(inputs_)) {}
+
+  // Avoided nodes that are nearer the outputs than the inputs.
+  NodeSet LateNodes() const {
+    absl::flat_hash_map<const Node*, int64_t> depth;
+    absl::flat_hash_map<const Node*, int64_t> height;
+    for (const Node* node : order_) {
+      int64_t deepest = 0;
+      for (const Node* before : Producers(node->inputs()))
+        deepest = std::max(deepest, depth[before]);
+      depth[node] = fed_.contains(node) ? deepest + 1 : 0;
+    }
+    NodeSet late;
+    for (auto node = order_.rbegin(); node != order_.rend(); ++node) {
+      const int64_t own = height[*node] + 1;
+      for (const Node* before : Producers((*node)->inputs())) {
+        height[before] = std::max(height[before], own);
+      }
+      if (avoided_.contains(*node) && depth[*node] > own) late.insert(*node);
+    }
+    return late;
+  }
+
+  // Ends the model in front of the `late` nodes, and starts it behind the other avoided ones.
+  std::optional<Cut> Find(const NodeSet& late) const {
+    Cut cut;
+    cut.outputs = OutputsInFrontOf(late);
+    ValueSet starts(inputs_.begin(), inputs_.end());
+    NodeSet early;
+    for (const Node* node : order_) {
+      const auto is_untypable = [&](const Value* input) {
+        return early.contains(input->producer()) && !ExistsInOnnx(input->dtype());
+      };
+      if (!avoided_.contains(node) && std::ranges::none_of(node->inputs(), is_untypable)) continue;
+      early.insert(node);
+      for (const Value* output : node->outputs()) starts.insert(output);
+    }
+    std::erase_if(cut.outputs, [&](const Value* output) { return starts.contains(output); });
+
+    ValueSet read;
+    for (const Node* node : Upstream(Producers(cut.outputs), Edges::kData, starts)) {
+      cut.kept += fed_.contains(node) && Computes(*node);
+      for (Value* input : node->inputs()) {
+        if (starts.contains(input) && read.insert(input).second) cut.inputs.push_back(input);
+      }
+    }
+    for (const Node* node : order_) cut.total += fed_.contains(node) && Computes(*node);
+    if (cut.kept == 0) return std::nullopt;
+    return cut;
+  }
+
+ private:
+  Values OutputsInFrontOf(const NodeSet& late) const {
+    NodeSet dropped = late;
+    Values outputs;
+    ValueSet seen;
+    const auto offer = [&](Value* value) {
+      const Node* producer = value->producer();
+      if (!dropped.contains(producer) && fed_.contains(producer) && ExistsInOnnx(value->dtype()) &&
+          seen.insert(value).second) {
+        outputs.push_back(value);
+      }
+    };
+    Values late_values;
+    for (const Node* node : late) {
+      for (Value* output : node->outputs()) late_values.push_back(output);
+    }
+    dropped.merge(Downstream(late_values));
+    for (Value* output : interface_.OutputValues()) offer(output);
+    for (const Node* node : order_) {
+      if (dropped.contains(node)) std::ranges::for_each(node->inputs(), offer);
+    }
+    return outputs;
+  }
+
+  const Interface& interface_;
+  const NodeSet& avoided_;
+  std::vector<Node*> order_;
+  Values inputs_;
+  NodeSet fed_;
+};
+
+}  // namespace
+
+std::vector<Cut> SuggestCuts(const Interface& interface, const NodeSet& avoided) {
+  const CutFinder finder(interface, avoided);
+  std::vector<Cut> cuts;
+  for (const NodeSet& late : {finder.LateNodes(), NodeSet(), avoided}) {
+    const std::optional<Cut> cut = finder.Find(late);
+    const auto same = [&](const Cut& other) {
+      return other.inputs == cut->inputs && other.outputs == cut->outputs;
+    };
+    if (cut && std::ranges::none_of(cuts, same)) cuts.push_back(*cut);
+  }
+  std::ranges::stable_sort(cuts, std::greater<>(), &Cut::kept);
+  return cuts;
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/graph.h"
+
+namespace tf2onnx {
+
+// Finds the tensors of a TensorFlow graph by the names that users give.
+class TensorIndex {
+ public:
+  explicit TensorIndex(const Graph& graph);
+
+  // "x" means "x:0". Null where there is none.
+  Value* Find(std::string_view name) const;
+  // Why Find() gave null, with the nearest real names.
+  std::string ExplainMissing(std::string_view name) const;
+
+ private:
+  absl::flat_hash_map<std::string_view, Value*> tensors_;
+  const Graph& graph_;
+};
+
+}  // namespace tf2onnx

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ir/graph.h"
+
+namespace onnx {
+class AttributeProto;
+class TensorProto;
+}  // namespace onnx
+
+// The one adapter between the IR and libonnx's messages.
+namespace tf2onnx {
+
+// Sets the types of a node's outputs with libonnx's inference function for the op.
+void InferWithLibonnx(Node& node);
+
+int ToOnnx(DType dtype);
+// Sets the type and shape, and the elements too where `with_elements`.
+void ToOnnx(const Tensor& tensor, bool with_elements, onnx::TensorProto& proto);
+void ToOnnx(const std::string& name, const Attribute& attribute, onnx::AttributeProto& proto);
+
+}  // namespace tf2onnx

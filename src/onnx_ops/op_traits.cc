@@ -1,0 +1,33 @@
+#include "onnx_ops/op_traits.h"
+
+#include "absl/container/flat_hash_set.h"
+#include "ir/match.h"
+
+namespace tf2onnx {
+
+bool IsElementwise(std::string_view op) {
+  // clang-format off
+  static const absl::flat_hash_set<std::string_view> ops = {
+      "Abs", "Acos", "Acosh", "Add", "And", "Asin", "Asinh", "Atan", "Atanh", "Cast", "Ceil",
+      "Clip", "Cos", "Cosh", "Div", "Elu", "Erf", "Exp", "Floor", "Identity", "LeakyRelu", "Log",
+      "Max", "Min", "Mod", "Mul", "Neg", "Not", "Or", "Pow", "Reciprocal", "Relu", "Round", "Selu",
+      "Sigmoid", "Sign", "Sin", "Sinh", "Softplus", "Softsign", "Sqrt", "Sub", "Tan", "Tanh",
+      "Where", "Xor"};
+  // clang-format on
+  return ops.contains(op) || IsPredicate(op);
+}
+
+bool IsPredicate(std::string_view op) {
+  return IsOneOf(op,
+                 {"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "IsInf", "IsNaN"});
+}
+
+bool IsReduction(std::string_view op) { return op.starts_with("Reduce"); }
+
+bool IsReshaping(std::string_view op) {
+  return IsOneOf(op, {"Reshape", "Squeeze", "Unsqueeze", "Flatten"});
+}
+
+bool IsRandom(std::string_view op) { return op.starts_with("Random"); }
+
+}  // namespace tf2onnx

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+// Families of ONNX ops that several stages treat alike.
+namespace tf2onnx {
+
+// Each result element depends only on the inputs' elements at that place, after broadcasting.
+bool IsElementwise(std::string_view op);
+// An elementwise op whose result is bool whatever its inputs are.
+bool IsPredicate(std::string_view op);
+// The Reduce ops, which take their axes as the second input.
+bool IsReduction(std::string_view op);
+// Keeps the elements and their order, and changes only the shape.
+bool IsReshaping(std::string_view op);
+bool IsRandom(std::string_view op);
+
+}  // namespace tf2onnx

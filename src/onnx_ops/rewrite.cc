@@ -1,0 +1,66 @@
+#include "onnx_ops/rewrite.h"
+
+#include "ir/traversal.h"
+
+namespace tf2onnx {
+namespace {
+
+// Dead nodes go at once, so that the next rule's "only one user" is true when it should be.
+void EraseWithDeadInputs(Graph& graph, Node* root) {
+  std::vector<Node*> pending = {root};
+  while (!pending.empty()) {
+    Node* node = pending.back();
+    pending.pop_back();
+    for (int64_t i = 0; i < std::ssize(node->inputs()); ++i) {
+      const Value* input = node->inputs()[i];
+      node->SetInput(i, nullptr);
+      Node* producer = input != nullptr ? input->producer() : nullptr;
+      if (producer != nullptr && !producer->IsUsed()) pending.push_back(producer);
+    }
+    graph.Erase(node);
+  }
+}
+
+void Replace(Builder& builder, Value* old_value, Value* new_value) {
+  if (old_value->dtype() != new_value->dtype() ||
+      !Compatible(old_value->type.shape, new_value->type.shape)) {
+    FailInternal("a rewrite of ", old_value->producer()->op, " ", builder.origin(), " turned ",
+                 ToString(old_value->type), " into ", ToString(new_value->type));
+  }
+  if (new_value->constant() == nullptr) builder.Refine(new_value, old_value->type.shape);
+  if (new_value->name.empty()) new_value->name = old_value->name;
+  old_value->ReplaceUsesWith(new_value);
+}
+
+}  // namespace
+
+bool RewriteNodes(Graph& graph, const RewriteRule& rule, NewNodes new_nodes) {
+  Builder builder(graph);
+  bool changed = false;
+  for (Node* node = graph.first(); node != nullptr;) {
+    if (node->op == "Constant" || !node->IsUsed()) {
+      node = graph.After(node);
+      continue;
+    }
+    // The marker keeps our place whatever is added behind it or erased in front of it.
+    Node* marker = graph.AddNode("", "", {}, node);
+    builder.InsertBefore(node);
+    builder.SetOrigin(node->name);
+    const Values replacement = rule(builder, *node);
+    Node* next = graph.After(node);
+    if (!replacement.empty()) {
+      for (int64_t i = 0; i < node->output_count(); ++i) {
+        Replace(builder, node->output(i), replacement.at(i));
+      }
+      EraseWithDeadInputs(graph, node);
+      if (new_nodes == NewNodes::kRewriteToo) next = graph.After(marker);
+      changed = true;
+    }
+    graph.Erase(marker);
+    node = next;
+  }
+  EraseUnusedNodes(graph);
+  return changed;
+}
+
+}  // namespace tf2onnx

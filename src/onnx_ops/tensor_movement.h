@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "ir/tensor.h"
+#include "onnx_ops/slice_bounds.h"
+
+// Rearranging the elements of constants. Large results are recipes; see Tensor::Computed. The
+// arguments must be valid, and the elements of a fixed size.
+namespace tf2onnx {
+
+Tensor Transposed(const Tensor& x, const Ints& perm);
+Tensor Expanded(const Tensor& x, const Ints& shape);
+Tensor Tiled(const Tensor& x, const Ints& repeats);
+Tensor Sliced(const Tensor& x, const std::vector<AxisSlice>& slices);
+Tensor Gathered(const Tensor& x, const Ints& indices, const Ints& indices_shape, int64_t axis);
+Tensor Concatenated(const std::vector<Tensor>& parts, int64_t axis);
+
+struct Placement {
+  Tensor part;
+  Ints corner;
+};
+// `background` with each part written over it.
+Tensor Assembled(const Tensor& background, std::vector<Placement> placements);
+
+}  // namespace tf2onnx

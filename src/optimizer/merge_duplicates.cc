@@ -1,0 +1,48 @@
+#include "absl/container/flat_hash_set.h"
+#include "absl/hash/hash.h"
+#include "onnx_ops/op_traits.h"
+#include "optimizer/passes.h"
+
+namespace tf2onnx {
+namespace {
+
+// Attributes count in the hash only as far as needed to tell the users of one value apart.
+struct NodeHash {
+  size_t operator()(const Node* node) const {
+    size_t hash = absl::HashOf(node->op, node->inputs());
+    for (const auto& [name, value] : node->attributes) {
+      if (const auto* tensor = std::get_if<Tensor>(&value)) hash ^= tensor->Hash();
+      if (const auto* number = std::get_if<float>(&value)) hash ^= absl::HashOf(name, *number);
+    }
+    return hash;
+  }
+};
+
+struct SameNode {
+  bool operator()(const Node* a, const Node* b) const {
+    return a == b ||
+           (a->op == b->op && a->inputs() == b->inputs() &&
+            a->output_count() == b->output_count() && a->attributes.KnownEqual(b->attributes));
+  }
+};
+
+}  // namespace
+
+bool MergeDuplicates(Graph& graph) {
+  absl::flat_hash_set<const Node*, NodeHash, SameNode> firsts;
+  firsts.reserve(graph.nodes().size());
+  bool changed = false;
+  for (Node* node = graph.first(); node != nullptr;) {
+    Node* next = graph.After(node);
+    const Node* first = IsRandom(node->op) ? node : *firsts.insert(node).first;
+    if (first != node) {
+      for (Value* output : node->outputs()) output->ReplaceUsesWith(first->output(output->index()));
+      graph.Erase(node);
+      changed = true;
+    }
+    node = next;
+  }
+  return changed;
+}
+
+}  // namespace tf2onnx

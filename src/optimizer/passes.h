@@ -1,0 +1,26 @@
+#pragma once
+
+#include "ir/graph.h"
+
+// Each pass keeps the graph's meaning, and returns whether it changed anything.
+namespace tf2onnx {
+
+// Keeps one of each set of equal nodes and of equal small constants.
+bool MergeDuplicates(Graph& graph);
+
+// Folds Mul, Div, Add and Sub by a constant for each channel into the weights and bias of the
+// Conv, ConvTranspose or matrix product above. That is how batch norm disappears.
+bool FoldAffineIntoWeights(Graph& graph);
+
+bool FoldPadIntoConv(Graph& graph);
+
+// Moves Transposes through the ops that can run in any layout, until as few as possible remain.
+bool OptimizeLayout(Graph& graph);
+
+// Folds the Transpose in front of a flattening and a dense layer into that layer's weights.
+bool FoldTransposeIntoDense(Graph& graph);
+
+// Picks the one ONNX op for what is spelled with several, or with a costlier one.
+bool ChooseCheaperOps(Graph& graph);
+
+}  // namespace tf2onnx

@@ -1,0 +1,28 @@
+import os
+
+import pytest
+
+# Set before TensorFlow loads: its plain kernels are the reference on every processor.
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
+os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+pytest.register_assert_rewrite("harness")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all-opsets", action="store_true", help="try op cases at every opset")
+
+
+@pytest.fixture
+def opsets(request):
+    from harness.converter import NEWEST_OPSET
+
+    if request.config.getoption("--all-opsets"):
+        return range(7, NEWEST_OPSET + 1)
+    return (7, 11, 15, NEWEST_OPSET)
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

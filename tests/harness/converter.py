@@ -1,0 +1,94 @@
+"""Running the real binary, and the model it writes in real ONNX Runtime."""
+
+import collections
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+
+ROOT = Path(__file__).resolve().parents[2]
+BINARY = os.environ.get("TF2ONNX_CPP_BINARY", str(ROOT / "build/release/tf2onnx-cpp"))
+NEWEST_OPSET = 26
+
+
+def run(*args, **options):
+    command = [BINARY, *map(str, args)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+
+class Model:
+    def __init__(self, path, messages=""):
+        self.path = str(path)
+        self.messages = messages
+        self.proto = onnx.load(self.path)
+        self.opset = self.proto.opset_import[0].version
+        self.ops = collections.Counter(node.op_type for node in self.proto.graph.node)
+        self.inputs = {value.name: shape_of(value) for value in self.proto.graph.input}
+        self.outputs = {value.name: shape_of(value) for value in self.proto.graph.output}
+
+    def __call__(self, *arrays):
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        options.intra_op_num_threads = 1
+        session = onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
+        feeds = dict(zip(self.inputs, map(np.asarray, arrays)))
+        results = session.run(None, feeds)
+        self.check_declared_shapes([*feeds.values(), *results])
+        return results
+
+    def check_declared_shapes(self, arrays):
+        sizes = {}
+        for declared, array in zip([*self.inputs.values(), *self.outputs.values()], arrays):
+            if declared is not None:
+                assert len(declared) == array.ndim
+                meant = [
+                    sizes.setdefault(dim, size) if isinstance(dim, str) else dim
+                    for dim, size in zip(declared, array.shape)
+                ]
+                assert meant == list(array.shape)
+
+
+def shape_of(value):
+    tensor = value.type.tensor_type
+    if not tensor.HasField("shape"):
+        return None
+    return [dim.dim_param or dim.dim_value for dim in tensor.shape.dim]
+
+
+def convert(*args):
+    result = run("convert", *args, "--output", "converted.onnx")
+    assert result.returncode == 0, result.stderr
+    return Model("converted.onnx", result.stderr)
+
+
+def refusal(exit_code, *args):
+    """The message of a conversion that must fail with this code and write nothing."""
+    result = run("convert", *args, "--output", "refused.onnx")
+    assert result.returncode == exit_code, result.stderr
+    assert not Path("refused.onnx").exists()
+    return result.stderr
+
+
+def inspect(*args):
+    result = run("inspect", *args, "--json")
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def assert_same(results, expected):
+    """Integers are equal; floats agree to rounding, measured against the result's own scale."""
+    assert len(results) == len(expected)
+    for got, want in zip(results, map(np.asarray, expected)):
+        if want.dtype.kind in "OS":
+            want = np.vectorize(bytes.decode, otypes=[object])(want)
+        assert (got.dtype, got.shape) == (want.dtype, want.shape)
+        if want.dtype.kind != "f":
+            np.testing.assert_array_equal(got, want)
+            continue
+        tolerance = 4e-3 if want.dtype == np.float16 else 2e-5
+        scale = float(np.abs(want[np.isfinite(want)]).max(initial=0))
+        np.testing.assert_allclose(got, want, rtol=10 * tolerance, atol=tolerance * scale)

@@ -1,0 +1,107 @@
+"""Regenerate the tables that the binary embeds: tools/python tools/generate_tables.py
+
+tests/test_generated_tables.py fails when they differ from what the pinned judges say.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import onnx
+import onnxruntime
+import tensorflow as tf
+from google.protobuf import text_format
+from onnxruntime.capi import onnxruntime_pybind11_state
+from tensorflow.core.framework import op_def_pb2
+from tensorflow.python.client import pywrap_tf_session
+
+SOURCES = Path(__file__).resolve().parent.parent / "src"
+LOWEST_OPSET = 7
+ELEMENT_TYPES = {"float": "float32", "double": "float64"} | {
+    name: name
+    for name in ["float16", "bfloat16", "bool", "string"]
+    + [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+}
+
+
+def op_def_rows() -> Iterator[str]:
+    yield f"# The signatures of TensorFlow {tf.__version__}'s ops (Apache-2.0), sorted by name."
+    buffer = pywrap_tf_session.TF_GetAllOpList()
+    registry = op_def_pb2.OpList.FromString(pywrap_tf_session.TF_GetBuffer(buffer))
+    for op in sorted(registry.op, key=lambda op: op.name):
+        signature = op_def_pb2.OpDef()
+        for side in ("input_arg", "output_arg"):
+            for arg in getattr(op, side):
+                fields = ("name", "type", "type_attr", "number_attr", "type_list_attr")
+                getattr(signature, side).add(**{field: getattr(arg, field) for field in fields})
+        for attr in op.attr:
+            if attr.HasField("default_value"):
+                signature.attr.add(name=attr.name, default_value=attr.default_value)
+        text = text_format.MessageToString(signature, as_one_line=True)
+        yield f"{op.name} {text.replace(' { ', '{').replace(' }', '}').replace(': ', ':')}".strip()
+
+
+def element_types(type_strings: list[str]) -> set[str]:
+    names = (text.removeprefix("tensor(").removesuffix(")") for text in type_strings)
+    return {ELEMENT_TYPES[name] for name in names if name in ELEMENT_TYPES}
+
+
+def positions(parameters: list[Any], variable: str) -> str:
+    variadic = onnx.defs.OpSchema.FormalParameterOption.Variadic
+    found = [
+        f"{index}+" if parameter.option == variadic else str(index)
+        for index, parameter in enumerate(parameters)
+        if parameter.type_str == variable
+    ]
+    return ",".join(found) or "-"
+
+
+def kernel_rows_of(schema: Any, kernels: list[Any]) -> Iterator[str]:
+    version = schema.since_version
+    matching = [k for k in kernels if k.version_range[0] <= version <= k.version_range[1]]
+    # An open-ended kernel serves only the schema version that it was written for.
+    matching = [k for k in matching if k.version_range[1] < 1000 or k.version_range[0] == version]
+    if schema.deprecated or not matching:
+        yield f"{schema.name} {version}"
+        return
+    for constraint in schema.type_constraints:
+        variable = constraint.type_param_str
+        allowed = element_types(constraint.allowed_type_strs)
+        runs: set[str] = set()
+        for kernel in matching:
+            runs |= element_types(kernel.type_constraints.get(variable, constraint.allowed_type_strs))
+        if "float32" in runs:
+            runs.add("float16")  # ONNX Runtime inserts these casts itself.
+        where = f"{positions(schema.inputs, variable)} {positions(schema.outputs, variable)}"
+        yield f"{schema.name} {version} {where} {','.join(sorted(allowed & runs)) or '-'}"
+
+
+def kernel_rows() -> Iterator[str]:
+    yield f"# Element types that ONNX allows and ONNX Runtime {onnxruntime.__version__} runs on CPU."
+    yield "# op, first opset, then for one type variable: inputs, outputs, types (none: no kernel)."
+    kernels = defaultdict(list)
+    for kernel in onnxruntime_pybind11_state.get_all_opkernel_def():
+        if kernel.provider == "CPUExecutionProvider" and not kernel.domain:
+            kernels[kernel.op_name].append(kernel)
+    schemas = [s for s in onnx.defs.get_all_schemas_with_history() if not s.domain]
+    for schema in sorted(schemas, key=lambda s: (s.name, s.since_version)):
+        superseded = any(
+            other.name == schema.name and schema.since_version < other.since_version <= LOWEST_OPSET
+            for other in schemas
+        )
+        if not superseded:
+            yield from kernel_rows_of(schema, kernels[schema.name])
+
+
+def tables() -> dict[Path, str]:
+    rows = {"loader/op_defs.txt": op_def_rows(), "emitter/kernels.txt": kernel_rows()}
+    heading = "# Written by tools/generate_tables.py.\n"
+    return {SOURCES / name: heading + "\n".join(lines) + "\n" for name, lines in rows.items()}
+
+
+if __name__ == "__main__":
+    for path, content in tables().items():
+        path.write_text(content)
