@@ -1,7 +1,14 @@
 find_package(GTest REQUIRED CONFIG)
 
 add_executable(unit_tests
-  base/text_test.cc)
+  base/atomic_file_test.cc
+  base/text_test.cc
+  emitter/legalize_test.cc
+  ir/graph_test.cc
+  ir/type_test.cc
+  loader/graph_importer_test.cc
+  onnx_ops/builder_test.cc
+  optimizer/passes_test.cc)
 target_include_directories(unit_tests PRIVATE "${PROJECT_SOURCE_DIR}/src" "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(unit_tests PRIVATE tf2onnx tf2onnx_proto GTest::gmock GTest::gtest_main)
 # Test code is quicker to compile than to optimize.

@@ -101,6 +101,19 @@ Value* SliceWithSteps(Builder& b, const Node& node, int opset) {
   return x;
 }
 
+// ONNX Runtime merges a Pad with zeros into the MaxPool below it, whose own padding is -infinity.
+// Max(x, x) changes nothing, and keeps the two apart.
+Value* MaxPoolAfterPad(Builder& b, const Node& node, int /*opset*/) {
+  Value* x = node.input(0);
+  const Node* above = x->producer();
+  while (above != nullptr && IsOneOf(above->op, {"Cast", "Transpose"}))
+    above = above->input(0)->producer();
+  if (above == nullptr || above->op != "Pad" || above->attributes.Has("mode") ||
+      above->input(1)->constant() == nullptr)
+    return nullptr;
+  return b.Op("MaxPool", {b.Max(x, x)}, node.attributes);
+}
+
 // Before `allowzero` a 0 copies a size, so a result that is known to be empty is made directly.
 Value* ReshapeToEmpty(Builder& b, const Node& node, int opset) {
   const std::optional<Ints> shape = StaticSizes(node.output()->type.shape);
@@ -124,6 +137,7 @@ Value* Decompose(Builder& builder, const Node& node, int opset) {
       {"Max", Extreme},
       {"Min", Extreme},
       {"Mod", Mod},
+      {"MaxPool", MaxPoolAfterPad},
       {"Reshape", ReshapeToEmpty},
       {"Slice", SliceWithSteps},
   };

@@ -88,7 +88,8 @@ Widened Widen(Builder& builder, const Node& node, int opset) {
     widened.loses_precision = widened.loses_precision || member->dtype() == DType::kFloat64;
     for (int64_t i = 0; i < std::ssize(inputs); ++i) {
       if (inputs[i] != nullptr && group.inputs.Has(i)) {
-        inputs[i] = CastTo(builder, inputs[i], *stand_in, opset);
+        const bool repeats = i > 0 && node.inputs()[i] == node.inputs()[i - 1];
+        inputs[i] = repeats ? inputs[i - 1] : CastTo(builder, inputs[i], *stand_in, opset);
       }
     }
     for (int64_t i = 0; i < node.output_count(); ++i) {

@@ -37,9 +37,15 @@ Value* Round(NodeContext& node) {
   return IsFloat(x->dtype()) ? node.builder().Op("Round", {x}) : x;
 }
 
-Value* Erfc(NodeContext& node) {
-  return node.builder().Sub(1, node.builder().Op("Erf", {node.input(0)}));
+// ONNX Runtime's Erf turns NaN into 1.
+Value* Erf(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  Value* y = b.Op("Erf", {x});
+  return y->constant() != nullptr ? y : b.Where(b.Op("IsNaN", {x}), x, y);
 }
+
+Value* Erfc(NodeContext& node) { return node.builder().Sub(1, Erf(node)); }
 
 // Near 0, 1 + x loses most digits of x, and a short series does not. Farther out the plain form is
 // accurate to a few parts in a million, or in a million million for float64.
@@ -144,9 +150,9 @@ Value* Cast(NodeContext& node) {
 }  // namespace
 
 void RegisterArithmetic(Registry& registry) {
-  for (const char* op : {"Abs", "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Ceil",
-                         "Cos", "Cosh", "Erf",   "Exp",  "Floor", "Log",  "Mul",   "Neg",
-                         "Pow", "Sign", "Sin",   "Sinh", "Sqrt",  "Sub",  "Tan"}) {
+  for (const char* op : {"Abs",  "Acos", "Acosh", "Asin",  "Asinh", "Atan", "Atanh", "Ceil",
+                         "Cos",  "Cosh", "Exp",   "Floor", "Log",   "Mul",  "Neg",   "Pow",
+                         "Sign", "Sin",  "Sinh",  "Sqrt",  "Sub",   "Tan"}) {
     registry.Add(op, Direct(op));
   }
   registry.Add({"Add", "AddV2"}, Direct("Add"));
@@ -159,6 +165,7 @@ void RegisterArithmetic(Registry& registry) {
   registry.Add("ClipByValue", ClipByValue);
   registry.Add("DivNoNan", ZeroWhereSecondIsZero("Div"));
   registry.Add("MulNoNan", ZeroWhereSecondIsZero("Mul"));
+  registry.Add("Erf", Erf);
   registry.Add("Erfc", Erfc);
   registry.Add("Expm1", Expm1);
   registry.Add("Log1p", Log1p);

@@ -8,19 +8,37 @@
 namespace tf2onnx {
 namespace {
 
-Value* FoldPad(Builder& b, const Node& conv) {
-  if (conv.op != "Conv" || conv.attributes.Has("auto_pad")) return nullptr;
-  const int64_t rank = conv.output()->rank();
-  const Node* transpose = MadeBy(conv.input(0), "Transpose");
+bool IsRectified(const Value* value) {
+  if (const Node* transpose = MadeBy(value, "Transpose")) value = transpose->input(0);
+  const Node* clip = MadeBy(value, "Clip");
+  return MadeBy(value, "Relu") != nullptr ||
+         (clip != nullptr && ConstantScalar(clip->input(1)) >= 0 &&
+          ConstantScalar(clip->input(2)) >= 0);
+}
+
+// A pool ignores its own padding. That equals zeros if every window has a real element of 0 or
+// more.
+bool PoolCanPad(const Node& pool, const Value* x, const Ints& pads) {
+  const Ints& kernel = pool.attributes.Get<Ints>("kernel_shape");
+  for (size_t i = 0; i < pads.size(); ++i) {
+    if (pads[i] >= kernel[i % kernel.size()]) return false;
+  }
+  return IsRectified(x);
+}
+
+Value* FoldPad(Builder& b, const Node& node) {
+  if (!IsOneOf(node.op, {"Conv", "MaxPool"}) || node.attributes.Has("auto_pad")) return nullptr;
+  const int64_t rank = node.output()->rank();
+  const Node* transpose = MadeBy(node.input(0), "Transpose");
   const Ints perm = transpose != nullptr ? transpose->attributes.Get<Ints>("perm") : Iota(0, rank);
-  const Node* pad = MadeBy(transpose != nullptr ? transpose->input(0) : conv.input(0), "Pad");
+  const Node* pad = MadeBy(transpose != nullptr ? transpose->input(0) : node.input(0), "Pad");
   if (pad == nullptr || pad->attributes.Has("mode")) return nullptr;
   const std::optional<Ints> amounts = ConstantInts(pad->input(1));
   const Value* fill = pad->optional_input(2);
   if (!amounts || (fill != nullptr && ConstantScalar(fill) != 0)) return nullptr;
 
   const int64_t spatial = rank - 2;
-  Attributes attributes = conv.attributes;
+  Attributes attributes = node.attributes;
   Ints pads = attributes.GetOr("pads", Ints(2 * spatial, 0));
   for (int64_t axis = 0; axis < rank; ++axis) {
     for (const int64_t side : {0, 1}) {
@@ -29,14 +47,16 @@ Value* FoldPad(Builder& b, const Node& conv) {
       if (axis >= 2) pads[side * spatial + axis - 2] += amount;
     }
   }
+  if (node.op == "MaxPool" && !PoolCanPad(node, pad->input(0), pads)) return nullptr;
   attributes.Set("pads", pads);
-  return b.Op("Conv", {b.Transpose(pad->input(0), perm), conv.input(1), conv.optional_input(2)},
+  return b.Op(node.op,
+              {b.Transpose(pad->input(0), perm), node.optional_input(1), node.optional_input(2)},
               attributes);
 }
 
 }  // namespace
 
-bool FoldPadIntoConv(Graph& graph) {
+bool FoldPadIntoWindow(Graph& graph) {
   return RewriteNodes(graph, [](Builder& b, Node& node) { return OneOrNone(FoldPad(b, node)); });
 }
 

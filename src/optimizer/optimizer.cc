@@ -17,7 +17,7 @@ struct Pass {
 constexpr auto kPasses = std::to_array<Pass>({
     {"merge-duplicates", MergeDuplicates},
     {"fold-affine", FoldAffineIntoWeights},
-    {"fold-pad", FoldPadIntoConv},
+    {"fold-pad", FoldPadIntoWindow},
     {"layout", OptimizeLayout},
     {"fold-transpose", FoldTransposeIntoDense},
     {"cheaper-ops", ChooseCheaperOps},

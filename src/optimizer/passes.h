@@ -12,7 +12,8 @@ bool MergeDuplicates(Graph& graph);
 // Conv, ConvTranspose or matrix product above. That is how batch norm disappears.
 bool FoldAffineIntoWeights(Graph& graph);
 
-bool FoldPadIntoConv(Graph& graph);
+// Folds a Pad with zeros into the Conv or MaxPool below it.
+bool FoldPadIntoWindow(Graph& graph);
 
 // Moves Transposes through the ops that can run in any layout, until as few as possible remain.
 bool OptimizeLayout(Graph& graph);
