@@ -15,6 +15,7 @@ find_package(ONNX REQUIRED CONFIG)
 find_package(CLI11 REQUIRED CONFIG)
 find_package(spdlog REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
+find_package(Snappy REQUIRED CONFIG)
 
 # Without contraction, folded weights are the same bytes on every processor.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)

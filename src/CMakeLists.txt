@@ -29,19 +29,38 @@ add_library(tf2onnx STATIC
   onnx_ops/tensor_math.cc
   onnx_ops/tensor_movement.cc
   loader/attr_proto.cc
+  loader/bundle.cc
+  loader/checkpoint_files.cc
+  loader/concrete_function.cc
   loader/format.cc
   loader/graph_importer.cc
+  loader/meta_graph.cc
+  loader/object_graph.cc
   loader/op_defs.cc
   loader/proto_file.cc
+  loader/saved_model.cc
+  loader/sorted_table.cc
   loader/source_model.cc
   loader/tensor_proto.cc
+  loader/tensor_slices.cc
+  loader/v1_checkpoint.cc
+  normalize/batch_statistics.cc
+  normalize/constant_branches.cc
+  normalize/dropout.cc
   normalize/find_outputs.cc
+  normalize/fixed_inputs.cc
+  normalize/freeze_variables.cc
+  normalize/graph_edits.cc
   normalize/inline_calls.cc
   normalize/interface.cc
+  normalize/known_scalars.cc
+  normalize/normalize.cc
   normalize/op_roles.cc
   normalize/suggest_cuts.cc
   normalize/tensor_index.cc
   normalize/tensor_spec.cc
+  normalize/variable_accesses.cc
+  normalize/variable_keys.cc
   handlers/activations.cc
   handlers/arithmetic.cc
   handlers/block_rearrangements.cc
@@ -55,7 +74,9 @@ add_library(tf2onnx STATIC
   handlers/node_context.cc
   handlers/normalizations.cc
   handlers/pads.cc
+  handlers/partitions.cc
   handlers/pools.cc
+  handlers/random.cc
   handlers/reductions.cc
   handlers/registry.cc
   handlers/resizes.cc
@@ -74,6 +95,7 @@ add_library(tf2onnx STATIC
   optimizer/optimizer.cc
   optimizer/per_channel.cc
   emitter/decompose.cc
+  emitter/graphdef_writer.cc
   emitter/kernels.cc
   emitter/legalize.cc
   emitter/naming.cc
@@ -83,6 +105,7 @@ add_library(tf2onnx STATIC
   api/boundary.cc
   api/convert.cc
   api/diagnosis.cc
+  api/freeze.cc
   api/inspect.cc
   api/open_model.cc
   api/translation.cc)
@@ -94,7 +117,8 @@ target_compile_definitions(tf2onnx PRIVATE TF2ONNX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tf2onnx
   PUBLIC absl::status absl::statusor
   PRIVATE tf2onnx_proto ONNX::onnx ONNX::onnx_proto absl::cleanup absl::cord absl::flat_hash_map
-          absl::flat_hash_set absl::node_hash_map absl::strings)
+          absl::flat_hash_set absl::node_hash_map absl::strings absl::str_format absl::crc32c
+          Snappy::snappy)
 
 # The loops that every weight goes through.
 set_source_files_properties(onnx_ops/tensor_math.cc onnx_ops/tensor_movement.cc

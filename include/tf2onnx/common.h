@@ -38,10 +38,24 @@ struct Source {
   // A model of any format.
   std::string path;
   std::string graphdef;
+  // Alone it is the model; beside a GraphDef it holds that graph's variables.
+  std::string checkpoint;
+  std::string saved_model;
+
+  std::optional<std::string> tag;
+  std::optional<std::string> signature_def;
+  std::optional<std::string> concrete_function;
+  bool use_graph_names = false;
 
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::optional<int64_t> batch;
+  // Each is one "NAME=VALUE".
+  std::vector<std::string> constants;
+  std::vector<std::string> use_default;
+  std::vector<std::string> ignore_default;
+  bool inference_mode = false;
+  bool expose_state = false;
 };
 
 struct Dimension {

@@ -13,6 +13,8 @@ struct ConvertOptions {
   Source source;
   // Empty: the model's name with ".onnx", in the current folder.
   std::string output;
+  // Where to write the frozen GraphDef too, if anywhere.
+  std::string output_frozen_graph;
   // Binding when given. Otherwise DefaultOpset(), or a higher one if the model needs it.
   std::optional<int> opset;
   std::vector<std::string> inputs_as_nchw;

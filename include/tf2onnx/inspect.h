@@ -32,9 +32,28 @@ struct NodeInfo {
   std::map<std::string, std::string> attributes;
 };
 
+struct SignatureInfo {
+  std::string name;
+  std::vector<TensorInfo> inputs;
+  std::vector<TensorInfo> outputs;
+};
+
+struct VariableInfo {
+  TensorInfo tensor;
+  // Its entry in the checkpoint. Empty where it has no stored value.
+  std::string key;
+};
+
 struct Inspection {
   std::string path;
   std::string format;
+  // Each joined by commas; the first is the one described.
+  std::vector<std::string> tag_sets;
+  std::vector<SignatureInfo> signatures;
+  // The one that `inputs` and `outputs` come from, if any.
+  std::string signature;
+  std::vector<std::string> concrete_functions;
+  std::vector<VariableInfo> variables;
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
 
@@ -51,6 +70,8 @@ struct Inspection {
   // Without a value where the model can't be converted; `problem` then says why.
   std::optional<int> lowest_opset;
   std::string problem;
+  // About training mode and state.
+  std::vector<std::string> warnings;
   // Quoted for a POSIX shell. Where ops are unsupported, it converts the largest part without them.
   std::string convert_command;
   std::vector<NodeInfo> nodes;

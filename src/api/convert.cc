@@ -2,6 +2,7 @@
 
 #include "api/boundary.h"
 #include "api/diagnosis.h"
+#include "api/frozen_graph.h"
 #include "api/open_model.h"
 #include "base/file_system.h"
 #include "base/text.h"
@@ -10,26 +11,14 @@
 namespace tf2onnx {
 namespace {
 
-std::string OutputPath(const ConvertOptions& options, const SourceModel& model) {
-  std::string path = options.output;
-  if (path.empty()) {
-    const std::string name = BaseName(model.path);
-    const size_t dot = name.rfind('.');
-    path = name.substr(0, dot == 0 ? std::string::npos : dot) + ".onnx";
-  }
-  for (const std::string& file : model.files) {
-    if (IsSameFile(path, file)) FailUsage(path, " is the model itself; choose another --output");
-  }
-  return path;
-}
-
-Interface InterfaceOf(const ConvertOptions& options, const SourceModel& model, const Log& log) {
-  InterfaceRequest request = RequestOf(options.source);
-  request.inputs_as_nchw = options.inputs_as_nchw;
-  request.outputs_as_nchw = options.outputs_as_nchw;
-  request.rename_inputs = options.rename_inputs;
-  request.rename_outputs = options.rename_outputs;
-  Interface interface = SelectInterface(*model.graph, request, log);
+Interface InterfaceOf(const ConvertOptions& options, SourceModel& model, const Log& log) {
+  NormalizeRequest request = RequestOf(options.source);
+  request.interface.inputs_as_nchw = options.inputs_as_nchw;
+  request.interface.outputs_as_nchw = options.outputs_as_nchw;
+  request.interface.rename_inputs = options.rename_inputs;
+  request.interface.rename_outputs = options.rename_outputs;
+  if (!options.output_frozen_graph.empty()) request.freeze.edges = Edges::kDataAndControl;
+  Interface interface = Normalize(model, request, log);
   RequireOutputs(model, interface);
   return interface;
 }
@@ -38,7 +27,8 @@ Translation TranslateAtFittingOpset(const std::string& path, const Interface& in
                                     std::optional<int> opset, const Log& log) {
   Translation first = Translate(interface, opset.value_or(kDefaultOpset));
   if (first.ok()) return first;
-  if (first.obstacles.empty()) throw DiagnoseProblems(path, interface, first.lowered.problems);
+  if (first.obstacles.empty())
+    throw DiagnoseProblems(path + " can't be converted.", interface, first.lowered.problems);
   std::optional<Translation> other =
       TranslateAtLowest(interface, opset ? kLowestOpset : kDefaultOpset + 1);
   if (opset || !other) {
@@ -75,9 +65,12 @@ Conversion ConvertOrThrow(const ConvertOptions& options) {
               *options.opset);
   }
   const Log log = ToLog(options.on_message);
-  const SourceModel model = OpenModel(options.source, log);
+  SourceModel model = OpenModel(options.source, log);
   Conversion conversion;
-  conversion.path = OutputPath(options, model);
+  conversion.path = OutputPath(options.output, model, ".onnx");
+  const std::string& frozen_path = options.output_frozen_graph;
+  if (frozen_path == conversion.path || IsSameFile(frozen_path, conversion.path))
+    FailUsage("--output and --output_frozen_graph are the same file");
   const Interface interface = InterfaceOf(options, model, log);
 
   const Translation translation =
@@ -86,7 +79,15 @@ Conversion ConvertOrThrow(const ConvertOptions& options) {
   Graph& graph = *translation.lowered.graph;
   WarnAboutInterface(interface, graph, log);
 
+  // Both files are written before either appears.
+  std::optional<AtomicFile> frozen_file;
+  if (!frozen_path.empty())
+    WriteFrozenGraph(model, interface, frozen_file.emplace(OutputPath(frozen_path, model, "")));
   const WrittenModel written = WriteModel(graph, translation.opset, conversion.path);
+  if (frozen_file) {
+    frozen_file->Commit();
+    log.Notice("wrote the frozen graph ", frozen_path);
+  }
   for (const Declaration& declaration : Declarations(graph)) {
     const bool is_input = conversion.inputs.size() < interface.inputs.size();
     (is_input ? conversion.inputs : conversion.outputs).push_back(ToTensorInfo(declaration));

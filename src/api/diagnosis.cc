@@ -1,26 +1,37 @@
 #include "api/diagnosis.h"
 
 #include <algorithm>
+#include <map>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "normalize/find_outputs.h"
 #include "normalize/op_roles.h"
+#include "normalize/variable_accesses.h"
+#include "normalize/variable_keys.h"
 
 namespace tf2onnx {
 namespace {
 
-enum class Cause { kInternal, kInvalid, kVariable, kMissingInput, kUnsupported };
+enum class Cause {
+  kInternal,
+  kInvalid,
+  kVariable,
+  kMissingInput,
+  kUnsupported,
+  kFollowsFromAnother
+};
 
 Cause CauseOf(const Problem& problem) {
   const Node& node = *problem.node;
   if (problem.error.kind() == ErrorKind::kInternal) return Cause::kInternal;
-  if (problem.error.kind() == ErrorKind::kInvalidInput) return Cause::kInvalid;
+  if (problem.error.kind() == ErrorKind::kInvalidInput)
+    return IsVariable(node) ? Cause::kVariable : Cause::kInvalid;
   if (problem.error.what() != kNoHandler) return Cause::kUnsupported;
-  if (IsVariable(node) || node.op == "ReadVariableOp" || node.op.starts_with("ResourceGather")) {
-    return Cause::kVariable;
-  }
+  // The variable's own problem says why the read was left.
+  if (IsResourceRead(node) && VariableBehind(node.input(0)) != nullptr)
+    return Cause::kFollowsFromAnother;
   return IsInputSource(node) ? Cause::kMissingInput : Cause::kUnsupported;
 }
 
@@ -61,13 +72,17 @@ Tally TallyOf(const std::vector<Problem>& problems) {
 }
 
 std::string DescribeVariables(const std::vector<Problem>& problems) {
-  std::vector<std::string> names;
-  for (const Problem& problem : problems) {
-    if (IsVariable(*problem.node)) names.push_back(problem.node->name);
+  constexpr size_t kMostReasons = 5;
+  std::map<std::string, std::vector<std::string>> names_by_reason;
+  for (const auto& [node, error] : problems) names_by_reason[error.what()].push_back(node->name);
+  std::string text = absl::StrCat("\nThe outputs need ", Counted(std::ssize(problems), "variable"),
+                                  " without a value:");
+  size_t shown = 0;
+  for (const auto& [reason, names] : names_by_reason) {
+    if (++shown > kMostReasons) return text + "\n  and others";
+    absl::StrAppend(&text, "\n  ", ListOf(names, 5), ": ", reason);
   }
-  return absl::StrCat("\nThe graph is not frozen: it has no values for ",
-                      Counted(std::ssize(names), "variable"), " (", ListOf(names, 3),
-                      "). Give the checkpoint that holds them with --checkpoint.");
+  return text;
 }
 
 std::string DescribeMissingInputs(const Interface& interface,
@@ -80,7 +95,8 @@ std::string DescribeMissingInputs(const Interface& interface,
     }
   }
   return absl::StrCat("\nThe outputs also depend on ", ListOf(NamesOf(missing), 20), "; add ",
-                      missing.size() == 1 ? "it" : "them", " to --inputs.");
+                      missing.size() == 1 ? "it" : "them",
+                      " to --inputs, or fix a value with --constant NAME=VALUE.");
 }
 
 std::string DescribeUnsupported(const Interface& interface, const std::vector<Problem>& problems) {
@@ -114,23 +130,38 @@ std::vector<Cut> CutsAround(const Interface& interface, const std::vector<Proble
   return avoided.empty() ? std::vector<Cut>() : SuggestCuts(interface, avoided);
 }
 
-std::string FlagsFor(const Interface& interface, const Cut& cut) {
-  const auto spelled = [](const std::vector<Port>& ports, const Values& values) {
-    return ShellQuoted(absl::StrJoin(values, ",", [&](std::string* out, const Value* value) {
-      const auto port = std::ranges::find(ports, value, &Port::value);
-      out->append(port != ports.end() ? port->spec.name : value->name);
-      if (port == ports.end() || !port->spec.sizes) return;
-      absl::StrAppend(out, "[", absl::StrJoin(*port->spec.sizes, ","), "]");
-    }));
-  };
-  return absl::StrCat(
-      cut.inputs.empty() ? "" : "--inputs " + spelled(interface.inputs, cut.inputs) + " ",
-      "--outputs ", spelled(interface.outputs, cut.outputs));
+std::string FlagsFor(const Interface& interface) {
+  std::vector<std::string> flags;
+  for (const auto& [flag, ports] :
+       {std::pair("--inputs ", &interface.inputs), {"--outputs ", &interface.outputs}}) {
+    std::vector<std::string> specs;
+    for (const Port& port : *ports) {
+      if (port.is_state) continue;
+      specs.push_back(port.spec.name);
+      if (port.spec.sizes)
+        absl::StrAppend(&specs.back(), "[", absl::StrJoin(*port.spec.sizes, ","), "]");
+    }
+    if (!specs.empty()) flags.push_back(flag + ShellQuoted(absl::StrJoin(specs, ",")));
+  }
+  return absl::StrJoin(flags, " ");
 }
 
-Error DiagnoseProblems(const std::string& path, const Interface& interface,
+std::string FlagsFor(const Interface& interface, const Cut& cut) {
+  const auto ports_for = [](const Values& values, const std::vector<Port>& known) {
+    std::vector<Port> ports;
+    for (Value* value : values) {
+      const auto port = std::ranges::find(known, value, &Port::value);
+      ports.push_back(port != known.end() ? *port : Port{{value->name, {}}, value});
+    }
+    return ports;
+  };
+  return FlagsFor(
+      {ports_for(cut.inputs, interface.inputs), ports_for(cut.outputs, interface.outputs)});
+}
+
+Error DiagnoseProblems(const std::string& heading, const Interface& interface,
                        const std::vector<Problem>& problems) {
-  std::string text = path + " can't be converted.";
+  std::string text = heading;
   // The gravest cause comes first, and decides the exit code.
   std::optional<ErrorKind> kind;
   const auto add = [&](Cause cause, ErrorKind its_kind, const auto& describe) {

@@ -17,8 +17,9 @@ std::vector<UnsupportedOp> UnsupportedOps(const std::vector<Problem>& problems);
 std::vector<Cut> CutsAround(const Interface& interface, const std::vector<Problem>& problems);
 // "--inputs a:0 --outputs b:0", with the shapes that the user gave.
 std::string FlagsFor(const Interface& interface, const Cut& cut);
+std::string FlagsFor(const Interface& interface);
 
-Error DiagnoseProblems(const std::string& path, const Interface& interface,
+Error DiagnoseProblems(const std::string& heading, const Interface& interface,
                        const std::vector<Problem>& problems);
 // `working_opset` is the lowest one that has no obstacles, if there is one.
 Error DiagnoseObstacles(const std::string& path, const Translation& translation,

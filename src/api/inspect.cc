@@ -1,5 +1,6 @@
 #include "tf2onnx/inspect.h"
 
+#include "absl/strings/str_join.h"
 #include "api/boundary.h"
 #include "api/diagnosis.h"
 #include "api/open_model.h"
@@ -7,6 +8,7 @@
 #include "handlers/input_types.h"
 #include "ir/printer.h"
 #include "normalize/op_roles.h"
+#include "normalize/variable_keys.h"
 
 namespace tf2onnx {
 namespace {
@@ -43,12 +45,10 @@ TensorInfo Describe(const std::string& name, const Value* value, const Lowered* 
   return ToTensorInfo(name, {value->dtype(), DeclaredShape(*value)});
 }
 
-NodeInfo Describe(const Node& node, const Lowered* lowered) {
+NodeInfo Describe(const Node& node) {
   NodeInfo info{node.name, node.op, NamesOf(node.inputs()), {}, {}};
   for (const Node* before : node.control_inputs) info.inputs.push_back("^" + before->name);
-  for (const Value* output : node.outputs()) {
-    if (!output->name.empty()) info.outputs.push_back(Describe(output->name, output, lowered));
-  }
+
   for (const auto& [name, value] : node.attributes) {
     if (!name.starts_with('_')) info.attributes[name] = ToString(value);
   }
@@ -65,12 +65,61 @@ std::vector<Node*> MatchingNodes(Graph& graph, const std::optional<std::string>&
   return matches;
 }
 
-std::string CommandFor(const Source& source, const Interface& interface, const Cut& cut) {
-  std::string command =
-      absl::StrCat("tf2onnx-cpp convert --graphdef ", ShellQuoted(source.path + source.graphdef),
-                   " ", FlagsFor(interface, cut));
-  if (source.batch) absl::StrAppend(&command, " --batch ", *source.batch);
-  return command;
+std::string FormatName(ModelFormat format) {
+  if (format == ModelFormat::kGraphDef) return "GraphDef";
+  return format == ModelFormat::kCheckpoint ? "checkpoint" : "SavedModel";
+}
+
+std::vector<TensorInfo> Describe(const std::vector<Signature::Entry>& entries) {
+  std::vector<TensorInfo> tensors;
+  tensors.reserve(entries.size());
+  for (const Signature::Entry& entry : entries)
+    tensors.push_back(ToTensorInfo(entry.key, entry.type));
+  return tensors;
+}
+
+void DescribeContents(SourceModel& model, Inspection& inspection) {
+  inspection.tag_sets = model.tag_sets;
+  inspection.concrete_functions = model.saved_functions;
+  for (const Signature& signature : model.signatures) {
+    inspection.signatures.push_back(
+        {signature.name, Describe(signature.inputs), Describe(signature.outputs)});
+  }
+  const VariableKeys keys = BindVariables(model);
+  for (const Node& node : model.graph->nodes()) {
+    if (!IsVariable(node)) continue;
+    const auto bound = keys.find(node.name);
+    const bool is_stored =
+        bound != keys.end() && model.checkpoint && model.checkpoint->TypeOf(bound->second.key);
+    inspection.variables.push_back(
+        {ToTensorInfo(node.name, VariableType(node)), is_stored ? bound->second.key : ""});
+  }
+}
+
+// The flags that the user gave, with the format, signature, inputs and outputs spelled out.
+std::string CommandFor(const Source& source, const SourceModel& model, const std::string& signature,
+                       const std::string& ports) {
+  std::string command = "tf2onnx-cpp convert";
+  const auto add = [&](std::string_view flag, const std::string& value) {
+    if (!value.empty()) absl::StrAppend(&command, " ", flag, " ", ShellQuoted(value));
+  };
+  const std::string path = source.path + source.graphdef + source.saved_model;
+  const bool is_checkpoint = model.format == ModelFormat::kCheckpoint && source.checkpoint.empty();
+  add(model.format == ModelFormat::kSavedModel ? "--saved-model"
+      : is_checkpoint                          ? "--checkpoint"
+                                               : "--graphdef",
+      path);
+  add("--checkpoint", source.checkpoint);
+  add("--tag", source.tag.value_or(""));
+  add(source.concrete_function ? "--concrete_function" : "--signature_def", signature);
+  absl::StrAppend(&command, " ", ports);
+  if (source.batch) add("--batch", absl::StrCat(*source.batch));
+  for (const std::string& constant : source.constants) add("--constant", constant);
+  add("--use_default", absl::StrJoin(source.use_default, ","));
+  add("--ignore_default", absl::StrJoin(source.ignore_default, ","));
+  return absl::StrCat(command, source.use_graph_names ? " --use-graph-names" : "",
+                      source.inference_mode ? " --inference-mode" : "",
+                      source.expose_state ? " --expose-state" : "");
 }
 
 // Fills in whether and how the model converts. Throws the reason if it does not.
@@ -79,10 +128,11 @@ void Assess(const Source& source, const SourceModel& model, const Interface& int
   RequireOutputs(model, interface);
   const std::vector<Cut> cuts = CutsAround(interface, lowered.problems);
   inspection.convert_command =
-      CommandFor(source, interface,
-                 cuts.empty() ? Cut{interface.InputValues(), interface.OutputValues()} : cuts[0]);
+      CommandFor(source, model, inspection.signature,
+                 cuts.empty() ? FlagsFor(interface) : FlagsFor(interface, cuts[0]));
   inspection.unsupported_ops = UnsupportedOps(lowered.problems);
-  if (!lowered.problems.empty()) throw DiagnoseProblems(model.path, interface, lowered.problems);
+  if (!lowered.problems.empty())
+    throw DiagnoseProblems(model.path + " can't be converted.", interface, lowered.problems);
   const std::optional<Translation> lowest = TranslateAtLowest(interface, kLowestOpset);
   if (!lowest) throw DiagnoseObstacles(model.path, Translate(interface, kDefaultOpset), {});
   inspection.lowest_opset = lowest->opset;
@@ -91,20 +141,33 @@ void Assess(const Source& source, const SourceModel& model, const Interface& int
 Inspection InspectOrThrow(const InspectOptions& options) {
   Inspection inspection;
   const Log silent;
-  const SourceModel model =
+  const Log log([&](Log::Level level, const std::string& text) {
+    if (level == Log::Level::kWarning) inspection.warnings.push_back(text);
+  });
+  SourceModel model =
       OpenModel(options.source, silent, [&](const Graph& graph) { Count(graph, inspection); });
   inspection.path = model.path;
-  inspection.format = "GraphDef";
+  inspection.format = FormatName(model.format);
   const std::vector<Node*> matches = MatchingNodes(*model.graph, options.node_pattern);
 
   Interface interface;
   std::optional<Lowered> lowered;
+  // Nodes are shown as the file has them, before they are frozen.
+  for (const Node* node : matches) inspection.nodes.push_back(Describe(*node));
+  // A model that leaves the choice of a signature open is no mistake of the user's.
+  bool is_users_mistake = options.source.signature_def.has_value();
   try {
-    interface = SelectInterface(*model.graph, RequestOf(options.source), silent);
+    DescribeContents(model, inspection);
+    const NormalizeRequest request = RequestOf(options.source);
+    if (const Signature* signature = ChooseSignature(model, request))
+      inspection.signature = signature->name;
+    is_users_mistake = true;
+    interface = Normalize(model, request, log);
+    is_users_mistake = false;
     lowered = Lower(interface, kDefaultOpset, silent, matches);
     Assess(options.source, model, interface, *lowered, inspection);
   } catch (const Error& error) {
-    if (error.kind() == ErrorKind::kUsage && !lowered) throw;
+    if (error.kind() == ErrorKind::kUsage && is_users_mistake) throw;
     inspection.problem = error.what();
   }
   const Lowered* types = lowered ? &*lowered : nullptr;
@@ -114,7 +177,12 @@ Inspection InspectOrThrow(const InspectOptions& options) {
   for (const Port& port : interface.outputs) {
     inspection.outputs.push_back(Describe(port.spec.name, port.value, types));
   }
-  for (const Node* node : matches) inspection.nodes.push_back(Describe(*node, types));
+  for (size_t i = 0; i < matches.size(); ++i) {
+    for (const Value* output : matches[i]->outputs()) {
+      if (!output->name.empty())
+        inspection.nodes[i].outputs.push_back(Describe(output->name, output, types));
+    }
+  }
   return inspection;
 }
 

@@ -1,34 +1,90 @@
 #include "api/open_model.h"
 
+#include "base/file_system.h"
 #include "base/text.h"
+#include "loader/checkpoint_files.h"
+#include "loader/saved_model.h"
 #include "normalize/inline_calls.h"
 
 namespace tf2onnx {
+namespace {
+
+// Estimators and TensorFlow Serving keep each export in a numbered folder.
+void RequireSavedModel(const std::string& path) {
+  if (!IsFolder(path) || FindSavedModelFile(path)) return;
+  std::vector<std::string> inside;
+  for (const std::string& name : ListFolder(path)) {
+    if (FindSavedModelFile(JoinPath(path, name))) inside.push_back(JoinPath(path, name));
+  }
+  FailInvalid("the folder ", path, " has no saved_model.pb; ",
+              inside.empty() ? "for a training folder, use --checkpoint"
+                             : "did you mean " + ListOf(inside) + "?");
+}
+
+LoadRequest LoadRequestOf(const Source& source) {
+  const int graphs = !source.path.empty() + !source.graphdef.empty() + !source.saved_model.empty();
+  if (graphs > 1 || (graphs == 0 && source.checkpoint.empty())) {
+    FailUsage("name one model: a bare path, or --graphdef, --checkpoint or --saved-model");
+  }
+  if (source.signature_def && source.concrete_function) {
+    FailUsage("--signature_def and --concrete_function exclude each other");
+  }
+  if (!source.saved_model.empty()) RequireSavedModel(source.saved_model);
+  LoadRequest request{source.path + source.graphdef + source.saved_model, source.checkpoint,
+                      source.tag, source.concrete_function};
+  if (graphs == 0) {
+    if (!PathExists(source.checkpoint))
+      FindCheckpointPrefix(source.checkpoint);  // Explains a wrong prefix.
+    request.path = std::exchange(request.checkpoint, "");
+  }
+  return request;
+}
+
+}  // namespace
 
 SourceModel OpenModel(const Source& source, const Log& log, const GraphObserver& observe) {
-  if (source.path.empty() == source.graphdef.empty()) {
-    FailUsage("name one model, either as a bare path or with --graphdef");
-  }
-  SourceModel model = LoadGraphDef(source.path + source.graphdef);
+  SourceModel model = LoadModel(LoadRequestOf(source));
   log.Detail("read ", Counted(std::ssize(model.graph->nodes()), "node"), " from ", model.path);
   if (observe) observe(*model.graph);
   InlineCalls(*model.graph, *model.functions, observe);
   return model;
 }
 
-InterfaceRequest RequestOf(const Source& source) {
-  InterfaceRequest request;
-  request.inputs = source.inputs;
-  request.outputs = source.outputs;
-  request.batch = source.batch;
+NormalizeRequest RequestOf(const Source& source) {
+  NormalizeRequest request;
+  request.signature = source.signature_def;
+  request.fixed_inputs = {source.constants, source.use_default, source.ignore_default};
+  request.inference_mode = source.inference_mode;
+  request.interface.inputs = source.inputs;
+  request.interface.outputs = source.outputs;
+  request.interface.batch = source.batch;
+  request.interface.use_graph_names = source.use_graph_names;
+  request.freeze.expose_state = source.expose_state;
   return request;
 }
 
 void RequireOutputs(const SourceModel& model, const Interface& interface) {
   if (!interface.outputs.empty()) return;
+  if (model.format == ModelFormat::kSavedModel && model.signatures.empty()) {
+    FailUsage(
+        model.path, " has no signature; ",
+        model.saved_functions.empty()
+            ? "export it again with one, as model.export(FOLDER) does"
+            : "choose a function with --concrete_function: " + ListOf(model.saved_functions, 20));
+  }
   FailUsage("found no likely outputs in ", model.path,
             interface.inputs.empty() ? "" : " that depend on --inputs",
             "; name them with --outputs ('inspect --nodes \"*\"' lists the nodes)");
+}
+
+std::string OutputPath(const std::string& given, const SourceModel& model,
+                       std::string_view extension) {
+  std::string path = given.empty() ? absl::StrCat(model.name, extension) : given;
+  for (const std::string& file : model.files) {
+    if (IsSameFile(path, file))
+      FailUsage(path, " belongs to the model itself; choose another output path");
+  }
+  return path;
 }
 
 }  // namespace tf2onnx

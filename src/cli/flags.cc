@@ -21,12 +21,45 @@ void AddSourceFlags(CLI::App& command, Source& source) {
       ->type_name("PATH");
   command.add_option("--graphdef,--input", source.graphdef, "A GraphDef, binary or text")
       ->type_name("FILE");
+  command
+      .add_option("--checkpoint", source.checkpoint,
+                  "A checkpoint: its .meta file, prefix, .index or data file, or training folder. "
+                  "With --graphdef, that graph's values")
+      ->type_name("PATH");
+  command
+      .add_option("--saved-model", source.saved_model, "A SavedModel's folder or saved_model.pb")
+      ->type_name("PATH");
+  command.add_option("--tag", source.tag, "The SavedModel's tags. Default: serve, or the only set")
+      ->type_name("A,B");
+  command
+      .add_option("--signature_def", source.signature_def,
+                  "Default: serving_default, or the only signature")
+      ->type_name("NAME");
+  command
+      .add_option(
+          "--concrete_function", source.concrete_function,
+          "A traced function instead of a signature: NAME, NAME:N, or N for a trace of __call__")
+      ->type_name("WHICH");
+  command.add_flag("--use-graph-names", source.use_graph_names,
+                   "Name inputs and outputs as the graph does, not by the signature's keys");
   AddList(command, "--inputs", source.inputs,
           "Input tensors, each with an optional shape: x:0[batch,224,224,3]. Any tensor can be "
           "one. Default: found");
   AddList(command, "--outputs", source.outputs, "Output tensors. Default: found");
   command.add_option("--batch", source.batch, "Fix the first dimension of the inputs")
       ->type_name("N");
+  command
+      .add_option("--constant", source.constants,
+                  "Fix a placeholder, as in is_training=false or size=[224,224]; may be repeated")
+      ->allow_extra_args(false)
+      ->type_name("NAME=VALUE");
+  AddList(command, "--use_default", source.use_default, "Placeholders whose default becomes fixed");
+  AddList(command, "--ignore_default", source.ignore_default,
+          "Placeholders with a default that become required inputs");
+  command.add_flag("--inference-mode", source.inference_mode,
+                   "Make batch norm use its moving statistics, and remove dropout");
+  command.add_flag("--expose-state", source.expose_state,
+                   "Turn variables that a run changes into extra inputs and outputs");
 }
 
 void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
@@ -38,6 +71,10 @@ void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
                   absl::StrCat(LowestOpset(), " to ", NewestOpset(), ". Default: ", DefaultOpset(),
                                ", or higher if the model needs it"))
       ->type_name("N");
+  command
+      .add_option("--output_frozen_graph", options.output_frozen_graph,
+                  "Also write the frozen GraphDef here")
+      ->type_name("FILE");
   AddList(command, "--inputs-as-nchw", options.inputs_as_nchw,
           "Channels-last inputs that the ONNX model takes channels-first");
   AddList(command, "--outputs-as-nchw", options.outputs_as_nchw,
@@ -79,6 +116,16 @@ CommandLine ParseCommandLine(int argc, const char* const* argv) {
   AddConvertFlags(convert, convert_options);
   AddVerbosityFlags(convert, line.verbosity);
 
+  FreezeOptions freeze_options;
+  CLI::App& freeze =
+      *app.add_subcommand("freeze", "Write a frozen GraphDef, with the weights inside");
+  AddSourceFlags(freeze, freeze_options.source);
+  freeze
+      .add_option("-o,--output", freeze_options.output,
+                  "Default: the model's name with .frozen.pb, here")
+      ->type_name("FILE");
+  AddVerbosityFlags(freeze, line.verbosity);
+
   InspectCommand inspect_command;
   CLI::App& inspect = *app.add_subcommand(
       "inspect", "Show a model's inputs, outputs and ops, and how to convert it");
@@ -93,6 +140,7 @@ CommandLine ParseCommandLine(int argc, const char* const* argv) {
     app.parse(argc, argv);
     line.command = wrong_usage("name a command, such as convert or inspect");
     if (convert.parsed()) line.command = convert_options;
+    if (freeze.parsed()) line.command = freeze_options;
     if (inspect.parsed()) line.command = inspect_command;
   } catch (const CLI::CallForHelp&) {
     line.command = PrintCommand{app.help()};

@@ -5,6 +5,7 @@
 
 #include "cli/console.h"
 #include "tf2onnx/convert.h"
+#include "tf2onnx/freeze.h"
 #include "tf2onnx/inspect.h"
 
 namespace tf2onnx {
@@ -24,7 +25,7 @@ struct WrongUsage {
 };
 
 struct CommandLine {
-  std::variant<WrongUsage, PrintCommand, ConvertOptions, InspectCommand> command;
+  std::variant<WrongUsage, PrintCommand, ConvertOptions, FreezeOptions, InspectCommand> command;
   Console::Verbosity verbosity = Console::Verbosity::kNormal;
 };
 

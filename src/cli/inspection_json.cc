@@ -28,6 +28,18 @@ Json TensorJson(const TensorInfo& tensor) {
           {"shape", tensor.shape ? ArrayOf(*tensor.shape, DimensionJson) : Json()}};
 }
 
+Json SignatureJson(const SignatureInfo& signature) {
+  return {{"name", signature.name},
+          {"inputs", ArrayOf(signature.inputs, TensorJson)},
+          {"outputs", ArrayOf(signature.outputs, TensorJson)}};
+}
+
+Json VariableJson(const VariableInfo& variable) {
+  Json json = TensorJson(variable.tensor);
+  json["key"] = OrNull(variable.key);
+  return json;
+}
+
 Json UnsupportedJson(const UnsupportedOp& entry) {
   return {{"op", entry.op}, {"count", entry.count}, {"node", entry.node}, {"reason", entry.reason}};
 }
@@ -47,6 +59,11 @@ std::string ToJson(const Inspection& inspection) {
       {"format_version", kFormatVersion},
       {"path", inspection.path},
       {"format", inspection.format},
+      {"tag_sets", inspection.tag_sets},
+      {"signatures", ArrayOf(inspection.signatures, SignatureJson)},
+      {"signature", OrNull(inspection.signature)},
+      {"concrete_functions", inspection.concrete_functions},
+      {"variables", ArrayOf(inspection.variables, VariableJson)},
       {"inputs", ArrayOf(inspection.inputs, TensorJson)},
       {"outputs", ArrayOf(inspection.outputs, TensorJson)},
       {"node_count", inspection.node_count},
@@ -58,6 +75,7 @@ std::string ToJson(const Inspection& inspection) {
       {"unsupported_ops", ArrayOf(inspection.unsupported_ops, UnsupportedJson)},
       {"lowest_opset", inspection.lowest_opset ? Json(*inspection.lowest_opset) : Json()},
       {"problem", OrNull(inspection.problem)},
+      {"warnings", inspection.warnings},
       {"convert_command", OrNull(inspection.convert_command)},
       {"nodes", ArrayOf(inspection.nodes, NodeJson)},
   };

@@ -29,15 +29,18 @@ struct Runner {
     return ExitCode::kCannotWrite;
   }
 
-  ExitCode operator()(ConvertOptions options) const {
+  template <typename Options, typename Writer>
+  ExitCode Write(Options options, const Writer& write) const {
     options.on_message = [this](Severity severity, const std::string& text) {
       console.Report(severity, text);
     };
-    const absl::StatusOr<Conversion> conversion = Convert(options);
-    if (!conversion.ok()) return Failed(conversion.status());
-    console.Say(Summarize(*conversion));
+    const auto result = write(options);
+    if (!result.ok()) return Failed(result.status());
+    console.Say(Summarize(*result));
     return ExitCode::kDone;
   }
+  ExitCode operator()(const ConvertOptions& options) const { return Write(options, Convert); }
+  ExitCode operator()(const FreezeOptions& options) const { return Write(options, Freeze); }
 
   ExitCode operator()(const InspectCommand& command) const {
     const absl::StatusOr<Inspection> inspection = Inspect(command.options);

@@ -9,7 +9,7 @@ namespace tf2onnx {
 namespace {
 
 std::string Row(std::string_view label, std::string_view text) {
-  return absl::StrFormat("%-9s%s\n", label, text);
+  return absl::StrFormat("%-10s%s\n", label, text);
 }
 
 std::string TensorRows(std::string_view label, const std::vector<TensorInfo>& tensors) {
@@ -42,21 +42,55 @@ std::string Histogram(const Inspection& inspection) {
   return text + Row(text.empty() ? "ops" : "", line);
 }
 
-}  // namespace
-
-std::string Summarize(const Conversion& conversion) {
-  std::string text = TensorRows("input", conversion.inputs);
-  text += TensorRows("output", conversion.outputs);
+template <typename Written>
+std::string SummarizeWritten(const Written& written, const std::string& kind) {
+  std::string text = TensorRows("input", written.inputs) + TensorRows("output", written.outputs);
   text += Row("wrote",
-              absl::StrFormat("%s (opset %d, %d node%s, %s)", conversion.path, conversion.opset,
-                              conversion.node_count, conversion.node_count == 1 ? "" : "s",
-                              ByteText(conversion.byte_count)));
+              absl::StrFormat("%s (%s, %d node%s, %s)", written.path, kind, written.node_count,
+                              written.node_count == 1 ? "" : "s", ByteText(written.byte_count)));
   text.pop_back();
   return text;
 }
 
+std::string TensorList(const std::vector<TensorInfo>& tensors) {
+  return absl::StrJoin(tensors, ", ", [](std::string* out, const TensorInfo& tensor) {
+    absl::StrAppend(out, tensor.name, " ", TypeText(tensor));
+  });
+}
+
+std::string ContentRows(const Inspection& inspection) {
+  constexpr size_t kMostVariables = 10;
+  std::string text;
+  for (const std::string& tags : inspection.tag_sets) text += Row("tags", tags);
+  for (const auto& [name, inputs, outputs] : inspection.signatures) {
+    text += Row("signature", absl::StrCat(name, name == inspection.signature ? " (chosen): " : ": ",
+                                          TensorList(inputs), " -> ", TensorList(outputs)));
+  }
+  if (!inspection.concrete_functions.empty())
+    text += Row("traces", absl::StrJoin(inspection.concrete_functions, ", "));
+  const std::vector<VariableInfo>& variables = inspection.variables;
+  for (size_t i = 0; i < std::min(variables.size(), kMostVariables); ++i) {
+    text +=
+        Row("variable", absl::StrCat(variables[i].tensor.name, "  ", TypeText(variables[i].tensor),
+                                     variables[i].key.empty() ? "  (no stored value)" : ""));
+  }
+  if (variables.size() > kMostVariables)
+    text +=
+        Row("", absl::StrCat("and ", variables.size() - kMostVariables, " more; --json lists all"));
+  return text;
+}
+
+}  // namespace
+
+std::string Summarize(const Conversion& conversion) {
+  return SummarizeWritten(conversion, absl::StrCat("opset ", conversion.opset));
+}
+
+std::string Summarize(const FrozenGraph& frozen) { return SummarizeWritten(frozen, "GraphDef"); }
+
 std::string Summarize(const Inspection& inspection) {
   std::string text = Row("model", absl::StrCat(inspection.path, " (", inspection.format, ")"));
+  text += ContentRows(inspection);
   text += TensorRows("input", inspection.inputs);
   text += TensorRows("output", inspection.outputs);
   text += Row("size", absl::StrFormat("%d nodes, %d control edges, %d constant parameters, "
@@ -65,14 +99,17 @@ std::string Summarize(const Inspection& inspection) {
                                       inspection.parameter_count, inspection.variable_count,
                                       inspection.variable_parameter_count));
   text += Histogram(inspection);
+  for (const std::string& warning : inspection.warnings) text += Row("warning", warning);
   if (inspection.lowest_opset) {
     text += Row("opset", absl::StrCat("the lowest that works is ", *inspection.lowest_opset,
                                       "; no op is unsupported"));
   } else {
     absl::StrAppend(&text, "\n", inspection.problem, "\n");
   }
-  if (!inspection.convert_command.empty())
-    absl::StrAppend(&text, "\n", inspection.convert_command, "\n");
+  if (!inspection.convert_command.empty()) {
+    absl::StrAppend(&text, inspection.lowest_opset ? "\n" : "\nA command to start from:\n",
+                    inspection.convert_command, "\n");
+  }
   return text;
 }
 

@@ -8,6 +8,7 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/slice_bounds.h"
+#include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
 namespace {
@@ -39,10 +40,21 @@ Value* IsInf(Builder& b, const Node& node, int opset) {
   return opset >= 10 ? nullptr : b.Equal(b.Op("Abs", {node.input(0)}), kInfinity);
 }
 
+// ONNX Runtime's Max, Min, Clip and Sign misorder int64 values whose low halves differ in bit 31.
+bool MisordersInt64(const Node& node) {
+  return node.output()->dtype() == DType::kInt64 &&
+         !std::ranges::all_of(node.inputs(), HoldsOnlySizes);
+}
+
+Value* Sign(Builder& b, const Node& node, int /*opset*/) {
+  if (!MisordersInt64(node)) return nullptr;
+  return b.Sub(b.Int64(b.Less(0, node.input(0))), b.Int64(b.Less(node.input(0), 0)));
+}
+
 Value* Extreme(Builder& b, const Node& node, int opset) {
   const DType dtype = node.output()->dtype();
   const bool is_max = node.op == "Max";
-  if (IsInteger(dtype) && opset >= 9 && opset < 12) {
+  if (opset >= 9 && ((IsInteger(dtype) && opset < 12) || MisordersInt64(node))) {
     return b.Where(b.Op(is_max ? "Greater" : "Less", node.inputs()), node.input(0), node.input(1));
   }
   // At opset 7 these two don't broadcast, but Clip takes a number.
@@ -56,7 +68,8 @@ Value* Extreme(Builder& b, const Node& node, int opset) {
 
 Value* Clip(Builder& b, const Node& node, int opset) {
   const DType dtype = node.output()->dtype();
-  if (HasKernel("Clip", opset, dtype) || HoldsExactly(DType::kFloat32, dtype)) return nullptr;
+  const bool runs = HasKernel("Clip", opset, dtype) || HoldsExactly(DType::kFloat32, dtype);
+  if (runs && !MisordersInt64(node)) return nullptr;
   return b.Min(b.Max(node.input(0), node.input(1)), node.input(2));
 }
 
@@ -101,17 +114,35 @@ Value* SliceWithSteps(Builder& b, const Node& node, int opset) {
   return x;
 }
 
-// ONNX Runtime merges a Pad with zeros into the MaxPool below it, whose own padding is -infinity.
-// Max(x, x) changes nothing, and keeps the two apart.
-Value* MaxPoolAfterPad(Builder& b, const Node& node, int /*opset*/) {
+// The Pad that ONNX Runtime may find right above `value`, once it has removed what it finds idle.
+const Node* PadAbove(const Value* value) {
+  for (const Node* node = value->producer(); node != nullptr; node = value->producer()) {
+    if (node->op == "Pad") return node->attributes.Has("mode") ? nullptr : node;
+    const std::optional<ConstantOperand> operands = MatchConstantOperand(*node);
+    if (IsOneOf(node->op, {"Cast", "Transpose"})) {
+      value = node->input(0);
+    } else if (operands && IsOneOf(node->op, {"Add", "Sub", "Mul", "Div"})) {
+      value = operands->variable;
+    } else {
+      break;
+    }
+  }
+  return nullptr;
+}
+
+// ONNX Runtime merges a Pad with zeros into the pool below it. A MaxPool then pads with -infinity,
+// and either pool fails to load if the padding reaches its size. Max(x, x) keeps the two apart.
+Value* PoolAfterPad(Builder& b, const Node& node, int /*opset*/) {
   Value* x = node.input(0);
-  const Node* above = x->producer();
-  while (above != nullptr && IsOneOf(above->op, {"Cast", "Transpose"}))
-    above = above->input(0)->producer();
-  if (above == nullptr || above->op != "Pad" || above->attributes.Has("mode") ||
-      above->input(1)->constant() == nullptr)
+  const Node* pad = PadAbove(x);
+  const std::optional<Ints> amounts = pad != nullptr ? ConstantInts(pad->input(1)) : std::nullopt;
+  if (!amounts) return nullptr;
+  const int64_t widest =
+      std::ranges::max(*amounts) + std::ranges::max(node.attributes.GetOr("pads", Ints{0}));
+  if (node.op == "AveragePool" &&
+      widest < std::ranges::min(node.attributes.Get<Ints>("kernel_shape")))
     return nullptr;
-  return b.Op("MaxPool", {b.Max(x, x)}, node.attributes);
+  return b.Op(node.op, {b.Max(x, x)}, node.attributes);
 }
 
 // Before `allowzero` a 0 copies a size, so a result that is known to be empty is made directly.
@@ -137,7 +168,9 @@ Value* Decompose(Builder& builder, const Node& node, int opset) {
       {"Max", Extreme},
       {"Min", Extreme},
       {"Mod", Mod},
-      {"MaxPool", MaxPoolAfterPad},
+      {"MaxPool", PoolAfterPad},
+      {"AveragePool", PoolAfterPad},
+      {"Sign", Sign},
       {"Reshape", ReshapeToEmpty},
       {"Slice", SliceWithSteps},
   };

@@ -5,25 +5,11 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
+#include "emitter/name_pool.h"
 #include "ir/traversal.h"
 
 namespace tf2onnx {
 namespace {
-
-class NamePool {
- public:
-  bool Has(const std::string& name) const { return repeats_.contains(name); }
-
-  std::string Take(const std::string& wanted) {
-    std::string name = wanted;
-    while (Has(name)) name = absl::StrCat(wanted, "__", ++repeats_[wanted]);
-    repeats_[name] = 0;
-    return name;
-  }
-
- private:
-  absl::flat_hash_map<std::string, int> repeats_;
-};
 
 // ONNX asks for dimension names that are C identifiers.
 std::string DimensionName(std::string_view tensor, size_t axis) {

@@ -24,17 +24,9 @@ bool IgnoresSign(const Node& node) {
                            "Sub", "Where"});
 }
 
-bool HoldsOnlySizes(const Value* value) {
-  const std::optional<Dims> elements = ElementsOf(value);
-  return elements && std::ranges::all_of(*elements, [](const Dim& element) {
-           return element.is_static() ? element.value() == static_cast<int32_t>(element.value())
-                                      : element.IsNonNegative();
-         });
-}
-
 std::optional<DType> StandIn(const Node& node, const TypeGroup& group, DType dtype) {
   if (dtype == DType::kInt64 && OnlySelects(node) &&
-      std::ranges::all_of(node.inputs(), [](auto* in) { return in && HoldsOnlySizes(in); })) {
+      std::ranges::all_of(node.inputs(), HoldsOnlySizes)) {
     dtype = DType::kInt32;
   }
   for (const DType wide :

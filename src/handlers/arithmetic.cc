@@ -3,6 +3,7 @@
 
 #include "handlers/registry.h"
 #include "ir/axes.h"
+#include "ir/match.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
@@ -18,6 +19,15 @@ Value* Reciprocal(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   return IsFloat(x->dtype()) ? b.Op("Reciprocal", {x}) : b.Div(1, x);
+}
+
+// ONNX Runtime's Sigmoid is accurate only to about 1e-7, which a logarithm would magnify.
+Value* Log(NodeContext& node) {
+  Builder& b = node.builder();
+  const Node* sigmoid = MadeBy(node.input(0), "Sigmoid");
+  if (sigmoid == nullptr || node.output_dtype() != DType::kFloat32)
+    return b.Op("Log", node.inputs());
+  return b.Op("Neg", {b.Op("Softplus", {b.Op("Neg", {sigmoid->input(0)})})});
 }
 
 Value* Rsqrt(NodeContext& node) {
@@ -150,9 +160,9 @@ Value* Cast(NodeContext& node) {
 }  // namespace
 
 void RegisterArithmetic(Registry& registry) {
-  for (const char* op : {"Abs",  "Acos", "Acosh", "Asin",  "Asinh", "Atan", "Atanh", "Ceil",
-                         "Cos",  "Cosh", "Exp",   "Floor", "Log",   "Mul",  "Neg",   "Pow",
-                         "Sign", "Sin",  "Sinh",  "Sqrt",  "Sub",   "Tan"}) {
+  for (const char* op :
+       {"Abs",   "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Ceil", "Cos", "Cosh", "Exp",
+        "Floor", "Mul",  "Neg",   "Pow",  "Sign",  "Sin",  "Sinh",  "Sqrt", "Sub", "Tan"}) {
     registry.Add(op, Direct(op));
   }
   registry.Add({"Add", "AddV2"}, Direct("Add"));
@@ -168,6 +178,7 @@ void RegisterArithmetic(Registry& registry) {
   registry.Add("Erf", Erf);
   registry.Add("Erfc", Erfc);
   registry.Add("Expm1", Expm1);
+  registry.Add("Log", Log);
   registry.Add("Log1p", Log1p);
   registry.Add("FloorDiv", FloorDiv);
   registry.Add("FloorMod", FloorMod);

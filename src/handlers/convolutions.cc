@@ -60,6 +60,10 @@ Value* Convolution(NodeContext& node) {
   const Filter filter = ReadFilter(node);
   Window window(node, filter.kernel(), node.attr<Ints>("strides"));
   Value* x = node.input_of_rank(0, RankOf(node));
+  // With unknown channels there is one group, and the model's declared shapes say so.
+  const int64_t channel_axis = window.channels_first ? 1 : -1;
+  const int64_t groups = GroupCount(node, filter, x->dim(channel_axis));
+  b.RefineAxis(x, channel_axis, groups * filter.group_inputs());
   Value* weights = filter.ToOnnx(b, window.DropAddedAxis(x));
   x = window.ToChannelsFirst(b, x);
 
@@ -68,7 +72,7 @@ Value* Convolution(NodeContext& node) {
     x = b.Pad(x, window.RunTimePads(b, x));
     attributes = window.AttributesWithPads({});
   }
-  const int64_t groups = GroupCount(node, filter, x->dim(1));
+
   if (groups > 1) attributes->Set("group", groups);
   return window.Restore(b, b.Op("Conv", {x, weights}, *attributes));
 }

@@ -2,12 +2,28 @@
 
 #include <algorithm>
 
+#include "normalize/op_roles.h"
+#include "normalize/variable_keys.h"
+
 namespace tf2onnx {
 namespace {
 
 // A cut tensor is fed from outside, so its sizes are tied to nothing above it.
 Shape WithoutSymbols(Shape shape) {
   if (shape) std::ranges::replace_if(*shape, &Dim::is_symbolic, Dim());
+  return shape;
+}
+
+// A queue states the shape of one element, and all but the plain dequeue give a batch of them.
+Shape DequeuedShape(const Value& source) {
+  const Node& node = *source.producer();
+  const auto* shapes =
+      node.inputs().empty()
+          ? nullptr
+          : node.input(0)->producer()->attributes.GetIf<std::vector<Shape>>("shapes");
+  if (shapes == nullptr || source.index() >= std::ssize(*shapes)) return std::nullopt;
+  Shape shape = (*shapes)[source.index()];
+  if (shape && node.inputs().size() > 1) shape->insert(shape->begin(), Dim());
   return shape;
 }
 
@@ -38,8 +54,9 @@ void ApplyBatch(const Interface& interface, const Port& port, Shape& shape, cons
 Shape DeclaredShape(const Value& source) {
   if (source.has_rank()) return source.type.shape;
   const Node& node = *source.producer();
-  if (node.op.starts_with("Variable")) {
-    if (const auto* shape = node.attributes.GetIf<Shape>("shape")) return *shape;
+  if (const Node* variable = VariableBehind(&source);
+      variable != nullptr && source.dtype() != DType::kResource) {
+    return VariableType(*variable).shape;
   }
   for (const char* name : {"output_shapes", "_output_shapes"}) {
     const auto* shapes = node.attributes.GetIf<std::vector<Shape>>(name);
@@ -47,7 +64,7 @@ Shape DeclaredShape(const Value& source) {
       return (*shapes)[source.index()];
     }
   }
-  return std::nullopt;
+  return node.op.starts_with("QueueDequeue") ? DequeuedShape(source) : std::nullopt;
 }
 
 Shape InputShape(const Interface& interface, const Port& port, const Shape& found, Symbols& symbols,
@@ -66,6 +83,12 @@ Shape InputShape(const Interface& interface, const Port& port, const Shape& foun
     shape.reset();
   } else if (Compatible(shape, declared)) {
     shape = Merge(shape, declared);
+  }
+  if (!shape) shape = port.signature_shape;
+  // The size of the training batches is no property of the model.
+  if (!port.spec.sizes && IsBatchSource(*port.value->producer()) &&
+      port.value->producer()->inputs().size() > 1 && shape && !shape->empty()) {
+    (*shape)[0] = Dim();
   }
   if (interface.batch) ApplyBatch(interface, port, shape, log);
   return shape;

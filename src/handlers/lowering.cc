@@ -107,7 +107,15 @@ class Lowering {
       const int64_t rank = ImageRank(port, value->type.shape, "--outputs-as-nchw");
       value = builder_.Transpose(value, ToChannelsFirst(rank));
     }
-    graph_->AddOutput(port.onnx_name, value);
+    // In ONNX one name is one value, but a signature may use a key on both sides.
+    std::string name = port.onnx_name;
+    const Values inputs = graph_->inputs();
+    const auto twin = std::ranges::find(inputs, name, &Value::name);
+    if (twin != inputs.end() && *twin != value) {
+      while (interface_.HasPortNamed(name)) name += "_out";
+      log_.Warn("the output ", port.onnx_name, " is called ", name, ", as an input has its name");
+    }
+    graph_->AddOutput(name, value);
   }
 
   Value* Opaque(const Value* source) {

@@ -17,7 +17,9 @@ const Registry& Registry::BuiltIn() {
     RegisterMatrixProducts(registry);
     RegisterNormalizations(registry);
     RegisterPads(registry);
+    RegisterPartitions(registry);
     RegisterPools(registry);
+    RegisterRandom(registry);
     RegisterReductions(registry);
     RegisterResizes(registry);
     RegisterShapes(registry);

@@ -4,6 +4,7 @@
 #include "handlers/registry.h"
 #include "ir/axes.h"
 #include "ir/match.h"
+#include "onnx_ops/op_traits.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
@@ -148,11 +149,37 @@ Taps AreaTaps(Resizer& resizer, int64_t axis) {
   return {b.Min(positions, b.Sub(b.Op("Ceil", {end}), 1)), b.Div(covered, step)};
 }
 
+// ONNX Runtime moves a Transpose to channels-last down through a Resize, and then can't interpolate
+// along the axes that result. That takes an image whose own axes were transposed on the way here.
+bool MeetsTransposeToChannelsLast(const Value* image) {
+  constexpr int kMostSteps = 64;
+  std::vector<std::pair<const Value*, Ints>> pending = {{image, ToChannelsFirst(4)}};
+  for (int step = 0; step < kMostSteps && !pending.empty(); ++step) {
+    auto [value, perm] = pending.back();
+    pending.pop_back();
+    const Node* node = value->producer();
+    if (node == nullptr || !value->has_rank() || value->rank() != 4) continue;
+    if (node->op == "Transpose") {
+      perm = Pick(node->attributes.Get<Ints>("perm"), perm);
+      if (perm == ToChannelsLast(4)) return true;
+    } else if (!IsElementwise(node->op) &&
+               !IsOneOf(node->op, {"Concat", "Pad", "Slice", "Split", "Tile"})) {
+      continue;
+    }
+    for (const Value* input : node->inputs()) {
+      if (input != nullptr) pending.emplace_back(input, perm);
+    }
+  }
+  return false;
+}
+
 Value* Bilinear(NodeContext& node) {
   Resizer resizer(node);
   std::string coordinates = resizer.half_pixel ? "half_pixel" : "asymmetric";
   if (resizer.align_corners) coordinates = "align_corners";
-  if (node.opset() < 11 && !(coordinates == "asymmetric" && resizer.WholeFactors())) {
+  const bool opset_can =
+      node.opset() >= 11 || (coordinates == "asymmetric" && resizer.WholeFactors());
+  if (!opset_can || MeetsTransposeToChannelsLast(resizer.image)) {
     return resizer.WithTaps(LinearTaps);
   }
   return resizer.WithResizeOp(

@@ -11,12 +11,12 @@
 #include "base/text.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "ir/match.h"
+#include "loader/sorted_table.h"
 
 namespace tf2onnx {
 namespace {
 
 constexpr size_t kSampleBytes = 4096;
-constexpr std::string_view kTableMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
 
 bool HasAt(std::string_view bytes, size_t offset, std::string_view magic) {
   return bytes.size() >= offset && bytes.substr(offset).starts_with(magic);
@@ -119,7 +119,7 @@ bool IsText(std::string_view bytes) {
 
 FileFormat DetectFormat(const MappedFile& file) {
   const std::string_view bytes = file.bytes();
-  if (bytes.ends_with(kTableMagic)) return FileFormat::kCheckpointTable;
+  if (bytes.ends_with(SortedTable::kMagic)) return FileFormat::kCheckpointTable;
   if (const auto what = DescribeForeign(bytes)) FailInvalid(file.path(), " ", *what);
   if (IsText(bytes)) return DetectTextFormat(file);
   if (StartsWithNode(bytes)) return FileFormat::kGraphDef;

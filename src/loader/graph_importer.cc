@@ -166,7 +166,7 @@ class GraphImporter::Body {
     } else if (node.op.starts_with("Placeholder")) {
       Shape shape = node.attributes.Get<Shape>("shape");
       if (node.op == "Placeholder" && shape && shape->empty() &&
-          importer_.graph_def_->versions().producer() <= kLastVersionWithoutScalarPlaceholders) {
+          importer_.graph_version() <= kLastVersionWithoutScalarPlaceholders) {
         shape.reset();
       }
       node.attributes.Set("shape", shape);

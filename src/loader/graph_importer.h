@@ -22,6 +22,10 @@ class GraphImporter : public FunctionLibrary {
   std::unique_ptr<Graph> ImportGraph();
 
   bool Has(const std::string& name) const override { return functions_.contains(name); }
+  int graph_version() const override { return graph_def_->versions().producer(); }
+  const tf::FunctionDef& Definition(const std::string& name) const override {
+    return *functions_.at(name);
+  }
   std::unique_ptr<Graph> Instantiate(const FunctionRef& function,
                                      const std::string& scope) override;
 

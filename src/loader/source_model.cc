@@ -1,21 +1,106 @@
 #include "loader/source_model.h"
 
+#include "absl/strings/strip.h"
+#include "base/file_system.h"
+#include "base/text.h"
+#include "loader/checkpoint_files.h"
 #include "loader/format.h"
 #include "loader/graph_importer.h"
+#include "loader/meta_graph.h"
 #include "loader/proto_file.h"
+#include "loader/saved_model.h"
 
 namespace tf2onnx {
+namespace {
 
-SourceModel LoadGraphDef(const std::string& path) {
-  const auto file = MappedFile::Open(path);
-  if (DetectFormat(*file) != FileFormat::kGraphDef) {
-    FailUnsupported(path, " belongs to a checkpoint or SavedModel; give a frozen GraphDef");
-  }
+std::string WithoutExtension(const std::string& name) {
+  const size_t dot = name.rfind('.');
+  return name.substr(0, dot == 0 ? std::string::npos : dot);
+}
+
+SourceModel LoadGraphDef(const std::shared_ptr<const MappedFile>& file) {
   auto graph_def = std::make_shared<tf::GraphDef>();
   ParseProtoFile(file, "GraphDef", *graph_def);
-  if (graph_def->node().empty()) FailInvalid(path, " is not a GraphDef: it has no nodes");
+  if (graph_def->node().empty()) FailInvalid(file->path(), " is not a GraphDef: it has no nodes");
+  SourceModel model;
+  model.path = file->path();
+  model.name = WithoutExtension(BaseName(model.path));
+  model.files = {model.path};
   auto importer = std::make_unique<GraphImporter>(graph_def, file);
-  return {path, {path}, importer->ImportGraph(), std::move(importer)};
+  model.graph = importer->ImportGraph();
+  model.functions = std::move(importer);
+  return model;
+}
+
+SourceModel LoadMetaGraph(const std::shared_ptr<const MappedFile>& file) {
+  auto meta_graph = std::make_shared<tf::MetaGraphDef>();
+  ParseProtoFile(file, "MetaGraph", *meta_graph);
+  SourceModel model;
+  model.format = ModelFormat::kCheckpoint;
+  model.path = file->path();
+  const std::string prefix(absl::StripSuffix(model.path, ".meta"));
+  model.name = absl::StripSuffix(BaseName(prefix), ".ckpt");
+  AttachCheckpoint(prefix == model.path ? WithoutExtension(prefix) : prefix, model);
+  ImportMetaGraph(meta_graph, file, model);
+  return model;
+}
+
+[[noreturn]] void FailWithoutGraph(const std::string& prefix) {
+  if (OpenCheckpoint(prefix)->TypeOf(kObjectGraphKey)) {
+    FailInvalid(prefix, " is a TensorFlow 2 object checkpoint, which holds weights but no graph. ",
+                "Restore it into your model in Python, export that with model.export(FOLDER) or ",
+                "tf.saved_model.save, and convert the SavedModel");
+  }
+  FailInvalid(prefix,
+              ".meta is missing, and the other files hold no graph; copy it there, or give ",
+              "the graph with --graphdef and this checkpoint with --checkpoint");
+}
+
+SourceModel LoadCheckpoint(const std::string& path) {
+  const std::string prefix = FindCheckpointPrefix(path);
+  if (!PathExists(prefix + ".meta")) FailWithoutGraph(prefix);
+  const auto file = MappedFile::Open(prefix + ".meta");
+  DetectFormat(*file);  // Explains a file that is something else.
+  SourceModel model = LoadMetaGraph(file);
+  if (IsFolder(path)) model.name = BaseName(path);
+  return model;
+}
+
+SourceModel LoadByContent(const LoadRequest& request) {
+  const std::string& path = request.path;
+  if (IsFolder(path)) {
+    const std::optional<std::string> file = FindSavedModelFile(path);
+    return file ? LoadSavedModel(MappedFile::Open(*file), request) : LoadCheckpoint(path);
+  }
+  if (NamesCheckpoint(path)) return LoadCheckpoint(path);
+  const auto file = MappedFile::Open(path);
+  switch (DetectFormat(*file)) {
+    case FileFormat::kGraphDef:
+      return LoadGraphDef(file);
+    case FileFormat::kMetaGraph:
+      return LoadMetaGraph(file);
+    case FileFormat::kSavedModel:
+      return LoadSavedModel(file, request);
+    default:
+      return LoadCheckpoint(path);
+  }
+}
+
+}  // namespace
+
+SourceModel LoadModel(const LoadRequest& request) {
+  SourceModel model = LoadByContent(request);
+  if (model.format != ModelFormat::kSavedModel && (request.tags || request.concrete_function)) {
+    FailUsage(request.tags ? "--tag" : "--concrete_function", " is for SavedModels, and ",
+              model.path, " is not one");
+  }
+  if (!request.checkpoint.empty()) {
+    if (model.format == ModelFormat::kSavedModel) {
+      FailUsage(model.path, " is a SavedModel and has its own variables; leave --checkpoint out");
+    }
+    AttachCheckpoint(FindCheckpointPrefix(request.checkpoint), model);
+  }
+  return model;
 }
 
 }  // namespace tf2onnx

@@ -1,24 +1,82 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "ir/graph.h"
+#include "loader/checkpoint.h"
 #include "loader/function_library.h"
 
 namespace tf2onnx {
 
+struct Signature {
+  struct Entry {
+    std::string key;
+    // Empty for a sparse or ragged tensor.
+    std::string tensor;
+    Type type;
+  };
+  std::string name;
+  // Sorted by key, with numbers by value.
+  std::vector<Entry> inputs;
+  std::vector<Entry> outputs;
+};
+
+// Where a checkpoint holds a variable.
+struct StoredAs {
+  std::string key;
+  // A Saver's slice spec, where the variable is a part of the stored tensor.
+  std::string slice;
+};
+// By the name of the variable's node.
+using VariableKeys = std::map<std::string, StoredAs>;
+
+enum class ModelFormat { kGraphDef, kCheckpoint, kSavedModel };
+
 // A TensorFlow model as its files describe it.
 struct SourceModel {
-  // The file that holds the graph, for messages.
+  ModelFormat format = ModelFormat::kGraphDef;
+  // The file or folder that holds the graph, for messages.
   std::string path;
+  // For naming the output.
+  std::string name;
   // Every file that the model is read from.
   std::vector<std::string> files;
   std::unique_ptr<Graph> graph;
   std::unique_ptr<FunctionLibrary> functions;
+
+  // Each joined by commas; the first is the one that was loaded.
+  std::vector<std::string> tag_sets;
+  std::vector<Signature> signatures;
+  // What --concrete_function can name.
+  std::vector<std::string> saved_functions;
+
+  std::string checkpoint_prefix;
+  std::unique_ptr<Checkpoint> checkpoint;
+  // Why there is no `checkpoint`. It matters only if the outputs need a variable.
+  std::optional<Error> checkpoint_problem;
+  // The node that the model's Saver runs to restore, if it has one.
+  std::string restore_op;
+  // From a TF2 object graph; these come before what any Saver says.
+  VariableKeys object_keys;
+  // From the collection of partitioned variables; these serve where there is no Saver.
+  VariableKeys partition_keys;
 };
 
-SourceModel LoadGraphDef(const std::string& path);
+struct LoadRequest {
+  // A model of any format.
+  std::string path;
+  // Its values, if they are not where the format keeps them.
+  std::string checkpoint;
+  // Without a value: "serve", or the only set there is.
+  std::optional<std::string> tags;
+  // Makes this the model's only signature.
+  std::optional<std::string> concrete_function;
+};
+
+SourceModel LoadModel(const LoadRequest& request);
 
 }  // namespace tf2onnx

@@ -41,6 +41,17 @@ bool IsLayer(const Node& node) {
          IsOneOf(node.op, {"Einsum", "ResourceGather"});
 }
 
+// TensorFlow 1 conditionals and loops have tensors that exist only for control edges to hang on.
+bool IsPivot(const Node& node) {
+  const auto is_switched = [](const Node& each) {
+    return each.op == "Identity" && MadeBy(each.optional_input(0), "Switch") != nullptr;
+  };
+  return IsOneOf(node.op, {"Switch", "Exit"}) || is_switched(node) ||
+         (node.op == "Merge" && std::ranges::all_of(node.inputs(), [&](const Value* input) {
+            return is_switched(*input->producer());
+          }));
+}
+
 bool IsCheckpointPath(Value* input) {
   return input->dtype() == DType::kString &&
          std::ranges::any_of(Flood({input}, IsBatchSource),
@@ -101,9 +112,15 @@ class OutputFinder {
 
   template <typename Predicate>
   Values LooseEnds(const Predicate& qualifies) const {
+    // The outputs of a call or an IdentityN are separate nodes of one name. If one is used, the
+    // others are spare, like the tensors that a custom gradient keeps.
+    absl::flat_hash_set<std::string_view> used;
+    for (const Node& node : graph_.nodes()) {
+      if (node.IsUsed() && !node.output()->name.empty()) used.insert(node.name);
+    }
     Values ends;
     for (const Node& node : graph_.nodes()) {
-      if (!qualifies(node) || node.IsUsed() || IsOneOf(node.op, {"Switch", "Exit"})) continue;
+      if (!qualifies(node) || node.IsUsed() || used.contains(node.name) || IsPivot(node)) continue;
       const bool has_spare_outputs = node.op.starts_with("FusedBatchNorm") || node.op == "Merge";
       for (Value* output : node.outputs()) {
         if (output->index() > 0 && has_spare_outputs) break;

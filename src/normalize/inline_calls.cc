@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/match.h"
+#include "normalize/graph_edits.h"
 
 namespace tf2onnx {
 namespace {
@@ -19,10 +20,9 @@ struct CallStack {
 };
 
 Value* AddIdentity(Graph& graph, const Node& origin, Value* input, DType dtype) {
-  Node* identity = graph.AddNode("Identity", origin.name, {input});
-  identity->attributes.Set("T", dtype);
-  identity->control_inputs = origin.control_inputs;
-  return identity->AddOutput({dtype, std::nullopt});
+  Value* identity = AddTypedOp(graph, "Identity", origin.name, {input}, dtype);
+  identity->producer()->control_inputs = origin.control_inputs;
+  return identity;
 }
 
 // What remains of `node` is a NoOp that stands for "it has run", for the control edges to it.
@@ -37,13 +37,10 @@ void ForwardOutputs(Graph& graph, Node& node, const Values& results) {
       forwarded->producer()->attributes.Set("_output_shapes",
                                             std::vector<Shape>{(*shapes)[output->index()]});
     }
-    forwarded->name = std::exchange(output->name, "");
-    output->ReplaceUsesWith(forwarded);
+    Supersede(output, forwarded);
     forwarders.push_back(forwarded->producer());
   }
-  node.op = "NoOp";
-  node.attributes = {};
-  node.SetInputs({});
+  TurnIntoNoOp(node);
   node.control_inputs.insert(node.control_inputs.end(), forwarders.begin(), forwarders.end());
 }
 

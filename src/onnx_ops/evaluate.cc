@@ -50,7 +50,8 @@ std::optional<Tensor> EvaluatePad(const Node& node, const Tensors& in) {
   }
   corner.resize(in[0].rank());
   const Tensor fill = in.size() > 2 ? in[2] : Tensor::FromInts(in[0].dtype(), {}, {0});
-  return Assembled(Tensor::Splat(fill, ResultShape(node)), {{in[0], corner}});
+  const Ints shape = ResultShape(node);
+  return Assembled(shape, {{Tensor::Splat(fill, shape), Ints(shape.size(), 0)}, {in[0], corner}});
 }
 
 std::optional<Tensor> EvaluateRearrangement(const Node& node, const Tensors& in) {

@@ -69,13 +69,14 @@ std::optional<Dims> ArithmeticElements(const Node& node) {
   return result;
 }
 
+bool FitsInt32(const Dim& element) {
+  return element.is_static() ? element.value() == static_cast<int32_t>(element.value())
+                             : element.IsNonNegative();
+}
+
 // Sizes fit either integer type. Other integers may wrap, so nothing is known of them afterwards.
 Dims CastElements(Dims elements) {
-  for (Dim& element : elements) {
-    const bool fits = element.is_static() ? element.value() == static_cast<int32_t>(element.value())
-                                          : element.IsNonNegative();
-    if (!fits) element = Dim();
-  }
+  std::ranges::replace_if(elements, std::not_fn(FitsInt32), Dim());
   return elements;
 }
 
@@ -111,6 +112,11 @@ std::optional<Dims> ElementsOf(const Value* value) {
   if (!HasTrackedElements(value->type)) return std::nullopt;
   if (const Tensor* tensor = value->constant()) return ToDims(tensor->ToInts());
   return Dims(ElementCount(value->dims()).value());
+}
+
+bool HoldsOnlySizes(const Value* value) {
+  const std::optional<Dims> elements = value != nullptr ? ElementsOf(value) : std::nullopt;
+  return elements && std::ranges::all_of(*elements, FitsInt32);
 }
 
 void PropagateElements(Node& node) {

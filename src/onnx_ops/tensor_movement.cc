@@ -89,7 +89,9 @@ void Place(const Placement& placement, const Ints& whole_shape, char* out) {
        part.Read().data(), out + first * SizeOf(part.dtype()));
 }
 
-Tensor FromPlacements(const Ints& shape, std::vector<Placement> placements) {
+}  // namespace
+
+Tensor Assembled(const Ints& shape, std::vector<Placement> placements) {
   std::vector<Tensor> parts;
   parts.reserve(placements.size());
   for (const Placement& placement : placements) parts.push_back(placement.part);
@@ -98,8 +100,6 @@ Tensor FromPlacements(const Ints& shape, std::vector<Placement> placements) {
                             for (const Placement& each : placements) Place(each, shape, out);
                           });
 }
-
-}  // namespace
 
 Tensor Transposed(const Tensor& x, const Ints& perm) {
   const Ints shape = Pick(x.shape(), perm);
@@ -165,12 +165,7 @@ Tensor Concatenated(const std::vector<Tensor>& parts, int64_t axis) {
   }
   Ints shape = parts[0].shape();
   shape[axis] = corner[axis];
-  return FromPlacements(shape, std::move(placements));
-}
-
-Tensor Assembled(const Tensor& background, std::vector<Placement> placements) {
-  placements.insert(placements.begin(), {background, Ints(background.rank(), 0)});
-  return FromPlacements(background.shape(), std::move(placements));
+  return Assembled(shape, std::move(placements));
 }
 
 }  // namespace tf2onnx

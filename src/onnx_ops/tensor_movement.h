@@ -20,7 +20,7 @@ struct Placement {
   Tensor part;
   Ints corner;
 };
-// `background` with each part written over it.
-Tensor Assembled(const Tensor& background, std::vector<Placement> placements);
+// The parts, written in their order; together they must cover the shape.
+Tensor Assembled(const Ints& shape, std::vector<Placement> placements);
 
 }  // namespace tf2onnx

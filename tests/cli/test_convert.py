@@ -26,9 +26,9 @@ def test_writes_beside_the_user_and_says_a_few_lines(dense):
     result = run("convert", "--graphdef", "models/x.pb", *dense.flags, "--opset", 11)
     assert (result.returncode, result.stdout) == (0, "")
     assert result.stderr.splitlines() == [
-        "input    x0:0  float32[2,3]",
-        "output   y0:0  float32[2,500]",
-        "wrote    x.onnx (opset 11, 2 nodes, 6.2 kB)",
+        "input     x0:0  float32[2,3]",
+        "output    y0:0  float32[2,500]",
+        "wrote     x.onnx (opset 11, 2 nodes, 6.2 kB)",
     ]
     assert sorted(os.listdir()) == ["models", "x.onnx"]
     assert_same(Model("x.onnx")(X), dense.expected())

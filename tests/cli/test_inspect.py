@@ -37,12 +37,18 @@ def test_json(rounded):
         "problem": None,
         "convert_command": "tf2onnx-cpp convert --graphdef 'my model.pb' --inputs x0:0 --outputs y0:0",
         "nodes": [],
+        "tag_sets": [],
+        "signatures": [],
+        "signature": None,
+        "concrete_functions": [],
+        "variables": [],
+        "warnings": [],
     }
 
 
 def test_the_printed_command_works(rounded):
     text = run("inspect", rounded, "--inputs", "x0[5,3]").stdout
-    assert "output   y0:0  float32[5,4]" in text
+    assert "output    y0:0  float32[5,4]" in text
     assert run(*shlex.split(text.splitlines()[-1])[1:]).returncode == 0
     assert Model("my model.onnx").outputs == {"y0:0": [5, 4]}
 

@@ -34,6 +34,7 @@ test_unary = cases_test([
     *[case(op, unary(op), X) for op in listed("Asinh Cos Cosh Exp Expm1 Sign Sin Sinh Tan")],
     *[case(op, unary(op), np.tanh(X)) for op in listed("Acos Asin Atanh Log1p")],
     case("Acosh", tf.acosh, 1 + positives(5)),
+    case("log of sigmoid", lambda x: tf.math.log(tf.sigmoid(x)), FINITE - 14),
     case("Log1p tiny", lambda x: tf.math.log1p(x) / x, np.float32([1e-9, -1e-6, 0.019, 0.021])),
     case("Expm1 tiny", lambda x: tf.math.expm1(x) / x, np.float32([1e-9, -1e-6, 0.019, 0.021])),
     *[case(f"{op} int32", unary(op), NUMERATORS[:-1]) for op in listed("Abs Neg Sign Square")],
@@ -67,6 +68,10 @@ test_binary = cases_test([
     case("DivNoNan", binary("DivNoNan"), EDGES[:, None], FINITE),
     case("MulNoNan", binary("MulNoNan"), EDGES[:, None], FINITE),
     case("Pow", tf.pow, positives(3, 4), X),
+    case("int64 beyond 2^31", lambda x: [
+        tf.maximum(x, 0), tf.minimum(x, 5), tf.sign(x), tf.abs(x), tf.nn.relu6(x), x > 7,
+        tf.reduce_max(x), tf.reduce_min(x), tf.argmax(x), tf.argmin(x)],
+         ints([3_000_000_000, 7, -3_000_000_000, -9] * 4, np.int64)),
     case("maximum with a number", lambda x: tf.maximum(x, 0.5), EDGES[:-1], needs=(7, 7)),
     case("uint8 wraps", lambda x: x * x + x, ints([3, 200, 255], np.uint8)),
     case("int8 wraps", lambda x: x - 100, ints([3, -100, 127], np.int8)),

@@ -124,6 +124,10 @@ test_pools = cases_test([
       for k, s, padding in [(2, 2, "VALID"), (3, 2, "SAME"), (2, 1, "SAME"), (2, 4, "SAME"),
                             (1, 3, "SAME"), (12, 3, "SAME")]],
     case("explicit", lambda x: tf.nn.max_pool2d(x, 3, 2, EXPLICIT), IMAGE - 2),
+    case("zeros padded and added", lambda x: tf.nn.max_pool2d(
+        tf.pad(conv((1, 1, 4, 3), 1, "SAME")(x), EXPLICIT) + 0.0, 2, 2, "VALID"), IMAGE),
+    case("padded by the window's size", lambda x: tf.nn.avg_pool2d(
+        tf.pad(x, EXPLICIT), 2, 2, "VALID"), IMAGE),
     case("zeros padded after a relu", lambda x: tf.nn.max_pool2d(
         tf.pad(tf.nn.relu(x), EXPLICIT), 3, 2, "VALID"), IMAGE - 1, ops={"Pad": 0}),
     case("zeros padded first", lambda x: tf.nn.max_pool2d(tf.pad(x, EXPLICIT), 3, 2, "VALID"),

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow as tf
+from google.protobuf import text_format
 from harness.converter import assert_same, convert, refusal
 from harness.graphs import Frozen, floats, save, v1
 from tensorflow.python.framework import function as legacy_function
@@ -28,7 +29,7 @@ ENCODINGS = {
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_text_format_is_found_from_the_content(dense, encoding):
-    Path("graph.bin").write_bytes(ENCODINGS[encoding](str(dense.graph.as_graph_def())))
+    Path("graph.bin").write_bytes(ENCODINGS[encoding](text_format.MessageToString(dense.graph.as_graph_def())))
     assert_same(convert("graph.bin")(X), dense.expected())
 
 
@@ -64,7 +65,7 @@ def test_nested_calls_are_inlined_and_their_tensors_can_be_named():
 
 
 def test_a_node_whose_op_is_a_function():
-    square = legacy_function.Defun(tf.float32)(lambda x: x * x)
+    square = legacy_function.Defun(tf.float32, func_name="square")(lambda x: x * x)
     graph = Frozen(lambda x: square(square(x)), X)
     assert_same(convert(graph.save())(X), graph.expected())
 

@@ -29,6 +29,11 @@ def test_the_choice_is_printed_and_free_sizes_share_a_name(cnn):
     assert_same(model(IMAGE), cnn.expected())
 
 
+def test_what_a_custom_gradient_keeps_is_no_output():
+    graph = Frozen(lambda x: tf.nn.silu(x) + 1, IMAGE)
+    assert list(convert(graph.save()).outputs) == ["y0:0"]
+
+
 def test_a_training_graph_gives_its_predictions():
     with tf.Graph().as_default() as graph:
         x = v1.placeholder(tf.float32, [None, 3], name="x")

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tf2onnx/common.h"
+
+namespace tf2onnx {
+
+struct FreezeOptions {
+  Source source;
+  // Empty: the model's name with ".frozen.pb", in the current folder.
+  std::string output;
+  MessageHandler on_message;
+};
+
+struct FrozenGraph {
+  // With the names that they have in the written graph.
+  std::vector<TensorInfo> inputs;
+  std::vector<TensorInfo> outputs;
+  int64_t node_count = 0;
+  std::string path;
+  int64_t byte_count = 0;
+};
+
+// Writes a GraphDef that holds its weights and only what the outputs need. The ops need not be ones
+// that Convert supports. On failure nothing is written.
+absl::StatusOr<FrozenGraph> Freeze(const FreezeOptions& options);
+
+}  // namespace tf2onnx

@@ -1,0 +1,72 @@
+#include "tf2onnx/freeze.h"
+
+#include "api/boundary.h"
+#include "api/diagnosis.h"
+#include "api/frozen_graph.h"
+#include "api/open_model.h"
+#include "emitter/graphdef_writer.h"
+#include "normalize/find_outputs.h"
+
+namespace tf2onnx {
+namespace {
+
+// What TensorFlow could not run either. An op that we merely can't convert is no obstacle here.
+std::vector<Problem> ObstaclesToFreezing(const Interface& interface) {
+  std::vector<Problem> problems;
+  for (const Node* node : interface.NeededNodes(Edges::kDataAndControl)) {
+    const bool is_kept_variable = node->op == "VarHandleOp" && node->defect &&
+                                  node->defect->kind() == ErrorKind::kUnsupported;
+    if (node->defect && !is_kept_variable) problems.push_back({node, *node->defect});
+  }
+  for (const Node* node : interface.NeededNodes()) {
+    if (IsInputSource(*node))
+      problems.push_back({node, Error(ErrorKind::kUnsupported, std::string(kNoHandler))});
+  }
+  return problems;
+}
+
+FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
+  const Log log = ToLog(options.on_message);
+  SourceModel model = OpenModel(options.source, log);
+  const std::string path = OutputPath(options.output, model, ".frozen.pb");
+  NormalizeRequest request = RequestOf(options.source);
+  request.freeze.edges = Edges::kDataAndControl;
+  const Interface interface = Normalize(model, request, log);
+  RequireOutputs(model, interface);
+  AtomicFile file(path);
+  FrozenGraph frozen = WriteFrozenGraph(model, interface, file);
+  file.Commit();
+  frozen.path = path;
+  return frozen;
+}
+
+}  // namespace
+
+FrozenGraph WriteFrozenGraph(const SourceModel& model, const Interface& interface,
+                             AtomicFile& file) {
+  if (const std::vector<Problem> problems = ObstaclesToFreezing(interface); !problems.empty()) {
+    throw DiagnoseProblems(model.path + " can't be frozen.", interface, problems);
+  }
+  const Lowered lowered = Lower(interface, kDefaultOpset, Log());
+  std::vector<Shape> input_shapes;
+  input_shapes.reserve(interface.inputs.size());
+  for (const Port& port : interface.inputs)
+    input_shapes.push_back(lowered.types.at(port.value).shape);
+  const WrittenGraphDef written = WriteGraphDef(model, interface, input_shapes, file);
+
+  const auto describe = [&](const std::vector<std::string>& names, const std::vector<Port>& ports) {
+    std::vector<TensorInfo> tensors;
+    tensors.reserve(ports.size());
+    for (size_t i = 0; i < ports.size(); ++i)
+      tensors.push_back(ToTensorInfo(names[i], lowered.types.at(ports[i].value)));
+    return tensors;
+  };
+  return {describe(written.inputs, interface.inputs), describe(written.outputs, interface.outputs),
+          written.node_count, "", written.byte_count};
+}
+
+absl::StatusOr<FrozenGraph> Freeze(const FreezeOptions& options) {
+  return Guarded([&] { return FreezeOrThrow(options); });
+}
+
+}  // namespace tf2onnx

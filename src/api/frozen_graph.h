@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/atomic_file.h"
+#include "loader/source_model.h"
+#include "normalize/interface.h"
+#include "tf2onnx/freeze.h"
+
+namespace tf2onnx {
+
+// For `freeze` and for `convert --output_frozen_graph`. The caller commits the file.
+FrozenGraph WriteFrozenGraph(const SourceModel& model, const Interface& interface,
+                             AtomicFile& file);
+
+}  // namespace tf2onnx

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/tensor.h"
+
+namespace tf2onnx {
+
+// The stored values of variables. An entry is touched only when it is asked for.
+class Checkpoint {
+ public:
+  virtual ~Checkpoint() = default;
+
+  // Nothing where there is no such key.
+  virtual std::optional<Type> TypeOf(const std::string& key) = 0;
+  // The whole tensor, after verifying its checksum. The key must exist.
+  virtual Tensor Read(const std::string& key) = 0;
+};
+
+// The format of today: `prefix`.index and its data shards.
+std::unique_ptr<Checkpoint> OpenBundle(const std::string& prefix);
+// The format before TensorFlow 0.12: a table for each shard.
+std::unique_ptr<Checkpoint> OpenV1Checkpoint(const std::vector<std::string>& shards);
+
+// The key that marks a checkpoint written by tf.train.Checkpoint, or for a TF2 SavedModel.
+inline constexpr const char* kObjectGraphKey = "_CHECKPOINTABLE_OBJECT_GRAPH";
+
+}  // namespace tf2onnx

@@ -1,0 +1,86 @@
+#include "loader/meta_graph.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "base/text.h"
+#include "loader/checkpoint_files.h"
+#include "loader/graph_importer.h"
+#include "loader/tensor_proto.h"
+
+namespace tf2onnx {
+namespace {
+
+std::vector<Signature::Entry> SortedEntries(
+    const google::protobuf::RepeatedPtrField<tf::SignatureDef::Entry>& protos) {
+  std::vector<Signature::Entry> entries;
+  for (const auto& proto : protos) {
+    const tf::TensorInfo& info = proto.value();
+    const Shape shape = info.has_tensor_shape() ? FromProto(info.tensor_shape()) : std::nullopt;
+    entries.push_back({proto.key(), info.name(), {FromProto(info.dtype()), shape}});
+  }
+  std::ranges::sort(entries, NaturalLess, &Signature::Entry::key);
+  return entries;
+}
+
+std::vector<Signature> SignaturesOf(const tf::MetaGraphDef& meta_graph) {
+  std::vector<Signature> signatures;
+  for (const auto& [name, proto] : meta_graph.signature_def()) {
+    if (name.starts_with("__saved_model_")) continue;  // The init and train ops.
+    signatures.push_back({name, SortedEntries(proto.inputs()), SortedEntries(proto.outputs())});
+  }
+  std::ranges::sort(signatures, NaturalLess, &Signature::name);
+  return signatures;
+}
+
+VariableKeys PartitionKeysOf(const tf::MetaGraphDef& meta_graph) {
+  VariableKeys keys;
+  const auto collection = meta_graph.collection_def().find("variables");
+  if (collection == meta_graph.collection_def().end()) return keys;
+  for (const std::string& bytes : collection->second.bytes_list().value()) {
+    tf::VariableDef variable;
+    if (!variable.ParseFromString(bytes) || !variable.has_save_slice_info_def()) continue;
+    const auto& part = variable.save_slice_info_def();
+    std::vector<std::string> ranges;
+    for (int i = 0; i < part.var_offset_size() && i < part.var_shape_size(); ++i) {
+      ranges.push_back(absl::StrCat(part.var_offset(i), ",", part.var_shape(i)));
+    }
+    keys[std::string(absl::StripSuffix(variable.variable_name(), ":0"))] = {
+        part.full_name(),
+        absl::StrCat(absl::StrJoin(part.full_shape(), " "), " ", absl::StrJoin(ranges, ":"))};
+  }
+  return keys;
+}
+
+}  // namespace
+
+void ImportMetaGraph(const std::shared_ptr<const tf::MetaGraphDef>& meta_graph,
+                     const std::shared_ptr<const MappedFile>& file, SourceModel& model) {
+  if (meta_graph->graph_def().node().empty()) FailInvalid(file->path(), " holds no graph");
+  auto importer = std::make_unique<GraphImporter>(
+      std::shared_ptr<const tf::GraphDef>(meta_graph, &meta_graph->graph_def()), file);
+  for (const tf::OpDef& op_def : meta_graph->meta_info_def().stripped_op_list().op()) {
+    importer->op_defs().AddFallback(op_def);
+  }
+  model.files.push_back(file->path());
+  model.graph = importer->ImportGraph();
+  model.functions = std::move(importer);
+  model.signatures = SignaturesOf(*meta_graph);
+  model.restore_op = absl::StripSuffix(meta_graph->saver_def().restore_op_name(), ":0");
+  model.partition_keys = PartitionKeysOf(*meta_graph);
+}
+
+void AttachCheckpoint(const std::string& prefix, SourceModel& model) {
+  model.checkpoint_prefix = prefix;
+  for (const std::string& file : CheckpointFiles(prefix)) model.files.push_back(file);
+  model.checkpoint.reset();
+  model.checkpoint_problem.reset();
+  try {
+    model.checkpoint = OpenCheckpoint(prefix);
+  } catch (const Error& error) {
+    model.checkpoint_problem = error;
+  }
+}
+
+}  // namespace tf2onnx

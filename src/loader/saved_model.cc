@@ -1,0 +1,81 @@
+#include "loader/saved_model.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "base/file_system.h"
+#include "base/text.h"
+#include "loader/concrete_function.h"
+#include "loader/format.h"
+#include "loader/meta_graph.h"
+#include "loader/object_graph.h"
+#include "loader/proto_file.h"
+
+namespace tf2onnx {
+namespace {
+
+template <typename Tags>
+std::string TagSet(const Tags& tags) {
+  return absl::StrJoin(std::set<std::string>(tags.begin(), tags.end()), ",");
+}
+
+int ChooseMetaGraph(const std::vector<std::string>& tag_sets, const LoadRequest& request) {
+  if (!request.tags && tag_sets.size() == 1) return 0;
+  const std::vector<std::string> tags =
+      absl::StrSplit(request.tags.value_or("serve"), absl::ByAnyChar(", "), absl::SkipEmpty());
+  const auto found = std::ranges::find(tag_sets, TagSet(tags));
+  if (found != tag_sets.end()) return static_cast<int>(found - tag_sets.begin());
+  FailUsage(request.path, " has no graph tagged '", TagSet(tags), "'; choose one with --tag: '",
+            absl::StrJoin(tag_sets, "', '"), "'");
+}
+
+}  // namespace
+
+std::optional<std::string> FindSavedModelFile(const std::string& folder) {
+  for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
+    if (PathExists(JoinPath(folder, name))) return JoinPath(folder, name);
+  }
+  if (PathExists(JoinPath(folder, "saved_model.cpb"))) {
+    FailUnsupported(folder,
+                    " is a SavedModel in chunks (saved_model.cpb), which is not supported; ",
+                    "export it with its weights as variables, so that the graph is below 2 GB");
+  }
+  return std::nullopt;
+}
+
+SourceModel LoadSavedModel(const std::shared_ptr<const MappedFile>& file,
+                           const LoadRequest& request) {
+  DetectFormat(*file);  // Explains a file that is something else.
+  auto saved = std::make_shared<tf::SavedModel>();
+  ParseProtoFile(file, "SavedModel", *saved);
+  if (saved->meta_graphs().empty())
+    FailInvalid(file->path(), " is not a SavedModel: it has no graph");
+
+  SourceModel model;
+  model.format = ModelFormat::kSavedModel;
+  model.path = request.path;
+  const std::string folder = ParentPath(file->path());
+  model.name = BaseName(folder.empty() ? "." : folder);
+  for (const auto& each : saved->meta_graphs()) {
+    model.tag_sets.push_back(TagSet(each.meta_info_def().tags()));
+  }
+  const int chosen = ChooseMetaGraph(model.tag_sets, request);
+  std::swap(model.tag_sets[0], model.tag_sets[chosen]);
+  tf::MetaGraphDef& meta_graph = *saved->mutable_meta_graphs(chosen);
+
+  model.saved_functions = SavedFunctionNames(meta_graph.object_graph_def());
+  if (request.concrete_function) AddCallOfSavedFunction(*request.concrete_function, meta_graph);
+  AttachCheckpoint(JoinPath(folder, "variables/variables"), model);
+  try {
+    if (model.checkpoint) model.object_keys = KeysByObjectGraph(meta_graph, *model.checkpoint);
+  } catch (const Error& error) {
+    model.checkpoint.reset();
+    model.checkpoint_problem = error;
+  }
+  ImportMetaGraph({saved, &meta_graph}, file, model);
+  return model;
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,131 @@
+#include "loader/tensor_slices.h"
+
+#include <algorithm>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "base/checked_math.h"
+#include "onnx_ops/tensor_movement.h"
+#include "tf_checkpoint.pb.h"
+
+namespace tf2onnx {
+namespace {
+
+using namespace std::string_view_literals;
+
+// The keys use an encoding whose byte order is the order of the numbers.
+std::string OrderedUnsigned(uint64_t number) {
+  std::string bytes;
+  for (; number > 0; number >>= 8) bytes.insert(bytes.begin(), static_cast<char>(number));
+  return static_cast<char>(bytes.size()) + bytes;
+}
+
+std::string OrderedSigned(int64_t number) {
+  int size = 1;
+  while (size < 10 && (number < 0 ? ~number : number) >> (7 * size - 1) != 0) ++size;
+  std::string bytes(size, '\0');
+  for (int i = size - 1; i >= 0; --i, number >>= 8) bytes[i] = static_cast<char>(number);
+  // Flipping the top `size` bits makes the length readable from the start.
+  for (int bit = 0; bit < size; ++bit) bytes[bit / 8] ^= static_cast<char>(0x80 >> bit % 8);
+  return bytes;
+}
+
+bool Overlap(const Placement& a, const Placement& b) {
+  for (size_t i = 0; i < a.corner.size(); ++i) {
+    if (std::max(a.corner[i], b.corner[i]) >=
+        std::min(a.corner[i] + a.part.shape()[i], b.corner[i] + b.part.shape()[i])) {
+      return false;
+    }
+  }
+  return true;
+}
+
+int64_t Number(std::string_view text, std::string_view spec) {
+  int64_t number = 0;
+  if (!absl::SimpleAtoi(text, &number)) FailInvalid("the slice '", spec, "' is malformed");
+  return number;
+}
+
+}  // namespace
+
+Extents FromProto(const tf::TensorSliceProto& proto) {
+  Extents extents;
+  for (const auto& extent : proto.extent()) {
+    extents.push_back({extent.start(), extent.has_length() ? extent.length() : Extent::kWholeAxis});
+  }
+  return extents;
+}
+
+std::string SliceKey(std::string_view name, const Extents& extents) {
+  std::string key = absl::StrCat(
+      OrderedUnsigned(0), absl::StrReplaceAll(name, {{"\0"sv, "\0\xff"sv}, {"\xff"sv, "\xff\0"sv}}),
+      "\0\1"sv, OrderedUnsigned(extents.size()));
+  for (const auto& [start, length] : extents) {
+    absl::StrAppend(&key, OrderedSigned(start), OrderedSigned(length));
+  }
+  return key;
+}
+
+Ints SliceShape(const Extents& extents, const Ints& whole) {
+  if (extents.size() != whole.size()) FailInvalid("a slice has the wrong rank");
+  Ints shape;
+  for (size_t i = 0; i < whole.size(); ++i) {
+    const auto [start, length] = extents[i];
+    shape.push_back(length == Extent::kWholeAxis ? whole[i] : length);
+    if (start < 0 || shape[i] < 0 || shape[i] > whole[i] - start) {
+      FailInvalid("a slice lies outside its tensor of shape ", ToString(whole));
+    }
+  }
+  return shape;
+}
+
+Tensor FromSlices(DType dtype, const Ints& shape, const std::vector<StoredSlice>& slices) {
+  std::vector<Placement> placements;
+  int64_t covered = 0;
+  for (const auto& [extents, values] : slices) {
+    if (values.dtype() != dtype || values.shape() != SliceShape(extents, shape)) {
+      FailInvalid("a slice does not have the type that its tensor lists");
+    }
+    Placement placement{values, {}};
+    for (const Extent& extent : extents) placement.corner.push_back(extent.start);
+    for (const Placement& other : placements) {
+      if (Overlap(placement, other)) FailInvalid("two of its slices overlap");
+    }
+    placements.push_back(std::move(placement));
+    covered = CheckedAdd(covered, values.size());
+  }
+  if (covered != ElementCount(shape) || slices.empty())
+    FailInvalid("some of its slices are missing");
+  if (slices.size() == 1) return slices[0].values;
+  if (!IsNumberOrBool(dtype))
+    FailUnsupported(NameOf(dtype), " tensors in slices are not supported");
+  return Assembled(shape, std::move(placements));
+}
+
+Tensor TakeSlice(const Tensor& whole, std::string_view spec) {
+  if (spec.empty()) return whole;
+  const std::vector<std::string_view> words = absl::StrSplit(spec, ' ');
+  Ints shape;
+  for (size_t i = 0; i + 1 < words.size(); ++i) shape.push_back(Number(words[i], spec));
+  if (shape != whole.shape()) {
+    FailInvalid("it has the shape ", ToString(whole.shape()), ", but the graph expects ",
+                ToString(shape));
+  }
+  Extents extents;
+  for (const std::string_view range : absl::StrSplit(words.back(), ':')) {
+    const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(range, ',');
+    extents.push_back(range == "-" ? Extent()
+                                   : Extent{Number(parts.first, spec), Number(parts.second, spec)});
+  }
+  const Ints sizes = SliceShape(extents, shape);
+  if (sizes == shape) return whole;
+  std::vector<AxisSlice> slices;
+  slices.reserve(sizes.size());
+  for (int64_t axis = 0; axis < whole.rank(); ++axis) {
+    slices.push_back({axis, extents[axis].start, extents[axis].start + sizes[axis], 1});
+  }
+  return Sliced(whole, slices);
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,140 @@
+#include "normalize/fixed_inputs.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "normalize/graph_edits.h"
+#include "normalize/tensor_index.h"
+#include "normalize/tensor_spec.h"
+
+namespace tf2onnx {
+namespace {
+
+std::optional<Tensor> ParseElement(std::string_view text, DType dtype) {
+  if (bool flag = false; dtype == DType::kBool) {
+    return absl::SimpleAtob(text, &flag) ? std::optional(Tensor::FromInts(dtype, {}, {flag}))
+                                         : std::nullopt;
+  }
+  if (double number = 0; IsFloat(dtype) && absl::SimpleAtod(text, &number)) {
+    return Tensor::FromDoubles(dtype, {}, {number});
+  }
+  if (int64_t number = 0; IsInteger(dtype) && absl::SimpleAtoi(text, &number)) {
+    const Tensor element = Tensor::FromInts(dtype, {}, {number});
+    if (element.ToInts()[0] == number && (number >= 0 || IsSigned(dtype))) return element;
+  }
+  return std::nullopt;
+}
+
+// The declared shape with its free sizes filled in to hold `count` elements.
+Ints FittedShape(const Dims& declared, int64_t count) {
+  Ints shape;
+  for (const Dim& dim : declared) shape.push_back(dim.is_static() ? dim.value() : 1);
+  const auto free = std::ranges::find_if(declared, std::not_fn(&Dim::is_static));
+  const int64_t fixed = ElementCount(shape);
+  if (free != declared.end() && fixed > 0 && count % fixed == 0) {
+    shape[free - declared.begin()] = count / fixed;
+  }
+  return shape;
+}
+
+// One value fills the tensor; "[1,2,3]" lists its elements.
+Tensor ParseValue(std::string_view text, const Value& target, const std::string& assignment) {
+  const DType dtype = target.dtype();
+  const bool is_list = dtype != DType::kString && text.starts_with('[') && text.ends_with(']');
+  const Dims declared = target.type.shape.value_or(Dims(is_list ? 1 : 0));
+  if (dtype == DType::kString && ElementCount(FittedShape(declared, 1)) == 1) {
+    return Tensor::FromStrings(FittedShape(declared, 1), {std::string(text)});
+  }
+  std::vector<std::string_view> items = {text};
+  if (is_list) items = absl::StrSplit(text, absl::ByAnyChar("[],"), absl::SkipWhitespace());
+  std::string bytes;
+  for (const std::string_view item : items) {
+    const std::optional<Tensor> element = ParseElement(absl::StripAsciiWhitespace(item), dtype);
+    if (!element) {
+      FailUsage("--constant ", assignment, ": '", item, "' is not a value of type ", NameOf(dtype));
+    }
+    if (!is_list) return Tensor::Splat(*element, FittedShape(declared, 1));
+    bytes += element->Read().view();
+  }
+  const Ints shape = FittedShape(declared, std::ssize(items));
+  if (ElementCount(shape) != std::ssize(items) || !IsNumberOrBool(dtype)) {
+    FailUsage("--constant ", assignment, ": the list does not fit ", ToString(target.type));
+  }
+  return Tensor::FromBytes(dtype, shape, bytes);
+}
+
+class Fixer {
+ public:
+  Fixer(Graph& graph, const Signature* signature)
+      : graph_(graph), signature_(signature), index_(graph) {}
+
+  FixedInputs Run(const FixedInputsRequest& request) {
+    // All names are looked up first, as the edits move them.
+    std::vector<std::pair<Value*, Tensor>> constants;
+    for (const std::string& assignment : request.constants) {
+      const size_t equals = assignment.find('=');
+      if (equals == std::string::npos) {
+        FailUsage("--constant takes NAME=VALUE, as in is_training=false; not '", assignment, "'");
+      }
+      Value* value = Find(assignment.substr(0, equals), "--constant");
+      constants.emplace_back(value, ParseValue(assignment.substr(equals + 1), *value, assignment));
+    }
+    const Values defaulted = FindDefaulted(request.use_default, "--use_default");
+    FixedInputs result{{defaulted.begin(), defaulted.end()},
+                       FindDefaulted(request.ignore_default, "--ignore_default")};
+    for (Value* value : defaulted)
+      TurnIntoIdentity(*value->producer(), value->producer()->input(0));
+    for (Value* value : result.required) {
+      value->producer()->op = "Placeholder";
+      value->producer()->SetInputs({});
+    }
+    for (const auto& [value, tensor] : constants) {
+      Value* constant = AddConst(graph_, value->producer()->name, tensor);
+      Supersede(value, constant);
+      result.fixed.insert(constant);
+    }
+    return result;
+  }
+
+ private:
+  Value* Find(std::string_view given, std::string_view flag) {
+    std::string name(absl::StripAsciiWhitespace(given));
+    if (signature_ != nullptr) {
+      const auto entry = std::ranges::find(signature_->inputs, name, &Signature::Entry::key);
+      if (entry != signature_->inputs.end()) name = entry->tensor;
+    }
+    Value* value = index_.Find(name);
+    if (value == nullptr) FailUsage(flag, ": ", index_.ExplainMissing(name));
+    if (!seen_.insert(value).second) FailUsage(flag, ": ", value->name, " is set twice");
+    return value;
+  }
+
+  Values FindDefaulted(const std::vector<std::string>& texts, std::string_view flag) {
+    Values values;
+    for (const std::string& name : SplitList(texts, flag)) {
+      const Node& node = *values.emplace_back(Find(name, flag))->producer();
+      if (node.op != "PlaceholderWithDefault" || node.defect) {
+        FailUsage(flag, ": ", name, " is a ", node.op,
+                  " and has no default; fix its value with --constant ", name, "=VALUE");
+      }
+    }
+    return values;
+  }
+
+  Graph& graph_;
+  const Signature* signature_;
+  TensorIndex index_;
+  ValueSet seen_;
+};
+
+}  // namespace
+
+FixedInputs FixInputs(Graph& graph, const Signature* signature, const FixedInputsRequest& request) {
+  if (request.constants.empty() && request.use_default.empty() && request.ignore_default.empty())
+    return {};
+  return Fixer(graph, signature).Run(request);
+}
+
+}  // namespace tf2onnx

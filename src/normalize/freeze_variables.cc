@@ -1,0 +1,239 @@
+#include "normalize/freeze_variables.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "ir/match.h"
+#include "ir/printer.h"
+#include "loader/tensor_slices.h"
+#include "normalize/graph_edits.h"
+#include "normalize/variable_accesses.h"
+#include "normalize/variable_keys.h"
+
+namespace tf2onnx {
+namespace {
+
+Tensor StoredValue(SourceModel& model, const VariableKeys& keys, const Node& variable) {
+  if (model.checkpoint_problem)
+    Fail(model.checkpoint_problem->kind(), model.checkpoint_problem->what());
+  if (!model.checkpoint) {
+    FailInvalid(
+        "the graph is not frozen; give the checkpoint that holds the values with --checkpoint");
+  }
+  const auto bound = keys.find(variable.name);
+  if (bound == keys.end() || !model.checkpoint->TypeOf(bound->second.key)) {
+    FailInvalid("not stored in ", model.checkpoint_prefix, "; choose --outputs that don't need ",
+                "them (metrics do), or the checkpoint that belongs to this graph");
+  }
+  const auto& [key, slice] = bound->second;
+  Tensor value = TakeSlice(model.checkpoint->Read(key), slice);
+  const Type type = VariableType(variable);
+  if (value.dtype() != type.dtype || !Compatible(value.type().shape, type.shape)) {
+    FailInvalid("the graph has ", ToString(type), ", but ", model.checkpoint_prefix, " has ",
+                ToString(value.type()), " under '", key, "'; do the two belong together?");
+  }
+  return value;
+}
+
+// For a read whose first input is now the variable's value.
+void TurnIntoPlainRead(Graph& graph, Node& node) {
+  Value* value = node.input(0);
+  if (node.op == "ReadVariableOp") {
+    TurnIntoIdentity(node, value);
+  } else if (node.op == "VarIsInitializedOp") {
+    TurnIntoConst(node, Tensor::FromInts(DType::kBool, {}, {1}));
+  } else if (node.op == "VariableShape") {
+    node.op = "Shape";
+    node.attributes = {{"T", value->dtype()}, {"out_type", node.output()->dtype()}};
+  } else if (node.op == "DisableCopyOnRead") {
+    TurnIntoNoOp(node);
+  } else {
+    const auto* batch_dims = node.attributes.GetIf<int64_t>("batch_dims");
+    const int64_t axis = batch_dims != nullptr ? *batch_dims : 0;
+    node.attributes = {{"Tparams", value->dtype()}, {"Tindices", node.input(1)->dtype()}};
+    node.op = node.op == "ResourceGather" ? "GatherV2" : "GatherNd";
+    if (node.op == "GatherNd") return;
+    node.attributes.Set("Taxis", DType::kInt64);
+    node.attributes.Set("batch_dims", axis);
+    node.AddInput(
+        AddConst(graph, node.name + "/axis", Tensor::FromInts(DType::kInt64, {}, {axis})));
+  }
+}
+
+class Freezer {
+ public:
+  Freezer(SourceModel& model, const VariableKeys& keys, Interface& interface, const Log& log)
+      : model_(model), graph_(*model.graph), keys_(keys), interface_(interface), log_(log) {}
+
+  void Run(const FreezeRequest& request) {
+    const std::vector<Node*> order = interface_.NeededNodes(Edges::kDataAndControl);
+    for (VariableAccesses& accesses : FindVariableAccesses(order, interface_.Cut())) {
+      if (accesses.opaque_user != nullptr) {
+        KeepAsVariable(accesses);
+      } else {
+        variables_.push_back({std::move(accesses), {}});
+      }
+    }
+    // One write's operand may be a read of another variable, so all reads are wired first.
+    for (Variable& variable : variables_) WireReads(variable);
+    for (Variable& variable : variables_) WireWrites(variable);
+    for (Node* node : order) {
+      if (IsResourceRead(*node) && !node->defect && node->input(0)->dtype() != DType::kResource) {
+        TurnIntoPlainRead(graph_, *node);
+      }
+    }
+    HandleState(request.expose_state);
+    const std::vector<Node*> needed_order = interface_.NeededNodes(request.edges);
+    const NodeSet needed(needed_order.begin(), needed_order.end());
+    for (const Variable& variable : variables_) {
+      Node& node = *variable.accesses.variable;
+      if (!needed.contains(&node)) continue;
+      if (const std::optional<Tensor> value = Load(node)) TurnIntoConst(node, *value);
+    }
+  }
+
+ private:
+  struct Variable {
+    VariableAccesses accesses;
+    // Before the run, and after each write.
+    Values values;
+  };
+
+  std::optional<Tensor> Load(Node& variable) {
+    try {
+      return StoredValue(model_, keys_, variable);
+    } catch (const Error& error) {
+      variable.defect = error;
+      return std::nullopt;
+    }
+  }
+
+  // The graph then sets the variable itself at the start of each run. TensorFlow can run that as
+  // a frozen graph, though no handler converts it.
+  void KeepAsVariable(const VariableAccesses& accesses) {
+    Node& variable = *accesses.variable;
+    const std::optional<Tensor> value = Load(variable);
+    if (!value) return;
+    Value* ready = AddTypedOp(graph_, "Identity", variable.name + "/ready", {}, DType::kResource);
+    variable.output()->ReplaceUsesWith(ready);
+    ready->producer()->SetInputs({variable.output()});
+    Node* assign =
+        graph_.AddNode("AssignVariableOp", variable.name + "/set",
+                       {variable.output(), AddConst(graph_, variable.name + "/value", *value)});
+    assign->attributes.Set("dtype", value->dtype());
+    ready->producer()->control_inputs = {assign};
+    variable.defect =
+        Error(ErrorKind::kUnsupported,
+              absl::StrCat("variables that ", accesses.opaque_user->op, " uses are not supported"));
+  }
+
+  void WireReads(Variable& variable) {
+    const VariableAccesses& accesses = variable.accesses;
+    Value* initial = accesses.variable->output();
+    initial->type = VariableType(*accesses.variable);
+    for (Node* alias : accesses.aliases) TurnIntoIdentity(*alias, alias->input(0));
+    variable.values = {initial};
+    for (const VariableAccesses::Write& write : accesses.writes) {
+      variable.values.push_back(
+          AddTypedOp(graph_, "Identity", write.node->name + "/new_value", {}, initial->dtype()));
+    }
+    for (const auto& [use, sees] : accesses.reads) {
+      if (sees >= 0) use.node->SetInput(use.index, variable.values[sees + 1]);
+    }
+  }
+
+  static void WireWrites(const Variable& variable) {
+    for (size_t i = 0; i < variable.accesses.writes.size(); ++i) {
+      const auto [write, is_guarded] = variable.accesses.writes[i];
+      Value* before = variable.values[i];
+      Node& result = *variable.values[i + 1]->producer();
+      if (is_guarded || !write->op.starts_with("Assign")) {
+        result.SetInputs({before});
+        result.op = write->op;
+        result.defect = Error(ErrorKind::kUnsupported,
+                              absl::StrCat("this kind of write to the variable ",
+                                           variable.accesses.variable->name, " is not supported"));
+      } else if (IsOneOf(write->op, {"Assign", "AssignVariableOp"})) {
+        result.SetInputs({write->input(1)});
+      } else {
+        result.op = write->op.starts_with("AssignAdd") ? "AddV2" : "Sub";
+        result.SetInputs({before, write->input(1)});
+      }
+      if (write->output_count() == 0) {
+        TurnIntoNoOp(*write);
+      } else if (write->op.starts_with("Assign")) {
+        TurnIntoIdentity(*write, result.output());
+      }
+    }
+  }
+
+  // A variable that each run sets before it reads it carries nothing to the next.
+  bool IsState(const Variable& variable, const ValueSet& needed) const {
+    const auto is_needed = [&](const Value* value) { return needed.contains(value); };
+    return variable.values.size() > 1 &&
+           (is_needed(variable.values[0]) || std::ranges::none_of(variable.values, is_needed));
+  }
+
+  void HandleState(bool expose) {
+    std::vector<const Variable*> states;
+    // What a state's next value needs can make a state of another variable.
+    for (size_t known = -1; known != states.size();) {
+      known = states.size();
+      Interface with_states = interface_;
+      for (const Variable* state : states)
+        with_states.outputs.push_back({{}, state->values.back()});
+      const ValueSet needed = with_states.NeededValues();
+      for (const Variable& variable : variables_) {
+        if (IsState(variable, needed) && std::ranges::count(states, &variable) == 0)
+          states.push_back(&variable);
+      }
+    }
+    std::vector<std::string> names;
+    for (const Variable* state : states) {
+      names.push_back(state->accesses.variable->name);
+      if (expose) Expose(*state);
+    }
+    if (states.empty() || expose) return;
+    log_.Warn("each run changes the variable", states.size() == 1 ? " " : "s ", ListOf(names),
+              " for the next run. ONNX keeps no state, so every run starts from the stored value; ",
+              "--expose-state turns state into inputs and outputs");
+  }
+
+  void Expose(const Variable& state) {
+    Node& variable = *state.accesses.variable;
+    std::string name = variable.name;
+    while (interface_.HasPortNamed(name) || interface_.HasPortNamed(name + "_next"))
+      name += "_state";
+    interface_.inputs.push_back({{name, {}}, state.values.front(), name});
+    interface_.outputs.push_back({{name + "_next", {}}, state.values.back(), name + "_next"});
+    interface_.inputs.back().is_state = interface_.outputs.back().is_state = true;
+    const std::optional<Tensor> stored = Load(variable);
+    variable.defect.reset();
+    std::string start = "no value is stored";
+    if (stored) {
+      const Bytes bytes = stored->Read();
+      const bool zeros = stored->dtype() != DType::kString &&
+                         bytes.view().find_first_not_of('\0') == std::string_view::npos;
+      start = zeros ? "the stored value is zeros"
+                    : "the stored value is " + ToString(Attribute(*stored));
+    }
+    log_.Notice("state: feed the output ", name, "_next to the input ", name, " of the next run; ",
+                start);
+  }
+
+  SourceModel& model_;
+  Graph& graph_;
+  const VariableKeys& keys_;
+  Interface& interface_;
+  const Log& log_;
+  std::vector<Variable> variables_;
+};
+
+}  // namespace
+
+void FreezeVariables(SourceModel& model, const VariableKeys& keys, Interface& interface,
+                     const FreezeRequest& request, const Log& log) {
+  Freezer(model, keys, interface, log).Run(request);
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "ir/graph.h"
+
+// Edits of a TensorFlow graph that leave it one that TensorFlow would accept.
+namespace tf2onnx {
+
+// Adds an op with one output, whose type is also its attribute "T".
+Value* AddTypedOp(Graph& graph, std::string op, std::string name, const Values& inputs,
+                  DType dtype);
+Value* AddConst(Graph& graph, std::string name, Tensor tensor);
+
+// These keep the node's name, its control inputs and the users of its first output.
+void TurnIntoIdentity(Node& node, Value* input);
+void TurnIntoConst(Node& node, Tensor tensor);
+// For a node whose outputs are unused.
+void TurnIntoNoOp(Node& node);
+
+// Gives `replacement` the users and the name of `value`.
+void Supersede(Value* value, Value* replacement);
+
+}  // namespace tf2onnx

@@ -1,0 +1,57 @@
+#include "normalize/known_scalars.h"
+
+#include <cmath>
+
+#include "ir/match.h"
+
+namespace tf2onnx {
+namespace {
+
+std::optional<double> Combine(const std::string& op, double a, double b) {
+  if (IsOneOf(op, {"Add", "AddV2"})) return a + b;
+  if (op == "Sub") return a - b;
+  if (op == "Mul") return a * b;
+  if (op == "RealDiv") return a / b;
+  if (op == "Equal") return a == b;
+  if (op == "NotEqual") return a != b;
+  if (op == "Less") return a < b;
+  if (op == "LessEqual") return a <= b;
+  if (op == "Greater") return a > b;
+  if (op == "GreaterEqual") return a >= b;
+  if (op == "LogicalAnd") return a != 0 && b != 0;
+  if (op == "LogicalOr") return a != 0 || b != 0;
+  return std::nullopt;
+}
+
+// Rounds or wraps as the type does. Beyond 2^53 a double no longer tells integers apart.
+std::optional<double> AsElementOf(DType dtype, std::optional<double> number) {
+  if (!number || !IsNumberOrBool(dtype) || (IsInteger(dtype) && !(std::abs(*number) < 0x1p53))) {
+    return std::nullopt;
+  }
+  return Tensor::FromDoubles(dtype, {}, {*number}).ToDoubles()[0];
+}
+
+std::optional<double> Evaluate(const Value* value, const ValueSet& inputs, int& steps_left) {
+  const Node* node = value->producer();
+  if (inputs.contains(value) || node->defect || --steps_left < 0) return std::nullopt;
+  if (value->constant() != nullptr) return AsElementOf(value->dtype(), ConstantScalar(value));
+  if (node->inputs().empty()) return std::nullopt;
+  const std::optional<double> first = Evaluate(node->input(0), inputs, steps_left);
+  if (!first) return std::nullopt;
+  if (IsOneOf(node->op, {"Identity", "PlaceholderWithDefault", "Squeeze", "Cast"})) {
+    return AsElementOf(value->dtype(), first);
+  }
+  if (node->op == "LogicalNot") return *first == 0;
+  if (node->inputs().size() != 2) return std::nullopt;
+  const std::optional<double> second = Evaluate(node->input(1), inputs, steps_left);
+  return second ? AsElementOf(value->dtype(), Combine(node->op, *first, *second)) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<double> KnownScalar(const Value* value, const ValueSet& inputs) {
+  int steps_left = 64;
+  return Evaluate(value, inputs, steps_left);
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,95 @@
+#include "normalize/normalize.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "normalize/batch_statistics.h"
+#include "normalize/constant_branches.h"
+#include "normalize/dropout.h"
+#include "normalize/op_roles.h"
+#include "normalize/variable_keys.h"
+
+namespace tf2onnx {
+namespace {
+
+std::vector<std::string> NamesAmong(const std::vector<Node*>& nodes, const NodeSet& needed) {
+  std::vector<std::string> names;
+  for (const Node* node : nodes) {
+    if (needed.contains(node)) names.push_back(node->name);
+  }
+  return names;
+}
+
+void WarnAboutTrainingMode(const std::vector<Node*>& batch_statistics,
+                           const std::vector<Node*>& masks, const Interface& interface,
+                           const Log& log) {
+  const std::vector<Node*> order = interface.NeededNodes();
+  const NodeSet needed(order.begin(), order.end());
+  if (const auto names = NamesAmong(batch_statistics, needed); !names.empty()) {
+    log.Warn("batch norm is in training mode (", ListOf(names, 1), "), so a result depends on the ",
+             "rest of its batch; --inference-mode uses the moving statistics instead");
+  }
+  if (const auto names = NamesAmong(masks, needed); !names.empty()) {
+    log.Warn("dropout is in training mode (", ListOf(names, 1), "), so results can be random; ",
+             "--inference-mode removes it");
+  }
+}
+
+// Removes those that drop nothing, as with keep_prob=1, and returns the random ops of the others.
+std::vector<Node*> RemoveIdleDropouts(Graph& graph, const Interface& interface) {
+  std::vector<Node*> masks;
+  const ValueSet inputs = interface.Cut();
+  for (const Dropout& dropout : FindDropouts(graph, inputs)) {
+    if (dropout.result == nullptr) continue;
+    if (dropout.rate == 0) {
+      RemoveDropout(dropout);
+    } else {
+      masks.push_back(dropout.random);
+    }
+  }
+  return masks;
+}
+
+}  // namespace
+
+const Signature* ChooseSignature(const SourceModel& model, const NormalizeRequest& request) {
+  const std::vector<Signature>& signatures = model.signatures;
+  if (!request.signature && (model.format != ModelFormat::kSavedModel || signatures.empty()))
+    return nullptr;
+  const std::string wanted = request.signature.value_or("serving_default");
+  const auto found = std::ranges::find(signatures, wanted, &Signature::name);
+  if (found != signatures.end()) return &*found;
+  if (!request.signature && signatures.size() == 1) return signatures.data();
+  std::vector<std::string> names;
+  names.reserve(signatures.size());
+  for (const Signature& signature : signatures) names.push_back(signature.name);
+  FailUsage(model.path, " has no signature '", wanted, "'",
+            names.empty() ? ", nor any other"
+                          : "; choose one with --signature_def: " + ListOf(names, 50));
+}
+
+Interface Normalize(SourceModel& model, const NormalizeRequest& request, const Log& log) {
+  Graph& graph = *model.graph;
+  const Signature* signature = ChooseSignature(model, request);
+  const bool has_variables = std::ranges::any_of(graph.nodes(), IsVariable);
+  const VariableKeys keys = has_variables ? BindVariables(model) : VariableKeys();
+  const FixedInputs fixed = FixInputs(graph, signature, request.fixed_inputs);
+  Interface interface = SelectInterface(graph, signature, fixed, request.interface, log);
+  if (interface.outputs.empty()) return interface;
+
+  TakeConstantBranches(graph, *model.functions, interface);
+  std::vector<Node*> batch_statistics;
+  if (request.inference_mode) {
+    UseMovingStatistics(graph);
+    std::ranges::for_each(FindDropouts(graph, interface.Cut()), RemoveDropout);
+  } else {
+    batch_statistics = FindBatchStatistics(graph);
+  }
+  const std::vector<Node*> masks = RemoveIdleDropouts(graph, interface);
+  FreezeVariables(model, keys, interface, request.freeze, log);
+  SettleInputs(interface, request.interface, log);
+  WarnAboutTrainingMode(batch_statistics, masks, interface, log);
+  return interface;
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/log.h"
+#include "loader/source_model.h"
+#include "normalize/fixed_inputs.h"
+#include "normalize/freeze_variables.h"
+#include "normalize/interface.h"
+
+namespace tf2onnx {
+
+struct NormalizeRequest {
+  std::optional<std::string> signature;
+  FixedInputsRequest fixed_inputs;
+  bool inference_mode = false;
+  InterfaceRequest interface;
+  FreezeRequest freeze;
+};
+
+// Null where the graph's own tensor names apply. Fails where the user has to choose.
+const Signature* ChooseSignature(const SourceModel& model, const NormalizeRequest& request);
+
+// Turns a model whose calls are inlined into a frozen graph between inputs and outputs. There may
+// be no outputs.
+Interface Normalize(SourceModel& model, const NormalizeRequest& request, const Log& log);
+
+}  // namespace tf2onnx

@@ -1,0 +1,116 @@
+#include "normalize/variable_accesses.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/strip.h"
+#include "ir/match.h"
+#include "normalize/op_roles.h"
+
+namespace tf2onnx {
+namespace {
+
+class AccessFinder {
+ public:
+  AccessFinder(const std::vector<Node*>& order, const ValueSet& cut) : order_(order), cut_(cut) {}
+
+  std::list<VariableAccesses> Run() {
+    for (Node* node : order_) {
+      positions_.emplace(node, positions_.size());
+      if (node->defect) continue;
+      if (IsVariable(*node)) {
+        variables_.emplace_back().variable = node;
+        handles_[node->output()] = {&variables_.back(), false};
+      }
+      for (int64_t i = 0; i < std::ssize(node->inputs()); ++i) {
+        const auto handle = handles_.find(node->input(i));
+        if (handle != handles_.end() && !cut_.contains(node->input(i)))
+          Visit({node, i}, handle->second);
+      }
+    }
+    for (VariableAccesses& variable : variables_) OrderReads(variable);
+    return std::move(variables_);
+  }
+
+ private:
+  struct Handle {
+    VariableAccesses* variable;
+    // Behind a Switch or Enter, which has read the reference already.
+    bool is_guarded;
+  };
+
+  void Visit(Use use, Handle handle) {
+    Node& node = *use.node;
+    VariableAccesses& variable = *handle.variable;
+    const bool is_resource = variable.variable->op == "VarHandleOp";
+    const bool is_first = use.index == 0;
+    if (is_first && IsVariableWrite(node)) {
+      variable.writes.push_back({&node, handle.is_guarded});
+      if (!is_resource && node.output_count() > 0 && node.op != "CountUpTo")
+        handles_[node.output()] = handle;
+    } else if (IsOneOf(node.op, {"Identity", "RefIdentity"}) &&
+               (is_resource || node.control_inputs.empty())) {
+      // The snapshot of a reference shares its buffer, so it too is read only where it is used.
+      variable.aliases.push_back(&node);
+      handles_[node.output()] = handle;
+    } else if (is_resource && !(is_first && IsResourceRead(node))) {
+      variable.opaque_user = &node;
+    } else {
+      if (!handle.is_guarded) variable.reads.push_back({use});
+      if (is_first && IsOneOf(absl::StripPrefix(node.op, "Ref"), {"Switch", "Enter", "Identity"})) {
+        const bool is_guarded = handle.is_guarded || !node.op.ends_with("Identity");
+        for (const Value* output : node.outputs()) {
+          if (is_guarded) handles_[output] = {&variable, true};
+        }
+      }
+    }
+  }
+
+  // A read that no edge orders after a write is taken to run before it.
+  void OrderReads(VariableAccesses& variable) const {
+    if (variable.reads.empty()) return;
+    const size_t last_read = positions_.at(variable.reads.back().use.node);
+    for (int64_t w = 0; w < std::ssize(variable.writes); ++w) {
+      NodeSet after = {variable.writes[w].node};
+      const auto is_after = [&](const Node* node) { return after.contains(node); };
+      for (size_t i = positions_.at(variable.writes[w].node) + 1; i <= last_read; ++i) {
+        if (std::ranges::any_of(Producers(order_[i]->inputs(), cut_), is_after) ||
+            std::ranges::any_of(order_[i]->control_inputs, is_after)) {
+          after.insert(order_[i]);
+        }
+      }
+      after.erase(variable.writes[w].node);
+      for (VariableAccesses::Read& read : variable.reads) {
+        if (is_after(read.use.node)) read.sees = w;
+      }
+    }
+  }
+
+  const std::vector<Node*>& order_;
+  const ValueSet& cut_;
+  absl::flat_hash_map<const Node*, size_t> positions_;
+  absl::flat_hash_map<const Value*, Handle> handles_;
+  std::list<VariableAccesses> variables_;
+};
+
+}  // namespace
+
+std::list<VariableAccesses> FindVariableAccesses(const std::vector<Node*>& order,
+                                                 const ValueSet& cut) {
+  return AccessFinder(order, cut).Run();
+}
+
+bool IsVariableWrite(const Node& node) {
+  const std::string_view op = absl::StripPrefix(node.op, "Resource");
+  const bool scatters =
+      op.starts_with("Scatter") && !IsOneOf(op, {"ScatterNd", "ScatterNdNonAliasingAdd"});
+  return scatters || op.starts_with("Assign") ||
+         IsOneOf(op, {"StridedSliceAssign", "CountUpTo", "RngReadAndSkip", "RngSkip"});
+}
+
+bool IsResourceRead(const Node& node) {
+  return IsOneOf(node.op, {"ReadVariableOp", "ResourceGather", "ResourceGatherNd", "VariableShape",
+                           "VarIsInitializedOp", "DisableCopyOnRead"});
+}
+
+}  // namespace tf2onnx
