@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "normalize/op_roles.h"
 #include "normalize/variable_keys.h"
 
 namespace tf2onnx {
@@ -85,11 +84,6 @@ Shape InputShape(const Interface& interface, const Port& port, const Shape& foun
     shape = Merge(shape, declared);
   }
   if (!shape) shape = port.signature_shape;
-  // The size of the training batches is no property of the model.
-  if (!port.spec.sizes && IsBatchSource(*port.value->producer()) &&
-      port.value->producer()->inputs().size() > 1 && shape && !shape->empty()) {
-    (*shape)[0] = Dim();
-  }
   if (interface.batch) ApplyBatch(interface, port, shape, log);
   return shape;
 }

@@ -6,6 +6,7 @@
 #include "ir/match.h"
 #include "ir/traversal.h"
 #include "normalize/op_roles.h"
+#include "normalize/variable_keys.h"
 
 namespace tf2onnx {
 namespace {
@@ -36,6 +37,9 @@ NodeSet Flood(Values sources, const Predicate& stops) {
 }
 
 bool IsLayer(const Node& node) {
+  if (node.op == "Mul")
+    return std::ranges::any_of(node.inputs(),
+                               [](const Value* input) { return VariableBehind(input) != nullptr; });
   return node.op.starts_with("Conv") || node.op.starts_with("Depthwise") ||
          node.op.find("MatMul") != std::string::npos || node.op.find("LSTM") != std::string::npos ||
          IsOneOf(node.op, {"Einsum", "ResourceGather"});
@@ -73,8 +77,13 @@ class OutputFinder {
       if (is_auxiliary(node) && !IsBatchSource(node)) auxiliary_.insert(&node);
     }
     if (inputs_.empty()) {
-      inputs_ = OutputsOfNodes(graph, IsInputSource);
-      std::erase_if(inputs_, IsCheckpointPath);
+      for (Value* source : OutputsOfNodes(graph, IsInputSource)) {
+        if (IsCheckpointPath(source)) {
+          auxiliary_.merge(Flood({source}, IsBatchSource));
+        } else {
+          inputs_.push_back(source);
+        }
+      }
     }
     if (is_training_graph_) LeaveOutLabels();
     fed_ = Flood(inputs_, [&](const Node& node) { return auxiliary_.contains(&node); });
@@ -93,21 +102,25 @@ class OutputFinder {
   }
 
  private:
-  // An input that reaches no layer only scores the predictions.
+  // An input that reaches no layer, and is not added to one, only scores the predictions.
   void LeaveOutLabels() {
     const auto is_auxiliary = [&](const Node& node) { return auxiliary_.contains(&node); };
+    after_layer_ = Flood(OutputsOfNodes(graph_, IsLayer), is_auxiliary);
+    for (const Node* layer : Producers(OutputsOfNodes(graph_, IsLayer))) after_layer_.insert(layer);
     Values labels;
     Values features;
     for (Value* input : inputs_) {
       const NodeSet reached = Flood({input}, is_auxiliary);
       const bool is_feature =
-          std::ranges::any_of(reached, [](auto* node) { return IsLayer(*node); });
+          std::ranges::any_of(reached, [](auto* node) { return IsLayer(*node); }) ||
+          std::ranges::any_of(input->uses(), [&](const Use& use) {
+            return use.node->op.starts_with("Add") && after_layer_.contains(use.node);
+          });
       (is_feature ? features : labels).push_back(input);
     }
     if (features.empty()) return;
     auxiliary_.merge(Flood(labels, IsBatchSource));
     inputs_ = features;
-    after_layer_ = Flood(OutputsOfNodes(graph_, IsLayer), is_auxiliary);
   }
 
   template <typename Predicate>
@@ -133,40 +146,34 @@ class OutputFinder {
     return ends;
   }
 
-  // A training graph has loose ends that nobody meant, such as shapes left over from gradients.
-  // Failing real ones, the predictions are the last tensors before the loss.
-  Values Predictions(Values ends) const {
+  // A training graph has loose ends that nobody meant, such as shapes left over from gradients. Its
+  // predictions are the other loose ends, and the last tensors before a loss.
+  Values Predictions(Values candidates) const {
+    const NodeSet carries_data = Flood(inputs_, [&](const Node& node) {
+      return auxiliary_.contains(&node) || IsOneOf(node.op, {"Shape", "ShapeN", "Size", "Rank"});
+    });
     const auto is_result = [&](const Value* value) {
       const Node* node = value->producer();
-      return (after_layer_.empty() || after_layer_.contains(node)) && !IsShapeArithmetic(value);
+      return carries_data.contains(node) && (after_layer_.empty() || after_layer_.contains(node));
     };
-    std::erase_if(ends, std::not_fn(is_result));
-    if (!ends.empty()) return ends;
+    const auto scores = [&](const Use& use) {
+      return auxiliary_.contains(use.node) && !IsTrainingStep(*use.node) &&
+             !IsHousekeeping(*use.node);
+    };
     for (const Node& node : graph_.nodes()) {
-      if (!fed_.contains(&node) || !is_result(node.output())) continue;
-      const auto& uses = node.output()->uses();
-      const auto is_scored = [&](const Use& use) {
-        return auxiliary_.contains(use.node) && !IsTrainingStep(*use.node) &&
-               !IsHousekeeping(*use.node);
-      };
-      const auto goes_on = [&](const Use& use) {
-        return fed_.contains(use.node) && !IsShapeArithmetic(use.node->output());
-      };
-      if (std::ranges::any_of(uses, is_scored) && std::ranges::none_of(uses, goes_on)) {
-        ends.push_back(node.output());
-      }
+      if (!fed_.contains(&node) || std::ranges::none_of(node.output()->uses(), scores)) continue;
+      Value* value = node.output();
+      // Losses reshape what they are given.
+      while (value->producer()->op == "Reshape" && is_result(value->producer()->input(0)))
+        value = value->producer()->input(0);
+      if (std::ranges::count(candidates, value) == 0) candidates.push_back(value);
     }
-    return ends;
-  }
-
-  // Whether the model's data reaches the value only as a shape.
-  bool IsShapeArithmetic(const Value* value) const {
-    if (!carries_data_) {
-      carries_data_ = Flood(inputs_, [&](const Node& node) {
-        return auxiliary_.contains(&node) || IsOneOf(node.op, {"Shape", "ShapeN", "Size", "Rank"});
-      });
-    }
-    return !carries_data_->contains(value->producer());
+    std::erase_if(candidates, std::not_fn(is_result));
+    ValueSet inner;
+    for (const Node* node : Upstream(Producers(candidates), Edges::kData))
+      inner.insert(node->inputs().begin(), node->inputs().end());
+    std::erase_if(candidates, [&](const Value* value) { return inner.contains(value); });
+    return candidates;
   }
 
   const Graph& graph_;
@@ -175,7 +182,6 @@ class OutputFinder {
   NodeSet auxiliary_;
   NodeSet fed_;
   NodeSet after_layer_;
-  mutable std::optional<NodeSet> carries_data_;
 };
 
 }  // namespace
