@@ -7,10 +7,12 @@ add_executable(unit_tests
   ir/graph_test.cc
   ir/type_test.cc
   loader/graph_importer_test.cc
+  loader/sorted_table_test.cc
   onnx_ops/builder_test.cc
   optimizer/passes_test.cc)
 target_include_directories(unit_tests PRIVATE "${PROJECT_SOURCE_DIR}/src" "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(unit_tests PRIVATE tf2onnx tf2onnx_proto GTest::gmock GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE tf2onnx tf2onnx_proto absl::crc32c Snappy::snappy
+  GTest::gmock GTest::gtest_main)
 # Test code is quicker to compile than to optimize.
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit_tests COMMAND unit_tests)

@@ -147,7 +147,7 @@ class OutputFinder {
   }
 
   // A training graph has loose ends that nobody meant, such as shapes left over from gradients. Its
-  // predictions are the other loose ends, and the last tensors before a loss.
+  // predictions are the other loose ends or, failing those, the last tensors before a loss.
   Values Predictions(Values candidates) const {
     const NodeSet carries_data = Flood(inputs_, [&](const Node& node) {
       return auxiliary_.contains(&node) || IsOneOf(node.op, {"Shape", "ShapeN", "Size", "Rank"});
@@ -156,6 +156,9 @@ class OutputFinder {
       const Node* node = value->producer();
       return carries_data.contains(node) && (after_layer_.empty() || after_layer_.contains(node));
     };
+    std::erase_if(candidates, std::not_fn(is_result));
+    if (!candidates.empty()) return candidates;
+
     const auto scores = [&](const Use& use) {
       return auxiliary_.contains(use.node) && !IsTrainingStep(*use.node) &&
              !IsHousekeeping(*use.node);

@@ -170,8 +170,13 @@ class Freezer {
   // A variable that each run sets before it reads it carries nothing to the next.
   bool IsState(const Variable& variable, const ValueSet& needed) const {
     const auto is_needed = [&](const Value* value) { return needed.contains(value); };
-    return variable.values.size() > 1 &&
-           (is_needed(variable.values[0]) || std::ranges::none_of(variable.values, is_needed));
+    if (variable.values.size() == 1) return false;
+    if (is_needed(variable.values[0])) return true;
+    // The seed of a dropout that was removed is of no interest to anyone.
+    const auto is_random = [](const Node* node) { return node->op.starts_with("StatelessRandom"); };
+    return std::ranges::none_of(variable.values, is_needed) &&
+           !(IsInteger(variable.values[0]->dtype()) &&
+             std::ranges::any_of(Downstream({variable.values[0]}), is_random));
   }
 
   void HandleState(bool expose) {

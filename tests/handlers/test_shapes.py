@@ -76,6 +76,9 @@ test_gathers = cases_test([
     case("batch_dims, later axis", lambda x, i: tf.gather(x, i, axis=2, batch_dims=1), X, INDICES),
     case("gather_nd", tf.gather_nd, X, INDICES, fixed=[(), (1,)]),
     case("one_hot", lambda i: tf.one_hot(i, 3), INDICES - 1),
+    case("partition", lambda x, i: tf.dynamic_partition(x, i, 5), floats(4, 2, 3), INDICES),
+    case("stitch, the later row wins", lambda x, i: tf.dynamic_stitch([i, 4], [x, -x[0, 0]]),
+         floats(4, 2, 3), INDICES),
     case("one_hot on an axis", lambda i: tf.one_hot(i, 4, 5, -1, axis=1), INDICES),
 ])  # fmt: skip
 

@@ -15,3 +15,12 @@ def with_lively_weights(network):
         elif any(word in name for word in ("bias", "beta", "mean")):
             weight.assign(generator.uniform(-0.1, 0.1, shape).astype(np.float32))
     return network
+
+
+def calibrated(network, images):
+    """Gives each batch norm the statistics of its input, as training would."""
+    for layer in network.layers:
+        if hasattr(layer, "moving_mean"):
+            layer.momentum = 0.0
+    network(images, training=True)
+    return network
