@@ -54,6 +54,7 @@ add_library(tf2onnx STATIC
   normalize/inline_calls.cc
   normalize/interface.cc
   normalize/known_scalars.cc
+  normalize/moving_averages.cc
   normalize/normalize.cc
   normalize/op_roles.cc
   normalize/suggest_cuts.cc
@@ -61,6 +62,7 @@ add_library(tf2onnx STATIC
   normalize/tensor_spec.cc
   normalize/variable_accesses.cc
   normalize/variable_keys.cc
+  normalize/variable_ops.cc
   handlers/activations.cc
   handlers/arithmetic.cc
   handlers/block_rearrangements.cc
@@ -80,6 +82,7 @@ add_library(tf2onnx STATIC
   handlers/reductions.cc
   handlers/registry.cc
   handlers/resizes.cc
+  handlers/scatters.cc
   handlers/shapes.cc
   handlers/slices.cc
   handlers/sources.cc

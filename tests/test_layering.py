@@ -5,7 +5,17 @@ import re
 import pytest
 from harness.converter import ROOT
 
-LAYERS = ["base", "ir", "onnx_ops", "loader", "normalize", "handlers", "optimizer", "emitter", "api"]
+LAYERS = [
+    "base",
+    "ir",
+    "onnx_ops",
+    "loader",
+    "normalize",
+    "handlers",
+    "optimizer",
+    "emitter",
+    "api",
+]
 KNOW_PROTOBUF = ("loader/", "emitter/", "onnx_ops/libonnx.cc")
 SOURCES = ROOT / "src"
 

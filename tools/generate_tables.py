@@ -72,7 +72,9 @@ def kernel_rows_of(schema: Any, kernels: list[Any]) -> Iterator[str]:
         allowed = element_types(constraint.allowed_type_strs)
         runs: set[str] = set()
         for kernel in matching:
-            runs |= element_types(kernel.type_constraints.get(variable, constraint.allowed_type_strs))
+            runs |= element_types(
+                kernel.type_constraints.get(variable, constraint.allowed_type_strs)
+            )
         if "float32" in runs:
             runs.add("float16")  # ONNX Runtime inserts these casts itself.
         where = f"{positions(schema.inputs, variable)} {positions(schema.outputs, variable)}"

@@ -30,7 +30,9 @@ def write_model(path: Path) -> None:
     network = keras.applications.ResNet50(weights=None)
     function = tf.function(lambda x: network(x, training=False))
     trace = function.get_concrete_function(tf.TensorSpec([None, 224, 224, 3]))
-    path.write_bytes(convert_variables_to_constants_v2(trace).graph.as_graph_def().SerializeToString())
+    path.write_bytes(
+        convert_variables_to_constants_v2(trace).graph.as_graph_def().SerializeToString()
+    )
 
 
 def measure(command: list[str]) -> tuple[float, float]:

@@ -17,7 +17,7 @@ Interface InterfaceOf(const ConvertOptions& options, SourceModel& model, const L
   request.interface.outputs_as_nchw = options.outputs_as_nchw;
   request.interface.rename_inputs = options.rename_inputs;
   request.interface.rename_outputs = options.rename_outputs;
-  if (!options.output_frozen_graph.empty()) request.freeze.edges = Edges::kDataAndControl;
+
   Interface interface = Normalize(model, request, log);
   RequireOutputs(model, interface);
   return interface;

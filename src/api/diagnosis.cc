@@ -30,7 +30,7 @@ Cause CauseOf(const Problem& problem) {
     return IsVariable(node) ? Cause::kVariable : Cause::kInvalid;
   if (problem.error.what() != kNoHandler) return Cause::kUnsupported;
   // The variable's own problem says why the read was left.
-  if (IsResourceRead(node) && VariableBehind(node.input(0)) != nullptr)
+  if (IsVariableRead(node) && VariableBehind(node.input(0)) != nullptr)
     return Cause::kFollowsFromAnother;
   return IsInputSource(node) ? Cause::kMissingInput : Cause::kUnsupported;
 }
@@ -91,7 +91,7 @@ std::string DescribeMissingInputs(const Interface& interface,
   Values missing;
   for (const Problem& problem : problems) {
     for (Value* output : problem.node->outputs()) {
-      if (read.contains(output)) missing.push_back(output);
+      if (read.contains(output) || problem.node->output_count() == 1) missing.push_back(output);
     }
   }
   return absl::StrCat("\nThe outputs also depend on ", ListOf(NamesOf(missing), 20), "; add ",

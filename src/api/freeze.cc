@@ -17,8 +17,6 @@ std::vector<Problem> ObstaclesToFreezing(const Interface& interface) {
     const bool is_kept_variable = node->op == "VarHandleOp" && node->defect &&
                                   node->defect->kind() == ErrorKind::kUnsupported;
     if (node->defect && !is_kept_variable) problems.push_back({node, *node->defect});
-  }
-  for (const Node* node : interface.NeededNodes()) {
     if (IsInputSource(*node))
       problems.push_back({node, Error(ErrorKind::kUnsupported, std::string(kNoHandler))});
   }
@@ -29,9 +27,7 @@ FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
   const Log log = ToLog(options.on_message);
   SourceModel model = OpenModel(options.source, log);
   const std::string path = OutputPath(options.output, model, ".frozen.pb");
-  NormalizeRequest request = RequestOf(options.source);
-  request.freeze.edges = Edges::kDataAndControl;
-  const Interface interface = Normalize(model, request, log);
+  const Interface interface = Normalize(model, RequestOf(options.source), log);
   RequireOutputs(model, interface);
   AtomicFile file(path);
   FrozenGraph frozen = WriteFrozenGraph(model, interface, file);

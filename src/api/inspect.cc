@@ -85,7 +85,7 @@ void DescribeContents(SourceModel& model, Inspection& inspection) {
     inspection.signatures.push_back(
         {signature.name, Describe(signature.inputs), Describe(signature.outputs)});
   }
-  const VariableKeys keys = BindVariables(model);
+  const VariableKeys keys = BindVariables(model, Log());
   for (const Node& node : model.graph->nodes()) {
     if (!IsVariable(node)) continue;
     const auto bound = keys.find(node.name);

@@ -59,7 +59,7 @@ NormalizeRequest RequestOf(const Source& source) {
   request.interface.outputs = source.outputs;
   request.interface.batch = source.batch;
   request.interface.use_graph_names = source.use_graph_names;
-  request.freeze.expose_state = source.expose_state;
+  request.expose_state = source.expose_state;
   return request;
 }
 

@@ -27,6 +27,7 @@ Shape DequeuedShape(const Value& source) {
 }
 
 bool HasFreeFirstAxis(const Port& port) {
+  if (port.is_state) return false;
   Symbols scratch;
   const Shape shape =
       port.spec.sizes ? port.spec.ResolveShape(scratch) : DeclaredShape(*port.value);
@@ -84,7 +85,7 @@ Shape InputShape(const Interface& interface, const Port& port, const Shape& foun
     shape = Merge(shape, declared);
   }
   if (!shape) shape = port.signature_shape;
-  if (interface.batch) ApplyBatch(interface, port, shape, log);
+  if (interface.batch && !port.is_state) ApplyBatch(interface, port, shape, log);
   return shape;
 }
 

@@ -22,6 +22,7 @@ const Registry& Registry::BuiltIn() {
     RegisterRandom(registry);
     RegisterReductions(registry);
     RegisterResizes(registry);
+    RegisterScatters(registry);
     RegisterShapes(registry);
     RegisterSlices(registry);
     RegisterSources(registry);

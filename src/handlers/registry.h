@@ -63,6 +63,7 @@ void RegisterPools(Registry& registry);
 void RegisterRandom(Registry& registry);
 void RegisterReductions(Registry& registry);
 void RegisterResizes(Registry& registry);
+void RegisterScatters(Registry& registry);
 void RegisterShapes(Registry& registry);
 void RegisterSlices(Registry& registry);
 void RegisterSources(Registry& registry);

@@ -1,3 +1,5 @@
+#include "handlers/slices.h"
+
 #include <algorithm>
 #include <limits>
 
@@ -83,8 +85,8 @@ Value* Slice(NodeContext& node) {
 
 class StridedSlicer {
  public:
-  explicit StridedSlicer(NodeContext& node)
-      : node_(node), b_(node.builder()), x_(node.input(0)), reversal_(b_), slice_(b_) {}
+  StridedSlicer(NodeContext& node, Value* x)
+      : node_(node), b_(node.builder()), x_(x), reversal_(b_), slice_(b_) {}
 
   Value* Run() {
     const int64_t count = LengthOf(node_, {1, 2, 3});
@@ -207,9 +209,12 @@ Value* Reverse(NodeContext& node) {
 
 }  // namespace
 
+Value* StridedSliceOf(NodeContext& node, Value* x) { return StridedSlicer(node, x).Run(); }
+
 void RegisterSlices(Registry& registry) {
   registry.Add("Slice", Slice);
-  registry.Add("StridedSlice", [](NodeContext& node) { return StridedSlicer(node).Run(); });
+  registry.Add("StridedSlice",
+               [](NodeContext& node) { return StridedSliceOf(node, node.input(0)); });
   registry.Add("ReverseV2", Reverse);
 }
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "base/file_system.h"
 #include "base/text.h"
 #include "loader/concrete_function.h"
@@ -19,6 +20,21 @@ namespace {
 template <typename Tags>
 std::string TagSet(const Tags& tags) {
   return absl::StrJoin(std::set<std::string>(tags.begin(), tags.end()), ",");
+}
+
+std::string InitOpOf(const tf::MetaGraphDef& meta_graph) {
+  const auto signature = meta_graph.signature_def().find("__saved_model_init_op");
+  if (signature != meta_graph.signature_def().end() && !signature->second.outputs().empty()) {
+    return signature->second.outputs(0).value().name();
+  }
+  for (const char* name : {"saved_model_main_op", "legacy_init_op"}) {
+    const auto collection = meta_graph.collection_def().find(name);
+    if (collection != meta_graph.collection_def().end() &&
+        !collection->second.node_list().value().empty()) {
+      return collection->second.node_list().value(0);
+    }
+  }
+  return "";
 }
 
 int ChooseMetaGraph(const std::vector<std::string>& tag_sets, const LoadRequest& request) {
@@ -65,6 +81,7 @@ SourceModel LoadSavedModel(const std::shared_ptr<const MappedFile>& file,
   std::swap(model.tag_sets[0], model.tag_sets[chosen]);
   tf::MetaGraphDef& meta_graph = *saved->mutable_meta_graphs(chosen);
 
+  model.init_op = absl::StripSuffix(InitOpOf(meta_graph), ":0");
   model.saved_functions = SavedFunctionNames(meta_graph.object_graph_def());
   if (request.concrete_function) AddCallOfSavedFunction(*request.concrete_function, meta_graph);
   AttachCheckpoint(JoinPath(folder, "variables/variables"), model);

@@ -30,6 +30,8 @@ struct StoredAs {
   std::string key;
   // A Saver's slice spec, where the variable is a part of the stored tensor.
   std::string slice;
+  // What a SavedModel's init op writes to it after restoring.
+  std::vector<const Node*> init_writes;
 };
 // By the name of the variable's node.
 using VariableKeys = std::map<std::string, StoredAs>;
@@ -60,6 +62,8 @@ struct SourceModel {
   std::optional<Error> checkpoint_problem;
   // The node that the model's Saver runs to restore, if it has one.
   std::string restore_op;
+  // The node that loading a SavedModel runs after that.
+  std::string init_op;
   // From a TF2 object graph; these come before what any Saver says.
   VariableKeys object_keys;
   // From the collection of partitioned variables; these serve where there is no Saver.

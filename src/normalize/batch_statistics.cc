@@ -6,10 +6,13 @@
 #include "ir/match.h"
 #include "ir/traversal.h"
 #include "normalize/graph_edits.h"
+#include "normalize/moving_averages.h"
 #include "normalize/variable_keys.h"
 
 namespace tf2onnx {
 namespace {
+
+constexpr int kFewSteps = 6;
 
 bool IsTrainingBatchNorm(const Node& node) {
   const bool* training = node.attributes.GetIf<bool>("is_training");
@@ -35,158 +38,196 @@ bool IsLayerNorm(const Node& node) {
          });
 }
 
-// A write that moves a variable towards a statistic of the batch.
-struct Update {
-  Node* write;
-  Node* variable;
-  // Whether the statistic loses its reduced axes on the way to the variable.
-  bool squeezes = false;
+// Whether the tensor goes into sqrt(variance + epsilon).
+bool IsUsedAsVariance(const Value* value, int depth = kFewSteps) {
+  return depth > 0 && std::ranges::any_of(value->uses(), [&](const Use& use) {
+           const Node& user = *use.node;
+           if (use.index == 0 && KeepsElements(user))
+             return IsUsedAsVariance(user.output(), depth - 1);
+           return IsOneOf(user.op, {"Add", "AddV2"}) &&
+                  std::ranges::any_of(user.output()->uses(), [](const Use& root) {
+                    return IsOneOf(root.node->op, {"Rsqrt", "Sqrt"});
+                  });
+         });
+}
+
+Value* Innermost(Value* value) {
+  for (int step = 0;
+       step < kFewSteps && KeepsElements(*value->producer()) && !value->producer()->defect;
+       ++step) {
+    value = value->producer()->input(0);
+  }
+  return value;
+}
+
+// A batch norm, with the statistics that it computes and the averages that follow each.
+struct BatchNorm {
+  struct Statistic {
+    Value* value = nullptr;
+    std::vector<const MovingAverage*> averages;
+  };
+  Node* node;
+  Statistic mean;
+  Statistic variance;
 };
-using Updates = absl::flat_hash_map<const Value*, std::vector<Update>>;
 
-void AddUpdate(Node& write, Updates& updates) {
-  constexpr size_t kLongestFormula = 64;
-  Update update{&write, VariableBehind(write.input(0))};
-  if (update.variable == nullptr) return;
-  Values statistics;
-  bool reads_itself = false;
-  ValueSet seen;
-  for (Values pending = {write.input(1)}; !pending.empty() && seen.size() < kLongestFormula;) {
-    Value* value = pending.back();
-    pending.pop_back();
-    const Node& node = *value->producer();
-    if (!seen.insert(value).second || node.defect) continue;
-    if (VariableBehind(value) == update.variable) {
-      reads_itself = true;
-    } else if (node.op == "Mean" || (IsTrainingBatchNorm(node) && value->index() > 0)) {
-      statistics.push_back(value);
-    } else if (IsOneOf(node.op, {"Add", "AddV2", "Sub", "Mul", "Merge"})) {
-      pending.insert(pending.end(), node.inputs().begin(), node.inputs().end());
-    } else if (IsOneOf(node.op,
-                       {"Identity", "Cast", "Squeeze", "Reshape", "Switch", "StopGradient"})) {
-      update.squeezes = update.squeezes || node.op == "Squeeze" || node.op == "Reshape";
-      pending.push_back(node.input(0));
-    }
-  }
-  if (statistics.size() != 1) return;
-  // A moving average of a scalar follows a loss or a metric.
-  const Shape shape = VariableType(*update.variable).shape;
-  if (statistics[0]->producer()->op == "Mean" && (!reads_itself || !shape || shape->empty()))
-    return;
-  updates[statistics[0]].push_back(update);
-}
-
-Updates FindUpdates(Graph& graph) {
-  Updates updates;
-  for (Node& node : graph.nodes()) {
-    if (node.op.starts_with("Assign") && node.inputs().size() == 2 && !node.defect)
-      AddUpdate(node, updates);
-  }
-  return updates;
-}
-
-std::vector<Node*> StatisticNodes(Graph& graph, const Updates& updates) {
-  std::vector<Node*> nodes;
-  for (Node& node : graph.nodes()) {
-    if (IsTrainingBatchNorm(node) ? !IsLayerNorm(node)
-                                  : node.op == "Mean" && updates.contains(node.output())) {
-      nodes.push_back(&node);
-    }
-  }
-  return nodes;
-}
-
-class Rewriter {
+class Finder {
  public:
-  explicit Rewriter(Graph& graph) : graph_(graph), updates_(FindUpdates(graph)) {}
-
-  void Run() {
-    for (Node* node : StatisticNodes(graph_, updates_)) {
-      if (node->op == "Mean" ? RewriteMean(*node) : RewriteFused(*node)) continue;
-      node->defect =
-          Error(ErrorKind::kUnsupported,
-                "it uses batch statistics, and --inference-mode can't tell which variables are "
-                "its moving ones; export the model with training=False");
+  explicit Finder(Graph& graph) : averages_(FindMovingAverages(graph)) {
+    NodeSet variances;
+    for (const MovingAverage& average : averages_) {
+      // What is averaged once more before it is stored is not the statistic that the variable
+      // holds.
+      bool is_exact = true;
+      for (Value* source : average.sources) {
+        if (is_exact && Innermost(source) == source) followers_[source].push_back(&average);
+        const Value* root = Innermost(source);
+        if (VariableBehind(root) == nullptr && root->constant() == nullptr &&
+            IsUsedAsVariance(source)) {
+          variances.insert(root->producer());
+          if (is_exact && root != source) followers_[root].push_back(&average);
+          break;
+        }
+        is_exact = is_exact && source->producer()->op != "Mean";
+      }
     }
-    for (const auto& [statistic, updates] : updates_) {
-      for (const Update& update : updates) Disable(*update.write);
+    for (Node& node : graph.nodes()) {
+      if (IsTrainingBatchNorm(node) && !IsLayerNorm(node)) {
+        norms.push_back({&node, Followed(node.output(1)), Followed(node.output(2))});
+      } else if (variances.contains(&node) || IsVarianceAroundFollowedMean(node)) {
+        norms.push_back({&node, MeanAbove(node), Followed(node.output())});
+      }
     }
   }
+
+  std::vector<BatchNorm> norms;
 
  private:
-  // Null unless exactly one variable follows the statistic.
-  const Update* UpdateOf(const Value* statistic) const {
-    const auto found = updates_.find(statistic);
-    if (found == updates_.end()) return nullptr;
-    const Update& first = found->second[0];
-    const auto same = [&](const Update& other) { return other.variable == first.variable; };
-    return std::ranges::all_of(found->second, same) ? &first : nullptr;
+  BatchNorm::Statistic Followed(Value* value) const {
+    const auto found = followers_.find(value);
+    return {value, found != followers_.end() ? found->second : std::vector<const MovingAverage*>()};
   }
 
-  Value* Read(Node& variable, DType dtype) {
-    const DType own = VariableType(variable).dtype;
-    Value* value = variable.output();
-    if (variable.op == "VarHandleOp") {
-      value = AddTypedOp(graph_, "ReadVariableOp", variable.name + "/read", {value}, own);
-      value->producer()->attributes = {{"dtype", own}};
+  // As in batch renormalization, where no variable follows the variance itself.
+  bool IsVarianceAroundFollowedMean(const Node& node) const {
+    const Node* squares =
+        node.op == "Mean" ? MadeBy(node.optional_input(0), "SquaredDifference") : nullptr;
+    if (squares == nullptr || squares->defect || node.defect) return false;
+    const Value* centre = Innermost(squares->input(1));
+    return MadeBy(centre, "Mean") != nullptr && followers_.contains(centre) &&
+           IsUsedAsVariance(node.output());
+  }
+
+  // Every formula for the variance uses the mean, so that is the nearest followed tensor above it.
+  BatchNorm::Statistic MeanAbove(const Node& variance) const {
+    Values level = variance.inputs();
+    for (int step = 0; step < kFewSteps; ++step) {
+      Values next;
+      for (Value* value : level) {
+        if (followers_.contains(value) && value->constant() == nullptr &&
+            VariableBehind(value) == nullptr)
+          return Followed(value);
+        const Values& inputs = value->producer()->inputs();
+        if (inputs.size() <= 2) next.insert(next.end(), inputs.begin(), inputs.end());
+      }
+      level = std::move(next);
     }
-    if (own == dtype) return value;
-    value = AddTypedOp(graph_, "Cast", variable.name + "/cast", {value}, dtype);
-    value->producer()->attributes = {{"SrcT", own}, {"DstT", dtype}, {"Truncate", false}};
-    return value;
+    return {};
   }
 
-  bool RewriteFused(Node& node) {
-    const Update* mean = UpdateOf(node.output(1));
-    const Update* variance = UpdateOf(node.output(2));
-    if (mean != nullptr && variance != nullptr) {
-      node.SetInput(3, Read(*mean->variable, node.input(1)->dtype()));
-      node.SetInput(4, Read(*variance->variable, node.input(1)->dtype()));
-    } else if (const float* weight = node.attributes.GetIf<float>("exponential_avg_factor");
-               weight == nullptr || *weight == 1) {
-      return false;  // With another weight, the moving statistics are its inputs already.
-    }
-    node.attributes.Set("is_training", false);
-    return true;
-  }
-
-  bool RewriteMean(Node& node) {
-    const Update* update = UpdateOf(node.output());
-    std::optional<Ints> axes = ConstantInts(node.input(1));
-    if (update == nullptr || !axes || std::ranges::any_of(*axes, [](int64_t a) { return a < 0; }))
-      return false;
-    const DType dtype = node.output()->dtype();
-    Value* value = Read(*update->variable, dtype);
-    const bool* keeps = node.attributes.GetIf<bool>("keep_dims");
-    if (keeps == nullptr || !*keeps || !update->squeezes) axes->clear();
-    std::ranges::sort(*axes);
-    for (const int64_t axis : *axes) {
-      Value* position =
-          AddConst(graph_, node.name + "/axis", Tensor::FromInts(DType::kInt32, {}, {axis}));
-      value = AddTypedOp(graph_, "ExpandDims", node.name + "/expand", {value, position}, dtype);
-    }
-    TurnIntoIdentity(node, value);
-    return true;
-  }
-
-  static void Disable(Node& write) {
-    if (write.output_count() > 0) {
-      TurnIntoIdentity(write, write.input(0));
-    } else {
-      TurnIntoNoOp(write);
-    }
-  }
-
-  Graph& graph_;
-  Updates updates_;
+  std::vector<MovingAverage> averages_;
+  absl::flat_hash_map<const Value*, std::vector<const MovingAverage*>> followers_;
 };
+
+// Null unless exactly one variable follows the statistic.
+Node* MovingVariable(const BatchNorm::Statistic& statistic) {
+  if (statistic.averages.empty()) return nullptr;
+  Node* variable = statistic.averages[0]->variable;
+  const auto same = [&](const MovingAverage* other) { return other->variable == variable; };
+  return std::ranges::all_of(statistic.averages, same) ? variable : nullptr;
+}
+
+Value* Read(Graph& graph, Node& variable, DType dtype) {
+  const DType own = VariableType(variable).dtype;
+  Value* value = variable.output();
+  if (variable.op == "VarHandleOp") {
+    value = AddTypedOp(graph, "ReadVariableOp", variable.name + "/read", {value}, own);
+    value->producer()->attributes = {{"dtype", own}};
+  }
+  if (own == dtype) return value;
+  value = AddTypedOp(graph, "Cast", variable.name + "/cast", {value}, dtype);
+  value->producer()->attributes = {{"SrcT", own}, {"DstT", dtype}, {"Truncate", false}};
+  return value;
+}
+
+// The batch's statistic then gives only its shape.
+void Replace(Graph& graph, Value* statistic, Node& variable) {
+  const std::string name = statistic->producer()->name;
+  const DType dtype = statistic->dtype();
+  Value* shape = AddTypedOp(graph, "Shape", name + "/shape", {}, DType::kInt32);
+  shape->producer()->attributes = {{"T", dtype}, {"out_type", DType::kInt32}};
+  statistic->ReplaceUsesWith(
+      AddTypedOp(graph, "Reshape", name + "/moving", {Read(graph, variable, dtype), shape}, dtype));
+  shape->producer()->SetInputs({statistic});
+}
+
+bool Rewrite(Graph& graph, const BatchNorm& norm) {
+  Node& node = *norm.node;
+  Node* mean = MovingVariable(norm.mean);
+  Node* variance = MovingVariable(norm.variance);
+  const bool is_decided = mean != nullptr && variance != nullptr && mean != variance;
+  if (!IsTrainingBatchNorm(node)) {
+    if (!is_decided) return false;
+    Replace(graph, norm.mean.value, *mean);
+    Replace(graph, norm.variance.value, *variance);
+    return true;
+  }
+  if (is_decided) {
+    node.SetInput(3, Read(graph, *mean, node.input(1)->dtype()));
+    node.SetInput(4, Read(graph, *variance, node.input(1)->dtype()));
+  } else if (const float* weight = node.attributes.GetIf<float>("exponential_avg_factor");
+             weight == nullptr || *weight == 1) {
+    return false;  // With another weight, the moving statistics are its inputs already.
+  }
+  node.attributes.Set("is_training", false);
+  return true;
+}
+
+void DisableUpdates(const BatchNorm::Statistic& statistic) {
+  for (const MovingAverage* average : statistic.averages) {
+    for (Node* write : average->writes) {
+      if (write->output_count() > 0) {
+        TurnIntoIdentity(*write, write->input(0));
+      } else {
+        TurnIntoNoOp(*write);
+      }
+    }
+  }
+}
 
 }  // namespace
 
 std::vector<Node*> FindBatchStatistics(Graph& graph) {
-  return StatisticNodes(graph, FindUpdates(graph));
+  const Finder finder(graph);
+  std::vector<Node*> nodes;
+  nodes.reserve(finder.norms.size());
+  for (const BatchNorm& norm : finder.norms) nodes.push_back(norm.node);
+  return nodes;
 }
 
-void UseMovingStatistics(Graph& graph) { Rewriter(graph).Run(); }
+void UseMovingStatistics(Graph& graph) {
+  const Finder finder(graph);
+  for (const BatchNorm& norm : finder.norms) {
+    if (Rewrite(graph, norm)) {
+      DisableUpdates(norm.mean);
+      DisableUpdates(norm.variance);
+      continue;
+    }
+    norm.node->defect =
+        Error(ErrorKind::kUnsupported,
+              "it uses batch statistics, and --inference-mode can't tell which variables are "
+              "its moving ones; export the model with training=False");
+  }
+}
 
 }  // namespace tf2onnx

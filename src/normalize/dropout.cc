@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/strings/match.h"
 #include "ir/match.h"
 #include "normalize/graph_edits.h"
 #include "normalize/known_scalars.h"
@@ -29,6 +30,18 @@ Value* OtherOperand(const Node& node, const Value* operand) {
 class Matcher {
  public:
   explicit Matcher(const ValueSet& inputs) : inputs_(inputs) {}
+
+  // GaussianDropout is x * (noise * deviation + 1).
+  std::optional<Dropout> MatchGaussian(Node& random) const {
+    const Node* scaled = UserAmong(random.output(), {"Mul"});
+    const Node* shifted =
+        scaled != nullptr ? UserAmong(scaled->output(), {"Add", "AddV2"}) : nullptr;
+    if (shifted == nullptr || KnownScalar(OtherOperand(*shifted, scaled->output()), inputs_) != 1)
+      return std::nullopt;
+    Node* result = UserAmong(shifted->output(), {"Mul"});
+    if (result == nullptr) return std::nullopt;
+    return Dropout{&random, result, OtherOperand(*result, shifted->output())};
+  }
 
   std::optional<Dropout> Match(Node& random) const {
     const Value* noise = AfterRescaling(random.output());
@@ -68,22 +81,30 @@ class Matcher {
                                                                            : noise;
   }
 
+  // The scaling may be on the input, on the mask or on their product.
   void MatchApplication(const Value* mask, const Value* setting, Dropout& dropout) const {
+    const auto undoes_mask = [&](const Node* node) {
+      return node != nullptr && IsOneOf(node->op, {"Mul", "RealDiv", "Div"}) && !node->defect &&
+             UndoesMask(*node, setting, dropout.rate);
+    };
     if (const Node* cast = UserAmong(mask, {"Cast"})) mask = cast->output();
-    Node* result = UserAmong(mask, {"Mul", "Select", "SelectV2"});
-    if (result == nullptr) return;
-    const bool selects = result->op != "Mul";
-    if (selects && KnownScalar(result->input(2), inputs_) != 0) return;
-    Value* kept = selects ? result->input(1) : OtherOperand(*result, mask);
-    if (dropout.rate == 0) {
-      dropout.result = result;
-      dropout.input = kept;
-    }
-    const Node& scaling = *kept->producer();
-    if (IsOneOf(scaling.op, {"Mul", "RealDiv", "Div"}) && !scaling.defect &&
-        UndoesMask(scaling, setting, dropout.rate)) {
-      dropout.result = result;
-      dropout.input = scaling.input(0);
+    const Node* scaled_mask = UserAmong(mask, {"Mul", "RealDiv", "Div"});
+    const bool mask_is_scaled = undoes_mask(scaled_mask) && scaled_mask->input(0) == mask;
+    if (mask_is_scaled) mask = scaled_mask->output();
+    Node* masking = UserAmong(mask, {"Mul", "Select", "SelectV2"});
+    if (masking == nullptr) return;
+    const bool selects = masking->op != "Mul";
+    if (selects && KnownScalar(masking->input(2), inputs_) != 0) return;
+    Value* kept = selects ? masking->input(1) : OtherOperand(*masking, mask);
+    Node* after = UserAmong(masking->output(), {"Mul", "RealDiv", "Div"});
+    dropout.input = kept;
+    if (!mask_is_scaled && undoes_mask(kept->producer())) {
+      dropout.result = masking;
+      dropout.input = kept->producer()->input(0);
+    } else if (mask_is_scaled || dropout.rate == 0) {
+      dropout.result = masking;
+    } else if (undoes_mask(after) && after->input(0) == masking->output()) {
+      dropout.result = after;
     }
   }
 
@@ -119,8 +140,10 @@ class Matcher {
 std::vector<Dropout> FindDropouts(Graph& graph, const ValueSet& inputs) {
   std::vector<Dropout> dropouts;
   for (Node& node : graph.nodes()) {
-    if (!node.op.ends_with("RandomUniform") && node.op != "StatelessRandomUniformV2") continue;
-    if (const std::optional<Dropout> dropout = Matcher(inputs).Match(node))
+    if (!IsRandomSource(node)) continue;
+    const Matcher matcher(inputs);
+    const bool is_uniform = absl::StrContains(node.op, "Uniform");
+    if (const auto dropout = is_uniform ? matcher.Match(node) : matcher.MatchGaussian(node))
       dropouts.push_back(*dropout);
   }
   return dropouts;

@@ -10,8 +10,8 @@ namespace tf2onnx {
 // A random mask, in any of the spellings of TensorFlow 1 and 2 and Keras.
 struct Dropout {
   Node* random;
-  // The node that applies the mask, and what would pass through it without dropout. Both are null
-  // where the mask is used in a way that we don't know.
+  // The node that applies the mask, and what would pass through it without dropout. `result` is
+  // null where the mask is used in a way that we don't know.
   Node* result = nullptr;
   Value* input = nullptr;
   // Known only where it is constant.

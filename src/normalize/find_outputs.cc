@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
+#include "normalize/inline_calls.h"
 #include "normalize/op_roles.h"
 #include "normalize/variable_keys.h"
 
@@ -56,6 +57,14 @@ bool IsPivot(const Node& node) {
           }));
 }
 
+// tf.custom_gradient puts an IdentityN on its results, and leaves an unused Identity beside it.
+bool IsCustomGradientLeftover(const Node& node) {
+  const auto is_part = [](const Node& each) { return each.attributes.Has(kPartOfIdentityN); };
+  return node.op == "Identity" && !node.defect && !is_part(node) &&
+         std::ranges::any_of(node.input(0)->uses(),
+                             [&](const Use& use) { return is_part(*use.node); });
+}
+
 bool IsCheckpointPath(Value* input) {
   return input->dtype() == DType::kString &&
          std::ranges::any_of(Flood({input}, IsBatchSource),
@@ -65,9 +74,7 @@ bool IsCheckpointPath(Value* input) {
 class OutputFinder {
  public:
   OutputFinder(const Graph& graph, Values inputs) : graph_(graph), inputs_(std::move(inputs)) {
-    is_training_graph_ = std::ranges::any_of(graph.nodes(), [](const Node& node) {
-      return node.op.find("Apply") != std::string::npos && IsTrainingStep(node);
-    });
+    is_training_graph_ = std::ranges::any_of(graph.nodes(), IsOptimizerStep);
     const auto is_auxiliary = [&](const Node& node) {
       return IsHousekeeping(node) || (is_training_graph_ && (IsTrainingStep(node) || IsLoss(node)));
     };
@@ -133,7 +140,9 @@ class OutputFinder {
     }
     Values ends;
     for (const Node& node : graph_.nodes()) {
-      if (!qualifies(node) || node.IsUsed() || used.contains(node.name) || IsPivot(node)) continue;
+      if (!qualifies(node) || node.IsUsed() || used.contains(node.name) || IsPivot(node) ||
+          IsCustomGradientLeftover(node))
+        continue;
       const bool has_spare_outputs = node.op.starts_with("FusedBatchNorm") || node.op == "Merge";
       for (Value* output : node.outputs()) {
         if (output->index() > 0 && has_spare_outputs) break;
@@ -166,8 +175,9 @@ class OutputFinder {
     for (const Node& node : graph_.nodes()) {
       if (!fed_.contains(&node) || std::ranges::none_of(node.output()->uses(), scores)) continue;
       Value* value = node.output();
-      // Losses reshape what they are given.
-      while (value->producer()->op == "Reshape" && is_result(value->producer()->input(0)))
+      // Losses and metrics reshape and cast what they are given.
+      while (IsOneOf(value->producer()->op, {"Reshape", "Cast"}) && !value->producer()->defect &&
+             is_result(value->producer()->input(0)))
         value = value->producer()->input(0);
       if (std::ranges::count(candidates, value) == 0) candidates.push_back(value);
     }

@@ -27,26 +27,37 @@ std::optional<Tensor> ParseElement(std::string_view text, DType dtype) {
   return std::nullopt;
 }
 
-// The declared shape with its free sizes filled in to hold `count` elements.
-Ints FittedShape(const Dims& declared, int64_t count) {
+// The shape of "[[1,2],[3,4]]"; nothing if its rows differ in length or its brackets don't match.
+std::optional<Ints> ListShape(std::string_view text) {
   Ints shape;
-  for (const Dim& dim : declared) shape.push_back(dim.is_static() ? dim.value() : 1);
-  const auto free = std::ranges::find_if(declared, std::not_fn(&Dim::is_static));
-  const int64_t fixed = ElementCount(shape);
-  if (free != declared.end() && fixed > 0 && count % fixed == 0) {
-    shape[free - declared.begin()] = count / fixed;
+  Ints lengths;
+  bool in_item = false;
+  for (const char c : text) {
+    if (absl::ascii_isspace(c)) continue;
+    const bool is_item = c != '[' && c != ']' && c != ',';
+    if (!lengths.empty() && (c == '[' || (is_item && !in_item))) ++lengths.back();
+    in_item = is_item;
+    if (c == '[') lengths.push_back(0);
+    if (c != ']') continue;
+    if (lengths.empty()) return std::nullopt;
+    shape.resize(std::max(shape.size(), lengths.size()), -1);
+    int64_t& size = shape[lengths.size() - 1];
+    if (size >= 0 && size != lengths.back()) return std::nullopt;
+    size = lengths.back();
+    lengths.pop_back();
   }
-  return shape;
+  return lengths.empty() ? std::optional(shape) : std::nullopt;
 }
 
 // One value fills the tensor; "[1,2,3]" lists its elements.
 Tensor ParseValue(std::string_view text, const Value& target, const std::string& assignment) {
   const DType dtype = target.dtype();
   const bool is_list = dtype != DType::kString && text.starts_with('[') && text.ends_with(']');
-  const Dims declared = target.type.shape.value_or(Dims(is_list ? 1 : 0));
-  if (dtype == DType::kString && ElementCount(FittedShape(declared, 1)) == 1) {
-    return Tensor::FromStrings(FittedShape(declared, 1), {std::string(text)});
-  }
+  Ints smallest;
+  for (const Dim& dim : target.type.shape.value_or(Dims{}))
+    smallest.push_back(dim.is_static() ? dim.value() : 1);
+  if (dtype == DType::kString && ElementCount(smallest) == 1)
+    return Tensor::FromStrings(smallest, {std::string(text)});
   std::vector<std::string_view> items = {text};
   if (is_list) items = absl::StrSplit(text, absl::ByAnyChar("[],"), absl::SkipWhitespace());
   std::string bytes;
@@ -55,14 +66,15 @@ Tensor ParseValue(std::string_view text, const Value& target, const std::string&
     if (!element) {
       FailUsage("--constant ", assignment, ": '", item, "' is not a value of type ", NameOf(dtype));
     }
-    if (!is_list) return Tensor::Splat(*element, FittedShape(declared, 1));
+    if (!is_list) return Tensor::Splat(*element, smallest);
     bytes += element->Read().view();
   }
-  const Ints shape = FittedShape(declared, std::ssize(items));
-  if (ElementCount(shape) != std::ssize(items) || !IsNumberOrBool(dtype)) {
+  const std::optional<Ints> shape = ListShape(text);
+  if (!shape || ElementCount(*shape) != std::ssize(items) ||
+      !Compatible(ToDims(*shape), target.type.shape) || !IsNumberOrBool(dtype)) {
     FailUsage("--constant ", assignment, ": the list does not fit ", ToString(target.type));
   }
-  return Tensor::FromBytes(dtype, shape, bytes);
+  return Tensor::FromBytes(dtype, *shape, bytes);
 }
 
 class Fixer {

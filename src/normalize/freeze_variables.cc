@@ -6,9 +6,12 @@
 #include "ir/match.h"
 #include "ir/printer.h"
 #include "loader/tensor_slices.h"
+#include "normalize/find_outputs.h"
 #include "normalize/graph_edits.h"
+#include "normalize/op_roles.h"
 #include "normalize/variable_accesses.h"
 #include "normalize/variable_keys.h"
+#include "normalize/variable_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -25,8 +28,9 @@ Tensor StoredValue(SourceModel& model, const VariableKeys& keys, const Node& var
     FailInvalid("not stored in ", model.checkpoint_prefix, "; choose --outputs that don't need ",
                 "them (metrics do), or the checkpoint that belongs to this graph");
   }
-  const auto& [key, slice] = bound->second;
-  Tensor value = TakeSlice(model.checkpoint->Read(key), slice);
+  const std::string& key = bound->second.key;
+  if (!bound->second.init_writes.empty()) FailInvalid("the SavedModel's init op changes them");
+  Tensor value = TakeSlice(model.checkpoint->Read(key), bound->second.slice);
   const Type type = VariableType(variable);
   if (value.dtype() != type.dtype || !Compatible(value.type().shape, type.shape)) {
     FailInvalid("the graph has ", ToString(type), ", but ", model.checkpoint_prefix, " has ",
@@ -35,28 +39,34 @@ Tensor StoredValue(SourceModel& model, const VariableKeys& keys, const Node& var
   return value;
 }
 
-// For a read whose first input is now the variable's value.
-void TurnIntoPlainRead(Graph& graph, Node& node) {
-  Value* value = node.input(0);
-  if (node.op == "ReadVariableOp") {
-    TurnIntoIdentity(node, value);
-  } else if (node.op == "VarIsInitializedOp") {
-    TurnIntoConst(node, Tensor::FromInts(DType::kBool, {}, {1}));
-  } else if (node.op == "VariableShape") {
-    node.op = "Shape";
-    node.attributes = {{"T", value->dtype()}, {"out_type", node.output()->dtype()}};
-  } else if (node.op == "DisableCopyOnRead") {
-    TurnIntoNoOp(node);
-  } else {
-    const auto* batch_dims = node.attributes.GetIf<int64_t>("batch_dims");
-    const int64_t axis = batch_dims != nullptr ? *batch_dims : 0;
-    node.attributes = {{"Tparams", value->dtype()}, {"Tindices", node.input(1)->dtype()}};
-    node.op = node.op == "ResourceGather" ? "GatherV2" : "GatherNd";
-    if (node.op == "GatherNd") return;
-    node.attributes.Set("Taxis", DType::kInt64);
-    node.attributes.Set("batch_dims", axis);
-    node.AddInput(
-        AddConst(graph, node.name + "/axis", Tensor::FromInts(DType::kInt64, {}, {axis})));
+// The value that a SavedModel's init op gives the variable, in place of the stored one.
+Value* ValueFromInitOp(const std::vector<const Node*>& writes) {
+  const auto varies = [](const Node* node) {
+    return IsVariable(*node) || IsInputSource(*node) || IsRandomSource(*node);
+  };
+  if (writes.size() > 1 || !IsOneOf(writes[0]->op, {"Assign", "AssignVariableOp"}) ||
+      std::ranges::any_of(Upstream({writes[0]->input(1)->producer()}, Edges::kData), varies)) {
+    FailInvalid(
+        "the SavedModel's init op changes them, and not to a constant; export it with a main_op "
+        "that does not");
+  }
+  return writes[0]->input(1);
+}
+
+// With state resolved, a control edge matters only around conditionals, loops and kept variables.
+// The others would keep checks and dropped writes alive, and whatever those need.
+void DropIdleControlEdges(const std::vector<Node*>& order) {
+  NodeSet ordered;
+  const auto is_ordered = [&](const Node* node) { return ordered.contains(node); };
+  for (Node* node : order) {
+    std::erase_if(node->control_inputs, std::not_fn(is_ordered));
+    if (IsOneOf(node->op, {"Switch", "RefSwitch", "Enter", "RefEnter"}) ||
+        !node->control_inputs.empty() ||
+        std::ranges::any_of(Producers(node->inputs()), is_ordered) ||
+        (std::ranges::count(node->inputs(), DType::kResource, &Value::dtype) > 0 &&
+         !IsBatchSource(*node))) {
+      ordered.insert(node);
+    }
   }
 }
 
@@ -65,7 +75,7 @@ class Freezer {
   Freezer(SourceModel& model, const VariableKeys& keys, Interface& interface, const Log& log)
       : model_(model), graph_(*model.graph), keys_(keys), interface_(interface), log_(log) {}
 
-  void Run(const FreezeRequest& request) {
+  void Run(bool expose_state) {
     const std::vector<Node*> order = interface_.NeededNodes(Edges::kDataAndControl);
     for (VariableAccesses& accesses : FindVariableAccesses(order, interface_.Cut())) {
       if (accesses.opaque_user != nullptr) {
@@ -77,18 +87,20 @@ class Freezer {
     // One write's operand may be a read of another variable, so all reads are wired first.
     for (Variable& variable : variables_) WireReads(variable);
     for (Variable& variable : variables_) WireWrites(variable);
+    std::ranges::for_each(variables_, RemoveWrites);
     for (Node* node : order) {
-      if (IsResourceRead(*node) && !node->defect && node->input(0)->dtype() != DType::kResource) {
+      if (IsVariableRead(*node) && !node->defect && node->input(0)->dtype() != DType::kResource) {
         TurnIntoPlainRead(graph_, *node);
       }
     }
-    HandleState(request.expose_state);
-    const std::vector<Node*> needed_order = interface_.NeededNodes(request.edges);
+    HandleState(expose_state);
+    DropIdleControlEdges(interface_.NeededNodes(Edges::kDataAndControl));
+    const std::vector<Node*> needed_order = interface_.NeededNodes(Edges::kDataAndControl);
     const NodeSet needed(needed_order.begin(), needed_order.end());
     for (const Variable& variable : variables_) {
       Node& node = *variable.accesses.variable;
       if (!needed.contains(&node)) continue;
-      if (const std::optional<Tensor> value = Load(node)) TurnIntoConst(node, *value);
+      Freeze(node);
     }
   }
 
@@ -108,12 +120,27 @@ class Freezer {
     }
   }
 
+  void Freeze(Node& variable) {
+    const auto bound = keys_.find(variable.name);
+    try {
+      if (bound != keys_.end() && !bound->second.init_writes.empty()) {
+        TurnIntoIdentity(variable, ValueFromInitOp(bound->second.init_writes));
+      } else {
+        TurnIntoConst(variable, StoredValue(model_, keys_, variable));
+      }
+    } catch (const Error& error) {
+      variable.defect = error;
+    }
+  }
+
   // The graph then sets the variable itself at the start of each run. TensorFlow can run that as
   // a frozen graph, though no handler converts it.
   void KeepAsVariable(const VariableAccesses& accesses) {
     Node& variable = *accesses.variable;
     const std::optional<Tensor> value = Load(variable);
     if (!value) return;
+    // Variables without a shared name would all be one.
+    variable.attributes.Set("shared_name", variable.name);
     Value* ready = AddTypedOp(graph_, "Identity", variable.name + "/ready", {}, DType::kResource);
     variable.output()->ReplaceUsesWith(ready);
     ready->producer()->SetInputs({variable.output()});
@@ -142,27 +169,28 @@ class Freezer {
     }
   }
 
-  static void WireWrites(const Variable& variable) {
+  void WireWrites(const Variable& variable) {
     for (size_t i = 0; i < variable.accesses.writes.size(); ++i) {
       const auto [write, is_guarded] = variable.accesses.writes[i];
-      Value* before = variable.values[i];
       Node& result = *variable.values[i + 1]->producer();
-      if (is_guarded || !write->op.starts_with("Assign")) {
-        result.SetInputs({before});
-        result.op = write->op;
-        result.defect = Error(ErrorKind::kUnsupported,
-                              absl::StrCat("this kind of write to the variable ",
-                                           variable.accesses.variable->name, " is not supported"));
-      } else if (IsOneOf(write->op, {"Assign", "AssignVariableOp"})) {
-        result.SetInputs({write->input(1)});
+      Value* after = is_guarded ? nullptr : ValueAfterWrite(graph_, *write, variable.values[i]);
+      result.SetInputs({after != nullptr ? after : variable.values[i]});
+      if (after != nullptr) continue;
+      result.op = write->op;
+      result.defect = Error(ErrorKind::kUnsupported,
+                            absl::StrCat("this kind of write to the variable ",
+                                         variable.accesses.variable->name, " is not supported"));
+    }
+  }
+
+  // A write that has an output gives the variable's new value; only CountUpTo gives the old one.
+  static void RemoveWrites(const Variable& variable) {
+    for (size_t i = 0; i < variable.accesses.writes.size(); ++i) {
+      Node& write = *variable.accesses.writes[i].node;
+      if (write.output_count() == 0) {
+        TurnIntoNoOp(write);
       } else {
-        result.op = write->op.starts_with("AssignAdd") ? "AddV2" : "Sub";
-        result.SetInputs({before, write->input(1)});
-      }
-      if (write->output_count() == 0) {
-        TurnIntoNoOp(*write);
-      } else if (write->op.starts_with("Assign")) {
-        TurnIntoIdentity(*write, result.output());
+        TurnIntoIdentity(write, variable.values[write.op.ends_with("CountUpTo") ? i : i + 1]);
       }
     }
   }
@@ -173,7 +201,7 @@ class Freezer {
     if (variable.values.size() == 1) return false;
     if (is_needed(variable.values[0])) return true;
     // The seed of a dropout that was removed is of no interest to anyone.
-    const auto is_random = [](const Node* node) { return node->op.starts_with("StatelessRandom"); };
+    const auto is_random = [](const Node* node) { return IsRandomSource(*node); };
     return std::ranges::none_of(variable.values, is_needed) &&
            !(IsInteger(variable.values[0]->dtype()) &&
              std::ranges::any_of(Downstream({variable.values[0]}), is_random));
@@ -237,8 +265,8 @@ class Freezer {
 }  // namespace
 
 void FreezeVariables(SourceModel& model, const VariableKeys& keys, Interface& interface,
-                     const FreezeRequest& request, const Log& log) {
-  Freezer(model, keys, interface, log).Run(request);
+                     bool expose_state, const Log& log) {
+  Freezer(model, keys, interface, log).Run(expose_state);
 }
 
 }  // namespace tf2onnx

@@ -37,6 +37,7 @@ void ForwardOutputs(Graph& graph, Node& node, const Values& results) {
       forwarded->producer()->attributes.Set("_output_shapes",
                                             std::vector<Shape>{(*shapes)[output->index()]});
     }
+    if (node.op == "IdentityN") forwarded->producer()->attributes.Set(kPartOfIdentityN, true);
     Supersede(output, forwarded);
     forwarders.push_back(forwarded->producer());
   }

@@ -7,6 +7,9 @@
 
 namespace tf2onnx {
 
+// Marks the Identities that an IdentityN became.
+inline constexpr const char* kPartOfIdentityN = "_part_of_identity_n";
+
 // Replaces each function call by the body, whose nodes are named "call/node". The call's tensors
 // keep their names, each on an Identity of its own, so that one can be used without the others;
 // IdentityN is taken apart in the same way. A call that can't be inlined gets a defect.

@@ -6,6 +6,7 @@
 #include "normalize/batch_statistics.h"
 #include "normalize/constant_branches.h"
 #include "normalize/dropout.h"
+#include "normalize/freeze_variables.h"
 #include "normalize/op_roles.h"
 #include "normalize/variable_keys.h"
 
@@ -33,6 +34,16 @@ void WarnAboutTrainingMode(const std::vector<Node*>& batch_statistics,
     log.Warn("dropout is in training mode (", ListOf(names, 1), "), so results can be random; ",
              "--inference-mode removes it");
   }
+}
+
+void WarnAboutNoise(const Interface& interface, const Log& log) {
+  std::vector<std::string> names;
+  for (const Node* node : interface.NeededNodes()) {
+    if (IsRandomSource(*node) && !node->defect) names.push_back(node->name);
+  }
+  if (names.empty()) return;
+  log.Warn("--inference-mode can't tell whether ", ListOf(names, 3),
+           " is meant only for training, so results stay random");
 }
 
 // Removes those that drop nothing, as with keep_prob=1, and returns the random ops of the others.
@@ -72,7 +83,7 @@ Interface Normalize(SourceModel& model, const NormalizeRequest& request, const L
   Graph& graph = *model.graph;
   const Signature* signature = ChooseSignature(model, request);
   const bool has_variables = std::ranges::any_of(graph.nodes(), IsVariable);
-  const VariableKeys keys = has_variables ? BindVariables(model) : VariableKeys();
+  const VariableKeys keys = has_variables ? BindVariables(model, log) : VariableKeys();
   const FixedInputs fixed = FixInputs(graph, signature, request.fixed_inputs);
   Interface interface = SelectInterface(graph, signature, fixed, request.interface, log);
   if (interface.outputs.empty()) return interface;
@@ -86,9 +97,12 @@ Interface Normalize(SourceModel& model, const NormalizeRequest& request, const L
     batch_statistics = FindBatchStatistics(graph);
   }
   const std::vector<Node*> masks = RemoveIdleDropouts(graph, interface);
-  FreezeVariables(model, keys, interface, request.freeze, log);
+  FreezeVariables(model, keys, interface, request.expose_state, log);
+  // A switch may have been a variable.
+  if (has_variables) TakeConstantBranches(graph, *model.functions, interface);
   SettleInputs(interface, request.interface, log);
   WarnAboutTrainingMode(batch_statistics, masks, interface, log);
+  if (request.inference_mode) WarnAboutNoise(interface, log);
   return interface;
 }
 

@@ -6,7 +6,6 @@
 #include "base/log.h"
 #include "loader/source_model.h"
 #include "normalize/fixed_inputs.h"
-#include "normalize/freeze_variables.h"
 #include "normalize/interface.h"
 
 namespace tf2onnx {
@@ -16,7 +15,7 @@ struct NormalizeRequest {
   FixedInputsRequest fixed_inputs;
   bool inference_mode = false;
   InterfaceRequest interface;
-  FreezeRequest freeze;
+  bool expose_state = false;
 };
 
 // Null where the graph's own tensor names apply. Fails where the user has to choose.

@@ -39,13 +39,21 @@ bool IsBatchSource(const Node& node) {
                                  "Unstage", "DatasetToSingleElement"});
 }
 
+bool IsRandomSource(const Node& node) {
+  return ContainsAny(node.op,
+                     {"RandomUniform", "RandomNormal", "RandomStandardNormal", "TruncatedNormal"});
+}
+
 bool IsVariable(const Node& node) {
   return IsOneOf(node.op, {"Variable", "VariableV2", "VarHandleOp"});
 }
 
+bool IsOptimizerStep(const Node& node) {
+  return StartsWithAny(absl::StripPrefix(node.op, "Resource"), {"Apply", "SparseApply"});
+}
+
 bool IsTrainingStep(const Node& node) {
-  return StartsWithAny(absl::StripPrefix(node.op, "Resource"), {"Apply", "SparseApply"}) ||
-         IsInGradientScope(node.name);
+  return IsOptimizerStep(node) || IsInGradientScope(node.name);
 }
 
 bool IsLoss(const Node& node) { return ContainsAny(node.op, {"CrossEntropy", "Loss", "InTopK"}); }

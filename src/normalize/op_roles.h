@@ -9,7 +9,11 @@ namespace tf2onnx {
 bool IsPlaceholder(const Node& node);
 // Takes the next batch from an iterator, a queue or a staging area.
 bool IsBatchSource(const Node& node);
+// Draws new random values in each run.
+bool IsRandomSource(const Node& node);
 bool IsVariable(const Node& node);
+// Applies gradients to variables.
+bool IsOptimizerStep(const Node& node);
 // Computes or applies gradients.
 bool IsTrainingStep(const Node& node);
 bool IsLoss(const Node& node);

@@ -66,7 +66,10 @@ class CutFinder {
       }
     }
     for (const Node* node : order_) cut.total += fed_.contains(node) && Computes(*node);
-    if (cut.kept == 0) return std::nullopt;
+    const auto is_nameless = [](const Value* value) { return value->name.empty(); };
+    std::erase_if(cut.outputs, is_nameless);
+    if (cut.kept == 0 || cut.outputs.empty() || std::ranges::any_of(cut.inputs, is_nameless))
+      return std::nullopt;
     return cut;
   }
 

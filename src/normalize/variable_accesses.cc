@@ -44,16 +44,19 @@ class AccessFinder {
     VariableAccesses& variable = *handle.variable;
     const bool is_resource = variable.variable->op == "VarHandleOp";
     const bool is_first = use.index == 0;
-    if (is_first && IsVariableWrite(node)) {
+    // An optimizer step also changes its slots, which it takes as they are and not through a read.
+    const bool is_slot = IsOptimizerStep(node) &&
+                         (is_resource || node.input(use.index)->producer() == variable.variable);
+    if ((is_first && IsVariableWrite(node)) || is_slot) {
       variable.writes.push_back({&node, handle.is_guarded});
-      if (!is_resource && node.output_count() > 0 && node.op != "CountUpTo")
+      if (is_first && !is_resource && node.output_count() > 0 && node.op != "CountUpTo")
         handles_[node.output()] = handle;
     } else if (IsOneOf(node.op, {"Identity", "RefIdentity"}) &&
                (is_resource || node.control_inputs.empty())) {
       // The snapshot of a reference shares its buffer, so it too is read only where it is used.
       variable.aliases.push_back(&node);
       handles_[node.output()] = handle;
-    } else if (is_resource && !(is_first && IsResourceRead(node))) {
+    } else if (is_resource && !(is_first && IsVariableRead(node))) {
       variable.opaque_user = &node;
     } else {
       if (!handle.is_guarded) variable.reads.push_back({use});
@@ -104,13 +107,13 @@ bool IsVariableWrite(const Node& node) {
   const std::string_view op = absl::StripPrefix(node.op, "Resource");
   const bool scatters =
       op.starts_with("Scatter") && !IsOneOf(op, {"ScatterNd", "ScatterNdNonAliasingAdd"});
-  return scatters || op.starts_with("Assign") ||
+  return scatters || IsOptimizerStep(node) || op.starts_with("Assign") ||
          IsOneOf(op, {"StridedSliceAssign", "CountUpTo", "RngReadAndSkip", "RngSkip"});
 }
 
-bool IsResourceRead(const Node& node) {
+bool IsVariableRead(const Node& node) {
   return IsOneOf(node.op, {"ReadVariableOp", "ResourceGather", "ResourceGatherNd", "VariableShape",
-                           "VarIsInitializedOp", "DisableCopyOnRead"});
+                           "VarIsInitializedOp", "IsVariableInitialized", "DisableCopyOnRead"});
 }
 
 }  // namespace tf2onnx

@@ -36,7 +36,7 @@ std::list<VariableAccesses> FindVariableAccesses(const std::vector<Node*>& order
 
 // Whether the node's first input is a variable that it changes.
 bool IsVariableWrite(const Node& node);
-// Whether the node's first input is a resource variable that it only reads.
-bool IsResourceRead(const Node& node);
+// Whether the node's first input must be a variable, and is only read.
+bool IsVariableRead(const Node& node);
 
 }  // namespace tf2onnx

@@ -82,6 +82,20 @@ test_gathers = cases_test([
     case("one_hot on an axis", lambda i: tf.one_hot(i, 4, 5, -1, axis=1), INDICES),
 ])  # fmt: skip
 
+ROWS = ints([[3], [0], [3]])
+
+test_scatters = cases_test([
+    case("update", lambda x, i: tf.tensor_scatter_nd_update(x, i, [1, 2, 3, 4]), X[:, :, 0],
+         INDICES, fixed=[(), (1,)]),
+    *[case(f"{how} repeated rows", lambda x, i, u, how=how:
+           getattr(tf, f"tensor_scatter_nd_{how}")(x, i, u), X, ROWS, floats(3, 5, 6),
+           fixed=[(), (1,), ()], needs=(18, 18))
+      for how in ("add", "sub", "max", "min")],
+    case("strided slice", lambda x: raw.TensorStridedSliceUpdate(
+        input=x, begin=[1, -1], end=[2, 0], strides=[1, -2], value=floats(2, 6),
+        shrink_axis_mask=1), X),
+])  # fmt: skip
+
 test_pads = cases_test([
     case("zeros", lambda x: tf.pad(x, PADS), X, needs=(7, 7)),
     case("value", lambda x: tf.pad(x, PADS, constant_values=-np.inf), X, needs=(7, 7)),

@@ -24,7 +24,9 @@ def partitioned(ids):
         parts = v1.fixed_size_partitioner(3)
         table = v1.get_variable("table", [200, 4], partitioner=parts)
     columns = v1.get_variable("columns", [4, 6], partitioner=v1.fixed_size_partitioner(2, axis=1))
-    return v1.nn.embedding_lookup(table, ids, partition_strategy="div") @ tf.convert_to_tensor(columns)
+    return v1.nn.embedding_lookup(table, ids, partition_strategy="div") @ tf.convert_to_tensor(
+        columns
+    )
 
 
 def flip_a_byte(path, position):
@@ -74,7 +76,10 @@ def test_keys_come_from_the_saver_not_from_names():
 
     trained = Trained(network, X, saver=swapping_saver)
     assert_same(convert("train")(X), trained.expected())
-    assert [(v["name"], v["key"]) for v in inspect("train")["variables"]] == [("a", "b"), ("b", "a")]
+    assert [(v["name"], v["key"]) for v in inspect("train")["variables"]] == [
+        ("a", "b"),
+        ("b", "a"),
+    ]
 
 
 @pytest.mark.parametrize("with_saver", [False, True])
@@ -86,6 +91,22 @@ def test_a_graphdef_and_a_checkpoint(with_saver):
     Path("train/model.ckpt.meta").unlink()
     assert "--graphdef" in refusal(3, "train")
     model = convert("--graphdef", save(graph_def), "--checkpoint", "train")
+    assert_same(model(X), trained.expected())
+
+
+def test_a_graphdef_with_a_warm_start_and_a_second_saver():
+    Trained(lambda x: x * v1.get_variable("teacher", [3]), X, "earlier/model")
+
+    def network(x):
+        v1.get_variable("teacher", [3])
+        student = v1.get_variable("student", [3])
+        v1.train.init_from_checkpoint("earlier", {"teacher": "student"})
+        v1.train.Saver({"teacher": student})
+        return x * student
+
+    trained = Trained(network, X)
+    model = convert(save(trained.graph.as_graph_def()), "--checkpoint", "train", "--outputs", "y")
+    assert "restore student from different keys" in model.messages
     assert_same(model(X), trained.expected())
 
 

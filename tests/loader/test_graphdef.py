@@ -29,7 +29,9 @@ ENCODINGS = {
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_text_format_is_found_from_the_content(dense, encoding):
-    Path("graph.bin").write_bytes(ENCODINGS[encoding](text_format.MessageToString(dense.graph.as_graph_def())))
+    Path("graph.bin").write_bytes(
+        ENCODINGS[encoding](text_format.MessageToString(dense.graph.as_graph_def()))
+    )
     assert_same(convert("graph.bin")(X), dense.expected())
 
 

@@ -32,7 +32,9 @@ class Affine(tf.Module):
 
 def export(function, *specs, module=None, **options):
     module = module or tf.Module()
-    tf.saved_model.save(module, "model", tf.function(function).get_concrete_function(*specs), **options)
+    tf.saved_model.save(
+        module, "model", tf.function(function).get_concrete_function(*specs), **options
+    )
 
 
 @pytest.fixture
@@ -122,7 +124,11 @@ def test_string_variables_and_embeddings():
     module.rows = tf.Variable(floats(3, 2))
 
     def lookup(i):
-        return [tf.gather(module.words, i), tf.gather(module.rows, i), module.rows.gather_nd(i[:, None])]
+        return [
+            tf.gather(module.words, i),
+            tf.gather(module.rows, i),
+            module.rows.gather_nd(i[:, None]),
+        ]
 
     export(lookup, tf.TensorSpec([None], tf.int32), module=module)
     assert_same(convert("model")(ints([2, 0])), [y.numpy() for y in lookup(ints([2, 0]))])
@@ -136,15 +142,30 @@ def test_tensorflow_1_with_tags(as_text):
         y = x * v1.get_variable("w", initializer=floats(3), use_resource=False)
         session.run(v1.global_variables_initializer())
         for tags, result in {("train",): y, ("serve", "gpu"): -y}.items():
-            signatures = {"predict": v1.saved_model.predict_signature_def({"in": x}, {"out": result})}
+            signatures = {
+                "predict": v1.saved_model.predict_signature_def({"in": x}, {"out": result})
+            }
             if "train" in tags:
-                builder.add_meta_graph_and_variables(session, tags, signatures, strip_default_attrs=True)
+                builder.add_meta_graph_and_variables(
+                    session, tags, signatures, strip_default_attrs=True
+                )
             else:
                 builder.add_meta_graph(tags, signatures)
     builder.save(as_text)
     assert "--tag: 'train', 'gpu,serve'" in refusal(2, "model")
     assert_same(convert("model", "--tag", "serve,gpu")(X), [-X * floats(3)])
     assert_same(convert("model", "--tag", "train")(X), [X * floats(3)])
+
+
+def test_the_init_op_runs_after_restoring():
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(tf.float32, [None, 3])
+        gain = v1.Variable(floats(3))
+        shift = v1.Variable(tf.ones([3]) * 7, collections=[v1.GraphKeys.LOCAL_VARIABLES])
+        session.run(v1.global_variables_initializer())
+        init = tf.group(v1.local_variables_initializer(), gain.assign([1, 2, 3]))
+        v1.saved_model.simple_save(session, "model", {"x": x}, {"y": x * gain + shift}, init)
+    assert_same(convert("model")(X), [X * np.float32([1, 2, 3]) + 7])
 
 
 def test_missing_parts_are_named(affine):
@@ -184,17 +205,28 @@ def test_keras(how):
     "name", ["ResNet50", "MobileNetV3Large", "EfficientNetB0", "DenseNet121", "ConvNeXtTiny"]
 )
 def test_keras_3_applications(name):
-    network = getattr(keras.applications, name)(weights=None, input_shape=(64, 64, 3), classifier_activation=None)
-    calibrated(with_lively_weights(network), np.abs(floats(8, 64, 64, 3)) * 60).export("model", verbose=False)
+    network = getattr(keras.applications, name)(
+        weights=None, input_shape=(64, 64, 3), classifier_activation=None
+    )
+    calibrated(with_lively_weights(network), np.abs(floats(8, 64, 64, 3)) * 60).export(
+        "model", verbose=False
+    )
     images = np.abs(floats(2, 64, 64, 3)) * 60
-    (expected,) = tf.saved_model.load("model").signatures["serving_default"](tf.constant(images)).values()
+    (expected,) = (
+        tf.saved_model.load("model").signatures["serving_default"](tf.constant(images)).values()
+    )
     assert not np.allclose(expected[0], expected[1], rtol=1e-3), "the signal has died"
     assert_same(convert("model")(images), [expected])
 
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("net.h5", "HDF5"), ("net.keras", ".export("), ("net.tflite", "TFLite"), ("net.onnx", "already an ONNX")],
+    [
+        ("net.h5", "HDF5"),
+        ("net.keras", ".export("),
+        ("net.tflite", "TFLite"),
+        ("net.onnx", "already an ONNX"),
+    ],
 )
 def test_other_model_formats_are_recognised(name, words):
     network = keras.Sequential([keras.Input([3]), keras.layers.Dense(2)])

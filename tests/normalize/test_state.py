@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from harness.checkpoints import Trained
+from harness.checkpoints import Trained, run_graph_def
 from harness.converter import assert_same, convert, refusal
 from harness.graphs import floats, v1
 
@@ -75,20 +75,59 @@ def test_tensorflow_1_orders_by_control_edges(resource):
     assert_same(model(X, model(X, start)[1])[:1], [second])
 
 
-def scatter(module, x):
-    module.rows.scatter_update(tf.IndexedSlices(x[:1], [0]))
+PARTIAL_WRITES = {
+    "slice": lambda v, x: v[1:, ::-2].assign(x[:1, :2]),
+    "rows": lambda v, x: v.scatter_update(tf.IndexedSlices(x[:1], [1])),
+    "repeated rows": lambda v, x: v.scatter_sub(tf.IndexedSlices(x, [0, 0])),
+    "one number": lambda v, x: v.scatter_max(tf.IndexedSlices(x[0, 0], [0, 1])),
+    "elements": lambda v, x: v.scatter_nd_add([[1, 2], [1, 2], [0, 0]], x[0]),
+}
 
 
-def loop(module, x):
-    for _ in tf.range(tf.cast(x[0, 0], tf.int32)):
-        module.rows.assign_add(x)
-
-
-@pytest.mark.parametrize("write", [scatter, loop])
-def test_a_write_that_cannot_be_followed_is_never_lost(write):
+@pytest.mark.parametrize("write", PARTIAL_WRITES)
+def test_partial_writes_are_honoured_and_freeze(write):
     def step(module, x):
-        write(module, x)
+        PARTIAL_WRITES[write](module.rows, x)
+        return module.rows + x
+
+    expected = export(step, rows=X * -2)(X)
+    assert_same(convert("model", "--output_frozen_graph", "frozen.pb")(X), expected)
+    assert_same(run_graph_def("frozen.pb", ["output_0:0"], {"x:0": X}), expected)
+
+
+def test_a_write_inside_a_loop_is_never_lost():
+    def step(module, x):
+        for _ in tf.range(tf.cast(x[0, 0], tf.int32)):
+            module.rows.assign_add(x)
         return module.rows + x
 
     export(step, rows=np.zeros_like(X))
-    assert "not supported" in refusal(4, "model")
+    assert "variables that While uses are not supported" in refusal(4, "model")
+
+
+@pytest.mark.parametrize("resource", [False, True])
+def test_an_optimizer_step_is_refused_only_where_it_is_seen(resource):
+    def network(x):
+        gain = v1.get_variable("gain", [3])
+        before = x * gain.read_value() + 0
+        with tf.control_dependencies([v1.train.MomentumOptimizer(0.5, 0.9).minimize(before)]):
+            tf.multiply(x, gain.read_value(), name="after")
+            return tf.identity(before)
+
+    trained = Trained(network, X, resource=resource)
+    assert "write to the variable gain" in refusal(4, "train", "--outputs", "after")
+    model = convert("train", "--outputs", "y")
+    assert "each run changes" in model.messages
+    assert_same(model(X), trained.expected("add:0"))
+
+
+def test_inference_mode_leaves_a_running_average_alone():
+    def step(module, x):
+        mean = tf.reduce_mean(x, 0)
+        module.level.assign(0.9 * module.level + 0.1 * mean)
+        return mean + 2 * module.level
+
+    function = export(step, level=floats(3))
+    assert "batch norm" not in convert("model").messages
+    model = convert("model", "--inference-mode", "--expose-state", "--batch", 2)
+    assert_same(model(X, floats(3))[:1], function(X))

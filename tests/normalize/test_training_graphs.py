@@ -9,6 +9,7 @@ from harness.checkpoints import Trained
 from harness.converter import assert_same, convert, refusal
 from harness.graphs import Frozen, floats, ints, v1
 from harness.networks import with_lively_weights
+from tensorflow.python.training.moving_averages import assign_moving_average
 from tf_keras.src.legacy_tf_layers.normalization import BatchNormalization
 
 X = floats(4, 5, 5, 3)
@@ -39,17 +40,52 @@ def test_batch_norm_is_faithful_or_uses_its_moving_statistics(fused, resource):
     assert_same(model(X), trained.expected("at_inference:0"))
 
 
+def mean_of_squares(x):
+    mean = tf.reduce_mean(x, [0, 1, 2], keepdims=True)
+    return mean, tf.reduce_mean(x * x, [0, 1, 2], keepdims=True) - tf.square(mean)
+
+
+@pytest.mark.parametrize("zero_debias", [False, True])
+@pytest.mark.parametrize("moments", [mean_of_squares, lambda x: tf.nn.moments(x, [0, 1, 2])])
+def test_batch_norm_written_by_hand(moments, zero_debias):
+    def network(x):
+        moving = [v1.get_variable(name, [3]) for name in ("mean", "variance")]
+        tf.identity(tf.nn.batch_normalization(x, *moving, None, None, 1e-3), name="at_inference")
+        statistics = moments(x)
+        for variable, statistic in zip(moving, statistics):
+            assign_moving_average(variable, tf.reshape(statistic, [3]), 0.9, zero_debias)
+        return (x - statistics[0]) / tf.sqrt(statistics[1] + 1e-3)
+
+    trained = Trained(network, X, resource=False)
+    model = convert("train", "--outputs", "y", "--inference-mode")
+    assert_same(model(X), trained.expected("at_inference:0"))
+
+
+def export_in_training_mode(network):
+    module = tf.Module()
+    module.tracked = [getattr(variable, "_value", variable) for variable in network.variables]
+    serve = tf.function(lambda x: network(x, training=True))
+    spec = tf.TensorSpec([None, *X.shape[1:]])
+    tf.saved_model.save(module, "model", serve.get_concrete_function(spec))
+
+
+@pytest.mark.parametrize("options", [{"virtual_batch_size": 2}, {"renorm": True}])
+def test_batch_norm_variants_that_cannot_be_decided(options):
+    layers = [tf_keras.Input(X.shape[1:]), tf_keras.layers.BatchNormalization(**options)]
+    export_in_training_mode(tf_keras.Sequential(layers))
+    assert "can't tell which variables" in refusal(4, "model", "--inference-mode")
+
+
 @pytest.mark.parametrize("library", [tf_keras, keras])
 def test_keras_exported_in_training_mode(library):
     layers = library.layers
     network = with_lively_weights(library.Sequential([
         library.Input(X.shape[1:]), layers.BatchNormalization(), layers.SpatialDropout2D(0.3),
-        layers.LayerNormalization(), layers.Flatten(), layers.BatchNormalization(), layers.Dropout(0.5),
+        layers.BatchNormalization(synchronized=True), layers.GaussianDropout(0.1),
+        layers.LayerNormalization(), layers.Flatten(), layers.BatchNormalization(),
+        layers.Dropout(0.5),
     ]))  # fmt: skip
-    module = tf.Module()
-    module.tracked = [getattr(variable, "_value", variable) for variable in network.variables]
-    serve = tf.function(lambda x: network(x, training=True))
-    tf.saved_model.save(module, "model", serve.get_concrete_function(tf.TensorSpec([None, *X.shape[1:]])))
+    export_in_training_mode(network)
     faithful = convert("model")
     assert "batch norm is in training mode" in faithful.messages
     assert "dropout is in training mode" in faithful.messages
@@ -59,11 +95,19 @@ def test_keras_exported_in_training_mode(library):
     assert_same(model(X), [network(X, training=False)])
 
 
-def floor_dropout(x, keep):
-    return x / keep * tf.floor(keep + tf.random.uniform(tf.shape(x)))
+def mask_for(x, keep):
+    return tf.floor(keep + tf.random.uniform(tf.shape(x)))
 
 
-@pytest.mark.parametrize("dropout", [floor_dropout, lambda x, keep: tf.nn.dropout(x, 1 - keep)])
+@pytest.mark.parametrize(
+    "dropout",
+    [
+        lambda x, keep: tf.nn.dropout(x, 1 - keep),
+        lambda x, keep: x / keep * mask_for(x, keep),
+        lambda x, keep: x * mask_for(x, keep) / keep,
+        lambda x, keep: x * (mask_for(x, keep) / keep),
+    ],
+)
 def test_dropout_by_a_placeholder(dropout):
     x = np.ones([100, 100], np.float32)
     Frozen(dropout, x, np.array(0.8, np.float32)).save()
@@ -123,6 +167,18 @@ def test_constants_of_several_shapes():
         "x1=3000000000": "type int32", "x9=1": "no tensor x9",
     }.items():  # fmt: skip
         assert words in refusal(2, "model.pb", "--constant", assignment)
+
+
+def test_a_nested_list_keeps_its_shape():
+    Frozen(tf.matmul, floats(3, 2), floats(2, 2), shapes=[[3, 2], None]).save()
+    model = convert("model.pb", "--constant", "x1=[[1, 2], [3, 4]]")
+    assert_same(model(floats(3, 2)), [floats(3, 2) @ np.float32([[1, 2], [3, 4]])])
+    assert "does not fit" in refusal(2, "model.pb", "--constant", "x1=[[1, 2, 3], [4]]")
+
+
+def test_other_noise_is_named():
+    Frozen(lambda x: x + tf.random.normal([3], name="jitter"), X).save()
+    assert "whether jitter/RandomStandardNormal" in convert("model.pb", "--inference-mode").messages
 
 
 def from_iterator():

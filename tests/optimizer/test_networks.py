@@ -28,8 +28,12 @@ def test_frozen_resnet50():
 
 def test_written_out_batch_norm_and_flatten_leave_no_trace():
     def network(x):
-        x = tf.nn.conv2d(tf.pad(x, [[0, 0], [1, 1], [1, 1], [0, 0]]), floats(3, 3, 3, 4), 1, "VALID")
-        x = tf.nn.batch_normalization(x, floats(4), positives(4), floats(4, seed=1), positives(4), 0.1)
+        x = tf.nn.conv2d(
+            tf.pad(x, [[0, 0], [1, 1], [1, 1], [0, 0]]), floats(3, 3, 3, 4), 1, "VALID"
+        )
+        x = tf.nn.batch_normalization(
+            x, floats(4), positives(4), floats(4, seed=1), positives(4), 0.1
+        )
         x = tf.nn.max_pool2d(tf.nn.relu(x), 2, 2, "VALID")
         return tf.reshape(x, [tf.shape(x)[0], -1]) @ floats(48, 5) + floats(5)
 
@@ -44,7 +48,12 @@ def random_step(choose, x, earlier):
     channels = x.shape[-1]
     weights = floats(choose.randint(1, 3), choose.randint(1, 3), channels, choose.randint(1, 4))
     axis = choose.randint(1, 3)
-    margins = [[0, 0], [choose.randint(0, 2), 1], [0, choose.randint(0, 2)], [choose.randint(0, 1), 0]]
+    margins = [
+        [0, 0],
+        [choose.randint(0, 2), 1],
+        [0, choose.randint(0, 2)],
+        [choose.randint(0, 1), 0],
+    ]
     steps = [
         lambda: tf.nn.conv2d(x, weights / 2, choose.randint(1, 2), "SAME"),
         lambda: tf.nn.conv2d(tf.pad(x, margins[:3] + [[0, 0]]), weights / 2, 1, "SAME"),
