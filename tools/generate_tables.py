@@ -82,7 +82,7 @@ def kernel_rows_of(schema: Any, kernels: list[Any]) -> Iterator[str]:
 
 
 def kernel_rows() -> Iterator[str]:
-    yield f"# Element types that ONNX allows and ONNX Runtime {onnxruntime.__version__} runs on CPU."
+    yield f"# The types that ONNX allows and ONNX Runtime {onnxruntime.__version__} runs on CPU."
     yield "# op, first opset, then for one type variable: inputs, outputs, types (none: no kernel)."
     kernels = defaultdict(list)
     for kernel in onnxruntime_pybind11_state.get_all_opkernel_def():

@@ -35,7 +35,9 @@ def test_json(rounded):
         "unsupported_ops": [],
         "lowest_opset": 11,
         "problem": None,
-        "convert_command": "tf2onnx-cpp convert --graphdef 'my model.pb' --inputs x0:0 --outputs y0:0",
+        "convert_command": (
+            "tf2onnx-cpp convert --graphdef 'my model.pb' --inputs x0:0 --outputs y0:0"
+        ),
         "nodes": [],
         "tag_sets": [],
         "signatures": [],

@@ -75,7 +75,8 @@ test_convolutions = cases_test([
          floats(2, 8, 4), ops={"Squeeze": 0, "Unsqueeze": 0, "Add": 0}),
     case("3-D", lambda x: tf.nn.conv3d(x, floats(2, 3, 3, 2, 3), [1, 1, 2, 1, 1], "SAME"),
          floats(1, 4, 6, 5, 2)),
-    channels_first_case("NCHW", lambda x, f: tf.nn.conv2d(x, floats(3, 2, 4, 3), [2, 1], "SAME", f)),
+    channels_first_case(
+        "NCHW", lambda x, f: tf.nn.conv2d(x, floats(3, 2, 4, 3), [2, 1], "SAME", f)),
     channels_first_case(
         "NCHW depthwise",
         lambda x, f: tf.nn.depthwise_conv2d(x, floats(3, 3, 4, 1), [1] * 4, "VALID", f)),
@@ -110,7 +111,8 @@ test_transposed_convolutions = cases_test([
           ((5, 8), (3, 3, 2, 4), 2, EXPLICIT)]],
     case("doubled", doubled, IMAGE, needs=(7, 7), ops={"Shape": 0}),
     case("to the size of another tensor", down_and_up, IMAGE),
-    case("1-D", lambda x: tf.nn.conv1d_transpose(x, floats(3, 2, 4), [2, 10, 2], 2), floats(2, 5, 4)),
+    case("1-D", lambda x: tf.nn.conv1d_transpose(x, floats(3, 2, 4), [2, 10, 2], 2),
+         floats(2, 5, 4)),
     case("3-D", lambda x: tf.nn.conv3d_transpose(x, floats(2, 2, 3, 2, 4), [1, 4, 6, 4, 2], 2),
          floats(1, 2, 3, 2, 4)),
     case("depthwise", lambda x: tf.nn.depthwise_conv2d_backprop_input(

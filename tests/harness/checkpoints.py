@@ -9,7 +9,7 @@ from harness.graphs import v1
 
 
 class Trained:
-    """Saves `function` of a placeholder x. All variables get seeded values unlike their initializers."""
+    """Saves `function` of a placeholder x, with seeded values unlike any initializer's."""
 
     def __init__(self, function, x, prefix="train/model.ckpt", saver=v1.train.Saver, resource=True):
         Path(prefix).parent.mkdir(exist_ok=True)

@@ -56,7 +56,7 @@ def random_step(choose, x, earlier):
     ]
     steps = [
         lambda: tf.nn.conv2d(x, weights / 2, choose.randint(1, 2), "SAME"),
-        lambda: tf.nn.conv2d(tf.pad(x, margins[:3] + [[0, 0]]), weights / 2, 1, "SAME"),
+        lambda: tf.nn.conv2d(tf.pad(x, [*margins[:3], [0, 0]]), weights / 2, 1, "SAME"),
         lambda: tf.nn.max_pool2d(x, 2, 1, "SAME"),
         lambda: tf.nn.avg_pool2d(x, 3, 2, "SAME"),
         lambda: x * floats(channels) - floats(1, 1, channels),
