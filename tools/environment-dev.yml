@@ -5,3 +5,5 @@ dependencies:
   - python=3.12
   - pip
   - clang-tools=22
+  # clang-tidy needs the compiler headers that come with it.
+  - clang-22=22
