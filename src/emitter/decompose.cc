@@ -9,6 +9,7 @@
 #include "ir/match.h"
 #include "onnx_ops/slice_bounds.h"
 #include "onnx_ops/symbolic_elements.h"
+#include <cmath>
 
 namespace tf2onnx {
 namespace {
@@ -18,7 +19,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 Value* NeitherIsNaN(Builder& b, Value* result, const Node& comparison) {
   for (Value* operand : comparison.inputs()) {
     const std::optional<double> constant = ConstantScalar(operand);
-    if (!IsFloat(operand->dtype()) || (constant && *constant == *constant)) continue;
+    if (!IsFloat(operand->dtype()) || (constant && !std::isnan(*constant))) continue;
     result = b.And(result, b.Not(b.Op("IsNaN", {operand})));
   }
   return result;

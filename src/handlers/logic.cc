@@ -36,6 +36,28 @@ Value* Select(NodeContext& node) {
   return b.Refine(b.Where(condition, x, node.input(2)), x->type.shape);
 }
 
+// Keeps a band around the diagonal, as attention masks do. A negative width keeps that whole side.
+Value* MatrixBandPart(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  const auto counter = [&](int64_t axis) { return b.Iota(b.Sizes(x, {ResolveAxis(axis, x)})); };
+  Value* below_diagonal = b.Sub(b.Unsqueeze(counter(-2), {1}), counter(-1));
+  const auto is_beyond = [&](Value* distance, Value* width) {
+    return b.And(b.Less(-1, b.Int64(width)), b.Less(b.Int64(width), distance));
+  };
+  Value* outside = b.Or(is_beyond(below_diagonal, node.input_of_rank(1, 0)),
+                        is_beyond(b.Op("Neg", {below_diagonal}), node.input_of_rank(2, 0)));
+  return b.Refine(b.Where(outside, 0, x), x->type.shape);
+}
+
+// The coordinates of the elements that are not zero, one row each.
+Value* Coordinates(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  if (x->rank() == 0) FailUnsupported("a scalar condition is not supported");
+  return b.Transpose(b.Op("NonZero", {b.Cast(x, DType::kBool)}), {1, 0});
+}
+
 }  // namespace
 
 void RegisterLogic(Registry& registry) {
@@ -51,7 +73,9 @@ void RegisterLogic(Registry& registry) {
   registry.Add("IsFinite", IsFinite);
   registry.Add("IsInf", Direct("IsInf"));
   registry.Add("IsNan", Direct("IsNaN"));
-  registry.Add("Select", Select);
+  registry.Add("MatrixBandPart", MatrixBandPart);
+registry.Add("Where", Coordinates);
+registry.Add("Select", Select);
   registry.Add("SelectV2", Direct("Where"));
 }
 

@@ -11,6 +11,7 @@ const Registry& Registry::BuiltIn() {
     RegisterArithmetic(registry);
     RegisterBlockRearrangements(registry);
     RegisterConvolutions(registry);
+RegisterFakeQuantization(registry);
     RegisterGathers(registry);
     RegisterJoinsAndSplits(registry);
     RegisterLogic(registry);

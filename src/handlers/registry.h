@@ -52,6 +52,7 @@ void RegisterActivations(Registry& registry);
 void RegisterArithmetic(Registry& registry);
 void RegisterBlockRearrangements(Registry& registry);
 void RegisterConvolutions(Registry& registry);
+void RegisterFakeQuantization(Registry& registry);
 void RegisterGathers(Registry& registry);
 void RegisterJoinsAndSplits(Registry& registry);
 void RegisterLogic(Registry& registry);

@@ -59,6 +59,19 @@ Value* BroadcastTo(NodeContext& node) {
   return node.builder().Expand(node.input(0), node.input_of_rank(1, 1));
 }
 
+Value* BroadcastArgs(NodeContext& node) {
+  Builder& b = node.builder();
+  Values shapes = {node.input_of_rank(0, 1), node.input_of_rank(1, 1)};
+  const Dims lengths = {shapes[0]->dim(0), shapes[1]->dim(0)};
+  const std::optional<Ints> ranks = StaticSizes(lengths);
+  if (!ranks) Fail(ErrorKind::kNotStatic, "the ranks that it broadcasts must be known");
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    Value* ones = b.Expand(b.Scalar(node.output_dtype(), 1), b.Vector({std::ranges::max(*ranks) - (*ranks)[i]}));
+    shapes[i] = b.Concat({ones, shapes[i]});
+  }
+  return b.Where(b.Equal(shapes[0], 1), shapes[1], shapes[0]);
+}
+
 Value* Tile(NodeContext& node) {
   Builder& b = node.builder();
   return b.Op("Tile", {node.input(0), b.Int64(node.input_of_rank(1, 1))});
@@ -74,7 +87,8 @@ void RegisterShapes(Registry& registry) {
   registry.Add("ExpandDims", ExpandDims);
   registry.Add("Squeeze", Squeeze);
   registry.Add("Transpose", Transpose);
-  registry.Add("BroadcastTo", BroadcastTo);
+  registry.Add("BroadcastArgs", BroadcastArgs);
+registry.Add("BroadcastTo", BroadcastTo);
   registry.Add("Tile", Tile);
 }
 

@@ -9,6 +9,7 @@
 #include "normalize/freeze_variables.h"
 #include "normalize/op_roles.h"
 #include "normalize/variable_keys.h"
+#include "normalize/expand_fused_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -89,7 +90,8 @@ Interface Normalize(SourceModel& model, const NormalizeRequest& request, const L
   if (interface.outputs.empty()) return interface;
 
   TakeConstantBranches(graph, *model.functions, interface);
-  std::vector<Node*> batch_statistics;
+  ExpandFusedOps(graph);
+std::vector<Node*> batch_statistics;
   if (request.inference_mode) {
     UseMovingStatistics(graph);
     std::ranges::for_each(FindDropouts(graph, interface.Cut()), RemoveDropout);

@@ -86,6 +86,16 @@ test_binary = cases_test([
     case("SelectV2 hides NaN", lambda x: tf.where(x > 0, tf.sqrt(x), 0.0), X),
 ])  # fmt: skip
 
+quantization = tf.quantization
+
+test_fake_quantization = cases_test([
+    case("fixed", lambda x: quantization.fake_quant_with_min_max_args(x, -1.1, 0.7, 4), X),
+    case("narrow", lambda x: quantization.fake_quant_with_min_max_vars(x, 0.2, 1.3, 8, True), X),
+    case("unset", lambda x: quantization.fake_quant_with_min_max_vars(x, 0.0, 0.0), X),
+    case("per channel", lambda x: quantization.fake_quant_with_min_max_vars_per_channel(
+        x, -positives(4), positives(4, seed=1), 3), X),
+])  # fmt: skip
+
 test_casts = cases_test([
     case("to int32", lambda x: tf.cast(x, tf.int32), FINITE),
     case("to bool", lambda x: tf.cast(x, tf.bool), FINITE),

@@ -25,6 +25,9 @@ test_shapes = cases_test([
     case("transpose", lambda x: tf.transpose(tf.transpose(x), [0, 2, 1]), X, ops={"Transpose": 1}),
     case("broadcast_to", lambda x: tf.broadcast_to(x, [2, 3, 4]), floats(3, 1)),
     case("tile", lambda x: tf.tile(x, [2, 1, 3]), X),
+    case("linspace", lambda x: tf.linspace(x, 2.0, 5), floats(3)),
+    case("broadcast shapes", lambda x, y: tf.broadcast_dynamic_shape(tf.shape(x), tf.shape(y)),
+         floats(2, 1, 3), floats(0, 1)),
     case("tile by an input", tf.tile, X, ints([1, 2, 1]), fixed=LENGTH),
     case("fill", lambda x: tf.fill(tf.shape(x), 2.5), X),
     case("large fill", lambda x: x + tf.ones([300, 300]), floats(300), needs=(7, 7)),
@@ -65,6 +68,8 @@ test_slices = cases_test([
     case("Slice", lambda x: tf.slice(x, [1, 0, 2], [2, -1, 0]), X, needs=(7, 7)),
     case("Slice by inputs", tf.slice, X, ints([1, 0, 2]), ints([2, -1, 3])),
     case("reverse", lambda x: tf.reverse(x, [0, -1]), X),
+    case("roll", lambda x: tf.roll(x, [-1, 13, 0], [0, -1, 1]), X),
+    case("roll by an input", lambda x, shift: tf.roll(x, shift, 1), X, ints(-7)),
 ])  # fmt: skip
 
 INDICES = ints([[0, 3], [2, 2], [1, 0], [3, 1]])
@@ -75,6 +80,9 @@ test_gathers = cases_test([
     case("batch_dims", lambda x, i: tf.gather(x, i, batch_dims=1), X, INDICES),
     case("batch_dims, later axis", lambda x, i: tf.gather(x, i, axis=2, batch_dims=1), X, INDICES),
     case("gather_nd", tf.gather_nd, X, INDICES, fixed=[(), (1,)]),
+    case("where", lambda x: [tf.where(x > 0), tf.where(tf.nn.relu(x[0])), tf.where(x > 9)], X),
+    *[case(f"band {band}", lambda x, band=band: tf.linalg.band_part(x, *band), X)
+      for band in [(-1, 0), (1, 2), (0, -1)]],
     case("one_hot", lambda i: tf.one_hot(i, 3), INDICES - 1),
     case("partition", lambda x, i: tf.dynamic_partition(x, i, 5), floats(4, 2, 3), INDICES),
     case("stitch, the later row wins", lambda x, i: tf.dynamic_stitch([i, 4], [x, -x[0, 0]]),
@@ -112,6 +120,9 @@ test_blocks = cases_test([
     case("space_to_depth", lambda x: tf.nn.space_to_depth(x, 2), IMAGE, needs=(7, 7)),
     case("space_to_batch", lambda x: tf.space_to_batch(x, [3, 2], [[1, 1], [0, 2]]), IMAGE,
          needs=(7, 7)),
+    *[case(f"patches {padding}", lambda x, padding=padding: tf.image.extract_patches(
+        x, [1, 2, 3, 1], [1, 3, 2, 1], [1, 2, 1, 1], padding), IMAGE)
+      for padding in ("SAME", "VALID")],
     case("space_to_batch 1-D", lambda x, p: tf.space_to_batch(x, [3], p), X, ints([[0, 1]])),
     case("batch_to_space", lambda x: tf.batch_to_space(x, [1, 2], [[1, 0], [2, 1]]), IMAGE,
          needs=(7, 10)),
