@@ -44,11 +44,14 @@ add_library(tf2onnx STATIC
   loader/tensor_proto.cc
   loader/tensor_slices.cc
   loader/v1_checkpoint.cc
+  loader/vocabulary.cc
   normalize/batch_statistics.cc
   normalize/constant_branches.cc
   normalize/dropout.cc
+  normalize/expand_fused_ops.cc
   normalize/find_outputs.cc
   normalize/fixed_inputs.cc
+  normalize/freeze_tables.cc
   normalize/freeze_variables.cc
   normalize/graph_edits.cc
   normalize/inline_calls.cc
@@ -67,10 +70,12 @@ add_library(tf2onnx STATIC
   handlers/arithmetic.cc
   handlers/block_rearrangements.cc
   handlers/convolutions.cc
+  handlers/fake_quantization.cc
   handlers/gathers.cc
   handlers/input_types.cc
   handlers/joins_and_splits.cc
   handlers/logic.cc
+  handlers/lookups.cc
   handlers/lowering.cc
   handlers/matrix_products.cc
   handlers/node_context.cc

@@ -29,6 +29,13 @@ bool IsSameFile(const std::string& a, const std::string& b) {
   return fs::equivalent(a, b, ignored);
 }
 
+bool IsInside(const std::string& folder, const std::string& path) {
+  std::error_code error;
+  const fs::path route = fs::relative(fs::absolute(path, error),
+                                      fs::absolute(folder.empty() ? "." : folder, error), error);
+  return !error && !route.empty() && *route.begin() != "..";
+}
+
 std::vector<std::string> ListFolder(const std::string& folder) {
   std::vector<std::string> names;
   std::error_code error;

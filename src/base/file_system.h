@@ -10,6 +10,8 @@ namespace tf2onnx {
 bool PathExists(const std::string& path);
 bool IsFolder(const std::string& path);
 bool IsSameFile(const std::string& a, const std::string& b);
+// With symbolic links and ".." followed.
+bool IsInside(const std::string& folder, const std::string& path);
 
 // The names in a folder, sorted.
 std::vector<std::string> ListFolder(const std::string& folder);

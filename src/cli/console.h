@@ -7,7 +7,7 @@
 #include "tf2onnx/common.h"
 
 namespace spdlog {
-class logger;
+class logger;  // NOLINT(readability-identifier-naming): spdlog's name.
 }  // namespace spdlog
 
 namespace tf2onnx {

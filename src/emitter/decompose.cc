@@ -1,6 +1,7 @@
 #include "emitter/decompose.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "absl/container/flat_hash_map.h"
@@ -9,7 +10,6 @@
 #include "ir/match.h"
 #include "onnx_ops/slice_bounds.h"
 #include "onnx_ops/symbolic_elements.h"
-#include <cmath>
 
 namespace tf2onnx {
 namespace {

@@ -11,6 +11,7 @@
 #include "emitter/name_pool.h"
 #include "ir/match.h"
 #include "loader/tensor_proto.h"
+#include "normalize/freeze_tables.h"
 #include "tf_graph.pb.h"
 
 namespace tf2onnx {
@@ -157,7 +158,36 @@ class GraphDefBuilder {
     return node;
   }
 
+  // A table of its own, which the graph fills before it looks anything up.
+  void AddLookup(const Node& lookup) {
+    const std::string& name = names_.at(&lookup);
+    const Value* values = lookup.input(1);
+    const Attributes types = {{"Tin", lookup.input(0)->dtype()}, {"Tout", values->dtype()}};
+    const std::string table = pool_.Take(name + "/table");
+    Attributes settings = {{"key_dtype", lookup.input(0)->dtype()},
+                           {"value_dtype", values->dtype()},
+                           {"shared_name", table}};
+    if (values->has_rank() && values->rank() > 1)
+      settings.Set("value_shape", Shape(Dims{values->dim(1)}));
+    AddNode(table, lookup.attributes.Get<std::string>("table"), settings);
+    const std::string fill = pool_.Take(name + "/fill");
+    const auto add = [&](const std::string& node_name, const char* op,
+                         int64_t first_input) -> tf::NodeDef& {
+      tf::NodeDef& node = AddNode(node_name, op, types);
+      node.add_input(table);
+      for (const int64_t i : {first_input, first_input + 1})
+        node.add_input(TensorName(lookup.input(i)));
+      return node;
+    };
+    add(fill, "LookupTableImportV2", 0);
+    add(name, "LookupTableFindV2", 2).add_input("^" + fill);
+  }
+
   void CopyNode(const Node& node) {
+    if (node.op == kFrozenLookup) {
+      AddLookup(node);
+      return;
+    }
     // With the variables gone, nothing is a reference.
     const bool takes_reference = IsOneOf(node.op, {"RefSwitch", "RefEnter", "RefMerge", "RefExit",
                                                    "RefIdentity", "RefNextIteration"});

@@ -7,6 +7,7 @@
 #include "emitter/respell.h"
 #include "emitter/widen.h"
 #include "ir/verifier.h"
+#include "onnx_ops/op_traits.h"
 #include "onnx_ops/rewrite.h"
 
 namespace tf2onnx {
@@ -19,6 +20,7 @@ std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log) {
   std::vector<Obstacle> obstacles;
   std::map<std::string, std::vector<std::string>> narrowed;
   RewriteNodes(graph, [&](Builder& builder, Node& node) {
+    if (IsMlOp(node.op)) return Values{};
     try {
       Respell(builder, node, opset);
       const Widened widened = Widen(builder, node, opset);

@@ -9,8 +9,10 @@
 #include "base/wire_format.h"
 #include "emitter/naming.h"
 #include "onnx/checker.h"
+#include "onnx/common/constants.h"
 #include "onnx/shape_inference/implementation.h"
 #include "onnx_ops/libonnx.h"
+#include "onnx_ops/op_traits.h"
 
 namespace tf2onnx {
 namespace {
@@ -59,6 +61,7 @@ struct Skeleton {
 
 void AddNode(const Node& node, const Names& names, onnx::NodeProto& proto) {
   proto.set_op_type(node.op);
+  if (IsMlOp(node.op)) proto.set_domain(onnx::AI_ONNX_ML_DOMAIN);
   proto.set_name(names.nodes.at(&node));
   for (const Value* input : node.inputs()) proto.add_input(input ? names.values.at(input) : "");
   for (const Value* output : node.outputs()) proto.add_output(names.values.at(output));
@@ -72,6 +75,11 @@ Skeleton BuildSkeleton(const Graph& graph, int opset) {
   model.set_producer_name("tf2onnx-cpp");
   model.set_producer_version(TF2ONNX_VERSION);
   model.add_opset_import()->set_version(opset);
+  if (std::ranges::any_of(graph.nodes(), IsMlOp, &Node::op)) {
+    onnx::OperatorSetIdProto& ml = *model.add_opset_import();
+    ml.set_domain(onnx::AI_ONNX_ML_DOMAIN);
+    ml.set_version(2);
+  }
   onnx::GraphProto& proto = *model.mutable_graph();
   proto.set_name("main");
   const int64_t input_count = std::ssize(graph.inputs());

@@ -24,7 +24,9 @@ Value* FakeQuantize(NodeContext& node, Value* low, Value* high) {
 }
 
 Value* WithFixedRange(NodeContext& node) {
-  const auto bound = [&](const char* name) { return node.builder().Scalar(DType::kFloat32, node.attr<float>(name)); };
+  const auto bound = [&](const char* name) {
+    return node.builder().Scalar(DType::kFloat32, node.attr<float>(name));
+  };
   return FakeQuantize(node, bound("min"), bound("max"));
 }
 

@@ -74,8 +74,8 @@ void RegisterLogic(Registry& registry) {
   registry.Add("IsInf", Direct("IsInf"));
   registry.Add("IsNan", Direct("IsNaN"));
   registry.Add("MatrixBandPart", MatrixBandPart);
-registry.Add("Where", Coordinates);
-registry.Add("Select", Select);
+  registry.Add("Where", Coordinates);
+  registry.Add("Select", Select);
   registry.Add("SelectV2", Direct("Where"));
 }
 

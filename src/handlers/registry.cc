@@ -11,10 +11,11 @@ const Registry& Registry::BuiltIn() {
     RegisterArithmetic(registry);
     RegisterBlockRearrangements(registry);
     RegisterConvolutions(registry);
-RegisterFakeQuantization(registry);
+    RegisterFakeQuantization(registry);
     RegisterGathers(registry);
     RegisterJoinsAndSplits(registry);
     RegisterLogic(registry);
+    RegisterLookups(registry);
     RegisterMatrixProducts(registry);
     RegisterNormalizations(registry);
     RegisterPads(registry);
@@ -46,7 +47,8 @@ std::vector<std::string> Registry::Ops() const {
 }
 
 void Registry::Insert(std::string_view op, Handler handler) {
-  if (!handlers_.emplace(op, std::move(handler)).second) FailInternal(op, " has two handlers");
+  if (handlers_.contains(op)) FailInternal(op, " has two handlers");
+  handlers_[op] = std::move(handler);
 }
 
 }  // namespace tf2onnx

@@ -56,6 +56,7 @@ void RegisterFakeQuantization(Registry& registry);
 void RegisterGathers(Registry& registry);
 void RegisterJoinsAndSplits(Registry& registry);
 void RegisterLogic(Registry& registry);
+void RegisterLookups(Registry& registry);
 void RegisterMatrixProducts(Registry& registry);
 void RegisterNormalizations(Registry& registry);
 void RegisterPads(Registry& registry);

@@ -66,7 +66,8 @@ Value* BroadcastArgs(NodeContext& node) {
   const std::optional<Ints> ranks = StaticSizes(lengths);
   if (!ranks) Fail(ErrorKind::kNotStatic, "the ranks that it broadcasts must be known");
   for (size_t i = 0; i < shapes.size(); ++i) {
-    Value* ones = b.Expand(b.Scalar(node.output_dtype(), 1), b.Vector({std::ranges::max(*ranks) - (*ranks)[i]}));
+    Value* ones = b.Expand(b.Scalar(node.output_dtype(), 1),
+                           b.Vector({std::ranges::max(*ranks) - (*ranks)[i]}));
     shapes[i] = b.Concat({ones, shapes[i]});
   }
   return b.Where(b.Equal(shapes[0], 1), shapes[1], shapes[0]);
@@ -88,7 +89,7 @@ void RegisterShapes(Registry& registry) {
   registry.Add("Squeeze", Squeeze);
   registry.Add("Transpose", Transpose);
   registry.Add("BroadcastArgs", BroadcastArgs);
-registry.Add("BroadcastTo", BroadcastTo);
+  registry.Add("BroadcastTo", BroadcastTo);
   registry.Add("Tile", Tile);
 }
 

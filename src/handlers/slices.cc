@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 
 #include "handlers/registry.h"
 #include "ir/axes.h"
@@ -110,9 +111,8 @@ class StridedSlicer {
       }
     }
     Value* y = slice_.Apply(reversal_.Apply(x_));
-    for (auto pick = picks.rbegin(); pick != picks.rend(); ++pick) {
-      y = b_.Gather(y, pick->second, pick->first);
-    }
+    for (const auto& [picked_axis, index] : std::views::reverse(picks))
+      y = b_.Gather(y, index, picked_axis);
     return b_.Unsqueeze(y, new_axes);
   }
 
@@ -218,7 +218,9 @@ Value* Roll(NodeContext& node) {
     const int64_t axis = ResolveAxis(axes[i], x);
     Value* size = b.Sizes(x, {axis});
     Value* split = b.Sub(size, b.Op("Mod", {Entry(b, shifts, i), b.Max(size, 1)}));
-    x = b.Concat({b.Slice(x, split, b.Vector({kToTheEnd}), {axis}), b.Slice(x, b.Vector({0}), split, {axis})}, axis);
+    x = b.Concat({b.Slice(x, split, b.Vector({kToTheEnd}), {axis}),
+                  b.Slice(x, b.Vector({0}), split, {axis})},
+                 axis);
     b.Refine(x, shape);
   }
   return x;
@@ -233,7 +235,7 @@ void RegisterSlices(Registry& registry) {
   registry.Add("StridedSlice",
                [](NodeContext& node) { return StridedSliceOf(node, node.input(0)); });
   registry.Add("Roll", Roll);
-registry.Add("ReverseV2", Reverse);
+  registry.Add("ReverseV2", Reverse);
 }
 
 }  // namespace tf2onnx

@@ -50,7 +50,7 @@ Dim Dim::DividedExactlyBy(int64_t divisor) const {
   return quotient;
 }
 
-const Dim& BetterKnown(const Dim& a, const Dim& b) {
+Dim BetterKnown(const Dim& a, const Dim& b) {
   if (a.is_unknown()) return b;
   return b.is_unknown() || a.symbol() <= b.symbol() ? a : b;
 }

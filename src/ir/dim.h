@@ -49,7 +49,7 @@ class Dim {
 };
 
 // Of two descriptions of one integer, the more useful. Older symbols lead back to the inputs.
-const Dim& BetterKnown(const Dim& a, const Dim& b);
+Dim BetterKnown(const Dim& a, const Dim& b);
 
 // Hands out the symbols of one model.
 class Symbols {

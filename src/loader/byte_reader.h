@@ -1,11 +1,11 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string_view>
 
 #include "absl/crc/crc32c.h"
 #include "base/error.h"
-#include "ir/element.h"
 
 namespace tf2onnx {
 
@@ -23,7 +23,11 @@ class ByteReader {
     return taken;
   }
 
-  uint32_t Fixed32() { return Load<uint32_t>(Take(sizeof(uint32_t)).data(), 0); }
+  uint32_t Fixed32() {
+    uint32_t number = 0;
+    Take(sizeof(number)).copy(reinterpret_cast<char*>(&number), sizeof(number));
+    return number;
+  }
 
   uint64_t Varint() {
     uint64_t number = 0;

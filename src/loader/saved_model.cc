@@ -37,6 +37,19 @@ std::string InitOpOf(const tf::MetaGraphDef& meta_graph) {
   return "";
 }
 
+std::map<std::string, std::string> AssetsOf(const tf::MetaGraphDef& meta_graph) {
+  std::map<std::string, std::string> assets;
+  for (const auto& asset : meta_graph.asset_file_def())
+    assets[asset.tensor_info().name()] = asset.filename();
+  const auto collection = meta_graph.collection_def().find("saved_model_assets");
+  if (collection == meta_graph.collection_def().end()) return assets;
+  for (const auto& packed : collection->second.any_list().value()) {
+    if (tf::AssetFileDef asset; asset.ParseFromString(packed.value()))
+      assets[asset.tensor_info().name()] = asset.filename();
+  }
+  return assets;
+}
+
 int ChooseMetaGraph(const std::vector<std::string>& tag_sets, const LoadRequest& request) {
   if (!request.tags && tag_sets.size() == 1) return 0;
   const std::vector<std::string> tags =
@@ -82,6 +95,9 @@ SourceModel LoadSavedModel(const std::shared_ptr<const MappedFile>& file,
   tf::MetaGraphDef& meta_graph = *saved->mutable_meta_graphs(chosen);
 
   model.init_op = absl::StripSuffix(InitOpOf(meta_graph), ":0");
+  model.folder = folder;
+  model.asset_folder = JoinPath(folder, "assets");
+  model.assets = AssetsOf(meta_graph);
   model.saved_functions = SavedFunctionNames(meta_graph.object_graph_def());
   if (request.concrete_function) AddCallOfSavedFunction(*request.concrete_function, meta_graph);
   AttachCheckpoint(JoinPath(folder, "variables/variables"), model);

@@ -94,6 +94,8 @@ SourceModel LoadModel(const LoadRequest& request) {
     FailUsage(request.tags ? "--tag" : "--concrete_function", " is for SavedModels, and ",
               model.path, " is not one");
   }
+  if (model.format != ModelFormat::kSavedModel)
+    model.folder = model.asset_folder = ParentPath(model.path);
   if (!request.checkpoint.empty()) {
     if (model.format == ModelFormat::kSavedModel) {
       FailUsage(model.path, " is a SavedModel and has its own variables; leave --checkpoint out");

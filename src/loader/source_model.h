@@ -50,6 +50,12 @@ struct SourceModel {
   std::unique_ptr<Graph> graph;
   std::unique_ptr<FunctionLibrary> functions;
 
+  // Vocabularies are read from `asset_folder`, and may not lie outside `folder`.
+  std::string folder;
+  std::string asset_folder;
+  // File names, by the name of the tensor that stands for the path.
+  std::map<std::string, std::string> assets;
+
   // Each joined by commas; the first is the one that was loaded.
   std::vector<std::string> tag_sets;
   std::vector<Signature> signatures;

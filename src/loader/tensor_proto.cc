@@ -55,7 +55,8 @@ Tensor FromListedStrings(const tf::TensorProto& proto, const Ints& shape) {
   std::vector<std::string> values(proto.string_val().begin(), proto.string_val().end());
   const std::string last = values.empty() ? "" : values.back();
   const int64_t missing = ElementCount(shape) - std::ssize(values);
-  if (missing > kMostRepeatedStringBytes / static_cast<int64_t>(last.size() + sizeof(last))) {
+  if (missing >
+      kMostRepeatedStringBytes / static_cast<int64_t>(last.size() + sizeof(std::string))) {
     FailUnsupported("a string constant of shape ", ToString(shape), " is too large");
   }
   values.resize(ElementCount(shape), last);

@@ -21,11 +21,13 @@ class Expander {
       for (const std::string& step : Steps("op_names")) x = Add(step, {x});
       return x;
     }
-    if (!IsOneOf(op, {"_FusedConv2D", "_FusedConv3D", "_FusedDepthwiseConv2dNative", "_FusedMatMul"})) {
+    if (!IsOneOf(op,
+                 {"_FusedConv2D", "_FusedConv3D", "_FusedDepthwiseConv2dNative", "_FusedMatMul"})) {
       return nullptr;
     }
     Value* x = Add(std::string(absl::StripPrefix(op, "_Fused")), {fused_.input(0), fused_.input(1)},
-                   {"strides", "padding", "explicit_paddings", "data_format", "dilations", "transpose_a", "transpose_b"});
+                   {"strides", "padding", "explicit_paddings", "data_format", "dilations",
+                    "transpose_a", "transpose_b"});
     for (const std::string& step : Steps("fused_ops")) {
       if (x != nullptr) x = AddStep(step, x);
     }
@@ -37,17 +39,20 @@ class Expander {
     return fused_.attributes.Get<std::vector<std::string>>(name);
   }
 
-  Value* Add(const std::string& op, const Values& inputs, std::initializer_list<const char*> copied = {}) {
+  Value* Add(const std::string& op, const Values& inputs,
+             std::initializer_list<const char*> copied = {}) {
     Value* value = AddTypedOp(graph_, op, fused_.name, inputs, fused_.output()->dtype());
     for (const char* name : copied) {
-      if (const Attribute* attribute = fused_.attributes.Find(name)) value->producer()->attributes.Set(name, *attribute);
+      if (const Attribute* attribute = fused_.attributes.Find(name))
+        value->producer()->attributes.Set(name, *attribute);
     }
     return value;
   }
 
   Value* Resize() {
     Value* resized = Add("ResizeBilinear", {fused_.input(0), fused_.input(1)});
-    resized->producer()->attributes.Set("align_corners", fused_.attributes.Get<bool>("resize_align_corners"));
+    resized->producer()->attributes.Set("align_corners",
+                                        fused_.attributes.Get<bool>("resize_align_corners"));
     return resized;
   }
 
@@ -66,7 +71,8 @@ class Expander {
       return x;
     }
     if (step != "FusedBatchNorm") return nullptr;
-    x = Add(step, {x, NextArgument(), NextArgument(), NextArgument(), NextArgument()}, {"data_format", "epsilon"});
+    x = Add(step, {x, NextArgument(), NextArgument(), NextArgument(), NextArgument()},
+            {"data_format", "epsilon"});
     Node& norm = *x->producer();
     norm.attributes.Set("is_training", false);
     constexpr int64_t kBatchNormOutputs = 5;

@@ -21,7 +21,7 @@ std::optional<Tensor> ParseElement(std::string_view text, DType dtype) {
     return Tensor::FromDoubles(dtype, {}, {number});
   }
   if (int64_t number = 0; IsInteger(dtype) && absl::SimpleAtoi(text, &number)) {
-    const Tensor element = Tensor::FromInts(dtype, {}, {number});
+    Tensor element = Tensor::FromInts(dtype, {}, {number});
     if (element.ToInts()[0] == number && (number >= 0 || IsSigned(dtype))) return element;
   }
   return std::nullopt;

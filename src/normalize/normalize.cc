@@ -6,10 +6,11 @@
 #include "normalize/batch_statistics.h"
 #include "normalize/constant_branches.h"
 #include "normalize/dropout.h"
+#include "normalize/expand_fused_ops.h"
+#include "normalize/freeze_tables.h"
 #include "normalize/freeze_variables.h"
 #include "normalize/op_roles.h"
 #include "normalize/variable_keys.h"
-#include "normalize/expand_fused_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -90,8 +91,9 @@ Interface Normalize(SourceModel& model, const NormalizeRequest& request, const L
   if (interface.outputs.empty()) return interface;
 
   TakeConstantBranches(graph, *model.functions, interface);
+  FreezeTables(model, interface);
   ExpandFusedOps(graph);
-std::vector<Node*> batch_statistics;
+  std::vector<Node*> batch_statistics;
   if (request.inference_mode) {
     UseMovingStatistics(graph);
     std::ranges::for_each(FindDropouts(graph, interface.Cut()), RemoveDropout);

@@ -1,6 +1,7 @@
 #include "normalize/suggest_cuts.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/match.h"
@@ -32,12 +33,12 @@ class CutFinder {
       depth[node] = fed_.contains(node) ? deepest + 1 : 0;
     }
     NodeSet late;
-    for (auto node = order_.rbegin(); node != order_.rend(); ++node) {
-      const int64_t own = height[*node] + 1;
-      for (const Node* before : Producers((*node)->inputs())) {
+    for (const Node* node : std::views::reverse(order_)) {
+      const int64_t own = height[node] + 1;
+      for (const Node* before : Producers(node->inputs())) {
         height[before] = std::max(height[before], own);
       }
-      if (avoided_.contains(*node) && depth[*node] > own) late.insert(*node);
+      if (avoided_.contains(node) && depth[node] > own) late.insert(node);
     }
     return late;
   }

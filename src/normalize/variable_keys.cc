@@ -13,30 +13,10 @@
 namespace tf2onnx {
 namespace {
 
-// Follows first inputs. The bound ends a cycle.
-const Value* Above(const Value* value, std::initializer_list<std::string_view> ops) {
-  constexpr int kLongestChain = 1000;
-  for (int step = 0; step < kLongestChain; ++step) {
-    const Node& node = *value->producer();
-    if (!IsOneOf(node.op, ops) || node.inputs().empty()) break;
-    value = node.input(0);
-  }
-  return value;
-}
-
 std::optional<std::string> StringAt(const Value* value, int64_t index) {
   const Tensor* tensor = value != nullptr ? Above(value, {"Identity"})->constant() : nullptr;
   if (tensor == nullptr || index >= std::ssize(tensor->strings())) return std::nullopt;
   return tensor->strings()[index];
-}
-
-std::optional<StoredAs> RestoredFrom(const Value* value) {
-  value = Above(value, {"Identity", "Reshape", "Cast"});
-  const Node& restore = *value->producer();
-  if (!IsOneOf(restore.op, {"RestoreV2", "RestoreSlice", "Restore"})) return std::nullopt;
-  const std::optional<std::string> key = StringAt(restore.optional_input(1), value->index());
-  if (!key) return std::nullopt;
-  return StoredAs{*key, StringAt(restore.optional_input(2), value->index()).value_or("")};
 }
 
 bool IsPlainAssign(const Node& node) {
@@ -98,7 +78,27 @@ void Guess(SourceModel& model, VariableKeys& keys, const Log& log) {
   }
 }
 
-// All that runs for the op of this name. An inlined call leaves several nodes of its name.
+}  // namespace
+
+const Value* Above(const Value* value, std::initializer_list<std::string_view> ops) {
+  constexpr int kLongestChain = 1000;  // Ends a cycle.
+  for (int step = 0; step < kLongestChain; ++step) {
+    const Node& node = *value->producer();
+    if (!IsOneOf(node.op, ops) || node.inputs().empty()) break;
+    value = node.input(0);
+  }
+  return value;
+}
+
+std::optional<StoredAs> RestoredFrom(const Value* value) {
+  value = Above(value, {"Identity", "Reshape", "Cast"});
+  const Node& restore = *value->producer();
+  if (!IsOneOf(restore.op, {"RestoreV2", "RestoreSlice", "Restore"})) return std::nullopt;
+  const std::optional<std::string> key = StringAt(restore.optional_input(1), value->index());
+  if (!key) return std::nullopt;
+  return StoredAs{*key, StringAt(restore.optional_input(2), value->index()).value_or("")};
+}
+
 std::vector<Node*> NodesRunBy(Graph& graph, const std::string& name) {
   std::vector<Node*> roots;
   for (Node& node : graph.nodes()) {
@@ -106,8 +106,6 @@ std::vector<Node*> NodesRunBy(Graph& graph, const std::string& name) {
   }
   return Upstream(roots, Edges::kDataAndControl);
 }
-
-}  // namespace
 
 VariableKeys BindVariables(SourceModel& model, const Log& log) {
   VariableKeys keys = model.object_keys;

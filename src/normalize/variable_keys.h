@@ -10,6 +10,15 @@ namespace tf2onnx {
 // names no Saver, since Savers rename. One that is left out has no stored value.
 VariableKeys BindVariables(SourceModel& model, const Log& log);
 
+// The checkpoint entry that a restore op gives as this tensor, if it does.
+std::optional<StoredAs> RestoredFrom(const Value* value);
+
+// All that runs for the op of this name. An inlined call leaves several nodes of its name.
+std::vector<Node*> NodesRunBy(Graph& graph, const std::string& name);
+
+// Follows first inputs up through these ops.
+const Value* Above(const Value* value, std::initializer_list<std::string_view> ops);
+
 // A variable's own type, also for a resource variable.
 Type VariableType(const Node& variable);
 

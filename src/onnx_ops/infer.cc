@@ -68,6 +68,8 @@ void CheckSizes(const Type& type) {
 void InferTypes(Node& node) {
   if (IsElementwise(node.op)) {
     node.output()->type = ElementwiseType(node);
+  } else if (node.op == "LabelEncoder") {
+    node.output()->type = {DType::kInt64, node.input(0)->type.shape};
   } else if (node.op == "Shape") {
     node.output()->type = ShapeType(node);
   } else if (const ShapeRule rule = FindShapeRule(node.op)) {

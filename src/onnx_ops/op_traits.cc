@@ -28,6 +28,8 @@ bool IsReshaping(std::string_view op) {
   return IsOneOf(op, {"Reshape", "Squeeze", "Unsqueeze", "Flatten"});
 }
 
+bool IsMlOp(std::string_view op) { return op == "LabelEncoder"; }
+
 bool IsRandom(std::string_view op) { return op.starts_with("Random"); }
 
 }  // namespace tf2onnx

@@ -14,5 +14,7 @@ bool IsReduction(std::string_view op);
 // Keeps the elements and their order, and changes only the shape.
 bool IsReshaping(std::string_view op);
 bool IsRandom(std::string_view op);
+// Belongs to the domain ai.onnx.ml, whose version does not follow the opset.
+bool IsMlOp(std::string_view op);
 
 }  // namespace tf2onnx

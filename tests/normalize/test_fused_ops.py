@@ -28,7 +28,9 @@ def test_optimize_for_inference():
 
 def test_grappler():
     def network(x):
-        x = tf.nn.leaky_relu(tf.nn.bias_add(tf.nn.conv2d(x, floats(3, 3, 3, 4), 2, "SAME"), floats(4)))
+        x = tf.nn.leaky_relu(
+            tf.nn.bias_add(tf.nn.conv2d(x, floats(3, 3, 3, 4), 2, "SAME"), floats(4))
+        )
         x = tf.nn.conv2d(x, floats(2, 2, 4, 4), 1, "VALID")
         statistics = floats(4), floats(4, seed=1), floats(4, seed=2), positives(4)
         x = tf.nn.relu6(v1.nn.fused_batch_norm(x, *statistics, is_training=False)[0])
