@@ -38,7 +38,8 @@ def test_grappler():
         return tf.sin(tf.sqrt(x + 1))
 
     graph = Frozen(network, IMAGE)
-    meta_graph = v1.train.export_meta_graph(graph=graph.graph)
+    with graph.graph.as_default():
+        meta_graph = v1.train.export_meta_graph()
     meta_graph.collection_def["train_op"].node_list.value.append("y0")
     for node in meta_graph.graph_def.node:
         node.device = "/device:CPU:0"

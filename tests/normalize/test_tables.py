@@ -29,7 +29,7 @@ def from_file(content, *columns, default=-1, **options):
 
 def filled(table, keys, values, removed):
     table.insert(keys, values)
-    table.remove(removed)
+    table.remove(tf.constant(removed))
     return table
 
 

@@ -50,7 +50,8 @@ def fetch_rattler(cache: Path) -> Path:
             target = Path(scratch) / "site"
             if importlib.util.find_spec("pip"):
                 pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", str(target)]
-                subprocess.run([*pip, f"py-rattler=={RATTLER_VERSION}"], check=True)
+                quiet = {**os.environ, "PIP_ROOT_USER_ACTION": "ignore"}
+                subprocess.run([*pip, f"py-rattler=={RATTLER_VERSION}"], check=True, env=quiet)
             else:
                 unpack_wheel_from_index(target)
             target.rename(folder)
