@@ -60,6 +60,7 @@ add_library(tf2onnx STATIC
   normalize/moving_averages.cc
   normalize/normalize.cc
   normalize/op_roles.cc
+  normalize/select_interface.cc
   normalize/suggest_cuts.cc
   normalize/tensor_index.cc
   normalize/tensor_spec.cc

@@ -1,7 +1,5 @@
 #include "handlers/registry.h"
 
-#include <algorithm>
-
 namespace tf2onnx {
 
 const Registry& Registry::BuiltIn() {
@@ -36,14 +34,6 @@ const Registry& Registry::BuiltIn() {
 const Handler* Registry::Find(std::string_view op) const {
   const auto found = handlers_.find(op);
   return found != handlers_.end() ? &found->second : nullptr;
-}
-
-std::vector<std::string> Registry::Ops() const {
-  std::vector<std::string> ops;
-  ops.reserve(handlers_.size());
-  for (const auto& [op, handler] : handlers_) ops.push_back(op);
-  std::ranges::sort(ops);
-  return ops;
 }
 
 void Registry::Insert(std::string_view op, Handler handler) {

@@ -34,7 +34,6 @@ class Registry {
 
   // Null where the op is unsupported.
   const Handler* Find(std::string_view op) const;
-  std::vector<std::string> Ops() const;
 
  private:
   void Insert(std::string_view op, Handler handler);

@@ -125,7 +125,7 @@ class Graph {
   const Values& outputs() const { return results_.inputs(); }
   const std::vector<std::string>& output_names() const { return output_names_; }
   void AddOutput(std::string name, Value* value);
-  void RenameOutput(int64_t index, std::string name) { output_names_.at(index) = std::move(name); }
+
   // The node that uses the graph's outputs. Its control inputs are a function's side effects.
   Node& results() { return results_; }
 

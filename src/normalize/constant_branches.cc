@@ -84,6 +84,8 @@ class BranchTaker {
   }
 
   bool VisitIf(Node& node) const {
+    if (std::ranges::any_of(node.outputs(), [&](Value* out) { return inputs_.contains(out); }))
+      return false;
     const Value* condition = node.input(0);
     const std::optional<double> predicate = KnownScalar(condition, inputs_);
     // A condition that is no scalar counts as true whenever it has elements.

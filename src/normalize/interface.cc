@@ -2,11 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_set.h"
-#include "base/text.h"
-#include "normalize/find_outputs.h"
-#include "normalize/tensor_index.h"
-
 namespace tf2onnx {
 namespace {
 
@@ -14,174 +9,6 @@ Values ValuesOf(const std::vector<Port>& ports) {
   Values values;
   for (const Port& port : ports) values.push_back(port.value);
   return values;
-}
-
-std::vector<Port> PortsFor(const Values& values) {
-  std::vector<Port> ports;
-  for (Value* value : values) ports.push_back({{value->name, {}}, value, value->name});
-  return ports;
-}
-
-// A default stands in for its placeholder, unless the model would then have no data to work on.
-Values FindInputs(const Graph& graph, const Values& outputs) {
-  ValueSet sources;
-  for (const Node& node : graph.nodes()) {
-    if (!IsInputSource(node)) continue;
-    for (const Value* output : node.outputs()) sources.insert(output);
-  }
-  ValueSet needed(outputs.begin(), outputs.end());
-  for (const Node* node : Upstream(Producers(outputs, sources), Edges::kData, sources)) {
-    needed.insert(node->inputs().begin(), node->inputs().end());
-  }
-  Values inputs;
-  Values defaulted;
-  for (const Node& node : graph.nodes()) {
-    for (Value* output : node.outputs()) {
-      if (!needed.contains(output)) continue;
-      if (sources.contains(output)) inputs.push_back(output);
-      if (node.op == "PlaceholderWithDefault") defaulted.push_back(output);
-    }
-  }
-  return inputs.empty() ? defaulted : inputs;
-}
-
-std::string DescribeLikelyTensors(const Graph& graph) {
-  const Values outputs = FindOutputs(graph, {});
-  if (outputs.empty()) return "The graph has no likely outputs; was it frozen with the wrong ones?";
-  const Values inputs = FindInputs(graph, outputs);
-  return absl::StrCat("The graph's inputs: ", inputs.empty() ? "none" : ListOf(NamesOf(inputs)),
-                      ". Its likely outputs: ", ListOf(NamesOf(outputs)), ".");
-}
-
-std::vector<std::string> KeysOf(const std::vector<Signature::Entry>& entries) {
-  std::vector<std::string> keys;
-  keys.reserve(entries.size());
-  for (const Signature::Entry& entry : entries) keys.push_back(entry.key);
-  return keys;
-}
-
-// Turns names, which are signature keys or tensor names, into ports.
-class PortFinder {
- public:
-  PortFinder(const Graph& graph, const Signature* signature, bool use_graph_names)
-      : graph_(graph), signature_(signature), index_(graph), use_graph_names_(use_graph_names) {}
-
-  std::vector<Port> Inputs(const std::vector<std::string>& texts) {
-    return LookUp(texts, "--inputs", signature_ != nullptr ? signature_->inputs : no_entries_);
-  }
-  std::vector<Port> Outputs(const std::vector<std::string>& texts) {
-    return LookUp(texts, "--outputs", signature_ != nullptr ? signature_->outputs : no_entries_);
-  }
-
-  Port PortOf(const Signature::Entry& entry) const {
-    if (entry.tensor.empty()) {
-      FailUnsupported("'", entry.key,
-                      "' of the signature is a sparse or ragged tensor, which ONNX ",
-                      "lacks; leave it out with --outputs, or export its parts as plain tensors");
-    }
-    Value* value = index_.Find(entry.tensor);
-    if (value == nullptr)
-      FailInvalid("the signature's '", entry.key, "' is ", entry.tensor, ", which the graph lacks");
-    return {{entry.key, {}}, value, use_graph_names_ ? value->name : entry.key, entry.type.shape};
-  }
-
-  // Reports all wrong names at once.
-  void FailOnMisses() const {
-    if (misses_.empty()) return;
-    if (signature_ == nullptr) FailUsage(misses_, DescribeLikelyTensors(graph_));
-    FailUsage(misses_, "The inputs of the signature ", signature_->name, ": ",
-              ListOf(KeysOf(signature_->inputs), 20),
-              ". Its outputs: ", ListOf(KeysOf(signature_->outputs), 20), ".");
-  }
-
- private:
-  std::vector<Port> LookUp(const std::vector<std::string>& texts, std::string_view flag,
-                           const std::vector<Signature::Entry>& entries) {
-    std::vector<Port> ports;
-    absl::flat_hash_set<std::string> seen;
-    for (const TensorSpec& spec : ParseTensorSpecs(texts, flag)) {
-      const auto entry = std::ranges::find(entries, spec.name, &Signature::Entry::key);
-      if (entry != entries.end()) {
-        ports.push_back(PortOf(*entry));
-      } else if (Value* value = index_.Find(spec.name)) {
-        ports.push_back(PortsFor({value})[0]);
-      } else {
-        absl::StrAppend(&misses_, flag, ": ", index_.ExplainMissing(spec.name), "\n");
-        continue;
-      }
-      ports.back().spec.sizes = spec.sizes;
-      if (!seen.insert(ports.back().spec.name).second)
-        FailUsage(flag, " names ", ports.back().spec.name, " twice");
-    }
-    return ports;
-  }
-
-  const Graph& graph_;
-  const Signature* signature_;
-  TensorIndex index_;
-  bool use_graph_names_;
-  std::vector<Signature::Entry> no_entries_;
-  std::string misses_;
-};
-
-void NoteOrderOfKeys(const std::vector<Signature::Entry>& entries, std::string_view what,
-                     const Log& log) {
-  const std::vector<std::string> keys = KeysOf(entries);
-  if (std::ranges::is_sorted(keys)) return;
-  log.Notice("the ", what, " are sorted with numbers by value (", ListOf(keys, 12),
-             "); Python tf2onnx's byte order differs, so refer to them by name");
-}
-
-void AddInput(Interface& interface, Port port, bool is_found) {
-  port.is_found = is_found;
-  if (std::ranges::count(interface.inputs, port.value, &Port::value) == 0)
-    interface.inputs.push_back(std::move(port));
-}
-
-void Rename(std::vector<Port>& ports, const std::vector<std::string>& texts,
-            std::string_view flag) {
-  const std::vector<std::string> names = SplitList(texts, flag);
-  if (names.empty()) return;
-  // The ports for state come last, and may keep their names.
-  const size_t own = std::ranges::count(ports, false, &Port::is_state);
-  if (names.size() != ports.size() && names.size() != own) {
-    FailUsage(flag, " has ", Counted(std::ssize(names), "name"), ", but needs one for each of ",
-              ListOf(NamesOf(ports)));
-  }
-  absl::flat_hash_set<std::string> seen;
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (!seen.insert(names[i]).second) FailUsage(flag, " has the name ", names[i], " twice");
-    ports[i].onnx_name = names[i];
-  }
-}
-
-void MarkChannelsFirst(std::vector<Port>& ports, const std::vector<std::string>& texts,
-                       std::string_view flag) {
-  for (const std::string& name : SplitList(texts, flag)) {
-    auto port = std::ranges::find_if(ports, [&](const Port& each) {
-      return each.spec.name == name || each.spec.name == name + ":0";
-    });
-    if (port == ports.end()) port = std::ranges::find(ports, name, &Port::onnx_name);
-    if (port == ports.end()) FailUsage(flag, ": ", name, " is not one of ", ListOf(NamesOf(ports)));
-    port->as_channels_first = true;
-  }
-}
-
-// Two keys may share a tensor, and so a graph name.
-void DropRepeatedNames(std::vector<Port>& ports) {
-  absl::flat_hash_set<std::string> seen;
-  std::erase_if(ports, [&](const Port& port) { return !seen.insert(port.onnx_name).second; });
-}
-
-void CheckNewNames(const Interface& interface) {
-  for (const Port& output : interface.outputs) {
-    const auto twin = std::ranges::find(interface.inputs, output.onnx_name, &Port::onnx_name);
-    if (twin == interface.inputs.end() || twin->spec.name == output.spec.name) continue;
-    if (twin->value != output.value) {
-      FailUsage("an input and an output that differ would both be called ", output.onnx_name,
-                "; change one with --rename-inputs or --rename-outputs");
-    }
-  }
 }
 
 }  // namespace
@@ -213,6 +40,12 @@ ValueSet Interface::NeededValues() const {
   return read;
 }
 
+std::vector<Port> PortsFor(const Values& values) {
+  std::vector<Port> ports;
+  for (Value* value : values) ports.push_back({{value->name, {}}, value, value->name});
+  return ports;
+}
+
 std::vector<std::string> NamesOf(const std::vector<Port>& ports) {
   std::vector<std::string> names;
   names.reserve(ports.size());
@@ -221,77 +54,5 @@ std::vector<std::string> NamesOf(const std::vector<Port>& ports) {
 }
 
 std::vector<std::string> NamesOf(const Values& values) { return NamesOf(PortsFor(values)); }
-
-Interface SelectInterface(const Graph& graph, const Signature* signature, const FixedInputs& fixed,
-                          const InterfaceRequest& request, const Log& log) {
-  if (request.batch && *request.batch < 1) FailUsage("--batch must be 1 or more");
-  PortFinder finder(graph, signature, request.use_graph_names);
-  Interface interface{{}, finder.Outputs(request.outputs), request.batch};
-  const std::vector<Port> named_inputs = finder.Inputs(request.inputs);
-  finder.FailOnMisses();
-  for (const Port& port : named_inputs) {
-    if (fixed.fixed.contains(port.value))
-      log.Notice(port.spec.name, " is fixed, so it is no input");
-    if (std::ranges::count(named_inputs, port.value, &Port::value) > 1)
-      FailUsage("--inputs names ", port.value->name, " twice");
-    AddInput(interface, port, false);
-  }
-  for (const Port& port : interface.outputs) {
-    if (port.spec.sizes) {
-      FailUsage("--outputs: a shape can't be given for ", port.spec.name,
-                "; it follows from the shapes in --inputs");
-    }
-  }
-
-  if (request.outputs.empty() && signature != nullptr) {
-    for (const Signature::Entry& entry : signature->outputs)
-      interface.outputs.push_back(finder.PortOf(entry));
-    NoteOrderOfKeys(signature->outputs, "outputs", log);
-  } else if (request.outputs.empty()) {
-    interface.outputs = PortsFor(FindOutputs(graph, interface.InputValues()));
-    if (interface.outputs.empty()) return interface;
-    log.Notice("no --outputs given; using ", ListOf(NamesOf(interface.outputs)));
-  }
-  DropRepeatedNames(interface.outputs);
-
-  if (signature != nullptr) {
-    // A whole signature keeps even the inputs that it ignores, as its callers feed them.
-    const bool is_whole = request.inputs.empty() && request.outputs.empty();
-    for (const Signature::Entry& entry : signature->inputs)
-      AddInput(interface, finder.PortOf(entry), !is_whole);
-    if (request.inputs.empty()) NoteOrderOfKeys(signature->inputs, "inputs", log);
-  } else if (request.inputs.empty()) {
-    for (const Port& port : PortsFor(FindInputs(graph, interface.OutputValues())))
-      AddInput(interface, port, true);
-  }
-  for (const Port& port : PortsFor(fixed.required)) AddInput(interface, port, true);
-  std::erase_if(interface.inputs,
-                [&](const Port& port) { return fixed.fixed.contains(port.value); });
-  return interface;
-}
-
-void SettleInputs(Interface& interface, const InterfaceRequest& request, const Log& log) {
-  const ValueSet needed = interface.NeededValues();
-  std::erase_if(interface.inputs,
-                [&](const Port& port) { return port.is_found && !needed.contains(port.value); });
-  std::vector<Port> found = interface.inputs;
-  std::erase_if(found, std::not_fn(&Port::is_found));
-  if (!found.empty()) {
-    log.Notice(request.inputs.empty() ? "no --inputs given; using " : "the outputs also need ",
-               ListOf(NamesOf(found)));
-  }
-  std::vector<std::string> defaults;
-  for (const Node* node : interface.NeededNodes()) {
-    if (node->op == "PlaceholderWithDefault") defaults.push_back(node->name);
-  }
-  if (!defaults.empty())
-    log.Notice("using the default of ", ListOf(defaults), "; to feed one, list it in --inputs");
-
-  Rename(interface.inputs, request.rename_inputs, "--rename-inputs");
-  Rename(interface.outputs, request.rename_outputs, "--rename-outputs");
-  MarkChannelsFirst(interface.inputs, request.inputs_as_nchw, "--inputs-as-nchw");
-  MarkChannelsFirst(interface.outputs, request.outputs_as_nchw, "--outputs-as-nchw");
-  CheckNewNames(interface);
-}
 
 }  // namespace tf2onnx

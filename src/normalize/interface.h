@@ -4,11 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "base/log.h"
 #include "ir/graph.h"
 #include "ir/traversal.h"
-#include "loader/source_model.h"
-#include "normalize/fixed_inputs.h"
 #include "normalize/tensor_spec.h"
 
 namespace tf2onnx {
@@ -44,27 +41,8 @@ struct Interface {
   ValueSet NeededValues() const;
 };
 
-// The flags that choose the interface. Each text may be a list with commas.
-struct InterfaceRequest {
-  std::vector<std::string> inputs;
-  std::vector<std::string> outputs;
-  std::vector<std::string> inputs_as_nchw;
-  std::vector<std::string> outputs_as_nchw;
-  std::vector<std::string> rename_inputs;
-  std::vector<std::string> rename_outputs;
-  std::optional<int64_t> batch;
-  // Names a signature's tensors as the graph does, not by their keys.
-  bool use_graph_names = false;
-};
-
-// Looks up what the request names, and finds what it leaves out. There may be no outputs.
-// `signature` may be null.
-Interface SelectInterface(const Graph& graph, const Signature* signature, const FixedInputs& fixed,
-                          const InterfaceRequest& request, const Log& log);
-
-// Once the graph is final: drops the found inputs that are not needed, says which remain, and
-// applies the flags that name inputs.
-void SettleInputs(Interface& interface, const InterfaceRequest& request, const Log& log);
+// Ports with the tensors' own names.
+std::vector<Port> PortsFor(const Values& values);
 
 std::vector<std::string> NamesOf(const std::vector<Port>& ports);
 std::vector<std::string> NamesOf(const Values& values);

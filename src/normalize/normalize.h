@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "loader/source_model.h"
 #include "normalize/fixed_inputs.h"
-#include "normalize/interface.h"
+#include "normalize/select_interface.h"
 
 namespace tf2onnx {
 

@@ -117,7 +117,7 @@ std::optional<Tensors> EvaluateMovement(const Node& node, const Tensors& argumen
   return std::nullopt;
 }
 
-std::optional<Tensors> Evaluate(const Node& node, int64_t budget) {
+std::optional<Tensors> Evaluate(const Node& node) {
   if (auto tensors = FromElements(node)) return tensors;
   Tensors arguments;
   double given = 0;
@@ -128,7 +128,8 @@ std::optional<Tensors> Evaluate(const Node& node, int64_t budget) {
   }
   for (const Value* output : node.outputs()) {
     const std::optional<Ints> shape = StaticSizes(output->type.shape);
-    if (!shape || ElementCount(*shape) > std::max<double>(given, budget)) return std::nullopt;
+    if (!shape || ElementCount(*shape) > std::max<double>(given, kFoldingBudget))
+      return std::nullopt;
   }
   if (auto moved = EvaluateMovement(node, arguments)) return moved;
   if (const auto computed = EvaluateArithmetic(node, arguments)) return Tensors{*computed};

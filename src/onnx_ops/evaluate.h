@@ -12,7 +12,7 @@ namespace tf2onnx {
 inline constexpr int64_t kFoldingBudget = 1 << 14;
 
 // The outputs of a node whose types are inferred, if they are known before run time.
-std::optional<std::vector<Tensor>> Evaluate(const Node& node, int64_t budget = kFoldingBudget);
+std::optional<std::vector<Tensor>> Evaluate(const Node& node);
 
 // Runs an op that only rearranges elements on `arguments` in place of the node's inputs.
 std::optional<std::vector<Tensor>> EvaluateMovement(const Node& node,
