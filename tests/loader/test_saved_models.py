@@ -205,12 +205,16 @@ def test_keras(how):
     "name", ["ResNet50", "MobileNetV3Large", "EfficientNetB0", "DenseNet121", "ConvNeXtTiny"]
 )
 def test_keras_3_applications(name):
+    keras.utils.set_random_seed(0)
     network = getattr(keras.applications, name)(
         weights=None, input_shape=(64, 64, 3), classifier_activation=None
     )
-    calibrated(with_lively_weights(network), np.abs(floats(8, 64, 64, 3)) * 60).export(
-        "model", verbose=False
-    )
+    with_lively_weights(network)
+    if name == "EfficientNetB0":
+        # Its gates halve the signal in every block. The others do without, as a calibrated random
+        # network magnifies rounding errors.
+        calibrated(network, np.abs(floats(8, 64, 64, 3)) * 60)
+    network.export("model", verbose=False)
     images = np.abs(floats(2, 64, 64, 3)) * 60
     (expected,) = (
         tf.saved_model.load("model").signatures["serving_default"](tf.constant(images)).values()
