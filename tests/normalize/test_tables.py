@@ -14,6 +14,8 @@ lookup = tf.lookup
 WORDS = np.array([["pear", "", "été"], ["fig", "Fig", "pear"]], object)
 IDS = ints([[2, -1, 0], [2**40, 1, 30_000]], np.int64)
 INDEX = lookup.TextFileIndex
+NUMBERED_LINES = tf.string, INDEX.WHOLE_LINE, tf.int64, INDEX.LINE_NUMBER
+MutableHashTable = lookup.experimental.MutableHashTable
 
 
 def static(keys, values, default):
@@ -51,17 +53,20 @@ TABLES = {
     "string to string": (lambda: static(["fig", "pear"], ["a", "b"], "?"), WORDS),
     "int64 to string": (lambda: static(int64([2, 2**40]), ["a", "b"], "?"), IDS),
     "int32 to float": (lambda: static([0, 1], [0.5, 1.5], np.nan), ints([1, 5, 0])),
-    "lines with CRLF": (lambda: from_file("pear\r\nété\r\nfig".encode(), tf.string, INDEX.WHOLE_LINE,
-                                          tf.int64, INDEX.LINE_NUMBER, value_index_offset=3), WORDS),
-    "columns": (lambda: from_file(b"fig,x,2\npear,y,0\nFig,z,1\n", tf.int64, 2, tf.string, 0,
-                                  default="?", delimiter=",", vocab_size=2), IDS),
-    "mutable": (lambda: filled(lookup.experimental.MutableHashTable(tf.string, tf.float32, 9.0),
-                               ["fig", "pear", ""], floats(3), [""]), WORDS),
-    "mutable, empty": (lambda: lookup.experimental.MutableHashTable(tf.int64, tf.int64, 4), IDS),
-    "mutable rows": (lambda: filled(lookup.experimental.MutableHashTable(tf.int64, tf.float32, floats(2)),
-                                    int64([0, 1, 2]), floats(3, 2), int64([1])), IDS),
-    "dense": (lambda: filled(lookup.experimental.DenseHashTable(tf.int64, tf.int64, -3, -8, -9, 8),
-                             int64([0, 1, 2]), int64([5, 6, 7]), int64([1])), IDS[0]),
+    "lines with CRLF": (lambda: from_file(
+        "pear\r\nété\r\nfig".encode(), *NUMBERED_LINES, value_index_offset=3), WORDS),
+    "columns": (lambda: from_file(
+        b"fig,x,2\npear,y,0\nFig,z,1\n", tf.int64, 2, tf.string, 0,
+        default="?", delimiter=",", vocab_size=2), IDS),
+    "mutable": (lambda: filled(
+        MutableHashTable(tf.string, tf.float32, 9.0), ["fig", "pear", ""], floats(3), [""]), WORDS),
+    "mutable, empty": (lambda: MutableHashTable(tf.int64, tf.int64, 4), IDS),
+    "mutable rows": (lambda: filled(
+        MutableHashTable(tf.int64, tf.float32, floats(2)),
+        int64([0, 1, 2]), floats(3, 2), int64([1])), IDS),
+    "dense": (lambda: filled(
+        lookup.experimental.DenseHashTable(tf.int64, tf.int64, -3, -8, -9, 8),
+        int64([0, 1, 2]), int64([5, 6, 7]), int64([1])), IDS[0]),
 }  # fmt: skip
 
 
@@ -109,8 +114,7 @@ def test_tensorflow_1_assets_of_one_name():
         for folder, content in {"a": "fig\npear\n", "b": "pear\n"}.items():
             Path(folder).mkdir()
             Path(folder, "words.txt").write_text(content)
-            columns = tf.string, INDEX.WHOLE_LINE, tf.int64, INDEX.LINE_NUMBER
-            initializer = lookup.TextFileInitializer(f"{folder}/words.txt", *columns)
+            initializer = lookup.TextFileInitializer(f"{folder}/words.txt", *NUMBERED_LINES)
             found[folder] = lookup.StaticHashTable(initializer, -1).lookup(words)
         session.run(v1.tables_initializer())
         expected = session.run(list(found.values()), {words: WORDS})
@@ -121,7 +125,7 @@ def test_tensorflow_1_assets_of_one_name():
 
 
 def test_a_bad_vocabulary_is_named():
-    export(from_file(b"fig\n", tf.string, INDEX.WHOLE_LINE, tf.int64, INDEX.LINE_NUMBER), WORDS)
+    export(from_file(b"fig\n", *NUMBERED_LINES), WORDS)
     asset = Path("model/assets/words.txt")
     for content, words in {
         "fig\n\npear": "line 2: it is empty",
@@ -136,7 +140,7 @@ def test_a_bad_vocabulary_is_named():
 
 
 def test_an_asset_name_may_not_leave_the_folder():
-    export(from_file(b"fig\n", tf.string, INDEX.WHOLE_LINE, tf.int64, INDEX.LINE_NUMBER), WORDS)
+    export(from_file(b"fig\n", *NUMBERED_LINES), WORDS)
     shutil.copy("words.txt", "txt")
     graph = Path("model/saved_model.pb")
     graph.write_bytes(graph.read_bytes().replace(b"words.txt", b"../../txt"))
@@ -145,7 +149,7 @@ def test_an_asset_name_may_not_leave_the_folder():
 
 def test_a_table_that_each_run_changes_is_refused():
     module = tf.Module()
-    module.table = lookup.experimental.MutableHashTable(tf.int64, tf.int64, 0)
+    module.table = MutableHashTable(tf.int64, tf.int64, 0)
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.int64)])
     def count(ids):
