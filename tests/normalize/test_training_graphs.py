@@ -89,7 +89,7 @@ def test_keras_exported_in_training_mode(library):
     faithful = convert("model")
     assert "batch norm is in training mode" in faithful.messages
     assert "dropout is in training mode" in faithful.messages
-    assert 0.4 < np.mean(faithful(X)[0] == 0) < 0.6
+    assert 0.4 < np.mean(faithful(floats(40, 5, 5, 3))[0] == 0) < 0.6
     model = convert("model", "--inference-mode")
     assert "warning" not in model.messages
     assert_same(model(X), [network(X, training=False)])
