@@ -59,6 +59,13 @@ void WarnAboutInterface(const Interface& interface, const Graph& graph, const Lo
   }
 }
 
+// Neither file need exist yet.
+bool IsSameDestination(const std::string& a, const std::string& b) {
+  const auto folder = [](const std::string& path) { return JoinPath(ParentPath(path), "."); };
+  return a == b || IsSameFile(a, b) ||
+         (BaseName(a) == BaseName(b) && IsSameFile(folder(a), folder(b)));
+}
+
 Conversion ConvertOrThrow(const ConvertOptions& options) {
   if (options.opset && (*options.opset < kLowestOpset || *options.opset > kNewestOpset)) {
     FailUsage("--opset must be from ", kLowestOpset, " to ", kNewestOpset, ", not ",
@@ -66,12 +73,12 @@ Conversion ConvertOrThrow(const ConvertOptions& options) {
   }
   const Log log = ToLog(options.on_message);
   SourceModel model = OpenModel(options.source, log);
+  const Interface interface = InterfaceOf(options, model, log);
   Conversion conversion;
   conversion.path = OutputPath(options.output, model, ".onnx");
   const std::string& frozen_path = options.output_frozen_graph;
-  if (frozen_path == conversion.path || IsSameFile(frozen_path, conversion.path))
+  if (!frozen_path.empty() && IsSameDestination(frozen_path, conversion.path))
     FailUsage("--output and --output_frozen_graph are the same file");
-  const Interface interface = InterfaceOf(options, model, log);
 
   const Translation translation =
       TranslateAtFittingOpset(model.path, interface, options.opset, log);

@@ -26,9 +26,10 @@ std::vector<Problem> ObstaclesToFreezing(const Interface& interface) {
 FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
   const Log log = ToLog(options.on_message);
   SourceModel model = OpenModel(options.source, log);
-  const std::string path = OutputPath(options.output, model, ".frozen.pb");
+
   const Interface interface = Normalize(model, RequestOf(options.source), log);
   RequireOutputs(model, interface);
+  const std::string path = OutputPath(options.output, model, ".frozen.pb");
   AtomicFile file(path);
   FrozenGraph frozen = WriteFrozenGraph(model, interface, file);
   file.Commit();

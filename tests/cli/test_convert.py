@@ -97,6 +97,7 @@ def test_a_failure_leaves_the_earlier_output(dense):
         ([], 2, "name a command"),
         (["convert"], 2, "name one model"),
         (["convert", "models/x.pb", "--what"], 2, "--what"),
+        (["convert", "models/x.pb", "--output_frozen_graph", "./x.onnx"], 2, "the same file"),
         (["convert", "models/x.pb", "--opset", 6], 2, "from 7 to 26"),
         (["convert", "models/x.pb", "--opset", 27], 2, "from 7 to 26"),
         (["convert", "models/x.pb", "--output", "models/x.pb"], 2, "the model itself"),

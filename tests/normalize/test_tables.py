@@ -7,7 +7,7 @@ import pytest
 import tensorflow as tf
 import tf_keras
 from harness.checkpoints import run_graph_def
-from harness.converter import assert_same, convert, refusal
+from harness.converter import assert_same, convert, refusal, run
 from harness.graphs import Frozen, floats, ints, v1
 
 lookup = tf.lookup
@@ -145,6 +145,13 @@ def test_an_asset_name_may_not_leave_the_folder():
     graph = Path("model/saved_model.pb")
     graph.write_bytes(graph.read_bytes().replace(b"words.txt", b"../../txt"))
     assert "outside the model's folder" in refusal(3, "model")
+
+
+@pytest.mark.parametrize("command", ["convert", "freeze"])
+def test_a_vocabulary_is_never_overwritten(command):
+    export(from_file(b"fig\n", *NUMBERED_LINES), WORDS)
+    assert run(command, "model", "--output", "model/assets/words.txt").returncode == 2
+    assert Path("model/assets/words.txt").read_text() == "fig\n"
 
 
 def test_a_table_that_each_run_changes_is_refused():
