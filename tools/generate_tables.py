@@ -1,10 +1,11 @@
 """Regenerate the tables that the binary embeds: tools/python tools/generate_tables.py
 
-tests/test_generated_tables.py fails when they differ from what the pinned judges say.
+With --check it writes nothing, and fails when they differ from what the pinned judges say.
 """
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -106,4 +107,7 @@ def tables() -> dict[Path, str]:
 
 if __name__ == "__main__":
     for path, content in tables().items():
-        path.write_text(content)
+        if "--check" not in sys.argv:
+            path.write_text(content)
+        elif path.read_text() != content:
+            sys.exit(f"{path.name} is stale: run tools/python tools/generate_tables.py")
