@@ -11,11 +11,13 @@ add_library(tf2onnx STATIC
   ir/match.cc
   ir/parser.cc
   ir/printer.cc
+  ir/regions.cc
   ir/tensor.cc
   ir/traversal.cc
   ir/type.cc
   ir/verifier.cc
   onnx_ops/builder.cc
+  onnx_ops/control_flow.cc
   onnx_ops/evaluate.cc
   onnx_ops/infer.cc
   onnx_ops/libonnx.cc
@@ -69,29 +71,54 @@ add_library(tf2onnx STATIC
   normalize/variable_ops.cc
   handlers/activations.cc
   handlers/arithmetic.cc
+  handlers/audio.cc
+  handlers/bits.cc
   handlers/block_rearrangements.cc
+  handlers/box_suppression.cc
+  handlers/colors.cc
+  handlers/complex_numbers.cc
   handlers/convolutions.cc
+  handlers/crops.cc
+  handlers/cumulative.cc
+  handlers/diagonals.cc
+  handlers/dispatch.cc
   handlers/fake_quantization.cc
+  handlers/families.cc
+  handlers/fourier_transforms.cc
   handlers/gathers.cc
+  handlers/gradients.cc
   handlers/input_types.cc
   handlers/joins_and_splits.cc
+  handlers/linear_algebra.cc
+  handlers/lists.cc
   handlers/logic.cc
   handlers/lookups.cc
+  handlers/losses.cc
   handlers/lowering.cc
   handlers/matrix_products.cc
   handlers/node_context.cc
   handlers/normalizations.cc
   handlers/pads.cc
   handlers/partitions.cc
+  handlers/patches.cc
   handlers/pools.cc
+  handlers/quantization.cc
+  handlers/ragged.cc
   handlers/random.cc
+  handlers/recurrent_cells.cc
   handlers/reductions.cc
   handlers/registry.cc
   handlers/resizes.cc
   handlers/scatters.cc
+  handlers/searches.cc
+  handlers/segments.cc
+  handlers/sets.cc
   handlers/shapes.cc
   handlers/slices.cc
   handlers/sources.cc
+  handlers/sparse.cc
+  handlers/special_functions.cc
+  handlers/strings.cc
   handlers/window.cc
   optimizer/cheaper_ops.cc
   optimizer/fold_affine.cc
@@ -108,6 +135,7 @@ add_library(tf2onnx STATIC
   emitter/kernels.cc
   emitter/legalize.cc
   emitter/naming.cc
+  emitter/region_limits.cc
   emitter/respell.cc
   emitter/widen.cc
   emitter/writer.cc

@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
+#include "handlers/dispatch.h"
 #include "normalize/find_outputs.h"
 #include "normalize/op_roles.h"
 #include "normalize/variable_accesses.h"

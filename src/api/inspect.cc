@@ -165,6 +165,9 @@ Inspection InspectOrThrow(const InspectOptions& options) {
     interface = Normalize(model, request, log);
     is_users_mistake = false;
     lowered = Lower(interface, kDefaultOpset, silent, matches);
+    // `convert` moves to a newer opset by itself.
+    if (std::ranges::any_of(lowered->problems, IsAboutOpset))
+      lowered = Lower(interface, kNewestOpset, silent, matches);
     Assess(options.source, model, interface, *lowered, inspection);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kUsage && is_users_mistake) throw;

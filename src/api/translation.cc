@@ -1,5 +1,7 @@
 #include "api/translation.h"
 
+#include <algorithm>
+
 #include "ir/verifier.h"
 #include "onnx_ops/builder.h"
 #include "optimizer/optimizer.h"
@@ -13,7 +15,14 @@ Translation Translate(const Interface& interface, int opset) {
     translation.messages.emplace_back(level, text);
   });
   translation.lowered = Lower(interface, opset, log);
-  if (!translation.lowered.problems.empty()) return translation;
+  std::vector<Problem>& problems = translation.lowered.problems;
+  if (std::ranges::all_of(problems, IsAboutOpset)) {
+    for (const auto& [node, error] : std::exchange(problems, {})) {
+      translation.obstacles.push_back({node->name, error.what()});
+    }
+  }
+  std::erase_if(problems, IsAboutOpset);
+  if (!translation.ok()) return translation;
   Graph& graph = *translation.lowered.graph;
   Verify(graph);
   log.Detail("after lowering: ", graph.nodes().size(), " nodes and constants");

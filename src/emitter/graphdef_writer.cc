@@ -60,6 +60,7 @@ struct AttrWriter {
   void operator()(const Shape& shape) const { Write(shape, *proto.mutable_shape()); }
   void operator()(const Tensor& tensor) const { Write(tensor, *proto.mutable_tensor()); }
   void operator()(const FunctionRef& function) const { Write(function, *proto.mutable_func()); }
+  void operator()(const Region& /*region*/) const { FailInternal("a GraphDef has no regions"); }
 
   template <typename T>
   void operator()(const std::vector<T>& items) const {

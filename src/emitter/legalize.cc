@@ -4,8 +4,11 @@
 
 #include "base/text.h"
 #include "emitter/decompose.h"
+#include "emitter/region_limits.h"
 #include "emitter/respell.h"
 #include "emitter/widen.h"
+#include "ir/regions.h"
+#include "ir/traversal.h"
 #include "ir/verifier.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/rewrite.h"
@@ -13,15 +16,20 @@
 namespace tf2onnx {
 
 std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log) {
-  RewriteNodes(
-      graph, [&](Builder& b, Node& node) { return OneOrNone(Decompose(b, node, opset)); },
-      NewNodes::kRewriteToo);
+  const auto decompose = [&](Builder& b, Node& node) {
+    return OneOrNone(Decompose(b, node, opset));
+  };
+  ForEachGraph(graph, [&](Graph& each) { RewriteNodes(each, decompose, NewNodes::kRewriteToo); });
 
   std::vector<Obstacle> obstacles;
   std::map<std::string, std::vector<std::string>> narrowed;
-  RewriteNodes(graph, [&](Builder& builder, Node& node) {
+  const auto spell = [&](Builder& builder, Node& node) {
     if (IsMlOp(node.op)) return Values{};
     try {
+      if (HasRegionsOrLists(node)) {
+        CheckRegionsAndLists(node, opset);
+        return Values{};
+      }
       Respell(builder, node, opset);
       const Widened widened = Widen(builder, node, opset);
       if (widened.loses_precision) narrowed[node.op].push_back(node.name);
@@ -31,7 +39,8 @@ std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log) {
       obstacles.push_back({node.name, error.what()});
       return Values{};
     }
-  });
+  };
+  ForEachGraph(graph, [&](Graph& each) { RewriteNodes(each, spell); });
   Verify(graph);
   for (const auto& [op, nodes] : narrowed) {
     log.Warn(ListOf(nodes, 1), ": computed in float32, as ONNX Runtime has no float64 ", op,

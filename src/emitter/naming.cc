@@ -5,7 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
-#include "emitter/name_pool.h"
+#include "ir/regions.h"
 #include "ir/traversal.h"
 
 namespace tf2onnx {
@@ -18,46 +18,82 @@ std::string DimensionName(std::string_view tensor, size_t axis) {
   return absl::StrCat(absl::ascii_isdigit(name[0]) ? "_" : "", name, "_dim", axis);
 }
 
+// Identity takes a sequence only from opset 14. Ours are never empty.
+Value* Copy(Graph& graph, const std::string& name, Value* value) {
+  if (!value->type.list) return graph.AddNode("Identity", name, {value})->AddOutput(value->type);
+  Node* zero = graph.AddNode("Constant", name, {});
+  zero->attributes.Set("value", Tensor::FromInts(DType::kInt64, {}, {0}));
+  Value* first =
+      graph.AddNode("SequenceAt", name, {value, zero->AddOutput({DType::kInt64, Dims{}})})
+          ->AddOutput({value->dtype(), std::nullopt});
+  Value* longer = graph.AddNode("SequenceInsert", name, {value, first})->AddOutput(value->type);
+  return graph.AddNode("SequenceErase", name, {longer})->AddOutput(value->type);
+}
+
 }  // namespace
 
-void SeparateOutputs(Graph& graph) {
-  ValueSet taken;
-  for (int64_t i = 0; i < std::ssize(graph.outputs()); ++i) {
-    Value* value = graph.outputs()[i];
-    const std::string& name = graph.output_names()[i];
-    const bool can_be_named = value->producer() != nullptr
-                                  ? value->constant() == nullptr && taken.insert(value).second
-                                  : value->name == name;
-    if (can_be_named) continue;
-    graph.results().SetInput(i, graph.AddNode("Identity", name, {value})->AddOutput(value->type));
-  }
+void SeparateOutputs(Graph& model) {
+  ForEachGraph(model, [&](Graph& graph) {
+    ValueSet taken;
+    for (int64_t i = 0; i < std::ssize(graph.outputs()); ++i) {
+      Value* value = graph.outputs()[i];
+      const std::string& name = graph.output_names()[i];
+      const bool can_be_named = value->producer() != nullptr
+                                    ? value->constant() == nullptr && taken.insert(value).second
+                                    : &graph == &model && value->name == name;
+      if (!can_be_named) graph.results().SetInput(i, Copy(graph, name, value));
+    }
+  });
 }
 
 Names::Names(const Graph& graph) {
-  NamePool value_pool;
-  for (const Value* input : graph.inputs()) values[input] = value_pool.Take(input->name);
+  for (const Value* input : graph.inputs()) values[input] = value_pool_.Take(input->name);
   for (size_t i = 0; i < graph.outputs().size(); ++i) {
     if (values.contains(graph.outputs()[i])) continue;
-    values[graph.outputs()[i]] = value_pool.Take(graph.output_names()[i]);
+    values[graph.outputs()[i]] = value_pool_.Take(graph.output_names()[i]);
   }
+  NameNodes(graph);
+}
 
+void Names::NameNodes(const Graph& graph) {
   absl::flat_hash_map<std::string_view, int> nodes_per_source;
   for (const Node& node : graph.nodes()) nodes_per_source[node.name] += node.op != "Constant";
-  NamePool node_pool;
   for (const Node& node : graph.nodes()) {
     if (node.op == "Constant") {
-      const bool is_argument = nodes_per_source[node.name] > 0 || node.name.empty();
-      values[node.output()] = value_pool.Take(is_argument ? node.name + "/const" : node.name);
+      NameConstant(node, nodes_per_source[node.name] > 0 || node.name.empty());
       continue;
     }
     const bool alone = nodes_per_source[node.name] == 1 && !node.name.empty();
-    const std::string& name = nodes[&node] =
-        node_pool.Take(alone ? node.name : absl::StrCat(node.name, "/", node.op));
+    const std::string name = nodes[&node] =
+        node_pool_.Take(alone ? node.name : absl::StrCat(node.name, "/", node.op));
     for (const Value* output : node.outputs()) {
       if (values.contains(output)) continue;
-      values[output] = value_pool.Take(output->name.empty() ? name : output->name);
+      values[output] = value_pool_.Take(output->name.empty() ? name : output->name);
+    }
+    for (const Graph* region : RegionsOf(node)) {
+      for (const Value* input : region->inputs()) {
+        const Value* captured = CapturedBy(node, input);
+        values.emplace(input, captured != nullptr
+                                  ? std::string(values.at(captured))
+                                  : value_pool_.Take(absl::StrCat(name, "/in", input->index())));
+      }
+      NameNodes(*region);
     }
   }
+}
+
+void Names::NameConstant(const Node& node, bool is_argument) {
+  const Tensor& tensor = *node.output()->constant();
+  if (!tensor.is_small()) {
+    std::vector<const Value*>& alike = large_constants_[tensor.Hash()];
+    for (const Value* other : alike) {
+      if (!other->constant()->KnownEqual(tensor)) continue;
+      values.emplace(node.output(), std::string(values.at(other)));
+      return;
+    }
+    alike.push_back(node.output());
+  }
+  values[node.output()] = value_pool_.Take(is_argument ? node.name + "/const" : node.name);
 }
 
 std::vector<Declaration> Declarations(const Graph& graph) {

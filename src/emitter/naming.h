@@ -4,12 +4,13 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "emitter/name_pool.h"
 #include "ir/graph.h"
 
 namespace tf2onnx {
 
 // Gives each output a value of its own, as ONNX names an output by naming its value.
-void SeparateOutputs(Graph& graph);
+void SeparateOutputs(Graph& model);
 
 // The names in the written model, unique throughout it. A value that is exactly a TensorFlow
 // tensor has its name ("conv/Relu:0"); everything else is named after its source node.
@@ -17,7 +18,16 @@ struct Names {
   explicit Names(const Graph& graph);
 
   absl::flat_hash_map<const Node*, std::string> nodes;
+  // A capture has the name of what it captures, and copies of one large constant share a name.
   absl::flat_hash_map<const Value*, std::string> values;
+
+ private:
+  void NameNodes(const Graph& graph);
+  void NameConstant(const Node& node, bool is_argument);
+
+  NamePool node_pool_;
+  NamePool value_pool_;
+  absl::flat_hash_map<size_t, std::vector<const Value*>> large_constants_;
 };
 
 // An input or output as the model declares it.

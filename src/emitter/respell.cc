@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/axes.h"
 #include "ir/match.h"
+#include "onnx_ops/libonnx.h"
 #include "onnx_ops/op_traits.h"
 
 namespace tf2onnx {
@@ -87,6 +89,17 @@ void MoveArgumentsToAttributes(Node& node, int opset) {
   KeepInputs(node, 1);
 }
 
+void RespellDft(Node& node) {
+  const std::optional<Ints> axis = ConstantInts(node.optional_input(2));
+  node.attributes.Set("axis", NormalizeAxis(axis ? axis->at(0) : -2, node.input(0)->rank()));
+  KeepInputs(node, node.optional_input(1) != nullptr ? 2 : 1);
+}
+
+void RespellGridSample(Node& node) {
+  const auto mode = node.attributes.GetOr<std::string>("mode", "linear");
+  node.attributes.Set("mode", mode == "nearest" ? mode : "bi" + mode);
+}
+
 bool HasNegativeAxis(const Node& node) {
   return node.attributes.GetOr<int64_t>("axis", 0) < 0 ||
          std::ranges::any_of(node.attributes.GetOr<Ints>("axes", {}), [](auto a) { return a < 0; });
@@ -102,6 +115,8 @@ bool Broadcasts(const Node& node) {
 
 void Respell(Builder& builder, Node& node, int opset) {
   if (node.op == "Resize") RespellResize(builder, node, opset);
+  if (node.op == "DFT" && opset < 20) RespellDft(node);
+  if (node.op == "GridSample" && opset < 20) RespellGridSample(node);
   MoveArgumentsToAttributes(node, opset);
   if (opset < 18) node.attributes.Erase("num_outputs");
   if (opset < 14) node.attributes.Erase("allowzero");
@@ -113,6 +128,7 @@ void Respell(Builder& builder, Node& node, int opset) {
   if (opset < 11 && HasNegativeAxis(node)) Lacks(node, "an axis counted from the end");
   if (opset < 8 && IsOneOf(node.op, {"Max", "Min"}) && Broadcasts(node))
     Lacks(node, "broadcasting");
+  if (const auto name = AttributeMissingAt(node, opset)) Lacks(node, "the attribute " + *name);
 }
 
 }  // namespace tf2onnx

@@ -4,10 +4,12 @@
 #include <array>
 #include <limits>
 
+#include "absl/container/flat_hash_set.h"
 #include "base/atomic_file.h"
 #include "base/checked_math.h"
 #include "base/wire_format.h"
 #include "emitter/naming.h"
+#include "ir/regions.h"
 #include "onnx/checker.h"
 #include "onnx/common/constants.h"
 #include "onnx/shape_inference/implementation.h"
@@ -59,14 +61,86 @@ struct Skeleton {
   std::vector<StreamedWeight> weights;
 };
 
-void AddNode(const Node& node, const Names& names, onnx::NodeProto& proto) {
-  proto.set_op_type(node.op);
-  if (IsMlOp(node.op)) proto.set_domain(onnx::AI_ONNX_ML_DOMAIN);
-  proto.set_name(names.nodes.at(&node));
-  for (const Value* input : node.inputs()) proto.add_input(input ? names.values.at(input) : "");
-  for (const Value* output : node.outputs()) proto.add_output(names.values.at(output));
-  for (const auto& [name, value] : node.attributes) ToOnnx(name, value, *proto.add_attribute());
+// Sizes that are not static get no name: a name would claim the same size in every iteration.
+void DeclareInRegion(const std::string& name, const Type& type, onnx::ValueInfoProto& proto) {
+  proto.set_name(name);
+  onnx::TypeProto* whole = proto.mutable_type();
+  if (type.list) whole = whole->mutable_sequence_type()->mutable_elem_type();
+  whole->mutable_tensor_type()->set_elem_type(ToOnnx(type.dtype));
+  if (type.list || !type.shape) return;
+  auto* shape = whole->mutable_tensor_type()->mutable_shape();
+  for (const Dim& dim : *type.shape) {
+    auto* size = shape->add_dim();
+    if (dim.is_static()) size->set_dim_value(dim.value());
+  }
 }
+
+class NodeWriter {
+ public:
+  NodeWriter(const Graph& model, Skeleton& skeleton) : names_(model), skeleton_(skeleton) {}
+
+  void AddNodes(const Graph& graph, onnx::GraphProto& proto) {
+    for (const Node& node : graph.nodes()) {
+      if (node.op == "Constant") {
+        AddConstant(*node.output(), proto);
+      } else {
+        AddNode(node, *proto.add_node());
+      }
+    }
+  }
+
+ private:
+  // Large ones go to the main graph, where all regions can share them.
+  void AddConstant(const Value& value, onnx::GraphProto& own_graph) {
+    const Tensor& tensor = *value.constant();
+    const std::string& name = names_.values.at(&value);
+    if (!tensor.is_small() && !large_constants_.insert(name).second) return;
+    const bool streamed = IsStreamed(tensor);
+    onnx::GraphProto& home = tensor.is_small() ? own_graph : *skeleton_.model.mutable_graph();
+    onnx::TensorProto& weight =
+        streamed ? skeleton_.weights.emplace_back(onnx::TensorProto(), tensor).header
+                 : *home.add_initializer();
+    weight.set_name(name);
+    ToOnnx(tensor, !streamed, weight);
+  }
+
+  void AddNode(const Node& node, onnx::NodeProto& proto) {
+    proto.set_op_type(node.op);
+    if (IsMlOp(node.op)) proto.set_domain(onnx::AI_ONNX_ML_DOMAIN);
+    proto.set_name(names_.nodes.at(&node));
+    for (int64_t i = 0; i < OwnInputCount(node); ++i) {
+      const Value* input = node.inputs()[i];
+      proto.add_input(input != nullptr ? names_.values.at(input) : "");
+    }
+    for (const Value* output : node.outputs()) proto.add_output(names_.values.at(output));
+    for (const auto& [name, value] : node.attributes) {
+      if (const auto* region = std::get_if<Region>(&value)) {
+        onnx::AttributeProto& attribute = *proto.add_attribute();
+        attribute.set_name(name);
+        attribute.set_type(onnx::AttributeProto::GRAPH);
+        attribute.mutable_g()->set_name(absl::StrCat(proto.name(), "/", name));
+        AddRegion(node, *region->graph, *attribute.mutable_g());
+      } else if (!name.starts_with('_')) {
+        ToOnnx(name, value, *proto.add_attribute());
+      }
+    }
+  }
+
+  void AddRegion(const Node& owner, const Graph& region, onnx::GraphProto& proto) {
+    for (const Value* input : region.inputs()) {
+      if (CapturedBy(owner, input) != nullptr) continue;
+      DeclareInRegion(names_.values.at(input), input->type, *proto.add_input());
+    }
+    for (const Value* output : region.outputs()) {
+      DeclareInRegion(names_.values.at(output), output->type, *proto.add_output());
+    }
+    AddNodes(region, proto);
+  }
+
+  Names names_;
+  Skeleton& skeleton_;
+  absl::flat_hash_set<std::string> large_constants_;
+};
 
 Skeleton BuildSkeleton(const Graph& graph, int opset) {
   Skeleton skeleton;
@@ -75,7 +149,7 @@ Skeleton BuildSkeleton(const Graph& graph, int opset) {
   model.set_producer_name("tf2onnx-cpp");
   model.set_producer_version(TF2ONNX_VERSION);
   model.add_opset_import()->set_version(opset);
-  if (std::ranges::any_of(graph.nodes(), IsMlOp, &Node::op)) {
+  if (HasNode(graph, [](const Node& node) { return IsMlOp(node.op); })) {
     onnx::OperatorSetIdProto& ml = *model.add_opset_import();
     ml.set_domain(onnx::AI_ONNX_ML_DOMAIN);
     ml.set_version(2);
@@ -87,20 +161,7 @@ Skeleton BuildSkeleton(const Graph& graph, int opset) {
     Declare(declaration,
             proto.input_size() < input_count ? *proto.add_input() : *proto.add_output());
   }
-  const Names names(graph);
-  for (const Node& node : graph.nodes()) {
-    const Tensor* tensor = node.output()->constant();
-    if (tensor == nullptr) {
-      AddNode(node, names, *proto.add_node());
-      continue;
-    }
-    const bool streamed = IsStreamed(*tensor);
-    onnx::TensorProto& weight =
-        streamed ? skeleton.weights.emplace_back(onnx::TensorProto(), *tensor).header
-                 : *proto.add_initializer();
-    weight.set_name(names.values.at(node.output()));
-    ToOnnx(*tensor, !streamed, weight);
-  }
+  NodeWriter(graph, skeleton).AddNodes(graph, proto);
   return skeleton;
 }
 

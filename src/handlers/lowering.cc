@@ -4,8 +4,8 @@
 #include <map>
 
 #include "base/text.h"
+#include "handlers/dispatch.h"
 #include "handlers/input_types.h"
-#include "handlers/registry.h"
 #include "ir/axes.h"
 #include "normalize/op_roles.h"
 #include "onnx_ops/rewrite.h"
@@ -22,14 +22,16 @@ class Lowering {
   Lowered Run(const std::vector<Node*>& also) {
     const std::vector<Node*> needed = interface_.NeededNodes();
     for (const Port& port : interface_.inputs) {
-      ports_[port.value] = {&port, graph_->AddInput(port.onnx_name, {port.value->dtype(), {}})};
+      ports_[port.value] = {
+          &port, graph_->AddInput(port.onnx_name, {StorageType(port.value->dtype()), {}})};
     }
     const std::vector<Node*> order = LoweringOrder(needed, also);
     BindInputsThatNeedNoType(order);
     for (const Node* node : order) LowerNode(*node);
 
     Lowered result;
-    for (const auto& [source, value] : lowered_) result.types[source] = value->type;
+    for (const auto& [source, value] : lowered_)
+      result.types[source] = SourceType(*source, value->type);
     for (const Port& port : interface_.outputs) AddOutput(port);
     result.problems = ProblemsAmong(needed);
     if (result.problems.empty()) ReportWarnings(needed);
@@ -84,7 +86,7 @@ class Lowering {
     builder_.SetOrigin(source->producer()->name);
     Shape shape = InputShape(interface_, *port, found, graph_->symbols, log_);
     if (!port->as_channels_first) {
-      lowered_[source] = builder_.Refine(input, shape);
+      lowered_[source] = builder_.Refine(input, LoweredType({source->dtype(), shape}).shape);
       return;
     }
     const int64_t rank = ImageRank(*port, shape, "--inputs-as-nchw");
@@ -119,30 +121,13 @@ class Lowering {
   }
 
   Value* Opaque(const Value* source) {
-    const Type type = {source->dtype(), DeclaredShape(*source)};
+    const Type type = LoweredType({source->dtype(), DeclaredShape(*source)});
     return builder_.Raw("Opaque", {}, {}, {type})->output();
   }
 
   Values RunHandler(const Node& node, const Values& inputs) {
-    if (node.defect) Fail(node.defect->kind(), node.defect->what());
-    const Handler* handler = Registry::BuiltIn().Find(node.op);
-    if (handler == nullptr) FailUnsupported(kNoHandler);
-    for (const Values& values : {node.inputs(), node.outputs()}) {
-      for (const Value* value : values) {
-        if (ExistsInOnnx(value->dtype()) || (value->producer() == &node && value->index() > 0))
-          continue;
-        if (value->producer() != &node) Fail(ErrorKind::kNotStatic, "it reads ", value->name);
-        FailUnsupported(NameOf(value->dtype()), " tensors are not supported");
-      }
-    }
     NodeContext context(node, inputs, builder_, opset_);
-    Values results = (*handler)(context);
-    for (size_t i = 0; i < results.size(); ++i) {
-      if (results[i]->dtype() != node.output(i)->dtype()) {
-        FailInvalid("it gives ", NameOf(results[i]->dtype()), ", but declares ",
-                    NameOf(node.output(i)->dtype()));
-      }
-    }
+    Values results = Dispatch(context);
     if (!context.warnings().empty()) warnings_[&node] = context.warnings();
     return results;
   }
@@ -176,7 +161,7 @@ class Lowering {
       const bool failed = source->index() >= std::ssize(results);
       Value* value = failed ? Opaque(source) : results[source->index()];
       if (ports_.contains(source)) {
-        BindInput(source, value->type.shape);
+        BindInput(source, SourceType(*source, value->type).shape);
         continue;
       }
       if (failed || after_failure) doubtful_.insert(source);
@@ -189,7 +174,7 @@ class Lowering {
     const ValueSet read = interface_.NeededValues();
     std::vector<Problem> problems;
     for (const Port& port : interface_.inputs) {
-      if (ExistsInOnnx(port.value->dtype())) continue;
+      if (ExistsInOnnx(StorageType(port.value->dtype()))) continue;
       problems.push_back(
           {port.value->producer(),
            Error(ErrorKind::kUnsupported,

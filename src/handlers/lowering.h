@@ -16,6 +16,10 @@ struct Problem {
   Error error;
 };
 
+inline bool IsAboutOpset(const Problem& problem) {
+  return problem.error.kind() == ErrorKind::kWrongOpset;
+}
+
 struct Lowered {
   // Not a model to use if there are problems: a node that failed is an "Opaque" op in it.
   std::unique_ptr<Graph> graph;
@@ -28,8 +32,5 @@ struct Lowered {
 // are found in one run. `also` are further source nodes whose types the caller wants.
 Lowered Lower(const Interface& interface, int opset, const Log& log,
               const std::vector<Node*>& also = {});
-
-// The reason in a Problem for an op that has no handler at all.
-inline constexpr std::string_view kNoHandler = "not supported";
 
 }  // namespace tf2onnx

@@ -4,6 +4,10 @@
 
 namespace tf2onnx {
 
+void NodeContext::RequireOpset(int lowest, std::string_view what) const {
+  if (opset_ < lowest) Fail(ErrorKind::kWrongOpset, "needs ", what);
+}
+
 Value* NodeContext::input(int64_t index) const {
   if (index >= input_count()) FailInvalid("it lacks input ", index);
   return inputs_[index];

@@ -19,6 +19,10 @@ class NodeContext {
   const std::string& op() const { return source_.op; }
   // The target. Handlers ask only where an older opset needs another algorithm.
   int opset() const { return opset_; }
+  // Refuses an older target. The user is then told the lowest opset that works.
+  void RequireOpset(int lowest, std::string_view what) const;
+  // The TensorFlow node itself.
+  const Node& source() const { return source_; }
 
   const Values& inputs() const { return inputs_; }
   int64_t input_count() const { return std::ssize(inputs_); }

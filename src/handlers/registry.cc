@@ -1,44 +1,40 @@
 #include "handlers/registry.h"
 
+#include <algorithm>
+
 namespace tf2onnx {
 
-const Registry& Registry::BuiltIn() {
-  static const Registry built_in = [] {
-    Registry registry;
-    RegisterActivations(registry);
-    RegisterArithmetic(registry);
-    RegisterBlockRearrangements(registry);
-    RegisterConvolutions(registry);
-    RegisterFakeQuantization(registry);
-    RegisterGathers(registry);
-    RegisterJoinsAndSplits(registry);
-    RegisterLogic(registry);
-    RegisterLookups(registry);
-    RegisterMatrixProducts(registry);
-    RegisterNormalizations(registry);
-    RegisterPads(registry);
-    RegisterPartitions(registry);
-    RegisterPools(registry);
-    RegisterRandom(registry);
-    RegisterReductions(registry);
-    RegisterResizes(registry);
-    RegisterScatters(registry);
-    RegisterShapes(registry);
-    RegisterSlices(registry);
-    RegisterSources(registry);
-    return registry;
-  }();
-  return built_in;
+void Registry::Limit(const OpNames& ops, std::string_view limit) {
+  for (const std::string& op : ops) entries_[op].limits.emplace_back(limit);
 }
 
-const Handler* Registry::Find(std::string_view op) const {
-  const auto found = handlers_.find(op);
-  return found != handlers_.end() ? &found->second : nullptr;
+const Handler* Registry::Find(std::string_view op, Operands operands) const {
+  const auto entry = entries_.find(op);
+  if (entry == entries_.end()) return nullptr;
+  const auto found = entry->second.handlers.find(operands);
+  return found != entry->second.handlers.end() ? &found->second : nullptr;
 }
 
-void Registry::Insert(std::string_view op, Handler handler) {
-  if (handlers_.contains(op)) FailInternal(op, " has two handlers");
-  handlers_[op] = std::move(handler);
+std::vector<std::string> Registry::Ops() const {
+  std::vector<std::string> ops;
+  for (const auto& [op, entry] : entries_) {
+    if (!entry.handlers.empty()) ops.push_back(op);
+  }
+  std::ranges::sort(ops);
+  return ops;
+}
+
+std::vector<std::string> Registry::LimitsOf(std::string_view op) const {
+  const auto entry = entries_.find(op);
+  return entry != entries_.end() ? entry->second.limits : std::vector<std::string>();
+}
+
+void Registry::Insert(const OpNames& ops, Operands operands, const Handler& handler) {
+  for (const std::string& op : ops) {
+    if (!entries_[op].handlers.emplace(operands, handler).second) {
+      FailInternal(op, " has two handlers");
+    }
+  }
 }
 
 }  // namespace tf2onnx

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "handlers/node_context.h"
@@ -14,59 +15,57 @@ namespace tf2onnx {
 // Builds a node's outputs. One that it leaves off the end is refused if the model reads it.
 using Handler = std::function<Values(NodeContext&)>;
 
+// The kinds of node that an op can have a handler for.
+enum class Operands {
+  // Quantized tensors count as the integers that they are stored as.
+  kReal,
+  // An input or output is complex. The handler sees it as floats with a last axis of 2.
+  kComplex,
+  // An input or output is a list; see onnx_ops/lists.h.
+  kLists,
+};
+
+// The names of ops: one, or several in braces.
+struct OpNames : std::vector<std::string> {
+  OpNames(const char* op) : vector{op} {}
+  OpNames(std::initializer_list<const char*> ops) : vector(ops.begin(), ops.end()) {}
+};
+
 class Registry {
  public:
   static const Registry& BuiltIn();
 
   // `function` returns Values, or one Value*.
   template <typename Function>
-  void Add(const char* op, Function function) {
+  void Add(const OpNames& ops, Function function, Operands operands = Operands::kReal) {
     if constexpr (std::is_same_v<std::invoke_result_t<Function, NodeContext&>, Values>) {
-      Insert(op, std::move(function));
+      Insert(ops, operands, std::move(function));
     } else {
-      Insert(op, [function](NodeContext& node) { return Values{function(node)}; });
+      Insert(ops, operands, [function](NodeContext& node) { return Values{function(node)}; });
     }
   }
-  template <typename Function>
-  void Add(std::initializer_list<const char*> ops, Function function) {
-    for (const char* op : ops) Add(op, function);
-  }
+  // Tells users, in a few words, which modes of these ops are refused or inexact.
+  void Limit(const OpNames& ops, std::string_view limit);
 
   // Null where the op is unsupported.
-  const Handler* Find(std::string_view op) const;
+  const Handler* Find(std::string_view op, Operands operands = Operands::kReal) const;
+  // Every op that has a handler, sorted.
+  std::vector<std::string> Ops() const;
+  std::vector<std::string> LimitsOf(std::string_view op) const;
 
  private:
-  void Insert(std::string_view op, Handler handler);
+  struct Entry {
+    absl::flat_hash_map<Operands, Handler> handlers;
+    std::vector<std::string> limits;
+  };
+  void Insert(const OpNames& ops, Operands operands, const Handler& handler);
 
-  absl::flat_hash_map<std::string, Handler> handlers_;
+  absl::flat_hash_map<std::string, Entry> entries_;
 };
 
 // The handler of an op that is just this ONNX op on the same inputs.
 inline auto Direct(const char* onnx_op) {
   return [onnx_op](NodeContext& node) { return node.builder().Op(onnx_op, node.inputs()); };
 }
-
-// One for each file of handlers.
-void RegisterActivations(Registry& registry);
-void RegisterArithmetic(Registry& registry);
-void RegisterBlockRearrangements(Registry& registry);
-void RegisterConvolutions(Registry& registry);
-void RegisterFakeQuantization(Registry& registry);
-void RegisterGathers(Registry& registry);
-void RegisterJoinsAndSplits(Registry& registry);
-void RegisterLogic(Registry& registry);
-void RegisterLookups(Registry& registry);
-void RegisterMatrixProducts(Registry& registry);
-void RegisterNormalizations(Registry& registry);
-void RegisterPads(Registry& registry);
-void RegisterPartitions(Registry& registry);
-void RegisterPools(Registry& registry);
-void RegisterRandom(Registry& registry);
-void RegisterReductions(Registry& registry);
-void RegisterResizes(Registry& registry);
-void RegisterScatters(Registry& registry);
-void RegisterShapes(Registry& registry);
-void RegisterSlices(Registry& registry);
-void RegisterSources(Registry& registry);
 
 }  // namespace tf2onnx

@@ -10,7 +10,7 @@ bool SameValue(const T& a, const T& b) {
   if constexpr (std::is_same_v<T, Tensor>) {
     return a.KnownEqual(b);
   } else if constexpr (std::is_same_v<T, Shape> || std::is_same_v<T, std::vector<Shape>> ||
-                       std::is_same_v<T, FunctionRef> ||
+                       std::is_same_v<T, FunctionRef> || std::is_same_v<T, Region> ||
                        std::is_same_v<T, std::vector<FunctionRef>>) {
     return false;
   } else {

@@ -15,6 +15,7 @@
 namespace tf2onnx {
 
 class Attributes;
+class Graph;
 
 // A function of the model's library, with the values of its attribute placeholders.
 struct FunctionRef {
@@ -22,9 +23,14 @@ struct FunctionRef {
   std::shared_ptr<const Attributes> attributes;
 };
 
+// The body of a Loop or a branch of an If; see ir/regions.h.
+struct Region {
+  std::shared_ptr<Graph> graph;
+};
+
 // An empty list is always stored as Ints: TensorFlow's files don't say what it is a list of.
 using Attribute = std::variant<int64_t, float, bool, std::string, DType, Shape, Tensor, FunctionRef,
-                               Ints, std::vector<float>, std::vector<std::string>,
+                               Region, Ints, std::vector<float>, std::vector<std::string>,
                                std::vector<DType>, std::vector<Shape>, std::vector<FunctionRef>>;
 
 // Sorted by name, so that equal nodes print and compare equal.

@@ -57,20 +57,20 @@ Dim BetterKnown(const Dim& a, const Dim& b) {
 
 Dim Symbols::Fresh() {
   Dim dim;
-  dim.symbol_ = ++count_;
+  dim.symbol_ = ++supply_->count;
   dim.scale_ = 1;
   return dim;
 }
 
 Dim Symbols::Named(const std::string& name) {
-  for (const auto& [known, dim] : named_) {
+  for (const auto& [known, dim] : supply_->named) {
     if (known == name) return dim;
   }
-  return named_.emplace_back(name, Fresh().AsSize()).second;
+  return supply_->named.emplace_back(name, Fresh().AsSize()).second;
 }
 
 std::optional<std::string> Symbols::NameOf(const Dim& dim) const {
-  for (const auto& [name, known] : named_) {
+  for (const auto& [name, known] : supply_->named) {
     if (known.SameAs(dim)) return name;
   }
   return std::nullopt;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -51,7 +52,7 @@ class Dim {
 // Of two descriptions of one integer, the more useful. Older symbols lead back to the inputs.
 Dim BetterKnown(const Dim& a, const Dim& b);
 
-// Hands out the symbols of one model.
+// Hands out the symbols of one model. A copy draws on the same supply.
 class Symbols {
  public:
   Dim Fresh();
@@ -60,9 +61,15 @@ class Symbols {
   // Only for a plain symbol that Named() made.
   std::optional<std::string> NameOf(const Dim& dim) const;
 
+  // Symbols are numbered from 1, in the order they are made.
+  int count() const { return supply_->count; }
+
  private:
-  int count_ = 0;
-  std::vector<std::pair<std::string, Dim>> named_;
+  struct Supply {
+    int count = 0;
+    std::vector<std::pair<std::string, Dim>> named;
+  };
+  std::shared_ptr<Supply> supply_ = std::make_shared<Supply>();
 };
 
 }  // namespace tf2onnx

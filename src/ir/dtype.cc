@@ -37,6 +37,27 @@ std::optional<DType> ParseDType(std::string_view name) {
 
 int64_t SizeOf(DType dtype) { return FactsOf(dtype).size; }
 
+DType StorageType(DType dtype) {
+  switch (dtype) {
+    case DType::kComplex64:
+      return DType::kFloat32;
+    case DType::kComplex128:
+      return DType::kFloat64;
+    case DType::kQInt8:
+      return DType::kInt8;
+    case DType::kQUInt8:
+      return DType::kUInt8;
+    case DType::kQInt16:
+      return DType::kInt16;
+    case DType::kQUInt16:
+      return DType::kUInt16;
+    case DType::kQInt32:
+      return DType::kInt32;
+    default:
+      return dtype;
+  }
+}
+
 bool HoldsExactly(DType wide, DType narrow) {
   if (wide == narrow) return true;
   if (!IsNumberOrBool(wide) || !IsNumberOrBool(narrow)) return false;

@@ -45,7 +45,14 @@ inline bool IsUnsigned(DType dtype) { return dtype >= DType::kUInt8 && dtype <= 
 inline bool IsInteger(DType dtype) { return IsSigned(dtype) || IsUnsigned(dtype); }
 inline bool IsFloat(DType dtype) { return dtype >= DType::kFloat16 && dtype <= DType::kFloat64; }
 inline bool IsNumberOrBool(DType dtype) { return dtype >= DType::kBool && dtype < DType::kString; }
+inline bool IsComplex(DType dtype) {
+  return dtype == DType::kComplex64 || dtype == DType::kComplex128;
+}
 inline bool ExistsInOnnx(DType dtype) { return IsNumberOrBool(dtype) || dtype == DType::kString; }
+
+// The ONNX type that stands for a TensorFlow one: a complex number is two floats, and a quantized
+// number is an integer.
+DType StorageType(DType dtype);
 
 // Whether every value of `narrow` is also a value of `wide`.
 bool HoldsExactly(DType wide, DType narrow);

@@ -16,6 +16,8 @@ Values Pointers(const std::vector<std::unique_ptr<Value>>& owned) {
 
 }  // namespace
 
+const Graph* Value::graph() const { return producer_ != nullptr ? producer_->graph_ : graph_; }
+
 void Value::ReplaceUsesWith(Value* other) {
   if (other == this) return;
   while (!uses_.empty()) uses_.back().node->SetInput(uses_.back().index, other);
@@ -94,6 +96,7 @@ Node* Graph::AddNode(std::string op, std::string name, const Values& inputs, Nod
   const auto position = nodes_.emplace(before != nullptr ? before->position_ : nodes_.end(),
                                        std::move(op), std::move(name));
   position->position_ = position;
+  position->graph_ = this;
   position->SetInputs(inputs);
   return &*position;
 }
@@ -111,7 +114,10 @@ void Graph::KeepOnly(const std::vector<Node*>& order) {
   for (Node& node : dropped) node.SetInputs({});
 }
 
-void Graph::TakeNodes(Graph& other) { nodes_.splice(nodes_.end(), other.nodes_); }
+void Graph::TakeNodes(Graph& other) {
+  for (Node& node : other.nodes_) node.graph_ = this;
+  nodes_.splice(nodes_.end(), other.nodes_);
+}
 
 Node* Graph::After(const Node* node) {
   const auto next = std::next(node->position_);
@@ -123,7 +129,17 @@ Values Graph::inputs() const { return Pointers(inputs_); }
 Value* Graph::AddInput(std::string name, Type type) {
   inputs_.push_back(std::make_unique<Value>(std::move(type), nullptr, std::ssize(inputs_)));
   inputs_.back()->name = std::move(name);
+  inputs_.back()->graph_ = this;
   return inputs_.back().get();
+}
+
+void Graph::KeepInputs(const Ints& positions) {
+  std::vector<std::unique_ptr<Value>> kept;
+  for (const int64_t position : positions) {
+    kept.push_back(std::move(inputs_.at(position)));
+    kept.back()->index_ = std::ssize(kept) - 1;
+  }
+  inputs_ = std::move(kept);
 }
 
 void Graph::AddOutput(std::string name, Value* value) {

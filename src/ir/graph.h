@@ -32,6 +32,7 @@ class Value {
   // Null for an input of the graph.
   Node* producer() const { return producer_; }
   int64_t index() const { return index_; }
+  const Graph* graph() const;
   const std::vector<Use>& uses() const { return uses_; }
   void ReplaceUsesWith(Value* other);
 
@@ -52,8 +53,11 @@ class Value {
   std::optional<Dims> elements;
 
  private:
+  friend class Graph;
   friend class Node;
   Node* producer_;
+  // Set only for an input.
+  const Graph* graph_ = nullptr;
   int64_t index_;
   std::vector<Use> uses_;
 };
@@ -92,6 +96,8 @@ class Node {
 
  private:
   friend class Graph;
+  friend class Value;
+  const Graph* graph_ = nullptr;
   Values inputs_;
   // Where each input lists this use, which makes dropping it cheap however wide the fan.
   std::vector<size_t> use_positions_;
@@ -121,6 +127,8 @@ class Graph {
 
   Values inputs() const;
   Value* AddInput(std::string name, Type type);
+  // Keeps the inputs at these positions. No other may be used.
+  void KeepInputs(const Ints& positions);
 
   const Values& outputs() const { return results_.inputs(); }
   const std::vector<std::string>& output_names() const { return output_names_; }
@@ -128,6 +136,7 @@ class Graph {
 
   // The node that uses the graph's outputs. Its control inputs are a function's side effects.
   Node& results() { return results_; }
+  const Node& results() const { return results_; }
 
   Symbols symbols;
 

@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 
 namespace tf2onnx {
 namespace {
@@ -28,6 +29,10 @@ struct AttributePrinter {
   std::string operator()(DType dtype) const { return std::string(NameOf(dtype)); }
   std::string operator()(const Shape& shape) const { return "shape" + ToString(shape); }
   std::string operator()(const FunctionRef& function) const { return "@" + function.name; }
+
+  std::string operator()(const Region& region) const {
+    return absl::StrReplaceAll("\n" + ToString(*region.graph), {{"\n", "\n    "}});
+  }
 
   std::string operator()(float value) const {
     const std::string text = Shortest(value);
@@ -69,7 +74,9 @@ std::string ToString(const Graph& graph) {
   absl::flat_hash_map<const Value*, int> numbers;
   const auto name = [&](const Value* value) -> std::string {
     if (value == nullptr) return "_";
-    if (value->producer() == nullptr) return "%" + value->name;
+    if (value->producer() == nullptr) {
+      return value->name.empty() ? absl::StrCat("%in", value->index()) : "%" + value->name;
+    }
     return absl::StrCat("%", numbers.emplace(value, numbers.size()).first->second);
   };
   const auto type = [&](const Value* value) { return ToString(value->type, &graph.symbols); };

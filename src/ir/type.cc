@@ -12,6 +12,12 @@ bool Contradict(const Dim& a, const Dim& b) {
   return a.is_static() && b.is_static() && a.value() != b.value();
 }
 
+Dim JoinDims(const Dim& a, const Dim& b) { return a.SameAs(b) ? a : Dim(); }
+
+bool SameKnowledge(const Dim& a, const Dim& b) {
+  return a.SameAs(b) || (a.is_unknown() && b.is_unknown());
+}
+
 }  // namespace
 
 Dims ToDims(const Ints& sizes) { return {sizes.begin(), sizes.end()}; }
@@ -56,6 +62,39 @@ Shape Merge(const Shape& a, const Shape& b) {
   return merged;
 }
 
+Shape Join(const Shape& a, const Shape& b) {
+  if (!a || !b || a->size() != b->size()) return std::nullopt;
+  Dims joined(a->size());
+  std::ranges::transform(*a, *b, joined.begin(), JoinDims);
+  return joined;
+}
+
+Type Join(const Type& a, const Type& b) {
+  if (a.dtype != b.dtype || a.list.has_value() != b.list.has_value()) {
+    FailInvalid("one value is both ", ToString(a), " and ", ToString(b));
+  }
+  Type joined = {a.dtype, Join(a.shape, b.shape)};
+  if (!a.list) return joined;
+  if (a.list->has_elements != b.list->has_elements) {
+    joined.shape = a.list->has_elements ? a.shape : b.shape;
+  }
+  joined.list = {JoinDims(a.list->length, b.list->length),
+                 a.list->has_elements || b.list->has_elements,
+                 a.list->has_gaps || b.list->has_gaps};
+  return joined;
+}
+
+bool SameType(const Type& a, const Type& b) {
+  if (a.dtype != b.dtype || a.shape.has_value() != b.shape.has_value() ||
+      a.list.has_value() != b.list.has_value()) {
+    return false;
+  }
+  return (!a.shape || std::ranges::equal(*a.shape, *b.shape, SameKnowledge)) &&
+         (!a.list ||
+          (SameKnowledge(a.list->length, b.list->length) &&
+           a.list->has_elements == b.list->has_elements && a.list->has_gaps == b.list->has_gaps));
+}
+
 Shape Broadcast(const Shape& a, const Shape& b) {
   if (!a || !b) return std::nullopt;
   Dims result = a->size() >= b->size() ? *a : *b;
@@ -89,7 +128,8 @@ std::string ToString(const Shape& shape, const Symbols* symbols) {
 }
 
 std::string ToString(const Type& type, const Symbols* symbols) {
-  return absl::StrCat(NameOf(type.dtype), ToString(type.shape, symbols));
+  return absl::StrCat(type.list ? "list of " : "", NameOf(type.dtype),
+                      ToString(type.shape, symbols));
 }
 
 std::string ToString(const Ints& values) {

@@ -17,9 +17,20 @@ using Shape = std::optional<Dims>;
 // TensorFlow's own limit.
 inline constexpr int64_t kMaxRank = 254;
 
+// What is known of a list of tensors, beyond the type of its elements.
+struct ListType {
+  Dim length;
+  // Until something is stored, the elements' shape is only what the list declares.
+  bool has_elements = false;
+  // Whether a slot may never have been written. It then reads as zeros.
+  bool has_gaps = false;
+};
+
 struct Type {
   DType dtype = DType::kUnknown;
   Shape shape;
+  // Only for a list, whose elements `dtype` and `shape` then describe.
+  std::optional<ListType> list;
 };
 
 Dims ToDims(const Ints& sizes);
@@ -34,6 +45,11 @@ bool SameDims(const Dims& a, const Dims& b);
 bool Compatible(const Shape& a, const Shape& b);
 // All that two descriptions of one shape say. Fails where they contradict each other.
 Shape Merge(const Shape& a, const Shape& b);
+// What holds for a value that has either shape, or either type.
+Shape Join(const Shape& a, const Shape& b);
+Type Join(const Type& a, const Type& b);
+// Whether the two say the same, and leave the same open.
+bool SameType(const Type& a, const Type& b);
 // NumPy's rule. Fails where the shapes can't be broadcast.
 Shape Broadcast(const Shape& a, const Shape& b);
 

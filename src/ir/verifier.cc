@@ -1,5 +1,6 @@
 #include "ir/verifier.h"
 
+#include "ir/regions.h"
 #include "ir/traversal.h"
 
 namespace tf2onnx {
@@ -27,6 +28,7 @@ void Verify(const Graph& graph) {
         FailInternal(node.op, " ", node.name, " uses a value before it is defined");
       }
     }
+    for (const Graph* region : RegionsOf(node)) Verify(*region);
     for (int64_t i = 0; i < node.output_count(); ++i) define(node.output(i));
   }
   for (const Value* output : graph.outputs()) {

@@ -25,6 +25,28 @@ const std::string& NameOfFoldedResult(const Node& node) {
 
 }  // namespace
 
+Builder::Builder(Graph& region, Builder& outer)
+    : graph_(region), origin_(outer.origin_), outer_(&outer) {
+  region.symbols = outer.graph_.symbols;
+}
+
+Value* Builder::Local(Value* value) {
+  if (outer_ == nullptr || value == nullptr || value->graph() == &graph_) return value;
+  if (const auto known = locals_.find(value); known != locals_.end()) return known->second;
+  Value* local = nullptr;
+  if (const Tensor* tensor = value->constant()) {
+    local = Constant(*tensor);
+    local->producer()->name = value->producer()->name;
+  } else if (Value* outside = outer_->Local(value); outside != value) {
+    local = Local(outside);
+  } else {
+    captures_.push_back(value);
+    local = graph_.AddInput(value->name, value->type);
+    local->elements = value->elements;
+  }
+  return locals_[value] = local;
+}
+
 Value* Builder::Op(std::string_view op, const Values& inputs, Attributes attributes) {
   return MultiOp(op, inputs, std::move(attributes), 1)[0];
 }
@@ -63,7 +85,9 @@ std::optional<Values> Builder::Fold(const Node& node) {
 
 Node* Builder::Raw(std::string_view op, const Values& inputs, Attributes attributes,
                    const std::vector<Type>& types) {
-  Node* node = graph_.AddNode(std::string(op), origin_, inputs, before_);
+  Values locals = inputs;
+  for (Value*& input : locals) input = Local(input);
+  Node* node = graph_.AddNode(std::string(op), origin_, locals, before_);
   node->attributes = std::move(attributes);
   for (const Type& type : types) NameUnknowns(node->AddOutput(type));
   return node;
@@ -76,6 +100,7 @@ Value* Builder::Input(std::string name, Type type) {
 }
 
 Value* Builder::Refine(Value* value, const Shape& shape) {
+  value = Local(value);  // What a branch knows need not hold where it is not taken.
   value->type.shape = Merge(value->type.shape, shape);
   NameUnknowns(value);
   return value;
@@ -89,7 +114,7 @@ Value* Builder::RefineAxis(Value* value, int64_t axis, const Dim& size) {
 
 // With a symbol for each unknown, later nodes can tell that two sizes are the same one.
 void Builder::NameUnknowns(Value* value) {
-  if (!value->has_rank() || value->constant() != nullptr) return;
+  if (!value->has_rank() || value->constant() != nullptr || value->type.list) return;
   for (Dim& dim : *value->type.shape)
     dim = (dim.is_unknown() ? graph_.symbols.Fresh() : dim).AsSize();
   if (!value->elements && HasTrackedElements(value->type)) {

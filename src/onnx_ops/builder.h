@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <variant>
 
+#include "absl/container/flat_hash_map.h"
 #include "ir/graph.h"
 
 namespace tf2onnx {
@@ -33,6 +34,8 @@ class Operand {
 class Builder {
  public:
   explicit Builder(Graph& graph) : graph_(graph) {}
+  // Builds a region of a node that `outer` will add. It may be given values from further out.
+  Builder(Graph& region, Builder& outer);
 
   Graph& graph() { return graph_; }
   // New nodes go in front of `node`, or at the end for null.
@@ -48,6 +51,12 @@ class Builder {
   Node* Raw(std::string_view op, const Values& inputs, Attributes attributes,
             const std::vector<Type>& types);
   Value* Input(std::string name, Type type);
+  // The value as this graph sees it: one from outside is captured, or copied if it is constant.
+  Value* Local(Value* value);
+  // What is passed to the inputs that Local() added.
+  const Values& captures() const { return captures_; }
+  // How many regions lie around this graph.
+  int depth() const { return outer_ != nullptr ? outer_->depth() + 1 : 0; }
   // Adds what the caller knows about a value's shape.
   Value* Refine(Value* value, const Shape& shape);
   Value* RefineAxis(Value* value, int64_t axis, const Dim& size);
@@ -104,6 +113,9 @@ class Builder {
   Graph& graph_;
   Node* before_ = nullptr;
   std::string origin_;
+  Builder* outer_ = nullptr;
+  Values captures_;
+  absl::flat_hash_map<const Value*, Value*> locals_;
 };
 
 }  // namespace tf2onnx

@@ -174,6 +174,16 @@ void InferWithLibonnx(Node& node) {
   for (int64_t i = 0; i < node.output_count(); ++i) node.output(i)->type = inference.OutputType(i);
 }
 
+std::optional<std::string> AttributeMissingAt(const Node& node, int opset) {
+  if (node.attributes.empty()) return std::nullopt;
+  const onnx::OpSchema* schema =
+      onnx::OpSchemaRegistry::Instance()->GetSchema(node.op, opset, onnx::ONNX_DOMAIN);
+  for (const auto& [name, value] : node.attributes) {
+    if (schema != nullptr && !schema->attributes().contains(name)) return name;
+  }
+  return std::nullopt;
+}
+
 int ToOnnx(DType dtype) {
   const auto* found = std::ranges::find(kElementTypes, dtype, &std::pair<DType, int>::first);
   if (found == kElementTypes.end()) FailUnsupported(NameOf(dtype), " tensors are not supported");

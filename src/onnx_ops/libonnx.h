@@ -13,6 +13,9 @@ namespace tf2onnx {
 // Sets the types of a node's outputs with libonnx's inference function for the op.
 void InferWithLibonnx(Node& node);
 
+// An attribute of the node that its op does not have at this opset, if there is one.
+std::optional<std::string> AttributeMissingAt(const Node& node, int opset);
+
 int ToOnnx(DType dtype);
 // Sets the type and shape, and the elements too where `with_elements`.
 void ToOnnx(const Tensor& tensor, bool with_elements, onnx::TensorProto& proto);

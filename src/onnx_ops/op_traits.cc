@@ -30,6 +30,8 @@ bool IsReshaping(std::string_view op) {
 
 bool IsMlOp(std::string_view op) { return op == "LabelEncoder"; }
 
-bool IsRandom(std::string_view op) { return op.starts_with("Random"); }
+bool IsRandom(std::string_view op) {
+  return op.starts_with("Random") || IsOneOf(op, {"Multinomial", "Bernoulli"});
+}
 
 }  // namespace tf2onnx

@@ -100,7 +100,8 @@ std::optional<Dims> SingleOutputElements(const Node& node) {
 bool HasTrackedElements(const Type& type) {
   // Enough for the paddings of a tensor of any rank that occurs.
   constexpr int64_t kMostTracked = 64;
-  if ((type.dtype != DType::kInt32 && type.dtype != DType::kInt64) || !StaticSizes(type.shape)) {
+  if ((type.dtype != DType::kInt32 && type.dtype != DType::kInt64) || type.list ||
+      !StaticSizes(type.shape)) {
     return false;
   }
   const Dim count = ElementCount(*type.shape);

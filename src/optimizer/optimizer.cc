@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "ir/regions.h"
 #include "ir/verifier.h"
 #include "optimizer/passes.h"
 
@@ -29,7 +30,9 @@ constexpr auto kPasses = std::to_array<Pass>({
 void Optimize(Graph& graph, const Log& log) {
   for (const Pass& pass : kPasses) {
     try {
-      if (!pass.run(graph)) continue;
+      bool changed = false;
+      ForEachGraph(graph, [&](Graph& each) { changed = pass.run(each) || changed; });
+      if (!changed) continue;
       Verify(graph);
     } catch (const Error& error) {
       Fail(error.kind(), "in the pass ", pass.name, ": ", error.what());

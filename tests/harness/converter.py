@@ -26,7 +26,7 @@ class Model:
         self.messages = messages
         self.proto = onnx.load(self.path)
         self.opset = self.proto.opset_import[0].version
-        self.ops = collections.Counter(node.op_type for node in self.proto.graph.node)
+        self.ops = collections.Counter(node.op_type for node in nodes_of(self.proto.graph))
         self.inputs = {value.name: shape_of(value) for value in self.proto.graph.input}
         self.outputs = {value.name: shape_of(value) for value in self.proto.graph.output}
 
@@ -35,7 +35,7 @@ class Model:
         options.log_severity_level = 4
         options.intra_op_num_threads = 1
         session = onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
-        feeds = dict(zip(self.inputs, map(np.asarray, arrays)))
+        feeds = dict(zip(self.inputs, map(as_pairs, arrays)))
         results = session.run(None, feeds)
         self.check_declared_shapes([*feeds.values(), *results])
         return results
@@ -50,6 +50,20 @@ class Model:
                     for dim, size in zip(declared, array.shape)
                 ]
                 assert meant == list(array.shape)
+
+
+def nodes_of(graph):
+    """With those in loops and branches."""
+    for node in graph.node:
+        yield node
+        for attribute in node.attribute:
+            yield from nodes_of(attribute.g)
+
+
+def as_pairs(array):
+    """A complex array as the model has it, with a last axis of 2."""
+    array = np.asarray(array)
+    return np.stack([array.real, array.imag], -1) if array.dtype.kind == "c" else array
 
 
 def shape_of(value):
@@ -82,7 +96,7 @@ def inspect(*args):
 def assert_same(results, expected):
     """Integers are equal; floats agree to rounding, measured against the result's own scale."""
     assert len(results) == len(expected)
-    for got, want in zip(results, map(np.asarray, expected)):
+    for got, want in zip(results, map(as_pairs, expected)):
         if want.dtype.kind in "OS":
             want = np.vectorize(bytes.decode, otypes=[object])(want)
         assert (got.dtype, got.shape) == (want.dtype, want.shape)
