@@ -5,6 +5,7 @@
 #include "api/frozen_graph.h"
 #include "api/open_model.h"
 #include "emitter/graphdef_writer.h"
+#include "handlers/dispatch.h"
 #include "normalize/find_outputs.h"
 
 namespace tf2onnx {
