@@ -19,9 +19,12 @@ add_library(tf2onnx STATIC
   onnx_ops/builder.cc
   onnx_ops/control_flow.cc
   onnx_ops/evaluate.cc
+  onnx_ops/expand_lists.cc
   onnx_ops/infer.cc
   onnx_ops/libonnx.cc
+  onnx_ops/lists.cc
   onnx_ops/op_traits.cc
+  onnx_ops/recurrent.cc
   onnx_ops/rewrite.cc
   onnx_ops/shape_rules.cc
   onnx_ops/simplify.cc
@@ -53,16 +56,22 @@ add_library(tf2onnx STATIC
   normalize/expand_fused_ops.cc
   normalize/find_outputs.cc
   normalize/fixed_inputs.cc
+  normalize/flatten_control_flow.cc
+  normalize/flow_ops.cc
   normalize/freeze_tables.cc
   normalize/freeze_variables.cc
   normalize/graph_edits.cc
   normalize/inline_calls.cc
   normalize/interface.cc
   normalize/known_scalars.cc
+  normalize/loop_invariants.cc
   normalize/moving_averages.cc
   normalize/normalize.cc
   normalize/op_roles.cc
+  normalize/raise_control_flow.cc
+  normalize/scopes.cc
   normalize/select_interface.cc
+  normalize/step_order.cc
   normalize/suggest_cuts.cc
   normalize/tensor_index.cc
   normalize/tensor_spec.cc
@@ -73,12 +82,15 @@ add_library(tf2onnx STATIC
   handlers/arithmetic.cc
   handlers/audio.cc
   handlers/bits.cc
+  handlers/block_lowering.cc
   handlers/block_rearrangements.cc
   handlers/box_suppression.cc
   handlers/colors.cc
   handlers/complex_numbers.cc
+  handlers/conditions.cc
   handlers/convolutions.cc
   handlers/crops.cc
+  handlers/cudnn.cc
   handlers/cumulative.cc
   handlers/diagonals.cc
   handlers/dispatch.cc
@@ -121,15 +133,24 @@ add_library(tf2onnx STATIC
   handlers/strings.cc
   handlers/window.cc
   optimizer/cheaper_ops.cc
+  optimizer/collected_lists.cc
   optimizer/fold_affine.cc
   optimizer/fold_pad.cc
   optimizer/fold_transpose.cc
+  optimizer/fuse_recurrent.cc
+  optimizer/gate_algebra.cc
+  optimizer/join_directions.cc
   optimizer/layout.cc
   optimizer/layout_rules.cc
+  optimizer/loop_view.cc
   optimizer/merge_duplicates.cc
   optimizer/min_cut.cc
   optimizer/optimizer.cc
   optimizer/per_channel.cc
+  optimizer/recurrent_cells.cc
+  optimizer/reversals.cc
+  optimizer/simplify_loops.cc
+  optimizer/step_masks.cc
   emitter/decompose.cc
   emitter/graphdef_writer.cc
   emitter/kernels.cc

@@ -11,7 +11,9 @@
 #include "emitter/name_pool.h"
 #include "ir/match.h"
 #include "loader/tensor_proto.h"
+#include "normalize/flow_ops.h"
 #include "normalize/freeze_tables.h"
+#include "normalize/scopes.h"
 #include "tf_graph.pb.h"
 
 namespace tf2onnx {
@@ -97,7 +99,10 @@ std::string ValidNodeName(std::string_view wanted) {
 class GraphDefBuilder {
  public:
   GraphDefBuilder(const SourceModel& model, const Interface& interface)
-      : model_(model), interface_(interface) {}
+      : model_(model),
+        interface_(interface),
+        nodes_(interface.NeededNodes(Edges::kDataAndControl)),
+        scopes_(nodes_, interface.Cut()) {}
 
   WrittenGraphDef Build(const std::vector<Shape>& input_shapes) {
     WrittenGraphDef written;
@@ -125,11 +130,10 @@ class GraphDefBuilder {
             ":0");
       }
     }
-    const std::vector<Node*> nodes = interface_.NeededNodes(Edges::kDataAndControl);
-    for (const Node* node : nodes) {
+    for (const Node* node : nodes_) {
       if (!names_.contains(node)) names_[node] = pool_.Take(ValidNodeName(node->name));
     }
-    for (const Node* node : nodes) CopyNode(*node);
+    for (const Node* node : nodes_) CopyNode(*node);
     for (const auto& [name, value] : aliases)
       AddNode(name, "Identity", {{"T", value->dtype()}}).add_input(TensorName(value));
     CopyFunctions();
@@ -159,6 +163,26 @@ class GraphDefBuilder {
     return node;
   }
 
+  // Freezing adds constants at the top level, and TensorFlow wants them entered into each loop.
+  std::string Entered(const std::string& tensor, DType dtype, const Scope* from, const Scope* to,
+                      const std::string& after = "") {
+    const Scope* loop = LoopAround(to);
+    if (loop == nullptr || Encloses(loop, from)) return tensor;
+    const std::string outside = Entered(tensor, dtype, from, loop->parent, after);
+    tf::NodeDef& enter =
+        AddNode(pool_.Take(ValidNodeName(loop->frame + "/Enter")), "Enter",
+                {{"T", dtype}, {"frame_name", loop->frame}, {"is_constant", true}});
+    enter.add_input(outside);
+    if (outside == tensor && !after.empty()) enter.add_input(after);
+    return enter.name();
+  }
+
+  std::string InputName(const Node& user, const Value* input) {
+    const Scope* own = scopes_.Of(&user);
+    if (IsEnter(user) && own != nullptr) own = own->parent;
+    return Entered(TensorName(input), input->dtype(), scopes_.Of(input), own);
+  }
+
   // A table of its own, which the graph fills before it looks anything up.
   void AddLookup(const Node& lookup) {
     const std::string& name = names_.at(&lookup);
@@ -171,17 +195,17 @@ class GraphDefBuilder {
     if (values->has_rank() && values->rank() > 1)
       settings.Set("value_shape", Shape(Dims{values->dim(1)}));
     AddNode(table, lookup.attributes.Get<std::string>("table"), settings);
-    const std::string fill = pool_.Take(name + "/fill");
-    const auto add = [&](const std::string& node_name, const char* op,
-                         int64_t first_input) -> tf::NodeDef& {
-      tf::NodeDef& node = AddNode(node_name, op, types);
-      node.add_input(table);
-      for (const int64_t i : {first_input, first_input + 1})
-        node.add_input(TensorName(lookup.input(i)));
-      return node;
-    };
-    add(fill, "LookupTableImportV2", 0);
-    add(name, "LookupTableFindV2", 2).add_input("^" + fill);
+    tf::NodeDef& fill = AddNode(pool_.Take(name + "/fill"), "LookupTableImportV2", types);
+    for (const std::string& input : {table, TensorName(lookup.input(0)), TensorName(values)}) {
+      fill.add_input(input);
+    }
+    const std::string filled = "^" + fill.name();
+    const std::string handle =
+        Entered(table, DType::kResource, nullptr, scopes_.Of(&lookup), filled);
+    tf::NodeDef& find = AddNode(name, "LookupTableFindV2", types);
+    find.add_input(handle);
+    for (const int64_t i : {2, 3}) find.add_input(InputName(lookup, lookup.input(i)));
+    if (handle == table) find.add_input(filled);
   }
 
   void CopyNode(const Node& node) {
@@ -196,7 +220,7 @@ class GraphDefBuilder {
         AddNode(names_.at(&node), takes_reference ? absl::StripPrefix(node.op, "Ref") : node.op,
                 node.attributes);
     for (const Value* input : node.inputs())
-      copy.add_input(absl::StripSuffix(TensorName(input), ":0"));
+      copy.add_input(absl::StripSuffix(InputName(node, input), ":0"));
     std::set<std::string> before;
     for (const Node* control : node.control_inputs) before.insert("^" + names_.at(control));
     copy.mutable_input()->Add(before.begin(), before.end());
@@ -225,6 +249,8 @@ class GraphDefBuilder {
 
   const SourceModel& model_;
   const Interface& interface_;
+  std::vector<Node*> nodes_;
+  Scopes scopes_;
   NamePool pool_;
   absl::flat_hash_map<const Node*, std::string> names_;
   absl::flat_hash_map<const Value*, std::string> placeholders_;

@@ -10,12 +10,14 @@
 #include "ir/regions.h"
 #include "ir/traversal.h"
 #include "ir/verifier.h"
+#include "onnx_ops/expand_lists.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/rewrite.h"
 
 namespace tf2onnx {
 
 std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log) {
+  ExpandLists(graph);
   const auto decompose = [&](Builder& b, Node& node) {
     return OneOrNone(Decompose(b, node, opset));
   };

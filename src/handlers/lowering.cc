@@ -4,9 +4,12 @@
 #include <map>
 
 #include "base/text.h"
+#include "handlers/block_lowering.h"
 #include "handlers/dispatch.h"
 #include "handlers/input_types.h"
 #include "ir/axes.h"
+#include "ir/regions.h"
+#include "normalize/flow_ops.h"
 #include "normalize/op_roles.h"
 #include "onnx_ops/rewrite.h"
 #include "onnx_ops/space_to_batch.h"
@@ -17,27 +20,35 @@ namespace {
 class Lowering {
  public:
   Lowering(const Interface& interface, int opset, const Log& log)
-      : interface_(interface), opset_(opset), log_(log), builder_(*graph_) {}
+      : interface_(interface),
+        log_(log),
+        builder_(*graph_),
+        cut_(interface.Cut()),
+        blocks_(opset, cut_, [this](const Value* source, const Type& found) {
+          return Input(source, found.shape);
+        }) {}
 
   Lowered Run(const std::vector<Node*>& also) {
-    const std::vector<Node*> needed = interface_.NeededNodes();
     for (const Port& port : interface_.inputs) {
-      ports_[port.value] = {
-          &port, graph_->AddInput(port.onnx_name, {StorageType(port.value->dtype()), {}})};
+      const Type type = {StorageType(port.value->dtype()), std::nullopt};
+      ports_[port.value] = {&port, graph_->AddInput(port.onnx_name, type)};
     }
-    const std::vector<Node*> order = LoweringOrder(needed, also);
-    BindInputsThatNeedNoType(order);
-    for (const Node* node : order) LowerNode(*node);
-
+    const Values results = blocks_.Lower(builder_, Raise(also));
     Lowered result;
-    for (const auto& [source, value] : lowered_)
-      result.types[source] = SourceType(*source, value->type);
-    for (const Port& port : interface_.outputs) AddOutput(port);
+    result.types = blocks_.types();
+    for (size_t i = 0; i < interface_.outputs.size(); ++i) {
+      const Value* source = interface_.outputs[i].value;
+      result.types.emplace(source, SourceType(*source, results[i]->type));
+      AddOutput(interface_.outputs[i], results[i]);
+    }
+    const std::vector<Node*> needed = interface_.NeededNodes();
     result.problems = ProblemsAmong(needed);
     if (result.problems.empty()) ReportWarnings(needed);
     EraseUnusedNodes(*graph_);
-    RewriteNodes(*graph_, [](Builder& builder, Node& node) {
-      return OneOrNone(node.op == "SpaceToBatch" ? ExpandSpaceToBatch(builder, node) : nullptr);
+    ForEachGraph(*graph_, [](Graph& graph) {
+      RewriteNodes(graph, [](Builder& builder, Node& node) {
+        return OneOrNone(node.op == "SpaceToBatch" ? ExpandSpaceToBatch(builder, node) : nullptr);
+      });
     });
     result.graph = std::move(graph_);
     return result;
@@ -48,50 +59,63 @@ class Lowering {
     const Port* port;
     Value* input;
   };
-  struct Failure {
-    Error error;
-    // The failure matters only if one of the outputs from this one on is read.
-    int64_t first_output = 0;
-  };
 
   // What is above a cut is lowered too, only to learn the type of the tensor there.
-  std::vector<Node*> LoweringOrder(const std::vector<Node*>& needed,
-                                   const std::vector<Node*>& also) const {
-    std::vector<Node*> roots = also;
-    ValueSet cut;
+  Block Raise(const std::vector<Node*>& also) {
+    Values above_cuts;
+    ValueSet stops;
     for (const Port& port : interface_.inputs) {
       if (port.spec.sizes) {
-        cut.insert(port.value);
+        stops.insert(port.value);
       } else {
-        roots.push_back(port.value->producer());
+        above_cuts.push_back(port.value);
       }
     }
-    roots.insert(roots.end(), needed.begin(), needed.end());
     try {
-      return Upstream(roots, Edges::kData, cut);
+      return Raise(above_cuts, also, stops);
     } catch (const Error&) {
-      return needed;  // A cycle in a part that the outputs don't need.
+      return Raise({}, {}, cut_);  // A cycle in a part that the outputs don't need.
     }
   }
 
-  void BindInputsThatNeedNoType(const std::vector<Node*>& order) {
-    const NodeSet lowered(order.begin(), order.end());
+  Block Raise(const Values& above_cuts, std::vector<Node*> roots, ValueSet stops) {
+    Values wanted = interface_.OutputValues();
+    const size_t output_count = wanted.size();
+    wanted.insert(wanted.end(), above_cuts.begin(), above_cuts.end());
+    const size_t node_count = roots.size();
+    for (Node* root : Producers(wanted, stops)) roots.push_back(root);
+    const std::vector<Node*> order = Upstream(roots, Edges::kDataAndControl, stops);
+    const Scopes scopes(order, cut_);
+    for (const Value* value : above_cuts) {
+      if (scopes.Of(value->producer()) != nullptr || IsGate(*value->producer()))
+        stops.insert(value);
+    }
+    for (size_t i = 0; i < node_count; ++i) {
+      for (Value* output : roots[i]->outputs()) {
+        if (scopes.Of(output) == nullptr) wanted.push_back(output);
+      }
+    }
+    hidden_outputs_.clear();
+    for (size_t i = 0; i < output_count; ++i) {
+      if (scopes.Of(wanted[i]) != nullptr) hidden_outputs_.push_back(wanted[i]);
+    }
+    Block block = RaiseControlFlow(wanted, order, scopes, stops);
     for (const Port& port : interface_.inputs) {
-      if (port.spec.sizes || !lowered.contains(port.value->producer())) BindInput(port.value, {});
+      if (stops.contains(port.value)) blocks_.Bind(port.value, Input(port.value, {}));
     }
+    return block;
   }
 
-  void BindInput(const Value* source, const Shape& found) {
+  Value* Input(const Value* source, const Shape& found) {
     const auto [port, input] = ports_.at(source);
     builder_.SetOrigin(source->producer()->name);
     Shape shape = InputShape(interface_, *port, found, graph_->symbols, log_);
     if (!port->as_channels_first) {
-      lowered_[source] = builder_.Refine(input, LoweredType({source->dtype(), shape}).shape);
-      return;
+      return builder_.Refine(input, LoweredType({source->dtype(), shape}).shape);
     }
     const int64_t rank = ImageRank(*port, shape, "--inputs-as-nchw");
     builder_.Refine(input, Pick(shape.value_or(Dims(rank)), ToChannelsFirst(rank)));
-    lowered_[source] = builder_.Transpose(input, ToChannelsLast(rank));
+    return builder_.Transpose(input, ToChannelsLast(rank));
   }
 
   static int64_t ImageRank(const Port& port, const Shape& shape, std::string_view flag) {
@@ -102,8 +126,8 @@ class Lowering {
     return shape ? std::ssize(*shape) : 4;
   }
 
-  void AddOutput(const Port& port) {
-    Value* value = lowered_.at(port.value);
+  void AddOutput(const Port& port, Value* value) {
+    if (value->type.list) list_outputs_.push_back(port.value);
     if (port.as_channels_first) {
       builder_.SetOrigin(port.value->producer()->name);
       const int64_t rank = ImageRank(port, value->type.shape, "--outputs-as-nchw");
@@ -120,56 +144,6 @@ class Lowering {
     graph_->AddOutput(name, value);
   }
 
-  Value* Opaque(const Value* source) {
-    const Type type = LoweredType({source->dtype(), DeclaredShape(*source)});
-    return builder_.Raw("Opaque", {}, {}, {type})->output();
-  }
-
-  Values RunHandler(const Node& node, const Values& inputs) {
-    NodeContext context(node, inputs, builder_, opset_);
-    Values results = Dispatch(context);
-    if (!context.warnings().empty()) warnings_[&node] = context.warnings();
-    return results;
-  }
-
-  void LowerNode(const Node& node) {
-    builder_.SetOrigin(node.name);
-    Values inputs;
-    bool after_failure = false;
-    for (const Value* source : node.inputs()) {
-      const auto found = lowered_.find(source);
-      inputs.push_back(found != lowered_.end() ? found->second : Opaque(source));
-      after_failure = after_failure || found == lowered_.end() || doubtful_.contains(source);
-    }
-    Values results;
-    try {
-      results = RunHandler(node, inputs);
-      if (std::ssize(results) < node.output_count()) {
-        const Error unread(ErrorKind::kUnsupported,
-                           absl::StrCat("only its first ", Counted(std::ssize(results), "output"),
-                                        " can be converted"));
-        failures_.emplace(&node, Failure{unread, std::ssize(results)});
-      }
-    } catch (const Error& error) {
-      // What is unknown only because of an earlier failure is not a problem of its own.
-      if (!after_failure || error.kind() != ErrorKind::kNotStatic) {
-        failures_.emplace(&node, Failure{error});
-      }
-    }
-    for (const Value* source : node.outputs()) {
-      if (lowered_.contains(source)) continue;
-      const bool failed = source->index() >= std::ssize(results);
-      Value* value = failed ? Opaque(source) : results[source->index()];
-      if (ports_.contains(source)) {
-        BindInput(source, SourceType(*source, value->type).shape);
-        continue;
-      }
-      if (failed || after_failure) doubtful_.insert(source);
-      if (value->name.empty()) value->name = source->name;
-      lowered_[source] = value;
-    }
-  }
-
   std::vector<Problem> ProblemsAmong(const std::vector<Node*>& needed) const {
     const ValueSet read = interface_.NeededValues();
     std::vector<Problem> problems;
@@ -180,24 +154,46 @@ class Lowering {
            Error(ErrorKind::kUnsupported,
                  absl::StrCat("an input can't be of type ", NameOf(port.value->dtype())))});
     }
-    for (const Node* node : needed) {
-      const auto failure = failures_.find(node);
-      if (failure == failures_.end()) continue;
-      const auto matters = [&](const Value* output) {
-        return output->index() >= failure->second.first_output && read.contains(output);
-      };
-      if (std::ranges::any_of(node->outputs(), matters)) {
-        problems.push_back({node, failure->second.error});
+    for (const Value* output : list_outputs_) {
+      problems.push_back({output->producer(), Error(ErrorKind::kUnsupported,
+                                                    "an output can't be a list; stack it first")});
+    }
+    for (const Value* output : hidden_outputs_) {
+      problems.push_back(WhyHidden(*output));
+    }
+    const NodeSet is_needed(needed.begin(), needed.end());
+    NodeSet reported;
+    for (const bool secondary : {false, true}) {
+      if (secondary && !problems.empty()) break;
+      for (const Failure& failure : blocks_.failures()) {
+        const auto matters = [&](const Value* output) {
+          return output->index() >= failure.first_output && read.contains(output);
+        };
+        if (failure.is_secondary == secondary && is_needed.contains(failure.node) &&
+            std::ranges::any_of(failure.node->outputs(), matters) &&
+            reported.insert(failure.node).second) {
+          problems.push_back({failure.node, failure.error});
+        }
       }
     }
     return problems;
   }
 
+  // A damaged Merge or Exit leaves everything below it inside its branch or loop.
+  Problem WhyHidden(const Value& output) const {
+    for (const Node* node : Upstream({output.producer()}, Edges::kData, cut_)) {
+      if (node->defect) return {node, *node->defect};
+    }
+    return {output.producer(),
+            Error(ErrorKind::kUnsupported,
+                  "it exists only inside a loop or a branch, so it can't be an output")};
+  }
+
   void ReportWarnings(const std::vector<Node*>& needed) const {
     std::map<std::string, std::vector<std::string>> nodes_by_warning;
     for (const Node* node : needed) {
-      const auto found = warnings_.find(node);
-      if (found == warnings_.end()) continue;
+      const auto found = blocks_.warnings().find(node);
+      if (found == blocks_.warnings().end()) continue;
       for (const std::string& warning : found->second)
         nodes_by_warning[warning].push_back(node->name);
     }
@@ -206,16 +202,14 @@ class Lowering {
   }
 
   const Interface& interface_;
-  int opset_;
   const Log& log_;
   std::unique_ptr<Graph> graph_ = std::make_unique<Graph>();
   Builder builder_;
   absl::flat_hash_map<const Value*, BoundPort> ports_;
-  absl::flat_hash_map<const Value*, Value*> lowered_;
-  // Source tensors at or below a failure.
-  ValueSet doubtful_;
-  absl::flat_hash_map<const Node*, Failure> failures_;
-  absl::flat_hash_map<const Node*, std::vector<std::string>> warnings_;
+  ValueSet cut_;
+  BlockLowering blocks_;
+  Values hidden_outputs_;
+  Values list_outputs_;
 };
 
 }  // namespace

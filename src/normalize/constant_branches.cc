@@ -2,16 +2,12 @@
 
 #include <algorithm>
 
-#include "ir/match.h"
+#include "normalize/flow_ops.h"
 #include "normalize/graph_edits.h"
-#include "normalize/inline_calls.h"
 #include "normalize/known_scalars.h"
 
 namespace tf2onnx {
 namespace {
-
-bool IsIf(const Node& node) { return IsOneOf(node.op, {"If", "StatelessIf"}); }
-bool IsSwitch(const Node& node) { return IsOneOf(node.op, {"Switch", "RefSwitch"}); }
 
 // Follows TensorFlow's own rule: a Switch makes one output dead, a node with a dead input is dead,
 // and a Merge hands on what is alive.
@@ -19,22 +15,17 @@ class BranchTaker {
  public:
   BranchTaker(Graph& graph, const Interface& interface) : graph_(graph), inputs_(interface.Cut()) {}
 
-  // Returns whether an If became a call, which must be inlined and may hold more conditionals.
-  bool Run(const std::vector<Node*>& order) {
-    bool made_call = false;
+  void Run(const std::vector<Node*>& order) {
     for (Node* node : order) {
       if (node->defect) continue;
-      if (IsOneOf(node->op, {"Merge", "RefMerge"})) {
+      if (IsMerge(*node)) {
         VisitMerge(*node);
       } else if (HasDeadInput(*node)) {
         Kill(*node);
       } else if (IsSwitch(*node)) {
         VisitSwitch(*node);
-      } else if (IsIf(*node)) {
-        made_call = VisitIf(*node) || made_call;
       }
     }
-    return made_call;
   }
 
  private:
@@ -52,14 +43,27 @@ class BranchTaker {
     node.defect = Error(ErrorKind::kInvalidInput, "it is in a branch that is never taken");
   }
 
+  // A control edge can't start at one output of a Switch.
+  Node* Pivot(const Node& gate) {
+    Value* selector = gate.input(1);
+    return AddTypedOp(graph_, "Identity", gate.name, {selector}, selector->dtype())->producer();
+  }
+
   void VisitSwitch(Node& node) {
     const std::optional<double> predicate = KnownScalar(node.input(1), inputs_);
-    if (!predicate || inputs_.contains(node.output(0)) || inputs_.contains(node.output(1))) return;
+    const auto is_input = [&](const Value* output) { return inputs_.contains(output); };
+    if (!predicate || std::ranges::any_of(node.outputs(), is_input)) return;
+    const int64_t last = node.output_count() - 1;
+    const int64_t taken =
+        *predicate >= 0 && *predicate < last ? static_cast<int64_t>(*predicate) : last;
     for (Value* output : node.outputs()) {
       Value* branch = AddTypedOp(graph_, "Identity", node.name, {node.input(0)}, output->dtype());
       branch->producer()->control_inputs = node.control_inputs;
+      // The predicate may be all that holds the branch inside an outer one.
+      if (!inputs_.contains(node.input(1)))
+        branch->producer()->control_inputs.push_back(Pivot(node));
       Supersede(output, branch);
-      if ((output->index() == 1) != (*predicate != 0)) Kill(*branch->producer());
+      if (output->index() != taken) Kill(*branch->producer());
     }
     TurnIntoNoOp(node);
   }
@@ -83,29 +87,6 @@ class BranchTaker {
     TurnIntoIdentity(node, node.input(alive[0]));
   }
 
-  bool VisitIf(Node& node) const {
-    if (std::ranges::any_of(node.outputs(), [&](Value* out) { return inputs_.contains(out); }))
-      return false;
-    const Value* condition = node.input(0);
-    const std::optional<double> predicate = KnownScalar(condition, inputs_);
-    // A condition that is no scalar counts as true whenever it has elements.
-    const auto is_vector = [](const Node* step) {
-      return step->op == "Const" && step->output()->rank() > 0;
-    };
-    if (!predicate ||
-        (condition->producer()->op != "Squeeze" &&
-         std::ranges::any_of(Upstream({condition->producer()}, Edges::kData), is_vector))) {
-      return false;
-    }
-    const auto* branch =
-        node.attributes.GetIf<FunctionRef>(*predicate != 0 ? "then_branch" : "else_branch");
-    if (branch == nullptr) return false;
-    node.attributes.Set("f", FunctionRef(*branch));
-    node.op = "StatefulPartitionedCall";
-    node.SetInputs(Values(node.inputs().begin() + 1, node.inputs().end()));
-    return true;
-  }
-
   Graph& graph_;
   ValueSet inputs_;
   NodeSet dead_;
@@ -113,20 +94,13 @@ class BranchTaker {
 
 }  // namespace
 
-void TakeConstantBranches(Graph& graph, FunctionLibrary& functions, Interface& interface) {
-  constexpr int kDeepestNesting = 100;
-  const auto is_conditional = [](const Node& node) { return IsIf(node) || IsSwitch(node); };
-  if (std::ranges::none_of(graph.nodes(), is_conditional)) return;
+void TakeConstantBranches(Graph& graph, Interface& interface) {
+  if (std::ranges::none_of(graph.nodes(), IsSwitch)) return;
   // A port's tensor may be superseded, so each is held by a user that follows it.
   Node& holder = *graph.AddNode("NoOp", "", interface.OutputValues());
-  for (int depth = 0; depth < kDeepestNesting; ++depth) {
-    const bool made_call =
-        BranchTaker(graph, interface).Run(interface.NeededNodes(Edges::kDataAndControl));
-    if (made_call) InlineCalls(graph, functions);
-    for (size_t i = 0; i < interface.outputs.size(); ++i)
-      interface.outputs[i].value = holder.input(i);
-    if (!made_call) break;
-  }
+  BranchTaker(graph, interface).Run(interface.NeededNodes(Edges::kDataAndControl));
+  for (size_t i = 0; i < interface.outputs.size(); ++i)
+    interface.outputs[i].value = holder.input(i);
   graph.Erase(&holder);
 }
 

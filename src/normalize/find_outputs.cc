@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
+#include "normalize/flow_ops.h"
 #include "normalize/inline_calls.h"
 #include "normalize/op_roles.h"
+#include "normalize/scopes.h"
 #include "normalize/variable_keys.h"
 
 namespace tf2onnx {
@@ -203,6 +205,10 @@ bool IsInputSource(const Node& node) { return IsPlaceholder(node) || IsBatchSour
 
 Values FindOutputs(const Graph& graph, const Values& inputs) {
   Values outputs = OutputFinder(graph, inputs).Find();
+  if (std::ranges::any_of(graph.nodes(), IsGate)) {
+    const Scopes scopes(Upstream(Producers(outputs), Edges::kDataAndControl), {});
+    std::erase_if(outputs, [&](const Value* output) { return scopes.Of(output) != nullptr; });
+  }
   std::ranges::sort(outputs, NaturalLess, &Value::name);
   return outputs;
 }

@@ -7,6 +7,7 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "loader/vocabulary.h"
+#include "normalize/flow_ops.h"
 #include "normalize/graph_edits.h"
 #include "normalize/variable_keys.h"
 #include "onnx_ops/tensor_movement.h"
@@ -23,17 +24,21 @@ bool FillsTable(const Node& node) {
   return node.op.starts_with("InitializeTable") || node.op.starts_with("LookupTableImport");
 }
 
+bool HandsOn(const Node& node) { return node.op == "Identity" || IsGate(node); }
+
 // All that is done with a table's handle.
 std::vector<const Node*> UsersOf(const Node& table) {
   std::vector<const Node*> users = {&table};
   NodeSet seen = {&table};
   for (size_t i = 0; i < users.size(); ++i) {
-    if (i > 0 && users[i]->op != "Identity") continue;
-    for (const Use& use : users[i]->output()->uses()) {
-      if (!use.node->defect && seen.insert(use.node).second) users.push_back(use.node);
+    if (i > 0 && !HandsOn(*users[i])) continue;
+    for (const Value* handle : users[i]->outputs()) {
+      for (const Use& use : handle->uses()) {
+        if (!use.node->defect && seen.insert(use.node).second) users.push_back(use.node);
+      }
     }
   }
-  std::erase_if(users, [&](const Node* user) { return user == &table || user->op == "Identity"; });
+  std::erase_if(users, [&](const Node* user) { return user == &table || HandsOn(*user); });
   return users;
 }
 
@@ -72,7 +77,7 @@ class TableFreezer {
   };
 
   void Rewrite(Node& read) {
-    const Node& table = *Above(read.input(0), {"Identity"})->producer();
+    const Node& table = *OriginOf(read.input(0))->producer();
     if (table.defect || !absl::StrContains(table.op, "HashTable"))
       FailUnsupported("its table is a ", table.op, ", which is not supported");
     if (!contents_.contains(&table)) contents_.emplace(&table, ContentsOf(table));

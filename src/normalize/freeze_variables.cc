@@ -7,6 +7,7 @@
 #include "ir/printer.h"
 #include "loader/tensor_slices.h"
 #include "normalize/find_outputs.h"
+#include "normalize/flow_ops.h"
 #include "normalize/graph_edits.h"
 #include "normalize/op_roles.h"
 #include "normalize/variable_accesses.h"
@@ -60,8 +61,7 @@ void DropIdleControlEdges(const std::vector<Node*>& order) {
   const auto is_ordered = [&](const Node* node) { return ordered.contains(node); };
   for (Node* node : order) {
     std::erase_if(node->control_inputs, std::not_fn(is_ordered));
-    if (IsOneOf(node->op, {"Switch", "RefSwitch", "Enter", "RefEnter"}) ||
-        !node->control_inputs.empty() ||
+    if (IsGate(*node) || !node->control_inputs.empty() ||
         std::ranges::any_of(Producers(node->inputs()), is_ordered) ||
         (std::ranges::count(node->inputs(), DType::kResource, &Value::dtype) > 0 &&
          !IsBatchSource(*node))) {
@@ -139,6 +139,13 @@ class Freezer {
     Node& variable = *accesses.variable;
     const std::optional<Tensor> value = Load(variable);
     if (!value) return;
+    const Node& user = *accesses.opaque_user;
+    variable.defect = Error(
+        ErrorKind::kUnsupported,
+        IsVariableWrite(user)
+            ? absl::StrCat(user.name, " changes it in a loop or a branch, which is not supported")
+            : absl::StrCat("variables that ", user.op, " uses are not supported"));
+    if (variable.op != "VarHandleOp") return;
     // Variables without a shared name would all be one.
     variable.attributes.Set("shared_name", variable.name);
     Value* ready = AddTypedOp(graph_, "Identity", variable.name + "/ready", {}, DType::kResource);
@@ -149,23 +156,24 @@ class Freezer {
                        {variable.output(), AddConst(graph_, variable.name + "/value", *value)});
     assign->attributes.Set("dtype", value->dtype());
     ready->producer()->control_inputs = {assign};
-    variable.defect =
-        Error(ErrorKind::kUnsupported,
-              absl::StrCat("variables that ", accesses.opaque_user->op, " uses are not supported"));
   }
 
   void WireReads(Variable& variable) {
     const VariableAccesses& accesses = variable.accesses;
     Value* initial = accesses.variable->output();
     initial->type = VariableType(*accesses.variable);
-    for (Node* alias : accesses.aliases) TurnIntoIdentity(*alias, alias->input(0));
+    for (Node* alias : accesses.aliases) {
+      if (!IsGate(*alias)) TurnIntoIdentity(*alias, alias->input(0));
+      alias->attributes.Set("T", initial->dtype());
+      for (Value* output : alias->outputs()) output->type.dtype = initial->dtype();
+    }
     variable.values = {initial};
     for (const VariableAccesses::Write& write : accesses.writes) {
       variable.values.push_back(
           AddTypedOp(graph_, "Identity", write.node->name + "/new_value", {}, initial->dtype()));
     }
-    for (const auto& [use, sees] : accesses.reads) {
-      if (sees >= 0) use.node->SetInput(use.index, variable.values[sees + 1]);
+    for (const auto& [use, sees, gate] : accesses.reads) {
+      if (sees >= 0 && gate == nullptr) use.node->SetInput(use.index, variable.values[sees + 1]);
     }
   }
 

@@ -4,6 +4,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/match.h"
+#include "normalize/flatten_control_flow.h"
+#include "normalize/flow_ops.h"
 #include "normalize/graph_edits.h"
 
 namespace tf2onnx {
@@ -25,6 +27,14 @@ Value* AddIdentity(Graph& graph, const Node& origin, Value* input, DType dtype) 
   return identity;
 }
 
+// A While does not declare what its condition returns.
+void Retype(Value& value, DType dtype) {
+  value.type.dtype = dtype;
+  for (const Use& use : value.uses()) {
+    if (use.node->op == "ToBool") use.node->attributes.Set("T", dtype);
+  }
+}
+
 // What remains of `node` is a NoOp that stands for "it has run", for the control edges to it.
 void ForwardOutputs(Graph& graph, Node& node, const Values& results) {
   const auto* shapes = node.attributes.GetIf<std::vector<Shape>>("_output_shapes");
@@ -32,6 +42,7 @@ void ForwardOutputs(Graph& graph, Node& node, const Values& results) {
   for (Value* output : node.outputs()) {
     Value* result = results.at(output->index());
     if (result->dtype() == DType::kUnknown) result->type.dtype = output->dtype();
+    if (output->dtype() == DType::kUnknown) Retype(*output, result->dtype());
     Value* forwarded = AddIdentity(graph, node, result, output->dtype());
     if (shapes != nullptr && std::ssize(*shapes) == node.output_count()) {
       forwarded->producer()->attributes.Set("_output_shapes",
@@ -70,6 +81,8 @@ class Inliner {
       try {
         if (const std::optional<FunctionRef> function = Callee(node)) {
           Inline(node, *function);
+        } else if (IsFunctionalControlFlow(node)) {
+          Flatten(node);
         } else if (node.op == "IdentityN") {
           ForwardOutputs(graph_, node, Values(node.inputs()));
         }
@@ -102,6 +115,14 @@ class Inliner {
     return std::make_shared<CallStack>(function, caller, depth);
   }
 
+  void Flatten(Node& node) {
+    const Flattened flat = FlattenControlFlow(graph_, node);
+    const std::shared_ptr<const CallStack> stack = stacks_[&node];
+    for (const Node* call : flat.calls) stacks_[call] = stack;
+    ForwardOutputs(graph_, node, flat.results);
+    node.control_inputs.push_back(flat.done);
+  }
+
   void Inline(Node& call, const FunctionRef& function) {
     const std::shared_ptr<const CallStack> stack = Enter(call, function.name);
     const std::unique_ptr<Graph> body = functions_.Instantiate(function, call.name + "/");
@@ -110,7 +131,13 @@ class Inliner {
 
     // The body may start only after the call's control inputs.
     for (Node& node : body->nodes()) {
-      if (node.attributes.Has("f") || functions_.Has(node.op)) stacks_[&node] = stack;
+      if (node.attributes.Has("f") || functions_.Has(node.op) || IsFunctionalControlFlow(node)) {
+        stacks_[&node] = stack;
+      }
+      if (IsEnter(node)) {  // Each call has loops of its own.
+        node.attributes.Set("frame_name",
+                            call.name + "/" + node.attributes.Get<std::string>("frame_name"));
+      }
       if (node.inputs().empty()) {
         node.control_inputs.insert(node.control_inputs.end(), call.control_inputs.begin(),
                                    call.control_inputs.end());

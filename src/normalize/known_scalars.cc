@@ -1,8 +1,10 @@
 #include "normalize/known_scalars.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ir/match.h"
+#include "normalize/flow_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -31,16 +33,28 @@ std::optional<double> AsElementOf(DType dtype, std::optional<double> number) {
   return Tensor::FromDoubles(dtype, {}, {*number}).ToDoubles()[0];
 }
 
-std::optional<double> Evaluate(const Value* value, const ValueSet& inputs, int& steps_left) {
+// To If and While, a condition that is no scalar is true whenever it has elements.
+bool IsSurelyScalar(Value* value) {
+  const auto is_vector = [](const Node* step) {
+    return step->op == "Const" && step->output()->has_rank() && step->output()->rank() > 0;
+  };
+  Node* origin = OriginOf(value)->producer();
+  return origin->op == "Squeeze" ||
+         std::ranges::none_of(Upstream({origin}, Edges::kData), is_vector);
+}
+
+std::optional<double> Evaluate(Value* value, const ValueSet& inputs, int& steps_left) {
+  value = OriginOf(value, inputs);
   const Node* node = value->producer();
   if (inputs.contains(value) || node->defect || --steps_left < 0) return std::nullopt;
   if (value->constant() != nullptr) return AsElementOf(value->dtype(), ConstantScalar(value));
   if (node->inputs().empty()) return std::nullopt;
   const std::optional<double> first = Evaluate(node->input(0), inputs, steps_left);
   if (!first) return std::nullopt;
-  if (IsOneOf(node->op, {"Identity", "PlaceholderWithDefault", "Squeeze", "Cast"})) {
+  if (IsOneOf(node->op, {"PlaceholderWithDefault", "Squeeze", "Cast"})) {
     return AsElementOf(value->dtype(), first);
   }
+  if (node->op == "ToBool" && IsSurelyScalar(node->input(0))) return *first != 0;
   if (node->op == "LogicalNot") return *first == 0;
   if (node->inputs().size() != 2) return std::nullopt;
   const std::optional<double> second = Evaluate(node->input(1), inputs, steps_left);
@@ -51,7 +65,7 @@ std::optional<double> Evaluate(const Value* value, const ValueSet& inputs, int& 
 
 std::optional<double> KnownScalar(const Value* value, const ValueSet& inputs) {
   int steps_left = 64;
-  return Evaluate(value, inputs, steps_left);
+  return Evaluate(value->producer()->output(value->index()), inputs, steps_left);
 }
 
 }  // namespace tf2onnx

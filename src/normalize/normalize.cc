@@ -9,6 +9,7 @@
 #include "normalize/expand_fused_ops.h"
 #include "normalize/freeze_tables.h"
 #include "normalize/freeze_variables.h"
+#include "normalize/loop_invariants.h"
 #include "normalize/op_roles.h"
 #include "normalize/variable_keys.h"
 
@@ -90,7 +91,8 @@ Interface Normalize(SourceModel& model, const NormalizeRequest& request, const L
   Interface interface = SelectInterface(graph, signature, fixed, request.interface, log);
   if (interface.outputs.empty()) return interface;
 
-  TakeConstantBranches(graph, *model.functions, interface);
+  HoistLoopInvariants(graph, interface);
+  TakeConstantBranches(graph, interface);
   FreezeTables(model, interface);
   ExpandFusedOps(graph);
   std::vector<Node*> batch_statistics;
@@ -103,7 +105,7 @@ Interface Normalize(SourceModel& model, const NormalizeRequest& request, const L
   const std::vector<Node*> masks = RemoveIdleDropouts(graph, interface);
   FreezeVariables(model, keys, interface, request.expose_state, log);
   // A switch may have been a variable.
-  if (has_variables) TakeConstantBranches(graph, *model.functions, interface);
+  if (has_variables) TakeConstantBranches(graph, interface);
   SettleInputs(interface, request.interface, log);
   WarnAboutTrainingMode(batch_statistics, masks, interface, log);
   if (request.inference_mode) WarnAboutNoise(interface, log);

@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/strip.h"
 #include "ir/match.h"
+#include "normalize/flow_ops.h"
 #include "normalize/op_roles.h"
 
 namespace tf2onnx {
@@ -20,7 +21,7 @@ class AccessFinder {
       if (node->defect) continue;
       if (IsVariable(*node)) {
         variables_.emplace_back().variable = node;
-        handles_[node->output()] = {&variables_.back(), false};
+        handles_[node->output()] = {&variables_.back()};
       }
       for (int64_t i = 0; i < std::ssize(node->inputs()); ++i) {
         const auto handle = handles_.find(node->input(i));
@@ -28,15 +29,19 @@ class AccessFinder {
           Visit({node, i}, handle->second);
       }
     }
-    for (VariableAccesses& variable : variables_) OrderReads(variable);
+    for (VariableAccesses& variable : variables_) {
+      OrderReads(variable);
+      FindHiddenWrite(variable);
+    }
     return std::move(variables_);
   }
 
  private:
   struct Handle {
     VariableAccesses* variable;
-    // Behind a Switch or Enter, which has read the reference already.
-    bool is_guarded;
+    // The outermost Switch or Enter on the way here. It has read the variable already.
+    const Node* gate = nullptr;
+    bool is_in_loop = false;
   };
 
   void Visit(Use use, Handle handle) {
@@ -48,7 +53,8 @@ class AccessFinder {
     const bool is_slot = IsOptimizerStep(node) &&
                          (is_resource || node.input(use.index)->producer() == variable.variable);
     if ((is_first && IsVariableWrite(node)) || is_slot) {
-      variable.writes.push_back({&node, handle.is_guarded});
+      variable.writes.push_back({&node, handle.gate != nullptr});
+      if (handle.is_in_loop) variable.opaque_user = &node;
       if (is_first && !is_resource && node.output_count() > 0 && node.op != "CountUpTo")
         handles_[node.output()] = handle;
     } else if (IsOneOf(node.op, {"Identity", "RefIdentity"}) &&
@@ -56,15 +62,26 @@ class AccessFinder {
       // The snapshot of a reference shares its buffer, so it too is read only where it is used.
       variable.aliases.push_back(&node);
       handles_[node.output()] = handle;
+    } else if (is_first && IsGate(node)) {
+      if (is_resource) variable.aliases.push_back(&node);
+      if (handle.gate == nullptr) variable.reads.push_back({use});
+      const Handle inside = {&variable, handle.gate != nullptr ? handle.gate : &node,
+                             handle.is_in_loop || IsEnter(node)};
+      for (const Value* output : node.outputs()) handles_[output] = inside;
     } else if (is_resource && !(is_first && IsVariableRead(node))) {
       variable.opaque_user = &node;
     } else {
-      if (!handle.is_guarded) variable.reads.push_back({use});
-      if (is_first && IsOneOf(absl::StripPrefix(node.op, "Ref"), {"Switch", "Enter", "Identity"})) {
-        const bool is_guarded = handle.is_guarded || !node.op.ends_with("Identity");
-        for (const Value* output : node.outputs()) {
-          if (is_guarded) handles_[output] = {&variable, true};
-        }
+      variable.reads.push_back({use, -1, handle.gate});
+      if (handle.gate != nullptr && node.op.ends_with("Identity")) handles_[node.output()] = handle;
+    }
+  }
+
+  static void FindHiddenWrite(VariableAccesses& variable) {
+    absl::flat_hash_map<const Node*, int64_t> seen_by;
+    for (const auto& [use, sees, gate] : variable.reads) {
+      seen_by[use.node] = sees;
+      if (sees >= 0 && (variable.writes[sees].is_guarded || (gate && seen_by[gate] != sees))) {
+        variable.opaque_user = variable.writes[sees].node;
       }
     }
   }

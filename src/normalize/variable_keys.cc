@@ -132,7 +132,7 @@ Type VariableType(const Node& variable) {
 
 Node* VariableBehind(const Value* value) {
   Node* node = Above(value, {"Identity", "RefIdentity", "ReadVariableOp", "Switch", "RefSwitch",
-                             "Enter", "RefEnter"})
+                             "_SwitchN", "Enter", "RefEnter"})
                    ->producer();
   return IsVariable(*node) ? node : nullptr;
 }

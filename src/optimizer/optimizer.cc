@@ -1,6 +1,6 @@
 #include "optimizer/optimizer.h"
 
-#include <array>
+#include <functional>
 
 #include "ir/regions.h"
 #include "ir/verifier.h"
@@ -11,24 +11,30 @@ namespace {
 
 struct Pass {
   const char* name;
-  bool (*run)(Graph&);
+  std::function<bool(Graph&)> run;
 };
 
-// Folding comes first: it looks through Transposes, and leaves the layout pass less to move.
-constexpr auto kPasses = std::to_array<Pass>({
-    {"merge-duplicates", MergeDuplicates},
-    {"fold-affine", FoldAffineIntoWeights},
-    {"fold-pad", FoldPadIntoWindow},
-    {"layout", OptimizeLayout},
-    {"fold-transpose", FoldTransposeIntoDense},
-    {"cheaper-ops", ChooseCheaperOps},
-    {"merge-duplicates", MergeDuplicates},
-});
+// Cells are recognised before their arithmetic is folded. Folding comes before the layout: it
+// looks through Transposes, and leaves that pass less to move.
+std::vector<Pass> Passes(const Log& log) {
+  return {
+      {"merge-duplicates", MergeDuplicates},
+      {"simplify-loops", SimplifyLoops},
+      {"fuse-recurrent", [&log](Graph& graph) { return FuseRecurrentLoops(graph, log); }},
+      {"join-directions", JoinDirections},
+      {"fold-affine", FoldAffineIntoWeights},
+      {"fold-pad", FoldPadIntoWindow},
+      {"layout", OptimizeLayout},
+      {"fold-transpose", FoldTransposeIntoDense},
+      {"cheaper-ops", ChooseCheaperOps},
+      {"merge-duplicates", MergeDuplicates},
+  };
+}
 
 }  // namespace
 
 void Optimize(Graph& graph, const Log& log) {
-  for (const Pass& pass : kPasses) {
+  for (const Pass& pass : Passes(log)) {
     try {
       bool changed = false;
       ForEachGraph(graph, [&](Graph& each) { changed = pass.run(each) || changed; });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/log.h"
 #include "ir/graph.h"
 
 // Each pass keeps the graph's meaning, and returns whether it changed anything.
@@ -7,6 +8,16 @@ namespace tf2onnx {
 
 // Keeps one of each set of equal nodes and of equal small constants.
 bool MergeDuplicates(Graph& graph);
+
+// Gives loops a trip count, has them stack what they write to a list, and drops what they carry
+// for nothing.
+bool SimplifyLoops(Graph& graph);
+
+// Makes an LSTM, GRU or RNN of each loop that computes one. Says why not, where one nearly does.
+bool FuseRecurrentLoops(Graph& graph, const Log& log);
+
+// Makes one bidirectional node of two that run over the same input in opposite directions.
+bool JoinDirections(Graph& graph);
 
 // Folds Mul, Div, Add and Sub by a constant for each channel into the weights and bias of the
 // Conv, ConvTranspose or matrix product above. That is how batch norm disappears.

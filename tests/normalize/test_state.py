@@ -102,7 +102,7 @@ def test_a_write_inside_a_loop_is_never_lost():
         return module.rows + x
 
     export(step, rows=np.zeros_like(X))
-    assert "variables that While uses are not supported" in refusal(4, "model")
+    assert "changes it in a loop or a branch" in refusal(4, "model")
 
 
 @pytest.mark.parametrize("resource", [False, True])

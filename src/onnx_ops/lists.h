@@ -1,0 +1,36 @@
+#pragma once
+
+#include "onnx_ops/builder.h"
+
+// Our own ops for TensorFlow's lists of tensors, which have the names of these functions. Most
+// become plain tensors in optimizer/collected_lists.h; the rest become sequences in expand_lists.h.
+//
+// An `element_shape` is a vector of int64 in which -1 is an unknown size, or null for an unknown
+// rank. Counts and indices are int64 scalars.
+namespace tf2onnx {
+
+// A list of `count` slots that are not written yet.
+Value* ListReserve(Builder& b, DType dtype, Value* count, Value* element_shape);
+Value* ListFromTensor(Builder& b, Value* rows, Value* element_shape);
+
+// With `grows`, an index beyond the end makes the list longer.
+Value* ListSet(Builder& b, Value* list, Value* index, Value* item, bool grows);
+Value* ListPush(Builder& b, Value* list, Value* item);
+Value* ListResize(Builder& b, Value* list, Value* count);
+
+Value* ListLength(Builder& b, Value* list);
+// What the list declared when it was made; a vector even where the rank is unknown.
+Value* ListElementShape(Builder& b, Value* list);
+// In these, `element_shape` may add to what is known of the slots that were never written.
+Value* ListGet(Builder& b, Value* list, Value* index, Value* element_shape);
+// Stacks the items at `indices`, or all of them for null.
+Value* ListGather(Builder& b, Value* list, Value* indices, Value* element_shape);
+// Joins the items along their first axis. Also gives the size of each along it.
+Values ListConcat(Builder& b, Value* list, Value* element_shape);
+
+// Whether every size is known by run time.
+bool IsFullShape(const Value* element_shape);
+// Whether the vector is 0, 1, ..., up to but without `count`.
+bool CountsUpTo(const Value* indices, const Dim& count);
+
+}  // namespace tf2onnx
