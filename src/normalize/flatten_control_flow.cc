@@ -58,7 +58,8 @@ class Flattener {
     }
     // The last variable only paces the loop: constants and side effects hang on it.
     Values initial = node_.inputs();
-    initial.push_back(Flag(node_.control_inputs));
+    initial.push_back(Flag(initial.empty() ? node_.control_inputs
+                                           : std::vector{Add("Identity", initial[0])->producer()}));
     Values current;
     for (Value* value : initial) {
       Value* entered = Add("Enter", value);

@@ -110,11 +110,10 @@ const Scope* Scopes::Meeting(const Node& node) const {
   return deepest;
 }
 
-// As in TensorFlow, a name tells frames apart only within the frame around them.
 const Scope* Scopes::Frame(const Node& enter, const Scope* around) {
   CheckDepth(around);
   const auto& name = enter.attributes.Get<std::string>("frame_name");
-  Scope*& frame = frames_[{LoopAround(around), name}];
+  Scope*& frame = frames_[name];
   if (frame == nullptr) frame = &scopes_.emplace_back(Scope{.parent = around, .frame = name});
   if (!Encloses(around, frame->parent)) {
     if (!Encloses(frame->parent, around) || Encloses(frame, around)) {

@@ -50,7 +50,7 @@ class Scopes {
 
   ValueSet cut_;
   std::deque<Scope> scopes_;
-  std::map<std::pair<const Scope*, std::string>, Scope*> frames_;
+  std::map<std::string, Scope*> frames_;
   std::map<std::tuple<const Scope*, const Value*, int64_t, int64_t>, const Scope*> branches_;
   absl::flat_hash_map<const Node*, const Scope*> of_nodes_;
   absl::flat_hash_map<const Value*, const Scope*> of_values_;

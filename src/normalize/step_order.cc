@@ -14,7 +14,17 @@ class StepOrderer::Search {
   std::vector<NodeGroup> Run(const Values& results) {
     for (const Value* result : results) UnitOf(result);
     for (size_t unit = 0; unit < units_.size(); ++unit) FindNeeds(unit);
-    SetLevels();
+    // One selector mostly means one conditional, but a training switch serves many in a row.
+    const std::vector<Unit> separate = units_;
+    JoinBySelector();
+    if (SetLevels() != nullptr) {
+      units_ = separate;
+      if (const Node* stuck = SetLevels()) {
+        FailUnsupported(
+            "the loops and conditionals above ", stuck->name,
+            " need each other's results; convert the graph as it was before optimization");
+      }
+    }
     std::vector<size_t> order(units_.size());
     for (size_t unit = 0; unit < order.size(); ++unit) order[unit] = unit;
     std::ranges::sort(order, {}, [&](size_t unit) {
@@ -112,7 +122,19 @@ class StepOrderer::Search {
     }
   }
 
-  void SetLevels() {
+  void JoinBySelector() {
+    absl::flat_hash_map<std::pair<const Value*, int64_t>, size_t> firsts;
+    for (size_t unit = 0; unit < units_.size(); ++unit) {
+      const Scope* inside = units_[unit].inside;
+      if (inside == nullptr || inside->is_loop()) continue;
+      const size_t first =
+          firsts.emplace(std::pair(inside->selector, inside->ways), unit).first->second;
+      units_[Leader(unit)].leader = Leader(first);
+    }
+  }
+
+  // Where there is a cycle, gives a node at or below it.
+  const Node* SetLevels() {
     std::vector<std::vector<size_t>> users(units_.size());
     std::vector<size_t> waiting(units_.size(), 0);
     for (size_t unit = 0; unit < units_.size(); ++unit) {
@@ -132,10 +154,8 @@ class StepOrderer::Search {
         if (--waiting[user] == 0) ready.push_back(user);
       }
     }
-    if (ready.size() == units_.size()) return;
     const auto stuck = std::ranges::find_if(waiting, [](size_t count) { return count > 0; });
-    FailUnsupported("the loops and conditionals above ", units_[stuck - waiting.begin()].node->name,
-                    " need each other's results; convert the graph as it was before optimization");
+    return stuck != waiting.end() ? units_[stuck - waiting.begin()].node : nullptr;
   }
 
   const StepOrderer& orderer_;

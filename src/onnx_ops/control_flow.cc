@@ -37,6 +37,8 @@ Value* AsScalar(Builder& b, Value* value) {
 }
 
 Type StackedType(const Type& element, const Dim& count) {
+  if (element.dtype == DType::kString)
+    FailInternal("ONNX Runtime crashes on a Loop that stacks strings");
   if (!element.shape) return {element.dtype, std::nullopt};
   Dims dims = {count};
   for (const Dim& dim : *element.shape) dims.push_back(dim.is_static() ? dim : Dim());

@@ -172,14 +172,20 @@ class Expander {
     Value* indices = node_.optional_input(1);
     Value* count = indices ? b_.Sizes(indices, {0}) : b_.Unsqueeze(Length(b_, list), {0});
     Value* shape = BlankShape(b_, list, node_.optional_input(2));
+    const auto item = [&](Builder& body, Value* i) {
+      return Item(body, list, indices != nullptr ? body.Gather(indices, i) : i, IfGaps(shape));
+    };
+    Value* no_rows = Zeros(b_, list->dtype(), b_.Concat({b_.Vector({0}), shape}));
+    if (list->dtype() == DType::kString) {
+      return {Joined(no_rows, count, [&](Builder& body, Value* i) {
+        return body.Unsqueeze(item(body, i), {0});
+      })[0]};
+    }
     Value* rows = BuildLoop(b_, {count}, [&](Builder& body, Value* i, const Values&) {
-      return LoopStep{{}, {Item(body, list, indices ? body.Gather(indices, i) : i, IfGaps(shape))}};
+      return LoopStep{{}, {item(body, i)}};
     })[0];
     return BuildIf(
-        b_, b_.Equal(count, 0),
-        [&](Builder& inner) {
-          return Values{Zeros(inner, list->dtype(), inner.Concat({count, shape}))};
-        },
+        b_, b_.Equal(count, 0), [&](Builder&) { return Values{no_rows}; },
         [&](Builder&) { return Values{rows}; });
   }
 
@@ -187,13 +193,19 @@ class Expander {
     Value* shape = BlankShape(b_, list, node_.optional_input(1));
     Value* no_rows =
         Zeros(b_, list->dtype(), b_.Concat({b_.Vector({0}), b_.Slice(shape, 0, 1, kToTheEnd)}));
-    const LoopStart start = {Length(b_, list), {Edit(b_, "SequenceConstruct", {no_rows})}};
+    return Joined(no_rows, Length(b_, list),
+                  [&](Builder& body, Value* i) { return Item(body, list, i, IfGaps(shape)); });
+  }
+
+  // The parts in a row, and the length of each.
+  Values Joined(Value* no_rows, Value* count, const std::function<Value*(Builder&, Value*)>& part) {
+    const LoopStart start = {count, {Edit(b_, "SequenceConstruct", {no_rows})}};
     const Values found = BuildLoop(b_, start, [&](Builder& body, Value* i, const Values& now) {
-      Value* item = Item(body, list, i, IfGaps(shape));
-      return LoopStep{{Append(body, now[0], item)},
-                      {body.Gather(body.ShapeOf(item), Index(body, 0))}};
+      Value* next = part(body, i);
+      return LoopStep{{Append(body, now[0], next)},
+                      {body.Gather(body.ShapeOf(next), Index(body, 0))}};
     });
-    const Type joined = {list->dtype(), std::nullopt};
+    const Type joined = {no_rows->dtype(), std::nullopt};
     return {b_.Raw("ConcatFromSequence", {found[0]}, {{"axis", 0}}, {joined})->output(), found[1]};
   }
 

@@ -77,7 +77,10 @@ Value* ReverseSteps(Builder& b, Value* x, Value* lengths, int64_t time_axis, int
     return b.Slice(x, b.Vector({-1}), b.Vector({kToTheStart}), {time_axis}, b.Vector({-1}));
   }
   if (time_axis + batch_axis == 1) {
-    return b.Op("ReverseSequence", {x, b.Int64(lengths)},
+    // ONNX Runtime loses a row of length 0. Reversing one step changes nothing either.
+    lengths = b.Int64(lengths);
+    lengths = b.Where(b.Less(0, lengths), lengths, b.Min(b.Sizes(x, {time_axis}), 1));
+    return b.Op("ReverseSequence", {x, lengths},
                 {{"time_axis", time_axis}, {"batch_axis", batch_axis}});
   }
   Ints to_front = {time_axis, batch_axis};

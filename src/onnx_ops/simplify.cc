@@ -46,7 +46,12 @@ Value* SimplifyTranspose(Builder& builder, const Node& node) {
 }
 
 Value* SimplifyShape(Builder& builder, const Node& node) {
-  const Node* transpose = MadeBy(node.input(0), "Transpose");
+  // A reversal that is kept only for its shape would be computed for nothing.
+  const Node* above = node.input(0)->producer();
+  if (above != nullptr && IsOneOf(above->op, {"ReverseSequence", "Slice"}) && HasResultShape(above->input(0), *above)) {
+    return builder.ShapeOf(above->input(0));
+  }
+const Node* transpose = MadeBy(node.input(0), "Transpose");
   if (transpose == nullptr || !transpose->input(0)->has_rank()) return nullptr;
   return builder.Sizes(transpose->input(0), transpose->attributes.Get<Ints>("perm"));
 }

@@ -46,7 +46,7 @@ Value* AsBatchNormalization(Builder& b, const Node& add) {
 
 bool ChooseCheaperOps(Graph& graph) {
   return RewriteNodes(graph, [](Builder& b, Node& node) {
-    if (node.inputs().empty() || node.output_count() != 1) return Values{};
+    if (node.optional_input(0) == nullptr || node.output_count() != 1) return Values{};
     for (const auto rule : {AsOneReshape, AsBatchNormalization}) {
       if (Value* cheaper = rule(b, node)) return Values{cheaper};
     }

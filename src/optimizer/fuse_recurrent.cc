@@ -9,6 +9,7 @@
 #include "optimizer/recurrent_cells.h"
 #include "optimizer/reversals.h"
 #include "optimizer/step_masks.h"
+#include "ir/axes.h"
 
 namespace tf2onnx {
 namespace {
@@ -31,10 +32,13 @@ bool TakesLastRow(const Use& use) {
          slices->at(0).end == kToTheEnd && slices->at(0).step == 1;
 }
 
-bool OnlyAppendsZeros(const Node& node) {
+// Whether the node appends zeros to a sequence until it is as large as `whole`.
+bool FillsUp(const Node& node, const Value* whole) {
   if (node.op != "Pad" || node.inputs().size() != 2 || node.attributes.Has("mode")) return false;
   const Dims pads = ElementsOf(node.input(1)).value_or(Dims(6));
-  return SameDims({pads.begin(), pads.begin() + 3}, Dims(3, 0));
+  return std::ranges::all_of(Iota(0, 3), [&](int64_t axis) {
+    return pads[axis].Is(0) && (node.output()->dim(axis).SameAs(whole->dim(axis)) || (axis > 0 && pads[3 + axis].Is(0)));
+  });
 }
 
 class LoopFuser {
@@ -123,9 +127,8 @@ class LoopFuser {
     if (lengths != nullptr && !Compatible(lengths->type.shape, Dims{layer.sequence->dim(1)})) {
       throw NotExact{"it broadcasts over the batch"};
     }
-    if (Value* forward = BeforeReversal(b_, layer.sequence, lengths, 0, 1)) {
-      layer.sequence = forward;
-      layer.runs_backwards = true;
+    while (Value* before = BeforeReversal(b_, layer.sequence, lengths, 0, 1)) {
+ layer.sequence = before; layer.runs_backwards = !layer.runs_backwards;
     }
     if (lengths != nullptr) layer.lengths = WithinSteps(lengths, layer.sequence);
     const Values results = BuildRecurrent(b_, layer);
@@ -193,8 +196,7 @@ class LoopFuser {
     }
     Value* all = sequences_.at(mask->running);
     const Node& user = *output->uses()[0].node;
-    if (output->uses().size() == 1 && OnlyAppendsZeros(user) &&
-        SameDims(user.output()->dims(), all->dims())) {
+    if (output->uses().size() == 1 && FillsUp(user, all)) {
       replacements_.emplace_back(user.output(), all);
       return;
     }

@@ -143,15 +143,20 @@ std::optional<Affine> GateAlgebra::OfProduct(const Node& product, const Columns&
   if (joined == nullptr || joined->attributes.Get<int64_t>("axis") != 1) {
     return Affine{{{product.input(0), matrix}}};
   }
-  // One part may have a width that only the weights tell.
+  // A state is as wide as its next value. One other part may have a width that only the weights
+  // tell.
+  const auto width_of = [&](const Value* part) {
+    const std::optional<int64_t> slot = loop_.SlotOf(part);
+    return slot && !WidthOf(part) ? hidden_size_ : WidthOf(part);
+  };
   int64_t open_width = weights->shape()[0];
-  for (const Value* part : joined->inputs()) open_width -= WidthOf(part).value_or(0);
-  if (std::ranges::count_if(joined->inputs(), std::not_fn(WidthOf)) > 1 || open_width < 0)
+  for (const Value* part : joined->inputs()) open_width -= width_of(part).value_or(0);
+  if (std::ranges::count_if(joined->inputs(), std::not_fn(width_of)) > 1 || open_width < 0)
     return std::nullopt;
   Affine affine;
   int64_t row = 0;
   for (Value* part : joined->inputs()) {
-    const int64_t width = WidthOf(part).value_or(open_width);
+    const int64_t width = width_of(part).value_or(open_width);
     affine.products.push_back({part, b_.Slice(matrix, 0, row, row + width)});
     row += width;
   }
@@ -175,7 +180,7 @@ Affine GateAlgebra::AsAffine(Columns columns) {
   if (Value* bias = ConstantColumns(columns)) return {.bias = bias};
   const Affine as_it_is = {.rests = {{columns, nullptr}}};
   const Node* node = columns.value->producer();
-  if (node == nullptr || !WidthOf(columns.value) || --steps_left_ < 0) return as_it_is;
+  if (node == nullptr || !WidthOf(columns.value) || columns.value == kept_whole_ || --steps_left_ < 0) return as_it_is;
   if (node->op == "MatMul") return OfProduct(*node, columns).value_or(as_it_is);
   if (node->op == "Mul" || node->op == "Div") return OfScaling(*node, columns).value_or(as_it_is);
   const auto fits = [&](const Value* operand) {

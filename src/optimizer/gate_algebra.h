@@ -51,6 +51,8 @@ class GateAlgebra {
   // Where there is no activation, it is the identity.
   Gate AsGate(Columns columns) const;
   Affine AsAffine(Columns columns);
+  // From now on AsAffine() does not take this value apart.
+  void KeepWhole(const Value* value) { kept_whole_ = value; }
   // Multiplies by a constant with one number, or one for each column.
   Affine Scaled(Affine affine, Value* factors);
 
@@ -62,6 +64,7 @@ class GateAlgebra {
   Builder& b_;
   const LoopView& loop_;
   int64_t hidden_size_;
+const Value* kept_whole_ = nullptr;
   // Bounds the work, and the depth of the recursion.
   int steps_left_ = 2000;
 };

@@ -15,7 +15,13 @@ struct Reversal {
 
 std::optional<Reversal> AsReversal(const Node& node) {
   if (node.op == "ReverseSequence") {
-    return Reversal{node.input(1), node.attributes.Get<int64_t>("time_axis"),
+    // Looks past what ReverseSteps() does about rows without steps.
+    const Node* choice = MadeBy(node.input(1), "Where");
+    const Node* test = choice != nullptr ? MadeBy(choice->input(0), "Less") : nullptr;
+    const bool is_ours = test != nullptr && ConstantScalar(test->input(0)) == 0 &&
+                         test->input(1) == choice->input(1);
+    return Reversal{is_ours ? choice->input(1) : node.input(1),
+                    node.attributes.Get<int64_t>("time_axis"),
                     node.attributes.Get<int64_t>("batch_axis")};
   }
   const auto slices = node.op == "Slice" ? ConstantSlices(node) : std::nullopt;

@@ -44,7 +44,7 @@ def swapping(x):
 
 def nested(x, count):
     def row(i, y):
-        return i + 1, tf.cond(i % 2 > 0, lambda: powers(y, i)[1], lambda: y / 2 + x)
+        return [i + 1, tf.cond(i % 2 > 0, lambda: powers(y, i)[1], lambda: y / 2 + x)]
 
     return tf.while_loop(lambda i, _: i < count, row, [0, x], maximum_iterations=4)
 

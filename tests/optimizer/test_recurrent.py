@@ -8,6 +8,7 @@ import tf_keras
 from harness.control_flow import frozen_by_tensorflow, switches_and_frames
 from harness.converter import assert_same, convert
 from harness.graphs import floats, ints, save, v1
+from tf_keras.src.layers.rnn import legacy_cells as cells
 
 X = floats(3, 5, 4)
 WITH_GAPS = X * (floats(3, 5, 1) > -0.5)
@@ -122,9 +123,6 @@ def test_a_cell_that_only_resembles_an_lstm_keeps_its_loop():
     model = convert(save(graph_def), *flags, "-v")
     assert "stays a Loop: its cell is not that of an LSTM" in model.messages
     assert_same(model(X), [function(X)])
-
-
-cells = tf_keras.__internal__.legacy.rnn_cell
 
 
 def with_peepholes(x, lengths):
