@@ -68,6 +68,8 @@ def kernel_rows_of(schema: Any, kernels: list[Any]) -> Iterator[str]:
     if schema.deprecated or not matching:
         yield f"{schema.name} {version}"
         return
+    if not schema.type_constraints:
+        yield f"{schema.name} {version} - - -"  # Its types are fixed.
     for constraint in schema.type_constraints:
         variable = constraint.type_param_str
         allowed = element_types(constraint.allowed_type_strs)
