@@ -79,6 +79,7 @@ add_library(tf2onnx STATIC
   handlers/complex_numbers.cc
   handlers/convolutions.cc
   handlers/crops.cc
+  handlers/ctc_decoding.cc
   handlers/cumulative.cc
   handlers/diagonals.cc
   handlers/dispatch.cc
@@ -87,6 +88,8 @@ add_library(tf2onnx STATIC
   handlers/fourier_transforms.cc
   handlers/gathers.cc
   handlers/gradients.cc
+  handlers/histograms.cc
+  handlers/index_vectors.cc
   handlers/input_types.cc
   handlers/joins_and_splits.cc
   handlers/linear_algebra.cc
@@ -104,11 +107,13 @@ add_library(tf2onnx STATIC
   handlers/pools.cc
   handlers/quantization.cc
   handlers/ragged.cc
+  handlers/ragged_variants.cc
   handlers/random.cc
   handlers/recurrent_cells.cc
   handlers/reductions.cc
   handlers/registry.cc
   handlers/resizes.cc
+  handlers/scattered_writes.cc
   handlers/scatters.cc
   handlers/searches.cc
   handlers/segments.cc

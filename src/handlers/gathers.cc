@@ -1,5 +1,7 @@
 // Ops that look elements up by index.
+#include "handlers/index_vectors.h"
 #include "handlers/registry.h"
+#include "handlers/scattered_writes.h"
 #include "ir/axes.h"
 
 namespace tf2onnx {
@@ -34,12 +36,18 @@ Value* Gather(NodeContext& node) {
 }
 
 Value* GatherNd(NodeContext& node) {
-  if (node.attr_or<std::string>("bad_indices_policy", "") == "IGNORE") {
-    FailUnsupported("bad_indices_policy=IGNORE is not supported");
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  Value* indices = b.Int64(node.input(1));
+  if (indices->has_rank() && indices->dim(-1).Is(0)) {  // Each picks all of `x`.
+    return b.Expand(x, b.Concat({b.Sizes(indices, Iota(0, indices->rank() - 1)), b.ShapeOf(x)}));
   }
-  Value* indices = node.input(1);
-  if (indices->has_rank() && indices->dim(-1).Is(0)) FailUnsupported("its indices have no columns");
-  return node.builder().Op("GatherND", {node.input(0), node.builder().Int64(indices)});
+  if (node.attr_or<std::string>("bad_indices_policy", "") != "IGNORE") {
+    return b.Op("GatherND", {x, indices});
+  }
+  Value* is_good = AreInside(b, indices, x);
+  Value* y = b.Op("GatherND", {x, b.Mul(indices, PerRow(b, b.Int64(is_good), indices))});
+  return b.Where(PerRow(b, is_good, y), y, BlankOf(b, x->dtype()));
 }
 
 // ONNX's OneHot counts a negative index from the end, where TensorFlow gives a row that is all off.

@@ -1,25 +1,17 @@
 // Splitting rows by a number each, and putting them back: lookups in partitioned embeddings.
+#include "handlers/index_vectors.h"
 #include "handlers/registry.h"
-#include "ir/axes.h"
 
 namespace tf2onnx {
 namespace {
 
-// Merges the axes of `data` that `indices` has too into one.
-Value* AsRows(Builder& b, Value* data, Value* indices) {
-  if (indices->rank() == 1) return data;
-  Value* count = b.Unsqueeze(b.Op("Size", {indices}), {0});
-  return b.Reshape(data, b.Concat({count, b.Sizes(data, Iota(indices->rank(), data->rank()))}));
-}
-
 Values DynamicPartition(NodeContext& node) {
   Builder& b = node.builder();
-  Value* rows = AsRows(b, node.input(0), node.input(1));
+  Value* rows = AsRows(b, node.input(0), node.input(1)->rank());
   Value* partitions = b.Reshape(node.input(1), Ints{-1});
   Values parts;
   for (int64_t i = 0; i < node.output_count(); ++i) {
-    Value* positions = b.Reshape(b.Op("NonZero", {b.Equal(partitions, i)}), Ints{-1});
-    parts.push_back(b.Gather(rows, positions));
+    parts.push_back(b.Gather(rows, TruePositions(b, b.Equal(partitions, i))));
   }
   return parts;
 }
@@ -32,10 +24,10 @@ Value* DynamicStitch(NodeContext& node) {
   Values rows;
   for (int64_t i = 0; i < count; ++i) {
     indices.push_back(b.Reshape(b.Int64(node.input(i)), Ints{-1}));
-    rows.push_back(AsRows(b, node.input(count + i), node.input(i)));
+    rows.push_back(AsRows(b, node.input(count + i), node.input(i)->rank()));
   }
   Value* targets = b.Concat(indices);
-  Value* length = b.Add(b.Reduce("ReduceMax", b.Concat({targets, b.Vector({-1})}), {0}, true), 1);
+  Value* length = CountToHold(b, targets);
   // Row numbers are scattered one by one, so that of two rows with one index the later wins.
   Value* sources = b.Op("ScatterElements", {b.Expand(b.Scalar(DType::kInt64, 0), length), targets,
                                             b.Iota(b.ShapeOf(targets))});

@@ -1,58 +1,79 @@
-// Ops that replace or change some elements of a tensor. Each selects from a tensor of positions
-// what it would select from the data, and writes there one by one, so repeated indices are in
-// order.
+// Ops that replace or change some elements of a tensor.
+#include "handlers/index_vectors.h"
 #include "handlers/registry.h"
+#include "handlers/scattered_writes.h"
 #include "handlers/slices.h"
 
 namespace tf2onnx {
 namespace {
 
-Value* PositionsIn(Builder& b, Value* x) {
-  return b.Reshape(b.Iota(b.Op("Size", {x})), b.ShapeOf(x));
+Value* SignedUpdates(NodeContext& node, Value* updates) {
+  // Unsigned integers have no Neg.
+  return node.op().ends_with("Sub") ? node.builder().Sub(0, updates) : updates;
 }
 
-Value* WriteAt(Builder& b, Value* x, Value* positions, Value* updates,
-               const std::string& reduction) {
-  Attributes attributes;
-  if (!reduction.empty()) attributes.Set("reduction", reduction);
-  // ONNX Runtime has no reductions for the 16-bit floats.
-  const DType dtype = IsFloat(x->dtype()) && SizeOf(x->dtype()) < 4 ? DType::kFloat32 : x->dtype();
-  const auto flat = [&](Value* value) { return b.Reshape(value, Ints{-1}); };
-  updates = b.Expand(b.Cast(updates, dtype), b.ShapeOf(positions));
-  Value* y =
-      b.Op("ScatterElements", {flat(b.Cast(x, dtype)), flat(positions), flat(updates)}, attributes);
-  return b.Refine(b.Reshape(b.Cast(y, x->dtype()), b.ShapeOf(x)), x->type.shape);
+Writes WritesInto(NodeContext& node, Value* x, Value* indices, Value* updates) {
+  Builder& b = node.builder();
+  if (indices->rank() == 0) FailInvalid("its indices are a scalar");
+  // A plain vector lists rows.
+  if (indices->rank() == 1) indices = b.Unsqueeze(indices, {1});
+  const int64_t batch_axes = indices->rank() - 1;
+  const Writes writes = {AsRows(b, b.Int64(indices), batch_axes), AsRows(b, updates, batch_axes)};
+  if (node.attr_or<std::string>("bad_indices_policy", "") != "IGNORE") return writes;
+  return OnlyWhere(b, AreInside(b, writes.coordinates, x), writes);
 }
 
-auto TensorScatter(const char* reduction) {
-  return [reduction](NodeContext& node) {
-    Builder& b = node.builder();
-    if (node.attr_or<std::string>("bad_indices_policy", "") == "IGNORE") {
-      FailUnsupported("bad_indices_policy=IGNORE is not supported");
-    }
+auto TensorScatter(Combiner combiner) {
+  return [combiner](NodeContext& node) {
     Value* x = node.input(0);
-    Value* updates = node.op() == "TensorScatterSub" ? b.Op("Neg", {node.input(2)}) : node.input(2);
-    Value* indices = b.Int64(node.input(1));
-    // A plain vector lists rows.
-    if (indices->rank() == 1) indices = b.Unsqueeze(indices, {1});
-    return WriteAt(b, x, b.Op("GatherND", {PositionsIn(b, x), indices}), updates, reduction);
+    Value* updates = SignedUpdates(node, node.input(2));
+    return Scatter(node, x, WritesInto(node, x, node.input(1), updates), combiner);
   };
 }
 
+Value* ScatterNd(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* updates = node.input(1);
+  Value* blank = b.Expand(BlankOf(b, updates->dtype()), node.input_of_rank(2, 1));
+  const Writes writes = WritesInto(node, blank, node.input(0), updates);
+  return Scatter(node, blank, writes, MayRepeat(writes) ? Combiner::kAdd : Combiner::kReplace);
+}
+
+// These take the row numbers modulo the number of rows.
+auto Inplace(Combiner combiner) {
+  return [combiner](NodeContext& node) {
+    Builder& b = node.builder();
+    Value* x = node.input(0);
+    Value* rows = b.Binary("Mod", b.Int64(node.input_of_rank(1, 1)), b.Max(RowCount(b, x), 1));
+    return Scatter(node, x, {AsCoordinates(b, {rows}), SignedUpdates(node, node.input(2))},
+                   combiner);
+  };
+}
+
+// Slicing a tensor of positions tells where to write.
 Value* StridedSliceUpdate(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
-  return WriteAt(b, x, StridedSliceOf(node, PositionsIn(b, x)), node.input(4), "");
+  Value* positions = StridedSliceOf(node, b.Reshape(b.Iota(b.Op("Size", {x})), b.ShapeOf(x)));
+  Value* updates = b.Expand(node.input(4), b.ShapeOf(positions));
+  const auto flat = [&](Value* value) { return b.Reshape(value, Ints{-1}); };
+  Value* y = b.Op("ScatterElements", {flat(x), flat(positions), flat(updates)});
+  return b.Refine(b.Reshape(y, b.ShapeOf(x)), x->type.shape);
 }
 
 }  // namespace
 
 void RegisterScatters(Registry& registry) {
-  registry.Add("TensorScatterUpdate", TensorScatter(""));
-  registry.Add({"TensorScatterAdd", "TensorScatterSub"}, TensorScatter("add"));
-  registry.Add("TensorScatterMax", TensorScatter("max"));
-  registry.Add("TensorScatterMin", TensorScatter("min"));
+  registry.Add("ScatterNd", ScatterNd);
+  registry.Add("TensorScatterUpdate", TensorScatter(Combiner::kReplace));
+  registry.Add({"TensorScatterAdd", "TensorScatterSub"}, TensorScatter(Combiner::kAdd));
+  registry.Add("InplaceUpdate", Inplace(Combiner::kReplace));
+  registry.Add({"InplaceAdd", "InplaceSub"}, Inplace(Combiner::kAdd));
+  registry.Add("TensorScatterMax", TensorScatter(Combiner::kMax));
+  registry.Add("TensorScatterMin", TensorScatter(Combiner::kMin));
   registry.Add("TensorStridedSliceUpdate", StridedSliceUpdate);
+  registry.Limit({"InplaceUpdate", "InplaceAdd", "InplaceSub"},
+                 "other readers of the input don't see the change");
 }
 
 }  // namespace tf2onnx
