@@ -76,19 +76,24 @@ add_library(tf2onnx STATIC
   handlers/block_rearrangements.cc
   handlers/box_suppression.cc
   handlers/colors.cc
+  handlers/complex_arithmetic.cc
   handlers/complex_numbers.cc
+  handlers/complex_parts.cc
   handlers/convolutions.cc
   handlers/crops.cc
   handlers/ctc_decoding.cc
   handlers/cumulative.cc
+  handlers/dft.cc
   handlers/diagonals.cc
   handlers/dispatch.cc
   handlers/fake_quantization.cc
   handlers/families.cc
+  handlers/filtered_resizes.cc
   handlers/fourier_transforms.cc
   handlers/gathers.cc
   handlers/gradients.cc
   handlers/histograms.cc
+  handlers/image_sampling.cc
   handlers/index_vectors.cc
   handlers/input_types.cc
   handlers/joins_and_splits.cc
@@ -105,6 +110,7 @@ add_library(tf2onnx STATIC
   handlers/partitions.cc
   handlers/patches.cc
   handlers/pools.cc
+  handlers/projective_transforms.cc
   handlers/quantization.cc
   handlers/ragged.cc
   handlers/ragged_variants.cc

@@ -29,31 +29,6 @@ Value* BetweenSpaceAndDepth(NodeContext& node) {
   return channels_first ? y : b.Transpose(y, ToChannelsLast(4));
 }
 
-// Vision transformers cut their patches this way.
-Value* ExtractImagePatches(NodeContext& node) {
-  Builder& b = node.builder();
-  Window window(node, Window::SpatialPart(node, node.attr<Ints>("ksizes"), 4, "window"),
-                node.attr<Ints>("strides"));
-  window.dilations = Window::SpatialPart(node, node.attr<Ints>("rates"), 4, "rates");
-  Value* x = node.input_of_rank(0, 4);
-  if (window.same) {
-    Value* planes = window.ToChannelsFirst(b, x);
-    x = window.Restore(b, b.Pad(planes, window.RunTimePads(b, planes)));
-  }
-  Values counts;
-  for (const int64_t i : {1, 0}) {
-    // The pixel that each place in each window reads, as [windows, places].
-    Value* room = b.Add(b.Sizes(x, {1 + i}), window.strides[i] - window.extent(i));
-    counts.insert(counts.begin(), b.Div(room, window.strides[i]));
-    Value* starts = b.Unsqueeze(b.Mul(b.Iota(counts[0]), window.strides[i]), {1});
-    x = b.Gather(x, b.Add(starts, b.Mul(b.Iota(b.Vector({window.kernel[i]})), window.dilations[i])),
-                 1 + i);
-  }
-  Value* depth = b.Mul(b.Sizes(x, {5}), ElementCount(window.kernel));
-  return b.Reshape(b.Transpose(x, {0, 1, 3, 2, 4, 5}),
-                   b.Concat({b.Sizes(x, {0}), counts[0], counts[1], depth}));
-}
-
 struct Blocks {
   Value* x;
   Ints block;
@@ -136,7 +111,6 @@ Value* ToSpace(NodeContext& node) {
 
 void RegisterBlockRearrangements(Registry& registry) {
   registry.Add({"DepthToSpace", "SpaceToDepth"}, BetweenSpaceAndDepth);
-  registry.Add("ExtractImagePatches", ExtractImagePatches);
   registry.Add({"SpaceToBatch", "SpaceToBatchND"}, ToBatch);
   registry.Add({"BatchToSpace", "BatchToSpaceND"}, ToSpace);
 }

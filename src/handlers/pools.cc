@@ -1,16 +1,9 @@
-#include <limits>
-
 #include "handlers/registry.h"
 #include "handlers/window.h"
 #include "ir/axes.h"
 
 namespace tf2onnx {
 namespace {
-
-Value* Lowest(Builder& b, DType dtype) {
-  if (IsFloat(dtype)) return b.Scalar(dtype, -std::numeric_limits<double>::infinity());
-  return b.Scalar(dtype, IsSigned(dtype) ? int64_t{-1} << (8 * SizeOf(dtype) - 1) : 0);
-}
 
 // The padding must count for neither the maximum nor the average.
 Value* PoolWithRunTimePads(Builder& b, const Window& window, const std::string& op, Value* x) {

@@ -1,6 +1,7 @@
 // Image resizing. ONNX's Resize is used where it samples the very pixels that TensorFlow does.
 // Elsewhere the positions and weights are computed with TensorFlow's float32 arithmetic; for
 // static sizes that folds to constants, so it works at every opset.
+#include "handlers/image_sampling.h"
 #include "handlers/registry.h"
 #include "ir/axes.h"
 #include "ir/match.h"
@@ -9,12 +10,6 @@
 
 namespace tf2onnx {
 namespace {
-
-// For each output pixel, the input positions that it reads and their weights; both [size, taps].
-struct Taps {
-  Value* positions;
-  Value* weights;
-};
 
 class Resizer {
  public:
@@ -56,7 +51,7 @@ class Resizer {
     return b.Transpose(y, ToChannelsLast(4));
   }
 
-  Value* InputLength(int64_t axis) { return Float(b.Sizes(image, {axis})); }
+  Value* InputLength(int64_t axis) { return LengthAlong(b, image, axis); }
 
   // How far apart, in input pixels, the output pixels are.
   Value* Step(int64_t axis) {
@@ -77,23 +72,13 @@ class Resizer {
     return half_pixel ? b.Sub(Sources(axis, 0.5), 0.5) : Sources(axis, 0);
   }
 
-  Value* Lookup(Value* x, int64_t axis, Value* positions) {
-    Value* inside = b.Min(b.Max(positions, 0), b.Sub(InputLength(axis), 1));
-    return b.Gather(x, b.Int64(inside), axis);
-  }
-
   Value* WithTaps(Taps (*taps_of)(Resizer&, int64_t)) {
     Value* x = Float(image);
-    for (const int64_t axis : {2, 1}) {
-      const Taps taps = taps_of(*this, axis);
-      Value* weighted =
-          b.Mul(Lookup(x, axis, taps.positions), b.Unsqueeze(taps.weights, Iota(2, 5 - axis)));
-      x = b.Reduce("ReduceSum", weighted, {axis + 1}, false);
-    }
+    for (const int64_t axis : {2, 1}) x = ApplyTaps(b, x, axis, taps_of(*this, axis));
     return x;
   }
 
-  Value* Float(Value* x) { return b.Cast(x, DType::kFloat32); }
+  Value* Float(Value* x) { return tf2onnx::Float(b, x); }
   Value* Row(const std::vector<double>& values) {
     return b.Constant(Tensor::FromDoubles(DType::kFloat32, {std::ssize(values)}, values));
   }
@@ -207,11 +192,9 @@ Value* Nearest(NodeContext& node) {
   }
   for (const int64_t axis : {2, 1}) {
     Value* sources = b.Squeeze(resizer.Sources(axis, resizer.half_pixel ? 0.5 : 0), {1});
-    Value* positions = b.Op("Floor", {sources});
-    if (resizer.align_corners) {  // Rounds, with halves going up.
-      positions = b.Add(positions, resizer.Float(b.Not(b.Less(b.Sub(sources, positions), 0.5))));
-    }
-    x = b.RefineAxis(resizer.Lookup(x, axis, positions), axis, resizer.OutputSize(axis));
+    Value* positions = resizer.align_corners ? RoundHalfUp(b, sources) : b.Op("Floor", {sources});
+    x = b.Gather(x, b.Int64(Clamp(b, positions, resizer.InputLength(axis))), axis);
+    b.RefineAxis(x, axis, resizer.OutputSize(axis));
   }
   return x;
 }

@@ -1,6 +1,7 @@
 #include "handlers/window.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "base/checked_math.h"
 #include "ir/axes.h"
@@ -134,6 +135,11 @@ Value* Window::RunTimePads(Builder& b, Value* x) const {
   Value* total = b.Max(b.Sub(b.Vector(reach), b.Op("Mod", {last, b.Vector(strides)})), 0);
   Value* before = b.Div(total, 2);
   return b.Concat({b.Vector({0, 0}), before, b.Vector({0, 0}), b.Sub(total, before)});
+}
+
+Value* Lowest(Builder& b, DType dtype) {
+  if (IsFloat(dtype)) return b.Scalar(dtype, -std::numeric_limits<double>::infinity());
+  return b.Scalar(dtype, IsSigned(dtype) ? int64_t{-1} << (8 * SizeOf(dtype) - 1) : 0);
 }
 
 }  // namespace tf2onnx

@@ -49,4 +49,7 @@ class Window {
   std::optional<int64_t> dropped_axis_;
 };
 
+// The padding that a maximum ignores.
+Value* Lowest(Builder& b, DType dtype);
+
 }  // namespace tf2onnx

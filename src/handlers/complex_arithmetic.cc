@@ -1,0 +1,197 @@
+// Elementwise functions of complex numbers in which the two parts mix.
+#include <limits>
+
+#include "handlers/complex_parts.h"
+#include "handlers/registry.h"
+
+namespace tf2onnx {
+namespace {
+
+Value* RealFunction(NodeContext& node, std::string_view op, const Values& arguments) {
+  return RunRealHandler(node, op, arguments)[0];
+}
+
+Value* SumOfSquares(Builder& b, const Parts& z) {
+  return b.Add(b.Mul(z.real, z.real), b.Mul(z.imag, z.imag));
+}
+
+Parts DividedBy(Builder& b, const Parts& z, Value* divisor) {
+  return MapParts(z, [&](Value* part) { return b.Div(part, divisor); });
+}
+
+Parts ZeroWhere(Builder& b, Value* condition, const Parts& z) {
+  return MapParts(z, [&](Value* part) { return b.Where(condition, 0, part); });
+}
+
+// A finite, positive number near |z|. Divided by it, the parts can be squared without overflow.
+Value* Scale(Builder& b, const Parts& z) {
+  Value* sum = b.Add(b.Op("Abs", {z.real}), b.Op("Abs", {z.imag}));
+  const auto clip = [&]<typename T>(T) {
+    return b.Clip(sum, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+  };
+  return sum->dtype() == DType::kFloat64 ? clip(0.0) : clip(0.0F);
+}
+
+Value* Magnitude(Builder& b, const Parts& z) {
+  Value* scale = Scale(b, z);
+  return b.Mul(b.Op("Sqrt", {SumOfSquares(b, DividedBy(b, z, scale))}), scale);
+}
+
+Value* Angle(NodeContext& node, const Parts& z) {
+  return RealFunction(node, "Atan2", {z.imag, z.real});
+}
+
+Parts Mul(NodeContext& node, const Parts& x, const Parts& y) {
+  return Multiply(node.builder(), x, y);
+}
+
+Parts Div(NodeContext& node, const Parts& x, const Parts& y) {
+  Builder& b = node.builder();
+  Value* scale = Scale(b, y);
+  const Parts scaled = DividedBy(b, y, scale);
+  const Parts direction = DividedBy(b, Conjugate(b, scaled), SumOfSquares(b, scaled));
+  return DividedBy(b, Multiply(b, x, direction), scale);
+}
+
+Parts MulNoNan(NodeContext& node, const Parts& x, const Parts& y) {
+  return ZeroWhere(node.builder(), IsZero(node.builder(), y), Mul(node, x, y));
+}
+
+Parts DivNoNan(NodeContext& node, const Parts& x, const Parts& y) {
+  return ZeroWhere(node.builder(), IsZero(node.builder(), y), Div(node, x, y));
+}
+
+Parts SquaredDifference(NodeContext& node, const Parts& x, const Parts& y) {
+  Builder& b = node.builder();
+  return FromReal(b, SumOfSquares(b, {b.Sub(x.real, y.real), b.Sub(x.imag, y.imag)}));
+}
+
+Parts Square(NodeContext& node, const Parts& z) { return Mul(node, z, z); }
+
+Parts Reciprocal(NodeContext& node, const Parts& z) {
+  Builder& b = node.builder();
+  return Div(node, FromReal(b, b.Scalar(z.real->dtype(), 1)), z);
+}
+
+Parts Sign(NodeContext& node, const Parts& z) {
+  Builder& b = node.builder();
+  return ZeroWhere(b, IsZero(b, z), DividedBy(b, z, Magnitude(b, z)));
+}
+
+// (x cos(angle), y sin(angle)). A real result stays real where y overflows.
+Parts Turned(NodeContext& node, Value* x, Value* y, Value* angle) {
+  Builder& b = node.builder();
+  return {b.Mul(x, RealFunction(node, "Cos", {angle})),
+          RealFunction(node, "MulNoNan", {y, RealFunction(node, "Sin", {angle})})};
+}
+
+Parts Exp(NodeContext& node, const Parts& z) {
+  Value* length = node.builder().Op("Exp", {z.real});
+  return Turned(node, length, length, z.imag);
+}
+
+Parts Log(NodeContext& node, const Parts& z) {
+  Builder& b = node.builder();
+  return {b.Op("Log", {Magnitude(b, z)}), Angle(node, z)};
+}
+
+Parts Pow(NodeContext& node, const Parts& x, const Parts& y) {
+  Builder& b = node.builder();
+  return ZeroWhere(b, IsZero(b, x), Exp(node, Multiply(b, y, Log(node, x))));
+}
+
+// The larger part of the root is found first, as that sum never cancels.
+Parts Sqrt(NodeContext& node, const Parts& z) {
+  Builder& b = node.builder();
+  Value* larger =
+      b.Op("Sqrt", {b.Add(b.Mul(Magnitude(b, z), 0.5), b.Mul(b.Op("Abs", {z.real}), 0.5))});
+  Value* smaller = RealFunction(node, "DivNoNan", {b.Op("Abs", {z.imag}), b.Mul(larger, 2)});
+  Value* is_left = b.Less(z.real, 0);
+  // The reciprocal tells -0 from 0, and so the sides of the cut.
+  Value* side = b.Where(b.Less(b.Op("Reciprocal", {z.imag}), 0), b.Scalar(larger->dtype(), -1), 1);
+  return {b.Where(is_left, smaller, larger), b.Mul(b.Where(is_left, larger, smaller), side)};
+}
+
+Parts Rsqrt(NodeContext& node, const Parts& z) { return Reciprocal(node, Sqrt(node, z)); }
+
+Parts Sinh(NodeContext& node, const Parts& z) {
+  Value* sinh = RealFunction(node, "Sinh", {z.real});
+  return Turned(node, sinh, RealFunction(node, "Cosh", {z.real}), z.imag);
+}
+
+Parts Cosh(NodeContext& node, const Parts& z) {
+  Value* cosh = RealFunction(node, "Cosh", {z.real});
+  return Turned(node, cosh, RealFunction(node, "Sinh", {z.real}), z.imag);
+}
+
+// Sinh over Cosh, with both divided by the real cosh, which may overflow.
+Parts Tanh(NodeContext& node, const Parts& z) {
+  Value* tanh = RealFunction(node, "Tanh", {z.real});
+  Value* one = node.builder().Scalar(tanh->dtype(), 1);
+  const Parts numerator = Turned(node, tanh, one, z.imag);
+  return Div(node, numerator, Turned(node, one, tanh, z.imag));
+}
+
+Parts Sigmoid(NodeContext& node, const Parts& z) {
+  Builder& b = node.builder();
+  const auto half = [&](Value* part) { return b.Mul(part, 0.5); };
+  const Parts centred = MapParts(Tanh(node, MapParts(z, half)), half);
+  return {b.Add(centred.real, 0.5), centred.imag};
+}
+
+Parts Swapped(const Parts& z) { return {z.imag, z.real}; }
+
+// Swapping the parts mirrors the plane, which turns a hyperbolic function into a circular one.
+Parts Sin(NodeContext& node, const Parts& z) { return Swapped(Sinh(node, Swapped(z))); }
+Parts Tan(NodeContext& node, const Parts& z) { return Swapped(Tanh(node, Swapped(z))); }
+Parts Cos(NodeContext& node, const Parts& z) {
+  return Conjugate(node.builder(), Cosh(node, Swapped(z)));
+}
+
+Handler OnParts(Parts (*function)(NodeContext&, const Parts&)) {
+  return [function](NodeContext& node) {
+    return Values{JoinParts(node.builder(), function(node, InputParts(node, 0)))};
+  };
+}
+
+Handler OnParts(Parts (*function)(NodeContext&, const Parts&, const Parts&)) {
+  return [function](NodeContext& node) {
+    const Parts x = InputParts(node, 0);
+    return Values{JoinParts(node.builder(), function(node, x, InputParts(node, 1)))};
+  };
+}
+
+}  // namespace
+
+void RegisterComplexArithmetic(Registry& registry) {
+  const auto add = [&](const OpNames& ops, auto handler) {
+    registry.Add(ops, handler, Operands::kComplex);
+  };
+  add("Angle", [](NodeContext& node) { return Angle(node, InputParts(node, 0)); });
+  add("ComplexAbs",
+      [](NodeContext& node) { return Magnitude(node.builder(), InputParts(node, 0)); });
+  add("Cos", OnParts(Cos));
+  add("Cosh", OnParts(Cosh));
+  add({"Div", "RealDiv"}, OnParts(Div));
+  add("DivNoNan", OnParts(DivNoNan));
+  add("Exp", OnParts(Exp));
+  add("Log", OnParts(Log));
+  add("Mul", OnParts(Mul));
+  add("MulNoNan", OnParts(MulNoNan));
+  add("Pow", OnParts(Pow));
+  add({"Reciprocal", "Inv"}, OnParts(Reciprocal));
+  add("Rsqrt", OnParts(Rsqrt));
+  add("Sigmoid", OnParts(Sigmoid));
+  add("Sign", OnParts(Sign));
+  add("Sin", OnParts(Sin));
+  add("Sinh", OnParts(Sinh));
+  add("Sqrt", OnParts(Sqrt));
+  add("Square", OnParts(Square));
+  add("SquaredDifference", OnParts(SquaredDifference));
+  add("Tan", OnParts(Tan));
+  add("Tanh", OnParts(Tanh));
+  registry.Limit({"Div", "RealDiv", "Reciprocal", "Inv", "Rsqrt"},
+                 "a complex division by 0 or infinity gives NaN");
+}
+
+}  // namespace tf2onnx
