@@ -34,7 +34,9 @@ Values RaggedGather(NodeContext& node) {
   Builder& b = node.builder();
   const int64_t ragged_axes = node.input_count() - 2;
   const int64_t index_axes = node.output_count() - ragged_axes;
-  if (ragged_axes < 1 || index_axes < 0) FailInvalid("its ragged ranks don't fit each other");
+  if (ragged_axes < 1 || index_axes < 0 || index_axes > kMaxRank) {
+    FailInvalid("its ragged ranks don't fit each other");
+  }
   Value* indices = node.input_of_rank(ragged_axes + 1, index_axes);
   Values results;
   for (int64_t axis = 1; axis < index_axes; ++axis) {

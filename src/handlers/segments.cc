@@ -97,6 +97,8 @@ auto Unsorted(Combiner combiner) {
     Value* rows = AsRows(b, node.input(0), id_axes);
     Value* ids = AsRows(b, b.Int64(node.input(1)), id_axes);
     Value* count = GivenCount(node, 2);
+    // Only XLA has kernels for these, and it drops ids that are too large as well.
+    if (node.op().ends_with("V2")) ids = b.Min(ids, count);
     const Segments segments = {rows, b.Where(b.Less(ids, 0), count, ids), b.Add(count, 1),
                                Repeats::kAnywhere};
     Value* start = StartOf(b, combiner, rows->dtype(), LargestFinite(rows->dtype()));

@@ -22,6 +22,10 @@ def unsorted_ops(x, ids, count=7, name="UnsortedSegment{}", kinds=KINDS):
     return [op(data=x, segment_ids=ids, num_segments=count) for op in ops]
 
 
+def v2_ops(x, ids):
+    return unsorted_ops(x, ids, 4, "Segment{}V2")
+
+
 def both(x, ids):
     return sorted_ops(x, ids) + unsorted_ops(x, ids)
 
@@ -29,7 +33,10 @@ def both(x, ids):
 def sparse_ops(x, rows, ids):
     given = {"data": x, "indices": rows, "segment_ids": ids}
     return [
-        [getattr(raw, name)(**given), getattr(raw, f"{name}WithNumSegments")(**given, num_segments=6)]
+        [
+            getattr(raw, name)(**given),
+            getattr(raw, f"{name}WithNumSegments")(**given, num_segments=6),
+        ]
         for name in ("SparseSegmentSum", "SparseSegmentMean", "SparseSegmentSqrtN")
     ]
 
@@ -40,8 +47,7 @@ test_segments = cases_test([
     case("ids of other ranks", lambda x, i: [unsorted_ops(x, i, kinds=["Sum"]),
                                              unsorted_ops(x, i[0, 0], kinds=["Max"])],
          floats(3, 3, 2), UNSORTED.reshape(3, 3)),
-    case("V2", lambda x, i: unsorted_ops(x, i, name="Segment{}V2"), X, SORTED,
-         reference=unsorted_ops),
+    case("V2", v2_ops, X, SORTED, reference=tf.function(v2_ops, jit_compile=True, autograph=False)),
     case("infinities", lambda x, i: [[y[1], y[2:]] for y in both(x, i)], EXTREMES, SORTED),
     case("small beside huge", lambda x, i: tf.math.segment_sum(x, i)[1:], EXTREMES[:5],
          ints([0, 1, 1, 2, 2])),
