@@ -72,6 +72,7 @@ add_library(tf2onnx STATIC
   handlers/activations.cc
   handlers/arithmetic.cc
   handlers/audio.cc
+  handlers/bitcasts.cc
   handlers/bits.cc
   handlers/block_rearrangements.cc
   handlers/box_suppression.cc
@@ -85,7 +86,9 @@ add_library(tf2onnx STATIC
   handlers/cumulative.cc
   handlers/dft.cc
   handlers/diagonals.cc
+  handlers/digits.cc
   handlers/dispatch.cc
+  handlers/elementary.cc
   handlers/fake_quantization.cc
   handlers/families.cc
   handlers/filtered_resizes.cc
@@ -94,6 +97,7 @@ add_library(tf2onnx STATIC
   handlers/gradients.cc
   handlers/histograms.cc
   handlers/image_sampling.cc
+  handlers/index_maps.cc
   handlers/index_vectors.cc
   handlers/input_types.cc
   handlers/joins_and_splits.cc
@@ -115,9 +119,11 @@ add_library(tf2onnx STATIC
   handlers/ragged.cc
   handlers/ragged_variants.cc
   handlers/random.cc
+  handlers/rankings.cc
   handlers/recurrent_cells.cc
   handlers/reductions.cc
   handlers/registry.cc
+  handlers/reorderings.cc
   handlers/resizes.cc
   handlers/scattered_writes.cc
   handlers/scatters.cc
@@ -130,6 +136,7 @@ add_library(tf2onnx STATIC
   handlers/sparse.cc
   handlers/special_functions.cc
   handlers/strings.cc
+  handlers/unrolling.cc
   handlers/window.cc
   optimizer/cheaper_ops.cc
   optimizer/fold_affine.cc

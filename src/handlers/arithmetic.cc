@@ -1,7 +1,10 @@
 // Elementwise arithmetic.
 #include <algorithm>
+#include <bit>
 
+#include "handlers/elementary.h"
 #include "handlers/registry.h"
+#include "handlers/unrolling.h"
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/symbolic_elements.h"
@@ -13,6 +16,11 @@ bool IsNeverNegative(const Value* value) {
   const std::optional<Dims> elements = ElementsOf(value);
   return IsUnsigned(value->dtype()) ||
          (elements && std::ranges::all_of(*elements, &Dim::IsNonNegative));
+}
+
+Value* Add(NodeContext& node) {
+  const bool joins = node.input(0)->dtype() == DType::kString;
+  return node.builder().Op(joins ? "StringConcat" : "Add", node.inputs());
 }
 
 Value* Reciprocal(NodeContext& node) {
@@ -57,24 +65,28 @@ Value* Erf(NodeContext& node) {
 
 Value* Erfc(NodeContext& node) { return node.builder().Sub(1, Erf(node)); }
 
-// Near 0, 1 + x loses most digits of x, and a short series does not. Farther out the plain form is
-// accurate to a few parts in a million, or in a million million for float64.
-Value* WithSeriesNearZero(Builder& b, Value* x, Value* plain, double second, double third) {
-  const double near = x->dtype() == DType::kFloat64 ? 1e-4 : 2e-2;
-  Value* series = b.Mul(x, b.Add(b.Mul(x, b.Add(b.Mul(x, third), second)), 1));
-  return b.Where(b.Less(b.Op("Abs", {x}), near), series, plain);
-}
+Value* Log1p(NodeContext& node) { return LogOfOnePlus(node.builder(), node.input(0)); }
 
-Value* Log1p(NodeContext& node) {
-  Builder& b = node.builder();
-  Value* x = node.input(0);
-  return WithSeriesNearZero(b, x, b.Op("Log", {b.Add(x, 1)}), -1.0 / 2, 1.0 / 3);
-}
+Value* Expm1(NodeContext& node) { return ExpMinusOne(node.builder(), node.input(0)); }
 
-Value* Expm1(NodeContext& node) {
+// ONNX Runtime raises integers in floating point, which neither wraps nor is exact beyond 2^53.
+Value* Pow(NodeContext& node) {
   Builder& b = node.builder();
-  Value* x = node.input(0);
-  return WithSeriesNearZero(b, x, b.Sub(b.Op("Exp", {x}), 1), 1.0 / 2, 1.0 / 6);
+  Value* base = node.input(0);
+  Value* exponent = node.input(1);
+  if (!IsInteger(base->dtype())) return b.Op("Pow", {base, exponent});
+  int64_t bits = 8 * SizeOf(base->dtype());
+  if (const std::optional<Ints> known = ConstantInts(exponent); known && !known->empty()) {
+    bits = std::max<int64_t>(std::bit_width(static_cast<uint64_t>(std::ranges::max(*known))), 1);
+  }
+  const LoopBody square_and_multiply = [](Builder& in, Value* /*bit*/, const Values& carried) {
+    Value* square = carried[1];
+    Value* rest = in.Div(carried[2], 2);
+    Value* factor = in.Where(in.Equal(in.Add(rest, rest), carried[2]), 1, square);
+    return LoopStep{{in.Mul(carried[0], factor), in.Mul(square, square), rest}};
+  };
+  Value* ones = b.Add(b.Mul(b.Mul(base, 0), exponent), 1);
+  return RepeatSteps(b, b.Vector({bits}), {ones, base, exponent}, square_and_multiply)[0];
 }
 
 // ONNX Runtime computes an integer fmod in floating point, which is wrong beyond 2^53.
@@ -126,6 +138,41 @@ auto ZeroWhereSecondIsZero(const char* onnx_op) {
   };
 }
 
+Value* ZeroWhereFirstIsZero(NodeContext& node, Value* result) {
+  return node.builder().Where(node.builder().Equal(node.input(0), 0), 0, result);
+}
+
+Value* Xdivy(NodeContext& node) {
+  return ZeroWhereFirstIsZero(node, node.builder().Div(node.input(0), node.input(1)));
+}
+
+Value* Xlogy(NodeContext& node) {
+  Builder& b = node.builder();
+  return ZeroWhereFirstIsZero(node, b.Mul(node.input(0), b.Op("Log", {node.input(1)})));
+}
+
+Value* Xlog1py(NodeContext& node) {
+  Builder& b = node.builder();
+  return ZeroWhereFirstIsZero(node, b.Mul(node.input(0), LogOfOnePlus(b, node.input(1))));
+}
+
+Value* ApproximateEqual(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* distance = b.Op("Abs", {b.Sub(node.input(0), node.input(1))});
+  return b.Binary("LessOrEqual", distance, double{node.attr<float>("tolerance")});
+}
+
+Value* Cross(NodeContext& node) {
+  Builder& b = node.builder();
+  const auto rotated = [&](int64_t input, int64_t by) {
+    Value* x = node.input(input);
+    if (x->has_rank()) b.RefineAxis(x, -1, 3);
+    return b.Gather(x, b.Vector({by, (by + 1) % 3, (by + 2) % 3}), ResolveAxis(-1, x));
+  };
+  Value* forward = b.Mul(rotated(0, 1), rotated(1, 2));
+  return b.Sub(forward, b.Mul(rotated(0, 2), rotated(1, 1)));
+}
+
 Value* AddN(NodeContext& node) {
   Value* sum = node.input(0);
   for (int64_t i = 1; i < node.input_count(); ++i) sum = node.builder().Add(sum, node.input(i));
@@ -161,15 +208,21 @@ Value* Cast(NodeContext& node) {
 
 void RegisterArithmetic(Registry& registry) {
   for (const char* op :
-       {"Abs",   "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Ceil", "Cos", "Cosh", "Exp",
-        "Floor", "Mul",  "Neg",   "Pow",  "Sign",  "Sin",  "Sinh",  "Sqrt", "Sub", "Tan"}) {
+       {"Abs", "Acos",  "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Ceil", "Cos", "Cosh",
+        "Exp", "Floor", "Mul",   "Neg",  "Sign",  "Sin",  "Sinh",  "Sqrt", "Sub", "Tan"}) {
     registry.Add(op, Direct(op));
   }
-  registry.Add({"Add", "AddV2"}, Direct("Add"));
+  registry.Add({"Add", "AddV2"}, Add);
   registry.Add({"Div", "RealDiv"}, Direct("Div"));
   registry.Add("Maximum", Direct("Max"));
   registry.Add("Minimum", Direct("Min"));
-  registry.Add("AddN", AddN);
+  registry.Add("Pow", Pow);
+  registry.Add({"AddN", "AccumulateNV2"}, AddN);
+  registry.Add("ApproximateEqual", ApproximateEqual);
+  registry.Add("Cross", Cross);
+  registry.Add("Xdivy", Xdivy);
+  registry.Add("Xlogy", Xlogy);
+  registry.Add("Xlog1py", Xlog1py);
   registry.Add({"BiasAdd", "BiasAddV1"}, BiasAdd);
   registry.Add("Cast", Cast);
   registry.Add("ClipByValue", ClipByValue);

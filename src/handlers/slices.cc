@@ -198,34 +198,6 @@ class StridedSlicer {
   SliceBuilder slice_;
 };
 
-Value* Reverse(NodeContext& node) {
-  Value* x = node.input(0);
-  SliceBuilder slice(node.builder());
-  for (const int64_t axis : node.ConstantInts(1, "axes")) {
-    slice.Add(ResolveAxis(axis, x), -1, kToTheStart, -1);
-  }
-  return slice.Apply(x);
-}
-
-// Shifts cyclically, as shifted-window attention does.
-Value* Roll(NodeContext& node) {
-  Builder& b = node.builder();
-  Value* x = node.input(0);
-  const Shape shape = x->type.shape;
-  const Ints axes = node.ConstantInts(2, "axes");
-  Value* shifts = b.Reshape(node.input(1), Ints{std::ssize(axes)});
-  for (int64_t i = 0; i < std::ssize(axes); ++i) {
-    const int64_t axis = ResolveAxis(axes[i], x);
-    Value* size = b.Sizes(x, {axis});
-    Value* split = b.Sub(size, b.Op("Mod", {Entry(b, shifts, i), b.Max(size, 1)}));
-    x = b.Concat({b.Slice(x, split, b.Vector({kToTheEnd}), {axis}),
-                  b.Slice(x, b.Vector({0}), split, {axis})},
-                 axis);
-    b.Refine(x, shape);
-  }
-  return x;
-}
-
 }  // namespace
 
 Value* StridedSliceOf(NodeContext& node, Value* x) { return StridedSlicer(node, x).Run(); }
@@ -234,8 +206,6 @@ void RegisterSlices(Registry& registry) {
   registry.Add("Slice", Slice);
   registry.Add("StridedSlice",
                [](NodeContext& node) { return StridedSliceOf(node, node.input(0)); });
-  registry.Add("Roll", Roll);
-  registry.Add("ReverseV2", Reverse);
 }
 
 }  // namespace tf2onnx

@@ -20,7 +20,7 @@ test_reductions = cases_test([
     case("no values", each(1), floats(2, 0)),
     case("int32", each(1), ints([[7, -9, 1], [-4, -4, 1]])),
     case("float16", each(1), X.astype(np.float16)),
-    case("run-time axes", lambda x, axes: each(axes)(x), X, ints([-1, 0]), needs=(18, 18)),
+    case("run-time axes", lambda x, axes: each(axes)(x), X, ints([-1, 0])),
     case("all and any", each(1, reductions=(tf.reduce_all, tf.reduce_any)), X > -1),
     case("all and any of none", each(1, reductions=(tf.reduce_all, tf.reduce_any)), X[:, :0] > 0),
     case("moments", lambda x: tf.nn.moments(x, [0, 1]), X),
