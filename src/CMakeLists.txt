@@ -88,6 +88,7 @@ add_library(tf2onnx STATIC
   handlers/diagonals.cc
   handlers/digits.cc
   handlers/dispatch.cc
+  handlers/einsum.cc
   handlers/elementary.cc
   handlers/fake_quantization.cc
   handlers/families.cc
@@ -119,12 +120,14 @@ add_library(tf2onnx STATIC
   handlers/ragged.cc
   handlers/ragged_variants.cc
   handlers/random.cc
+  handlers/random_crops.cc
   handlers/rankings.cc
   handlers/recurrent_cells.cc
   handlers/reductions.cc
   handlers/registry.cc
   handlers/reorderings.cc
   handlers/resizes.cc
+  handlers/run_time_axis.cc
   handlers/scattered_writes.cc
   handlers/scatters.cc
   handlers/searches.cc
@@ -135,6 +138,7 @@ add_library(tf2onnx STATIC
   handlers/sources.cc
   handlers/sparse.cc
   handlers/special_functions.cc
+  handlers/string_splits.cc
   handlers/strings.cc
   handlers/unrolling.cc
   handlers/window.cc
@@ -152,7 +156,9 @@ add_library(tf2onnx STATIC
   emitter/graphdef_writer.cc
   emitter/kernels.cc
   emitter/legalize.cc
+  emitter/missing_types.cc
   emitter/naming.cc
+  emitter/random_from_dropout.cc
   emitter/region_limits.cc
   emitter/respell.cc
   emitter/widen.cc

@@ -6,6 +6,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "emitter/kernels.h"
+#include "emitter/missing_types.h"
+#include "emitter/random_from_dropout.h"
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/slice_bounds.h"
@@ -146,10 +148,11 @@ Value* PoolAfterPad(Builder& b, const Node& node, int /*opset*/) {
   return b.Op(node.op, {b.Max(x, x)}, node.attributes);
 }
 
-// Before `allowzero` a 0 copies a size, so a result that is known to be empty is made directly.
-Value* ReshapeToEmpty(Builder& b, const Node& node, int opset) {
+// Before `allowzero` a 0 copies a size, and ONNX Runtime forgets that attribute when it merges two
+// Reshapes. So a result that is known to be empty is made directly.
+Value* ReshapeToEmpty(Builder& b, const Node& node, int /*opset*/) {
   const std::optional<Ints> shape = StaticSizes(node.output()->type.shape);
-  if (opset >= 14 || !shape || ElementCount(*shape) != 0) return nullptr;
+  if (!shape || ElementCount(*shape) != 0) return nullptr;
   const DType dtype = node.output()->dtype();
   return b.Constant(dtype == DType::kString ? Tensor::FromStrings(*shape, {})
                                             : Tensor::FromBytes(dtype, *shape, ""));
@@ -171,10 +174,15 @@ Value* Decompose(Builder& builder, const Node& node, int opset) {
       {"Mod", Mod},
       {"MaxPool", PoolAfterPad},
       {"AveragePool", PoolAfterPad},
+      {"RandomNormal", RandomFromDropout},
+      {"RandomNormalLike", RandomFromDropout},
+      {"RandomUniform", RandomFromDropout},
+      {"RandomUniformLike", RandomFromDropout},
       {"Sign", Sign},
       {"Reshape", ReshapeToEmpty},
       {"Slice", SliceWithSteps},
   };
+  if (Value* result = AvoidMissingType(builder, node, opset)) return result;
   const auto found = rules.find(node.op);
   return found != rules.end() ? found->second(builder, node, opset) : nullptr;
 }

@@ -20,8 +20,8 @@ bool OnlySelects(const Node& node) {
 
 // Gives the right low bits whatever the sign of its operands is taken to be.
 bool IgnoresSign(const Node& node) {
-  return IsOneOf(node.op, {"Add", "CumSum", "MatMul", "Mul", "Neg", "ReduceProd", "ReduceSum",
-                           "Sub", "Where"});
+  return IsOneOf(node.op, {"Add", "CumSum", "Einsum", "MatMul", "Mul", "Neg", "ReduceProd",
+                           "ReduceSum", "Sub", "Where"});
 }
 
 std::optional<DType> StandIn(const Node& node, const TypeGroup& group, DType dtype) {

@@ -18,6 +18,7 @@ void RegisterCrops(Registry& registry);
 void RegisterCtcDecoding(Registry& registry);
 void RegisterCumulative(Registry& registry);
 void RegisterDiagonals(Registry& registry);
+void RegisterEinsum(Registry& registry);
 void RegisterFakeQuantization(Registry& registry);
 void RegisterFilteredResizes(Registry& registry);
 void RegisterFourierTransforms(Registry& registry);
@@ -43,6 +44,7 @@ void RegisterRagged(Registry& registry);
 void RegisterRaggedVariants(Registry& registry);
 void RegisterRandom(Registry& registry);
 void RegisterRankings(Registry& registry);
+void RegisterRandomCrops(Registry& registry);
 void RegisterRecurrentCells(Registry& registry);
 void RegisterReductions(Registry& registry);
 void RegisterReorderings(Registry& registry);
@@ -56,6 +58,7 @@ void RegisterSlices(Registry& registry);
 void RegisterSources(Registry& registry);
 void RegisterSparse(Registry& registry);
 void RegisterSpecialFunctions(Registry& registry);
+void RegisterStringSplits(Registry& registry);
 void RegisterStrings(Registry& registry);
 
 const Registry& Registry::BuiltIn() {
@@ -76,6 +79,7 @@ const Registry& Registry::BuiltIn() {
     RegisterCtcDecoding(registry);
     RegisterCumulative(registry);
     RegisterDiagonals(registry);
+    RegisterEinsum(registry);
     RegisterFakeQuantization(registry);
     RegisterFilteredResizes(registry);
     RegisterFourierTransforms(registry);
@@ -101,6 +105,7 @@ const Registry& Registry::BuiltIn() {
     RegisterRaggedVariants(registry);
     RegisterRandom(registry);
     RegisterRankings(registry);
+    RegisterRandomCrops(registry);
     RegisterRecurrentCells(registry);
     RegisterReductions(registry);
     RegisterReorderings(registry);
@@ -114,6 +119,7 @@ const Registry& Registry::BuiltIn() {
     RegisterSources(registry);
     RegisterSparse(registry);
     RegisterSpecialFunctions(registry);
+    RegisterStringSplits(registry);
     RegisterStrings(registry);
     return registry;
   }();

@@ -54,7 +54,7 @@ Value* MatrixBandPart(NodeContext& node) {
 Value* Coordinates(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
-  if (x->rank() == 0) FailUnsupported("a scalar condition is not supported");
+  if (x->rank() == 0) FailInvalid("its condition can't be a scalar");
   return b.Transpose(b.Op("NonZero", {b.Cast(x, DType::kBool)}), {1, 0});
 }
 
@@ -63,6 +63,7 @@ Value* Coordinates(NodeContext& node) {
 void RegisterLogic(Registry& registry) {
   registry.Add("Equal", Equal);
   registry.Add("NotEqual", NotEqual);
+  registry.Limit({"Equal", "NotEqual"}, "free sizes must broadcast");
   registry.Add("Greater", Direct("Greater"));
   registry.Add("GreaterEqual", Direct("GreaterOrEqual"));
   registry.Add("Less", Direct("Less"));

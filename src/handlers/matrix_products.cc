@@ -1,4 +1,5 @@
-#include "absl/strings/ascii.h"
+#include "handlers/matrix_products.h"
+
 #include "handlers/registry.h"
 #include "ir/axes.h"
 
@@ -16,7 +17,10 @@ Value* Product(NodeContext& node, Value* left, Value* right, bool swap_left, boo
   Builder& b = node.builder();
   if (swap_left) left = SwapLastAxes(b, left);
   if (swap_right) right = SwapLastAxes(b, right);
-  return b.Op("MatMul", {b.Cast(left, node.output_dtype()), b.Cast(right, node.output_dtype())});
+  left = b.Cast(left, node.output_dtype());
+  right = b.Cast(right, node.output_dtype());
+  return swap_left || swap_right ? MultiplyTransposed(b, left, right)
+                                 : b.Op("MatMul", {left, right});
 }
 
 Value* MatMul(NodeContext& node) {
@@ -29,41 +33,28 @@ Value* BatchMatMul(NodeContext& node) {
                  node.attr<bool>("adj_y"));
 }
 
-// TensorFlow takes any character as a label, and ONNX only small letters.
-std::string WithPlainLabels(const std::string& equation) {
-  std::string labels;
-  std::string plain;
-  for (const char c : equation) {
-    if (absl::ascii_isspace(c)) continue;
-    if (c == '.' || c == ',' || c == '-' || c == '>') {
-      plain += c;
-      continue;
-    }
-    if (labels.find(c) == std::string::npos) labels += c;
-    if (labels.size() > 26) FailUnsupported("its equation has more than 26 labels");
-    plain += static_cast<char>('a' + labels.find(c));
-  }
-  return plain;
-}
-
-Value* Einsum(NodeContext& node) {
-  const std::string equation = WithPlainLabels(node.attr<std::string>("equation"));
-  const size_t arrow = equation.find("->");
-  if (arrow == std::string::npos) FailInvalid("its equation has no '->'");
-  for (size_t i = arrow + 2; i < equation.size(); ++i) {
-    if (equation[i] != '.' && equation.find(equation[i], i + 1) != std::string::npos) {
-      FailUnsupported("a label that the result repeats is not supported");
-    }
-  }
-  return node.builder().Op("Einsum", node.inputs(), {{"equation", equation}});
-}
-
 }  // namespace
+
+// ONNX Runtime merges a Transpose into the MatMul, and then leaves sums of no terms unwritten. So
+// where there may be none, each gets a term that is zero.
+Value* MultiplyTransposed(Builder& builder, Value* left, Value* right) {
+  const auto may_be_empty = [](const Value* x, int64_t axis) {
+    return x->has_rank() && x->rank() >= 2 && (!x->dim(axis).is_static() || x->dim(axis).Is(0));
+  };
+  const auto longer = [&](Value* x, int64_t axis) {
+    Ints pads(2 * x->rank());
+    pads[2 * x->rank() + axis] = 1;
+    return builder.Pad(x, builder.Vector(pads));
+  };
+  if (IsFloat(left->dtype()) && may_be_empty(left, -1) && may_be_empty(right, -2)) {
+    return builder.Op("MatMul", {longer(left, -1), longer(right, -2)});
+  }
+  return builder.Op("MatMul", {left, right});
+}
 
 void RegisterMatrixProducts(Registry& registry) {
   registry.Add("MatMul", MatMul);
   registry.Add({"BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"}, BatchMatMul);
-  registry.Add("Einsum", Einsum);
 }
 
 }  // namespace tf2onnx

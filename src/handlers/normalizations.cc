@@ -51,6 +51,21 @@ Values FusedBatchNorm(NodeContext& node) {
   return {b.Cast(y, node.output_dtype()), statistics[0], statistics[1]};
 }
 
+Values FusedBatchNormAndActivation(NodeContext& node) {
+  Builder& b = node.builder();
+  Values results = FusedBatchNorm(node);
+  constexpr int64_t kFirstSideInput = 5;
+  for (int64_t i = kFirstSideInput; i < node.input_count(); ++i) {
+    results[0] = b.Add(results[0], node.input(i));
+  }
+  const auto& activation = node.attr<std::string>("activation_mode");
+  if (!IsOneOf(activation, {"Identity", "Relu"})) {
+    FailInvalid("its activation_mode can't be '", activation, "'");
+  }
+  if (activation == "Relu") results[0] = b.Op("Relu", {results[0]});
+  return results;
+}
+
 // What TensorFlow wrote before FusedBatchNorm existed.
 Value* BatchNormWithGlobalNormalization(NodeContext& node) {
   Builder& b = node.builder();
@@ -83,8 +98,12 @@ Value* LocalResponseNormalization(NodeContext& node) {
 
 void RegisterNormalizations(Registry& registry) {
   registry.Add({"FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"}, FusedBatchNorm);
+  registry.Add("_FusedBatchNormEx", FusedBatchNormAndActivation);
+  registry.Limit({"FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3", "_FusedBatchNormEx"},
+                 "only the first three outputs");
   registry.Add("BatchNormWithGlobalNormalization", BatchNormWithGlobalNormalization);
   registry.Add("LRN", LocalResponseNormalization);
+  registry.Limit("LRN", "alpha and beta above 0");
 }
 
 }  // namespace tf2onnx

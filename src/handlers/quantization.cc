@@ -1,7 +1,207 @@
+// Between floats and integer levels. ONNX's QuantizeLinear rounds and clips in other ways, so these
+// do TensorFlow's arithmetic in its order, which decides the level of a value near a boundary.
+#include <cmath>
+#include <limits>
+
 #include "handlers/registry.h"
+#include "ir/axes.h"
+#include "ir/match.h"
 
 namespace tf2onnx {
+namespace {
 
-void RegisterQuantization(Registry& /*registry*/) {}
+// Scalars, or one value for each channel, shaped to broadcast against the data.
+struct Range {
+  Value* low;
+  Value* high;
+};
+
+struct Levels {
+  explicit Levels(DType dtype)
+      : count(std::ldexp(1, 8 * SizeOf(dtype))),
+        lowest(IsSigned(dtype) ? -count / 2 : 0),
+        highest(lowest + count - 1) {
+    if (!IsInteger(dtype)) FailInvalid(NameOf(dtype), " is no quantized type");
+  }
+  double count;
+  double lowest;
+  double highest;
+};
+
+// Without a value where one range serves the whole tensor.
+std::optional<int64_t> ChannelAxis(const NodeContext& node) {
+  const int64_t axis = node.attr<int64_t>("axis");
+  if (axis == -1) return std::nullopt;
+  return NormalizeAxis(axis, node.input(0)->rank());
+}
+
+Range GivenRange(NodeContext& node) {
+  Builder& b = node.builder();
+  const std::optional<int64_t> axis = ChannelAxis(node);
+  const auto end = [&](int64_t input) {
+    if (!axis) return b.Reshape(node.input(input), Ints{});
+    return b.Unsqueeze(node.input_of_rank(input, 1), Iota(1, node.input(0)->rank() - *axis));
+  };
+  return {end(1), end(2)};
+}
+
+Range MeasuredRange(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  const std::optional<int64_t> axis = ChannelAxis(node);
+  const auto end = [&](const char* op) {
+    if (!axis) return b.Op(op, {x}, {{"keepdims", 0}});
+    Ints others = Iota(0, x->rank());
+    std::erase(others, *axis);
+    return b.Reduce(op, x, others, true);
+  };
+  return {end("ReduceMin"), end("ReduceMax")};
+}
+
+Value* Clamped(Builder& b, Value* x, const Range& range) {
+  return b.Max(b.Min(x, range.high), range.low);
+}
+
+Value* RoundHalfAway(Builder& b, Value* x) {
+  Value* magnitude = b.Op("Abs", {x});
+  Value* whole = b.Op("Floor", {magnitude});
+  Value* rounded = b.Add(whole, b.Cast(b.Not(b.Less(b.Sub(magnitude, whole), 0.5)), x->dtype()));
+  return b.Mul(rounded, b.Sub(1, b.Mul(b.Cast(b.Less(x, 0), x->dtype()), 2)));
+}
+
+Value* Rounded(NodeContext& node, Value* x) {
+  Builder& b = node.builder();
+  const auto mode = node.attr_or<std::string>("round_mode", "HALF_TO_EVEN");
+  if (mode == "HALF_TO_EVEN") return b.Op("Round", {x});
+  if (mode == "HALF_UP") return b.Op("Floor", {b.Add(x, 0.5)});
+  if (mode != "HALF_AWAY_FROM_ZERO") FailInvalid("its round_mode can't be '", mode, "'");
+  return RoundHalfAway(b, x);
+}
+
+// What takes `end` to `level`; the largest float where the two are not on one side of 0.
+Value* ScaleFromSide(Builder& b, const Operand& level, Value* end) {
+  const double largest = end->dtype() == DType::kFloat64 ? std::numeric_limits<double>::max()
+                                                         : std::numeric_limits<float>::max();
+  return b.Where(b.Less(0, b.Mul(level, end)), b.Div(level, end), largest);
+}
+
+Value* WidthInFloat64(Builder& b, const Range& range) {
+  return b.Cast(b.Sub(range.high, range.low), DType::kFloat64);
+}
+
+const std::string& ModeOf(const NodeContext& node) {
+  const auto& mode = node.attr<std::string>("mode");
+  if (!IsOneOf(mode, {"MIN_COMBINED", "MIN_FIRST", "SCALED"})) {
+    FailInvalid("its mode can't be '", mode, "'");
+  }
+  return mode;
+}
+
+// The range must hold 0, and not be too short.
+Range UsableRange(NodeContext& node) {
+  Builder& b = node.builder();
+  const auto [low, high] = GivenRange(node);
+  Value* magnitude = b.Max(b.Max(b.Op("Abs", {low}), b.Op("Abs", {high})), 1);
+  Value* shortest = b.Mul(magnitude, node.attr<float>("ensure_minimum_range"));
+  Value* start = b.Min(low, 0);
+  return {start, b.Max(b.Max(high, b.Add(start, shortest)), 0)};
+}
+
+Values Quantize(NodeContext& node) {
+  Builder& b = node.builder();
+  const DType dtype = StorageType(node.output_dtype());
+  const Levels levels(dtype);
+  Range range = UsableRange(node);
+  Value* x = node.input(0);
+  Value* scale = b.Cast(b.Div(levels.count - 1, WidthInFloat64(b, range)), DType::kFloat32);
+  if (ModeOf(node) == "SCALED") {
+    const double lowest = levels.lowest + (node.attr<bool>("narrow_range") ? 1 : 0);
+    scale =
+        b.Min(ScaleFromSide(b, lowest, range.low), ScaleFromSide(b, levels.highest, range.high));
+    range = {b.Div(lowest, scale), b.Div(levels.highest, scale)};
+    x = Rounded(node, b.Mul(Clamped(b, x, range), scale));
+  } else if (ModeOf(node) == "MIN_FIRST") {
+    Value* shift = b.Sub(RoundHalfAway(b, b.Mul(range.low, scale)), levels.lowest);
+    constexpr double kLargestFloatInInt32 = 0x1p31 - 128;
+    x = b.Clip(b.Sub(RoundHalfAway(b, b.Mul(x, scale)), shift), levels.lowest,
+               std::min(levels.highest, kLargestFloatInInt32));
+  } else {
+    x = b.Mul(b.Sub(Clamped(b, x, range), range.low), scale);
+    x = IsSigned(dtype) ? RoundHalfAway(b, b.Add(x, levels.lowest)) : b.Add(x, 0.5);
+  }
+  const Ints range_shape = ChannelAxis(node) ? Ints{-1} : Ints{};
+  return {b.Cast(x, dtype), b.Reshape(range.low, range_shape), b.Reshape(range.high, range_shape)};
+}
+
+Value* Dequantize(NodeContext& node) {
+  Builder& b = node.builder();
+  const Levels levels(node.input(0)->dtype());
+  const Range range = GivenRange(node);
+  Value* x = b.Cast(node.input(0), DType::kFloat32);
+  Value* step = b.Cast(b.Div(WidthInFloat64(b, range), levels.count - 1), DType::kFloat32);
+  if (ModeOf(node) == "SCALED") {
+    step = b.Div(range.high, levels.highest);
+    const double lowest = levels.lowest + (node.attr<bool>("narrow_range") ? 1 : 0);
+    if (levels.lowest < 0) step = b.Max(step, b.Div(range.low, lowest));
+    x = b.Mul(x, step);
+  } else if (ModeOf(node) == "MIN_FIRST") {
+    Value* on_a_level = b.Mul(RoundHalfAway(b, b.Div(range.low, step)), step);
+    Value* start = b.Where(b.Equal(range.low, range.high), range.low, on_a_level);
+    x = b.Add(b.Mul(x, step), b.Sub(start, b.Mul(step, levels.lowest)));
+  } else {
+    x = b.Add(b.Mul(b.Sub(x, levels.lowest), step), range.low);
+  }
+  return b.Cast(x, node.output_dtype());
+}
+
+Range LevelsOfBits(NodeContext& node) {
+  Builder& b = node.builder();
+  constexpr int64_t kMostBits = 62;
+  Value* bits = node.input_count() > 3 ? node.input_of_rank(3, 0)
+                                       : b.Scalar(DType::kInt64, node.attr<int64_t>("num_bits"));
+  if (const std::optional<double> known = ConstantScalar(bits);
+      known && (known < 1 || known > kMostBits)) {
+    FailInvalid("its num_bits can't be ", *known);
+  }
+  Ints powers = Iota(0, kMostBits + 1);
+  for (int64_t& power : powers) power = int64_t{1} << power;
+  Value* count = b.Gather(b.Vector(powers), bits);
+  Range levels = {b.Scalar(DType::kInt64, 0), b.Sub(count, 1)};
+  if (node.attr<bool>("signed_input")) {
+    Value* half = b.Div(count, 2);
+    levels = {b.Sub(node.attr<bool>("narrow_range") ? 1 : 0, half), b.Sub(half, 1)};
+  }
+  return {b.Cast(levels.low, node.output_dtype()), b.Cast(levels.high, node.output_dtype())};
+}
+
+// The side of the range that reaches its last level first sets the scale, and the other is moved.
+Value* QuantizeAndDequantize(NodeContext& node) {
+  Builder& b = node.builder();
+  const bool is_given = node.attr<bool>("range_given");
+  const Range range = is_given ? GivenRange(node) : MeasuredRange(node);
+  const Range levels = LevelsOfBits(node);
+  Value* from_low = ScaleFromSide(b, levels.low, range.low);
+  Value* from_high = ScaleFromSide(b, levels.high, range.high);
+  Value* low_decides = b.Less(from_low, from_high);
+  Value* step = b.Where(low_decides, b.Div(range.low, levels.low), b.Div(range.high, levels.high));
+  Value* x = node.input(0);
+  if (is_given) {
+    x = Clamped(b, x,
+                {b.Where(low_decides, range.low, b.Mul(levels.low, step)),
+                 b.Where(low_decides, b.Mul(levels.high, step), range.high)});
+  }
+  Value* y = b.Mul(Rounded(node, b.Mul(x, b.Min(from_low, from_high))), step);
+  return b.Refine(y, node.input(0)->type.shape);
+}
+
+}  // namespace
+
+void RegisterQuantization(Registry& registry) {
+  registry.Add("QuantizeV2", Quantize);
+  registry.Add("Dequantize", Dequantize);
+  registry.Limit({"QuantizeV2", "Dequantize"}, "quantized tensors are plain integers in the model");
+  registry.Add({"QuantizeAndDequantizeV2", "QuantizeAndDequantizeV3", "QuantizeAndDequantizeV4"},
+               QuantizeAndDequantize);
+}
 
 }  // namespace tf2onnx

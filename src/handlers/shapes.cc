@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "handlers/registry.h"
+#include "handlers/run_time_axis.h"
 #include "ir/axes.h"
 
 namespace tf2onnx {
@@ -31,9 +32,10 @@ Value* Reshape(NodeContext& node) {
   return b.Reshape(node.input(0), shape);
 }
 
-Value* ExpandDims(NodeContext& node) {
+Values ExpandDims(NodeContext& node) {
   Value* x = node.input(0);
-  return node.builder().Unsqueeze(x, {ResolveAxis(node.ConstantInt(1, "axis"), x, 1)});
+  const auto expand = [x](Builder& b, int64_t axis) { return Values{b.Unsqueeze(x, {axis})}; };
+  return BuildAlongAxis(node, 1, x, expand, /*added_axes=*/1);
 }
 
 Value* Squeeze(NodeContext& node) {
@@ -49,7 +51,29 @@ Value* Squeeze(NodeContext& node) {
   return b.Squeeze(x, axes);
 }
 
+// Looks each element up by its position, as ONNX's Transpose takes only a constant order.
+Value* TransposeAtRunTime(Builder& b, Value* x, Value* perm) {
+  const int64_t rank = x->rank();
+  if (rank < 2) return x;
+  Values strides(rank, b.Vector({1}));
+  for (int64_t axis = rank - 1; axis > 0; --axis) {
+    strides[axis - 1] = b.Mul(strides[axis], b.Sizes(x, {axis}));
+  }
+  perm = b.Refine(perm, Dims{rank});
+  Value* steps = b.Gather(b.Concat(strides), perm);
+  Value* sizes = b.Gather(b.ShapeOf(x), perm);
+  Value* positions = b.Scalar(DType::kInt64, 0);
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    const auto own = [&](Value* vector) { return b.Slice(vector, 0, axis, axis + 1); };
+    positions = b.Add(b.Unsqueeze(positions, {axis}), b.Mul(b.Iota(own(sizes)), own(steps)));
+  }
+  return b.Gather(b.Reshape(x, Ints{-1}), positions);
+}
+
 Value* Transpose(NodeContext& node) {
+  if (node.input(1)->constant() == nullptr) {
+    return TransposeAtRunTime(node.builder(), node.input(0), node.input(1));
+  }
   Ints perm = node.ConstantInts(1, "order of axes");
   for (int64_t& axis : perm) axis = NormalizeAxis(axis, std::ssize(perm));
   return node.builder().Transpose(node.input_of_rank(0, std::ssize(perm)), perm);

@@ -1,6 +1,7 @@
 """Running the real binary, and the model it writes in real ONNX Runtime."""
 
 import collections
+import functools
 import json
 import os
 import subprocess
@@ -30,13 +31,16 @@ class Model:
         self.inputs = {value.name: shape_of(value) for value in self.proto.graph.input}
         self.outputs = {value.name: shape_of(value) for value in self.proto.graph.output}
 
-    def __call__(self, *arrays):
+    @functools.cached_property
+    def session(self):
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         options.intra_op_num_threads = 1
-        session = onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
+
+    def __call__(self, *arrays):
         feeds = dict(zip(self.inputs, map(as_pairs, arrays)))
-        results = session.run(None, feeds)
+        results = self.session.run(None, feeds)
         self.check_declared_shapes([*feeds.values(), *results])
         return results
 
@@ -106,3 +110,17 @@ def assert_same(results, expected):
         tolerance = 4e-3 if want.dtype == np.float16 else 2e-5
         scale = float(np.abs(want[np.isfinite(want)]).max(initial=0))
         np.testing.assert_allclose(got, want, rtol=10 * tolerance, atol=tolerance * scale)
+
+
+def assert_same_distribution(runs, expected_runs):
+    """Each output's elements, over all runs, pass a Kolmogorov-Smirnov test at a level of 1e-9."""
+    assert len(runs[0]) == len(expected_runs[0])
+    for got, want in zip(zip(*runs), zip(*expected_runs)):
+        got, want = np.array(got), np.array(want)
+        assert (got.dtype, got.shape) == (want.dtype, want.shape)
+        if want.size == 0:
+            continue
+        got, want = np.sort(got, None), np.sort(want, None)
+        points = np.concatenate([got, want])
+        gaps = np.searchsorted(got, points, "right") - np.searchsorted(want, points, "right")
+        assert np.abs(gaps).max() < np.sqrt(np.log(2e9) * want.size)

@@ -1,5 +1,6 @@
 """One-line op cases, each compared with TensorFlow with static and free sizes at several opsets."""
 
+import contextlib
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -7,8 +8,33 @@ from typing import Any
 import onnx
 import pytest
 
-from harness.converter import Model, assert_same, run
-from harness.graphs import Frozen
+from harness.converter import Model, assert_same, assert_same_distribution, run
+from harness.graphs import Frozen, v1
+
+
+class CaseGraph(Frozen):
+    """May have variables and tables, which start as their initializers say."""
+
+    @property
+    def feeds(self):
+        return dict(zip(self.inputs, self.arrays))
+
+    @contextlib.contextmanager
+    def session(self):
+        with self.graph.as_default(), v1.Session() as session:
+            variables = [variable.initializer for variable in v1.global_variables()]
+            for initializers in (variables, v1.get_collection(v1.GraphKeys.TABLE_INITIALIZERS)):
+                if initializers:
+                    session.run(initializers, self.feeds)
+            yield session
+
+    def save(self, path="model.pb"):
+        stored = (v1.GraphKeys.GLOBAL_VARIABLES, v1.GraphKeys.SAVEABLE_OBJECTS)
+        if any(map(self.graph.get_collection, stored)):
+            with self.session() as session:
+                prefix = v1.train.Saver().save(session, "./values", write_meta_graph=False)
+            self.flags += ["--checkpoint", prefix]
+        return super().save(path)
 
 
 @dataclass
@@ -23,6 +49,29 @@ class Case:
     needs: tuple = (13, 13)
     # ONNX ops and how many of each the model must have.
     ops: Any = None
+    # For random results: how many runs are compared, by distribution.
+    draws: int = 0
+    # The model's inputs are left for the converter to find, and are fed `arrays`.
+    finds_inputs: bool = False
+
+    def graph(self, shapes=None):
+        graph = CaseGraph(self.function, *self.arrays, shapes=shapes)
+        if self.finds_inputs:
+            graph.flags = graph.flags[: graph.flags.index("--inputs")]
+        return graph
+
+    def expected(self):
+        """The outputs of each run."""
+        graph = CaseGraph(self.reference or self.function, *self.arrays)
+        with graph.session() as session:
+            return [session.run(graph.outputs, graph.feeds) for _ in range(self.draws or 1)]
+
+    def compare(self, model, expected):
+        runs = [model(*self.arrays) for _ in expected]
+        if self.draws:
+            assert_same_distribution(runs, expected)
+        else:
+            assert_same(runs[0], expected[0])
 
     def free_shapes(self):
         fixed = self.fixed if isinstance(self.fixed, list) else [self.fixed] * len(self.arrays)
@@ -52,14 +101,18 @@ def convert_at_or_above(graph, opset):
 
 
 def check_case(case, opsets):
-    expected = Frozen(case.reference or case.function, *case.arrays).expected()
+    expected = case.expected()
     for shapes, needs in zip((None, case.free_shapes()), case.needs):
-        graph = Frozen(case.function, *case.arrays, shapes=shapes)
+        graph = case.graph(shapes)
         graph.save()
+        tried = 0
         for opset in opsets:
+            if opset <= tried:
+                continue
             model = convert_at_or_above(graph, opset)
             assert model.opset == opset or opset < model.opset <= needs
-            assert_same(model(*case.arrays), expected)
+            tried = model.opset
+            case.compare(model, expected)
             for op, count in (case.ops or {}).items():
                 assert model.ops[op] == count, model.ops
 
@@ -71,4 +124,5 @@ def cases_test(cases):
     def test(case, opsets):
         check_case(case, opsets)
 
+    test.cases = [parameters.values[0] for parameters in cases]
     return test

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "handlers/node_context.h"
+
+namespace tf2onnx {
+
+inline constexpr const char* kOnlyTheDistribution = "the same distribution, but seeds are ignored";
+
+// Values in [0, 1), as float32 or float64. ONNX Runtime's random nodes have related seeds, so
+// values that must be independent should come from one call. Warns for a stateless op.
+Value* UniformNoise(NodeContext& node, Value* shape, DType dtype);
+
+}  // namespace tf2onnx
