@@ -62,6 +62,7 @@ add_library(tf2onnx STATIC
   normalize/moving_averages.cc
   normalize/normalize.cc
   normalize/op_roles.cc
+  normalize/resolved_ops.cc
   normalize/select_interface.cc
   normalize/suggest_cuts.cc
   normalize/tensor_index.cc
@@ -169,6 +170,7 @@ add_library(tf2onnx STATIC
   api/freeze.cc
   api/inspect.cc
   api/open_model.cc
+  api/ops.cc
   api/translation.cc)
 add_library(tf2onnx::tf2onnx ALIAS tf2onnx)
 target_include_directories(tf2onnx
@@ -186,7 +188,7 @@ set_source_files_properties(onnx_ops/tensor_math.cc onnx_ops/tensor_movement.cc
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
 
 # Each table becomes a string literal that a source file includes.
-foreach(table loader/op_defs.txt emitter/kernels.txt)
+foreach(table loader/op_defs.txt emitter/kernels.txt api/lowest_opsets.txt)
   cmake_path(GET table FILENAME name)
   file(READ "${table}" content)
   file(CONFIGURE OUTPUT "${name}.inc" CONTENT "R\"table(@content@)table\"\n" @ONLY)
@@ -196,7 +198,7 @@ endforeach()
 add_executable(tf2onnx-cpp
   cli/console.cc
   cli/flags.cc
-  cli/inspection_json.cc
+  cli/json.cc
   cli/main.cc
   cli/summaries.cc)
 target_include_directories(tf2onnx-cpp PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")

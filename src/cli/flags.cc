@@ -131,6 +131,11 @@ CommandLine ParseCommandLine(int argc, const char* const* argv) {
       "inspect", "Show a model's inputs, outputs and ops, and how to convert it");
   AddInspectFlags(inspect, inspect_command);
 
+  OpsCommand ops_command;
+  CLI::App& ops =
+      *app.add_subcommand("ops", "List the supported ops, with their lowest opsets and limits");
+  ops.add_flag("--json", ops_command.json, "Print JSON");
+
   const auto wrong_usage = [&](std::string_view what) {
     const auto chosen = app.get_subcommands();
     return WrongUsage{absl::StrCat(what, "\nSee 'tf2onnx-cpp ",
@@ -142,6 +147,7 @@ CommandLine ParseCommandLine(int argc, const char* const* argv) {
     if (convert.parsed()) line.command = convert_options;
     if (freeze.parsed()) line.command = freeze_options;
     if (inspect.parsed()) line.command = inspect_command;
+    if (ops.parsed()) line.command = ops_command;
   } catch (const CLI::CallForHelp&) {
     line.command = PrintCommand{app.help()};
   } catch (const CLI::CallForVersion& version) {

@@ -15,6 +15,10 @@ struct InspectCommand {
   bool json = false;
 };
 
+struct OpsCommand {
+  bool json = false;
+};
+
 // --help and --version.
 struct PrintCommand {
   std::string text;
@@ -25,7 +29,8 @@ struct WrongUsage {
 };
 
 struct CommandLine {
-  std::variant<WrongUsage, PrintCommand, ConvertOptions, FreezeOptions, InspectCommand> command;
+  std::variant<WrongUsage, PrintCommand, ConvertOptions, FreezeOptions, InspectCommand, OpsCommand>
+      command;
   Console::Verbosity verbosity = Console::Verbosity::kNormal;
 };
 

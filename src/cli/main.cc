@@ -4,7 +4,7 @@
 #include "absl/log/globals.h"
 #include "cli/console.h"
 #include "cli/flags.h"
-#include "cli/inspection_json.h"
+#include "cli/json.h"
 #include "cli/summaries.h"
 
 namespace tf2onnx {
@@ -51,6 +51,11 @@ struct Runner {
       console.Report(Severity::kWarning, "no node matches " + *pattern);
     }
     return (*this)(PrintCommand{pattern ? ListNodes(*inspection) : Summarize(*inspection)});
+  }
+
+  ExitCode operator()(const OpsCommand& command) const {
+    const std::vector<SupportedOp> ops = SupportedOps();
+    return (*this)(PrintCommand{command.json ? ToJson(ops) : ListOps(ops)});
   }
 };
 

@@ -125,4 +125,16 @@ std::string ListNodes(const Inspection& inspection) {
   return text;
 }
 
+std::string ListOps(const std::vector<SupportedOp>& ops) {
+  int width = 0;
+  for (const SupportedOp& op : ops) width = std::max<int>(width, op.name.size());
+  std::string text = absl::StrFormat("%-*s  opset  limits\n", width, "op");
+  for (const SupportedOp& op : ops) {
+    absl::StrAppendFormat(&text, "%-*s  %5s%s%s\n", width, op.name,
+                          op.lowest_opset ? absl::StrCat(*op.lowest_opset) : "?",
+                          op.limits.empty() ? "" : "  ", absl::StrJoin(op.limits, "; "));
+  }
+  return text;
+}
+
 }  // namespace tf2onnx

@@ -5,6 +5,7 @@
 #include "tf2onnx/convert.h"
 #include "tf2onnx/freeze.h"
 #include "tf2onnx/inspect.h"
+#include "tf2onnx/ops.h"
 
 // Results as people read them.
 namespace tf2onnx {
@@ -13,5 +14,6 @@ std::string Summarize(const Conversion& conversion);
 std::string Summarize(const FrozenGraph& frozen);
 std::string Summarize(const Inspection& inspection);
 std::string ListNodes(const Inspection& inspection);
+std::string ListOps(const std::vector<SupportedOp>& ops);
 
 }  // namespace tf2onnx

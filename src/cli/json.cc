@@ -1,4 +1,4 @@
-#include "cli/inspection_json.h"
+#include "cli/json.h"
 
 #include "nlohmann/json.hpp"
 
@@ -10,6 +10,7 @@ using Json = nlohmann::ordered_json;
 constexpr int kFormatVersion = 1;
 
 Json OrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+Json OrNull(std::optional<int> number) { return number ? Json(*number) : Json(); }
 
 template <typename T, typename Converter>
 Json ArrayOf(const std::vector<T>& items, const Converter& convert) {
@@ -52,6 +53,14 @@ Json NodeJson(const NodeInfo& node) {
           {"attributes", node.attributes}};
 }
 
+Json OpJson(const SupportedOp& op) {
+  return {{"name", op.name}, {"lowest_opset", OrNull(op.lowest_opset)}, {"limits", op.limits}};
+}
+
+std::string Dump(const Json& json) {
+  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
+}
+
 }  // namespace
 
 std::string ToJson(const Inspection& inspection) {
@@ -73,13 +82,17 @@ std::string ToJson(const Inspection& inspection) {
       {"control_edge_count", inspection.control_edge_count},
       {"op_counts", inspection.op_counts},
       {"unsupported_ops", ArrayOf(inspection.unsupported_ops, UnsupportedJson)},
-      {"lowest_opset", inspection.lowest_opset ? Json(*inspection.lowest_opset) : Json()},
+      {"lowest_opset", OrNull(inspection.lowest_opset)},
       {"problem", OrNull(inspection.problem)},
       {"warnings", inspection.warnings},
       {"convert_command", OrNull(inspection.convert_command)},
       {"nodes", ArrayOf(inspection.nodes, NodeJson)},
   };
-  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
+  return Dump(json);
+}
+
+std::string ToJson(const std::vector<SupportedOp>& ops) {
+  return Dump({{"format_version", kFormatVersion}, {"ops", ArrayOf(ops, OpJson)}});
 }
 
 }  // namespace tf2onnx

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace tf2onnx {
+
+struct ResolvedOps {
+  std::vector<const char*> ops;
+  // What users should know about all of them, in a few words; may be empty.
+  std::string_view limit;
+};
+
+// The ops that convert without a handler, for the list that users see.
+std::vector<ResolvedOps> OpsThatNormalizingResolves();
+
+}  // namespace tf2onnx
