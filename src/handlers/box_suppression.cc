@@ -139,6 +139,15 @@ Value* CornersOf(Builder& b, Value* boxes, Value* numbers, Value* classes, Value
   return b.Gather(b.Pad(table, b.Vector({0, 0, 1, 0})), b.Where(has_box, rows, -1));
 }
 
+// The highest scores of each row, and their places. ONNX Runtime's TopK crashes on no rows.
+Values Highest(Builder& b, Value* scores, Value* count) {
+  Values top = b.MultiOp("TopK", {b.Pad(scores, b.Vector({0, 0, 1, 0})), count}, {{"axis", 1}}, 2);
+  for (Value*& result : top) {
+    result = b.Refine(b.Slice(result, 0, 0, -1), Dims{scores->dim(0), ElementsOf(count)->at(0)});
+  }
+  return top;
+}
+
 Values CombinedNonMaxSuppression(NodeContext& node) {
   Builder& b = node.builder();
   Value* boxes = b.Refine(node.input(0), Dims{Dim(), Dim(), Dim(), 4});
@@ -159,9 +168,7 @@ Values CombinedNonMaxSuppression(NodeContext& node) {
   // TensorFlow sorts the room that the classes leave unused too, as boxes of class and score -1.
   Value* unused = b.Sub(b.Mul(b.Min(criteria.most_boxes, n), class_count), count);
   Value* blanks = b.Where(b.Less(slots, unused), b.Scalar(DType::kFloat32, -1), kNever);
-  const Values top =
-      b.MultiOp("TopK", {b.Concat({surviving, blanks}, 1), slot_count}, {{"axis", 1}}, 2);
-  for (Value* result : top) b.Refine(result, Dims{boxes->dim(0), slots->dim(0)});
+  const Values top = Highest(b, b.Concat({surviving, blanks}, 1), slot_count);
   Value* is_valid = b.Less(slots, count);
   Value* is_box = b.Less(top[1], b.Sizes(surviving, {1}));
   Value* classes = b.Div(top[1], b.Max(n, 1));

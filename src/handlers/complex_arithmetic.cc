@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "handlers/complex_parts.h"
+#include "handlers/elementary.h"
 #include "handlers/registry.h"
 
 namespace tf2onnx {
@@ -95,6 +96,22 @@ Parts Log(NodeContext& node, const Parts& z) {
   return {b.Op("Log", {Magnitude(b, z)}), Angle(node, z)};
 }
 
+// e^x cos y - 1 = (e^x - 1) cos y - 2 sin^2(y / 2), which keeps its digits near 0.
+Parts Expm1(NodeContext& node, const Parts& z) {
+  Builder& b = node.builder();
+  const Parts turned = Turned(node, ExpMinusOne(b, z.real), b.Op("Exp", {z.real}), z.imag);
+  Value* sine = RealFunction(node, "Sin", {b.Mul(z.imag, 0.5)});
+  return {b.Sub(turned.real, b.Mul(b.Mul(sine, sine), 2)), turned.imag};
+}
+
+Parts Log1p(NodeContext& node, const Parts& z) {
+  Builder& b = node.builder();
+  const Parts plain = Log(node, {b.Add(z.real, 1), z.imag});
+  Value* square = SumOfSquares(b, z);
+  Value* near_zero = b.Mul(LogOfOnePlus(b, b.Add(square, b.Mul(z.real, 2))), 0.5);
+  return {b.Where(b.Less(square, 0.25), near_zero, plain.real), plain.imag};
+}
+
 Parts Pow(NodeContext& node, const Parts& x, const Parts& y) {
   Builder& b = node.builder();
   return ZeroWhere(b, IsZero(b, x), Exp(node, Multiply(b, y, Log(node, x))));
@@ -107,9 +124,8 @@ Parts Sqrt(NodeContext& node, const Parts& z) {
       b.Op("Sqrt", {b.Add(b.Mul(Magnitude(b, z), 0.5), b.Mul(b.Op("Abs", {z.real}), 0.5))});
   Value* smaller = RealFunction(node, "DivNoNan", {b.Op("Abs", {z.imag}), b.Mul(larger, 2)});
   Value* is_left = b.Less(z.real, 0);
-  // The reciprocal tells -0 from 0, and so the sides of the cut.
-  Value* side = b.Where(b.Less(b.Op("Reciprocal", {z.imag}), 0), b.Scalar(larger->dtype(), -1), 1);
-  return {b.Where(is_left, smaller, larger), b.Mul(b.Where(is_left, larger, smaller), side)};
+  return {b.Where(is_left, smaller, larger),
+          NegatedWhere(b, HasSignBit(b, z.imag), b.Where(is_left, larger, smaller))};
 }
 
 Parts Rsqrt(NodeContext& node, const Parts& z) { return Reciprocal(node, Sqrt(node, z)); }
@@ -148,16 +164,16 @@ Parts Cos(NodeContext& node, const Parts& z) {
   return Conjugate(node.builder(), Cosh(node, Swapped(z)));
 }
 
-Handler OnParts(Parts (*function)(NodeContext&, const Parts&)) {
+auto OnParts(Parts (*function)(NodeContext&, const Parts&)) {
   return [function](NodeContext& node) {
-    return Values{JoinParts(node.builder(), function(node, InputParts(node, 0)))};
+    return JoinParts(node.builder(), function(node, InputParts(node, 0)));
   };
 }
 
-Handler OnParts(Parts (*function)(NodeContext&, const Parts&, const Parts&)) {
+auto OnParts(Parts (*function)(NodeContext&, const Parts&, const Parts&)) {
   return [function](NodeContext& node) {
     const Parts x = InputParts(node, 0);
-    return Values{JoinParts(node.builder(), function(node, x, InputParts(node, 1)))};
+    return JoinParts(node.builder(), function(node, x, InputParts(node, 1)));
   };
 }
 
@@ -175,7 +191,9 @@ void RegisterComplexArithmetic(Registry& registry) {
   add({"Div", "RealDiv"}, OnParts(Div));
   add("DivNoNan", OnParts(DivNoNan));
   add("Exp", OnParts(Exp));
+  add("Expm1", OnParts(Expm1));
   add("Log", OnParts(Log));
+  add("Log1p", OnParts(Log1p));
   add("Mul", OnParts(Mul));
   add("MulNoNan", OnParts(MulNoNan));
   add("Pow", OnParts(Pow));

@@ -54,12 +54,20 @@ Parts RootTable(Builder& b, Value* rows, Value* columns, Value* order, DType dty
   return RootsOfUnity(b, exponents, order, dtype);
 }
 
+// ONNX Runtime merges a Transpose into a MatMul of batches, which then fails on an empty batch.
+Value* TimesMatrix(Builder& b, Value* x, Value* matrix) {
+  if (MadeBy(x, "Transpose") == nullptr || x->rank() <= 2) return b.Op("MatMul", {x, matrix});
+  const int64_t axis = x->rank() - 1;
+  Value* rows = b.Op("MatMul", {b.Op("Flatten", {x}, {{"axis", axis}}), matrix});
+  return b.Reshape(rows, b.Concat({b.Sizes(x, Iota(0, axis)), b.Sizes(matrix, {1})}));
+}
+
 // Each way gives the first `bins` bins of `z` padded with zeros to `length`.
 using Way = Parts (*)(Builder&, const Parts& z, Value* length, Value* bins);
 
 Parts ByMatrix(Builder& b, const Parts& z, Value* length, Value* bins) {
   const Parts roots = RootTable(b, LengthOf(b, z.real), bins, length, z.real->dtype());
-  const auto product = [&](Value* x, Value* matrix) { return b.Op("MatMul", {x, matrix}); };
+  const auto product = [&](Value* x, Value* matrix) { return TimesMatrix(b, x, matrix); };
   if (z.imag != nullptr) return Bilinear(b, z, roots, product);
   return MapParts(roots, [&](Value* matrix) { return product(z.real, matrix); });
 }
@@ -121,12 +129,14 @@ Parts ByProducts(Builder& b, const Parts& z, Value* length, Value* bins) {
 Parts ByDftOp(Builder& b, const Parts& z, Value* length, DType working_type) {
   const int64_t rank = z.real->rank();
   const bool is_real = z.imag == nullptr;
-  Value* x = is_real ? b.Unsqueeze(z.real, {rank}) : JoinParts(b, PaddedTo(b, z, length));
+  // ONNX Runtime's DFT crashes on a length of 0, which only a complex signal may have.
+  Value* x = is_real ? b.Unsqueeze(z.real, {rank}) : JoinParts(b, PaddedTo(b, z, b.Max(length, 1)));
   const Ints batch_axis = rank == 1 ? Ints{0} : Ints{};
   x = b.Unsqueeze(b.Cast(x, working_type), batch_axis);
   Value* axis = b.Scalar(DType::kInt64, x->rank() - 2);
   Value* y = b.Op("DFT", {x, nullptr, axis}, {{"onesided", int64_t{is_real}}});
-  return SplitPairs(b, b.Cast(b.Squeeze(y, batch_axis), z.real->dtype()));
+  const Parts bins = SplitPairs(b, b.Cast(b.Squeeze(y, batch_axis), z.real->dtype()));
+  return is_real ? bins : FirstBins(b, bins, length);
 }
 
 Parts Transform(NodeContext& node, const Parts& z, Value* length) {

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "absl/strings/ascii.h"
+#include "handlers/elementary.h"
 #include "handlers/image_sampling.h"
 #include "handlers/registry.h"
 #include "onnx_ops/symbolic_elements.h"
@@ -26,16 +27,11 @@ Kernel Lanczos(double radius) {
           }};
 }
 
-// One polynomial up to a distance of 1 and another up to 2, highest power first.
+// One polynomial up to a distance of 1 and another up to 2, constant term first.
 Kernel Cubic(const std::vector<double>& inner, const std::vector<double>& outer) {
   return {2, [inner, outer](Builder& b, Value* x) {
-            const auto polynomial = [&](const std::vector<double>& factors) {
-              Value* sum = b.Scalar(x->dtype(), factors[0]);
-              for (size_t i = 1; i < factors.size(); ++i) sum = b.Add(b.Mul(sum, x), factors[i]);
-              return sum;
-            };
-            Value* far = b.Where(b.Less(x, 2), polynomial(outer), 0);
-            return b.Where(b.Less(x, 1), polynomial(inner), far);
+            Value* far = b.Where(b.Less(x, 2), Polynomial(b, x, outer), 0);
+            return b.Where(b.Less(x, 1), Polynomial(b, x, inner), far);
           }};
 }
 
@@ -52,9 +48,9 @@ Kernel KernelNamed(const std::string& name) {
   if (name == "gaussian") return {1.5, Gaussian};
   if (name == "box") return {1, Box};
   if (name == "triangle") return {1, [](Builder& b, Value* x) { return b.Max(b.Sub(1, x), 0); }};
-  if (name == "keyscubic") return Cubic({1.5, -2.5, 0, 1}, {-0.5, 2.5, -4, 2});
+  if (name == "keyscubic") return Cubic({1, 0, -2.5, 1.5}, {2, -4, 2.5, -0.5});
   if (name == "mitchellcubic") {
-    return Cubic({7.0 / 6, -2, 0, 8.0 / 9}, {-7.0 / 18, 2, -10.0 / 3, 16.0 / 9});
+    return Cubic({8.0 / 9, 0, -2, 7.0 / 6}, {16.0 / 9, -10.0 / 3, 2, -7.0 / 18});
   }
   FailInvalid("its kernel_type can't be ", name);
 }

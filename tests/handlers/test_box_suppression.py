@@ -70,6 +70,8 @@ test_box_suppression = cases_test([
          random_boxes(3, 6, 1), 2 * floats(3, 6, 2), ints(8), ints(20)),
     case("combined, with no boxes", combined, random_boxes(2, 0, 1), floats(2, 0, 3),
          fixed=[{2}, ()]),
+    case("combined, with no images", combined, random_boxes(0, 5, 1), floats(0, 5, 2),
+         fixed=[{2}, ()]),
     case("combined, with no score high enough", combined,
          random_boxes(1, 5, 1), floats(1, 5, 2) / 10),
 ])  # fmt: skip

@@ -53,6 +53,36 @@ def selected(z, i):
     ]  # fmt: skip
 
 
+def diagonals(z):
+    row, fill = z[0], z[1, 1]
+    band = {"k": 1, "padding_value": fill}
+    sizes = {"num_rows": -1, "num_cols": -1}
+    return [
+        raw.DiagPart(input=raw.Diag(diagonal=row)), raw.MatrixDiag(diagonal=row),
+        raw.MatrixDiagV2(diagonal=row, **band, **sizes), raw.MatrixDiagPart(input=z),
+        raw.MatrixDiagV3(diagonal=row, **band, **sizes), raw.MatrixDiagPartV2(input=z, **band),
+        raw.MatrixDiagPartV3(input=z, **band), raw.MatrixSetDiag(input=z, diagonal=row[1:]),
+        raw.MatrixSetDiagV2(input=z, diagonal=row[1:], k=1), tf.linalg.set_diag(z, row[1:]),
+    ]  # fmt: skip
+
+
+def scattered(z):
+    rows = [[2], [0], [2]]
+    return [
+        tf.scatter_nd(rows, z, [4, 4]), tf.tensor_scatter_nd_add(z, rows, z),
+        tf.tensor_scatter_nd_sub(z, rows, z), raw.SegmentSum(data=z, segment_ids=[0, 0, 2]),
+        raw.SegmentMean(data=z, segment_ids=[0, 0, 1]), tf.dynamic_stitch([[2, 0, 1]], [z]),
+        tf.math.unsorted_segment_sum(z, [1, -1, 1], 3),
+        raw.SparseToDense(sparse_indices=[0, 1, 3, 5], output_shape=[7], sparse_values=z[0],
+                          default_value=z[1, 1]),
+    ]  # fmt: skip
+
+
+def blocks(z):
+    patches = tf.image.extract_patches(z, [1, 2, 2, 1], [1] * 4, [1] * 4, "SAME")
+    return tf.nn.depth_to_space(z, 2), tf.nn.space_to_depth(z, 2), patches
+
+
 def summed(z):
     return [
         tf.reduce_sum(z, -1), tf.reduce_mean(z), tf.cumsum(z, -1), tf.add_n([z, z * z]),
@@ -94,6 +124,9 @@ test_complex_numbers = cases_test([
     case("reshaped", reshaped, Z),
     case("rearranged", rearranged, Z),
     case("selected", selected, Z, ints([2, 1]), fixed=[(), {0}]),
+    case("diagonals", diagonals, Z, fixed={0, 1}),
+    case("scattered", scattered, Z),
+    case("blocks", blocks, complexes(1, 2, 4, 4)),
     case("summed", summed, Z),
     case("products", products, complexes(2, 3, 4), complexes(2, 3, 4, seed=1)),
     case("adjoints", adjoints, Z),
@@ -101,6 +134,13 @@ test_complex_numbers = cases_test([
          ON_THE_AXES, np.array([0, 2 + 1j, -2, 3j, 1 - 3j, -4], np.complex64)),
     case("a chain keeps its parts apart", lambda x: tf.abs(tf.square(tf.complex(x, x + 1)) * W),
          floats(4), ops={"Concat": 0}),
+    *[case(f"functions of {z.dtype}",
+           lambda x, y: [ARITHMETIC(x, y), POWERS(x), WAVES(x), tf.math.angle(x), tf.abs(x)],
+           z, W.astype(z.dtype)) for z in (Z, Z.astype(np.complex128))],
+    case("on the axes",
+         lambda z: [each("Sqrt", "Sign")(z[:-1]), raw.Angle(input=z), z ** (2 + 1j),
+                    each("MulNoNan", "DivNoNan")(z + 1, z)], ON_THE_AXES),
+    case("near 0 and far from it", lambda *zs: [each("Log1p", "Expm1")(z) for z in zs], Z, Z / 1e6),
     case("no overflow on the way",
          lambda z: [tf.math.log(tf.abs(z)), z / (2 * z), tf.tanh(z[2])], EXTREMES),
 ])  # fmt: skip

@@ -18,7 +18,9 @@ TRANSFORMS = np.float32(
 )
 # The third column of the result comes from infinitely far away.
 HORIZON = np.float32([[1, 0, 0, 0, 1, 0, -0.5, 0]])
-KERNELS = "lanczos1 lanczos3 lanczos5 gaussian box triangle keyscubic mitchellcubic".split()
+KERNELS = [
+    "lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic"
+]  # fmt: skip
 # Greys, ties between channels, and values outside 0 to 1.
 ODD_COLORS = np.float32(
     [[[0, 0, 0], [0.5] * 3, [1, 1, 0], [0, 1, 1], [1, 0, 1], [-1, -2, -3], [255, 3, -40]]]
