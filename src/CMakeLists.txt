@@ -70,6 +70,7 @@ add_library(tf2onnx STATIC
   normalize/op_roles.cc
   normalize/raise_control_flow.cc
   normalize/scopes.cc
+  normalize/resolved_ops.cc
   normalize/select_interface.cc
   normalize/step_order.cc
   normalize/suggest_cuts.cc
@@ -81,24 +82,39 @@ add_library(tf2onnx STATIC
   handlers/activations.cc
   handlers/arithmetic.cc
   handlers/audio.cc
+  handlers/bitcasts.cc
   handlers/bits.cc
   handlers/block_lowering.cc
   handlers/block_rearrangements.cc
   handlers/box_suppression.cc
   handlers/colors.cc
+  handlers/complex_arithmetic.cc
   handlers/complex_numbers.cc
   handlers/conditions.cc
   handlers/convolutions.cc
   handlers/crops.cc
   handlers/cudnn.cc
+  handlers/complex_parts.cc
+  handlers/convolutions.cc
+  handlers/crops.cc
+  handlers/ctc_decoding.cc
   handlers/cumulative.cc
+  handlers/dft.cc
   handlers/diagonals.cc
+  handlers/digits.cc
   handlers/dispatch.cc
+  handlers/einsum.cc
+  handlers/elementary.cc
   handlers/fake_quantization.cc
   handlers/families.cc
+  handlers/filtered_resizes.cc
   handlers/fourier_transforms.cc
   handlers/gathers.cc
   handlers/gradients.cc
+  handlers/histograms.cc
+  handlers/image_sampling.cc
+  handlers/index_maps.cc
+  handlers/index_vectors.cc
   handlers/input_types.cc
   handlers/joins_and_splits.cc
   handlers/linear_algebra.cc
@@ -114,13 +130,20 @@ add_library(tf2onnx STATIC
   handlers/partitions.cc
   handlers/patches.cc
   handlers/pools.cc
+  handlers/projective_transforms.cc
   handlers/quantization.cc
   handlers/ragged.cc
+  handlers/ragged_variants.cc
   handlers/random.cc
+  handlers/random_crops.cc
+  handlers/rankings.cc
   handlers/recurrent_cells.cc
   handlers/reductions.cc
   handlers/registry.cc
+  handlers/reorderings.cc
   handlers/resizes.cc
+  handlers/run_time_axis.cc
+  handlers/scattered_writes.cc
   handlers/scatters.cc
   handlers/searches.cc
   handlers/segments.cc
@@ -130,7 +153,9 @@ add_library(tf2onnx STATIC
   handlers/sources.cc
   handlers/sparse.cc
   handlers/special_functions.cc
+  handlers/string_splits.cc
   handlers/strings.cc
+  handlers/unrolling.cc
   handlers/window.cc
   optimizer/cheaper_ops.cc
   optimizer/collected_lists.cc
@@ -155,7 +180,9 @@ add_library(tf2onnx STATIC
   emitter/graphdef_writer.cc
   emitter/kernels.cc
   emitter/legalize.cc
+  emitter/missing_types.cc
   emitter/naming.cc
+  emitter/random_from_dropout.cc
   emitter/region_limits.cc
   emitter/respell.cc
   emitter/widen.cc
@@ -166,6 +193,7 @@ add_library(tf2onnx STATIC
   api/freeze.cc
   api/inspect.cc
   api/open_model.cc
+  api/ops.cc
   api/translation.cc)
 add_library(tf2onnx::tf2onnx ALIAS tf2onnx)
 target_include_directories(tf2onnx
@@ -183,7 +211,7 @@ set_source_files_properties(onnx_ops/tensor_math.cc onnx_ops/tensor_movement.cc
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
 
 # Each table becomes a string literal that a source file includes.
-foreach(table loader/op_defs.txt emitter/kernels.txt)
+foreach(table loader/op_defs.txt emitter/kernels.txt api/lowest_opsets.txt)
   cmake_path(GET table FILENAME name)
   file(READ "${table}" content)
   file(CONFIGURE OUTPUT "${name}.inc" CONTENT "R\"table(@content@)table\"\n" @ONLY)
@@ -193,7 +221,7 @@ endforeach()
 add_executable(tf2onnx-cpp
   cli/console.cc
   cli/flags.cc
-  cli/inspection_json.cc
+  cli/json.cc
   cli/main.cc
   cli/summaries.cc)
 target_include_directories(tf2onnx-cpp PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
