@@ -69,8 +69,8 @@ add_library(tf2onnx STATIC
   normalize/normalize.cc
   normalize/op_roles.cc
   normalize/raise_control_flow.cc
-  normalize/scopes.cc
   normalize/resolved_ops.cc
+  normalize/scopes.cc
   normalize/select_interface.cc
   normalize/step_order.cc
   normalize/suggest_cuts.cc
@@ -90,15 +90,14 @@ add_library(tf2onnx STATIC
   handlers/colors.cc
   handlers/complex_arithmetic.cc
   handlers/complex_numbers.cc
+  handlers/complex_parts.cc
   handlers/conditions.cc
   handlers/convolutions.cc
   handlers/crops.cc
-  handlers/cudnn.cc
-  handlers/complex_parts.cc
-  handlers/convolutions.cc
-  handlers/crops.cc
   handlers/ctc_decoding.cc
+  handlers/cudnn.cc
   handlers/cumulative.cc
+  handlers/custom_ops.cc
   handlers/dft.cc
   handlers/diagonals.cc
   handlers/digits.cc

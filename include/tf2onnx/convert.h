@@ -22,6 +22,13 @@ struct ConvertOptions {
   std::vector<std::string> rename_inputs;
   std::vector<std::string> rename_outputs;
   MessageHandler on_message;
+  // "Op" or "Op:domain": nodes that are written as they are, for the runtime to provide.
+  std::vector<std::string> custom_ops;
+  // "domain:version". A domain of `custom_ops` that is not listed has version 1.
+  std::vector<std::string> extra_opsets;
+  bool optimize = true;
+  // A folder for the IR after each step; empty for none.
+  std::string dump_ir;
 };
 
 struct Conversion {

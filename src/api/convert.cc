@@ -1,5 +1,7 @@
 #include "tf2onnx/convert.h"
 
+#include <algorithm>
+
 #include "api/boundary.h"
 #include "api/diagnosis.h"
 #include "api/frozen_graph.h"
@@ -24,13 +26,14 @@ Interface InterfaceOf(const ConvertOptions& options, SourceModel& model, const L
 }
 
 Translation TranslateAtFittingOpset(const std::string& path, const Interface& interface,
-                                    std::optional<int> opset, const Log& log) {
-  Translation first = Translate(interface, opset.value_or(kDefaultOpset));
+                                    std::optional<int> opset, const TranslationSettings& settings,
+                                    const Log& log) {
+  Translation first = Translate(interface, opset.value_or(kDefaultOpset), settings);
   if (first.ok()) return first;
   if (first.obstacles.empty())
     throw DiagnoseProblems(path + " can't be converted.", interface, first.lowered.problems);
   std::optional<Translation> other =
-      TranslateAtLowest(interface, opset ? kLowestOpset : kDefaultOpset + 1);
+      TranslateAtLowest(interface, opset ? kLowestOpset : kDefaultOpset + 1, settings);
   if (opset || !other) {
     throw DiagnoseObstacles(path, first, other ? std::optional(other->opset) : std::nullopt);
   }
@@ -59,6 +62,24 @@ void WarnAboutInterface(const Interface& interface, const Graph& graph, const Lo
   }
 }
 
+void WarnAboutIdleCustomOps(const CustomOps& custom, const Interface& interface, const Log& log) {
+  for (const auto& [op, domain] : custom.domain_by_op) {
+    if (std::ranges::count(interface.NeededNodes(), op, &Node::op) > 0) continue;
+    log.Warn("--custom-ops names ", op, ", but the outputs need no such node");
+  }
+}
+
+void DumpStages(const Translation& translation, const std::string& folder) {
+  MakeFolder(folder);
+  int number = 0;
+  for (const auto& [stage, text] : translation.stages) {
+    AtomicFile file(
+        JoinPath(folder, absl::StrCat(absl::Dec(number++, absl::kZeroPad2), "-", stage, ".ir")));
+    file.Write(text);
+    file.Commit();
+  }
+}
+
 // Neither file need exist yet.
 bool IsSameDestination(const std::string& a, const std::string& b) {
   const auto folder = [](const std::string& path) { return JoinPath(ParentPath(path), "."); };
@@ -71,6 +92,8 @@ Conversion ConvertOrThrow(const ConvertOptions& options) {
     FailUsage("--opset must be from ", kLowestOpset, " to ", kNewestOpset, ", not ",
               *options.opset);
   }
+  const TranslationSettings settings = {CustomOps::Parse(options.custom_ops, options.extra_opsets),
+                                        options.optimize, !options.dump_ir.empty()};
   const Log log = ToLog(options.on_message);
   SourceModel model = OpenModel(options.source, log);
   const Interface interface = InterfaceOf(options, model, log);
@@ -81,7 +104,9 @@ Conversion ConvertOrThrow(const ConvertOptions& options) {
     FailUsage("--output and --output_frozen_graph are the same file");
 
   const Translation translation =
-      TranslateAtFittingOpset(model.path, interface, options.opset, log);
+      TranslateAtFittingOpset(model.path, interface, options.opset, settings, log);
+  if (settings.keep_stages) DumpStages(translation, options.dump_ir);
+  WarnAboutIdleCustomOps(settings.custom_ops, interface, log);
   for (const auto& [level, text] : translation.messages) log.Write(level, text);
   Graph& graph = *translation.lowered.graph;
   WarnAboutInterface(interface, graph, log);
@@ -90,7 +115,8 @@ Conversion ConvertOrThrow(const ConvertOptions& options) {
   std::optional<AtomicFile> frozen_file;
   if (!frozen_path.empty())
     WriteFrozenGraph(model, interface, frozen_file.emplace(OutputPath(frozen_path, model, "")));
-  const WrittenModel written = WriteModel(graph, translation.opset, conversion.path);
+  const WrittenModel written =
+      WriteModel(graph, translation.opset, settings.custom_ops.version_by_domain, conversion.path);
   if (frozen_file) {
     frozen_file->Commit();
     log.Notice("wrote the frozen graph ", frozen_path);

@@ -110,6 +110,12 @@ std::string DescribeUnsupported(const Interface& interface, const std::vector<Pr
   }
   std::vector<Cut> cuts = CutsAround(interface, problems);
   cuts.resize(std::min(cuts.size(), kMostCuts));
+  const auto unknown =
+      std::ranges::find_if(problems, [](const Problem& p) { return p.error.what() == kNoHandler; });
+  if (unknown != problems.end()) {
+    absl::StrAppend(&text, "\nIf your runtime provides an op, pass it through, as in --custom-ops ",
+                    ShellQuoted(unknown->node->op), ".");
+  }
   if (!cuts.empty()) absl::StrAppend(&text, "\nTo convert a part of the graph without them:");
   for (const Cut& cut : cuts) {
     absl::StrAppend(&text, "\n  ", FlagsFor(interface, cut), "  (keeps ", cut.kept, " of ",

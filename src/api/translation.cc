@@ -2,19 +2,20 @@
 
 #include <algorithm>
 
+#include "ir/printer.h"
 #include "ir/verifier.h"
 #include "onnx_ops/builder.h"
 #include "optimizer/optimizer.h"
 
 namespace tf2onnx {
 
-Translation Translate(const Interface& interface, int opset) {
+Translation Translate(const Interface& interface, int opset, const TranslationSettings& settings) {
   Translation translation;
   translation.opset = opset;
   const Log log([&](Log::Level level, const std::string& text) {
     translation.messages.emplace_back(level, text);
   });
-  translation.lowered = Lower(interface, opset, log);
+  translation.lowered = Lower(interface, opset, log, {}, settings.custom_ops);
   std::vector<Problem>& problems = translation.lowered.problems;
   if (std::ranges::all_of(problems, IsAboutOpset)) {
     for (const auto& [node, error] : std::exchange(problems, {})) {
@@ -25,15 +26,21 @@ Translation Translate(const Interface& interface, int opset) {
   if (!translation.ok()) return translation;
   Graph& graph = *translation.lowered.graph;
   Verify(graph);
-  log.Detail("after lowering: ", graph.nodes().size(), " nodes and constants");
-  Optimize(graph, log);
+  const auto reached = [&](std::string_view stage) {
+    log.Detail("after ", stage, ": ", graph.nodes().size(), " nodes and constants");
+    if (settings.keep_stages) translation.stages.emplace_back(stage, ToString(graph));
+  };
+  reached("lowering");
+  if (settings.optimize) Optimize(graph, opset, log, reached);
   translation.obstacles = Legalize(graph, opset, log);
+  reached("legalizing");
   return translation;
 }
 
-std::optional<Translation> TranslateAtLowest(const Interface& interface, int opset) {
+std::optional<Translation> TranslateAtLowest(const Interface& interface, int opset,
+                                             const TranslationSettings& settings) {
   for (; opset <= kNewestOpset; ++opset) {
-    Translation translation = Translate(interface, opset);
+    Translation translation = Translate(interface, opset, settings);
     if (translation.ok()) return translation;
   }
   return std::nullopt;

@@ -12,6 +12,12 @@ namespace tf2onnx {
 
 inline constexpr int kDefaultOpset = 15;
 
+struct TranslationSettings {
+  CustomOps custom_ops;
+  bool optimize = true;
+  bool keep_stages = false;
+};
+
 // One try at one opset: lowered, optimized and legalized, but not written. Weights are not read
 // yet, so trying another opset costs little.
 struct Translation {
@@ -21,12 +27,17 @@ struct Translation {
   // Held back, as only those of the try that is kept concern the user.
   std::vector<std::pair<Log::Level, std::string>> messages;
 
+  // With `keep_stages`: each step that changed the graph, and the IR after it.
+  std::vector<std::pair<std::string, std::string>> stages;
+
   bool ok() const { return lowered.problems.empty() && obstacles.empty(); }
 };
 
-Translation Translate(const Interface& interface, int opset);
+Translation Translate(const Interface& interface, int opset,
+                      const TranslationSettings& settings = {});
 
 // The first that works, counting up from `opset`.
-std::optional<Translation> TranslateAtLowest(const Interface& interface, int opset);
+std::optional<Translation> TranslateAtLowest(const Interface& interface, int opset,
+                                             const TranslationSettings& settings = {});
 
 }  // namespace tf2onnx

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/error.h"
+
 namespace tf2onnx {
 namespace {
 
@@ -34,6 +36,12 @@ bool IsInside(const std::string& folder, const std::string& path) {
   const fs::path route = fs::relative(fs::absolute(path, error),
                                       fs::absolute(folder.empty() ? "." : folder, error), error);
   return !error && !route.empty() && *route.begin() != "..";
+}
+
+void MakeFolder(const std::string& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) Fail(ErrorKind::kCannotWrite, "can't make the folder ", folder, ": ", error.message());
 }
 
 std::vector<std::string> ListFolder(const std::string& folder) {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-// Questions about paths. None of them throws: what can't be examined is not there.
+// No question about a path throws: what can't be examined is not there.
 namespace tf2onnx {
 
 bool PathExists(const std::string& path);
@@ -12,6 +12,9 @@ bool IsFolder(const std::string& path);
 bool IsSameFile(const std::string& a, const std::string& b);
 // With symbolic links and ".." followed.
 bool IsInside(const std::string& folder, const std::string& path);
+
+// With the folders above it. Fails where it can't be made.
+void MakeFolder(const std::string& folder);
 
 // The names in a folder, sorted.
 std::vector<std::string> ListFolder(const std::string& folder);

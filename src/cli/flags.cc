@@ -75,6 +75,13 @@ void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
       .add_option("--output_frozen_graph", options.output_frozen_graph,
                   "Also write the frozen GraphDef here")
       ->type_name("FILE");
+  AddList(command, "--custom-ops", options.custom_ops,
+          "OP or OP:DOMAIN: write these ops as they are, for your runtime to provide");
+  AddList(command, "--extra_opset", options.extra_opsets,
+          "DOMAIN:VERSION: the versions of such domains. Default: 1");
+  command.add_flag("!--no-optimize", options.optimize, "Run no optimization pass");
+  command.add_option("--dump-ir", options.dump_ir, "Write the IR after each step into this folder")
+      ->type_name("DIR");
   AddList(command, "--inputs-as-nchw", options.inputs_as_nchw,
           "Channels-last inputs that the ONNX model takes channels-first");
   AddList(command, "--outputs-as-nchw", options.outputs_as_nchw,

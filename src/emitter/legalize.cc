@@ -26,7 +26,7 @@ std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log) {
   std::vector<Obstacle> obstacles;
   std::map<std::string, std::vector<std::string>> narrowed;
   const auto spell = [&](Builder& builder, Node& node) {
-    if (IsMlOp(node.op)) return Values{};
+    if (IsMlOp(node.op) || SplitCustomOp(node.op)) return Values{};
     try {
       if (HasRegionsOrLists(node)) {
         CheckRegionsAndLists(node, opset);

@@ -64,8 +64,8 @@ void Names::NameNodes(const Graph& graph) {
       continue;
     }
     const bool alone = nodes_per_source[node.name] == 1 && !node.name.empty();
-    const std::string name = nodes[&node] =
-        node_pool_.Take(alone ? node.name : absl::StrCat(node.name, "/", node.op));
+    const std::string name = nodes[&node] = node_pool_.Take(
+        alone ? node.name : absl::StrCat(node.name, "/", node.op.substr(node.op.rfind(':') + 1)));
     for (const Value* output : node.outputs()) {
       if (values.contains(output)) continue;
       values[output] = value_pool_.Take(output->name.empty() ? name : output->name);

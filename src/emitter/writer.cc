@@ -62,7 +62,7 @@ struct Skeleton {
 };
 
 // Sizes that are not static get no name: a name would claim the same size in every iteration.
-void DeclareInRegion(const std::string& name, const Type& type, onnx::ValueInfoProto& proto) {
+void DeclareType(const std::string& name, const Type& type, onnx::ValueInfoProto& proto) {
   proto.set_name(name);
   onnx::TypeProto* whole = proto.mutable_type();
   if (type.list) whole = whole->mutable_sequence_type()->mutable_elem_type();
@@ -86,6 +86,11 @@ class NodeWriter {
       } else {
         AddNode(node, *proto.add_node());
       }
+      // Nobody else can infer what a custom op gives.
+      for (const Value* output : SplitCustomOp(node.op) ? node.outputs() : Values{}) {
+        if (std::ranges::count(graph.outputs(), output) > 0) continue;
+        DeclareType(names_.values.at(output), output->type, *proto.add_value_info());
+      }
     }
   }
 
@@ -107,6 +112,10 @@ class NodeWriter {
   void AddNode(const Node& node, onnx::NodeProto& proto) {
     proto.set_op_type(node.op);
     if (IsMlOp(node.op)) proto.set_domain(onnx::AI_ONNX_ML_DOMAIN);
+    if (const auto custom = SplitCustomOp(node.op)) {
+      proto.set_domain(custom->first);
+      proto.set_op_type(custom->second);
+    }
     proto.set_name(names_.nodes.at(&node));
     for (int64_t i = 0; i < OwnInputCount(node); ++i) {
       const Value* input = node.inputs()[i];
@@ -129,10 +138,10 @@ class NodeWriter {
   void AddRegion(const Node& owner, const Graph& region, onnx::GraphProto& proto) {
     for (const Value* input : region.inputs()) {
       if (CapturedBy(owner, input) != nullptr) continue;
-      DeclareInRegion(names_.values.at(input), input->type, *proto.add_input());
+      DeclareType(names_.values.at(input), input->type, *proto.add_input());
     }
     for (const Value* output : region.outputs()) {
-      DeclareInRegion(names_.values.at(output), output->type, *proto.add_output());
+      DeclareType(names_.values.at(output), output->type, *proto.add_output());
     }
     AddNodes(region, proto);
   }
@@ -142,7 +151,7 @@ class NodeWriter {
   absl::flat_hash_set<std::string> large_constants_;
 };
 
-Skeleton BuildSkeleton(const Graph& graph, int opset) {
+Skeleton BuildSkeleton(const Graph& graph, int opset, std::map<std::string, int> other_opsets) {
   Skeleton skeleton;
   onnx::ModelProto& model = skeleton.model;
   model.set_ir_version(IrVersionFor(opset));
@@ -150,9 +159,12 @@ Skeleton BuildSkeleton(const Graph& graph, int opset) {
   model.set_producer_version(TF2ONNX_VERSION);
   model.add_opset_import()->set_version(opset);
   if (HasNode(graph, [](const Node& node) { return IsMlOp(node.op); })) {
-    onnx::OperatorSetIdProto& ml = *model.add_opset_import();
-    ml.set_domain(onnx::AI_ONNX_ML_DOMAIN);
-    ml.set_version(2);
+    other_opsets[onnx::AI_ONNX_ML_DOMAIN] = 2;
+  }
+  for (const auto& [domain, version] : other_opsets) {
+    onnx::OperatorSetIdProto& other = *model.add_opset_import();
+    other.set_domain(domain);
+    other.set_version(version);
   }
   onnx::GraphProto& proto = *model.mutable_graph();
   proto.set_name("main");
@@ -196,9 +208,10 @@ void Check(const Skeleton& skeleton) {
 
 }  // namespace
 
-WrittenModel WriteModel(Graph& graph, int opset, const std::string& path) {
+WrittenModel WriteModel(Graph& graph, int opset, const std::map<std::string, int>& other_opsets,
+                        const std::string& path) {
   SeparateOutputs(graph);
-  Skeleton skeleton = BuildSkeleton(graph, opset);
+  Skeleton skeleton = BuildSkeleton(graph, opset, other_opsets);
   Check(skeleton);
 
   // Protobuf fields may come in any order, so the weights can simply follow the rest of the graph.

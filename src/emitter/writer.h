@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "ir/graph.h"
@@ -13,6 +14,7 @@ struct WrittenModel {
 
 // Checks a legalized graph with libonnx and writes it atomically. Weights are computed and written
 // one at a time, so they are never all in memory.
-WrittenModel WriteModel(Graph& graph, int opset, const std::string& path);
+WrittenModel WriteModel(Graph& graph, int opset, const std::map<std::string, int>& other_opsets,
+                        const std::string& path);
 
 }  // namespace tf2onnx

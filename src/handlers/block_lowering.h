@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "handlers/custom_ops.h"
 #include "normalize/raise_control_flow.h"
 #include "onnx_ops/builder.h"
 
@@ -26,8 +27,8 @@ class BlockLowering {
   // Takes a tensor that the user cuts at, with the type found for it, and gives its replacement.
   using CutBinder = std::function<Value*(const Value*, const Type&)>;
 
-  BlockLowering(int opset, const ValueSet& cut, CutBinder bind_cut)
-      : opset_(opset), cut_(cut), bind_cut_(std::move(bind_cut)) {}
+  BlockLowering(int opset, const CustomOps& custom_ops, const ValueSet& cut, CutBinder bind_cut)
+      : opset_(opset), custom_ops_(custom_ops), cut_(cut), bind_cut_(std::move(bind_cut)) {}
 
   void Bind(const Value* source, Value* value, bool is_doubtful = false);
   // Gives the block's results.
@@ -59,6 +60,7 @@ class BlockLowering {
   Values Guarded(const Node& blamed, const std::function<Values()>& step);
 
   int opset_;
+  const CustomOps& custom_ops_;
   const ValueSet& cut_;
   CutBinder bind_cut_;
   absl::flat_hash_map<const Value*, Binding> bindings_;

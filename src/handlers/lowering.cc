@@ -19,12 +19,12 @@ namespace {
 
 class Lowering {
  public:
-  Lowering(const Interface& interface, int opset, const Log& log)
+  Lowering(const Interface& interface, int opset, const CustomOps& custom_ops, const Log& log)
       : interface_(interface),
         log_(log),
         builder_(*graph_),
         cut_(interface.Cut()),
-        blocks_(opset, cut_, [this](const Value* source, const Type& found) {
+        blocks_(opset, custom_ops, cut_, [this](const Value* source, const Type& found) {
           return Input(source, found.shape);
         }) {}
 
@@ -214,9 +214,9 @@ class Lowering {
 
 }  // namespace
 
-Lowered Lower(const Interface& interface, int opset, const Log& log,
-              const std::vector<Node*>& also) {
-  return Lowering(interface, opset, log).Run(also);
+Lowered Lower(const Interface& interface, int opset, const Log& log, const std::vector<Node*>& also,
+              const CustomOps& custom_ops) {
+  return Lowering(interface, opset, custom_ops, log).Run(also);
 }
 
 }  // namespace tf2onnx

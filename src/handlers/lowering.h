@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "base/log.h"
+#include "handlers/custom_ops.h"
 #include "ir/graph.h"
 #include "normalize/interface.h"
 
@@ -31,6 +32,6 @@ struct Lowered {
 // Builds the ONNX graph for an interface. It goes on past a node that fails, so that all problems
 // are found in one run. `also` are further source nodes whose types the caller wants.
 Lowered Lower(const Interface& interface, int opset, const Log& log,
-              const std::vector<Node*>& also = {});
+              const std::vector<Node*>& also = {}, const CustomOps& custom_ops = {});
 
 }  // namespace tf2onnx

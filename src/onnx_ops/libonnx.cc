@@ -55,6 +55,10 @@ struct AttributeWriter {
     proto.set_type(AttributeProto::INTS);
     proto.mutable_ints()->Add(values.begin(), values.end());
   }
+  void operator()(const std::vector<DType>& dtypes) const {
+    proto.set_type(AttributeProto::INTS);
+    for (const DType dtype : dtypes) proto.add_ints(ToOnnx(dtype));
+  }
   void operator()(const std::vector<float>& values) const {
     proto.set_type(AttributeProto::FLOATS);
     proto.mutable_floats()->Add(values.begin(), values.end());

@@ -30,6 +30,16 @@ bool IsReshaping(std::string_view op) {
 
 bool IsMlOp(std::string_view op) { return op == "LabelEncoder"; }
 
+std::string CustomOpName(std::string_view domain, std::string_view op) {
+  return absl::StrCat(":", domain, ":", op);
+}
+
+std::optional<std::pair<std::string_view, std::string_view>> SplitCustomOp(std::string_view name) {
+  if (!name.starts_with(':')) return std::nullopt;
+  const size_t colon = name.rfind(':');
+  return std::pair(name.substr(1, colon - 1), name.substr(colon + 1));
+}
+
 bool IsRandom(std::string_view op) {
   return op.starts_with("Random") || IsOneOf(op, {"Multinomial", "Bernoulli"});
 }

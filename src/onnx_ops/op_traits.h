@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
 
 // Families of ONNX ops that several stages treat alike.
 namespace tf2onnx {
@@ -16,5 +19,10 @@ bool IsReshaping(std::string_view op);
 bool IsRandom(std::string_view op);
 // Belongs to the domain ai.onnx.ml, whose version does not follow the opset.
 bool IsMlOp(std::string_view op);
+
+// The IR's name for an op that the user's runtime provides. No pass knows anything of it.
+std::string CustomOpName(std::string_view domain, std::string_view op);
+// The domain and the op, for such a name.
+std::optional<std::pair<std::string_view, std::string_view>> SplitCustomOp(std::string_view name);
 
 }  // namespace tf2onnx

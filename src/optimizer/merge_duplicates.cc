@@ -34,7 +34,8 @@ bool MergeDuplicates(Graph& graph) {
   bool changed = false;
   for (Node* node = graph.first(); node != nullptr;) {
     Node* next = graph.After(node);
-    const Node* first = IsRandom(node->op) ? node : *firsts.insert(node).first;
+    const Node* first =
+        IsRandom(node->op) || SplitCustomOp(node->op) ? node : *firsts.insert(node).first;
     if (first != node) {
       for (Value* output : node->outputs()) output->ReplaceUsesWith(first->output(output->index()));
       graph.Erase(node);

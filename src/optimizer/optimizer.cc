@@ -33,7 +33,8 @@ std::vector<Pass> Passes(const Log& log) {
 
 }  // namespace
 
-void Optimize(Graph& graph, const Log& log) {
+void Optimize(Graph& graph, int /*opset*/, const Log& log,
+              const std::function<void(std::string_view)>& changed_by) {
   for (const Pass& pass : Passes(log)) {
     try {
       bool changed = false;
@@ -43,7 +44,7 @@ void Optimize(Graph& graph, const Log& log) {
     } catch (const Error& error) {
       Fail(error.kind(), "in the pass ", pass.name, ": ", error.what());
     }
-    log.Detail("after ", pass.name, ": ", graph.nodes().size(), " nodes and constants");
+    changed_by(pass.name);
   }
 }
 

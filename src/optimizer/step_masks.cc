@@ -18,6 +18,14 @@ Value* AsVector(Value* column) {
                                                                                 : nullptr;
 }
 
+// The largest integer of a tensor is found in float64.
+const Value* WithoutExactCasts(const Value* value) {
+  while (MadeBy(value, "Cast") != nullptr && HoldsExactly(value->dtype(), DType::kInt32)) {
+    value = value->producer()->input(0);
+  }
+  return value;
+}
+
 }  // namespace
 
 std::optional<LengthMask> MatchLengthMask(const LoopView& loop, const Value* value) {
@@ -46,12 +54,12 @@ bool RunsAllLengths(Value* trip_count, const Dim& steps, Value* lengths) {
     return std::ranges::all_of(known->ToInts(),
                                [&](int64_t length) { return length <= count.value(); });
   }
-  const Node* node = WithoutIndexCasts(trip_count)->producer();
+  const Node* node = WithoutExactCasts(trip_count)->producer();
   if (node == nullptr) return false;
   const auto suffices = [&](Value* operand) { return RunsAllLengths(operand, steps, lengths); };
   if (node->op == "Min") return std::ranges::all_of(node->inputs(), suffices);
   if (node->op == "Max") return std::ranges::any_of(node->inputs(), suffices);
-  return node->op == "ReduceMax" && WithoutIndexCasts(node->input(0)) == WithoutIndexCasts(lengths);
+  return node->op == "ReduceMax" && WithoutExactCasts(node->input(0)) == WithoutExactCasts(lengths);
 }
 
 bool IsAllZeros(const Value* value) {
