@@ -79,6 +79,7 @@ add_library(tf2onnx STATIC
   handlers/box_suppression.cc
   handlers/colors.cc
   handlers/complex_arithmetic.cc
+  handlers/complex_matrices.cc
   handlers/complex_numbers.cc
   handlers/complex_parts.cc
   handlers/convolutions.cc

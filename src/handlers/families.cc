@@ -12,6 +12,7 @@ void RegisterBlockRearrangements(Registry& registry);
 void RegisterBoxSuppression(Registry& registry);
 void RegisterColors(Registry& registry);
 void RegisterComplexArithmetic(Registry& registry);
+void RegisterComplexMatrices(Registry& registry);
 void RegisterComplexNumbers(Registry& registry);
 void RegisterConvolutions(Registry& registry);
 void RegisterCrops(Registry& registry);
@@ -73,6 +74,7 @@ const Registry& Registry::BuiltIn() {
     RegisterBoxSuppression(registry);
     RegisterColors(registry);
     RegisterComplexArithmetic(registry);
+    RegisterComplexMatrices(registry);
     RegisterComplexNumbers(registry);
     RegisterConvolutions(registry);
     RegisterCrops(registry);

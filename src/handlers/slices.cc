@@ -154,6 +154,8 @@ class StridedSlicer {
     Value* step = Entry(b_, node_.input(3), i);
     const std::optional<Ints> known_step = ConstantInts(step);
     if (known_step == Ints{0}) FailInvalid("it has a stride of 0");
+    // ONNX's shape inference finds one element in an empty axis that is read backwards.
+    if (SizeOf(axis).Is(0)) return;
     if (known_step && (*known_step)[0] > 0) {
       slice_.Add(axis, begin != nullptr ? begin : b_.Vector({0}),
                  end != nullptr ? end : b_.Vector({kToTheEnd}), step);

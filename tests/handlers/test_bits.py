@@ -50,7 +50,8 @@ test_bits = cases_test([
     case("join integers", as_each(tf.uint64, tf.int64, tf.uint8), patterns(np.int8)),
     *[case(f"bits of {dtype.__name__}", as_each(same_width(dtype), tf.uint8), every_kind_of(dtype))
       for dtype in FLOATS],
-    case("bfloat16", lambda x: tf.cast(tf.bitcast(x, tf.bfloat16), tf.float32), np.float32([1.5, -3])),
+    case("bfloat16", lambda x: tf.cast(tf.bitcast(x, tf.bfloat16), tf.float32),
+         np.float32([1.5, -3])),
     case("constant", lambda x: x + tf.bitcast(np.uint8([[0, 0, 192, 63]]), tf.float32),
          np.float32([1]), needs=(7, 7)),
     case("complex", as_each(tf.float32), np.complex64([1 + 2j, -3j])),

@@ -22,7 +22,9 @@ def band(x, k, version="V3", **align):
     packed = read(input=x, k=k, padding_value=tf.cast(9, x.dtype), **align)
     rows, columns = tf.shape(x)[-2], tf.shape(x)[-1]
     made = [
-        make(diagonal=packed, k=k, num_rows=m, num_cols=n, padding_value=tf.cast(7, x.dtype), **align)
+        make(
+            diagonal=packed, k=k, num_rows=m, num_cols=n, padding_value=tf.cast(7, x.dtype), **align
+        )
         for m, n in ((rows, columns), (-1, -1), (rows, -1), (-1, columns))
     ]
     # TensorFlow's shape function rejects several diagonals for free sizes, unless it has no rank.

@@ -41,7 +41,8 @@ def saliency(x, scale):
 test_losses = cases_test([
     case("cross entropy", dense, floats(3, 4), positives(3, 4), needs=(7, 8)),
     case("broadcast logits", dense, floats(3, 1), positives(4)),
-    case("masked", lambda x, p, i: [dense(x, p), sparse(x, i)], MASKED, positives(2, 3), ints([0, 2])),
+    case("masked", lambda x, p, i: [dense(x, p), sparse(x, i)],
+         MASKED, positives(2, 3), ints([0, 2])),
     case("no examples", sparse, floats(0, 3), ints([], np.int64)),
     case("float16", lambda x, i: [*sparse(x, i), raw.L2Loss(t=x)], floats(2, 3, dtype=np.float16),
          ints([2, 1])),
@@ -53,7 +54,8 @@ test_gradients = cases_test([
          np.float32([0.3, 0, -1, np.nan, -0.5]), needs=(7, 7)),
     case("biases", biases, floats(2, 3, 4), needs=(7, 7)),
     case("slices", slices, floats(2, 3, 4)),
-    case("broadcast axes", broadcast_axes, ints([1, 3, 1]), ints([2, 1, 3, 1]), ints([1, 1]), ints([])),
+    case("broadcast axes", broadcast_axes,
+         ints([1, 3, 1]), ints([2, 1, 3, 1]), ints([1, 1]), ints([])),
     case("saliency", saliency, floats(3, 4), floats(1, 4), fixed=(1,)),
     case("saliency of nothing", saliency, floats(0, 4), floats(1, 4), fixed=(1,)),
 ])  # fmt: skip

@@ -38,9 +38,18 @@ def everything(x, y):
     return [*eliminations(x, y), tf.linalg.triangular_solve(x, y), cholesky(x)]
 
 
-def positive_definite(*shape, **options):
-    root = floats(*shape, **options)
-    return root @ root.swapaxes(-1, -2) + np.eye(shape[-1], dtype=root.dtype)
+def complex_solutions(x, y):
+    inverse = raw.MatrixInverse(input=x, adjoint=True)
+    return [inverse, raw.MatrixSolve(matrix=x, rhs=y), *substitutions(x, y[0])]
+
+
+def complexes(*shape):
+    return (floats(*shape) + 1j * floats(*shape, seed=1)).astype(np.complex64)
+
+
+def positive_definite(*shape, draw=floats):
+    root = draw(*shape)
+    return root @ root.conj().swapaxes(-1, -2) + np.eye(shape[-1], dtype=root.dtype)
 
 
 def with_nan_above(x):
@@ -58,6 +67,8 @@ test_linear_algebra = cases_test([
          with_nan_above(positive_definite(2, 10, 10)), floats(10, 2)),
     case("not positive definite", lambda x: tf.linalg.band_part(cholesky(x), -1, 0),
          np.float32([[[1, 2], [2, 1]], [[4, 2], [2, 5]], [[1, 1], [1, 1]]])),
+    case("complex", complex_solutions, complexes(2, 3, 3), complexes(2, 3, 2)),
+    case("complex factor", cholesky, with_nan_above(positive_definite(2, 3, 3, draw=complexes))),
     case("1 by 1", everything, np.float32([[4]]), floats(1, 2)),
     case("0 by 0", everything, floats(2, 0, 0), floats(2, 0, 1)),
     case("no matrices", everything, floats(0, 2, 2), floats(0, 2, 1)),

@@ -57,7 +57,8 @@ test_searches = cases_test([
     case("bucketize float64", buckets, np.float64(1 - 1e-12)),
     case("bucketize nothing", buckets, floats(0, 2)),
     case("bounds", bounds, np.float32([[-1, 0, 0, 1], [2, 2, 49, np.inf]]), VALUES),
-    case("bounds of int64", bounds, BIG + ints([[0, 1, 1]], np.int64), BIG + ints([[1, 2]], np.int64)),
+    case("bounds of int64", bounds,
+         BIG + ints([[0, 1, 1]], np.int64), BIG + ints([[1, 2]], np.int64)),
     case("bounds in nothing", bounds, floats(2, 0), VALUES),
     case("in top k", in_top, np.concatenate([TIES, TIES, TIES, VALUES]),
          ints([0, 4, 2, -1, 4, 5, 4, 2]), ints(4)),
@@ -83,6 +84,7 @@ test_index_maps = cases_test([
     case("permute volumes", permuted("NDHWC", "WNCDH"), ints([5, 6, 7, 8, 9]), ints([1, 2, 3])),
     case("reverse", reversals, floats(2, 3, 4), np.array([True, False, True]), ints([-1, 1])),
     case("reverse nothing", reversals, floats(2, 0, 4), np.array([False, True, True]), ints([])),
+    case("slice nothing backwards", lambda x, i: [x[:, 0::-1], x[:, i::-1]], floats(2, 0), ints(1)),
     case("roll by inputs", tf.roll, floats(3, 4), ints([1, -6, 3]), ints([0, -1, 1])),
 ])  # fmt: skip
 
