@@ -75,6 +75,15 @@ void DeclareType(const std::string& name, const Type& type, onnx::ValueInfoProto
   }
 }
 
+// ONNX infers nothing for a custom op, and no shape for what a Loop carries. Its inference for
+// Resize fails unless the number of sizes is known.
+bool NeedsDeclaring(const Value& value) {
+  const Node& node = *value.producer();
+  const auto is_sizes = [](const Use& use) { return use.node->op == "Resize" && use.index == 3; };
+  return SplitCustomOp(node.op) || node.op == "Loop" ||
+         (node.op != "Constant" && std::ranges::any_of(value.uses(), is_sizes));
+}
+
 class NodeWriter {
  public:
   NodeWriter(const Graph& model, Skeleton& skeleton) : names_(model), skeleton_(skeleton) {}
@@ -86,9 +95,8 @@ class NodeWriter {
       } else {
         AddNode(node, *proto.add_node());
       }
-      // Nobody else can infer what a custom op gives.
-      for (const Value* output : SplitCustomOp(node.op) ? node.outputs() : Values{}) {
-        if (std::ranges::count(graph.outputs(), output) > 0) continue;
+      for (const Value* output : node.outputs()) {
+        if (!NeedsDeclaring(*output) || std::ranges::count(graph.outputs(), output) > 0) continue;
         DeclareType(names_.values.at(output), output->type, *proto.add_value_info());
       }
     }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ir/axes.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
 #include "onnx_ops/rewrite.h"
@@ -9,7 +10,6 @@
 #include "optimizer/recurrent_cells.h"
 #include "optimizer/reversals.h"
 #include "optimizer/step_masks.h"
-#include "ir/axes.h"
 
 namespace tf2onnx {
 namespace {
@@ -19,13 +19,16 @@ struct NotExact {
   const char* reason;
 };
 
-bool TakesLastRow(const Use& use) {
+bool NeedsOnlyLastRow(const Use& use) {
   const Node& user = *use.node;
   if (use.index != 0) return false;
+  if (user.op == "Shape") return true;
   if (user.op == "Gather") {
-    const std::optional<double> row = ConstantScalar(user.input(1));
-    return user.attributes.Get<int64_t>("axis") == 0 && row && user.input(1)->rank() == 0 &&
-           (*row == -1 || user.input(0)->dim(0).Is(static_cast<int64_t>(*row) + 1));
+    if (user.attributes.Get<int64_t>("axis") != 0 ||
+        StaticSizes(user.input(1)->type.shape) != Ints{})
+      return false;
+    const Dim row = ElementsOf(user.input(1))->at(0);
+    return row.Is(-1) || user.input(0)->dim(0).SameAs(row + 1);
   }
   const auto slices = user.op == "Slice" ? ConstantSlices(user) : std::nullopt;
   return slices && slices->size() == 1 && slices->at(0).axis == 0 && slices->at(0).begin == -1 &&
@@ -37,7 +40,8 @@ bool FillsUp(const Node& node, const Value* whole) {
   if (node.op != "Pad" || node.inputs().size() != 2 || node.attributes.Has("mode")) return false;
   const Dims pads = ElementsOf(node.input(1)).value_or(Dims(6));
   return std::ranges::all_of(Iota(0, 3), [&](int64_t axis) {
-    return pads[axis].Is(0) && (node.output()->dim(axis).SameAs(whole->dim(axis)) || (axis > 0 && pads[3 + axis].Is(0)));
+    return pads[axis].Is(0) && (node.output()->dim(axis).SameAs(whole->dim(axis)) ||
+                                (axis > 0 && pads[3 + axis].Is(0)));
   });
 }
 
@@ -128,7 +132,8 @@ class LoopFuser {
       throw NotExact{"it broadcasts over the batch"};
     }
     while (Value* before = BeforeReversal(b_, layer.sequence, lengths, 0, 1)) {
- layer.sequence = before; layer.runs_backwards = !layer.runs_backwards;
+      layer.sequence = before;
+      layer.runs_backwards = !layer.runs_backwards;
     }
     if (lengths != nullptr) layer.lengths = WithinSteps(lengths, layer.sequence);
     const Values results = BuildRecurrent(b_, layer);
@@ -174,11 +179,14 @@ class LoopFuser {
       ResolveWithLengths(output, result);
     } else if (hidden_states_.contains(result)) {
       replacements_.emplace_back(output, sequences_.at(result));
-    } else if (last_values_.contains(result) && std::ranges::all_of(output->uses(), TakesLastRow)) {
+    } else if (last_values_.contains(result) &&
+               std::ranges::all_of(output->uses(), NeedsOnlyLastRow)) {
       for (const Use& use : output->uses()) {
-        Value* last = last_values_.at(result);
-        replacements_.emplace_back(use.node->output(),
-                                   use.node->op == "Slice" ? b_.Unsqueeze(last, {0}) : last);
+        Value* same = last_values_.at(result);
+        if (use.node->op == "Slice") same = b_.Unsqueeze(same, {0});
+        if (use.node->op == "Shape")
+          same = b_.Concat({b_.Unsqueeze(b_.Max(node_.input(0), 0), {0}), b_.ShapeOf(same)});
+        replacements_.emplace_back(use.node->output(), same);
       }
     } else {
       throw NotExact{"it gives more of each step than the hidden state"};
@@ -195,10 +203,8 @@ class LoopFuser {
       throw NotExact{"its outputs beyond a row's length are not zeros"};
     }
     Value* all = sequences_.at(mask->running);
-    const Node& user = *output->uses()[0].node;
-    if (output->uses().size() == 1 && FillsUp(user, all)) {
-      replacements_.emplace_back(user.output(), all);
-      return;
+    for (const Use& use : output->uses()) {
+      if (FillsUp(*use.node, all)) replacements_.emplace_back(use.node->output(), all);
     }
     Value* count = b_.Unsqueeze(b_.Max(node_.input(0), 0), {0});
     const bool ran_all = output->dim(0).SameAs(all->dim(0));
