@@ -89,8 +89,8 @@ Values StringSplitV2(NodeContext& node) {
   const std::string& separator = ConstantText(node, 1, "separator");
   const int64_t most_splits = node.attr<int64_t>("maxsplit");
   if (!separator.empty() || most_splits == 0) {
-    return AsSparseMatrix(
-        node, SplitAt(node.builder(), WholeStrings(node), separator.empty() ? " " : separator, true, most_splits));
+    return AsSparseMatrix(node, SplitAt(node.builder(), WholeStrings(node),
+                                        separator.empty() ? " " : separator, true, most_splits));
   }
   // Given no delimiter, ONNX Runtime takes only the space for whitespace.
   if (most_splits > 0) FailUnsupported("maxsplit without a separator is not supported");

@@ -45,7 +45,8 @@ def contracted(x):
     return [
         einsum("...j->...", x), einsum("abc->ca", x), einsum("abc,->b", x, tf.reduce_sum(x)),
         einsum("...ij,...kj->...ik", x[:, None], x), einsum("abc,dbe->ea", x, x),
-        einsum("a...,a...->", x[..., 0, 0], x[..., 0, 0]), einsum("abc,cde->adbe", x, floats(6, 2, 3)),
+        einsum("a...,a...->", x[..., 0, 0], x[..., 0, 0]),
+        einsum("abc,cde->adbe", x, floats(6, 2, 3)),
     ]  # fmt: skip
 
 
@@ -82,7 +83,8 @@ test_edges = cases_test([
     case("mirroring an empty batch", lambda x: [
         tf.pad(x, [[0, 0], [1, 1], [pad, 0]], "SYMMETRIC") for pad in (1, 3)], EMPTY[0]),
     case("normalizing an empty batch", lambda x: [
-        nn.local_response_normalization(x), batch_norm(raw.FusedBatchNormV3, x)], floats(0, 2, 2, 6)),
+        nn.local_response_normalization(x), batch_norm(raw.FusedBatchNormV3, x)],
+         floats(0, 2, 2, 6)),
     case("a scalar", of_a_scalar, floats()),
     *[case(f"run-time axis {axis}", along, X, ints(axis)) for axis in (0, -2, 2)],
     case("only one axis fits", lambda x, axis: tf.concat([x, x[:, :1]], axis), X, ints(-2)),
@@ -92,7 +94,8 @@ test_edges = cases_test([
     case("ranges", lambda a, b: [tf.range(a, b, 2), tf.range(a, a), tf.range(b, a, -3)],
          ints(2**62 + 1, np.int64), ints(2**62 + 8, np.int64)),
     case("a range wider than int32", lambda a: tf.range(-a, a, 2**30), ints(2**31 - 9)),
-    case("shapes that can't be equal", lambda x: [x == floats(5), x != floats(5)], X, fixed=(0, 1, 2)),
+    case("shapes that can't be equal", lambda x: [x == floats(5), x != floats(5)], X,
+         fixed=(0, 1, 2)),
 ])  # fmt: skip
 
 IMAGE = floats(2, 3, 4, 6)

@@ -13,9 +13,9 @@ SHAPE = (2, 4, 4, 4)
 PADS = [[0, 0], [2, 1], [0, 3], [0, 0]]
 ONES = [1, 1, 1, 1]
 TYPES = "float16 bfloat16 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64 bool string"
-UNARY = """Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Erfc Exp Expm1 Floor Log Log1p Neg
-    Reciprocal Rint Rsqrt Sigmoid Sign Sin Sinh Sqrt Square Tan Tanh IsFinite IsInf IsNan
-    ZerosLike OnesLike"""
+UNARY = """Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Erfc Exp Expm1 Floor Log Log1p
+    Neg Reciprocal Rint Rsqrt Sigmoid Sign Sin Sinh Sqrt Square Tan Tanh IsFinite IsInf
+    IsNan ZerosLike OnesLike"""
 BINARY = """Add AddV2 Sub Mul Div RealDiv DivNoNan MulNoNan FloorDiv FloorMod TruncateDiv TruncateMod
     Mod Maximum Minimum SquaredDifference Equal NotEqual Less LessEqual Greater GreaterEqual
     BatchMatMulV2"""
@@ -27,6 +27,10 @@ def matrix(x):
 
 def kernel(y):
     return y[:, :2, :, :2]
+
+
+def first(y):
+    return y[0, 0, 0, 0]
 
 
 def checkered():
@@ -54,23 +58,25 @@ OPS = {
     "pow": lambda x, y: tf.pow(x, tf.cast(np.arange(4) * 3, x.dtype)),
     "add_n": lambda x, y: tf.add_n([x, y, x]),
     "bias_add": lambda x, y: nn.bias_add(x, y[0, 0, 0]),
-    "clip": lambda x, y: raw.ClipByValue(t=x, clip_value_min=y[0, 0, 0, 0], clip_value_max=y[0, 0, 0, 0]),
+    "clip": lambda x, y: raw.ClipByValue(t=x, clip_value_min=first(y), clip_value_max=first(y)),
     "softmax": lambda x, y: [nn.softmax(x), nn.log_softmax(x)],
     "matmul": lambda x, y: tf.matmul(matrix(x), matrix(y), True),
     "einsum": lambda x, y: raw.Einsum(inputs=[x, y], equation="abcd,abed->ace"),
     "argmax": lambda x, y: [tf.argmax(x, 1), tf.argmin(x, 2, tf.int32)],
     "cumsum": lambda x, y: tf.cumsum(x, 1),
     "top_k": lambda x, y: list(tf.math.top_k(x, 2)),
-    "select": lambda x, y: [tf.where(checkered(), x, y), raw.Select(condition=checkered(), x=x, y=y)],
+    "select": lambda x, y: [tf.where(checkered(), x, y),
+                            raw.Select(condition=checkered(), x=x, y=y)],
     "where": lambda x, y: tf.where(x),
     "band_part": lambda x, y: tf.linalg.band_part(x, 1, 0),
     "shapes": lambda x, y: [raw.Shape(input=x), raw.Size(input=x), matrix(x), x[None]],
     "transpose": lambda x, y: tf.transpose(x),
     "broadcast": lambda x, y: tf.broadcast_to(x[:1], SHAPE),
     "tile": lambda x, y: tf.tile(x, [1, 2, 1, 2]),
-    "fill": lambda x, y: tf.fill(tf.shape(x), y[0, 0, 0, 0]),
+    "fill": lambda x, y: tf.fill(tf.shape(x), first(y)),
     "empty": lambda x, y: raw.Empty(shape=tf.shape(x), dtype=x.dtype, init=True),
-    "range": lambda x, y: raw.Range(start=y[0, 0, 0, 0], limit=tf.cast(90, x.dtype), delta=tf.cast(3, x.dtype)),
+    "range": lambda x, y: raw.Range(start=first(y), limit=tf.cast(90, x.dtype),
+                                    delta=tf.cast(3, x.dtype)),
     "join": lambda x, y: [tf.concat([x, y], 1), tf.stack([x, y], 2)],
     "split": lambda x, y: [tf.split(x, 2, 1), tf.unstack(x, 2)],
     "split by sizes": lambda x, y: tf.split(x, [1, -1], 2),
@@ -79,11 +85,11 @@ OPS = {
     "roll": lambda x, y: tf.roll(x, 1, 2),
     "gather": lambda x, y: [tf.gather(x, [3, 0], axis=1), tf.gather(x, [[1], [3]], batch_dims=1)],
     "gather_nd": lambda x, y: tf.gather_nd(x, [[1, 2], [0, 3]]),
-    "one_hot": lambda x, y: tf.one_hot([2, -1], 3, x[0, 0, 0, 0], y[0, 0, 0, 0]),
+    "one_hot": lambda x, y: tf.one_hot([2, -1], 3, first(x), first(y)),
     "partition": lambda x, y: tf.dynamic_partition(x, [1, 0], 2),
     "stitch": lambda x, y: tf.dynamic_stitch([[0, 2], [3, 1]], [x, y]),
     "pad": lambda x, y: raw.Pad(input=x, paddings=PADS),
-    "pad with a value": lambda x, y: tf.pad(x, PADS, constant_values=y[0, 0, 0, 0]),
+    "pad with a value": lambda x, y: tf.pad(x, PADS, constant_values=first(y)),
     "depth_to_space": lambda x, y: nn.depth_to_space(x, 2),
     "space_to_depth": lambda x, y: nn.space_to_depth(x, 2),
     "space_to_batch": lambda x, y: tf.space_to_batch(x, [2, 1], [[1, 1], [0, 0]]),

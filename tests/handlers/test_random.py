@@ -78,8 +78,9 @@ test_distributions = cases_test([
         image_size=size, bounding_boxes=boxes, min_object_covered=0.8, max_attempts=4,
         aspect_ratio_range=[0.5, 2], area_range=[0.1, 0.6])), ints([40, 60, 3]), BOXES, draws=800),
     random_case("crops without boxes", lambda size, boxes: crop_numbers(
-        raw.SampleDistortedBoundingBox(image_size=size, bounding_boxes=boxes, max_attempts=9,
-                                       min_object_covered=0.4, use_image_if_no_bounding_boxes=True)),
+        raw.SampleDistortedBoundingBox(
+            image_size=size, bounding_boxes=boxes, max_attempts=9,
+            min_object_covered=0.4, use_image_if_no_bounding_boxes=True)),
         ints([30, 20, 3], np.int64), BOXES[:, :0], draws=400),
     random_case("stateless crops", lambda size, boxes: crop_numbers(
         raw.StatelessSampleDistortedBoundingBox(

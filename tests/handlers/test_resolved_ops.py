@@ -100,7 +100,9 @@ def scatters(resource, how):
         if not resource:
             return [
                 getattr(raw, f"Scatter{how}")(ref=by_rows, indices=[1], updates=x[:1]),
-                getattr(raw, f"ScatterNd{how}")(ref=by_elements, indices=[[1, 2]], updates=x[0, :1]),
+                getattr(raw, f"ScatterNd{how}")(
+                    ref=by_elements, indices=[[1, 2]], updates=x[0, :1]
+                ),
             ]
         steps = [
             getattr(raw, f"ResourceScatter{how}")(
@@ -190,7 +192,9 @@ def padded_convolutions(x):
     settings = {"paddings": [[0, 0], [1, 1], [2, 0], [0, 0]], "filter": floats(3, 3, 3, 2)}
     return [
         raw.FusedPadConv2D(input=x, mode="REFLECT", **settings, **window(4)),
-        raw.FusedResizeAndPadConv2D(input=x, size=[12, 10], mode="SYMMETRIC", **settings, **window(4)),
+        raw.FusedResizeAndPadConv2D(
+            input=x, size=[12, 10], mode="SYMMETRIC", **settings, **window(4)
+        ),
     ]
 
 

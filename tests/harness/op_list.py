@@ -21,10 +21,11 @@ INTRODUCTION = """\
 # Supported ops
 
 `tf2onnx-cpp ops` prints this list of {count} TensorFlow ops, and `tools/list_ops` writes this page.
-Tests compare each op with TensorFlow at its lowest opset, at 15 and at {newest}. The lowest opset is
-that of the op's least demanding test: free sizes, run-time arguments or another element type may
-need a higher one, which `inspect` names for a given model. [Accuracy](accuracy.md) has the
-exceptions that hold for many ops.
+Tests compare each op with TensorFlow at its lowest opset, at 15 and at {newest}.
+
+The lowest opset is that of the op's least demanding test: free sizes, run-time arguments or another
+element type may need a higher one, which `inspect` names for a given model. [Accuracy](accuracy.md)
+has the exceptions that hold for many ops.
 
 | Op | Lowest opset | Limits |
 | --- | --- | --- |
