@@ -39,7 +39,10 @@ std::optional<DType> StandIn(const Node& node, const TypeGroup& group, DType dty
   if (dtype == DType::kUInt64 && IgnoresSign(node) && group.Allows(DType::kInt64)) {
     return DType::kInt64;
   }
-  if (dtype == DType::kFloat64 && group.Allows(DType::kFloat32)) return DType::kFloat32;
+  // The ops that only select all take float64 from opset 8, and it may stand for large integers.
+  if (dtype == DType::kFloat64 && group.Allows(DType::kFloat32) && !OnlySelects(node)) {
+    return DType::kFloat32;
+  }
   return std::nullopt;
 }
 

@@ -126,7 +126,10 @@ class Probe:
             opset = lowest_opset(graph)
             if gains := above(ops, opset):
                 model = convert_at_or_above(graph, opset)
-                self.case.compare(model, [[outputs[index]] for outputs in expected()])
+                try:
+                    self.case.compare(model, [[outputs[index]] for outputs in expected()])
+                except AssertionError as error:
+                    raise AssertionError(f"{sorted(ops)} at opset {opset}") from error
                 opsets.update(dict.fromkeys(gains, opset))
 
 
