@@ -21,10 +21,11 @@ INTRODUCTION = """\
 # Supported ops
 
 `tf2onnx-cpp ops` prints this list of {count} TensorFlow ops, and `tools/list_ops` writes this page.
-Tests compare each op with TensorFlow at its lowest opset, at 15 and at {newest}. The lowest opset is
-that of the op's least demanding test: free sizes, run-time arguments or another element type may
-need a higher one, which `inspect` names for a given model. [Accuracy](accuracy.md) has the
-exceptions that hold for many ops.
+Tests compare each op with TensorFlow at its lowest opset, at 15 and at {newest}.
+
+The lowest opset is that of the op's least demanding test: free sizes, run-time arguments or another
+element type may need a higher one, which `inspect` names for a given model. [Accuracy](accuracy.md)
+has the exceptions that hold for many ops.
 
 | Op | Lowest opset | Limits |
 | --- | --- | --- |
@@ -125,7 +126,10 @@ class Probe:
             opset = lowest_opset(graph)
             if gains := above(ops, opset):
                 model = convert_at_or_above(graph, opset)
-                self.case.compare(model, [[outputs[index]] for outputs in expected()])
+                try:
+                    self.case.compare(model, [[outputs[index]] for outputs in expected()])
+                except AssertionError as error:
+                    raise AssertionError(f"{sorted(ops)} at opset {opset}") from error
                 opsets.update(dict.fromkeys(gains, opset))
 
 
