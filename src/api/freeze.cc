@@ -11,13 +11,15 @@
 namespace tf2onnx {
 namespace {
 
+bool IsKeptVariable(const Node& node) {
+  return node.op == "VarHandleOp" && node.defect && node.defect->kind() == ErrorKind::kUnsupported;
+}
+
 // What TensorFlow could not run either. An op that we merely can't convert is no obstacle here.
 std::vector<Problem> ObstaclesToFreezing(const Interface& interface) {
   std::vector<Problem> problems;
   for (const Node* node : interface.NeededNodes(Edges::kDataAndControl)) {
-    const bool is_kept_variable = node->op == "VarHandleOp" && node->defect &&
-                                  node->defect->kind() == ErrorKind::kUnsupported;
-    if (node->defect && !is_kept_variable) problems.push_back({node, *node->defect});
+    if (node->defect && !IsKeptVariable(*node)) problems.push_back({node, *node->defect});
     if (IsInputSource(*node))
       problems.push_back({node, Error(ErrorKind::kUnsupported, std::string(kNoHandler))});
   }
@@ -34,6 +36,10 @@ FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
   AtomicFile file(path);
   FrozenGraph frozen = WriteFrozenGraph(model, interface, file);
   file.Commit();
+  for (const Node* node : interface.NeededNodes(Edges::kDataAndControl)) {
+    if (!IsKeptVariable(*node)) continue;
+    log.Warn(node->name, " stays a variable, and each run starts from its stored value");
+  }
   frozen.path = path;
   return frozen;
 }

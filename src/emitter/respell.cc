@@ -121,7 +121,7 @@ void Respell(Builder& builder, Node& node, int opset) {
   if (opset < 18) node.attributes.Erase("num_outputs");
   if (opset < 14) node.attributes.Erase("allowzero");
   if (const auto* reduction = node.attributes.GetIf<std::string>("reduction");
-      reduction && opset < (*reduction == "add" ? 16 : 18)) {
+      reduction && opset < (IsOneOf(*reduction, {"add", "mul"}) ? 16 : 18)) {
     Lacks(node, "the reduction '" + *reduction + "'");
   }
   if (opset < 12 && node.attributes.Has("batch_dims")) Lacks(node, "batch_dims");

@@ -141,6 +141,8 @@ void RegisterComplexNumbers(Registry& registry) {
        "SplitV", "Squeeze", "StridedSlice", "Sum", "TensorScatterAdd", "TensorScatterSub",
        "TensorScatterUpdate", "TensorStridedSliceUpdate", "Tile", "Transpose", "Unpack",
        "UnsortedSegmentSum"}, OnEachPart);
+  add({"AccumulateNV2", "BiasAddGrad", "InplaceAdd", "InplaceSub", "InplaceUpdate",
+       "SparseTensorDenseAdd", "StridedSliceGrad"}, OnEachPart);
   // clang-format on
 }
 

@@ -20,7 +20,7 @@ struct Spelling {
 Spelling SpellingOf(Combiner combiner, DType dtype) {
   if (dtype == DType::kString) return {"StringConcat", "", kNewestOpset + 1};
   if (combiner == Combiner::kAdd) return {"Add", "add", 16};
-  if (combiner == Combiner::kMul) return {"Mul", "mul", 18};
+  if (combiner == Combiner::kMul) return {"Mul", "mul", 16};
   return combiner == Combiner::kMax ? Spelling{"Max", "max", 18} : Spelling{"Min", "min", 18};
 }
 

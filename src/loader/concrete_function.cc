@@ -123,14 +123,33 @@ class CallBuilder {
     entry.mutable_value()->set_name(absl::StrCat(kScope, ":", index));
   }
 
+  // A table's node is not named in the object graph, but its initializer or a signature takes it
+  // too.
+  std::string CapturedElsewhere(int id) const {
+    const auto& traces = meta_graph_.object_graph_def().concrete_functions();
+    for (const tf::NodeDef& node : meta_graph_.graph_def().node()) {
+      const auto callee = std::ranges::find(node.attr(), "f", &tf::AttrEntry::key);
+      const auto trace =
+          callee != node.attr().end() ? traces.find(callee->value().func().name()) : traces.end();
+      if (trace == traces.end()) continue;
+      const auto& bound = trace->second.bound_inputs();
+      const auto from_end = bound.end() - std::ranges::find(bound, id);
+      const auto inputs = std::ranges::count_if(
+          node.input(), [](const auto& input) { return !input.starts_with('^'); });
+      if (from_end > 0 && from_end <= inputs)
+        return node.input(static_cast<int>(inputs - from_end));
+    }
+    FailUnsupported(
+        "--concrete_function: it uses a mutable table or another object that no signature uses; "
+        "export it as a signature");
+  }
+
   std::string Capture(int id) {
     const tf::SavedObjectGraph& objects = meta_graph_.object_graph_def();
     if (id < 0 || id >= objects.nodes_size()) FailInvalid("a function captures an unknown object");
     const tf::SavedObject& object = objects.nodes(id);
     if (object.has_constant()) return object.constant().operation();
-    if (!object.has_variable()) {
-      FailUnsupported("--concrete_function: it uses a table or an asset, which is not supported");
-    }
+    if (!object.has_variable()) return CapturedElsewhere(id);
     const auto& variable = object.variable();
     return AddSource("VarHandleOp", absl::StrCat(id, "/", variable.name()), variable.dtype(),
                      variable.shape());

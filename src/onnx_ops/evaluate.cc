@@ -107,6 +107,19 @@ std::optional<Tensors> FromElements(const Node& node) {
   return tensors;
 }
 
+// Kernels often mishandle tensors without elements, so none is left to run where that is known.
+std::optional<Tensors> IfEmpty(const Node& node) {
+  Tensors tensors;
+  for (const Value* output : node.outputs()) {
+    const std::optional<Ints> shape = StaticSizes(output->type.shape);
+    if (!shape || ElementCount(*shape) != 0 || !ExistsInOnnx(output->dtype())) return std::nullopt;
+    tensors.push_back(output->dtype() == DType::kString
+                          ? Tensor::FromStrings(*shape, {})
+                          : Tensor::FromBytes(output->dtype(), *shape, ""));
+  }
+  return tensors;
+}
+
 }  // namespace
 
 std::optional<Tensors> EvaluateMovement(const Node& node, const Tensors& arguments) {
@@ -119,6 +132,7 @@ std::optional<Tensors> EvaluateMovement(const Node& node, const Tensors& argumen
 
 std::optional<Tensors> Evaluate(const Node& node) {
   if (auto tensors = FromElements(node)) return tensors;
+  if (auto tensors = IfEmpty(node)) return tensors;
   Tensors arguments;
   double given = 0;
   for (const Value* input : node.inputs()) {

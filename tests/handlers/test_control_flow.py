@@ -76,6 +76,12 @@ def by_hand(x, flag):
     return raw.Merge(inputs=[yes * 2, no - 1])
 
 
+def with_references(x, flag):
+    gain = v1.get_variable("gain", initializer=floats(4), use_resource=False)
+    gated = raw.RefMerge(inputs=raw.RefSwitch(data=gain._ref(), pred=flag)).output
+    return tf.while_loop(lambda i, _: i < 2, lambda i, y: [i + 1, y * gain._ref()], [0, x + gated])[1]
+
+
 test_conditionals = cases_test([
     *in_both_forms("true", either, X, YES, ops={"If": 1}),
     *in_both_forms("false", either, X, NO),
@@ -89,6 +95,7 @@ test_conditionals = cases_test([
     case("a number as the condition", by_truth, X, np.float32(0.5)),
     case("a vector as the condition", by_truth, X, np.array([False])),
     case("an empty string as the condition", by_truth, X, np.array("", object)),
+    case("references", old_form(with_references), X, YES),
     case("which input arrived", by_hand, X, NO),
 ])  # fmt: skip
 

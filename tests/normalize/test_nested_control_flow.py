@@ -139,8 +139,10 @@ def test_a_table_is_read_inside():
             key = module.table[key]
         return key
 
+    module.follow = follow
     tf.saved_model.save(module, "model", follow)
     assert_same(convert("model")(ints(1)), [follow(1)])
+    assert_same(convert("model", "--concrete_function", "follow")(ints(2)), [follow(2)])
     assert run("freeze", "model").returncode == 0
     assert_same(run_graph_def("model.frozen.pb", ["output_0:0"], {"key:0": 1}), [follow(1)])
 

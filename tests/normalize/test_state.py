@@ -103,6 +103,9 @@ def test_a_write_inside_a_loop_is_never_lost():
 
     export(step, rows=np.zeros_like(X))
     assert "changes it in a loop or a branch" in refusal(4, "model")
+    assert "stays a variable" in run("freeze", "model").stderr
+    (result,) = run_graph_def("model.frozen.pb", ["output_0:0"], {"x:0": np.full_like(X, 2)})
+    assert_same([result], [np.full_like(X, 6)])
 
 
 @pytest.mark.parametrize("resource", [False, True])
