@@ -72,7 +72,8 @@ def scattered(z):
         tf.scatter_nd(rows, z, [4, 4]), tf.tensor_scatter_nd_add(z, rows, z),
         tf.tensor_scatter_nd_sub(z, rows, z), raw.SegmentSum(data=z, segment_ids=[0, 0, 2]),
         raw.SegmentMean(data=z, segment_ids=[0, 0, 1]), tf.dynamic_stitch([[2, 0, 1]], [z]),
-        tf.math.unsorted_segment_sum(z, [1, -1, 1], 3),
+        tf.math.unsorted_segment_sum(z, [1, -1, 1], 3), tf.reverse_sequence(z, [2, 0, 4], 1, 0),
+        raw.BiasAddGrad(out_backprop=z), tf.map_fn(lambda row: row * z[0], z),
         raw.SparseToDense(sparse_indices=[0, 1, 3, 5], output_shape=[7], sparse_values=z[0],
                           default_value=z[1, 1]),
     ]  # fmt: skip

@@ -97,7 +97,7 @@ test_scatters = cases_test([
          INDICES, fixed=[(), (1,)]),
     *[case(f"{how} repeated rows", lambda x, i, u, how=how:
            getattr(tf, f"tensor_scatter_nd_{how}")(x, i, u), X, ROWS, floats(3, 5, 6),
-           fixed=[(), (1,), ()], needs=(18, 18))
+           fixed=[(), (1,), ()])
       for how in ("add", "sub", "max", "min")],
     case("strided slice", lambda x: raw.TensorStridedSliceUpdate(
         input=x, begin=[1, -1], end=[2, 0], strides=[1, -2], value=floats(2, 6),

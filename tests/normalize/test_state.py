@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from harness.checkpoints import Trained, run_graph_def
-from harness.converter import assert_same, convert, refusal
+from harness.converter import assert_same, convert, refusal, run
 from harness.graphs import floats, v1
 
 X = floats(2, 3)
