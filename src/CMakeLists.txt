@@ -176,6 +176,7 @@ add_library(tf2onnx STATIC
   optimizer/reversals.cc
   optimizer/simplify_loops.cc
   optimizer/step_masks.cc
+  emitter/data_file.cc
   emitter/decompose.cc
   emitter/graphdef_writer.cc
   emitter/kernels.cc
@@ -185,6 +186,7 @@ add_library(tf2onnx STATIC
   emitter/random_from_dropout.cc
   emitter/region_limits.cc
   emitter/respell.cc
+  emitter/skeleton.cc
   emitter/widen.cc
   emitter/writer.cc
   api/boundary.cc

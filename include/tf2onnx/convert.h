@@ -29,6 +29,8 @@ struct ConvertOptions {
   bool optimize = true;
   // A folder for the IR after each step; empty for none.
   std::string dump_ir;
+  // Puts the weights into a file beside the model, as is always done past 2 GiB.
+  bool external_data = false;
 };
 
 struct Conversion {
@@ -37,7 +39,10 @@ struct Conversion {
   int opset = 0;
   int64_t node_count = 0;
   std::string path;
+  // With the data file.
   int64_t byte_count = 0;
+  // The file with the weights; empty where the model holds them.
+  std::string data_path;
 };
 
 // On failure nothing is written, and an earlier file stays as it was.

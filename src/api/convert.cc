@@ -116,7 +116,10 @@ Conversion ConvertOrThrow(const ConvertOptions& options) {
   if (!frozen_path.empty())
     WriteFrozenGraph(model, interface, frozen_file.emplace(OutputPath(frozen_path, model, "")));
   const WrittenModel written =
-      WriteModel(graph, translation.opset, settings.custom_ops.version_by_domain, conversion.path);
+      WriteModel(graph, {conversion.path, translation.opset, settings.custom_ops.version_by_domain,
+                         options.external_data});
+  if (!written.data_path.empty())
+    log.Notice("the weights are in ", written.data_path, "; keep it beside the model");
   if (frozen_file) {
     frozen_file->Commit();
     log.Notice("wrote the frozen graph ", frozen_path);
@@ -128,6 +131,7 @@ Conversion ConvertOrThrow(const ConvertOptions& options) {
   conversion.opset = translation.opset;
   conversion.node_count = written.node_count;
   conversion.byte_count = written.byte_count;
+  conversion.data_path = written.data_path;
   return conversion;
 }
 

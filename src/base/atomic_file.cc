@@ -89,6 +89,11 @@ void AtomicFile::Write(std::string_view bytes) {
   }
 }
 
+void AtomicFile::CommitAs(const std::string& path) {
+  path_ = target_ = path;
+  Commit();
+}
+
 void AtomicFile::Commit() {
   if (target_.empty()) return;
   if (temporary_.empty()) NameTemporary();

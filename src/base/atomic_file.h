@@ -15,6 +15,10 @@ class AtomicFile {
 
   void Write(std::string_view bytes);
   void Commit();
+  // Under another name in the same folder.
+  void CommitAs(const std::string& path);
+  // With symbolic links followed; empty for a pipe or device.
+  const std::string& target() const { return target_; }
 
  private:
   [[noreturn]] void FailToWrite() const;
@@ -22,7 +26,7 @@ class AtomicFile {
   void NameTemporary();
 
   std::string path_;
-  std::string target_;     // `path_` with symbolic links followed; empty for a pipe or device.
+  std::string target_;
   std::string temporary_;  // Empty while the file has no name.
   int descriptor_ = -1;
 };

@@ -44,6 +44,11 @@ void MakeFolder(const std::string& folder) {
   if (error) Fail(ErrorKind::kCannotWrite, "can't make the folder ", folder, ": ", error.message());
 }
 
+void RemoveFile(const std::string& path) {
+  std::error_code ignored;
+  std::filesystem::remove(path, ignored);
+}
+
 std::vector<std::string> ListFolder(const std::string& folder) {
   std::vector<std::string> names;
   std::error_code error;

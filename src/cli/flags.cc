@@ -79,6 +79,8 @@ void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
           "OP or OP:DOMAIN: write these ops as they are, for your runtime to provide");
   AddList(command, "--extra_opset", options.extra_opsets,
           "DOMAIN:VERSION: the versions of such domains. Default: 1");
+  command.add_flag("--external-data", options.external_data,
+                   "Put the weights into a file beside the model, as is always done past 2 GiB");
   command.add_flag("!--no-optimize", options.optimize, "Run no optimization pass");
   command.add_option("--dump-ir", options.dump_ir, "Write the IR after each step into this folder")
       ->type_name("DIR");

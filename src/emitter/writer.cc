@@ -1,261 +1,93 @@
 #include "emitter/writer.h"
 
-#include <algorithm>
-#include <array>
 #include <limits>
 
-#include "absl/container/flat_hash_set.h"
 #include "base/atomic_file.h"
 #include "base/checked_math.h"
+#include "base/file_system.h"
 #include "base/wire_format.h"
+#include "emitter/data_file.h"
 #include "emitter/naming.h"
-#include "ir/regions.h"
-#include "onnx/checker.h"
-#include "onnx/common/constants.h"
-#include "onnx/shape_inference/implementation.h"
-#include "onnx_ops/libonnx.h"
-#include "onnx_ops/op_traits.h"
+#include "emitter/skeleton.h"
 
 namespace tf2onnx {
 namespace {
 
-// The oldest IR version that can hold the opset, since runtimes reject one they don't know. Below
-// 4, every weight would have to be listed as an input.
-int IrVersionFor(int opset) {
-  constexpr auto kFirstOpsetFromVersion5 = std::to_array({10, 11, 12, 15, 19, 21, 23, 24, 25});
-  return 4 +
-         std::ranges::count_if(kFirstOpsetFromVersion5, [=](int first) { return first <= opset; });
-}
+constexpr int64_t kLargestMessage = std::numeric_limits<int32_t>::max();
 
-void Declare(const Declaration& declaration, onnx::ValueInfoProto& proto) {
-  proto.set_name(declaration.name);
-  auto* type = proto.mutable_type()->mutable_tensor_type();
-  type->set_elem_type(ToOnnx(declaration.dtype));
-  if (!declaration.shape) return;
-  auto* shape = type->mutable_shape();
-  for (const Declaration::Size& size : *declaration.shape) {
-    if (size.name.empty()) {
-      shape->add_dim()->set_dim_value(size.value);
-    } else {
-      shape->add_dim()->set_dim_param(size.name);
-    }
-  }
-}
-
-// Shape inference reads vectors of int64, so the checker has to see those.
-bool IsStreamed(const Tensor& tensor) {
-  constexpr int64_t kLongestArgument = 1 << 20;
-  const bool may_be_argument =
-      tensor.dtype() == DType::kInt64 && tensor.rank() == 1 && tensor.size() <= kLongestArgument;
-  return !tensor.is_small() && tensor.dtype() != DType::kString && !may_be_argument;
-}
-
-struct StreamedWeight {
-  onnx::TensorProto header;
-  Tensor tensor;
-};
-
-// Everything but the elements of the large weights.
-struct Skeleton {
-  onnx::ModelProto model;
-  std::vector<StreamedWeight> weights;
-};
-
-// Sizes that are not static get no name: a name would claim the same size in every iteration.
-void DeclareType(const std::string& name, const Type& type, onnx::ValueInfoProto& proto) {
-  proto.set_name(name);
-  onnx::TypeProto* whole = proto.mutable_type();
-  if (type.list) whole = whole->mutable_sequence_type()->mutable_elem_type();
-  whole->mutable_tensor_type()->set_elem_type(ToOnnx(type.dtype));
-  if (type.list || !type.shape) return;
-  auto* shape = whole->mutable_tensor_type()->mutable_shape();
-  for (const Dim& dim : *type.shape) {
-    auto* size = shape->add_dim();
-    if (dim.is_static()) size->set_dim_value(dim.value());
-  }
-}
-
-// ONNX infers nothing for a custom op, and no shape for what a Loop carries. Its inference for
-// Resize fails unless the number of sizes is known.
-bool NeedsDeclaring(const Value& value) {
-  const Node& node = *value.producer();
-  const auto is_sizes = [](const Use& use) { return use.node->op == "Resize" && use.index == 3; };
-  return SplitCustomOp(node.op) || node.op == "Loop" ||
-         (node.op != "Constant" && std::ranges::any_of(value.uses(), is_sizes));
-}
-
-class NodeWriter {
+// Protobuf fields may come in any order, so the weights can simply follow the rest of the graph.
+class ModelBytes {
  public:
-  NodeWriter(const Graph& model, Skeleton& skeleton) : names_(model), skeleton_(skeleton) {}
+  explicit ModelBytes(Skeleton& skeleton) : weights_(skeleton.weights) {
+    const std::unique_ptr<onnx::GraphProto> graph(skeleton.model.release_graph());
+    const std::string graph_bytes = graph->SerializeAsString();
+    int64_t weights_size = 0;
+    for (const auto& [header, tensor] : weights_) {
+      const std::string fields =
+          header.SerializeAsString() +
+          FieldHeader(onnx::TensorProto::kRawDataFieldNumber, tensor.byte_size());
+      prefixes_.push_back(FieldHeader(onnx::GraphProto::kInitializerFieldNumber,
+                                      CheckedAdd(std::ssize(fields), tensor.byte_size())) +
+                          fields);
+      weights_size =
+          CheckedAdd(weights_size, CheckedAdd(std::ssize(prefixes_.back()), tensor.byte_size()));
+    }
+    head_ = absl::StrCat(skeleton.model.SerializeAsString(),
+                         FieldHeader(onnx::ModelProto::kGraphFieldNumber,
+                                     CheckedAdd(std::ssize(graph_bytes), weights_size)),
+                         graph_bytes);
+    size_ = CheckedAdd(std::ssize(head_), weights_size);
+    *skeleton.model.mutable_graph() = std::move(*graph);
+  }
 
-  void AddNodes(const Graph& graph, onnx::GraphProto& proto) {
-    for (const Node& node : graph.nodes()) {
-      if (node.op == "Constant") {
-        AddConstant(*node.output(), proto);
-      } else {
-        AddNode(node, *proto.add_node());
-      }
-      for (const Value* output : node.outputs()) {
-        if (!NeedsDeclaring(*output) || std::ranges::count(graph.outputs(), output) > 0) continue;
-        DeclareType(names_.values.at(output), output->type, *proto.add_value_info());
-      }
+  int64_t size() const { return size_; }
+
+  void WriteTo(AtomicFile& file) const {
+    file.Write(head_);
+    for (size_t i = 0; i < prefixes_.size(); ++i) {
+      file.Write(prefixes_[i]);
+      file.Write(weights_[i].tensor.Read().view());
     }
   }
 
  private:
-  // Large ones go to the main graph, where all regions can share them.
-  void AddConstant(const Value& value, onnx::GraphProto& own_graph) {
-    const Tensor& tensor = *value.constant();
-    const std::string& name = names_.values.at(&value);
-    if (!tensor.is_small() && !large_constants_.insert(name).second) return;
-    const bool streamed = IsStreamed(tensor);
-    onnx::GraphProto& home = tensor.is_small() ? own_graph : *skeleton_.model.mutable_graph();
-    onnx::TensorProto& weight =
-        streamed ? skeleton_.weights.emplace_back(onnx::TensorProto(), tensor).header
-                 : *home.add_initializer();
-    weight.set_name(name);
-    ToOnnx(tensor, !streamed, weight);
-  }
-
-  void AddNode(const Node& node, onnx::NodeProto& proto) {
-    proto.set_op_type(node.op);
-    if (IsMlOp(node.op)) proto.set_domain(onnx::AI_ONNX_ML_DOMAIN);
-    if (const auto custom = SplitCustomOp(node.op)) {
-      proto.set_domain(custom->first);
-      proto.set_op_type(custom->second);
-    }
-    proto.set_name(names_.nodes.at(&node));
-    for (int64_t i = 0; i < OwnInputCount(node); ++i) {
-      const Value* input = node.inputs()[i];
-      proto.add_input(input != nullptr ? names_.values.at(input) : "");
-    }
-    for (const Value* output : node.outputs()) proto.add_output(names_.values.at(output));
-    for (const auto& [name, value] : node.attributes) {
-      if (const auto* region = std::get_if<Region>(&value)) {
-        onnx::AttributeProto& attribute = *proto.add_attribute();
-        attribute.set_name(name);
-        attribute.set_type(onnx::AttributeProto::GRAPH);
-        attribute.mutable_g()->set_name(absl::StrCat(proto.name(), "/", name));
-        AddRegion(node, *region->graph, *attribute.mutable_g());
-      } else if (!name.starts_with('_')) {
-        ToOnnx(name, value, *proto.add_attribute());
-      }
-    }
-  }
-
-  void AddRegion(const Node& owner, const Graph& region, onnx::GraphProto& proto) {
-    for (const Value* input : region.inputs()) {
-      if (CapturedBy(owner, input) != nullptr) continue;
-      DeclareType(names_.values.at(input), input->type, *proto.add_input());
-    }
-    for (const Value* output : region.outputs()) {
-      DeclareType(names_.values.at(output), output->type, *proto.add_output());
-    }
-    AddNodes(region, proto);
-  }
-
-  Names names_;
-  Skeleton& skeleton_;
-  absl::flat_hash_set<std::string> large_constants_;
+  std::vector<StreamedWeight> weights_;
+  std::string head_;
+  std::vector<std::string> prefixes_;
+  int64_t size_ = 0;
 };
-
-Skeleton BuildSkeleton(const Graph& graph, int opset, std::map<std::string, int> other_opsets) {
-  Skeleton skeleton;
-  onnx::ModelProto& model = skeleton.model;
-  model.set_ir_version(IrVersionFor(opset));
-  model.set_producer_name("tf2onnx-cpp");
-  model.set_producer_version(TF2ONNX_VERSION);
-  model.add_opset_import()->set_version(opset);
-  if (HasNode(graph, [](const Node& node) { return IsMlOp(node.op); })) {
-    other_opsets[onnx::AI_ONNX_ML_DOMAIN] = 2;
-  }
-  for (const auto& [domain, version] : other_opsets) {
-    onnx::OperatorSetIdProto& other = *model.add_opset_import();
-    other.set_domain(domain);
-    other.set_version(version);
-  }
-  onnx::GraphProto& proto = *model.mutable_graph();
-  proto.set_name("main");
-  const int64_t input_count = std::ssize(graph.inputs());
-  for (const Declaration& declaration : Declarations(graph)) {
-    Declare(declaration,
-            proto.input_size() < input_count ? *proto.add_input() : *proto.add_output());
-  }
-  NodeWriter(graph, skeleton).AddNodes(graph, proto);
-  return skeleton;
-}
-
-void Check(const Skeleton& skeleton) {
-  onnx::ModelProto model = skeleton.model;
-  onnx::GraphProto& graph = *model.mutable_graph();
-  for (const StreamedWeight& weight : skeleton.weights) {
-    onnx::TensorProto& stand_in = *graph.add_initializer() = weight.header;
-    stand_in.set_data_location(onnx::TensorProto::EXTERNAL);
-    auto* location = stand_in.add_external_data();
-    location->set_key("location");
-    location->set_value("#in-memory");  // The checker looks for no file behind a '#'.
-  }
-  // The structural check insists on ranks, which a model need not have in order to run.
-  std::vector<onnx::TypeProto::Tensor*> rankless;
-  for (auto* ports : {graph.mutable_input(), graph.mutable_output()}) {
-    for (onnx::ValueInfoProto& port : *ports) {
-      auto* type = port.mutable_type()->mutable_tensor_type();
-      if (!type->has_shape()) rankless.push_back(type);
-      type->mutable_shape();
-    }
-  }
-  try {
-    onnx::checker::check_model(model);
-    for (auto* type : rankless) type->clear_shape();
-    const onnx::ShapeInferenceOptions strict(/*check_type_val=*/true, /*strict_mode_val=*/1);
-    onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(), strict);
-  } catch (const std::exception& error) {
-    FailInternal("the converted model fails ONNX's checker: ", error.what());
-  }
-}
 
 }  // namespace
 
-WrittenModel WriteModel(Graph& graph, int opset, const std::map<std::string, int>& other_opsets,
-                        const std::string& path) {
+WrittenModel WriteModel(Graph& graph, const WriteRequest& request) {
   SeparateOutputs(graph);
-  Skeleton skeleton = BuildSkeleton(graph, opset, other_opsets);
-  Check(skeleton);
-
-  // Protobuf fields may come in any order, so the weights can simply follow the rest of the graph.
-  const int64_t node_count = skeleton.model.graph().node_size();
-  const std::string graph_bytes = skeleton.model.graph().SerializeAsString();
-  skeleton.model.clear_graph();
-  int64_t graph_size = std::ssize(graph_bytes);
-  std::vector<std::string> prefixes;
-  for (const auto& [header, tensor] : skeleton.weights) {
-    const std::string fields =
-        header.SerializeAsString() +
-        FieldHeader(onnx::TensorProto::kRawDataFieldNumber, tensor.byte_size());
-    prefixes.push_back(FieldHeader(onnx::GraphProto::kInitializerFieldNumber,
-                                   CheckedAdd(std::ssize(fields), tensor.byte_size())) +
-                       fields);
-    graph_size =
-        CheckedAdd(graph_size, CheckedAdd(std::ssize(prefixes.back()), tensor.byte_size()));
-  }
-  const std::string head = skeleton.model.SerializeAsString() +
-                           FieldHeader(onnx::ModelProto::kGraphFieldNumber, graph_size);
-  const int64_t total = CheckedAdd(std::ssize(head), graph_size);
-  if (total > std::numeric_limits<int32_t>::max()) {
-    FailUnsupported("the model would take ", total,
-                    " bytes, more than the 2 GiB of one ONNX file; ",
+  Skeleton skeleton = BuildSkeleton(graph, request.opset, request.other_opsets);
+  if (static_cast<int64_t>(skeleton.model.ByteSizeLong()) > kLargestMessage / 2) {
+    FailUnsupported("the model's nodes and strings alone take more than 1 GiB; ",
                     "convert it in parts with --inputs and --outputs");
   }
+  CheckSkeleton(skeleton);
+  WrittenModel written = {skeleton.model.graph().node_size()};
 
-  AtomicFile file(path);
-  file.Write(head);
-  file.Write(graph_bytes);
-  for (size_t i = 0; i < prefixes.size(); ++i) {
-    file.Write(prefixes[i]);
-    file.Write(skeleton.weights[i].tensor.Read().view());
+  AtomicFile file(request.path);
+  ModelBytes bytes(skeleton);
+  std::optional<DataFile> data;
+  if ((request.external_data || bytes.size() > kLargestMessage) && !skeleton.weights.empty()) {
+    data.emplace(file.target(), skeleton);
+    bytes = ModelBytes(skeleton);
+    written.data_path = JoinPath(ParentPath(request.path), BaseName(data->path()));
   }
+  bytes.WriteTo(file);
+  written.byte_count = bytes.size() + (data ? data->size() : 0);
+
+  // The model comes last, so at each moment it has the weights that belong to it.
+  const std::vector<std::string> earlier_data = DataFilesOf(file.target());
+  if (data) data->Commit();
   file.Commit();
-  return {node_count, total};
+  for (const std::string& path : earlier_data) {
+    if (!data || path != data->path()) RemoveFile(path);
+  }
+  return written;
 }
 
 }  // namespace tf2onnx

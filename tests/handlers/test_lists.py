@@ -71,7 +71,7 @@ def as_a_stack(x, count):
     def push(i, items):
         return i + 1, list_ops.tensor_list_push_back(items, x[i])
 
-    items = tf.while_loop(lambda i, _: i < count, push, [0, list_ops.empty_tensor_list([3], F32)])[1]
+    items = tf.while_loop(lambda i, _: i < count, push, [0, list_ops.empty_tensor_list(tf.shape(x[0] * tf.cast(count, F32)), F32, count)])[1]
     items, top = list_ops.tensor_list_pop_back(items, F32)
     return top, list_ops.tensor_list_stack(items, F32), list_ops.tensor_list_length(items)
 

@@ -33,6 +33,20 @@ TEST(Shape, CountingRejectsOverflow) {
   EXPECT_THAT([] { ElementCount(Ints{1LL << 40, 0, 1LL << 40}); }, FailsWith("overflows"));
 }
 
+TEST(Type, JoinKeepsWhatBothSay) {
+  const Dim batch = Symbols().Fresh();
+  const Type joined =
+      Join(Type{DType::kFloat32, Dims{batch, 2, 3}}, {DType::kFloat32, Dims{batch, 4, 3}});
+  EXPECT_TRUE(SameType(joined, {DType::kFloat32, Dims{batch, Dim(), 3}}));
+  EXPECT_FALSE(Join(Shape(Dims{2}), Shape(Dims{2, 1})).has_value());
+}
+
+TEST(Type, AListWithoutElementsDoesNotLoosenTheirShape) {
+  const Type blank = {DType::kFloat32, std::nullopt, ListType{5, false, true}};
+  const Type written = {DType::kFloat32, Dims{3}, ListType{5, true, false}};
+  EXPECT_TRUE(SameType(Join(blank, written), {DType::kFloat32, Dims{3}, ListType{5, true, true}}));
+}
+
 TEST(DType, KnowsWhichTypesHoldWhich) {
   EXPECT_TRUE(HoldsExactly(DType::kFloat64, DType::kInt32));
   EXPECT_FALSE(HoldsExactly(DType::kFloat32, DType::kInt32));

@@ -1,0 +1,69 @@
+#include "emitter/data_file.h"
+
+#include "absl/crc/crc32c.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "base/checked_math.h"
+#include "base/file_system.h"
+#include "base/mapped_file.h"
+
+namespace tf2onnx {
+namespace {
+
+// A runtime can map a weight that starts at a page.
+constexpr int64_t kAlignment = 4096;
+
+// ONNX rejects ".." anywhere in the name.
+std::string NameStart(const std::string& model_path) {
+  return absl::StrReplaceAll(BaseName(model_path) + ".", {{"..", "_"}});
+}
+
+std::string DataPath(const std::string& model_path, absl::crc32c_t checksum) {
+  if (model_path.empty()) {
+    FailUsage("--output must be a file, as the weights go into another one beside it");
+  }
+  const absl::Hex digits(static_cast<uint32_t>(checksum), absl::kZeroPad8);
+  return JoinPath(ParentPath(model_path), absl::StrCat(NameStart(model_path), digits, ".data"));
+}
+
+}  // namespace
+
+DataFile::DataFile(const std::string& model_path, Skeleton& skeleton)
+    : file_(DataPath(model_path, {})) {
+  absl::crc32c_t checksum{};
+  const auto write = [&](std::string_view bytes) {
+    file_.Write(bytes);
+    checksum = absl::ExtendCrc32c(checksum, bytes);
+    size_ += std::ssize(bytes);
+  };
+  Ints offsets;
+  for (const auto& [header, tensor] : skeleton.weights) {
+    write(std::string(CeilDiv(size_, kAlignment) * kAlignment - size_, '\0'));
+    offsets.push_back(size_);
+    write(tensor.Read().view());
+  }
+  path_ = DataPath(model_path, checksum);
+  for (size_t i = 0; i < offsets.size(); ++i) {
+    const auto& [header, tensor] = skeleton.weights[i];
+    SetExternal(*skeleton.model.mutable_graph()->add_initializer() = header,
+                {{"location", BaseName(path_)},
+                 {"offset", absl::StrCat(offsets[i])},
+                 {"length", absl::StrCat(tensor.byte_size())}});
+  }
+  skeleton.weights.clear();
+}
+
+std::vector<std::string> DataFilesOf(const std::string& model_path) {
+  std::vector<std::string> paths;
+  if (!PathExists(model_path)) return paths;
+  const std::string pattern = BaseName(DataPath(model_path, {}));
+  for (const std::string& name : ListFolder(ParentPath(model_path))) {
+    if (name.size() == pattern.size() && name.starts_with(NameStart(model_path)) &&
+        name.ends_with(".data") && absl::StrContains(MappedFile::Open(model_path)->bytes(), name)) {
+      paths.push_back(JoinPath(ParentPath(model_path), name));
+    }
+  }
+  return paths;
+}
+
+}  // namespace tf2onnx
