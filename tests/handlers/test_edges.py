@@ -3,7 +3,7 @@
 import numpy as np
 import tensorflow as tf
 from harness.graphs import floats, ints, positives, v1
-from harness.op_cases import case, cases_test
+from harness.op_cases import case, cases_test, retired
 
 raw = tf.raw_ops
 nn = tf.nn
@@ -116,6 +116,8 @@ test_other_names = cases_test([
     case("moving", lambda x: [
         raw.BatchToSpace(input=x, crops=[[0, 1], [1, 0]], block_size=2),
         raw.ParallelDynamicStitch(indices=[[3, 0, 1, 2]], data=[x])], floats(4, 2, 3, 2)),
+    case("TopK", lambda x: retired(raw.TopK, 6, input=x, k=2), X),
+    case("ToBool", lambda x: [raw.ToBool(input=x), raw.ToBool(input=x[0, 0, 0] * 0)], X),
     case("made from sizes", lambda x, shape: [
         raw.Empty(shape=shape, dtype=tf.int8, init=True), raw.Fill(dims=shape, value=x),
         raw.BroadcastArgs(s0=shape, s1=[3, 1, 1])], floats(), ints([2, 4]), fixed=(0,)),

@@ -3,8 +3,7 @@
 import numpy as np
 import tensorflow as tf
 from harness.graphs import floats, ints, positives, v1
-from harness.op_cases import case, cases_test
-from tensorflow.python.framework import test_util
+from harness.op_cases import case, cases_test, retired
 
 raw = tf.raw_ops
 X = floats(2, 3)
@@ -15,11 +14,6 @@ STATISTICS = floats(4), floats(4, seed=1), floats(4, seed=2), positives(4)
 
 def at_start(op):
     v1.add_to_collection(v1.GraphKeys.TABLE_INITIALIZERS, op)
-
-
-def retired(op, graph_version, **arguments):
-    test_util.set_producer_version(v1.get_default_graph(), graph_version)
-    return op(**arguments)
 
 
 def checked_and_called(x):

@@ -7,6 +7,7 @@ from typing import Any
 
 import onnx
 import pytest
+from tensorflow.python.framework import test_util
 
 from harness.converter import Model, assert_same, assert_same_distribution, run
 from harness.graphs import Frozen, v1
@@ -83,6 +84,12 @@ class Case:
 
 def case(name, function, *arrays, **options):
     return pytest.param(Case(function, arrays, **options), id=name)
+
+
+def retired(op, graph_version, **arguments):
+    """Calls an op that only graphs up to this version may hold."""
+    test_util.set_producer_version(v1.get_default_graph(), graph_version)
+    return op(**arguments)
 
 
 def convert_at_or_above(graph, opset):
