@@ -116,7 +116,8 @@ test_other_names = cases_test([
     case("moving", lambda x: [
         raw.BatchToSpace(input=x, crops=[[0, 1], [1, 0]], block_size=2),
         raw.ParallelDynamicStitch(indices=[[3, 0, 1, 2]], data=[x])], floats(4, 2, 3, 2)),
-    case("TopK", lambda x: retired(raw.TopK, 6, input=x, k=2), X),
+    case("TopK", lambda x: retired(raw.TopK, 6, input=x, k=2), X,
+         reference=lambda x: tf.math.top_k(x, 2)),
     case("ToBool", lambda x: [raw.ToBool(input=x), raw.ToBool(input=x[0, 0, 0] * 0)], X),
     case("made from sizes", lambda x, shape: [
         raw.Empty(shape=shape, dtype=tf.int8, init=True), raw.Fill(dims=shape, value=x),

@@ -13,12 +13,12 @@ SHAPE = (2, 4, 4, 4)
 PADS = [[0, 0], [2, 1], [0, 3], [0, 0]]
 ONES = [1, 1, 1, 1]
 TYPES = "float16 bfloat16 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64 bool string"
-UNARY = """Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Erfc Exp Expm1 Floor Log Log1p
-    Neg Reciprocal Rint Rsqrt Sigmoid Sign Sin Sinh Sqrt Square Tan Tanh IsFinite IsInf
-    IsNan ZerosLike OnesLike"""
-BINARY = """Add AddV2 Sub Mul Div RealDiv DivNoNan MulNoNan FloorDiv FloorMod TruncateDiv TruncateMod
-    Mod Maximum Minimum SquaredDifference Equal NotEqual Less LessEqual Greater GreaterEqual
-    BatchMatMulV2"""
+UNARY = """Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Erfc Exp Expm1 Floor Log Log1p Neg
+    Reciprocal Rint Rsqrt Sigmoid Sign Sin Sinh Sqrt Square Tan Tanh IsFinite IsInf IsNan ZerosLike
+    OnesLike"""
+BINARY = """Add AddV2 Sub Mul Div RealDiv DivNoNan MulNoNan FloorDiv FloorMod TruncateDiv
+    TruncateMod Mod Maximum Minimum SquaredDifference Equal NotEqual Less LessEqual Greater
+    GreaterEqual BatchMatMulV2"""
 
 
 def matrix(x):
