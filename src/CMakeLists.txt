@@ -184,6 +184,7 @@ add_library(tf2onnx STATIC
   emitter/missing_types.cc
   emitter/naming.cc
   emitter/random_from_dropout.cc
+  emitter/random_seeds.cc
   emitter/region_limits.cc
   emitter/respell.cc
   emitter/skeleton.cc

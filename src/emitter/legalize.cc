@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "emitter/decompose.h"
+#include "emitter/random_seeds.h"
 #include "emitter/region_limits.h"
 #include "emitter/respell.h"
 #include "emitter/widen.h"
@@ -22,6 +23,7 @@ std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log) {
     return OneOrNone(Decompose(b, node, opset));
   };
   ForEachGraph(graph, [&](Graph& each) { RewriteNodes(each, decompose, NewNodes::kRewriteToo); });
+  SeedRandomOpsInRegions(graph);
 
   std::vector<Obstacle> obstacles;
   std::map<std::string, std::vector<std::string>> narrowed;

@@ -4,6 +4,7 @@
 #include "handlers/elementary.h"
 #include "handlers/index_vectors.h"
 #include "handlers/registry.h"
+#include "handlers/run_time_axis.h"
 #include "handlers/unrolling.h"
 #include "ir/axes.h"
 #include "onnx_ops/slice_bounds.h"
@@ -50,8 +51,8 @@ auto Cumulative(Combine combine, Operand neutral) {
   return [=](NodeContext& node) {
     Value* x = node.input(0);
     const Accumulation how = {node.attr<bool>("exclusive"), node.attr<bool>("reverse")};
-    return WithKnownAxis(node.builder(), x, node.input(1), [&](Builder& b, int64_t axis) {
-      return Accumulate(b, x, axis, how, combine, neutral);
+    return BuildAlongAxis(node, 1, x, [&](Builder& b, int64_t axis) {
+      return Values{Accumulate(b, x, axis, how, combine, neutral)};
     });
   };
 }

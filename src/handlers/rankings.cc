@@ -2,7 +2,7 @@
 #include "handlers/elementary.h"
 #include "handlers/reductions.h"
 #include "handlers/registry.h"
-#include "handlers/unrolling.h"
+#include "handlers/run_time_axis.h"
 #include "ir/axes.h"
 #include "onnx_ops/symbolic_elements.h"
 
@@ -12,9 +12,9 @@ namespace {
 Value* ArgExtreme(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = ToOrderable(b, node.input(0));
-  Value* index = WithKnownAxis(b, x, node.input(1), [&](Builder& in, int64_t axis) {
-    return in.Op(node.op(), {x}, {{"axis", axis}, {"keepdims", 0}});
-  });
+  Value* index = BuildAlongAxis(node, 1, x, [&](Builder& in, int64_t axis) {
+    return Values{in.Op(node.op(), {x}, {{"axis", axis}, {"keepdims", 0}})};
+  })[0];
   return b.Cast(index, node.output_dtype());
 }
 

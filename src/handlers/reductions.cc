@@ -103,7 +103,7 @@ Value* Mean(NodeContext& node) {
   if (IsFloat(x->dtype()) && ConstantScalar(count) > 0) return Reduce(node, "ReduceMean", x);
   // The mean of no values is NaN, where ReduceMean gives 0. Narrow types would overflow in the sum.
   DType wide = IsFloat(x->dtype()) ? DType::kFloat32 : DType::kInt64;
-  if (x->dtype() == DType::kFloat64) wide = DType::kFloat64;
+  if (x->dtype() == DType::kFloat64 || x->dtype() == DType::kUInt64) wide = x->dtype();
   return b.Cast(b.Div(Reduce(node, "ReduceSum", b.Cast(x, wide)), b.Cast(count, wide)), x->dtype());
 }
 

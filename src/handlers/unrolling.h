@@ -10,10 +10,4 @@ namespace tf2onnx {
 Values RepeatSteps(Builder& b, Value* count, Values carried, const LoopBody& body,
                    int64_t most_unrolled = 8);
 
-using AlongAxis = std::function<Value*(Builder&, int64_t axis)>;
-
-// For an axis of `x` that ONNX wants as an attribute. One that is only known at run time costs a
-// branch for each axis. `build` gets a negative axis only where the rank is unknown.
-Value* WithKnownAxis(Builder& b, const Value* x, Value* axis, const AlongAxis& build);
-
 }  // namespace tf2onnx

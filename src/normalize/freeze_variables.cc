@@ -10,6 +10,7 @@
 #include "normalize/flow_ops.h"
 #include "normalize/graph_edits.h"
 #include "normalize/op_roles.h"
+#include "normalize/scopes.h"
 #include "normalize/variable_accesses.h"
 #include "normalize/variable_keys.h"
 #include "normalize/variable_ops.h"
@@ -54,19 +55,28 @@ Value* ValueFromInitOp(const std::vector<const Node*>& writes) {
   return writes[0]->input(1);
 }
 
-// With state resolved, a control edge matters only around conditionals, loops and kept variables.
-// The others would keep checks and dropped writes alive, and whatever those need.
-void DropIdleControlEdges(const std::vector<Node*>& order) {
-  NodeSet ordered;
-  const auto is_ordered = [&](const Node* node) { return ordered.contains(node); };
-  for (Node* node : order) {
-    std::erase_if(node->control_inputs, std::not_fn(is_ordered));
-    if (IsGate(*node) || !node->control_inputs.empty() ||
-        std::ranges::any_of(Producers(node->inputs()), is_ordered) ||
-        (std::ranges::count(node->inputs(), DType::kResource, &Value::dtype) > 0 &&
-         !IsBatchSource(*node))) {
-      ordered.insert(node);
+// With state resolved, a control edge matters only inside branches and loops, and below a variable
+// that is kept. The others would keep checks and dropped writes alive, and whatever those need.
+void DropIdleControlEdges(const std::vector<Node*>& order, const ValueSet& cut) {
+  NodeSet below_state;
+  const auto is_below_state = [&](const Node* node) { return below_state.contains(node); };
+  // A loop's body comes last in the order, so what it does reaches its exits in a later round.
+  for (size_t known = -1; known != below_state.size();) {
+    known = below_state.size();
+    for (const Node* node : order) {
+      if ((std::ranges::count(node->inputs(), DType::kResource, &Value::dtype) > 0 &&
+           !IsBatchSource(*node)) ||
+          std::ranges::any_of(node->control_inputs, is_below_state) ||
+          std::ranges::any_of(Producers(node->inputs()), is_below_state)) {
+        below_state.insert(node);
+      }
     }
+  }
+  const Scopes scopes(order, cut);
+  for (Node* node : order) {
+    std::erase_if(node->control_inputs, [&](const Node* before) {
+      return scopes.Of(before) == nullptr && !is_below_state(before);
+    });
   }
 }
 
@@ -94,7 +104,7 @@ class Freezer {
       }
     }
     HandleState(expose_state);
-    DropIdleControlEdges(interface_.NeededNodes(Edges::kDataAndControl));
+    DropIdleControlEdges(interface_.NeededNodes(Edges::kDataAndControl), interface_.Cut());
     const std::vector<Node*> needed_order = interface_.NeededNodes(Edges::kDataAndControl);
     const NodeSet needed(needed_order.begin(), needed_order.end());
     for (const Variable& variable : variables_) {

@@ -78,10 +78,9 @@ Value* BlankShape(Builder& b, Value* list, Value* element_shape) {
   if (IsFullShape(element_shape)) return element_shape;
   Value* declared = DeclaredShape(b, list);
   if (element_shape != nullptr) {
-    declared = BuildIf(
-        b, b.Equal(b.Op("Size", {declared}), b.Op("Size", {element_shape})),
-        [&](Builder& inner) { return Values{inner.Max(declared, element_shape)}; },
-        [&](Builder&) { return Values{element_shape}; })[0];
+    // A list that declared no rank has no sizes here.
+    Value* padded = b.Concat({declared, element_shape});
+    declared = b.Max(b.Slice(padded, b.Vector({0}), b.ShapeOf(element_shape), {0}), element_shape);
   }
   const LoopStart start = {Length(b, list), {b.Max(declared, 0)}};
   return BuildLoop(b, start, [&](Builder& body, Value* i, const Values& now) {

@@ -48,10 +48,11 @@ Value* SimplifyTranspose(Builder& builder, const Node& node) {
 Value* SimplifyShape(Builder& builder, const Node& node) {
   // A reversal that is kept only for its shape would be computed for nothing.
   const Node* above = node.input(0)->producer();
-  if (above != nullptr && IsOneOf(above->op, {"ReverseSequence", "Slice"}) && HasResultShape(above->input(0), *above)) {
+  if (above != nullptr && IsOneOf(above->op, {"ReverseSequence", "Slice"}) &&
+      HasResultShape(above->input(0), *above)) {
     return builder.ShapeOf(above->input(0));
   }
-const Node* transpose = MadeBy(node.input(0), "Transpose");
+  const Node* transpose = MadeBy(node.input(0), "Transpose");
   if (transpose == nullptr || !transpose->input(0)->has_rank()) return nullptr;
   return builder.Sizes(transpose->input(0), transpose->attributes.Get<Ints>("perm"));
 }
@@ -90,8 +91,29 @@ Value* SimplifySlice(Builder& builder, const Node& node) {
   return InputIfSameShape(builder, node);
 }
 
+// The scalar that a vector was packed from, at this place.
+Value* PackedScalar(Builder& builder, Value* vector, int64_t place) {
+  const Node* node = vector->producer();
+  if (node == nullptr || !StaticSizes(vector->type.shape) || vector->rank() != 1) return nullptr;
+  if (node->op == "Unsqueeze") return place == 0 ? node->input(0) : nullptr;
+  if (node->op == "Cast") {
+    Value* scalar =
+        MadeBy(node->input(0), "Cast") ? nullptr : PackedScalar(builder, node->input(0), place);
+    return scalar != nullptr ? builder.Cast(scalar, vector->dtype()) : nullptr;
+  }
+  if (node->op != "Concat") return nullptr;
+  for (Value* part : node->inputs()) {
+    if (!StaticSizes(part->type.shape) || place < 0) break;
+    if (place == 0 && MadeBy(part, "Unsqueeze") != nullptr) return part->producer()->input(0);
+    place -= part->dim(0).value();
+  }
+  return nullptr;
+}
+
 Value* SimplifyGather(Builder& builder, const Node& node) {
   const auto indices = ConstantInts(node.input(1));
+  if (indices && node.input(1)->rank() == 0)
+    return PackedScalar(builder, node.input(0), indices->at(0));
   return indices && IsIdentity(*indices) ? InputIfSameShape(builder, node) : nullptr;
 }
 

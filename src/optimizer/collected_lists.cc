@@ -22,14 +22,41 @@ bool IsFixed(const Dim& size, const Node& loop) {
           }));
 }
 
+bool HasFixedShape(const Value* item, const Node& loop) {
+  return std::ranges::all_of(item->dims(), [&](const Dim& size) { return IsFixed(size, loop); });
+}
+
 // TensorFlow stacks only items of one shape, but they may differ in a list that is concatenated.
-bool HasOneShape(const Value* item, const Value* list, const Node& loop) {
-  const auto stacks = [](const Use& use) {
+bool IsStacked(const Value* list) {
+  return std::ranges::any_of(list->uses(), [](const Use& use) {
     return use.node->op == "ListGather" && use.node->optional_input(1) == nullptr;
-  };
-  const auto is_fixed = [&](const Dim& size) { return IsFixed(size, loop); };
-  return std::ranges::any_of(list->uses(), stacks) ||
-         (item->has_rank() && std::ranges::all_of(item->dims(), is_fixed));
+  });
+}
+
+bool IsWrite(const Node& node) { return IsOneOf(node.op, {"ListSet", "ListPush"}); }
+
+// Also for array.write(array.size(), item), if nothing else uses that size.
+bool Appends(const Node& write) {
+  if (write.op == "ListPush") return true;
+  const Value* index = write.input(1);
+  while (const Node* cast = MadeOnlyForOneUserBy(index, "Cast")) index = cast->input(0);
+  const Node* length = MadeOnlyForOneUserBy(index, "ListLength");
+  return length != nullptr && length->input(0) == write.input(0);
+}
+
+// For a new list whose first slots were written in order: its ListReserve, and those items.
+const Node* FirstItems(const Value* list, Values& items) {
+  Dims slots;
+  const Node* node = list->producer();
+  for (; node != nullptr && IsWrite(*node); node = node->input(0)->producer()) {
+    items.push_back(node->inputs().back());
+    slots.push_back(node->op == "ListSet" ? ElementsOf(node->input(1))->at(0)
+                                          : node->input(0)->type.list->length);
+  }
+  std::ranges::reverse(items);
+  std::ranges::reverse(slots);
+  const bool in_order = StaticSizes(slots) == Iota(0, std::ssize(slots));
+  return node != nullptr && node->op == "ListReserve" && in_order ? node : nullptr;
 }
 
 bool HasStaticHole(const Value* element_shape) {
@@ -41,31 +68,32 @@ bool HasStaticHole(const Value* element_shape) {
 }  // namespace
 
 std::optional<CollectedList> CollectedList::Match(const LoopView& loop, int64_t slot) {
-  const Node* reserve = MadeBy(loop.initial(slot), "ListReserve");
   const Node* write = loop.result(slot)->producer();
-  if (reserve == nullptr || write == nullptr || !IsOneOf(write->op, {"ListSet", "ListPush"}) ||
-      write->input(0) != loop.current(slot) || write->input(0)->uses().size() != 1 ||
+  if (write == nullptr || !IsWrite(*write) || write->input(0) != loop.current(slot) ||
       write->output()->uses().size() != 1) {
     return std::nullopt;
   }
+  const bool appends = Appends(*write);
+  if (write->input(0)->uses().size() != (appends && write->op == "ListSet" ? 2 : 1))
+    return std::nullopt;
   CollectedList list;
+  const Node* reserve = FirstItems(loop.initial(slot), list.earlier_items_);
+  if (reserve == nullptr) return std::nullopt;
+  const int64_t earlier = std::ssize(list.earlier_items_);
   list.item_ = write->inputs().back();
   list.reserved_count_ = reserve->input(0);
   list.element_shape_ = reserve->optional_input(1);
-  const std::optional<double> count = ConstantScalar(list.reserved_count_);
-  if (write->op == "ListPush") {
-    if (count != 0) return std::nullopt;
-    list.grows_ = true;
-  } else {
-    list.keeps_last_only_ = count == 1 && ConstantScalar(write->input(1)) == 0;
-    if (!list.keeps_last_only_ && !loop.IsIteration(write->input(1))) return std::nullopt;
-    list.grows_ = write->attributes.Get<bool>("grows");
-  }
+  list.grows_ = appends || write->attributes.Get<bool>("grows");
+  const Dim length = loop.initial(slot)->type.list->length;
+  list.keeps_last_only_ =
+      !appends && earlier == 0 && length.Is(1) && ConstantScalar(write->input(1)) == 0;
+  const bool in_order =
+      appends ? length.Is(earlier) : loop.IterationOffset(write->input(1)) == earlier;
   if (!list.item_->has_rank() || list.item_->dtype() == DType::kString) return std::nullopt;
-  if (!list.keeps_last_only_ && !HasOneShape(list.item_, loop.node().output(slot), loop.node())) {
-    return std::nullopt;
-  }
-  return list;
+  if (list.keeps_last_only_) return list;
+  const bool has_one_shape = IsStacked(loop.node().output(slot)) ||
+                             (earlier == 0 && HasFixedShape(list.item_, loop.node()));
+  return in_order && has_one_shape ? std::optional(list) : std::nullopt;
 }
 
 Value* CollectedList::Blank(Builder& b) const {
@@ -79,6 +107,14 @@ Value* CollectedList::Blank(Builder& b) const {
 Value* CollectedList::Rebuilt(Builder& b, Value* items) const {
   if (keeps_last_only_) return ListFromTensor(b, b.Unsqueeze(items, {0}), element_shape_);
   const int64_t rank = item_->rank();
+  if (!earlier_items_.empty()) {
+    Values parts;
+    for (Value* earlier : earlier_items_) parts.push_back(b.Unsqueeze(earlier, {0}));
+    // Without an iteration, the Loop could not tell its sizes.
+    parts.push_back(
+        b.Reshape(items, b.Concat({b.Sizes(items, {0}), b.ShapeOf(earlier_items_[0])})));
+    items = b.Concat(parts);
+  }
   const Dim count = ElementsOf(reserved_count_)->at(0);
   Value* missing_rows = b.Vector({0});
   if (!count.SameAs(items->dim(0)) && !(grows_ && count.Is(0))) {
@@ -87,7 +123,7 @@ Value* CollectedList::Rebuilt(Builder& b, Value* items) const {
   // Without an iteration, sizes come from what the list declares. If it can't tell, TensorFlow
   // fails.
   Value* missing_sizes = b.Vector(Ints(rank, 0));
-  if (!StaticSizes(item_->type.shape) && !HasStaticHole(element_shape_)) {
+  if (earlier_items_.empty() && !StaticSizes(item_->type.shape) && !HasStaticHole(element_shape_)) {
     missing_sizes = b.Max(b.Sub(element_shape_, b.Sizes(items, Iota(1, rank + 1))), 0);
   }
   Value* pads = b.Concat({b.Vector(Ints(rank + 1, 0)), missing_rows, missing_sizes});

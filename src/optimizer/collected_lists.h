@@ -6,7 +6,7 @@
 
 namespace tf2onnx {
 
-// A new list to which a loop writes one item in each iteration, and that it does not read. The
+// A list to which a loop writes one item in each iteration, and that it does not read. The
 // Loop can stack the items itself, so the time stays linear in their number.
 class CollectedList {
  public:
@@ -24,6 +24,8 @@ class CollectedList {
 
  private:
   Value* item_ = nullptr;
+  // What was written before the loop, such as the first item of a tf.scan.
+  Values earlier_items_;
   Value* reserved_count_ = nullptr;
   Value* element_shape_ = nullptr;
   bool keeps_last_only_ = false;

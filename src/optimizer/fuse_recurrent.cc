@@ -163,8 +163,9 @@ class LoopFuser {
     Value* result = loop_.result(slot);
     if (slot >= loop_.carried_count()) {
       ResolveStacked(output, result);
-    } else if (loop_.IsCounter(slot)) {
-      replacements_.emplace_back(output, b_.Cast(b_.Max(node_.input(0), 0), output->dtype()));
+    } else if (const std::optional<int64_t> start = loop_.CounterStart(slot)) {
+      replacements_.emplace_back(
+          output, b_.Cast(b_.Add(b_.Max(node_.input(0), 0), *start), output->dtype()));
     } else if (last_values_.contains(result) &&
                (std::ranges::count(states_, slot, &StateUpdate::slot) > 0 ||
                 IsAllZeros(loop_.initial(slot)))) {

@@ -1,5 +1,7 @@
 #include "optimizer/loop_view.h"
 
+#include <cmath>
+
 #include "ir/match.h"
 #include "onnx_ops/symbolic_elements.h"
 
@@ -10,13 +12,31 @@ bool IsIndex(const Value* value) {
   return value->dtype() == DType::kInt32 || value->dtype() == DType::kInt64;
 }
 
-// For x + 1, x.
-Value* Incremented(const Value* value) {
-  const Node* sum = MadeBy(value, "Add");
-  const std::optional<ConstantOperand> operands = sum ? MatchConstantOperand(*sum) : std::nullopt;
-  return operands && ConstantScalar(operands->constant) == 1 && operands->constant->rank() == 0
-             ? operands->variable
-             : nullptr;
+// Far from where an int32 would overflow.
+std::optional<int64_t> SmallScalar(const Value* value) {
+  const std::optional<double> number = ConstantScalar(value);
+  if (!number || !IsIndex(value) || value->rank() != 0 || std::abs(*number) > 1 << 20)
+    return std::nullopt;
+  return static_cast<int64_t>(*number);
+}
+
+// Splits an index into what it is computed from, and the constant that is added to that.
+std::pair<const Value*, int64_t> BaseAndOffset(const Value* value) {
+  int64_t offset = 0;
+  for (const Node* node = value->producer(); node != nullptr && IsIndex(value);
+       node = value->producer()) {
+    const std::optional<ConstantOperand> sum =
+        node->op == "Add" ? MatchConstantOperand(*node) : std::nullopt;
+    if (sum && SmallScalar(sum->constant)) {
+      offset += *SmallScalar(sum->constant);
+      value = sum->variable;
+    } else if (node->op == "Cast") {
+      value = node->input(0);
+    } else {
+      break;
+    }
+  }
+  return {value, offset};
 }
 
 }  // namespace
@@ -35,21 +55,20 @@ Value* LoopView::Outside(Builder& builder, const Value* value) const {
   return copy;
 }
 
-bool LoopView::IsCounter(int64_t slot) const {
-  return IsIndex(initial(slot)) && ConstantScalar(initial(slot)) == 0 &&
-         initial(slot)->rank() == 0 && Incremented(result(slot)) == current(slot);
+std::optional<int64_t> LoopView::CounterStart(int64_t slot) const {
+  const std::optional<int64_t> start = SmallScalar(initial(slot));
+  const auto [base, offset] = BaseAndOffset(result(slot));
+  const bool counts =
+      base == current(slot) ? offset == 1 : base == iteration() && start == offset - 1;
+  return counts ? start : std::nullopt;
 }
 
-bool LoopView::IsIteration(const Value* value) const {
-  while (MadeBy(value, "Cast") != nullptr && IsIndex(value)) value = value->producer()->input(0);
-  const std::optional<int64_t> slot = SlotOf(value);
-  return value == iteration() || (slot && IsCounter(*slot));
-}
-
-bool LoopView::IsNextIteration(const Value* value) const {
-  while (MadeBy(value, "Cast") != nullptr && IsIndex(value)) value = value->producer()->input(0);
-  const Value* before = Incremented(value);
-  return before != nullptr && IsIteration(before);
+std::optional<int64_t> LoopView::IterationOffset(const Value* value) const {
+  const auto [base, offset] = BaseAndOffset(value);
+  if (base == iteration()) return offset;
+  const std::optional<int64_t> slot = SlotOf(base);
+  const std::optional<int64_t> start = slot ? CounterStart(*slot) : std::nullopt;
+  return start ? std::optional(*start + offset) : std::nullopt;
 }
 
 Value* WithoutIndexCasts(Value* value) {

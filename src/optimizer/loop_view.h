@@ -24,11 +24,11 @@ class LoopView {
   // A captured or constant value of the body, as the builder outside sees it; else null.
   Value* Outside(Builder& builder, const Value* value) const;
 
-  // Starts at 0, and grows by 1.
-  bool IsCounter(int64_t slot) const;
-  // Whether a value of the body is the number of this iteration, or of the next.
-  bool IsIteration(const Value* value) const;
-  bool IsNextIteration(const Value* value) const;
+  // For a slot that starts at a constant and grows by 1, that constant.
+  std::optional<int64_t> CounterStart(int64_t slot) const;
+  // For a value of the body that is the iteration's number plus a constant, that constant.
+  std::optional<int64_t> IterationOffset(const Value* value) const;
+  bool IsIteration(const Value* value) const { return IterationOffset(value) == 0; }
 
  private:
   const Node& node_;

@@ -43,21 +43,27 @@ class LoopRebuilder {
   void SplitCondition() {
     AddTerms(node_.optional_input(1), first_terms_);
     if (node_.optional_input(1) != nullptr) AddTerms(loop_.body().outputs()[0], next_terms_);
+    ValueSet implied;
     std::erase_if(next_terms_, [&](const Value* term) {
       const Node* less = MadeBy(term, "Less");
-      if (less == nullptr || !loop_.IsNextIteration(less->input(0))) return false;
-      Value* limit = loop_.Outside(b_, less->input(1));
+      const std::optional<int64_t> offset =
+          less ? loop_.IterationOffset(less->input(0)) : std::nullopt;
+      Value* limit = offset ? loop_.Outside(b_, less->input(1)) : nullptr;
       if (limit == nullptr || !limit->has_rank() || limit->rank() != 0) return false;
+      // The body tests for the next iteration.
+      const int64_t start = *offset - 1;
       const auto is_first_test = [&](const Value* first) {
         const Node* test = MadeBy(first, "Less");
-        return test != nullptr && ConstantScalar(test->input(0)) == 0 && test->input(1) == limit;
+        return test != nullptr && ConstantScalar(test->input(0)) == start &&
+               test->input(1) == limit;
       };
-      const bool is_new = std::ranges::count(limits_, limit) == 0;
-      if (is_new && std::erase_if(first_terms_, is_first_test) == 0 && !(ConstantScalar(limit) > 0))
+      if (std::ranges::none_of(first_terms_, is_first_test) && !(ConstantScalar(limit) > start))
         return false;
-      limits_.push_back(limit);
+      std::ranges::copy_if(first_terms_, std::inserter(implied, implied.end()), is_first_test);
+      limits_.push_back(b_.Sub(b_.Int64(limit), start));
       return true;
     });
+    std::erase_if(first_terms_, [&](const Value* first) { return implied.contains(first); });
   }
 
   void FindLiveSlots() {
@@ -74,7 +80,7 @@ class LoopRebuilder {
       ValueSet read(wanted.begin(), wanted.end());
       for (const Node* node : needed_) read.insert(node->inputs().begin(), node->inputs().end());
       for (int64_t slot = 0; slot < loop_.carried_count(); ++slot) {
-        if (read.contains(loop_.current(slot)) && !loop_.IsCounter(slot) &&
+        if (read.contains(loop_.current(slot)) && !loop_.CounterStart(slot) &&
             !Contains(live_, slot)) {
           live_.push_back(slot);
         }
@@ -86,7 +92,6 @@ class LoopRebuilder {
   Value* TripCount() {
     Value* count = node_.optional_input(0);
     for (Value* limit : limits_) {
-      limit = b_.Int64(limit);
       count = count == nullptr || SameNumber(count, limit) ? limit : b_.Min(count, limit);
     }
     return count;
@@ -104,8 +109,8 @@ class LoopRebuilder {
     copies[loop_.iteration()] = iteration;
     for (int64_t slot = 0; slot < loop_.carried_count(); ++slot) {
       Value*& copy = copies[loop_.current(slot)];
-      if (loop_.IsCounter(slot)) {
-        copy = inner.Cast(iteration, loop_.current(slot)->dtype());
+      if (const std::optional<int64_t> start = loop_.CounterStart(slot)) {
+        copy = inner.Cast(inner.Add(iteration, *start), loop_.current(slot)->dtype());
       } else if (const auto place = std::ranges::find(live_, slot); place != live_.end()) {
         copy = carried[place - live_.begin()];
       }

@@ -61,11 +61,11 @@ def test_every_opset_loads(dense, opset):
 
 def test_the_opset_is_raised_only_when_it_is_not_given(dense):
     assert convert("models/x.pb").opset == 15
-    graph = Frozen(tf.reduce_max, X, ints([1]))
+    graph = Frozen(lambda word: word + word, np.array(["a"], object))
     model = convert(graph.save())
-    assert model.opset == 18
-    assert "using opset 18 instead of 15" in model.messages
-    assert "use --opset 18" in refusal(4, "model.pb", "--opset", 17)
+    assert model.opset == 20
+    assert "using opset 20 instead of 15" in model.messages
+    assert "use --opset 20" in refusal(4, "model.pb", "--opset", 17)
 
 
 def test_all_unsupported_ops_are_reported_with_a_cut_that_works():

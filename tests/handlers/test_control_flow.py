@@ -1,7 +1,8 @@
 import numpy as np
 import tensorflow as tf
 from harness.control_flow import in_both_forms, old_form
-from harness.graphs import floats, ints, v1
+from harness.converter import convert
+from harness.graphs import Frozen, floats, ints, v1
 from harness.op_cases import case, cases_test
 
 X = floats(3, 4)
@@ -21,8 +22,8 @@ def of_other_rank(x, flag):
     return tf.size(tf.cond(flag, lambda: x, lambda: tf.reduce_sum(x, 0)))
 
 
-def powers(x, count):
-    return tf.while_loop(lambda i, y: i < count, lambda i, y: (i + 1, y * x), [0, x])
+def powers(x, count, start=0):
+    return tf.while_loop(lambda i, y: i < count, lambda i, y: (i + 1, y * x), [start, x])
 
 
 def until_large(x):
@@ -68,7 +69,9 @@ def with_checks(x, index):
 def by_truth(x, condition):
     spec = tf.TensorSpec(x.shape)
     then, otherwise = (tf.function(f).get_concrete_function(spec) for f in (tf.sin, tf.cos))
-    return raw.If(cond=condition, input=[x], Tout=[x.dtype], then_branch=then, else_branch=otherwise)
+    return raw.If(
+        cond=condition, input=[x], Tout=[x.dtype], then_branch=then, else_branch=otherwise
+    )
 
 
 def by_hand(x, flag):
@@ -79,7 +82,9 @@ def by_hand(x, flag):
 def with_references(x, flag):
     gain = v1.get_variable("gain", initializer=floats(4), use_resource=False)
     gated = raw.RefMerge(inputs=raw.RefSwitch(data=gain._ref(), pred=flag)).output
-    return tf.while_loop(lambda i, _: i < 2, lambda i, y: [i + 1, y * gain._ref()], [0, x + gated])[1]
+    return tf.while_loop(lambda i, _: i < 2, lambda i, y: [i + 1, y * gain._ref()], [0, x + gated])[
+        1
+    ]
 
 
 test_conditionals = cases_test([
@@ -103,8 +108,19 @@ test_conditionals = cases_test([
 test_loops = cases_test([
     *in_both_forms("counted", powers, X, ints(3), ops={"Loop": 1, "Less": 0}),
     *in_both_forms("no iteration", powers, X, ints(-2)),
+    *in_both_forms("counted from 2", lambda x, n: powers(x, n, 2), X, ints(5), ops={"Less": 0}),
+    *in_both_forms("counted from 2 to 1", lambda x, n: powers(x, n, 2), X, ints(1)),
     *in_both_forms("by a condition", until_large, X),
     *in_both_forms("growing", growing, X, ints(3)),
     *in_both_forms("swapping", swapping, X),
     *in_both_forms("nested", nested, X, ints(7), ops={"Loop": 2, "If": 1}),
 ])  # fmt: skip
+
+
+def test_two_loops_draw_different_numbers():
+    def noisy(x):
+        return tf.map_fn(lambda row: row + tf.random.uniform([500]), x)
+
+    graph = Frozen(lambda x: (noisy(x), noisy(x)), np.zeros((2, 500), np.float32))
+    first, second = convert(graph.save())(*graph.arrays)
+    assert abs(np.corrcoef(first.ravel(), second.ravel())[0, 1]) < 0.2

@@ -110,7 +110,6 @@ OPS = {
 LEFT_OUT = {
     ("Add", tf.string),  # Needs opset 20.
     ("conv2d_transpose", tf.int32),  # ONNX has it only for floats.
-    ("Mean", tf.uint64),  # A sum from 2^63 on is divided as if it were negative.
 }
 
 

@@ -26,6 +26,21 @@ def of_dynamic_size(x, count):
     return array.stack(), array.size()
 
 
+def appended(x):
+    def body(i, array):
+        return i + 1, array.write(array.size(), x[:, i])
+
+    array = tf.TensorArray(F32, 0, True).write(0, x[:, -1])
+    return tf.while_loop(lambda i, _: i < tf.shape(x)[1], body, [0, array])[1].stack()
+
+
+def columns_reversed(x):
+    count = tf.shape(x)[1]
+    return filled(
+        tf.TensorArray(F32, count), count, lambda i: x[:, i], lambda i: count - 1 - i
+    ).stack()
+
+
 def backwards_with_gaps(x, count):
     array = tf.TensorArray(F32, 2 * count, clear_after_read=False, element_shape=[3])
     array = filled(array, count, lambda i: x[i], lambda i: 2 * (count - i) - 1)
@@ -71,7 +86,11 @@ def as_a_stack(x, count):
     def push(i, items):
         return i + 1, list_ops.tensor_list_push_back(items, x[i])
 
-    items = tf.while_loop(lambda i, _: i < count, push, [0, list_ops.empty_tensor_list(tf.shape(x[0] * tf.cast(count, F32)), F32, count)])[1]
+    items = tf.while_loop(
+        lambda i, _: i < count,
+        push,
+        [0, list_ops.empty_tensor_list(tf.shape(x[0] * tf.cast(count, F32)), F32, count)],
+    )[1]
     items, top = list_ops.tensor_list_pop_back(items, F32)
     return top, list_ops.tensor_list_stack(items, F32), list_ops.tensor_list_length(items)
 
@@ -79,7 +98,9 @@ def as_a_stack(x, count):
 def resized(x, count):
     items = list_ops.tensor_list_from_tensor(x, [-1])
     shape = list_ops.tensor_list_element_shape(items, tf.int32)
-    return list_ops.tensor_list_stack(tf.raw_ops.TensorListResize(input_handle=items, size=count), F32), shape
+    return list_ops.tensor_list_stack(
+        tf.raw_ops.TensorListResize(input_handle=items, size=count), F32
+    ), shape
 
 
 def scattered_anew(x, indices):
@@ -100,6 +121,10 @@ test_lists = cases_test([
     *in_both_forms("scan", lambda x: tf.scan(lambda a, b: a * b, x, x[0]), X, ops=NO_SEQUENCES),
     *in_both_forms("map_fn in map_fn", lambda x: tf.map_fn(lambda y: tf.map_fn(tf.exp, y), x), X,
                    ops=NO_SEQUENCES),
+    *in_both_forms("scan from the first row", lambda x: tf.scan(tf.add, x), X, ops=NO_SEQUENCES),
+    *in_both_forms("scan of one row", lambda x: tf.scan(tf.add, x), X[:1], fixed=(1,)),
+    *in_both_forms("appended", appended, floats(2, 4, 3), ops=NO_SEQUENCES),
+    *in_both_forms("no declared shape", columns_reversed, floats(2, 4, 3), fixed=(2,)),
     *in_both_forms("foldr", lambda x: tf.foldr(lambda a, b: a * 2 - b, x), X, ops=NO_SEQUENCES),
     *in_both_forms("partly filled", partly_filled, X, ints(2), ops=NO_SEQUENCES),
     *in_both_forms("not filled", partly_filled, X, ints(0)),

@@ -30,7 +30,9 @@ def block_as_a_layer(x, c, h):
 
 
 def lstm_cell(x, c, h):
-    return raw.LSTMBlockCell(x=x, cs_prev=c, h_prev=h, **LSTM_WEIGHTS, cell_clip=0.5, use_peephole=True)
+    return raw.LSTMBlockCell(
+        x=x, cs_prev=c, h_prev=h, **LSTM_WEIGHTS, cell_clip=0.5, use_peephole=True
+    )
 
 
 def gru_cell(x, h):

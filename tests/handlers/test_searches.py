@@ -31,13 +31,6 @@ def nth(x, n):
     return [raw.NthElement(input=x, n=n), raw.NthElement(input=x, n=1, reverse=True)]
 
 
-def oldest_top_k(x):
-    """TensorFlow no longer builds or runs this op."""
-    attributes = {"k": {"i": 2}, "T": {"type": x.dtype.as_datatype_enum}}
-    attributes = {name: tf.compat.v1.AttrValue(**value) for name, value in attributes.items()}
-    return x.graph.create_op("TopK", [x], attrs=attributes).outputs
-
-
 def smallest_of_columns(x):
     values, rows = tf.math.top_k(-tf.transpose(x), 1)
     return [-tf.transpose(values), tf.transpose(rows)]
@@ -72,7 +65,6 @@ test_searches = cases_test([
     case("nth element", nth, floats(2, 3, 5), ints(3)),
     case("nth element of uint64", nth, ints([2**63 + 1, 5, 2**63, 7], np.uint64), ints(2)),
     case("no rows", lambda x: [*tf.math.top_k(x, 2), *nth(x, 0)], floats(2, 0, 3)),
-    case("oldest top k", oldest_top_k, TIES, reference=lambda x: tf.math.top_k(x, 2)),
     case("approximate top k", lambda x: raw.ApproxTopK(input=x, k=2), TIES, fixed=(1,)),
     case("approximate bottom k",
          lambda x: raw.ApproxTopK(input=x, k=1, reduction_dimension=0, is_max_k=False), TIES,

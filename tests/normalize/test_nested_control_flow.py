@@ -44,18 +44,24 @@ def program(seed, depth, values, counts):
         return tf.while_loop(goes_on, lambda i, a: (i + 1, part(0, (a,))), [0, x], shapes)[1]
 
     def mapped():
-        rows = tf.map_fn(lambda k: part(0, (x * tf.cast(k, x.dtype),), (k,)), tf.range(count + 1), x.dtype)
+        rows = tf.map_fn(
+            lambda k: part(0, (x * tf.cast(k, x.dtype),), (k,)), tf.range(count + 1), x.dtype
+        )
         return tf.reduce_mean(rows, 0)
 
     def chosen():
-        return tf.switch_case(tf.minimum(count, 2), [lambda: part(0), lambda: other, lambda: part(1)])
+        return tf.switch_case(
+            tf.minimum(count, 2), [lambda: part(0), lambda: other, lambda: part(1)]
+        )
 
     def in_a_row():
         return part(1, (part(0),))
 
     if depth == 0:
         return tf.sin(x + tf.cast(count, x.dtype)) + other * floats(3, seed=choose.randrange(9)) / 4
-    return tf.ensure_shape(choose.choice([conditional, loop, until, mapped, chosen, in_a_row])(), [None, 3])
+    return tf.ensure_shape(
+        choose.choice([conditional, loop, until, mapped, chosen, in_a_row])(), [None, 3]
+    )
 
 
 @pytest.mark.parametrize("form", ["functions", "frames", "frozen"])
@@ -66,7 +72,9 @@ def test_a_random_program(seed, form):
 
     shapes = [[None, 3], []]
     if form == "frozen":
-        graph_def, flags = frozen_by_tensorflow(function, *map(tf.TensorSpec, shapes, ["float32", "int32"]))
+        graph_def, flags = frozen_by_tensorflow(
+            function, *map(tf.TensorSpec, shapes, ["float32", "int32"])
+        )
         model = convert(save(graph_def), *flags)
     else:
         build = old_form(function) if form == "frames" else function
@@ -154,7 +162,9 @@ def undecodable(x):
 def test_an_unsupported_op_matters_only_where_it_can_run():
     def function(x):
         y = tf.cond(tf.shape(x)[1] > 5, lambda: undecodable(x), lambda: x + 1)
-        return tf.while_loop(lambda i, *_: i < 2, lambda i, a, b: (i + 1, a * 2, undecodable(b)), [0, y, x])[1:]
+        return tf.while_loop(
+            lambda i, *_: i < 2, lambda i, a, b: (i + 1, a * 2, undecodable(b)), [0, y, x]
+        )[1:]
 
     graph = Frozen(function, X)
     assert_same(convert(graph.save(), "--outputs", "y0")(X), [(X + 1) * 4])

@@ -22,7 +22,9 @@ def exported(library, build, shape=(None, 4), dtype="float32"):
         network.export("model", verbose=False)
     else:
         signature = [tf.TensorSpec([None, *shape], dtype)]
-        tf.saved_model.save(tf_keras_module(network), "model", tf.function(lambda x: network(x), signature))
+        tf.saved_model.save(
+            tf_keras_module(network), "model", tf.function(lambda x: network(x), signature)
+        )
     return network
 
 
@@ -107,6 +109,20 @@ def test_a_time_major_layer_frozen_by_tensorflow():
     model = convert(save(graph_def), *flags, "--opset", 9)
     assert (model.ops["LSTM"], model.ops["Loop"], model.ops["Transpose"]) == (1, 0, 0)
     assert_same(model(X), [expected])
+
+
+def test_a_cell_written_by_hand():
+    def function(x):
+        def step(i, h):
+            return i + 1, tf.tanh(x[i] @ floats(4, 2) + h @ floats(2, 2))
+
+        return tf.while_loop(lambda i, _: i < tf.shape(x)[0], step, [0, floats(5, 2)])
+
+    graph_def, flags = frozen_by_tensorflow(function, tf.TensorSpec([None, 5, 4]))
+    model = convert(save(graph_def), *flags)
+    assert (model.ops["RNN"], model.ops["Loop"]) == (1, 0)
+    for x in (X, X[:0]):
+        assert_same(model(x), function(x))
 
 
 def test_a_cell_that_only_resembles_an_lstm_keeps_its_loop():
