@@ -190,6 +190,7 @@ add_library(tf2onnx STATIC
   emitter/skeleton.cc
   emitter/widen.cc
   emitter/writer.cc
+  emitter/zero_sizes.cc
   api/boundary.cc
   api/convert.cc
   api/diagnosis.cc

@@ -8,6 +8,7 @@
 #include "emitter/region_limits.h"
 #include "emitter/respell.h"
 #include "emitter/widen.h"
+#include "emitter/zero_sizes.h"
 #include "ir/regions.h"
 #include "ir/traversal.h"
 #include "ir/verifier.h"
@@ -19,6 +20,7 @@ namespace tf2onnx {
 
 std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log) {
   ExpandLists(graph);
+  GuardZeroSizes(graph, opset);
   const auto decompose = [&](Builder& b, Node& node) {
     return OneOrNone(Decompose(b, node, opset));
   };

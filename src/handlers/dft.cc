@@ -118,6 +118,7 @@ Parts ByChirp(Builder& b, const Parts& z, Value* length, Value* bins) {
 Parts ByProducts(Builder& b, const Parts& z, Value* length, Value* bins) {
   const std::optional<int64_t> n = KnownLength(length);
   if (!n) return ByChirp(b, z, length, bins);
+  if (*n == 0) return Completed(b, z);
   if (*n <= kLongestByMatrix) return ByMatrix(b, z, length, bins);
   auto factor = static_cast<int64_t>(std::sqrt(*n));
   while (*n % factor != 0) --factor;
@@ -129,14 +130,15 @@ Parts ByProducts(Builder& b, const Parts& z, Value* length, Value* bins) {
 Parts ByDftOp(Builder& b, const Parts& z, Value* length, DType working_type) {
   const int64_t rank = z.real->rank();
   const bool is_real = z.imag == nullptr;
-  // ONNX Runtime's DFT crashes on a length of 0, which only a complex signal may have.
-  Value* x = is_real ? b.Unsqueeze(z.real, {rank}) : JoinParts(b, PaddedTo(b, z, b.Max(length, 1)));
+  // ONNX Runtime's DFT crashes on a length of 0.
+  const Parts padded = PaddedTo(b, z, b.Max(length, 1));
+  Value* x = is_real ? b.Unsqueeze(padded.real, {rank}) : JoinParts(b, padded);
   const Ints batch_axis = rank == 1 ? Ints{0} : Ints{};
   x = b.Unsqueeze(b.Cast(x, working_type), batch_axis);
   Value* axis = b.Scalar(DType::kInt64, x->rank() - 2);
   Value* y = b.Op("DFT", {x, nullptr, axis}, {{"onesided", int64_t{is_real}}});
   const Parts bins = SplitPairs(b, b.Cast(b.Squeeze(y, batch_axis), z.real->dtype()));
-  return is_real ? bins : FirstBins(b, bins, length);
+  return FirstBins(b, bins, is_real ? BinCount(b, length) : length);
 }
 
 Parts Transform(NodeContext& node, const Parts& z, Value* length) {
@@ -169,10 +171,10 @@ Parts InverseDft(NodeContext& node, const Parts& z) {
   return {b.Div(y.imag, length), b.Div(y.real, length)};
 }
 
-Value* BinCount(Builder& b, Value* length) { return b.Add(b.Div(length, 2), 1); }
+Value* BinCount(Builder& b, Value* length) { return b.Add(b.Div(length, 2), b.Min(length, 1)); }
 
 Value* RealBins(Builder& b, Value* count, Value* length, DType dtype) {
-  return b.Cast(b.Equal(b.Op("Mod", {b.Mul(b.Iota(count), 2), length}), 0), dtype);
+  return b.Cast(b.Equal(b.Op("Mod", {b.Mul(b.Iota(count), 2), b.Max(length, 1)}), 0), dtype);
 }
 
 Parts RealDft(NodeContext& node, Value* x) {

@@ -33,7 +33,7 @@ Values Lengths(NodeContext& node) {
   Values lengths;
   const Dims elements = *ElementsOf(all);
   for (const Dim& known : elements) {
-    if (known.is_static() && known.value() < 1) FailInvalid("its fft_length must be positive");
+    if (known.is_static() && known.value() < 0) FailInvalid("its fft_length can't be negative");
     lengths.push_back(b.Gather(all, b.Vector({std::ssize(lengths)})));
   }
   return lengths;

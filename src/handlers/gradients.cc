@@ -25,6 +25,47 @@ Value* TanhGrad(NodeContext& node) {
   return b.Mul(node.input(1), b.Sub(1, b.Mul(node.input(0), node.input(0))));
 }
 
+Value* Relu6Grad(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* is_linear = b.And(b.Less(0, node.input(1)), b.Less(node.input(1), 6));
+  return b.Mul(node.input(0), b.Cast(is_linear, node.input(0)->dtype()));
+}
+
+Value* LeakyReluGrad(NodeContext& node) {
+  Builder& b = node.builder();
+  return b.Where(b.Less(0, node.input(1)), node.input(0),
+                 b.Mul(node.input(0), node.attr<float>("alpha")));
+}
+
+Value* EluGrad(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* y = node.input(1);
+  return b.Where(b.Less(y, 0), b.Mul(b.Add(y, 1), node.input(0)), node.input(0));
+}
+
+// The gradient of a power whose derivative is `factor` times the result to `exponent`.
+auto PowerGrad(double factor, int exponent) {
+  return [=](NodeContext& node) {
+    Builder& b = node.builder();
+    Value* gradient = b.Mul(node.input(1), factor);
+    for (int i = 0; i < exponent; ++i) gradient = b.Mul(gradient, node.input(0));
+    return exponent < 0 ? b.Div(gradient, node.input(0)) : gradient;
+  };
+}
+
+// Where each part begins in a concatenation. The inputs are the axis and the parts' shapes.
+Values ConcatOffset(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* rank = b.ShapeOf(node.input_of_rank(1, 1));
+  Value* axis = b.Binary("Mod", b.Int64(node.input(0)), rank);
+  Value* along_axis = b.Cast(b.Equal(b.Iota(rank), axis), node.output_dtype());
+  Values offsets = {b.Mul(along_axis, 0)};
+  for (int64_t i = 1; i + 1 < node.input_count(); ++i) {
+    offsets.push_back(b.Add(offsets.back(), b.Mul(node.input(i), along_axis)));
+  }
+  return offsets;
+}
+
 Value* BiasAddGrad(NodeContext& node) {
   Value* x = node.input(0);
   const bool channels_first = node.attr<std::string>("data_format") == "NCHW";
@@ -66,6 +107,13 @@ Values BroadcastGradientArgs(NodeContext& node) {
 
 void RegisterGradients(Registry& registry) {
   registry.Add("ReluGrad", ReluGrad);
+  registry.Add("Relu6Grad", Relu6Grad);
+  registry.Add("LeakyReluGrad", LeakyReluGrad);
+  registry.Add("EluGrad", EluGrad);
+  registry.Add("SqrtGrad", PowerGrad(0.5, -1));
+  registry.Add("RsqrtGrad", PowerGrad(-0.5, 3));
+  registry.Add("ReciprocalGrad", PowerGrad(-1, 2));
+  registry.Add("ConcatOffset", ConcatOffset);
   registry.Add("SigmoidGrad", SigmoidGrad);
   registry.Add("TanhGrad", TanhGrad);
   registry.Add("BiasAddGrad", BiasAddGrad);

@@ -104,6 +104,7 @@ Value* Mean(NodeContext& node) {
   // The mean of no values is NaN, where ReduceMean gives 0. Narrow types would overflow in the sum.
   DType wide = IsFloat(x->dtype()) ? DType::kFloat32 : DType::kInt64;
   if (x->dtype() == DType::kFloat64 || x->dtype() == DType::kUInt64) wide = x->dtype();
+  if (!IsFloat(wide)) count = b.Max(count, 1);
   return b.Cast(b.Div(Reduce(node, "ReduceSum", b.Cast(x, wide)), b.Cast(count, wide)), x->dtype());
 }
 

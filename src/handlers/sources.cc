@@ -60,6 +60,14 @@ Value* Range(NodeContext& node) {
     // ONNX Runtime lets limit - start overflow.
     return b.Cast(b.Op("Range", {b.Int64(start), b.Int64(limit), b.Int64(delta)}), DType::kInt32);
   }
+  if (start->dtype() == DType::kInt64 && !std::ranges::all_of(node.inputs(), HoldsOnlySizes) &&
+      ConstantScalar(delta) != 1) {
+    // ONNX Runtime counts the steps in float64.
+    Value* span = b.Sub(limit, start);
+    Value* whole = b.Div(span, delta);
+    Value* steps = b.Add(whole, b.Int64(b.Not(b.Equal(b.Mul(whole, delta), span))));
+    return b.Add(b.Mul(b.Iota(steps), delta), start);
+  }
   if (!IsFloat(start->dtype())) return b.Op("Range", {start, limit, delta});
   // ONNX Runtime adds the step up, and its rounding errors with it.
   Value* count = b.Op("Ceil", {b.Div(b.Sub(limit, start), delta)});

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from harness.converter import BINARY, NEWEST_OPSET, ROOT, Model, assert_same, convert, refusal, run
-from harness.graphs import Frozen, floats, ints
+from harness.graphs import Frozen, floats
 
 X = floats(2, 3)
 

@@ -100,7 +100,6 @@ test_conditionals = cases_test([
     case("a number as the condition", by_truth, X, np.float32(0.5)),
     case("a vector as the condition", by_truth, X, np.array([False])),
     case("an empty string as the condition", by_truth, X, np.array("", object)),
-    case("ToBool", lambda x: [raw.ToBool(input=y) for y in (x, x[:0], x[0, 0])], X),
     case("references", old_form(with_references), X, YES),
     case("which input arrived", by_hand, X, NO),
 ])  # fmt: skip

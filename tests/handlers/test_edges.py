@@ -119,6 +119,10 @@ test_other_names = cases_test([
     case("TopK", lambda x: retired(raw.TopK, 6, input=x, k=2), X,
          reference=lambda x: tf.math.top_k(x, 2)),
     case("ToBool", lambda x: [raw.ToBool(input=x), raw.ToBool(input=x[0, 0, 0] * 0)], X),
+    case("steps beyond 2^53", tf.range, *(ints(n, np.int64) for n in (0, 2**54 + 1, 2**53))),
+    case("mean of no integers", lambda x: tf.reduce_mean(tf.boolean_mask(x, x > 0)), ints([-1])),
+    case("sizes of 0 that come from data", lambda x, n: [
+        tf.repeat(x, n * 0, 1), tf.linspace(x[0], x[1], n, axis=-1)], floats(2, 3), ints(2)),
     case("made from sizes", lambda x, shape: [
         raw.Empty(shape=shape, dtype=tf.int8, init=True), raw.Fill(dims=shape, value=x),
         raw.BroadcastArgs(s0=shape, s1=[3, 1, 1])], floats(), ints([2, 4]), fixed=(0,)),

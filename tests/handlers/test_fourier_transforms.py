@@ -71,6 +71,7 @@ test_fourier_transforms = cases_test([
     case("real 3D", real_transforms([2, 3, 4], suffix="3D"), floats(3, 3, 4), complexes(2, 4, 3)),
     case("float64", real_transforms([8], [10]),
          floats(2, 10, dtype=np.float64), complexes(2, 6, dtype=np.complex128)),
+    case("no samples", tf.signal.rfft, floats(2, 0)),
     case("padded", lambda x: tf.signal.rfft(x, [32]), floats(2, 20)),
     case("the angle of a real bin", lambda x: tf.math.angle(tf.signal.rfft(x)), floats(16, 10)),
     case("stft and back", there_and_back, floats(2, 150)),

@@ -38,6 +38,12 @@ def saliency(x, scale):
     return tf.gradients(tf.tanh(hidden[:, 1:]) * tf.sigmoid(scale), [x, scale])
 
 
+def through_more_layers(x):
+    parts = [tf.nn.relu6(x * 5), tf.nn.leaky_relu(x[:, 1:]), tf.nn.elu(x)]
+    y = tf.concat(parts, -1) ** 2 + 1
+    return tf.gradients(tf.sqrt(y) + tf.math.rsqrt(y) + tf.math.reciprocal(y), x)
+
+
 test_losses = cases_test([
     case("cross entropy", dense, floats(3, 4), positives(3, 4), needs=(7, 8)),
     case("broadcast logits", dense, floats(3, 1), positives(4)),
@@ -57,5 +63,6 @@ test_gradients = cases_test([
     case("broadcast axes", broadcast_axes,
          ints([1, 3, 1]), ints([2, 1, 3, 1]), ints([1, 1]), ints([])),
     case("saliency", saliency, floats(3, 4), floats(1, 4), fixed=(1,)),
+    case("more layers", through_more_layers, floats(3, 4)),
     case("saliency of nothing", saliency, floats(0, 4), floats(1, 4), fixed=(1,)),
 ])  # fmt: skip

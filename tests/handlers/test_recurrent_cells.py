@@ -56,7 +56,8 @@ test_cells = cases_test([
     case("GRUBlockCell in a loop", gru_cell_in_a_loop, X, H, ops={"GRU": 1, "Loop": 0}),
     case("BlockLSTM", block(raw.BlockLSTM), X, C, H),
     case("BlockLSTMV2 that stops early",
-         lambda *inputs: [block(raw.BlockLSTMV2)(*inputs)[i] for i in (1, 6)], X, C, H, ints(3, np.int64)),
+         lambda *inputs: [block(raw.BlockLSTMV2)(*inputs)[i] for i in (1, 6)],
+         X, C, H, ints(3, np.int64)),
     case("BlockLSTM as a layer", block_as_a_layer, X, C, H, ops={"LSTM": 1, "Loop": 0}),
     case("ReverseSequence", reversed_rows, X, ints([3, 1])),
 ])  # fmt: skip
@@ -127,8 +128,8 @@ class Cudnn:
             return [tf.constant(y) for y in results]
 
         return case(
-            f"{op.__name__} {self.mode}", lambda x, h: self.fused(op, x, h, **options), X, self.state,
-            fixed=[(2,), (0, 2)], reference=reference,
+            f"{op.__name__} {self.mode}", lambda x, h: self.fused(op, x, h, **options),
+            X, self.state, fixed=[(2,), (0, 2)], reference=reference,
         )  # fmt: skip
 
 

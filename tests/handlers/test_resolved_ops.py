@@ -208,7 +208,6 @@ test_fused_ops = cases_test([
         num_side_inputs=1, activation_mode="Relu"), floats(2, 3, 3, 4),
          reference=lambda x: tf.nn.relu(v1.nn.fused_batch_norm(
              x, *STATISTICS, epsilon=1e-4, is_training=False)[0] - x)),
-    case("TopK", lambda x: retired(raw.TopK, 6, input=x, k=2), X),
     case("BatchNormWithGlobalNormalization", lambda x: retired(
         raw.BatchNormWithGlobalNormalization, 8, t=x, gamma=STATISTICS[0], beta=STATISTICS[1],
         m=STATISTICS[2], v=STATISTICS[3], variance_epsilon=0.01, scale_after_normalization=True),
