@@ -157,14 +157,18 @@ add_library(tf2onnx STATIC
   handlers/strings.cc
   handlers/unrolling.cc
   handlers/window.cc
+  optimizer/algebra.cc
   optimizer/cheaper_ops.cc
   optimizer/collected_lists.cc
   optimizer/fold_affine.cc
   optimizer/fold_pad.cc
   optimizer/fold_transpose.cc
+  optimizer/fuse_gelu.cc
+  optimizer/fuse_layer_norm.cc
   optimizer/fuse_recurrent.cc
   optimizer/gate_algebra.cc
   optimizer/join_directions.cc
+  optimizer/layer_norm_spellings.cc
   optimizer/layout.cc
   optimizer/layout_rules.cc
   optimizer/loop_view.cc
@@ -173,6 +177,7 @@ add_library(tf2onnx STATIC
   optimizer/optimizer.cc
   optimizer/per_channel.cc
   optimizer/recurrent_cells.cc
+  optimizer/reshaping.cc
   optimizer/reversals.cc
   optimizer/simplify_loops.cc
   optimizer/step_masks.cc

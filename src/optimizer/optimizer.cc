@@ -14,14 +14,16 @@ struct Pass {
   std::function<bool(Graph&)> run;
 };
 
-// Cells are recognised before their arithmetic is folded. Folding comes before the layout: it
-// looks through Transposes, and leaves that pass less to move.
-std::vector<Pass> Passes(const Log& log) {
+// Cells are recognised before their arithmetic is fused, and fusions before it is folded. Folding
+// comes before the layout: it looks through Transposes, and leaves that pass less to move.
+std::vector<Pass> Passes(int opset, const Log& log) {
   return {
       {"merge-duplicates", MergeDuplicates},
       {"simplify-loops", SimplifyLoops},
       {"fuse-recurrent", [&log](Graph& graph) { return FuseRecurrentLoops(graph, log); }},
       {"join-directions", JoinDirections},
+      {"fuse-gelu", [opset](Graph& graph) { return FuseGelu(graph, opset); }},
+      {"fuse-layer-norm", [opset](Graph& graph) { return FuseLayerNormalization(graph, opset); }},
       {"fold-affine", FoldAffineIntoWeights},
       {"fold-pad", FoldPadIntoWindow},
       {"layout", OptimizeLayout},
@@ -33,9 +35,9 @@ std::vector<Pass> Passes(const Log& log) {
 
 }  // namespace
 
-void Optimize(Graph& graph, int /*opset*/, const Log& log,
+void Optimize(Graph& graph, int opset, const Log& log,
               const std::function<void(std::string_view)>& changed_by) {
-  for (const Pass& pass : Passes(log)) {
+  for (const Pass& pass : Passes(opset, log)) {
     try {
       bool changed = false;
       ForEachGraph(graph, [&](Graph& each) { changed = pass.run(each) || changed; });

@@ -19,6 +19,12 @@ bool FuseRecurrentLoops(Graph& graph, const Log& log);
 // Makes one bidirectional node of two that run over the same input in opposite directions.
 bool JoinDirections(Graph& graph);
 
+// Makes a Gelu of each spelling of it. Below opset 20, gives it the form that runtimes recognise.
+bool FuseGelu(Graph& graph, int opset);
+
+// Makes a LayerNormalization of each spelling of it. Below opset 17, gives it its shortest form.
+bool FuseLayerNormalization(Graph& graph, int opset);
+
 // Folds Mul, Div, Add and Sub by a constant for each channel into the weights and bias of the
 // Conv, ConvTranspose or matrix product above. That is how batch norm disappears.
 bool FoldAffineIntoWeights(Graph& graph);

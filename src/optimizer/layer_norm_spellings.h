@@ -1,0 +1,11 @@
+#pragma once
+
+#include "onnx_ops/builder.h"
+
+namespace tf2onnx {
+
+// If `node` ends a spelling of (x - mean) / sqrt(variance + epsilon) over the last axes, the same
+// as a LayerNormalization with a scale of 1, followed by what the spelling has mixed in. Or null.
+Value* AsLayerNormalization(Builder& builder, const Node& node);
+
+}  // namespace tf2onnx

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "onnx_ops/builder.h"
+
+namespace tf2onnx {
+
+// `x` in the shape `dims`. Null where that shape would have to be computed at run time.
+Value* ReshapedTo(Builder& builder, Value* x, const Dims& dims);
+
+}  // namespace tf2onnx
