@@ -160,19 +160,23 @@ add_library(tf2onnx STATIC
   optimizer/algebra.cc
   optimizer/cheaper_ops.cc
   optimizer/collected_lists.cc
+  optimizer/einsum_products.cc
   optimizer/fold_affine.cc
   optimizer/fold_pad.cc
   optimizer/fold_transpose.cc
+  optimizer/fuse_activations.cc
   optimizer/fuse_gelu.cc
   optimizer/fuse_layer_norm.cc
   optimizer/fuse_recurrent.cc
   optimizer/gate_algebra.cc
+  optimizer/global_pools.cc
   optimizer/join_directions.cc
   optimizer/layer_norm_spellings.cc
   optimizer/layout.cc
   optimizer/layout_rules.cc
   optimizer/loop_view.cc
   optimizer/merge_duplicates.cc
+  optimizer/merge_weights.cc
   optimizer/min_cut.cc
   optimizer/optimizer.cc
   optimizer/per_channel.cc
@@ -180,6 +184,8 @@ add_library(tf2onnx STATIC
   optimizer/reshaping.cc
   optimizer/reversals.cc
   optimizer/simplify_loops.cc
+  optimizer/simplify_products.cc
+  optimizer/simplify_shapes.cc
   optimizer/step_masks.cc
   emitter/decompose.cc
   emitter/graphdef_writer.cc

@@ -19,6 +19,18 @@ bool FuseRecurrentLoops(Graph& graph, const Log& log);
 // Makes one bidirectional node of two that run over the same input in opposite directions.
 bool JoinDirections(Graph& graph);
 
+// Keeps one of each set of equal large weights of dense layers and embeddings.
+bool MergeEqualWeights(Graph& graph);
+
+// Makes a MatMul of each Einsum that is a matrix product, with the fewest Transposes around it.
+bool TurnEinsumIntoMatMul(Graph& graph);
+
+// Drops the Reshapes and Transposes that a MatMul can do without.
+bool SimplifyProducts(Graph& graph);
+
+// Makes a Clip, Relu, HardSigmoid or LeakyRelu of each spelling of them.
+bool FuseActivations(Graph& graph);
+
 // Makes a Gelu of each spelling of it. Below opset 20, gives it the form that runtimes recognise.
 bool FuseGelu(Graph& graph, int opset);
 
@@ -37,6 +49,12 @@ bool OptimizeLayout(Graph& graph);
 
 // Folds the Transpose in front of a flattening and a dense layer into that layer's weights.
 bool FoldTransposeIntoDense(Graph& graph);
+
+// Makes a GlobalAveragePool of the mean over a feature map.
+bool UseGlobalPools(Graph& graph);
+
+// Computes each run-time shape once, in int64, from the first tensors that have its sizes.
+bool SimplifyShapes(Graph& graph);
 
 // Picks the one ONNX op for what is spelled with several, or with a costlier one.
 bool ChooseCheaperOps(Graph& graph);

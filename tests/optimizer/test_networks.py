@@ -44,7 +44,7 @@ def test_written_out_batch_norm_and_flatten_leave_no_trace():
 
 
 def random_step(choose, x, earlier):
-    """One layout-sensitive op on an image. The number of channels is always known."""
+    """One op on an image that a pass may change. The number of channels is always known."""
     channels = x.shape[-1]
     weights = floats(choose.randint(1, 3), choose.randint(1, 3), channels, choose.randint(1, 4))
     axis = choose.randint(1, 3)
@@ -76,13 +76,24 @@ def random_step(choose, x, earlier):
         lambda: tf.gather(x, [0, 0], axis=axis),
         lambda: tf.nn.softmax(x, axis),
         lambda: tf.image.resize(x, [5, 4]),
+        lambda: tf.nn.gelu(x, choose.random() < 0.5),
+        lambda: x * tf.nn.relu6(x + 3) / 6,
+        lambda: tf.clip_by_value(tf.maximum(x, x / 4), -1, 2),
+        lambda: tf.nn.relu(x) - floats(channels) * tf.nn.relu(-x),
+        lambda: tf.nn.batch_normalization(
+            x, *tf.nn.moments(x, [3], keepdims=True), floats(channels), positives(channels), 0.5
+        ),
+        lambda: tf.tensordot(x, weights[0, 0], 1),
+        lambda: tf.einsum("abcd,de->acbe", x, weights[0, 0]),
+        lambda: tf.tanh(tf.einsum("abcd,aecd->abed", x, tf.sin(x)) / 8),
+        lambda: tf.reshape(x, [tf.shape(x)[0], tf.shape(x)[2], -1, channels]),
     ]
     return choose.choice(steps)()
 
 
 @pytest.mark.parametrize("free_sizes", [False, True])
-@pytest.mark.parametrize("seed", range(25))
-def test_random_layout_graphs(seed, free_sizes):
+@pytest.mark.parametrize("seed", range(36))
+def test_random_graphs(seed, free_sizes):
     def network(x):
         choose = random.Random(seed)
         tensors = [x]
@@ -92,5 +103,7 @@ def test_random_layout_graphs(seed, free_sizes):
 
     shapes = [[None, None, None, 3]] if free_sizes else None
     graph = Frozen(network, floats(2, 7, 6, 3), shapes=shapes)
-    model = convert(graph.save(), *graph.flags, "--opset", (11, 15, 21)[seed % 3])
-    assert_same(model(*graph.arrays), graph.expected())
+    expected = graph.expected()
+    for switch in ([], ["--no-optimize"]):
+        model = convert(graph.save(), *graph.flags, *switch, "--opset", (11, 15, 21)[seed % 3])
+        assert_same(model(*graph.arrays), expected)

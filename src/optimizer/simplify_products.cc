@@ -1,0 +1,70 @@
+#include "ir/axes.h"
+#include "ir/match.h"
+#include "onnx_ops/rewrite.h"
+#include "optimizer/passes.h"
+#include "optimizer/reshaping.h"
+
+namespace tf2onnx {
+namespace {
+
+bool IsMatrix(const Value* value) { return value->has_rank() && value->rank() == 2; }
+bool IsPositive(const Dim& dim) { return dim.is_static() && dim.value() > 0; }
+
+// tf.tensordot flattens all axes but the last around its MatMul, which takes any rank in ONNX.
+Value* WithoutFlattening(Builder& b, const Node& reshape) {
+  if (reshape.op != "Reshape" || !reshape.output()->has_rank()) return nullptr;
+  const Node* add = MadeOnlyForOneUserBy(reshape.input(0), "Add");
+  const std::optional<ConstantOperand> bias = add ? MatchConstantOperand(*add) : std::nullopt;
+  const Node* product = MadeOnlyForOneUserBy(bias ? bias->variable : reshape.input(0), "MatMul");
+  const Node* flatten = product != nullptr ? MadeBy(product->input(0), "Reshape") : nullptr;
+  if (flatten == nullptr || !IsMatrix(flatten->output()) || !IsMatrix(product->input(1))) {
+    return nullptr;
+  }
+  Value* weights = product->input(1);
+  Dims dims = reshape.output()->dims();
+  if (dims.size() < 3 || !IsPositive(weights->dim(0)) || !IsPositive(weights->dim(1)) ||
+      !dims.back().SameAs(weights->dim(1))) {
+    return nullptr;
+  }
+  if (bias && !SameDims(bias->constant->dims(), {dims.back()}) &&
+      !SameDims(bias->constant->dims(), {1, dims.back()})) {
+    return nullptr;
+  }
+  dims.back() = weights->dim(0);
+  Value* x = ReshapedTo(b, flatten->input(0), dims);
+  if (x == nullptr) return nullptr;
+  b.SetOrigin(product->name);
+  Value* y = b.Raw("MatMul", {x, weights}, {}, {reshape.output()->type})->output();
+  return bias ? b.Add(y, bias->constant) : y;
+}
+
+// (A B)' is B' A', which saves a Transpose where A and B come from one each.
+Value* WithOperandsSwapped(Builder& b, const Node& transpose) {
+  if (transpose.op != "Transpose") return nullptr;
+  const Ints& perm = transpose.attributes.Get<Ints>("perm");
+  const Node* product = MadeOnlyForOneUserBy(transpose.input(0), "MatMul");
+  if (product == nullptr || perm.size() < 2 || !IsIdentity(Ints(perm.begin(), perm.end() - 2))) {
+    return nullptr;
+  }
+  for (const Value* operand : product->inputs()) {
+    if (MadeOnlyForOneUserBy(operand, "Transpose") == nullptr || !operand->has_rank() ||
+        operand->rank() != std::ssize(perm)) {
+      return nullptr;
+    }
+  }
+  if (IsIdentity(perm) || !IsPositive(product->input(0)->dim(-1))) return nullptr;
+  b.SetOrigin(product->name);
+  return b.Op("MatMul",
+              {b.Transpose(product->input(1), perm), b.Transpose(product->input(0), perm)});
+}
+
+}  // namespace
+
+bool SimplifyProducts(Graph& graph) {
+  return RewriteNodes(graph, [](Builder& b, Node& node) {
+    Value* simpler = WithoutFlattening(b, node);
+    return OneOrNone(simpler != nullptr ? simpler : WithOperandsSwapped(b, node));
+  });
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,96 @@
+// Each size that a shape is built of is read from the first tensor that has it. Equal shapes are
+// then equal nodes, which are merged, and no detour through int32 remains.
+#include "absl/container/flat_hash_map.h"
+#include "ir/traversal.h"
+#include "onnx_ops/rewrite.h"
+#include "optimizer/passes.h"
+
+namespace tf2onnx {
+namespace {
+
+class SizeSources {
+ public:
+  void Add(Value* tensor) {
+    if (!tensor->has_rank() || tensor->type.list) return;
+    for (int64_t axis = 0; axis < tensor->rank(); ++axis) {
+      const Dim& dim = tensor->dim(axis);
+      if (dim.is_symbolic()) sources_.try_emplace(KeyOf(dim), Source{tensor, axis});
+    }
+  }
+
+  // A vector of int64, or null where no tensor has one of the sizes.
+  Value* Build(Builder& b, const Dims& sizes) const {
+    std::vector<std::pair<Value*, Ints>> runs;
+    for (const Dim& size : sizes) {
+      const auto found = sources_.find(KeyOf(size));
+      if (!size.is_static() && found == sources_.end()) return nullptr;
+      Value* tensor = size.is_static() ? nullptr : found->second.tensor;
+      if (runs.empty() || runs.back().first != tensor) runs.emplace_back(tensor, Ints{});
+      runs.back().second.push_back(tensor != nullptr ? found->second.axis : size.value());
+    }
+    Values parts;
+    for (const auto& [tensor, numbers] : runs) {
+      parts.push_back(tensor != nullptr ? b.Sizes(tensor, numbers) : b.Vector(numbers));
+    }
+    return parts.empty() ? nullptr : b.Concat(parts);
+  }
+
+ private:
+  using Key = std::tuple<int, int64_t, int64_t>;
+  struct Source {
+    Value* tensor;
+    int64_t axis;
+  };
+  static Key KeyOf(const Dim& dim) { return {dim.symbol(), dim.scale(), dim.offset()}; }
+
+  absl::flat_hash_map<Key, Source> sources_;
+};
+
+// Nothing is erased before the end, as a source may have no other use left.
+bool ReadSizesFromSources(Graph& graph) {
+  SizeSources sources;
+  for (Value* input : graph.inputs()) sources.Add(input);
+  Builder b(graph);
+  bool changed = false;
+  for (Node& node : graph.nodes()) {
+    Value* shape = node.op == "Cast" ? node.output() : nullptr;
+    if (shape != nullptr && shape->elements && shape->dtype() == DType::kInt64 &&
+        shape->rank() == 1) {
+      b.InsertBefore(&node);
+      b.SetOrigin(node.name);
+      if (Value* direct = sources.Build(b, *shape->elements)) {
+        shape->ReplaceUsesWith(direct);
+        changed = true;
+      }
+    }
+    for (Value* output : node.outputs()) sources.Add(output);
+  }
+  EraseUnusedNodes(graph);
+  return changed;
+}
+
+// A shape that has a -1 already, and otherwise only numbers and sizes that a 0 can copy.
+Value* WithConstantShape(Builder& b, const Node& node) {
+  if (node.op != "Reshape") return nullptr;
+  Value* x = node.input(0);
+  const std::optional<Dims>& sizes = node.input(1)->elements;
+  if (!sizes || node.input(1)->constant() != nullptr || !x->has_rank()) return nullptr;
+  Ints target;
+  for (const Dim& size : *sizes) {
+    const int64_t axis = std::ssize(target);
+    const bool copies = axis < x->rank() && size.SameAs(x->dim(axis));
+    if (size.Is(0) || (!size.is_static() && !copies)) return nullptr;
+    target.push_back(size.is_static() ? size.value() : 0);
+  }
+  return b.Raw("Reshape", {x, b.Vector(target)}, {}, {node.output()->type})->output();
+}
+
+}  // namespace
+
+bool SimplifyShapes(Graph& graph) {
+  const bool changed = RewriteNodes(
+      graph, [](Builder& b, Node& node) { return OneOrNone(WithConstantShape(b, node)); });
+  return ReadSizesFromSources(graph) || changed;
+}
+
+}  // namespace tf2onnx

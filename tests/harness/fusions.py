@@ -1,0 +1,32 @@
+"""Checks that a function becomes the expected ops, and still gives TensorFlow's results."""
+
+import pytest
+import tensorflow as tf
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+from harness.converter import assert_same, convert
+from harness.graphs import save
+
+
+def each(**functions):
+    return pytest.mark.parametrize("function", functions.values(), ids=functions)
+
+
+def converted(function, *arrays, opset, free=(), also=()):
+    """The axes in `free` have no fixed size. `also` holds more inputs to compare the results on."""
+    specs = [
+        tf.TensorSpec([None if i in free else n for i, n in enumerate(x.shape)], x.dtype)
+        for x in arrays
+    ]
+    traced = tf.function(lambda *xs: function(*xs), autograph=False).get_concrete_function(*specs)
+    frozen = convert_variables_to_constants_v2(traced)
+    model = convert(
+        save(frozen.graph.as_graph_def()),
+        *("--inputs", ",".join(x.name for x in frozen.inputs)),
+        *("--outputs", ",".join(y.name for y in frozen.outputs)),
+        *("--opset", opset),
+    )
+    for inputs in [arrays, *also]:
+        expected = tf.nest.flatten(traced(*map(tf.constant, inputs)))
+        assert_same(model(*inputs), [y.numpy() for y in expected])
+    return model

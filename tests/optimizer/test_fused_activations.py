@@ -1,0 +1,128 @@
+import math
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+import tf_keras
+from harness.fusions import converted, each
+from harness.graphs import floats
+
+X = np.concatenate([floats(6, 4) * 3, np.float32([[np.nan, np.inf, -np.inf, 0]])])
+ROOT_2, TANH_SCALE = math.sqrt(2), math.sqrt(2 / math.pi)
+erf, relu, relu6 = tf.math.erf, tf.nn.relu, tf.nn.relu6
+
+
+def ops_of(function, opset=20):
+    return converted(function, X, opset=opset, free=[0]).ops
+
+
+@each(
+    tensorflow=tf.nn.gelu,
+    keras2=tf_keras.activations.gelu,
+    keras3=keras.activations.gelu,
+    older_tensorflow=lambda x: 0.5 * x * (1 + erf(x / ROOT_2)),
+    bert=lambda x: x * (0.5 * (1 + erf(x / tf.sqrt(2.0)))),
+    halved_last=lambda x: (erf(x * (1 / ROOT_2)) + 1) * x / 2,
+)
+def test_exact_gelu(function):
+    assert ops_of(function) == {"Gelu": 1}
+    assert ops_of(function, 15) == {"Div": 1, "Erf": 1, "Add": 1, "Mul": 2}
+
+
+@each(
+    tensorflow=lambda x: tf.nn.gelu(x, True),
+    keras3=lambda x: keras.activations.gelu(x, True),
+    bert=lambda x: x * (0.5 * (1 + tf.tanh(TANH_SCALE * (x + 0.044715 * x**3)))),
+    gpt2=lambda x: 0.5 * x * (1 + tf.tanh(TANH_SCALE * (x + 0.044715 * tf.pow(x, 3)))),
+    factored=lambda x: 0.5 * x * (1 + tf.tanh(x * 0.7978845608 * (1 + 0.044715 * x * x))),
+)
+def test_tanh_gelu(function):
+    assert ops_of(function) == {"Gelu": 1}
+    assert ops_of(function, 15) == {"Pow": 1, "Tanh": 1, "Add": 2, "Mul": 4}
+
+
+@each(
+    keras2=tf_keras.activations.hard_sigmoid,
+    keras3=keras.activations.hard_sigmoid,
+    mobilenet=lambda x: tf_keras.layers.ReLU(6.0)(x + 3.0) * (1 / 6),
+    divided=lambda x: relu6(x + 3) / 6,
+)
+def test_hard_sigmoid(function):
+    assert ops_of(function, 7) == {"HardSigmoid": 1}
+
+
+@each(
+    keras3=keras.activations.hard_swish,
+    mobilenet=lambda x: x * (relu6(x + 3) * (1 / 6)),
+    slim=lambda x: x * relu6(x + np.float32(3)) * np.float32(1 / 6),
+)
+def test_hard_swish(function):
+    assert ops_of(function, 13) == {"HardSigmoid": 1, "Mul": 1}
+
+
+@each(
+    maximum=lambda x: tf.maximum(0.2 * x, x),
+    two_relus=lambda x: relu(x) - 0.2 * relu(-x),
+    two_halves=lambda x: 3 * tf.minimum(x, 0) + tf.maximum(0.0, x),
+    where_positive=lambda x: tf.where(x > 0, x, x * 0.2),
+    where_negative=lambda x: tf.where(x < 0, x / 5, x),
+    equal_slopes=lambda x: relu(x) + np.full(4, -0.25, "f") * relu(-x),
+)
+def test_leaky_relu(function):
+    assert ops_of(function) == {"LeakyRelu": 1}
+
+
+@pytest.mark.parametrize("library", [keras, tf_keras])
+@pytest.mark.parametrize(("slopes", "nodes"), [([0.1, 0.2, 0.3, 1], 2), ([-1, 2, 0.5, 3], 4)])
+def test_prelu(library, slopes, nodes):
+    layer = library.layers.PReLU()
+    layer.build(X.shape)
+    layer.set_weights([np.float32(slopes)])
+    assert ops_of(layer).total() == nodes
+
+
+@each(
+    by_value=lambda x: tf.clip_by_value(x, -1, 2),
+    raw=lambda x: tf.raw_ops.ClipByValue(t=x, clip_value_min=-1.0, clip_value_max=2.0),
+    keras2=tf_keras.layers.ReLU(2.0),
+    keras3=keras.layers.ReLU(2.0),
+    by_hand=lambda x: tf.minimum(tf.maximum(x, 0), 6),
+)
+def test_clip(function):
+    assert ops_of(function) == {"Clip": 1}
+
+
+@each(
+    gelu_scale=lambda x: 0.5 * x * (1 + erf(x / 1.414)),
+    gelu_sign=lambda x: 0.5 * x * (1 - erf(x / ROOT_2)),
+    gelu_other_factor=lambda x: 0.5 * tf.abs(x) * (1 + erf(x / ROOT_2)),
+    gelu_cube=lambda x: 0.5 * x * (1 + tf.tanh(TANH_SCALE * (x + 0.0447 * x**3))),
+    gelu_square=lambda x: 0.5 * x * (1 + tf.tanh(TANH_SCALE * (x + 0.044715 * x**2))),
+    gelu_more_axes=lambda x: np.float32([[[0.5]]]) * x * (1 + erf(x / ROOT_2)),
+    sigmoid_height=lambda x: relu6(x + 3) * 0.1667,
+    sigmoid_floor=lambda x: tf.clip_by_value(x + 3, 1, 6) / 6,
+    steep_maximum=lambda x: tf.maximum(x, 2 * x),
+    shifted_where=lambda x: tf.where(x > 1, x, x * 0.2),
+    swapped_where=lambda x: tf.where(x < 0, x, x * 0.2),
+    other_half=lambda x: relu(x) - 0.2 * relu(1 - x),
+    crossed_bounds=lambda x: tf.minimum(tf.maximum(x, 2), 1),
+)
+def test_near_misses(function):
+    assert not {"Gelu", "HardSigmoid", "LeakyRelu"} & set(ops_of(function))
+
+
+def test_float64_keeps_its_constants():
+    assert converted(lambda x: relu6(x + 3) / 6, X.astype("d"), opset=20).ops["HardSigmoid"] == 0
+
+
+@pytest.mark.parametrize("free", [(), (0, 1, 2)])
+def test_squeeze_and_excite_block_stays_channels_first(free):
+    def block(x):
+        x = tf.nn.gelu(tf.nn.conv2d(x, floats(3, 3, 3, 4), 1, "SAME"))
+        gate = tf.nn.conv2d(tf.reduce_mean(x, [1, 2], keepdims=True), floats(1, 1, 4, 4), 1, "SAME")
+        x = tf.nn.conv2d(x * relu6(gate + 3) / 6, floats(1, 1, 4, 2), 1, "SAME")
+        return tf.reduce_mean(x, [1, 2])
+
+    ops = converted(block, floats(2, 5, 6, 3), opset=20, free=free).ops
+    assert (ops["Transpose"], ops["GlobalAveragePool"], ops["HardSigmoid"]) == (1, 2, 1)
