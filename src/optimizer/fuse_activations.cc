@@ -133,7 +133,7 @@ Value* WithSlopes(Builder& b, Value* x, Value* slopes) {
     return nullptr;
   }
   const std::vector<double> numbers = slopes->constant()->ToDoubles();
-  if (numbers.empty() || !std::ranges::all_of(numbers, [](double n) { return std::isnormal(n); })) {
+  if (numbers.empty() || !std::ranges::all_of(numbers, [](double n) { return std::isfinite(n); })) {
     return nullptr;
   }
   const auto [least, most] = std::ranges::minmax(numbers);

@@ -69,7 +69,7 @@ bool ReadSizesFromSources(Graph& graph) {
   return changed;
 }
 
-// A shape that has a -1 already, and otherwise only numbers and sizes that a 0 can copy.
+// For a shape that holds only numbers, and sizes that a 0 can copy.
 Value* WithConstantShape(Builder& b, const Node& node) {
   if (node.op != "Reshape") return nullptr;
   Value* x = node.input(0);

@@ -65,7 +65,7 @@ def test_einsum_that_is_no_matrix_product(equation):
 
 def test_einsum_broadcasts_its_ellipsis():
     arrays = floats(1, 3, 4), floats(2, 4, 5)
-    assert converted(einsum("...bc,...cd->...bd"), *arrays, opset=15, free=[0]).ops == {"MatMul": 1}
+    assert converted(einsum("...bc,...cd->...bd"), *arrays, opset=15).ops == {"MatMul": 1}
 
 
 @pytest.mark.parametrize("library", [keras, tf_keras])
