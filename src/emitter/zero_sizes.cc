@@ -51,6 +51,10 @@ class DataDependence {
   ValueSet by_shape_;
 };
 
+bool HasZero(const Dims& dims) {
+  return std::ranges::any_of(dims, [](const Dim& dim) { return dim.Is(0); }) && !StaticSizes(dims);
+}
+
 void Guard(Builder& b, Node& reshape) {
   const int64_t rank = reshape.output()->rank();
   Value* shape = reshape.input(1);
@@ -68,7 +72,8 @@ void GuardZeroSizes(Graph& model, int opset) {
     Builder builder(graph);
     for (Node& node : graph.nodes()) {
       if (node.op != "Reshape" || !node.attributes.Has("allowzero") || !node.output()->has_rank() ||
-          node.output()->rank() == 0 || !dependence.OfElements(node.input(1))) {
+          node.output()->rank() == 0 ||
+          !(dependence.OfElements(node.input(1)) || HasZero(node.output()->dims()))) {
         continue;
       }
       builder.InsertBefore(&node);

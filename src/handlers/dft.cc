@@ -20,7 +20,7 @@ Value* LengthOf(Builder& b, Value* x) { return b.Sizes(x, {ResolveAxis(-1, x)});
 std::optional<int64_t> KnownLength(const Value* length) {
   const std::optional<Ints> known = ConstantInts(length);
   if (!known) return std::nullopt;
-  if (known->at(0) < 1 || known->at(0) > kLongest) {
+  if (known->at(0) < 0 || known->at(0) > kLongest) {
     FailInvalid("a Fourier transform can't have the length ", known->at(0));
   }
   return known->at(0);

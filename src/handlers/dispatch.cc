@@ -17,6 +17,9 @@ void RequireTensors(const NodeContext& context) {
   const Node& node = context.source();
   for (int64_t i = 0; i < context.input_count(); ++i) {
     if (context.input(i)->type.list) FailUnsupported("it can't take a list");
+    if (node.input(i)->dtype() == DType::kVariant && context.input(i)->dtype() != DType::kVariant) {
+      FailUnsupported("it can't take a variant");
+    }
     if (!ExistsInOnnx(context.input(i)->dtype())) {
       Fail(ErrorKind::kNotStatic, "it reads ", node.input(i)->name);
     }
@@ -32,7 +35,10 @@ const Handler& Choose(const NodeContext& node) {
   const Handler* complex = registry.Find(node.op(), Operands::kComplex);
   const Handler* lists = registry.Find(node.op(), Operands::kLists);
   const auto is_list = [](const Value* value) { return value->type.list.has_value(); };
-  if (lists != nullptr && (real == nullptr || std::ranges::any_of(node.inputs(), is_list))) {
+  const bool takes_lists =
+      std::ranges::any_of(node.inputs(), is_list) ||
+      std::ranges::count(node.source().inputs(), DType::kVariant, &Value::dtype) > 0;
+  if (lists != nullptr && (real == nullptr || takes_lists)) {
     return *lists;
   }
   if (real == nullptr && complex == nullptr) FailUnsupported(kNoHandler);

@@ -3,10 +3,13 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
+#include "absl/strings/strip.h"
 #include "handlers/registry.h"
 #include "ir/axes.h"
 #include "ir/match.h"
+#include "ir/traversal.h"
 #include "normalize/flow_ops.h"
 #include "onnx_ops/control_flow.h"
 
@@ -24,6 +27,11 @@ bool HoldsComplex(const NodeContext& node) {
   });
 }
 
+// The rows of a ragged tensor; see ragged_variants.cc.
+bool HoldsVariants(const NodeContext& node) {
+  return node.attr_or("element_dtype", DType::kUnknown) == DType::kVariant;
+}
+
 Value* WithComplexAxis(NodeContext& node, Value* shape) {
   Builder& b = node.builder();
   return HoldsComplex(node) ? b.Concat({shape, b.Vector({2})}) : shape;
@@ -32,7 +40,7 @@ Value* WithComplexAxis(NodeContext& node, Value* shape) {
 // A scalar -1 stands for an unknown rank.
 Value* ShapeInput(NodeContext& node, int64_t input) {
   Value* shape = node.input(input);
-  if (!shape->has_rank() || shape->rank() != 1) return nullptr;
+  if (!shape->has_rank() || shape->rank() != 1 || HoldsVariants(node)) return nullptr;
   return WithComplexAxis(node, node.builder().Int64(shape));
 }
 
@@ -45,7 +53,15 @@ Value* ShapeAttribute(NodeContext& node, std::string_view name, bool lacks_first
 }
 
 DType ElementType(const NodeContext& node, std::string_view attribute) {
-  const DType dtype = StorageType(node.attr<DType>(attribute));
+  DType dtype = StorageType(node.attr<DType>(attribute));
+  if (HoldsVariants(node)) {
+    std::set<DType> unpacked;
+    for (const Node* user : Downstream(node.source().outputs())) {
+      if (user->op == "RaggedTensorFromVariant")
+        unpacked.insert(user->attributes.Get<DType>("Tvalues"));
+    }
+    if (unpacked.size() == 1) dtype = StorageType(*unpacked.begin());
+  }
   if (!ExistsInOnnx(dtype)) FailUnsupported("lists of ", NameOf(dtype), " are not supported");
   return dtype;
 }
@@ -109,11 +125,21 @@ Value* ElementShape(NodeContext& node) {
 
 void RegisterTensorLists(Registry& registry) {
   const auto add = [&](const OpNames& ops, auto handler) {
-    registry.Add(ops, handler, Operands::kLists);
+    const auto checked = [handler](NodeContext& node) {
+      const bool serves_map_fn = IsOneOf(absl::StripPrefix(node.op(), "TensorList"),
+                                         {"Reserve", "FromTensor", "GetItem", "SetItem", "Stack"});
+      if (HoldsVariants(node) && !serves_map_fn)
+        FailUnsupported("it can't take a list of variants");
+      return handler(node);
+    };
+    registry.Add(ops, checked, Operands::kLists);
   };
   add("TensorListReserve", [](NodeContext& node) { return Reserve(node, Count(node, 1), 0); });
   add("EmptyTensorList", [](NodeContext& node) { return Reserve(node, Zero(node), 0); });
   add("TensorListFromTensor", [](NodeContext& node) {
+    if (HoldsVariants(node) && !node.input(0)->type.list)
+      Fail(ErrorKind::kNotStatic, "it must be given packed rows");
+    if (HoldsVariants(node)) return node.input(0);
     return ListFromTensor(node.builder(), node.input(0), ShapeInput(node, 1));
   });
   add("TensorListSetItem", [](NodeContext& node) {
@@ -133,6 +159,7 @@ void RegisterTensorLists(Registry& registry) {
   });
   add("TensorListElementShape", ElementShape);
   add("TensorListStack", [](NodeContext& node) {
+    if (HoldsVariants(node)) return node.input(0);
     return ListGather(node.builder(), node.input(0), nullptr, ShapeInput(node, 1));
   });
   add("TensorListGather", [](NodeContext& node) {

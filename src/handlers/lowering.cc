@@ -127,7 +127,9 @@ class Lowering {
   }
 
   void AddOutput(const Port& port, Value* value) {
-    if (value->type.list) list_outputs_.push_back(port.value);
+    if (value->type.list ||
+        (port.value->dtype() == DType::kVariant && value->dtype() != DType::kVariant))
+      list_outputs_.push_back(port.value);
     if (port.as_channels_first) {
       builder_.SetOrigin(port.value->producer()->name);
       const int64_t rank = ImageRank(port, value->type.shape, "--outputs-as-nchw");
@@ -155,8 +157,9 @@ class Lowering {
                  absl::StrCat("an input can't be of type ", NameOf(port.value->dtype())))});
     }
     for (const Value* output : list_outputs_) {
-      problems.push_back({output->producer(), Error(ErrorKind::kUnsupported,
-                                                    "an output can't be a list; stack it first")});
+      problems.push_back(
+          {output->producer(), Error(ErrorKind::kUnsupported,
+                                     "an output can't be a list or a variant; stack it first")});
     }
     for (const Value* output : hidden_outputs_) {
       problems.push_back(WhyHidden(*output));

@@ -34,6 +34,13 @@ Value* Append(Builder& b, Value* list, Value* item) {
   return Edit(b, "SequenceInsert", {list, item});
 }
 
+// After SequenceConstruct, ONNX would infer the first item's shape for all that a Loop adds.
+Value* SequenceOf(Builder& b, Value* first) {
+  const Type type = {first->dtype(), std::nullopt, ListType{}};
+  return Append(b, b.Raw("SequenceEmpty", {}, {{"dtype", first->dtype()}}, {type})->output(),
+                first);
+}
+
 Value* At(Builder& b, Value* list, Value* position) {
   return b.Raw("SequenceAt", {list, position}, {}, {{list->dtype(), std::nullopt}})->output();
 }
@@ -51,7 +58,7 @@ Value* IsBlank(Builder& b, Value* item) {
 Value* EmptyList(Builder& b, DType dtype, Value* element_shape) {
   Value* shape = b.Vector({0, kBlankMark});
   if (element_shape != nullptr) shape = b.Concat({shape, b.Add(element_shape, 1)});
-  return Edit(b, "SequenceConstruct", {Zeros(b, dtype, shape)});
+  return SequenceOf(b, Zeros(b, dtype, shape));
 }
 
 // Runs `step` on the list `count` times; not at all for a negative count.
@@ -198,7 +205,7 @@ class Expander {
 
   // The parts in a row, and the length of each.
   Values Joined(Value* no_rows, Value* count, const std::function<Value*(Builder&, Value*)>& part) {
-    const LoopStart start = {count, {Edit(b_, "SequenceConstruct", {no_rows})}};
+    const LoopStart start = {count, {SequenceOf(b_, no_rows)}};
     const Values found = BuildLoop(b_, start, [&](Builder& body, Value* i, const Values& now) {
       Value* next = part(body, i);
       return LoopStep{{Append(body, now[0], next)},

@@ -52,7 +52,16 @@ def unpack(packed, packed_rank, rank=1):
         Tvalues=tf.float32)  # fmt: skip
 
 
+def over_rows(values, splits):
+    rows = tf.RaggedTensor.from_row_splits(values, splits, validate=False)
+    spec = tf.RaggedTensorSpec([None, *values.shape[1:]], tf.float32, 0)
+    longer = tf.map_fn(lambda row: tf.concat([row, row[:1] * 2], 0), rows, fn_output_signature=spec)
+    sums = tf.map_fn(lambda row: tf.reduce_sum(row, 0), rows, fn_output_signature=tf.float32)
+    return longer.values, longer.row_splits, sums
+
+
 test_ragged = cases_test([
+    case("map_fn", over_rows, VALUES, INNER),
     case("two ragged axes", conversions, VALUES, OUTER, INNER),
     case("strings", conversions, WORDS, ints(INNER)),
     case("only empty rows", conversions, VALUES[:0], OUTER * 0),
@@ -75,5 +84,4 @@ test_ragged = cases_test([
 def test_other_uses_of_variants_are_refused_by_name():
     graph = Frozen(lambda v, s: unpack(pack(v, s)[1:], 0), VALUES, INNER)
     message = refusal(4, graph.save(), *graph.flags)
-    assert "straight to a RaggedTensorFromVariant" in message
-    assert "straight from a RaggedTensorToVariant" in message
+    assert "StridedSlice: it can't take a list" in message
