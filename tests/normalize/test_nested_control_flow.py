@@ -75,14 +75,16 @@ def test_a_random_program(seed, form):
         graph_def, flags = frozen_by_tensorflow(
             function, *map(tf.TensorSpec, shapes, ["float32", "int32"])
         )
-        model = convert(save(graph_def), *flags)
     else:
         build = old_form(function) if form == "frames" else function
         graph = Frozen(build, *INPUTS[0], shapes=shapes)
-        model = convert(graph.save(), *graph.flags)
+        graph_def, flags = graph.graph.as_graph_def(), graph.flags
     # Run eagerly, as a session hangs on some of these programs.
-    for arrays in INPUTS:
-        assert_same(model(*arrays), [function(*map(tf.constant, arrays))])
+    expected = [function(*map(tf.constant, arrays)) for arrays in INPUTS]
+    for optimizer in ([], ["--no-optimize"]):
+        model = convert(save(graph_def), *flags, *optimizer)
+        for arrays, result in zip(INPUTS, expected):
+            assert_same(model(*arrays), [result])
 
 
 def test_deep_nesting_converts_up_to_a_limit():
