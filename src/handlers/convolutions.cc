@@ -153,8 +153,9 @@ void RegisterConvolutions(Registry& registry) {
   registry.Add(
       {"Conv2DBackpropInput", "Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput"},
       TransposedConvolution);
-  registry.Limit({"Conv2D", "Conv3D", "DepthwiseConv2dNative", "Conv2DBackpropInput", "Conv3DBackpropInputV2",
-                  "DepthwiseConv2dNativeBackpropInput"}, "the filter's shape must be static");
+  registry.Limit({"Conv2D", "Conv3D", "DepthwiseConv2dNative", "Conv2DBackpropInput",
+                  "Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput"},
+                 "the filter's shape must be static");
 }
 
 }  // namespace tf2onnx

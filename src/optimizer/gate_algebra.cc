@@ -180,7 +180,9 @@ Affine GateAlgebra::AsAffine(Columns columns) {
   if (Value* bias = ConstantColumns(columns)) return {.bias = bias};
   const Affine as_it_is = {.rests = {{columns, nullptr}}};
   const Node* node = columns.value->producer();
-  if (node == nullptr || !WidthOf(columns.value) || columns.value == kept_whole_ || --steps_left_ < 0) return as_it_is;
+  if (node == nullptr || !WidthOf(columns.value) || columns.value == kept_whole_ ||
+      --steps_left_ < 0)
+    return as_it_is;
   if (node->op == "MatMul") return OfProduct(*node, columns).value_or(as_it_is);
   if (node->op == "Mul" || node->op == "Div") return OfScaling(*node, columns).value_or(as_it_is);
   const auto fits = [&](const Value* operand) {

@@ -64,7 +64,7 @@ class GateAlgebra {
   Builder& b_;
   const LoopView& loop_;
   int64_t hidden_size_;
-const Value* kept_whole_ = nullptr;
+  const Value* kept_whole_ = nullptr;
   // Bounds the work, and the depth of the recursion.
   int steps_left_ = 2000;
 };

@@ -45,7 +45,7 @@ class CellMatcher {
     for (const auto& [output, squashed] : Operands(hidden_.next, "Mul")) {
       const Gate last = GateOf(squashed);
       if (!last.argument.IsAllOf(cell.next)) continue;
-algebra_.KeepWhole(cell.next);
+      algebra_.KeepWhole(cell.next);
       for (const auto& [kept, added] : Operands(cell.next, "Add")) {
         Value* forget = Cofactor(kept, cell.current);
         if (forget == nullptr) continue;

@@ -35,7 +35,9 @@ def einsum(equation):
 def test_einsum_with_weights(equation, transposes, reshapes):
     x, weights = operands(equation)
     free = [0] if "." in equation else [0, 1]
-    model = converted(lambda x: einsum(equation)(x, weights), x, opset=15, free=free, also=[[x[:0]]])
+    model = converted(
+        lambda x: einsum(equation)(x, weights), x, opset=15, free=free, also=[[x[:0]]]
+    )
     assert model.ops == Counter(MatMul=1, Transpose=transposes, Reshape=reshapes)
 
 
