@@ -183,19 +183,15 @@ Value* FromBatchNorm(Builder& b, const Node& reshape) {
     return nullptr;
   }
   const Dims& dims = reshape.output()->dims();
-  Dim count = 1;
-  for (int64_t axis = std::ssize(dims) - 1; axis >= 0; --axis) {
-    count = count * dims[axis];
-    if (!count.SameAs(rows->dim(2))) continue;
-    Value* source = Skipping("Reshape", Skipping("Cast", rows));
-    Value* x = ReshapedTo(b, source, dims);
-    if (x == nullptr && reshape.attributes.Has("allowzero")) {
-      x = b.Refine(b.Reshape(source, reshape.input(1)), dims);
-    }
-    Value* y = x ? Normalized(b, {b.Cast(x, rows->dtype()), axis}, sum->number) : nullptr;
-    return y != nullptr ? b.Cast(y, reshape.output()->dtype()) : nullptr;
+  const std::optional<int64_t> axis = AxesInFrontOf(rows->dim(2), dims);
+  if (!axis) return nullptr;
+  Value* source = Skipping("Reshape", Skipping("Cast", rows));
+  Value* x = ReshapedTo(b, source, dims);
+  if (x == nullptr && reshape.attributes.Has("allowzero")) {
+    x = b.Refine(b.Reshape(source, reshape.input(1)), dims);
   }
-  return nullptr;
+  Value* y = x ? Normalized(b, {b.Cast(x, rows->dtype()), *axis}, sum->number) : nullptr;
+  return y != nullptr ? b.Cast(y, reshape.output()->dtype()) : nullptr;
 }
 
 }  // namespace

@@ -12,4 +12,13 @@ Value* ReshapedTo(Builder& builder, Value* x, const Dims& dims) {
   return y->constant() != nullptr ? y : builder.Refine(y, dims);
 }
 
+std::optional<int64_t> AxesInFrontOf(const Dim& count, const Dims& dims) {
+  Dim held = 1;
+  for (int64_t axis = std::ssize(dims) - 1; axis >= 0; --axis) {
+    held = held * dims[axis];
+    if (held.SameAs(count)) return axis;
+  }
+  return std::nullopt;
+}
+
 }  // namespace tf2onnx

@@ -21,21 +21,23 @@ Value* WithoutFlattening(Builder& b, const Node& reshape) {
     return nullptr;
   }
   Value* weights = product->input(1);
-  Dims dims = reshape.output()->dims();
-  if (dims.size() < 3 || !IsPositive(weights->dim(0)) || !IsPositive(weights->dim(1)) ||
-      !dims.back().SameAs(weights->dim(1))) {
+  const Dim& columns = weights->dim(1);
+  const std::optional<int64_t> leading = AxesInFrontOf(columns, reshape.output()->dims());
+  if (!leading || *leading < 2 || !IsPositive(weights->dim(0)) || !IsPositive(columns)) {
     return nullptr;
   }
-  if (bias && !SameDims(bias->constant->dims(), {dims.back()}) &&
-      !SameDims(bias->constant->dims(), {1, dims.back()})) {
+  if (bias && !SameDims(bias->constant->dims(), {columns}) &&
+      !SameDims(bias->constant->dims(), {1, columns})) {
     return nullptr;
   }
-  dims.back() = weights->dim(0);
+  Dims dims = Pick(reshape.output()->dims(), Iota(0, *leading));
+  dims.push_back(weights->dim(0));
   Value* x = ReshapedTo(b, flatten->input(0), dims);
   if (x == nullptr) return nullptr;
+  dims.back() = columns;
   b.SetOrigin(product->name);
-  Value* y = b.Raw("MatMul", {x, weights}, {}, {reshape.output()->type})->output();
-  return bias ? b.Add(y, bias->constant) : y;
+  Value* y = b.Raw("MatMul", {x, weights}, {}, {{x->dtype(), dims}})->output();
+  return ReshapedTo(b, bias ? b.Add(y, bias->constant) : y, reshape.output()->dims());
 }
 
 // (A B)' is B' A', which saves a Transpose where A and B come from one each.

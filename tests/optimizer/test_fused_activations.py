@@ -74,7 +74,9 @@ def test_leaky_relu(function):
 
 
 @pytest.mark.parametrize("library", [keras, tf_keras])
-@pytest.mark.parametrize(("slopes", "nodes"), [([0.1, 0.2, 0.3, 1], 2), ([-1, 2, 0, 3], 4), ([0] * 4, 1)])
+@pytest.mark.parametrize(
+    ("slopes", "nodes"), [([0.1, 0.2, 0.3, 1], 2), ([-1, 2, 0, 3], 4), ([0] * 4, 1)]
+)
 def test_prelu(library, slopes, nodes):
     layer = library.layers.PReLU()
     layer.build(X.shape)

@@ -35,8 +35,17 @@ def einsum(equation):
 def test_einsum_with_weights(equation, transposes, reshapes):
     x, weights = operands(equation)
     free = [0] if "." in equation else [0, 1]
-    model = converted(lambda x: einsum(equation)(x, weights), x, opset=15, free=free, also=[[x[:0]]])
+    model = converted(
+        lambda x: einsum(equation)(x, weights), x, opset=15, free=free, also=[[x[:0]]]
+    )
     assert model.ops == Counter(MatMul=1, Transpose=transposes, Reshape=reshapes)
+
+
+@pytest.mark.parametrize("equation", ["abc,cde->abde", "abcd,cde->abe"])
+def test_einsum_before_opset_12(equation):
+    x, weights = operands(equation)
+    model = converted(lambda x: einsum(equation)(x, weights), x, opset=7, free=[0, 1])
+    assert model.ops == {"MatMul": 1, "Reshape": 1}
 
 
 @pytest.mark.parametrize(
