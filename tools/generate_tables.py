@@ -65,6 +65,9 @@ def kernel_rows_of(schema: Any, kernels: list[Any]) -> Iterator[str]:
     matching = [k for k in kernels if k.version_range[0] <= version <= k.version_range[1]]
     # An open-ended kernel serves only the schema version that it was written for.
     matching = [k for k in matching if k.version_range[1] < 1000 or k.version_range[0] == version]
+    if schema.name == "HardSwish":  # ONNX Runtime inlines it as HardSigmoid and Mul.
+        yield f"{schema.name} {version} 0 0 float16,float32"
+        return
     if schema.deprecated or not matching:
         yield f"{schema.name} {version}"
         return

@@ -124,13 +124,16 @@ int64_t EllipsisRank(const Labelled& input) {
   return std::ranges::count_if(input.labels, [](int64_t label) { return label < 0; });
 }
 
-// ONNX's Einsum wants ellipses of one rank, and ONNX Runtime's crashes on some empty inputs.
+// ONNX infers a wrong shape where ellipses broadcast, and ONNX Runtime crashes on some empty
+// inputs.
 bool SuitsOnnxEinsum(const Labelled& left, const Labelled& right) {
   const auto is_empty = [](const Labelled& input) {
     return std::ranges::any_of(input.value->dims(), [](const Dim& dim) { return dim.Is(0); });
   };
-  const auto [fewer, more] = std::minmax({EllipsisRank(left), EllipsisRank(right)});
-  return fewer == more && !is_empty(left) && !is_empty(right);
+  const auto ellipsis = [](const Labelled& input) {
+    return Pick(input.value->dims(), input.AxesOf(Iota(-EllipsisRank(input), 0)));
+  };
+  return SameDims(ellipsis(left), ellipsis(right)) && !is_empty(left) && !is_empty(right);
 }
 
 Value* Einsum(NodeContext& node) {

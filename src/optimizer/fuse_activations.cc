@@ -81,6 +81,19 @@ Value* WithHardSigmoid(Builder& b, const Node& node) {
   return nullptr;
 }
 
+Value* AsHardSwish(Builder& b, const Node& node) {
+  if (node.op != "Mul") return nullptr;
+  for (const int side : {0, 1}) {
+    Value* x = node.input(side);
+    const Node* gate = MadeOnlyForOneUserBy(node.input(1 - side), "HardSigmoid");
+    if (gate != nullptr && gate->input(0) == x &&
+        IsAbout(gate->attributes.Get<float>("alpha"), 1.0 / 6, x->dtype())) {
+      return b.Raw("HardSwish", {x}, {}, {x->type})->output();
+    }
+  }
+  return nullptr;
+}
+
 Value* LeakyRelu(Builder& b, Value* x, double alpha) {
   return b.Op("LeakyRelu", {x}, {{"alpha", static_cast<float>(alpha)}});
 }
@@ -175,11 +188,12 @@ bool Rewrite(Graph& graph, std::initializer_list<Value* (*)(Builder&, const Node
 
 }  // namespace
 
-bool FuseActivations(Graph& graph) {
+bool FuseActivations(Graph& graph, int opset) {
   const bool clipped = Rewrite(graph, {AsClip});
-  return Rewrite(graph,
-                 {WithHardSigmoid, LeakyReluFromMax, LeakyReluFromWhere, RectifierFromSum}) ||
-         clipped;
+  const bool fused =
+      Rewrite(graph, {WithHardSigmoid, LeakyReluFromMax, LeakyReluFromWhere, RectifierFromSum});
+  if (fused && opset >= 14) Rewrite(graph, {AsHardSwish});
+  return clipped || fused;
 }
 
 }  // namespace tf2onnx

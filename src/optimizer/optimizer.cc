@@ -25,7 +25,7 @@ std::vector<Pass> Passes(int opset, const Log& log) {
       {"merge-weights", MergeEqualWeights},
       {"einsum-to-matmul", TurnEinsumIntoMatMul},
       {"simplify-products", SimplifyProducts},
-      {"fuse-activations", FuseActivations},
+      {"fuse-activations", [opset](Graph& graph) { return FuseActivations(graph, opset); }},
       {"fuse-gelu", [opset](Graph& graph) { return FuseGelu(graph, opset); }},
       {"fuse-layer-norm", [opset](Graph& graph) { return FuseLayerNormalization(graph, opset); }},
       {"fold-affine", FoldAffineIntoWeights},

@@ -28,8 +28,8 @@ bool TurnEinsumIntoMatMul(Graph& graph);
 // Drops the Reshapes and Transposes that a MatMul can do without.
 bool SimplifyProducts(Graph& graph);
 
-// Makes a Clip, Relu, HardSigmoid or LeakyRelu of each spelling of them.
-bool FuseActivations(Graph& graph);
+// Makes a Clip, Relu, HardSigmoid, HardSwish or LeakyRelu of each spelling of them.
+bool FuseActivations(Graph& graph, int opset);
 
 // Makes a Gelu of each spelling of it. Below opset 20, gives it the form that runtimes recognise.
 bool FuseGelu(Graph& graph, int opset);

@@ -78,6 +78,8 @@ test_edges = cases_test([
     case("softmax", lambda x: [nn.softmax(x), nn.log_softmax(x[:4])], MASKED),
     *[case(f"moving {x.shape}", moved, x) for x in EMPTY],
     *[case(f"multiplying {x.shape}", multiplied, x) for x in EMPTY],
+    case("einsum that broadcasts", lambda a, b: einsum("...i,...i->...i", a, b),
+         floats(1, 3), floats(4, 3)),
     *[case(f"einsum {x.shape}", lambda x: [einsum(f"abc,adc->{y}", x, x) for y in ("abd", "bd")], x,
            fixed=(0, 1, 2)) for x in EMPTY],
     case("mirroring an empty batch", lambda x: [

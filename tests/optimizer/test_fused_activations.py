@@ -59,6 +59,7 @@ def test_hard_sigmoid(function):
 )
 def test_hard_swish(function):
     assert ops_of(function, 13) == {"HardSigmoid": 1, "Mul": 1}
+    assert ops_of(function, 14) == ops_of(function, 22) == {"HardSwish": 1}
 
 
 @each(
