@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from harness.complexes import complexes
-from harness.converter import assert_same, convert, refusal
+from harness.converter import assert_same, convert
 from harness.graphs import Frozen, floats, ints, positives
 from harness.op_cases import case, cases_test
 
@@ -72,6 +72,7 @@ test_fourier_transforms = cases_test([
     case("float64", real_transforms([8], [10]),
          floats(2, 10, dtype=np.float64), complexes(2, 6, dtype=np.complex128)),
     case("no samples", tf.signal.rfft, floats(2, 0)),
+    case("cut to no samples", lambda x: raw.RFFT(input=x, fft_length=[0]), floats(4)),
     case("padded", lambda x: tf.signal.rfft(x, [32]), floats(2, 20)),
     case("the angle of a real bin", lambda x: tf.math.angle(tf.signal.rfft(x)), floats(16, 10)),
     case("stft and back", there_and_back, floats(2, 150)),
@@ -89,8 +90,3 @@ def test_dft_is_used_where_the_opset_has_it(opset, count):
     model = convert(graph.save(), *graph.flags, "--opset", opset)
     assert model.ops["DFT"] == count
     assert_same(model(*graph.arrays), graph.expected())
-
-
-def test_a_length_of_zero_is_refused():
-    graph = Frozen(lambda x: raw.RFFT(input=x, fft_length=[0]), floats(4))
-    assert "fft_length must be positive" in refusal(3, graph.save(), *graph.flags)
