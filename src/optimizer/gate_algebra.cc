@@ -178,7 +178,7 @@ std::optional<Affine> GateAlgebra::OfScaling(const Node& scaling, const Columns&
 Affine GateAlgebra::AsAffine(Columns columns) {
   columns = Traced(columns);
   if (Value* bias = ConstantColumns(columns)) return {.bias = bias};
-  const Affine as_it_is = {.rests = {{columns, nullptr}}};
+  Affine as_it_is = {.rests = {{columns, nullptr}}};
   const Node* node = columns.value->producer();
   if (node == nullptr || !WidthOf(columns.value) || columns.value == kept_whole_ ||
       --steps_left_ < 0)

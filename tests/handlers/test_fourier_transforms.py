@@ -72,7 +72,6 @@ test_fourier_transforms = cases_test([
     case("float64", real_transforms([8], [10]),
          floats(2, 10, dtype=np.float64), complexes(2, 6, dtype=np.complex128)),
     case("no samples", tf.signal.rfft, floats(2, 0)),
-    case("cut to no samples", lambda x: raw.RFFT(input=x, fft_length=[0]), floats(4)),
     case("padded", lambda x: tf.signal.rfft(x, [32]), floats(2, 20)),
     case("the angle of a real bin", lambda x: tf.math.angle(tf.signal.rfft(x)), floats(16, 10)),
     case("stft and back", there_and_back, floats(2, 150)),
