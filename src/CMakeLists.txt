@@ -3,6 +3,7 @@ add_library(tf2onnx STATIC
   base/file_system.cc
   base/mapped_file.cc
   base/text.cc
+  base/text_encoding.cc
   ir/attribute.cc
   ir/axes.cc
   ir/dim.cc

@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <fnmatch.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <numeric>
@@ -9,30 +8,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/strip.h"
-#include "base/error.h"
 
 namespace tf2onnx {
 namespace {
-
-std::string FromUtf16(std::string_view bytes) {
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<intptr_t>(converter) == -1) {
-    FailInvalid("this system can't decode UTF-16; save the file as UTF-8");
-  }
-  std::string text(bytes.size() * 2, '\0');
-  char* in = const_cast<char*>(bytes.data());
-  char* out = text.data();
-  size_t in_left = bytes.size();
-  size_t out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (in_left > 0) FailInvalid("the UTF-16 text is damaged at byte ", bytes.size() - in_left);
-  text.resize(text.size() - out_left);
-  return text;
-}
 
 size_t EditDistance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
@@ -56,11 +37,6 @@ std::string_view TakeNumber(std::string_view& text) {
 }
 
 }  // namespace
-
-std::string DecodeText(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return FromUtf16(bytes);
-  return std::string(absl::StripPrefix(bytes, "\xef\xbb\xbf"));
-}
 
 std::vector<std::string> NearestNames(std::string_view name,
                                       const std::vector<std::string>& candidates) {

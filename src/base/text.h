@@ -7,9 +7,6 @@
 
 namespace tf2onnx {
 
-// Drops a byte order mark, and converts from UTF-16 where the mark says so.
-std::string DecodeText(std::string_view bytes);
-
 // The candidates that `name` is most likely a misspelling of, best first.
 std::vector<std::string> NearestNames(std::string_view name,
                                       const std::vector<std::string>& candidates);

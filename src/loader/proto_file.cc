@@ -4,7 +4,7 @@
 
 #include "absl/strings/cord.h"
 #include "base/error.h"
-#include "base/text.h"
+#include "base/text_encoding.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/text_format.h"
 #include "loader/format.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text_encoding.h"
 #include "gmock/gmock.h"
 
 namespace tf2onnx {
@@ -12,10 +13,12 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 using namespace std::string_view_literals;
 
-TEST(DecodeText, DropsTheMarkAndConvertsUtf16) {
+TEST(DecodeText, DropsTheMarkAndConvertsToUtf8) {
   EXPECT_EQ(DecodeText("\xef\xbb\xbfnode"), "node");
   EXPECT_EQ(DecodeText("\xff\xfeh\0\xe9\0"sv), "h\xc3\xa9");
   EXPECT_EQ(DecodeText("\xfe\xff\0h\0i"sv), "hi");
+  EXPECT_EQ(DecodeText("\xff\xfe\0\0h\0\0\0"sv), "h");
+  EXPECT_EQ(DecodeText("\xff\xfe"), "");
   EXPECT_THROW(DecodeText("\xff\xfeh\0i"sv), Error);
 }
 
