@@ -21,6 +21,11 @@ find_package(Snappy REQUIRED CONFIG)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
 add_link_options(LINKER:--as-needed)
 
+option(TF2ONNX_SANITIZE "Build with ASan and UBSan, and build the fuzz targets; needs clang" OFF)
+if(TF2ONNX_SANITIZE)
+  include(tests/fuzz/sanitizers.cmake)
+endif()
+
 add_subdirectory(proto)
 add_subdirectory(src)
 if(TF2ONNX_BUILD_TESTS)

@@ -16,3 +16,5 @@ target_link_libraries(unit_tests PRIVATE tf2onnx tf2onnx_proto absl::crc32c Snap
 # Test code is quicker to compile than to optimize.
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit_tests COMMAND unit_tests)
+
+add_subdirectory(fuzz)

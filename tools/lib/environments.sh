@@ -70,18 +70,22 @@ need_dev_environment() { install_once "$dev_env" install_dev_environment; }
 
 # build PRESET [TARGET...]: prints nothing when there is nothing to do.
 build() {
-  local preset=$1 folder=$root/build/$1
+  local preset=$1 folder=$root/build/$1 environments=$build_env
   shift
   install_once "$build_env" install_build_environment
+  if [[ $preset == sanitize ]]; then
+    need_dev_environment
+    environments+=" $dev_env"
+  fi
   mkdir -p "$folder"
   (
     flock 9
     cd "$root"
-    export TF2ONNX_CPP_ENV=$build_env PATH=$build_env/bin:$PATH
+    export TF2ONNX_CPP_ENV=$build_env TF2ONNX_CPP_DEV_ENV=$dev_env PATH=$build_env/bin:$PATH
     export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root
-    if [[ $(cat "$folder/.environment" 2>/dev/null) != "$build_env" ]]; then
+    if [[ $(cat "$folder/.environment" 2>/dev/null) != "$environments" ]]; then
       cmake --fresh --preset "$preset" --log-level=WARNING >&2
-      echo "$build_env" >"$folder/.environment"
+      echo "$environments" >"$folder/.environment"
     fi
     if [[ $(ninja -C "$folder" -n "$@") != *"no work to do"* ]]; then
       ninja -C "$folder" -j "$(nproc)" "$@" >&2

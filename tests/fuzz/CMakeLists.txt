@@ -1,0 +1,34 @@
+# Each NAME_fuzzer.cc is a libFuzzer target, and the other files are what they share.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}")
+file(GLOB fuzzers *_fuzzer.cc)
+file(GLOB shared_sources *.cc)
+list(REMOVE_ITEM shared_sources ${fuzzers})
+
+add_library(fuzzing STATIC EXCLUDE_FROM_ALL ${shared_sources})
+target_include_directories(fuzzing
+  PUBLIC "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(fuzzing PUBLIC tf2onnx tf2onnx_proto absl::crc32c absl::log_globals Snappy::snappy)
+if(NOT TF2ONNX_SANITIZE)
+  # Never built, but this way the linter learns their flags.
+  target_sources(fuzzing PRIVATE ${fuzzers})
+  return()
+endif()
+
+# Parsing these is two thirds of the time that a file takes.
+target_precompile_headers(tf2onnx PRIVATE
+  <algorithm> <cmath> <ranges> <set> <absl/container/flat_hash_map.h>
+  <absl/container/flat_hash_set.h> <absl/strings/str_format.h> <absl/strings/str_join.h>
+  <absl/strings/str_split.h> <google/protobuf/generated_message_reflection.h>
+  <google/protobuf/map_field.h> <google/protobuf/message.h> <ir/graph.h>)
+target_precompile_headers(unit_tests PRIVATE <harness/ir_text.h>)
+target_precompile_headers(fuzzing REUSE_FROM tf2onnx)
+
+add_custom_target(fuzzers)
+foreach(source ${fuzzers})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_precompile_headers(${name} REUSE_FROM tf2onnx)
+  target_link_libraries(${name} PRIVATE fuzzing)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()
