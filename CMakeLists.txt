@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tf2onnx-cpp VERSION 0.1.0 LANGUAGES CXX)
 
 option(TF2ONNX_BUILD_TESTS "Build the unit tests" ON)
+option(TF2ONNX_USE_MIMALLOC "Give the command a faster allocator; off for sanitizers" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -16,6 +17,11 @@ find_package(CLI11 REQUIRED CONFIG)
 find_package(spdlog REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
 find_package(Snappy REQUIRED CONFIG)
+find_package(miniz REQUIRED CONFIG)
+find_package(Threads REQUIRED)
+if(TF2ONNX_USE_MIMALLOC)
+  find_package(mimalloc REQUIRED CONFIG)
+endif()
 
 # Without contraction, folded weights are the same bytes on every processor.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)

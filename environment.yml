@@ -9,6 +9,8 @@ dependencies:
   - spdlog=1.17
   - nlohmann_json=3.12
   - snappy=1.2
+  - miniz=3.1
+  - mimalloc=3.4
   - gtest=1.17
   - gmock=1.17
   - gxx_linux-64=14

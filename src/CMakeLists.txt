@@ -220,7 +220,7 @@ target_link_libraries(tf2onnx
   PUBLIC absl::status absl::statusor
   PRIVATE tf2onnx_proto ONNX::onnx ONNX::onnx_proto absl::cleanup absl::cord absl::flat_hash_map
           absl::flat_hash_set absl::node_hash_map absl::strings absl::str_format absl::crc32c
-          Snappy::snappy)
+          Snappy::snappy miniz::miniz Threads::Threads)
 
 # The loops that every weight goes through.
 set_source_files_properties(onnx_ops/tensor_math.cc onnx_ops/tensor_movement.cc
@@ -239,8 +239,13 @@ add_executable(tf2onnx-cpp
   cli/flags.cc
   cli/json.cc
   cli/main.cc
+  cli/progress_bar.cc
   cli/summaries.cc)
 target_include_directories(tf2onnx-cpp PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(tf2onnx-cpp
   PRIVATE tf2onnx CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json absl::log_globals
           absl::str_format)
+if(TF2ONNX_USE_MIMALLOC)
+  target_sources(tf2onnx-cpp PRIVATE cli/allocator.cc)
+  target_link_libraries(tf2onnx-cpp PRIVATE mimalloc)
+endif()

@@ -32,6 +32,16 @@ ExitCode ExitCodeOf(const absl::Status& status);
 enum class Severity { kDetail, kNotice, kWarning };
 using MessageHandler = std::function<void(Severity, const std::string&)>;
 
+struct Progress {
+  // "reading", "converting" or "writing".
+  std::string step;
+  // In bytes. The total is 0 where it is unknown.
+  int64_t done = 0;
+  int64_t total = 0;
+};
+// It may be called from another thread, but from one at a time.
+using ProgressHandler = std::function<void(const Progress&)>;
+
 // Where the model is, and which part of it is wanted. The fields are the command's flags of the
 // same names; an entry of a list may itself be a list with commas.
 struct Source {

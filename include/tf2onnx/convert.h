@@ -31,6 +31,12 @@ struct ConvertOptions {
   std::string dump_ir;
   // Puts the weights into a file beside the model, as is always done past 2 GiB.
   bool external_data = false;
+  // With an output that ends in ".zip", an archive of the model and its weights; else as
+  // `external_data`.
+  bool large_model = false;
+  // Stores the weights and computes in float16. Inputs and outputs keep their types.
+  bool fp16 = false;
+  ProgressHandler on_progress;
 };
 
 struct Conversion {

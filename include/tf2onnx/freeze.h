@@ -13,6 +13,7 @@ struct FreezeOptions {
   // Empty: the model's name with ".frozen.pb", in the current folder.
   std::string output;
   MessageHandler on_message;
+  ProgressHandler on_progress;
 };
 
 struct FrozenGraph {

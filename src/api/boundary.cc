@@ -47,12 +47,14 @@ ExitCode ExitCodeOf(const absl::Status& status) {
   }
 }
 
-Log ToLog(const MessageHandler& handler) {
-  if (!handler) return {};
-  return Log([handler](Log::Level level, const std::string& text) {
+Log ToLog(const MessageHandler& handler, const ProgressHandler& on_progress) {
+  const auto message = [handler](Log::Level level, const std::string& text) {
     Severity severity = level == Log::Level::kDetail ? Severity::kDetail : Severity::kNotice;
     if (level == Log::Level::kWarning) severity = Severity::kWarning;
-    handler(severity, text);
+    if (handler) handler(severity, text);
+  };
+  return Log(message, [on_progress](const char* step, int64_t done, int64_t total) {
+    if (on_progress) on_progress({step, done, total});
   });
 }
 

@@ -12,7 +12,7 @@
 namespace tf2onnx {
 
 absl::Status ToStatus(const Error& error);
-Log ToLog(const MessageHandler& handler);
+Log ToLog(const MessageHandler& handler, const ProgressHandler& on_progress = nullptr);
 TensorInfo ToTensorInfo(const Declaration& declaration);
 TensorInfo ToTensorInfo(std::string name, const Type& type, const Symbols* symbols = nullptr);
 

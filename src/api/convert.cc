@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "api/boundary.h"
 #include "api/diagnosis.h"
 #include "api/frozen_graph.h"
@@ -87,14 +88,24 @@ bool IsSameDestination(const std::string& a, const std::string& b) {
          (BaseName(a) == BaseName(b) && IsSameFile(folder(a), folder(b)));
 }
 
+WeightStorage StorageOf(const ConvertOptions& options, const std::string& path, const Log& log) {
+  if (absl::EndsWithIgnoreCase(path, ".zip")) {
+    if (options.large_model) return WeightStorage::kZip;
+    log.Warn(path, " will not be a zip archive; --large_model writes one");
+  }
+  return options.external_data || options.large_model ? WeightStorage::kDataFile
+                                                      : WeightStorage::kInside;
+}
+
 Conversion ConvertOrThrow(const ConvertOptions& options) {
   if (options.opset && (*options.opset < kLowestOpset || *options.opset > kNewestOpset)) {
     FailUsage("--opset must be from ", kLowestOpset, " to ", kNewestOpset, ", not ",
               *options.opset);
   }
   const TranslationSettings settings = {CustomOps::Parse(options.custom_ops, options.extra_opsets),
-                                        options.optimize, !options.dump_ir.empty()};
-  const Log log = ToLog(options.on_message);
+                                        options.optimize, !options.dump_ir.empty(), options.fp16};
+  const Log log = ToLog(options.on_message, options.on_progress);
+  log.Progress("reading");
   SourceModel model = OpenModel(options.source, log);
   const Interface interface = InterfaceOf(options, model, log);
   Conversion conversion;
@@ -103,6 +114,7 @@ Conversion ConvertOrThrow(const ConvertOptions& options) {
   if (!frozen_path.empty() && IsSameDestination(frozen_path, conversion.path))
     FailUsage("--output and --output_frozen_graph are the same file");
 
+  log.Progress("converting");
   const Translation translation =
       TranslateAtFittingOpset(model.path, interface, options.opset, settings, log);
   if (settings.keep_stages) DumpStages(translation, options.dump_ir);
@@ -116,8 +128,10 @@ Conversion ConvertOrThrow(const ConvertOptions& options) {
   if (!frozen_path.empty())
     WriteFrozenGraph(model, interface, frozen_file.emplace(OutputPath(frozen_path, model, "")));
   const WrittenModel written =
-      WriteModel(graph, {conversion.path, translation.opset, settings.custom_ops.version_by_domain,
-                         options.external_data});
+      WriteModel(graph,
+                 {conversion.path, translation.opset, settings.custom_ops.version_by_domain,
+                  StorageOf(options, conversion.path, log)},
+                 log);
   if (!written.data_path.empty())
     log.Notice("the weights are in ", written.data_path, "; keep it beside the model");
   if (frozen_file) {

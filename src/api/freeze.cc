@@ -27,12 +27,14 @@ std::vector<Problem> ObstaclesToFreezing(const Interface& interface) {
 }
 
 FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
-  const Log log = ToLog(options.on_message);
+  const Log log = ToLog(options.on_message, options.on_progress);
+  log.Progress("reading");
   SourceModel model = OpenModel(options.source, log);
 
   const Interface interface = Normalize(model, RequestOf(options.source), log);
   RequireOutputs(model, interface);
   const std::string path = OutputPath(options.output, model, ".frozen.pb");
+  log.Progress("writing");
   AtomicFile file(path);
   FrozenGraph frozen = WriteFrozenGraph(model, interface, file);
   file.Commit();

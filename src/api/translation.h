@@ -16,6 +16,7 @@ struct TranslationSettings {
   CustomOps custom_ops;
   bool optimize = true;
   bool keep_stages = false;
+  bool fp16 = false;
 };
 
 // One try at one opset: lowered, optimized and legalized, but not written. Weights are not read

@@ -13,9 +13,11 @@ class Log {
  public:
   enum class Level { kDetail, kNotice, kWarning };
   using Sink = std::function<void(Level, const std::string&)>;
+  using ProgressSink = std::function<void(const char* step, int64_t done, int64_t total)>;
 
   Log() = default;
-  explicit Log(Sink sink) : sink_(std::move(sink)) {}
+  explicit Log(Sink sink, ProgressSink progress = nullptr)
+      : sink_(std::move(sink)), progress_(std::move(progress)) {}
 
   template <typename... Parts>
   void Write(Level level, const Parts&... parts) const {
@@ -33,9 +35,14 @@ class Log {
   void Warn(const Parts&... parts) const {
     Write(Level::kWarning, parts...);
   }
+  // Without a total, only that the step has begun.
+  void Progress(const char* step, int64_t done = 0, int64_t total = 0) const {
+    if (progress_) progress_(step, done, total);
+  }
 
  private:
   Sink sink_;
+  ProgressSink progress_;
 };
 
 }  // namespace tf2onnx

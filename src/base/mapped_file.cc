@@ -63,6 +63,15 @@ bool MappedFile::Contains(std::string_view part) const {
   return not_after(bytes_.begin(), part.begin()) && not_after(part.end(), bytes_.end());
 }
 
+void MappedFile::ReadInPieces(std::string_view part,
+                              const std::function<void(std::string_view)>& take) const {
+  constexpr size_t kPiece = size_t{2} << 20;
+  for (size_t done = 0; done < part.size(); done += kPiece) {
+    take(part.substr(done, kPiece));
+    Release(part.substr(done, kPiece));
+  }
+}
+
 void MappedFile::Release(std::string_view part) const {
   if (!mapped_ || !Contains(part)) return;
   static const size_t page = sysconf(_SC_PAGESIZE);

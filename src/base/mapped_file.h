@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -22,6 +23,8 @@ class MappedFile {
 
   // Takes the pages of `part` out of our resident memory. They stay readable.
   void Release(std::string_view part) const;
+  // Gives `part` piece by piece, releasing each.
+  void ReadInPieces(std::string_view part, const std::function<void(std::string_view)>& take) const;
 
  private:
   explicit MappedFile(std::string path) : path_(std::move(path)) {}

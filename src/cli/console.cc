@@ -44,14 +44,26 @@ std::string Printable(std::string_view text) {
 Console::Console(Verbosity verbosity)
     : plain_(MakeLogger("%v", verbosity)), labelled_(MakeLogger("%^%l:%$ %v", verbosity)) {}
 
-void Console::Say(std::string_view text) const { plain_->info(Printable(text)); }
-
-void Console::Report(Severity severity, std::string_view text) const {
-  if (severity == Severity::kDetail) labelled_->debug(Printable(text));
-  if (severity == Severity::kNotice) labelled_->info(Printable(text));
-  if (severity == Severity::kWarning) labelled_->warn(Printable(text));
+void Console::Say(std::string_view text) const {
+  bar_.Finish();
+  plain_->info(Printable(text));
 }
 
-void Console::Error(std::string_view text) const { labelled_->error(Printable(text)); }
+void Console::Report(Severity severity, std::string_view text) const {
+  bar_.Interrupt([&] {
+    if (severity == Severity::kDetail) labelled_->debug(Printable(text));
+    if (severity == Severity::kNotice) labelled_->info(Printable(text));
+    if (severity == Severity::kWarning) labelled_->warn(Printable(text));
+  });
+}
+
+void Console::Error(std::string_view text) const {
+  bar_.Finish();
+  labelled_->error(Printable(text));
+}
+
+void Console::Show(const Progress& progress) const {
+  if (plain_->should_log(spdlog::level::info)) bar_.Update(progress);
+}
 
 }  // namespace tf2onnx

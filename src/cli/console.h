@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "cli/progress_bar.h"
 #include "tf2onnx/common.h"
 
 namespace spdlog {
@@ -24,10 +25,13 @@ class Console {
   void Say(std::string_view text) const;
   void Report(Severity severity, std::string_view text) const;
   void Error(std::string_view text) const;
+  // Shows a bar once the work has taken a second, until Say() or Error() ends it.
+  void Show(const Progress& progress) const;
 
  private:
   std::shared_ptr<spdlog::logger> plain_;
   std::shared_ptr<spdlog::logger> labelled_;
+  mutable ProgressBar bar_;
 };
 
 }  // namespace tf2onnx

@@ -81,6 +81,9 @@ void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
           "DOMAIN:VERSION: the versions of such domains. Default: 1");
   command.add_flag("--external-data", options.external_data,
                    "Put the weights into a file beside the model, as is always done past 2 GiB");
+  command.add_flag("--large_model", options.large_model,
+                   "Write the model and its weights as a zip archive, if the output ends in .zip");
+  command.add_flag("--fp16", options.fp16, "Store the weights and compute in float16");
   command.add_flag("!--no-optimize", options.optimize, "Run no optimization pass");
   command.add_option("--dump-ir", options.dump_ir, "Write the IR after each step into this folder")
       ->type_name("DIR");

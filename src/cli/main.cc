@@ -34,6 +34,7 @@ struct Runner {
     options.on_message = [this](Severity severity, const std::string& text) {
       console.Report(severity, text);
     };
+    options.on_progress = [this](const Progress& progress) { console.Show(progress); };
     const auto result = write(options);
     if (!result.ok()) return Failed(result.status());
     console.Say(Summarize(*result));

@@ -59,7 +59,8 @@ class ModelBytes {
 
 }  // namespace
 
-WrittenModel WriteModel(Graph& graph, const WriteRequest& request) {
+WrittenModel WriteModel(Graph& graph, const WriteRequest& request, const Log& log) {
+  log.Progress("writing");
   SeparateOutputs(graph);
   Skeleton skeleton = BuildSkeleton(graph, request.opset, request.other_opsets);
   if (static_cast<int64_t>(skeleton.model.ByteSizeLong()) > kLargestMessage / 2) {
@@ -72,7 +73,8 @@ WrittenModel WriteModel(Graph& graph, const WriteRequest& request) {
   AtomicFile file(request.path);
   ModelBytes bytes(skeleton);
   std::optional<DataFile> data;
-  if ((request.external_data || bytes.size() > kLargestMessage) && !skeleton.weights.empty()) {
+  if ((request.storage != WeightStorage::kInside || bytes.size() > kLargestMessage) &&
+      !skeleton.weights.empty()) {
     data.emplace(file.target(), skeleton);
     bytes = ModelBytes(skeleton);
     written.data_path = JoinPath(ParentPath(request.path), BaseName(data->path()));

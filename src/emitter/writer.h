@@ -3,17 +3,24 @@
 #include <map>
 #include <string>
 
+#include "base/log.h"
 #include "ir/graph.h"
 
 namespace tf2onnx {
+
+enum class WeightStorage {
+  // In the model, unless that would make it too large.
+  kInside,
+  kDataFile,
+  kZip,
+};
 
 struct WriteRequest {
   std::string path;
   int opset = 0;
   // The versions of domains other than ONNX's own.
   std::map<std::string, int> other_opsets;
-  // Otherwise the weights get a file of their own only where the model would be too large.
-  bool external_data = false;
+  WeightStorage storage = WeightStorage::kInside;
 };
 
 struct WrittenModel {
@@ -26,6 +33,6 @@ struct WrittenModel {
 
 // Checks a legalized graph with libonnx and writes it atomically. Weights are computed and written
 // one at a time, so they are never all in memory.
-WrittenModel WriteModel(Graph& graph, const WriteRequest& request);
+WrittenModel WriteModel(Graph& graph, const WriteRequest& request, const Log& log = {});
 
 }  // namespace tf2onnx

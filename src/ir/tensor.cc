@@ -6,6 +6,7 @@
 
 #include "absl/hash/hash.h"
 #include "base/checked_math.h"
+#include "base/mapped_file.h"
 #include "ir/element.h"
 
 namespace tf2onnx {
@@ -151,6 +152,18 @@ Bytes Tensor::Read() const {
   };
   return {storage_->bytes.view(), std::shared_ptr<const void>(nullptr, release)};
 }
+
+void Tensor::CopyTo(char* out) const {
+  if (is_recipe()) return storage_->fill(out);
+  ReadInPieces([&](std::string_view piece) { out = std::ranges::copy(piece, out).out; });
+}
+
+void Tensor::ReadInPieces(const std::function<void(std::string_view)>& take) const {
+  if (!storage_->file) return take(Read().view());
+  storage_->file->ReadInPieces(storage_->bytes.view(), take);
+}
+
+bool Tensor::is_recipe() const { return storage_->fill != nullptr; }
 
 const std::vector<std::string>& Tensor::strings() const { return storage_->strings; }
 

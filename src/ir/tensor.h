@@ -6,10 +6,11 @@
 #include <string_view>
 #include <vector>
 
-#include "base/mapped_file.h"
 #include "ir/type.h"
 
 namespace tf2onnx {
+
+class MappedFile;
 
 // A tensor's elements in row-major order, valid while this object lives. They may be unaligned.
 class Bytes {
@@ -60,6 +61,12 @@ class Tensor {
   const Tensor* splat_element() const;
 
   Bytes Read() const;
+  // As Read(), but a recipe needs no buffer of its own.
+  void CopyTo(char* out) const;
+  // Gives the bytes in order. Only one piece of a view is in memory at a time.
+  void ReadInPieces(const std::function<void(std::string_view)>& take) const;
+  // Whether a read computes the elements, and so needs memory for all of them.
+  bool is_recipe() const;
   const std::vector<std::string>& strings() const;
   Ints ToInts() const;
   std::vector<double> ToDoubles() const;

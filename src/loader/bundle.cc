@@ -3,6 +3,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_format.h"
 #include "base/file_system.h"
+#include "base/mapped_file.h"
 #include "loader/byte_reader.h"
 #include "loader/checkpoint.h"
 #include "loader/sorted_table.h"

@@ -8,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "base/error.h"
 #include "base/file_system.h"
+#include "base/mapped_file.h"
 #include "base/text.h"
 #include "loader/format.h"
 #include "loader/proto_file.h"

@@ -2,6 +2,7 @@
 
 #include "absl/strings/strip.h"
 #include "base/file_system.h"
+#include "base/mapped_file.h"
 #include "base/text.h"
 #include "loader/checkpoint_files.h"
 #include "loader/format.h"

@@ -3,6 +3,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "base/error.h"
 #include "base/file_system.h"
+#include "base/mapped_file.h"
 #include "loader/checkpoint.h"
 #include "loader/sorted_table.h"
 #include "loader/tensor_proto.h"

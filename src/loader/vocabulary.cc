@@ -5,6 +5,7 @@
 #include "absl/strings/str_split.h"
 #include "base/checked_math.h"
 #include "base/file_system.h"
+#include "base/mapped_file.h"
 
 namespace tf2onnx {
 namespace {

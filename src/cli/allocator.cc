@@ -1,0 +1,13 @@
+// A conversion is mostly small allocations, and with mimalloc it takes little more than half the
+// time. Only the command does this: the library leaves the choice to the program that links it.
+#include <mimalloc.h>
+
+#include <new>
+
+// mimalloc's own operators abort when memory runs out. The array and nothrow forms call these.
+void* operator new(std::size_t size) {
+  if (void* memory = mi_malloc(size)) return memory;
+  throw std::bad_alloc();
+}
+void operator delete(void* memory) noexcept { mi_free(memory); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { mi_free(memory); }
