@@ -3,6 +3,7 @@
 #include <snappy.h>
 
 #include "base/atomic_file.h"
+#include "base/mapped_file.h"
 #include "base/wire_format.h"
 #include "harness/ir_text.h"
 #include "loader/byte_reader.h"

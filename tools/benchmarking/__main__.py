@@ -1,0 +1,74 @@
+"""Measures conversions beside Python tf2onnx. docs/performance.md has the method."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+from benchmarking.cases import ROOT, Case
+from benchmarking.comparison import compare
+from benchmarking.plot import plot
+from benchmarking.stopwatch import measure
+from benchmarking.tables import conversion_table, model_table, table
+
+PAGE = ROOT / "docs/performance.md"
+NETWORKS = [
+    "ResNet50",
+    "MobileNetV3Large",
+    "EfficientNetB0",
+    "DenseNet121",
+    "ConvNeXtTiny",
+    "BERT-base",
+    "BiLSTM",
+    "frozen-ResNet50",
+]
+LARGE = ["chain-20000", "chain-200000", "fan-20000", "fan-200000", "5GB"]
+
+
+def measure_large(case: Case) -> list[str]:
+    output = case.folder / "ours.onnx"
+    cost = measure(case.our_command(output), output, runs=3)
+    # ONNX Runtime's own optimizer takes too long on so many nodes.
+    case.checked_session(output, optimize=False)
+    for data in case.folder.glob("*.data"):
+        data.unlink()
+    return [case.folder.name, f"{cost.seconds:.2f}", f"{cost.megabytes:,.0f}"]
+
+
+def update_page(tables: dict[str, str]) -> None:
+    text = PAGE.read_text()
+    for name, content in tables.items():
+        text = re.sub(rf"(<!-- {name} -->\n)(\|.*\n)*", rf"\g<1>{content}", text)
+    PAGE.write_text(text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tools/benchmark", description=__doc__)
+    parser.add_argument("--folder", type=Path, required=True, help="where the models are kept")
+    parser.add_argument("--only", nargs="+", choices=NETWORKS + LARGE, default=NETWORKS + LARGE)
+    parser.add_argument("--write-docs", action="store_true", help=f"update docs/{PAGE.name}")
+    options = parser.parse_args()
+    cases = {name: Case(options.folder / name).make() for name in options.only}
+
+    comparisons, large = [], []
+    for name, case in cases.items():
+        print(f"Measuring {name}", file=sys.stderr)
+        if name in NETWORKS:
+            comparisons.append(compare(case))
+        else:
+            large.append(measure_large(case))
+    tables = {}
+    if comparisons:
+        tables = {"conversion": conversion_table(comparisons), "models": model_table(comparisons)}
+    if large:
+        tables["large"] = table(["Model", "Seconds", "Peak MB"], large)
+    print(*tables.values(), sep="\n")
+    if options.write_docs:
+        update_page(tables)
+        if comparisons:
+            plot(comparisons, PAGE.with_suffix(".png"))
+
+
+main()

@@ -1,0 +1,76 @@
+"""Where a benchmark model and its reference results are kept."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+ROOT = Path(__file__).resolve().parents[2]
+BINARY = ROOT / "build/release/tf2onnx-cpp"
+OPSET = 18
+# Against the largest expected value.
+TOLERANCE = 1e-3
+
+
+@dataclass(frozen=True)
+class Case:
+    folder: Path
+
+    @property
+    def saved_model(self) -> Path:
+        return self.folder / "saved_model"
+
+    @property
+    def graphdef(self) -> Path:
+        return self.folder / "frozen.pb"
+
+    @property
+    def reference(self) -> Path:
+        """An `input` and TensorFlow's `output`. It is written last."""
+        return self.folder / "reference.npz"
+
+    def make(self) -> Case:
+        if not self.reference.exists():
+            print(f"Making {self.folder.name}", file=sys.stderr)
+            # TensorFlow's memory and threads must be gone before anything is measured.
+            subprocess.run([sys.executable, "-m", "benchmarking.models", self.folder], check=True)
+        return self
+
+    def flags(self, output: Path) -> list[str]:
+        """Both converters get the same."""
+        source = ["--saved-model", str(self.saved_model)]
+        if self.graphdef.exists():
+            source = ["--graphdef", str(self.graphdef), "--inputs", "x:0", "--outputs", "Identity:0"]
+        return [*source, "--opset", str(OPSET), "--output", str(output)]
+
+    def our_command(self, output: Path) -> list[str]:
+        return [str(BINARY), "convert", "-q", *self.flags(output)]
+
+    def matches_tensorflow(self, session: onnxruntime.InferenceSession) -> bool:
+        reference = np.load(self.reference)
+        (got,) = session.run(None, {session.get_inputs()[0].name: reference["input"]})
+        want = reference["output"]
+        return bool(
+            got.shape == want.shape and np.abs(got - want).max() <= TOLERANCE * np.abs(want).max()
+        )
+
+    def checked_session(self, model: Path, optimize: bool = True) -> onnxruntime.InferenceSession:
+        session = open_session(model, optimize)
+        if not self.matches_tensorflow(session):
+            sys.exit(f"error: {model} does not give TensorFlow's results")
+        return session
+
+
+def open_session(model: Path, optimize: bool = True) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    # With more, the spinning threads of one session would slow down the other.
+    options.intra_op_num_threads = 1
+    if not optimize:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(str(model), options, ["CPUExecutionProvider"])

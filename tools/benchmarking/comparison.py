@@ -1,0 +1,98 @@
+"""Both converters and a plain copy on one model, and both results in ONNX Runtime."""
+
+from __future__ import annotations
+
+import statistics
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+from onnxruntime.capi import onnxruntime_pybind11_state as runtime_errors
+
+from benchmarking.cases import Case, open_session
+from benchmarking.stopwatch import Cost, measure
+
+RUNS = 11
+TURNS = 41
+LOAD_ERRORS = (
+    runtime_errors.Fail,
+    runtime_errors.InvalidArgument,
+    runtime_errors.InvalidGraph,
+    runtime_errors.NotImplemented,
+)
+
+
+@dataclass
+class Result:
+    cost: Cost
+    nodes: int
+    transposes: int
+    # The milliseconds of each turn; none where there is a fault.
+    latencies: list[float]
+    fault: str = ""
+
+
+@dataclass
+class Comparison:
+    name: str
+    ours: Result
+    peer: Result
+    copy: Cost
+
+    @property
+    def speedup(self) -> float:
+        return self.peer.cost.seconds / self.ours.cost.seconds
+
+    @property
+    def latency_quartiles(self) -> list[float]:
+        """Of ours over the peer's, turn by turn."""
+        pairs = zip(self.ours.latencies, self.peer.latencies)
+        return statistics.quantiles(ours / peer for ours, peer in pairs)
+
+
+def ops_of(graph: Any) -> list[str]:
+    """With those in loops and branches."""
+    inner = (op for node in graph.node for each in node.attribute for op in ops_of(each.g))
+    return [*(node.op_type for node in graph.node), *inner]
+
+
+def described(model: Path, cost: Cost) -> Result:
+    ops = ops_of(onnx.load(model).graph)
+    return Result(cost, len(ops), ops.count("Transpose"), [])
+
+
+def take_turns(sample: Any, runners: list[tuple[onnxruntime.InferenceSession, Result]]) -> None:
+    for _ in range(TURNS):
+        for session, result in runners:
+            start = time.perf_counter()
+            session.run(None, {session.get_inputs()[0].name: sample})
+            result.latencies.append(1000 * (time.perf_counter() - start))
+        runners.reverse()
+
+
+def compare(case: Case) -> Comparison:
+    ours_path, peer_path, copy_path = (case.folder / f"{n}.onnx" for n in ("ours", "peer", "copy"))
+    # This first run also brings the files into the page cache, for both converters.
+    measure(case.our_command(ours_path), ours_path, 1)
+    peer_command = [sys.executable, "-m", "tf2onnx.convert", *case.flags(peer_path)]
+    peer = described(peer_path, measure(peer_command, peer_path, 1))
+    ours = described(ours_path, measure(case.our_command(ours_path), ours_path, RUNS))
+    copy = measure(["cp", "--reflink=never", str(ours_path), str(copy_path)], copy_path, RUNS)
+    copy_path.unlink()
+
+    runners = [(case.checked_session(ours_path), ours)]
+    try:
+        session = open_session(peer_path)
+        if case.matches_tensorflow(session):
+            runners.append((session, peer))
+        else:
+            peer.fault = "wrong results"
+    except LOAD_ERRORS:
+        peer.fault = "does not run"
+    take_turns(np.load(case.reference)["input"][:1], runners)
+    return Comparison(case.folder.name, ours, peer, copy)

@@ -1,0 +1,145 @@
+"""Makes the model that a folder is named after: python -m benchmarking.models FOLDER"""
+
+from __future__ import annotations
+
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import layers
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+from benchmarking.cases import TOLERANCE, Case
+from benchmarking.weights import calibrated, with_lively_weights
+
+GENERATOR = np.random.default_rng(0)
+Reference = tuple[Any, Any]
+
+
+def images(count: int) -> Any:
+    """Noise over coarse patches, as pure noise looks all the same to a network."""
+    patches = GENERATOR.uniform(0, 200, (count, 7, 7, 3)).repeat(32, 1).repeat(32, 2)
+    return (patches + GENERATOR.uniform(0, 55, patches.shape)).astype(np.float32)
+
+
+def bert_base(tokens: Any) -> Any:
+    width, heads = 768, 12
+    positions = keras.ops.cumsum(keras.ops.ones_like(tokens), axis=1) - 1
+    x = layers.Embedding(30522, width)(tokens) + layers.Embedding(512, width)(positions)
+    x = layers.LayerNormalization(epsilon=1e-12)(x)
+    for _ in range(12):
+        attended = layers.MultiHeadAttention(heads, width // heads)(x, x)
+        x = layers.LayerNormalization(epsilon=1e-12)(x + attended)
+        transformed = layers.Dense(width)(layers.Dense(4 * width, activation="gelu")(x))
+        x = layers.LayerNormalization(epsilon=1e-12)(x + transformed)
+    return x
+
+
+def bilstm(tokens: Any) -> Any:
+    x = layers.Embedding(20000, 256, embeddings_initializer="glorot_normal")(tokens) * 100.0
+    x = layers.Bidirectional(layers.LSTM(256, return_sequences=True))(x)
+    return layers.Dense(10)(layers.Bidirectional(layers.LSTM(256))(x))
+
+
+def network_and_input(name: str) -> tuple[Any, Any]:
+    text_networks = {"BERT-base": bert_base, "BiLSTM": bilstm}
+    if name in text_networks:
+        tokens = keras.Input([128], dtype="int32")
+        network = with_lively_weights(keras.Model(tokens, text_networks[name](tokens)))
+        return network, GENERATOR.integers(0, 20000, (2, 128), np.int32)
+    network = getattr(keras.applications, name)(weights=None, input_shape=(224, 224, 3))
+    return calibrated(with_lively_weights(network), images(8)), images(2)
+
+
+def export_network(name: str, case: Case) -> Reference:
+    network, batch = network_and_input(name)
+    network.export(str(case.saved_model), verbose=False)
+    return batch, network(batch, training=False).numpy()
+
+
+def freeze_network(name: str, case: Case) -> Reference:
+    network, batch = network_and_input(name)
+    function = tf.function(lambda x: network(x, training=False))
+    trace = function.get_concrete_function(tf.TensorSpec([None, *batch.shape[1:]]))
+    frozen = convert_variables_to_constants_v2(trace)
+    case.graphdef.write_bytes(frozen.graph.as_graph_def().SerializeToString())
+    return batch, function(batch).numpy()
+
+
+def export_five_gigabytes(case: Case) -> Reference:
+    width = 8192
+    module = tf.Module()
+    module.kernels = [
+        tf.Variable(GENERATOR.standard_normal((width, width), np.float32) / 64) for _ in range(19)
+    ]
+
+    def run(x: Any) -> Any:
+        for kernel in module.kernels:
+            x = tf.tanh(x @ kernel)
+        return x
+
+    module.run = tf.function(run, input_signature=[tf.TensorSpec([None, width])])
+    tf.saved_model.save(module, str(case.saved_model), signatures=module.run)
+    batch = GENERATOR.standard_normal((2, width), np.float32)
+    return batch, module.run(batch).numpy()
+
+
+def write_long_graph(form: str, count: int, case: Case) -> Reference:
+    """Adds of distinct constants, each with a Sin: in a row, or side by side and concatenated."""
+    graph = tf.compat.v1.GraphDef()
+    floats = {"T": tf.compat.v1.AttrValue(type=tf.float32.as_datatype_enum)}
+
+    def add(name: str, op: str, *inputs: str) -> Any:
+        return graph.node.add(name=name, op=op, input=inputs, attr=floats if inputs else None)
+
+    def add_constant(name: str, value: Any) -> None:
+        node = add(name, "Const")
+        node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(value))
+        node.attr["dtype"].type = node.attr["value"].tensor.dtype
+
+    source = add("x", "Placeholder")
+    source.attr["dtype"].CopyFrom(floats["T"])
+    source.attr["shape"].shape.CopyFrom(tf.TensorShape([2, 4]).as_proto())
+    batch = GENERATOR.standard_normal((2, 4), np.float32)
+    names, values = ["x"], [tf.constant(batch)]
+    for i, shift in enumerate(GENERATOR.standard_normal((count // 3, 4), np.float32)):
+        above = -1 if form == "chain" else 0
+        add_constant(f"shift{i}", shift)
+        add(f"add{i}", "AddV2", names[above], f"shift{i}")
+        names.append(add(f"sin{i}", "Sin", f"add{i}").name)
+        values.append(tf.sin(values[above] + shift))
+    # The input joins the chain's end, which alone has forgotten it.
+    joined = [0, -1] if form == "chain" else range(len(names))
+    add_constant("axis", np.int32(1))
+    add("Identity", "ConcatV2", *(names[i] for i in joined), "axis").attr["N"].i = len(joined)
+    case.graphdef.write_bytes(graph.SerializeToString())
+    return batch, np.concatenate([values[i] for i in joined], 1)
+
+
+def make(case: Case) -> Reference:
+    name = case.folder.name
+    kind, _, rest = name.partition("-")
+    if kind in ("chain", "fan"):
+        return write_long_graph(kind, int(rest), case)
+    if kind == "frozen":
+        return freeze_network(rest, case)
+    return export_five_gigabytes(case) if name == "5GB" else export_network(name, case)
+
+
+def main() -> None:
+    case = Case(Path(sys.argv[1]))
+    shutil.rmtree(case.folder, ignore_errors=True)
+    case.folder.mkdir(parents=True)
+    keras.utils.set_random_seed(0)
+    batch, output = make(case)
+    if not np.abs(output[0] - output[1]).max() > 20 * TOLERANCE * np.abs(output).max():
+        sys.exit(f"error: the output of {case.folder.name} hardly depends on its input")
+    np.savez(case.reference, input=batch, output=output)
+
+
+if __name__ == "__main__":
+    main()
