@@ -1,7 +1,11 @@
 add_library(tf2onnx STATIC
   base/atomic_file.cc
+  base/fault_guard.cc
   base/file_system.cc
+  base/folder_lock.cc
+  base/input_watch.cc
   base/mapped_file.cc
+  base/signal_shield.cc
   base/text.cc
   base/text_encoding.cc
   ir/attribute.cc
@@ -31,6 +35,7 @@ add_library(tf2onnx STATIC
   onnx_ops/simplify.cc
   onnx_ops/slice_bounds.cc
   onnx_ops/space_to_batch.cc
+  onnx_ops/strided_copy.cc
   onnx_ops/symbolic_elements.cc
   onnx_ops/tensor_math.cc
   onnx_ops/tensor_movement.cc
@@ -194,15 +199,18 @@ add_library(tf2onnx STATIC
   emitter/kernels.cc
   emitter/legalize.cc
   emitter/missing_types.cc
+  emitter/model_bytes.cc
   emitter/naming.cc
   emitter/random_from_dropout.cc
   emitter/random_seeds.cc
   emitter/region_limits.cc
   emitter/respell.cc
   emitter/skeleton.cc
+  emitter/weight_stream.cc
   emitter/widen.cc
   emitter/writer.cc
   emitter/zero_sizes.cc
+  emitter/zip_archive.cc
   api/boundary.cc
   api/convert.cc
   api/diagnosis.cc
@@ -223,7 +231,7 @@ target_link_libraries(tf2onnx
           Snappy::snappy miniz::miniz Threads::Threads)
 
 # The loops that every weight goes through.
-set_source_files_properties(onnx_ops/tensor_math.cc onnx_ops/tensor_movement.cc
+set_source_files_properties(onnx_ops/strided_copy.cc onnx_ops/tensor_math.cc
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
 
 # Each table becomes a string literal that a source file includes.

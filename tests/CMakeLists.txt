@@ -18,3 +18,6 @@ target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit_tests COMMAND unit_tests)
 
 add_subdirectory(fuzz)
+
+add_library(fault_injector MODULE harness/fault_injector.cc)
+target_link_libraries(fault_injector PRIVATE ${CMAKE_DL_LIBS})

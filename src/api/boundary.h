@@ -4,6 +4,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/error.h"
+#include "base/input_watch.h"
 #include "base/log.h"
 #include "emitter/naming.h"
 #include "tf2onnx/common.h"
@@ -19,14 +20,19 @@ TensorInfo ToTensorInfo(std::string name, const Type& type, const Symbols* symbo
 // No exception leaves the library.
 template <typename Work>
 auto Guarded(const Work& work) -> absl::StatusOr<decltype(work())> {
+  const InputWatch watch;
+  // An input that changed is the cause of whatever else went wrong.
+  const auto failed = [](const Error& error) {
+    return ToStatus(InputWatch::Change().value_or(error));
+  };
   try {
     return work();
   } catch (const Error& error) {
-    return ToStatus(error);
+    return failed(error);
   } catch (const std::bad_alloc&) {
-    return ToStatus({ErrorKind::kUnsupported, "the model needs more memory than there is"});
+    return failed({ErrorKind::kUnsupported, "the model needs more memory than there is"});
   } catch (const std::exception& error) {
-    return ToStatus({ErrorKind::kInternal, error.what()});
+    return failed({ErrorKind::kInternal, error.what()});
   }
 }
 

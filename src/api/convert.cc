@@ -10,6 +10,7 @@
 #include "base/file_system.h"
 #include "base/text.h"
 #include "emitter/writer.h"
+#include "onnx_ops/schema_loading.h"
 
 namespace tf2onnx {
 namespace {
@@ -106,6 +107,7 @@ Conversion ConvertOrThrow(const ConvertOptions& options) {
                                         options.optimize, !options.dump_ir.empty(), options.fp16};
   const Log log = ToLog(options.on_message, options.on_progress);
   log.Progress("reading");
+  const std::future<void> schemas = StartLoadingSchemas();
   SourceModel model = OpenModel(options.source, log);
   const Interface interface = InterfaceOf(options, model, log);
   Conversion conversion;

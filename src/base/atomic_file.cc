@@ -1,6 +1,7 @@
 #include "base/atomic_file.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/input_watch.h"
 
 namespace tf2onnx {
 namespace {
@@ -29,20 +31,32 @@ std::string TemporaryNameBeside(const std::string& path) {
   return FolderOf(path) / absl::StrCat(".tf2onnx-", absl::Hex(random()), absl::Hex(random()));
 }
 
+// Also a link to a file that does not exist yet.
+std::string FollowLinks(const std::string& path) {
+  constexpr int kMostLinks = 40;
+  fs::path target = path;
+  std::error_code failure;
+  for (int i = 0; i < kMostLinks && fs::is_symlink(target, failure); ++i) {
+    target = target.parent_path() / fs::read_symlink(target, failure);
+  }
+  const fs::path canonical = fs::weakly_canonical(target, failure);
+  return failure ? target : canonical;
+}
+
 }  // namespace
 
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   struct stat earlier{};
   const bool exists = stat(path_.c_str(), &earlier) == 0;
+  if (!exists && errno != ENOENT) FailToWrite(errno);
   if (exists && !S_ISREG(earlier.st_mode)) {
     // Renaming over /dev/null or a pipe would destroy it.
     descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
-    if (descriptor_ < 0) FailToWrite();
+    if (descriptor_ < 0) FailToWrite(errno);
     return;
   }
-  std::error_code unresolved;
-  target_ = fs::weakly_canonical(path_, unresolved);
-  if (unresolved) target_ = path_;
+  if (path_.ends_with('/')) FailToWrite(EISDIR);
+  target_ = FollowLinks(path_);
   OpenTemporary();
   if (exists) fchmod(descriptor_, earlier.st_mode & ACCESSPERMS);
 }
@@ -52,11 +66,13 @@ AtomicFile::~AtomicFile() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
-void AtomicFile::FailToWrite() const {
-  const int cause = errno;
+void AtomicFile::FailToWrite(int cause) const {
   const char* way_out = "choose another path";
   if (cause == ENOENT) way_out = "create its folder first";
+  if (cause == EISDIR) way_out = "add the name of a file";
+  if (cause == EACCES || cause == EROFS) way_out = "choose a folder that you may write to";
   if (cause == ENOSPC || cause == EDQUOT) way_out = "free some space or choose another disk";
+  if (cause == EFBIG) way_out = "raise 'ulimit -f' or choose another disk";
   Fail(ErrorKind::kCannotWrite, "can't write ", path_, ": ", std::strerror(cause), "; ", way_out);
 }
 
@@ -66,25 +82,33 @@ void AtomicFile::OpenTemporary() {
     descriptor_ = open(FolderOf(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kNewFileMode);
     if (descriptor_ >= 0) return;
   }
+  shield_.emplace();
   const std::string name = TemporaryNameBeside(target_);
   descriptor_ = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kNewFileMode);
-  if (descriptor_ < 0) FailToWrite();
+  if (descriptor_ < 0) FailToWrite(errno);
   temporary_ = name;
 }
 
-void AtomicFile::NameTemporary() {
+bool AtomicFile::LinkTo(const std::string& name) const {
   const std::string source = absl::StrCat("/proc/self/fd/", descriptor_);
-  const std::string name = TemporaryNameBeside(target_);
-  if (linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) {
-    FailToWrite();
+  return linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+// Writing past the limit would end the process with SIGXFSZ.
+void AtomicFile::RequireRoomFor(int64_t size) const {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && std::cmp_greater(size, limit.rlim_cur)) {
+    FailToWrite(EFBIG);
   }
-  temporary_ = name;
 }
 
 void AtomicFile::Write(std::string_view bytes) {
+  size_ += std::ssize(bytes);
+  if (!target_.empty()) RequireRoomFor(size_);
   while (!bytes.empty()) {
+    if (SignalShield::IsSignalWaiting()) FailToWrite(EINTR);
     const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) FailToWrite();
+    if (count < 0 && errno != EINTR) FailToWrite(errno);
     if (count > 0) bytes.remove_prefix(count);
   }
 }
@@ -95,11 +119,20 @@ void AtomicFile::CommitAs(const std::string& path) {
 }
 
 void AtomicFile::Commit() {
+  InputWatch::RequireNoChange();
   if (target_.empty()) return;
-  if (temporary_.empty()) NameTemporary();
-  if (close(std::exchange(descriptor_, -1)) != 0) FailToWrite();
-  if (rename(temporary_.c_str(), target_.c_str()) != 0) FailToWrite();
+  if (temporary_.empty()) {
+    if (LinkTo(target_)) return;
+    // Only a rename can replace a file.
+    shield_.emplace();
+    const std::string name = TemporaryNameBeside(target_);
+    if (!LinkTo(name)) FailToWrite(errno);
+    temporary_ = name;
+  }
+  if (close(std::exchange(descriptor_, -1)) != 0) FailToWrite(errno);
+  if (rename(temporary_.c_str(), target_.c_str()) != 0) FailToWrite(errno);
   temporary_.clear();
+  shield_.reset();
 }
 
 }  // namespace tf2onnx

@@ -36,6 +36,7 @@ std::shared_ptr<const MappedFile> MappedFile::Open(const std::string& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) FailToRead(path);
   const absl::Cleanup closer = [descriptor] { close(descriptor); };
+  const auto watched = std::make_shared<InputWatch::File>(path, descriptor);
   struct stat status{};
   if (fstat(descriptor, &status) != 0) FailToRead(path);
 
@@ -49,13 +50,17 @@ std::shared_ptr<const MappedFile> MappedFile::Open(const std::string& path) {
     void* start = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (start == MAP_FAILED) FailToRead(path);
     file->bytes_ = {static_cast<const char*>(start), static_cast<size_t>(status.st_size)};
-    file->mapped_ = true;
+    file->watched_ = watched;
+    file->guard_.emplace(file->bytes_, watched->faulted);
+    InputWatch::Add(watched);
   }
   return file;
 }
 
 MappedFile::~MappedFile() {
-  if (mapped_) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
+  if (!guard_) return;
+  guard_.reset();
+  munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
 bool MappedFile::Contains(std::string_view part) const {
@@ -73,7 +78,7 @@ void MappedFile::ReadInPieces(std::string_view part,
 }
 
 void MappedFile::Release(std::string_view part) const {
-  if (!mapped_ || !Contains(part)) return;
+  if (!guard_ || !Contains(part)) return;
   static const size_t page = sysconf(_SC_PAGESIZE);
   const size_t offset = part.data() - bytes_.data();
   const size_t first = offset / page * page;

@@ -2,8 +2,12 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "base/fault_guard.h"
+#include "base/input_watch.h"
 
 namespace tf2onnx {
 
@@ -32,7 +36,9 @@ class MappedFile {
   std::string path_;
   std::string_view bytes_;
   std::string piped_;
-  bool mapped_ = false;
+  std::shared_ptr<InputWatch::File> watched_;
+  // Only for a file that is mapped.
+  std::optional<FaultGuard> guard_;
 };
 
 }  // namespace tf2onnx

@@ -6,6 +6,7 @@
 #include "base/checked_math.h"
 #include "base/file_system.h"
 #include "base/mapped_file.h"
+#include "emitter/weight_stream.h"
 
 namespace tf2onnx {
 namespace {
@@ -28,20 +29,21 @@ std::string DataPath(const std::string& model_path, absl::crc32c_t checksum) {
 
 }  // namespace
 
-DataFile::DataFile(const std::string& model_path, Skeleton& skeleton)
+DataFile::DataFile(const std::string& model_path, Skeleton& skeleton, const Log& log)
     : file_(DataPath(model_path, {})) {
+  std::vector<FramedWeight> padded;
+  Ints offsets;
+  int64_t end = 0;
+  for (const auto& [header, tensor] : skeleton.weights) {
+    offsets.push_back(CheckedMul(CeilDiv(end, kAlignment), kAlignment));
+    padded.push_back({std::string(offsets.back() - end, '\0'), tensor});
+    end = CheckedAdd(offsets.back(), tensor.byte_size());
+  }
   absl::crc32c_t checksum{};
-  const auto write = [&](std::string_view bytes) {
+  StreamWeights(padded, log, [&](std::string_view bytes) {
     file_.Write(bytes);
     checksum = absl::ExtendCrc32c(checksum, bytes);
-    size_ += std::ssize(bytes);
-  };
-  Ints offsets;
-  for (const auto& [header, tensor] : skeleton.weights) {
-    write(std::string(CeilDiv(size_, kAlignment) * kAlignment - size_, '\0'));
-    offsets.push_back(size_);
-    write(tensor.Read().view());
-  }
+  });
   path_ = DataPath(model_path, checksum);
   for (size_t i = 0; i < offsets.size(); ++i) {
     const auto& [header, tensor] = skeleton.weights[i];

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/atomic_file.h"
+#include "base/log.h"
 #include "emitter/skeleton.h"
 
 namespace tf2onnx {
@@ -13,16 +14,15 @@ namespace tf2onnx {
 class DataFile {
  public:
   // Writes the skeleton's weights, and leaves references to them in its graph.
-  DataFile(const std::string& model_path, Skeleton& skeleton);
+  DataFile(const std::string& model_path, Skeleton& skeleton, const Log& log);
 
   const std::string& path() const { return path_; }
-  int64_t size() const { return size_; }
+  int64_t size() const { return file_.size(); }
   void Commit() { file_.CommitAs(path_); }
 
  private:
   AtomicFile file_;
   std::string path_;
-  int64_t size_ = 0;
 };
 
 // The data files of ours that the model at this path refers to, if there is one.

@@ -7,6 +7,7 @@
 #include "onnx/defs/schema.h"
 #include "onnx/defs/shape_inference.h"
 #include "onnx_ops/builder.h"
+#include "onnx_ops/schema_loading.h"
 
 namespace tf2onnx {
 namespace {
@@ -160,6 +161,10 @@ class NodeInference : public onnx::InferenceContext {
 };
 
 }  // namespace
+
+std::future<void> StartLoadingSchemas() {
+  return std::async([] { onnx::OpSchemaRegistry::Schema("Add"); });
+}
 
 void InferWithLibonnx(Node& node) {
   const onnx::OpSchema* schema =

@@ -174,7 +174,10 @@ std::optional<Tensor> ComputeBinary(std::string_view op, const Tensor& a, const 
   const Tensor wide = Tensor::Computed(*dtype, shape, {left, right}, [=](char* out) {
     const Loop loop(shape, {BroadcastStrides(left.shape(), shape.size()),
                             BroadcastStrides(right.shape(), shape.size()), RowMajorStrides(shape)});
-    kernel(loop, left.Read().data(), right.Read().data(), out);
+    // Scaling a transposed weight in place needs no second buffer.
+    const bool in_place = left.is_recipe() && left.size() == ElementCount(shape);
+    if (in_place) left.CopyTo(out);
+    kernel(loop, in_place ? out : left.Read().data(), right.Read().data(), out);
   });
   return Converted(wide, result.dtype);
 }

@@ -5,78 +5,18 @@
 #include <numeric>
 
 #include "ir/axes.h"
+#include "onnx_ops/strided_copy.h"
 #include "onnx_ops/strided_loop.h"
 
 namespace tf2onnx {
 namespace {
 
-using CopyLoop = StridedLoop<2>;
-constexpr size_t kFrom = 0;
-constexpr size_t kTo = 1;
-
-// A transposition reads across cache lines. Going tile by tile uses all of each line it touches.
-template <int64_t kWidth>
-void CopyTile(const char* from, char* to, int64_t rows, int64_t to_row_stride, int64_t columns,
-              int64_t from_column_stride) {
-  constexpr int64_t kTile = 16;
-  for (int64_t first_row = 0; first_row < rows; first_row += kTile) {
-    for (int64_t first_column = 0; first_column < columns; first_column += kTile) {
-      for (int64_t row = first_row; row < std::min(first_row + kTile, rows); ++row) {
-        for (int64_t column = first_column; column < std::min(first_column + kTile, columns);
-             ++column) {
-          std::memcpy(to + (row * to_row_stride + column) * kWidth,
-                      from + (row + column * from_column_stride) * kWidth, kWidth);
-        }
-      }
-    }
-  }
-}
-
-template <int64_t kWidth>
-void CopyElements(CopyLoop loop, const char* from, char* to) {
-  const CopyLoop::Axis inner = loop.inner();
-  const auto dense = std::ranges::find_if(
-      loop.axes, [](const CopyLoop::Axis& axis) { return axis.strides[kFrom] == 1; });
-  if (inner.strides[kFrom] > 1 && inner.strides[kTo] == 1 && dense != loop.axes.end()) {
-    const CopyLoop::Axis rows = *dense;
-    loop.axes.erase(dense);
-    loop.ForEachRun([&](const CopyLoop::Offsets& at) {
-      CopyTile<kWidth>(from + at[kFrom] * kWidth, to + at[kTo] * kWidth, rows.size,
-                       rows.strides[kTo], inner.size, inner.strides[kFrom]);
-    });
-    return;
-  }
-  const bool contiguous = inner.strides[kFrom] == 1 && inner.strides[kTo] == 1;
-  loop.ForEachRun([&](const CopyLoop::Offsets& at) {
-    if (contiguous) {
-      std::memcpy(to + at[kTo] * kWidth, from + at[kFrom] * kWidth, inner.size * kWidth);
-      return;
-    }
-    for (int64_t i = 0; i < inner.size; ++i) {
-      std::memcpy(to + (at[kTo] + i * inner.strides[kTo]) * kWidth,
-                  from + (at[kFrom] + i * inner.strides[kFrom]) * kWidth, kWidth);
-    }
-  });
-}
-
-void Copy(const CopyLoop& loop, DType dtype, const char* from, char* to) {
-  // clang-format off
-  switch (SizeOf(dtype)) {
-    case 1: return CopyElements<1>(loop, from, to);
-    case 2: return CopyElements<2>(loop, from, to);
-    case 4: return CopyElements<4>(loop, from, to);
-    case 8: return CopyElements<8>(loop, from, to);
-    default: FailUnsupported("rearranging ", NameOf(dtype), " values is not supported");
-  }
-  // clang-format on
-}
-
 // The tensor whose element at each index lies at `first + index . strides` in `x`.
 Tensor Strided(const Tensor& x, const Ints& shape, const Ints& strides, int64_t first = 0) {
   if (const Tensor* element = x.splat_element()) return Tensor::Splat(*element, shape);
   return Tensor::Computed(x.dtype(), shape, {x}, [=](char* out) {
-    Copy(CopyLoop(shape, {strides, RowMajorStrides(shape)}), x.dtype(),
-         x.Read().data() + first * SizeOf(x.dtype()), out);
+    CopyStrided(x.dtype(), shape, x.Read().data() + first * SizeOf(x.dtype()), strides, out,
+                RowMajorStrides(shape));
   });
 }
 
@@ -85,8 +25,8 @@ void Place(const Placement& placement, const Ints& whole_shape, char* out) {
   const Ints strides = RowMajorStrides(whole_shape);
   const int64_t first =
       std::inner_product(strides.begin(), strides.end(), placement.corner.begin(), int64_t{0});
-  Copy(CopyLoop(part.shape(), {RowMajorStrides(part.shape()), strides}), part.dtype(),
-       part.Read().data(), out + first * SizeOf(part.dtype()));
+  CopyStrided(part.dtype(), part.shape(), part.Read().data(), RowMajorStrides(part.shape()),
+              out + first * SizeOf(part.dtype()), strides);
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
+import os
+import zipfile
 from pathlib import Path
 
 import onnx
 import tensorflow as tf
-from harness.converter import assert_same, convert, run
+from harness.converter import Model, assert_same, convert, run
 from harness.graphs import Frozen, floats
 
 X = floats(2, 45)
@@ -53,3 +55,21 @@ def test_a_device_has_no_place_for_the_weights():
     result = run("convert", network(0).save(), "--external-data", "--output", "/dev/null")
     assert result.returncode == 2
     assert "--output must be a file" in result.stderr
+
+
+def test_a_large_model_is_a_zip_archive_that_runs_once_unpacked():
+    graph = network(0)
+    for zone in ("UTC", "XYZ-13"):
+        flags = ["--large_model", "--output", f"{zone}.zip"]
+        assert run("convert", graph.save(), *flags, env={**os.environ, "TZ": zone}).returncode == 0
+    assert Path("UTC.zip").read_bytes() == Path("XYZ-13.zip").read_bytes()
+    with zipfile.ZipFile("UTC.zip") as archive:
+        assert len(archive.namelist()) == 3
+        archive.extractall("unpacked")
+    assert_same(Model("unpacked/__MODEL_PROTO.onnx")(X), graph.expected())
+
+
+def test_a_large_model_of_another_name_gets_a_data_file():
+    graph = network(0)
+    assert_same(convert(graph.save(), "--large_model")(X), graph.expected())
+    assert len(data_files()) == 1
