@@ -2,10 +2,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_format.h"
-#include "base/file_system.h"
-#include "base/mapped_file.h"
 #include "loader/byte_reader.h"
 #include "loader/checkpoint.h"
+#include "loader/model_file.h"
 #include "loader/sorted_table.h"
 #include "loader/tensor_proto.h"
 #include "loader/tensor_slices.h"
@@ -55,77 +54,101 @@ absl::crc32c_t ChecksumReleasingPages(const MappedFile& file, std::string_view b
 class Bundle : public Checkpoint {
  public:
   explicit Bundle(const std::string& prefix)
-      : prefix_(prefix), index_(MappedFile::Open(prefix + ".index")) {
+      : prefix_(prefix), index_(OpenModelFile(prefix + ".index")) {
     const std::optional<std::string_view> header = index_.Find("");
     if (!header || !header_.ParseFromString(*header)) {
-      FailInvalid(index_.path(), " is damaged: it has no header");
+      FailDamaged(index_.file(), "it has no header");
     }
     if (header_.endianness() != 0) {
-      FailUnsupported(index_.path(), " is big-endian; load and save it again with TensorFlow");
+      FailUnsupported(index_.file().path(), " is big-endian; load and save it again with TensorFlow");
     }
   }
 
   std::optional<Type> TypeOf(const std::string& key) override {
     const std::optional<tf::BundleEntryProto> entry = key.empty() ? std::nullopt : Find(key);
     if (!entry) return std::nullopt;
-    return Type{FromProto(entry->dtype()), FromProto(entry->shape())};
-  }
-
-  Tensor Read(const std::string& key) override {
-    const tf::BundleEntryProto entry = Find(key).value();
-    if (entry.slices().empty()) return ReadEntry(entry);
-    std::vector<StoredSlice> slices;
-    for (const tf::TensorSliceProto& slice : entry.slices()) {
-      const Extents extents = FromProto(slice);
-      const std::optional<tf::BundleEntryProto> part = Find(SliceKey(key, extents));
-      if (part) slices.push_back({extents, ReadEntry(*part)});
-    }
-    return FromSlices(FromProto(entry.dtype()), StaticShapeFromProto(entry.shape()), slices);
+    return BlamingFile(index_.file(), [&] {
+      return Type{FromProto(entry->dtype()), FromProto(entry->shape())};
+    });
   }
 
  private:
+  struct Shard {
+    std::shared_ptr<const MappedFile> file;
+    // Entries never share bytes, so together they are no larger than the file.
+    uint64_t bytes_read = 0;
+  };
+
+  Tensor ReadStored(const std::string& key) override {
+    const tf::BundleEntryProto entry = Find(key).value();
+    const DType dtype = FromProto(entry.dtype());
+    if (dtype != DType::kString && SizeOf(dtype) == 0) {
+      FailUnsupported("stored values of type ", NameOf(dtype), " are not supported");
+    }
+    const Ints shape = ShapeOf(entry);
+    if (entry.slices().empty()) return ReadEntry(entry, shape);
+
+    std::vector<Extents> slices;
+    for (const tf::TensorSliceProto& slice : entry.slices()) slices.push_back(FromProto(slice));
+    BlamingFile(index_.file(), [&] { CheckCover(shape, slices); });
+    std::vector<Tensor> values;
+    for (const Extents& slice : slices) {
+      const std::optional<tf::BundleEntryProto> part = Find(SliceKey(key, slice));
+      const Ints part_shape = SliceShape(slice, shape);
+      if (!part || part->dtype() != entry.dtype() || ShapeOf(*part) != part_shape) {
+        FailDamaged(index_.file(), "a slice of a tensor is missing, or of another type");
+      }
+      values.push_back(ReadEntry(*part, part_shape));
+    }
+    return FromSlices(shape, slices, values);
+  }
+
   std::optional<tf::BundleEntryProto> Find(const std::string& key) {
     const std::optional<std::string_view> bytes = index_.Find(key);
     if (!bytes) return std::nullopt;
     tf::BundleEntryProto entry;
-    if (!entry.ParseFromString(*bytes))
-      FailInvalid(index_.path(), " is damaged: an entry is malformed");
+    if (!entry.ParseFromString(*bytes)) FailDamaged(index_.file(), "an entry is malformed");
     return entry;
   }
 
-  std::shared_ptr<const MappedFile> Shard(int id) {
-    std::shared_ptr<const MappedFile>& shard = shards_[id];
-    if (shard != nullptr) return shard;
-    const std::string path =
-        absl::StrFormat("%s.data-%05d-of-%05d", prefix_, id, header_.num_shards());
-    if (!PathExists(path))
-      FailInvalid("the shard ", path, " is missing; copy it beside ", index_.path());
-    return shard = MappedFile::Open(path);
+  Ints ShapeOf(const tf::BundleEntryProto& entry) const {
+    return BlamingFile(index_.file(), [&] { return StaticShapeFromProto(entry.shape()); });
   }
 
-  Tensor ReadEntry(const tf::BundleEntryProto& entry) {
-    const DType dtype = FromProto(entry.dtype());
-    const Ints shape = StaticShapeFromProto(entry.shape());
-    if (dtype != DType::kString && SizeOf(dtype) == 0) {
-      FailUnsupported("stored values of type ", NameOf(dtype), " are not supported");
+  Shard& OpenShard(int id) {
+    if (id < 0 || id >= header_.num_shards()) {
+      FailDamaged(index_.file(), "an entry lies in a shard that it does not have");
     }
-    const std::shared_ptr<const MappedFile> shard = Shard(entry.shard_id());
-    try {
-      ByteReader reader(shard->bytes());
+    Shard& shard = shards_[id];
+    if (shard.file != nullptr) return shard;
+    const std::string path =
+        absl::StrFormat("%s.data-%05d-of-%05d", prefix_, id, header_.num_shards());
+    if (!IsPresent(path)) {
+      FailInvalid("the shard ", path, " is missing; copy it beside ", index_.file().path());
+    }
+    shard.file = OpenModelFile(path);
+    return shard;
+  }
+
+  Tensor ReadEntry(const tf::BundleEntryProto& entry, const Ints& shape) {
+    const DType dtype = FromProto(entry.dtype());
+    Shard& shard = OpenShard(entry.shard_id());
+    return BlamingFile(*shard.file, [&] {
+      ByteReader reader(shard.file->bytes());
       reader.Take(entry.offset());
       const std::string_view bytes = reader.Take(entry.size());
+      shard.bytes_read += bytes.size();
+      if (shard.bytes_read > shard.file->bytes().size()) FailInvalid("its tensors overlap");
       if (dtype == DType::kString) return ReadStrings(shape, bytes, entry.crc32c());
-      ExpectChecksum(ChecksumReleasingPages(*shard, bytes), entry.crc32c());
-      return Tensor::View(dtype, shape, shard, bytes);
-    } catch (const Error& error) {
-      FailInvalid(shard->path(), " is damaged: ", error.what(), "; copy or download it again");
-    }
+      ExpectChecksum(ChecksumReleasingPages(*shard.file, bytes), entry.crc32c());
+      return Tensor::View(dtype, shape, shard.file, bytes);
+    });
   }
 
   std::string prefix_;
   SortedTable index_;
   tf::BundleHeaderProto header_;
-  absl::flat_hash_map<int, std::shared_ptr<const MappedFile>> shards_;
+  absl::flat_hash_map<int, Shard> shards_;
 };
 
 }  // namespace

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
+#include "base/error.h"
 #include "ir/tensor.h"
 
 namespace tf2onnx {
@@ -17,7 +20,13 @@ class Checkpoint {
   // Nothing where there is no such key.
   virtual std::optional<Type> TypeOf(const std::string& key) = 0;
   // The whole tensor, after verifying its checksum. The key must exist.
-  virtual Tensor Read(const std::string& key) = 0;
+  Tensor Read(const std::string& key);
+
+ private:
+  // Runs once for a key, however many variables are parts of its tensor.
+  virtual Tensor ReadStored(const std::string& key) = 0;
+
+  std::map<std::string, std::variant<Tensor, Error>> results_;
 };
 
 // The format of today: `prefix`.index and its data shards.

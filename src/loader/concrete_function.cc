@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/container/flat_hash_map.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "loader/captures.h"
 
 namespace tf2onnx {
 namespace {
@@ -12,19 +13,26 @@ namespace {
 constexpr const char* kScope = "concrete_function";
 
 // Pairs of what the user calls a trace and its name in the library.
-std::vector<std::pair<std::string, std::string>> Traces(const tf::SavedObjectGraph& objects) {
-  std::vector<std::pair<std::string, std::string>> traces;
+std::vector<std::pair<std::string, std::string_view>> Traces(const tf::SavedObjectGraph& objects) {
+  // Children may share an object, so a small file could list billions.
+  constexpr size_t kMostListedBytes = size_t{16} << 20;
+  std::vector<std::pair<std::string, std::string_view>> traces;
+  size_t listed_bytes = 0;
+  const auto add = [&](std::string name, std::string_view function) {
+    listed_bytes += name.size() + sizeof(traces[0]);
+    if (listed_bytes > kMostListedBytes) FailInvalid("it lists too many traced functions");
+    traces.emplace_back(std::move(name), function);
+  };
   if (objects.nodes().empty()) return traces;
   for (const auto& child : objects.nodes(0).children()) {
     if (child.node_id() < 0 || child.node_id() >= objects.nodes_size()) continue;
     const tf::SavedObject& object = objects.nodes(child.node_id());
     int index = 0;
     for (const std::string& function : object.function().concrete_functions()) {
-      traces.emplace_back(absl::StrCat(child.local_name(), ":", index++), function);
+      add(absl::StrCat(child.local_name(), ":", index++), function);
     }
     if (object.has_bare_concrete_function()) {
-      traces.emplace_back(child.local_name() + ":0",
-                          object.bare_concrete_function().concrete_function_name());
+      add(child.local_name() + ":0", object.bare_concrete_function().concrete_function_name());
     }
   }
   return traces;
@@ -58,7 +66,9 @@ tf::AttrValue& AddAttr(tf::NodeDef& node, const char* name) {
 class CallBuilder {
  public:
   CallBuilder(tf::MetaGraphDef& meta_graph, const tf::OpDef& function)
-      : meta_graph_(meta_graph), function_(function) {}
+      : meta_graph_(meta_graph), function_(function) {
+    for (auto& [object, tensor] : CapturesOf(meta_graph)) captured_.try_emplace(object, tensor);
+  }
 
   tf::SignatureDef Build(const tf::SavedConcreteFunction& trace) {
     std::vector<Leaf> inputs;
@@ -74,8 +84,8 @@ class CallBuilder {
     call_.set_name(kScope);
     call_.set_op("StatefulPartitionedCall");
     for (const Leaf& input : inputs) AddArgument(input);
-    for (const int object : trace.bound_inputs()) call_.add_input(Capture(object));
-    keys_.clear();
+    for (const int object : trace.bound_inputs()) call_.add_input(TensorFor(object));
+    repeats_by_key_.clear();
     for (const Leaf& output : outputs) AddResult(output);
 
     AddAttr(call_, "f").mutable_func()->set_name(function_.name());
@@ -98,8 +108,11 @@ class CallBuilder {
     return node.name();
   }
 
-  void Describe(tf::SignatureDef::Entry& entry, std::string key, const Leaf& leaf) {
-    while (!keys_.insert(key).second) key += "_1";
+  void Describe(tf::SignatureDef::Entry& entry, const std::string& wanted, const Leaf& leaf) {
+    std::string key = wanted;
+    while (!repeats_by_key_.emplace(key, 0).second) {
+      key = absl::StrCat(wanted, "_", ++repeats_by_key_[wanted]);
+    }
     entry.set_key(key);
     entry.mutable_value()->set_dtype(leaf.spec->dtype());
     *entry.mutable_value()->mutable_tensor_shape() = leaf.spec->shape();
@@ -123,43 +136,36 @@ class CallBuilder {
     entry.mutable_value()->set_name(absl::StrCat(kScope, ":", index));
   }
 
-  // A table's node is not named in the object graph, but its initializer or a signature takes it
-  // too.
-  std::string CapturedElsewhere(int id) const {
-    const auto& traces = meta_graph_.object_graph_def().concrete_functions();
-    for (const tf::NodeDef& node : meta_graph_.graph_def().node()) {
-      const auto callee = std::ranges::find(node.attr(), "f", &tf::AttrEntry::key);
-      const auto trace =
-          callee != node.attr().end() ? traces.find(callee->value().func().name()) : traces.end();
-      if (trace == traces.end()) continue;
-      const auto& bound = trace->second.bound_inputs();
-      const auto from_end = bound.end() - std::ranges::find(bound, id);
-      const auto inputs = std::ranges::count_if(
-          node.input(), [](const auto& input) { return !input.starts_with('^'); });
-      if (from_end > 0 && from_end <= inputs)
-        return node.input(static_cast<int>(inputs - from_end));
-    }
-    FailUnsupported(
-        "--concrete_function: it uses a mutable table or another object that no signature uses; "
-        "export it as a signature");
-  }
-
-  std::string Capture(int id) {
+  std::string TensorFor(int id) {
     const tf::SavedObjectGraph& objects = meta_graph_.object_graph_def();
     if (id < 0 || id >= objects.nodes_size()) FailInvalid("a function captures an unknown object");
     const tf::SavedObject& object = objects.nodes(id);
     if (object.has_constant()) return object.constant().operation();
-    if (!object.has_variable()) return CapturedElsewhere(id);
-    const auto& variable = object.variable();
-    return AddSource("VarHandleOp", absl::StrCat(id, "/", variable.name()), variable.dtype(),
-                     variable.shape());
+    if (object.has_variable()) {
+      const auto& variable = object.variable();
+      std::string& handle = handles_[id];
+      if (handle.empty()) {
+        handle = AddSource("VarHandleOp", absl::StrCat(id, "/", variable.name()), variable.dtype(),
+                           variable.shape());
+      }
+      return handle;
+    }
+    // A table's node is not named in the object graph, but its initializer or a signature takes it
+    // too.
+    if (const auto found = captured_.find(id); found != captured_.end()) return found->second;
+    FailUnsupported(
+        "--concrete_function: it uses a mutable table or another object that no signature uses; "
+        "export it as a signature");
   }
 
   tf::MetaGraphDef& meta_graph_;
   const tf::OpDef& function_;
   tf::NodeDef call_;
   tf::SignatureDef signature_;
-  absl::flat_hash_set<std::string> keys_;
+  absl::flat_hash_map<std::string, int> repeats_by_key_;
+  // By the id of the object.
+  absl::flat_hash_map<int, std::string> captured_;
+  absl::flat_hash_map<int, std::string> handles_;
 };
 
 }  // namespace
@@ -187,7 +193,7 @@ void AddCallOfSavedFunction(const std::string& which, tf::MetaGraphDef& meta_gra
   });
   const auto trace = objects.concrete_functions().find(chosen->second);
   if (function == library.end() || trace == objects.concrete_functions().end()) {
-    FailInvalid("the SavedModel lacks the body of its function ", chosen->first);
+    FailInvalid("it lacks the body of its function ", chosen->first);
   }
   const tf::SignatureDef signature =
       CallBuilder(meta_graph, function->signature()).Build(trace->second);

@@ -8,19 +8,16 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "base/error.h"
-#include "base/text.h"
+#include "base/text_encoding.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "ir/match.h"
+#include "loader/model_file.h"
 #include "loader/sorted_table.h"
 
 namespace tf2onnx {
 namespace {
 
 constexpr size_t kSampleBytes = 4096;
-
-bool HasAt(std::string_view bytes, size_t offset, std::string_view magic) {
-  return bytes.size() >= offset && bytes.substr(offset).starts_with(magic);
-}
 
 // The first payload of each length-delimited field, as far as the message can be followed.
 struct Outline {
@@ -61,11 +58,7 @@ bool StartsWithNode(std::string_view graph) {
 
 std::optional<std::string_view> DescribeForeign(std::string_view bytes) {
   const std::string_view sample = bytes.substr(0, kSampleBytes);
-  if (bytes.empty()) return "is empty; copy or download it again";
-  if (sample.starts_with("version https://git-lfs")) {
-    return "is a Git LFS pointer, not the model; fetch the model with 'git lfs pull'";
-  }
-  if (HasAt(bytes, 4, "TFL3")) {
+  if (sample.size() > 4 && sample.substr(4).starts_with("TFL3") && !StartsWithNode(bytes)) {
     return "is a TFLite model, which can't be converted; give the SavedModel or GraphDef that it "
            "was made from";
   }
@@ -76,10 +69,6 @@ std::optional<std::string_view> DescribeForeign(std::string_view bytes) {
   if (sample.starts_with("PK\3\4") && absl::StrContains(sample, "keras_version")) {
     return "is a Keras (.keras) file, which holds no TensorFlow graph; export it with "
            "keras.models.load_model(FILE).export(FOLDER) and convert that folder";
-  }
-  if (sample.starts_with("PK\3\4") || sample.starts_with("\x1f\x8b") ||
-      sample.starts_with("\xfd\x37zXZ") || HasAt(bytes, 257, "ustar")) {
-    return "is an archive; unpack it and give the model inside";
   }
   if (const Outline outline(bytes); outline.starts_with_number && outline.Has(7)) {
     return "is already an ONNX model; give the TensorFlow model, or use this file as it is";
@@ -95,7 +84,11 @@ FileFormat DetectTextFormat(const MappedFile& file) {
     line = absl::StripLeadingAsciiWhitespace(line);
     if (line.empty() || line.starts_with('#')) continue;
     if (line.starts_with('<')) {
-      FailInvalid(file.path(), " is a web page, not a model; download the raw file instead");
+      FailInvalid(file.path(), " is a web page; download the raw file instead");
+    }
+    if (line.starts_with('{')) {
+      FailInvalid(file.path(), " is JSON, such as a server's reply or a TensorFlow.js model; give a ",
+                  "SavedModel, a checkpoint or a GraphDef");
     }
     const std::string_view field = line.substr(0, line.find_first_of(" \t:{<"));
     if (IsOneOf(field, {"saved_model_schema_version", "meta_graphs"})) {
@@ -111,7 +104,7 @@ FileFormat DetectTextFormat(const MappedFile& file) {
 }  // namespace
 
 bool IsText(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return true;
+  if (IsWideText(bytes)) return true;
   return std::ranges::none_of(bytes.substr(0, kSampleBytes), [](char c) {
     return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c);
   });
@@ -121,6 +114,7 @@ FileFormat DetectFormat(const MappedFile& file) {
   const std::string_view bytes = file.bytes();
   if (bytes.ends_with(SortedTable::kMagic)) return FileFormat::kCheckpointTable;
   if (const auto what = DescribeForeign(bytes)) FailInvalid(file.path(), " ", *what);
+  RefuseStandIn(file);
   if (IsText(bytes)) return DetectTextFormat(file);
   if (StartsWithNode(bytes)) return FileFormat::kGraphDef;
   const std::string_view second_field = Outline(bytes).Payload(2);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "loader/checkpoint_files.h"
 #include "loader/graph_importer.h"
+#include "loader/model_file.h"
 #include "loader/tensor_proto.h"
 
 namespace tf2onnx {
@@ -57,16 +58,16 @@ VariableKeys PartitionKeysOf(const tf::MetaGraphDef& meta_graph) {
 
 void ImportMetaGraph(const std::shared_ptr<const tf::MetaGraphDef>& meta_graph,
                      const std::shared_ptr<const MappedFile>& file, SourceModel& model) {
-  if (meta_graph->graph_def().node().empty()) FailInvalid(file->path(), " holds no graph");
+  if (meta_graph->graph_def().node().empty()) FailDamaged(*file, "it holds no graph");
   auto importer = std::make_unique<GraphImporter>(
       std::shared_ptr<const tf::GraphDef>(meta_graph, &meta_graph->graph_def()), file);
   for (const tf::OpDef& op_def : meta_graph->meta_info_def().stripped_op_list().op()) {
     importer->op_defs().AddFallback(op_def);
   }
-  model.files.push_back(file->path());
+  model.files.insert(model.files.begin(), file->path());
   model.graph = importer->ImportGraph();
   model.functions = std::move(importer);
-  model.signatures = SignaturesOf(*meta_graph);
+  model.signatures = BlamingFile(*file, [&] { return SignaturesOf(*meta_graph); });
   model.restore_op = absl::StripSuffix(meta_graph->saver_def().restore_op_name(), ":0");
   model.partition_keys = PartitionKeysOf(*meta_graph);
 }

@@ -1,13 +1,17 @@
 #include "loader/proto_file.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "absl/strings/cord.h"
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "base/error.h"
 #include "base/text_encoding.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/text_format.h"
 #include "loader/format.h"
+#include "loader/model_file.h"
 
 namespace tf2onnx {
 namespace {
@@ -15,8 +19,10 @@ namespace {
 class FirstError : public google::protobuf::io::ErrorCollector {
  public:
   void RecordError(int line, int column, std::string_view message) override {
-    if (text.empty())
-      text = absl::StrCat("line ", line + 1, ", column ", column + 1, ": ", message);
+    constexpr size_t kLongestMessage = 200;  // It may quote a token of any length.
+    if (!text.empty()) return;
+    text = absl::StrCat("line ", line + 1, ", column ", column + 1, ": ",
+                        absl::StripSuffix(message.substr(0, kLongestMessage), "."));
   }
   std::string text;
 };
@@ -29,18 +35,24 @@ void ParseText(const MappedFile& file, std::string_view what, google::protobuf::
   parser.AllowUnknownExtension(true);
   parser.SetRecursionLimit(kMostNesting);
   parser.RecordErrorsTo(&error);
+  std::string text;
   try {
-    if (parser.ParseFromString(DecodeText(file.bytes()), &message)) return;
+    text = DecodeText(file.bytes());
   } catch (const Error& undecodable) {
-    error.text = undecodable.what();
+    FailInvalid(file.path(), ": ", undecodable.what());
   }
-  FailInvalid(file.path(), " is text, but not a valid ", what, ": ", error.text);
+  // Only a line feed ends a comment.
+  if (!absl::StrContains(text, '\n')) std::ranges::replace(text, '\r', '\n');
+  if (parser.ParseFromString(text, &message)) return;
+  FailInvalid(file.path(), " is text, but not a valid ", what, ": ", error.text,
+              "; mend it there, or copy or download it again");
 }
 
 }  // namespace
 
 void ParseProtoFile(const std::shared_ptr<const MappedFile>& file, std::string_view what,
                     google::protobuf::Message& message) {
+  RefuseStandIn(*file);
   if (file->bytes().size() > std::numeric_limits<int>::max()) {
     FailInvalid(file->path(), " is larger than 2 GiB, which no ", what, " can be");
   }

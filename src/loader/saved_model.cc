@@ -11,6 +11,7 @@
 #include "loader/concrete_function.h"
 #include "loader/format.h"
 #include "loader/meta_graph.h"
+#include "loader/model_file.h"
 #include "loader/object_graph.h"
 #include "loader/proto_file.h"
 
@@ -64,7 +65,7 @@ int ChooseMetaGraph(const std::vector<std::string>& tag_sets, const LoadRequest&
 
 std::optional<std::string> FindSavedModelFile(const std::string& folder) {
   for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
-    if (PathExists(JoinPath(folder, name))) return JoinPath(folder, name);
+    if (IsPresent(JoinPath(folder, name))) return JoinPath(folder, name);
   }
   if (PathExists(JoinPath(folder, "saved_model.cpb"))) {
     FailUnsupported(folder,
@@ -80,7 +81,7 @@ SourceModel LoadSavedModel(const std::shared_ptr<const MappedFile>& file,
   auto saved = std::make_shared<tf::SavedModel>();
   ParseProtoFile(file, "SavedModel", *saved);
   if (saved->meta_graphs().empty())
-    FailInvalid(file->path(), " is not a SavedModel: it has no graph");
+    FailInvalid(file->path(), " is not a SavedModel, or is cut short: it has no graph; copy or download it again");
 
   SourceModel model;
   model.format = ModelFormat::kSavedModel;
@@ -98,8 +99,10 @@ SourceModel LoadSavedModel(const std::shared_ptr<const MappedFile>& file,
   model.folder = folder;
   model.asset_folder = JoinPath(folder, "assets");
   model.assets = AssetsOf(meta_graph);
-  model.saved_functions = SavedFunctionNames(meta_graph.object_graph_def());
-  if (request.concrete_function) AddCallOfSavedFunction(*request.concrete_function, meta_graph);
+  BlamingFile(*file, [&] {
+    model.saved_functions = SavedFunctionNames(meta_graph.object_graph_def());
+    if (request.concrete_function) AddCallOfSavedFunction(*request.concrete_function, meta_graph);
+  });
   AttachCheckpoint(JoinPath(folder, "variables/variables"), model);
   try {
     if (model.checkpoint) model.object_keys = KeysByObjectGraph(meta_graph, *model.checkpoint);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "loader/byte_reader.h"
+#include "loader/model_file.h"
 
 namespace tf2onnx {
 namespace {
@@ -17,8 +18,9 @@ using Entries = std::vector<std::pair<std::string, std::string_view>>;
 
 // Each key shares a prefix with the one before. The restart offsets at the end only serve seeking.
 Entries ParseEntries(std::string_view block) {
-  // Keeps a block of a few bytes from spelling out gigabytes of keys.
-  constexpr size_t kMostKeyBytesPerByte = 256;
+  // Keeps a block of a few bytes from spelling out gigabytes of keys. TensorFlow writes every
+  // 16th key in full.
+  constexpr size_t kMostKeyBytesPerByte = 32;
   if (block.size() < sizeof(uint32_t)) FailInvalid("a block is too short");
   const uint64_t restarts = ByteReader(block.substr(block.size() - sizeof(uint32_t))).Fixed32();
   ByteReader reader(ByteReader(block).Take(block.size() - (restarts + 1) * sizeof(uint32_t)));
@@ -47,29 +49,26 @@ auto AtOrAfter(const Entries& entries, std::string_view key) {
 }  // namespace
 
 SortedTable::SortedTable(std::shared_ptr<const MappedFile> file) : file_(std::move(file)) {
-  const std::string_view bytes = file_->bytes();
-  if (bytes.size() < kFooterSize || !bytes.ends_with(kMagic)) {
-    FailDamaged("it is cut short, or is no checkpoint");
-  }
-  try {
+  index_ = BlamingFile(*file_, [&] {
+    const std::string_view bytes = file_->bytes();
+    if (bytes.size() < kFooterSize || !bytes.ends_with(kMagic)) {
+      FailInvalid("it is cut short, or is no checkpoint");
+    }
     ByteReader footer(bytes.substr(bytes.size() - kFooterSize));
     footer.Varint();  // The handle of the meta-index, which nothing uses.
     footer.Varint();
-    index_ = ReadBlock(footer.rest());
-  } catch (const Error& error) {
-    FailDamaged(error.what());
-  }
+    return &BlockAt(footer.rest());
+  });
 }
 
-void SortedTable::FailDamaged(std::string_view why) const {
-  FailInvalid(path(), " is damaged: ", why, "; copy or download it again");
-}
-
-SortedTable::Block SortedTable::ReadBlock(std::string_view handle) const {
+const SortedTable::Block& SortedTable::BlockAt(std::string_view handle) {
   ByteReader where(handle);
+  const std::pair place{where.Varint(), where.Varint()};
+  if (const auto known = blocks_.find(place); known != blocks_.end()) return known->second;
   ByteReader reader(file_->bytes());
-  reader.Take(where.Varint());
-  std::string_view content = reader.Take(where.Varint());
+  reader.Take(place.first);
+  std::string_view content = reader.Take(place.second);
+  if (bytes_in_blocks_ + content.size() > file_->bytes().size()) FailInvalid("its blocks overlap");
   const char compression = reader.Take(1)[0];
   if (reader.Fixed32() != Masked(absl::ComputeCrc32c({content.data(), content.size() + 1}))) {
     FailInvalid("the checksum of a block is wrong");
@@ -86,19 +85,14 @@ SortedTable::Block SortedTable::ReadBlock(std::string_view handle) const {
     FailInvalid("a block has an unknown compression");
   }
   block.entries = ParseEntries(content);
-  return block;
+  bytes_in_blocks_ += place.second;
+  return blocks_[place] = std::move(block);
 }
 
 std::optional<std::string_view> SortedTable::Find(std::string_view key) {
-  const auto place = AtOrAfter(index_.entries, key);
-  if (place == index_.entries.end()) return std::nullopt;
-  const std::string_view handle = place->second;
-  try {
-    if (!blocks_by_handle_.contains(handle)) blocks_by_handle_.emplace(handle, ReadBlock(handle));
-  } catch (const Error& error) {
-    FailDamaged(error.what());
-  }
-  const Entries& entries = blocks_by_handle_.at(handle).entries;
+  const auto place = AtOrAfter(index_->entries, key);
+  if (place == index_->entries.end()) return std::nullopt;
+  const Entries& entries = BlamingFile(*file_, [&] { return &BlockAt(place->second); })->entries;
   const auto entry = AtOrAfter(entries, key);
   if (entry == entries.end() || entry->first != key) return std::nullopt;
   return entry->second;

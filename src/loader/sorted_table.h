@@ -18,8 +18,10 @@ class SortedTable {
   static constexpr std::string_view kMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
 
   explicit SortedTable(std::shared_ptr<const MappedFile> file);
+  SortedTable(const SortedTable&) = delete;
+  SortedTable& operator=(const SortedTable&) = delete;
 
-  const std::string& path() const { return file_->path(); }
+  const MappedFile& file() const { return *file_; }
   // The value stays valid as long as the table.
   std::optional<std::string_view> Find(std::string_view key);
 
@@ -30,13 +32,14 @@ class SortedTable {
   };
 
   // `handle` is an offset and a size.
-  Block ReadBlock(std::string_view handle) const;
-  [[noreturn]] void FailDamaged(std::string_view why) const;
+  const Block& BlockAt(std::string_view handle);
 
   std::shared_ptr<const MappedFile> file_;
+  // By offset and size.
+  std::map<std::pair<uint64_t, uint64_t>, Block> blocks_;
+  uint64_t bytes_in_blocks_ = 0;
   // Each key is at or after all keys of the block whose handle is its value.
-  Block index_;
-  std::map<std::string_view, Block> blocks_by_handle_;
+  const Block* index_ = nullptr;
 };
 
 }  // namespace tf2onnx

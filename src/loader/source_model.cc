@@ -1,6 +1,7 @@
 #include "loader/source_model.h"
 
 #include "absl/strings/strip.h"
+#include "base/file_kind.h"
 #include "base/file_system.h"
 #include "base/mapped_file.h"
 #include "base/text.h"
@@ -8,6 +9,7 @@
 #include "loader/format.h"
 #include "loader/graph_importer.h"
 #include "loader/meta_graph.h"
+#include "loader/model_file.h"
 #include "loader/proto_file.h"
 #include "loader/saved_model.h"
 
@@ -22,7 +24,10 @@ std::string WithoutExtension(const std::string& name) {
 SourceModel LoadGraphDef(const std::shared_ptr<const MappedFile>& file) {
   auto graph_def = std::make_shared<tf::GraphDef>();
   ParseProtoFile(file, "GraphDef", *graph_def);
-  if (graph_def->node().empty()) FailInvalid(file->path(), " is not a GraphDef: it has no nodes");
+  if (graph_def->node().empty()) {
+    FailInvalid(file->path(), " is not a GraphDef: it has no nodes; give a SavedModel, a ",
+    "checkpoint or a frozen graph");
+  }
   SourceModel model;
   model.path = file->path();
   model.name = WithoutExtension(BaseName(model.path));
@@ -59,8 +64,8 @@ SourceModel LoadMetaGraph(const std::shared_ptr<const MappedFile>& file) {
 
 SourceModel LoadCheckpoint(const std::string& path) {
   const std::string prefix = FindCheckpointPrefix(path);
-  if (!PathExists(prefix + ".meta")) FailWithoutGraph(prefix);
-  const auto file = MappedFile::Open(prefix + ".meta");
+  if (!IsPresent(prefix + ".meta")) FailWithoutGraph(prefix);
+  const auto file = OpenModelFile(prefix + ".meta");
   DetectFormat(*file);  // Explains a file that is something else.
   SourceModel model = LoadMetaGraph(file);
   if (IsFolder(path)) model.name = BaseName(path);
@@ -68,13 +73,15 @@ SourceModel LoadCheckpoint(const std::string& path) {
 }
 
 SourceModel LoadByContent(const LoadRequest& request) {
-  const std::string& path = request.path;
+  const std::string path = PathToRead(request.path);
   if (IsFolder(path)) {
     const std::optional<std::string> file = FindSavedModelFile(path);
-    return file ? LoadSavedModel(MappedFile::Open(*file), request) : LoadCheckpoint(path);
+    return file ? LoadSavedModel(OpenModelFile(*file), request) : LoadCheckpoint(path);
   }
   if (NamesCheckpoint(path)) return LoadCheckpoint(path);
-  const auto file = MappedFile::Open(path);
+  // A graph that the user names may come through a pipe.
+  const auto file =
+      KindOfFile(path) == FileKind::kBrokenLink ? OpenModelFile(path) : MappedFile::Open(path);
   switch (DetectFormat(*file)) {
     case FileFormat::kGraphDef:
       return LoadGraphDef(file);

@@ -45,7 +45,7 @@ struct SourceModel {
   std::string path;
   // For naming the output.
   std::string name;
-  // Every file that the model is read from.
+  // Every file that the model is read from; the first holds the graph.
   std::vector<std::string> files;
   std::unique_ptr<Graph> graph;
   std::unique_ptr<FunctionLibrary> functions;

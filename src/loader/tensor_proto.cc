@@ -37,6 +37,7 @@ std::string Packed(const Field& field) {
 }
 
 std::string ListedBytes(const tf::TensorProto& proto, DType dtype) {
+  if (SizeOf(dtype) == 0) FailUnsupported("constants of type ", NameOf(dtype), " are not supported");
   if (dtype == DType::kFloat32) return Packed<float>(proto.float_val());
   if (dtype == DType::kFloat64) return Packed<double>(proto.double_val());
   if (IsFloat(dtype)) return Packed<uint16_t>(proto.half_val());
@@ -79,6 +80,25 @@ Tensor FromStringContent(std::string_view content, const Ints& shape) {
   return Tensor::FromStrings(shape, std::move(values));
 }
 
+Tensor FromTypedValues(const tf::TensorProto& proto, DType dtype, const Ints& shape) {
+  if (dtype == DType::kString) return FromListedStrings(proto, shape);
+  const int64_t width = SizeOf(dtype);
+  std::string bytes = ListedBytes(proto, dtype);
+  const int64_t count = ElementCount(shape);
+  const int64_t listed =
+      std::clamp<int64_t>(std::ssize(bytes) / width, 1, std::max<int64_t>(count, 1));
+  bytes.resize(count > 0 ? listed * width : 0);
+  if (listed >= count) return Tensor::FromBytes(dtype, shape, bytes);
+
+  // The last value that is listed repeats.
+  const Tensor last = Tensor::FromBytes(dtype, {}, bytes.substr(bytes.size() - width));
+  if (listed == 1) return Tensor::Splat(last, shape);
+  return Tensor::Computed(dtype, shape, {}, [=](char* out) {
+    std::ranges::copy(Tensor::Splat(last, {count - listed}).Read().view(),
+                      std::ranges::copy(bytes, out).out);
+  });
+}
+
 }  // namespace
 
 DType FromProto(tf::DataType dtype) {
@@ -113,24 +133,9 @@ Ints StaticShapeFromProto(const tf::TensorShapeProto& proto) {
   return *sizes;
 }
 
-Tensor FromTypedValues(const tf::TensorProto& proto, DType dtype, const Ints& shape) {
-  if (dtype == DType::kString) return FromListedStrings(proto, shape);
-  const int64_t width = SizeOf(dtype);
-  if (width == 0) FailUnsupported("constants of type ", NameOf(dtype), " are not supported");
-  std::string bytes = ListedBytes(proto, dtype);
-  const int64_t count = ElementCount(shape);
-  const int64_t listed =
-      std::clamp<int64_t>(std::ssize(bytes) / width, 1, std::max<int64_t>(count, 1));
-  bytes.resize(count > 0 ? listed * width : 0);
-  if (listed >= count) return Tensor::FromBytes(dtype, shape, bytes);
-
-  // The last value that is listed repeats.
-  const Tensor last = Tensor::FromBytes(dtype, {}, bytes.substr(bytes.size() - width));
-  if (listed == 1) return Tensor::Splat(last, shape);
-  return Tensor::Computed(dtype, shape, {}, [=](char* out) {
-    std::ranges::copy(Tensor::Splat(last, {count - listed}).Read().view(),
-                      std::ranges::copy(bytes, out).out);
-  });
+Tensor FromListedValues(const tf::TensorProto& proto, DType dtype, const Ints& shape) {
+  if (dtype != DType::kString) return Tensor::FromBytes(dtype, shape, ListedBytes(proto, dtype));
+  return Tensor::FromStrings(shape, {proto.string_val().begin(), proto.string_val().end()});
 }
 
 Tensor FromProto(const tf::TensorProto& proto, const std::shared_ptr<const MappedFile>& file) {

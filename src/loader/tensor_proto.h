@@ -16,8 +16,8 @@ Ints StaticShapeFromProto(const tf::TensorShapeProto& proto);
 
 // A view of `file` where the content lies in it.
 Tensor FromProto(const tf::TensorProto& proto, const std::shared_ptr<const MappedFile>& file);
-// From the typed value fields alone.
-Tensor FromTypedValues(const tf::TensorProto& proto, DType dtype, const Ints& shape);
+// From the typed value fields alone, which must list every element.
+Tensor FromListedValues(const tf::TensorProto& proto, DType dtype, const Ints& shape);
 
 tf::DataType ToProto(DType dtype);
 

@@ -14,6 +14,9 @@ namespace {
 
 using namespace std::string_view_literals;
 
+// Every pair of slices is compared.
+constexpr int64_t kMostSlices = 10'000;
+
 // The keys use an encoding whose byte order is the order of the numbers.
 std::string OrderedUnsigned(uint64_t number) {
   std::string bytes;
@@ -31,12 +34,12 @@ std::string OrderedSigned(int64_t number) {
   return bytes;
 }
 
-bool Overlap(const Placement& a, const Placement& b) {
-  for (size_t i = 0; i < a.corner.size(); ++i) {
-    if (std::max(a.corner[i], b.corner[i]) >=
-        std::min(a.corner[i] + a.part.shape()[i], b.corner[i] + b.part.shape()[i])) {
-      return false;
-    }
+bool Overlap(const Extents& a, const Extents& b, const Ints& whole) {
+  for (size_t i = 0; i < whole.size(); ++i) {
+    const auto end = [&](const Extent& extent) {
+      return extent.length == Extent::kWholeAxis ? whole[i] : extent.start + extent.length;
+    };
+    if (std::max(a[i].start, b[i].start) >= std::min(end(a[i]), end(b[i]))) return false;
   }
   return true;
 }
@@ -80,26 +83,31 @@ Ints SliceShape(const Extents& extents, const Ints& whole) {
   return shape;
 }
 
-Tensor FromSlices(DType dtype, const Ints& shape, const std::vector<StoredSlice>& slices) {
-  std::vector<Placement> placements;
-  int64_t covered = 0;
-  for (const auto& [extents, values] : slices) {
-    if (values.dtype() != dtype || values.shape() != SliceShape(extents, shape)) {
-      FailInvalid("a slice does not have the type that its tensor lists");
-    }
-    Placement placement{values, {}};
-    for (const Extent& extent : extents) placement.corner.push_back(extent.start);
-    for (const Placement& other : placements) {
-      if (Overlap(placement, other)) FailInvalid("two of its slices overlap");
-    }
-    placements.push_back(std::move(placement));
-    covered = CheckedAdd(covered, values.size());
+void CheckCover(const Ints& shape, const std::vector<Extents>& slices) {
+  if (std::ssize(slices) > kMostSlices) {
+    FailUnsupported("it is stored in more than ", kMostSlices, " slices; save it with fewer");
   }
-  if (covered != ElementCount(shape) || slices.empty())
-    FailInvalid("some of its slices are missing");
-  if (slices.size() == 1) return slices[0].values;
-  if (!IsNumberOrBool(dtype))
-    FailUnsupported(NameOf(dtype), " tensors in slices are not supported");
+  int64_t covered = 0;
+  for (size_t i = 0; i < slices.size(); ++i) {
+    covered = CheckedAdd(covered, ElementCount(SliceShape(slices[i], shape)));
+    for (size_t earlier = 0; earlier < i; ++earlier) {
+      if (Overlap(slices[i], slices[earlier], shape)) FailInvalid("two slices of a tensor overlap");
+    }
+  }
+  if (covered != ElementCount(shape) || slices.empty()) FailInvalid("slices of a tensor are missing");
+}
+
+Tensor FromSlices(const Ints& shape, const std::vector<Extents>& slices,
+                  const std::vector<Tensor>& values) {
+  if (values.size() == 1) return values[0];
+  if (!IsNumberOrBool(values[0].dtype())) {
+    FailUnsupported(NameOf(values[0].dtype()), " tensors in slices are not supported");
+  }
+  std::vector<Placement> placements;
+  for (size_t i = 0; i < slices.size(); ++i) {
+    Placement& placement = placements.emplace_back(Placement{values[i], {}});
+    for (const Extent& extent : slices[i]) placement.corner.push_back(extent.start);
+  }
   return Assembled(shape, std::move(placements));
 }
 

@@ -28,12 +28,12 @@ std::string SliceKey(std::string_view name, const Extents& extents);
 // The shape of a slice of a tensor of shape `whole`. Fails if it does not lie inside.
 Ints SliceShape(const Extents& extents, const Ints& whole);
 
-struct StoredSlice {
-  Extents extents;
-  Tensor values;
-};
-// Fails unless the slices cover the tensor exactly.
-Tensor FromSlices(DType dtype, const Ints& shape, const std::vector<StoredSlice>& slices);
+// Fails unless the slices cover a tensor of that shape exactly.
+void CheckCover(const Ints& shape, const std::vector<Extents>& slices);
+
+// The whole tensor, from slices that passed CheckCover and their values, of the right shapes.
+Tensor FromSlices(const Ints& shape, const std::vector<Extents>& slices,
+                  const std::vector<Tensor>& values);
 
 // The part that a Saver's slice spec, such as "200 4 100,100:-", names. Empty names the whole.
 Tensor TakeSlice(const Tensor& whole, std::string_view spec);

@@ -2,9 +2,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "base/error.h"
-#include "base/file_system.h"
-#include "base/mapped_file.h"
 #include "loader/checkpoint.h"
+#include "loader/model_file.h"
 #include "loader/sorted_table.h"
 #include "loader/tensor_proto.h"
 #include "loader/tensor_slices.h"
@@ -17,7 +16,7 @@ tf::SavedTensorSlices Record(SortedTable& table, std::string_view key) {
   const std::optional<std::string_view> bytes = table.Find(key);
   tf::SavedTensorSlices record;
   if (!bytes || !record.ParseFromString(*bytes)) {
-    FailInvalid(table.path(), " is damaged: an entry is missing or malformed");
+    FailDamaged(table.file(), "an entry is missing or malformed");
   }
   return record;
 }
@@ -27,16 +26,12 @@ class V1Checkpoint : public Checkpoint {
   explicit V1Checkpoint(const std::vector<std::string>& shards) {
     for (const std::string& path : shards) {
       // Which tensors a shard holds is written only in that shard, so none can be done without.
-      if (!PathExists(path))
+      if (!IsPresent(path))
         FailInvalid("the shard ", path, " is missing; copy it beside the others");
-      SortedTable& table = tables_.emplace_back(MappedFile::Open(path));
+      SortedTable& table = tables_.emplace_back(OpenModelFile(path));
       const tf::SavedTensorSlices header = Record(table, "");
       for (const auto& tensor : header.meta().tensor()) {
-        Entry& entry = entries_[tensor.name()];
-        entry.dtype = FromProto(tensor.type());
-        entry.shape = StaticShapeFromProto(tensor.shape());
-        for (const auto& slice : tensor.slice())
-          entry.slices.emplace_back(&table, FromProto(slice));
+        BlamingFile(table.file(), [&] { AddSlices(table, tensor); });
       }
     }
   }
@@ -47,23 +42,41 @@ class V1Checkpoint : public Checkpoint {
     return Type{found->second.dtype, ToDims(found->second.shape)};
   }
 
-  Tensor Read(const std::string& key) override {
-    const Entry& entry = entries_.at(key);
-    std::vector<StoredSlice> slices;
-    for (const auto& [table, extents] : entry.slices) {
-      const tf::SavedTensorSlices record = Record(*table, SliceKey(key, extents));
-      slices.push_back({extents, FromTypedValues(record.data().data(), entry.dtype,
-                                                 SliceShape(extents, entry.shape))});
-    }
-    return FromSlices(entry.dtype, entry.shape, slices);
-  }
-
  private:
   struct Entry {
     DType dtype = DType::kUnknown;
     Ints shape;
-    std::vector<std::pair<SortedTable*, Extents>> slices;
+    std::vector<Extents> slices;
+    // For each slice.
+    std::vector<SortedTable*> tables;
   };
+
+  void AddSlices(SortedTable& table, const tf::SavedTensorSlices::SliceMeta& tensor) {
+    const Entry listed{FromProto(tensor.type()), StaticShapeFromProto(tensor.shape())};
+    Entry& entry = entries_.try_emplace(tensor.name(), listed).first->second;
+    if (entry.dtype != listed.dtype || entry.shape != listed.shape) {
+      FailInvalid("it gives '", tensor.name(), "' another type than an earlier entry does");
+    }
+    for (const auto& slice : tensor.slice()) {
+      entry.slices.push_back(FromProto(slice));
+      entry.tables.push_back(&table);
+    }
+  }
+
+  Tensor ReadStored(const std::string& key) override {
+    const Entry& entry = entries_.at(key);
+    const SortedTable& first = entry.tables.empty() ? tables_.front() : *entry.tables[0];
+    BlamingFile(first.file(), [&] { CheckCover(entry.shape, entry.slices); });
+    std::vector<Tensor> values;
+    for (size_t i = 0; i < entry.slices.size(); ++i) {
+      const tf::SavedTensorSlices record = Record(*entry.tables[i], SliceKey(key, entry.slices[i]));
+      values.push_back(BlamingFile(entry.tables[i]->file(), [&] {
+        return FromListedValues(record.data().data(), entry.dtype,
+                                SliceShape(entry.slices[i], entry.shape));
+      }));
+    }
+    return FromSlices(entry.shape, entry.slices, values);
+  }
 
   std::list<SortedTable> tables_;
   absl::flat_hash_map<std::string, Entry> entries_;

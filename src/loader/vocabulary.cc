@@ -1,11 +1,17 @@
 #include "loader/vocabulary.h"
 
+#include <utility>
+
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "base/checked_math.h"
+#include "base/file_kind.h"
 #include "base/file_system.h"
-#include "base/mapped_file.h"
+#include "base/text_encoding.h"
+#include "loader/model_file.h"
 
 namespace tf2onnx {
 namespace {
@@ -14,15 +20,17 @@ constexpr int64_t kWholeLine = -2;
 constexpr int64_t kLineNumber = -1;
 
 // Like TensorFlow, this drops every carriage return, and keeps a byte order mark as part of a word.
-std::vector<std::string> Lines(const std::string& path, int64_t wanted) {
-  std::string text(MappedFile::Open(path)->bytes());
+std::string TextOf(const std::string& path) {
+  const auto file = OpenModelFile(path);
+  RefuseStandIn(*file);
+  if (IsWideText(file->bytes())) {
+    FailInvalid(path, " is UTF-16 or UTF-32, in which TensorFlow finds none of its words; save it ",
+                "as UTF-8 without a byte order mark");
+  }
+  std::string text(file->bytes());
   std::erase(text, '\r');
-  std::vector<std::string> lines = absl::StrSplit(text, '\n');
-  if (lines.back().empty()) lines.pop_back();
-  if (wanted > std::ssize(lines))
-    FailInvalid(path, " has ", lines.size(), " lines, but the table needs ", wanted);
-  if (wanted > 0) lines.resize(wanted);
-  return lines;
+  if (text.ends_with('\n')) text.pop_back();
+  return text;
 }
 
 class Column {
@@ -36,21 +44,24 @@ class Column {
       FailInvalid("its column or delimiter is invalid");
   }
 
-  // Returns the field as text.
-  std::string Add(const std::string& line, int64_t number) {
-    std::string field = index_ == kLineNumber ? absl::StrCat(CheckedAdd(number, offset_)) : line;
+  // Returns the field as text, spelled the same for equal numbers.
+  std::string Add(std::string_view line, int64_t number) {
+    std::string field =
+        index_ == kLineNumber ? absl::StrCat(CheckedAdd(number, offset_)) : std::string(line);
     if (index_ >= 0) {
       const std::vector<std::string_view> fields = absl::StrSplit(line, delimiter_);
       if (index_ >= std::ssize(fields)) FailInvalid("it has no column ", index_);
       field = fields[index_];
     }
-    if (dtype_ == DType::kString) {
-      strings_.push_back(field);
-    } else if (IsFloat(dtype_) ? !absl::SimpleAtod(field, &floats_.emplace_back())
-                               : !absl::SimpleAtoi(field, &ints_.emplace_back())) {
-      FailInvalid("'", field, "' is not of type ", NameOf(dtype_));
+    if (dtype_ == DType::kString) return strings_.emplace_back(field);
+    if (double real = 0; IsFloat(dtype_) && absl::SimpleAtod(field, &real)) {
+      return absl::StrFormat("%.17g", floats_.emplace_back(real));
     }
-    return field;
+    if (int64_t whole = 0; !IsFloat(dtype_) && absl::SimpleAtoi(field, &whole) &&
+                           (dtype_ != DType::kInt32 || std::in_range<int32_t>(whole))) {
+      return absl::StrCat(ints_.emplace_back(whole));
+    }
+    FailInvalid("'", field, "' is not of type ", NameOf(dtype_));
   }
 
   Tensor ToTensor() const {
@@ -71,13 +82,19 @@ class Column {
 
 }  // namespace
 
-std::string AssetPath(const std::string& root, const std::string& folder, const std::string& name) {
-  std::string path = JoinPath(folder, name);
-  if (!IsInside(root, path)) {
+std::string AssetPath(const SourceModel& model, const std::string& name) {
+  if (absl::StrContains(name, '\0')) {
+ FailInvalid("the name of its vocabulary is damaged; copy or download ", model.path, " again");
+}
+  std::string path = JoinPath(model.asset_folder, name);
+  // A vocabulary has no checksum, so a link could put any of the user's files into the output. In a
+  // download cache, the graph is a link too, and leads to the same place.
+  const std::string real_folder = ParentPath(RealPath(model.files.at(0)));
+  if (!IsInside(model.folder, path) && !IsInside(real_folder, path)) {
     FailInvalid("the asset '", name,
                 "' lies outside the model's folder; put a real copy of it in there");
   }
-  if (!PathExists(path)) FailInvalid("the vocabulary ", path, " is missing; copy it there");
+  if (!IsPresent(path)) FailInvalid("the vocabulary ", path, " is missing; copy it there");
   return path;
 }
 
@@ -87,7 +104,9 @@ std::pair<Tensor, Tensor> ReadVocabulary(const std::string& path, const Attribut
   Column values(attributes, "value_index", value_type);
   absl::flat_hash_map<std::string, std::string> seen;
   int64_t number = 0;
-  for (const std::string& line : Lines(path, attributes.Get<int64_t>("vocab_size"))) {
+  const int64_t wanted = attributes.Get<int64_t>("vocab_size");
+  const std::string text = TextOf(path);
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
     try {
       if (line.empty()) FailInvalid("it is empty");
       const std::string key = keys.Add(line, number);
@@ -97,7 +116,11 @@ std::pair<Tensor, Tensor> ReadVocabulary(const std::string& path, const Attribut
     } catch (const Error& error) {
       FailInvalid(path, ", line ", number + 1, ": ", error.what(), "; TensorFlow rejects that too");
     }
-    ++number;
+    if (++number == wanted) break;
+  }
+  if (number < wanted) {
+    FailInvalid(path, " has ", number, " lines, but the table needs ", wanted,
+                "; copy or download it again");
   }
   return {keys.ToTensor(), values.ToTensor()};
 }

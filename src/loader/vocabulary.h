@@ -4,11 +4,12 @@
 #include <utility>
 
 #include "ir/attribute.h"
+#include "loader/source_model.h"
 
 namespace tf2onnx {
 
-// The path of the asset `name` in `folder`. Fails if it is missing, or would lead out of `root`.
-std::string AssetPath(const std::string& root, const std::string& folder, const std::string& name);
+// The path of the model's asset `name`. Fails if it is missing, or leads away from the model.
+std::string AssetPath(const SourceModel& model, const std::string& name);
 
 // The keys and values that InitializeTableFromTextFile, with these attributes, reads from a file.
 std::pair<Tensor, Tensor> ReadVocabulary(const std::string& path, const Attributes& attributes,
