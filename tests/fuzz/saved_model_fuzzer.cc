@@ -1,0 +1,38 @@
+// A SavedModel's folder: tags, signatures, both object graphs, traced functions and assets.
+#include "fuzz/harness.h"
+#include "fuzz/model_use.h"
+#include "fuzz/stored_records.h"
+#include "fuzz/wire_mutator.h"
+#include "loader/vocabulary.h"
+
+namespace tf2onnx {
+namespace {
+
+// The fields of an input.
+enum Field { kGraph = 1, kBundleRecord, kConcreteFunction, kTags };
+
+void Fuzz(std::string_view input) {
+  WriteScratchFile("saved_model.pb", Payload(input, kGraph));
+  WriteBundle("variables/variables", Payloads(input, kBundleRecord));
+  LoadRequest request{.path = ScratchFolder()};
+  for (const std::string& name : Payloads(input, kConcreteFunction)) request.concrete_function = name;
+  for (const std::string& tags : Payloads(input, kTags)) request.tags = tags;
+  Accepts([&] {
+    SourceModel model = LoadModel(request);
+    UseEverything(model);
+    for (const auto& [tensor, name] : model.assets) AssetPath(model, name);
+  });
+}
+
+}  // namespace
+}  // namespace tf2onnx
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  tf2onnx::Fuzz(tf2onnx::AsText(data, size));
+  return 0;
+}
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
+                                          unsigned seed) {
+  return tf2onnx::MutateMessage(data, size, max_size, seed);
+}

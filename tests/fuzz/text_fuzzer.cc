@@ -1,0 +1,66 @@
+// The small readers of text. The first letter of an input chooses one.
+#include <array>
+
+#include "base/text_encoding.h"
+#include "fuzz/harness.h"
+#include "fuzz/model_use.h"
+#include "ir/parser.h"
+#include "ir/printer.h"
+#include "loader/checkpoint_files.h"
+#include "loader/vocabulary.h"
+#include "normalize/tensor_spec.h"
+
+namespace tf2onnx {
+namespace {
+
+void ReadSpecs(std::string_view text) {
+  Symbols symbols;
+  for (const TensorSpec& spec : ParseTensorSpecs({std::string(text)}, "--inputs")) {
+    spec.ResolveShape(symbols);
+  }
+}
+
+// Six digits choose the two columns, their types, the offset and the size.
+void ReadWords(std::string_view text) {
+  constexpr size_t kChoices = 6;
+  constexpr std::array kTypes = {DType::kString,  DType::kInt64, DType::kInt32,
+                                 DType::kFloat32, DType::kBool,  DType::kResource};
+  constexpr std::array<int64_t, 3> kOffsets = {0, -7, std::numeric_limits<int64_t>::max()};
+  if (text.size() < kChoices) return;
+  const auto digit = [&](size_t i) { return int64_t{text[i] & 0xf}; };
+  Attributes attributes;
+  attributes.Set("key_index", digit(0) - 3);
+  attributes.Set("value_index", digit(1) - 3);
+  attributes.Set("offset", kOffsets[digit(4) % kOffsets.size()]);
+  attributes.Set("vocab_size", digit(5) - 1);
+  attributes.Set("delimiter", std::string(","));
+  const auto [keys, values] =
+      ReadVocabulary(WriteScratchFile("words.txt", text.substr(kChoices)), attributes,
+                     kTypes[digit(2) % kTypes.size()], kTypes[digit(3) % kTypes.size()]);
+  Require(keys.shape() == values.shape(), "each key has a value");
+  ReadElements(keys);
+  ReadElements(values);
+}
+
+void ReadState(std::string_view text) {
+  WriteScratchFile("train/model.ckpt.meta", "");
+  WriteScratchFile("train/checkpoint", text);
+  FindCheckpointPrefix(ScratchFolder() + "/train");
+}
+
+void Fuzz(char reader, std::string_view text) {
+  if (reader == 's') ReadSpecs(text);
+  if (reader == 'v') ReadWords(text);
+  if (reader == 'c') ReadState(text);
+  if (reader == 'e') DecodeText(text);
+  if (reader == 'i') ToString(*ParseGraph(text));
+}
+
+}  // namespace
+}  // namespace tf2onnx
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const std::string_view input = tf2onnx::AsText(data, size);
+  if (size > 0) tf2onnx::Accepts([&] { tf2onnx::Fuzz(input[0], input.substr(1)); });
+  return 0;
+}

@@ -1,0 +1,23 @@
+"""A sample for each reader of text_fuzzer.cc, after the letter that chooses it."""
+
+from fuzz.seeding import write_seeds
+
+STATE = 'model_checkpoint_path: "/runs/../model.ckpt-?????-of-?????"\r\nlast_preserved_timestamp: 1'
+IR = r"""graph(%x: float32[batch,3,?], %y: int64[...]) {
+  %c = Constant() {value=float32[2,2]{1.5}}  # A comment
+  %s = Constant() {value=string[2]{"a\n", ""}}
+  %a, %b = Op(%x, _, %c) {i=[1,-2], f=0.5, b=true, t=[bool], s=shape[2], g=@f} : bool[], int8[2]
+  return %a, %b
+}"""
+
+write_seeds([
+    b"sx:0[batch, 224,-1,None], y ,z[]",
+    "v120100pear\r\nété\nfig".encode(),
+    b"v432313a,1,2\n3,4,5\n",
+    b"v3423001,0.5\n-2,1e3\n",
+    b"c" + STATE.encode(),
+    b"c" + STATE.encode("utf-16"),
+    b"e" + "é😀".encode("utf-16"),
+    b"e" + "é😀".encode("utf-32"),
+    b"i" + IR.encode(),
+])  # fmt: skip

@@ -1,0 +1,1 @@
+from harness.model_folders import layouts  # noqa: F401
