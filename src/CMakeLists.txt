@@ -1,11 +1,13 @@
 add_library(tf2onnx STATIC
   base/atomic_file.cc
   base/fault_guard.cc
+  base/file_kind.cc
   base/file_system.cc
   base/folder_lock.cc
   base/input_watch.cc
   base/mapped_file.cc
   base/signal_shield.cc
+  base/pipe.cc
   base/text.cc
   base/text_encoding.cc
   ir/attribute.cc
@@ -41,11 +43,14 @@ add_library(tf2onnx STATIC
   onnx_ops/tensor_movement.cc
   loader/attr_proto.cc
   loader/bundle.cc
+  loader/captures.cc
+  loader/checkpoint.cc
   loader/checkpoint_files.cc
   loader/concrete_function.cc
   loader/format.cc
   loader/graph_importer.cc
   loader/meta_graph.cc
+  loader/model_file.cc
   loader/object_graph.cc
   loader/op_defs.cc
   loader/proto_file.cc

@@ -6,6 +6,7 @@ add_executable(unit_tests
   emitter/legalize_test.cc
   ir/graph_test.cc
   ir/type_test.cc
+  loader/checkpoint_test.cc
   loader/graph_importer_test.cc
   loader/sorted_table_test.cc
   onnx_ops/builder_test.cc

@@ -22,7 +22,8 @@ std::string ReadPipe(int descriptor, const std::string& path) {
     // A slow writer gives EAGAIN, and only the lack of one gives 0.
     const ssize_t count = read(descriptor, chunk.data(), chunk.size());
     if (count == 0 && is_silent && content.empty()) {
-      FailInvalid(path, " is a pipe that nothing writes to; start its writer first, or give a file");
+      FailInvalid(path,
+                  " is a pipe that nothing writes to; start its writer first, or give a file");
     }
     if (count == 0) return content;
     if (count > 0) {

@@ -60,16 +60,16 @@ class Bundle : public Checkpoint {
       FailDamaged(index_.file(), "it has no header");
     }
     if (header_.endianness() != 0) {
-      FailUnsupported(index_.file().path(), " is big-endian; load and save it again with TensorFlow");
+      FailUnsupported(index_.file().path(),
+                      " is big-endian; load and save it again with TensorFlow");
     }
   }
 
   std::optional<Type> TypeOf(const std::string& key) override {
     const std::optional<tf::BundleEntryProto> entry = key.empty() ? std::nullopt : Find(key);
     if (!entry) return std::nullopt;
-    return BlamingFile(index_.file(), [&] {
-      return Type{FromProto(entry->dtype()), FromProto(entry->shape())};
-    });
+    return BlamingFile(index_.file(),
+                       [&] { return Type{FromProto(entry->dtype()), FromProto(entry->shape())}; });
   }
 
  private:

@@ -171,7 +171,8 @@ std::unique_ptr<Checkpoint> OpenCheckpoint(const std::string& prefix) {
     FailInvalid(prefix, ".index is missing; copy it there with its .data files");
   }
   int count = 0;
-  if (!is_sharded || !absl::SimpleAtoi(files[0].substr(files[0].size() - kShardDigits), &count) || count == 0) {
+  if (!is_sharded || !absl::SimpleAtoi(files[0].substr(files[0].size() - kShardDigits), &count) ||
+      count == 0) {
     return OpenV1Checkpoint({files[0]});
   }
   std::vector<std::string> shards;

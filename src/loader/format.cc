@@ -87,7 +87,8 @@ FileFormat DetectTextFormat(const MappedFile& file) {
       FailInvalid(file.path(), " is a web page; download the raw file instead");
     }
     if (line.starts_with('{')) {
-      FailInvalid(file.path(), " is JSON, such as a server's reply or a TensorFlow.js model; give a ",
+      FailInvalid(file.path(),
+                  " is JSON, such as a server's reply or a TensorFlow.js model; give a ",
                   "SavedModel, a checkpoint or a GraphDef");
     }
     const std::string_view field = line.substr(0, line.find_first_of(" \t:{<"));

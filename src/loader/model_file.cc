@@ -64,7 +64,8 @@ void RefuseStandIn(const MappedFile& file) {
     FailInvalid(file.path(), " is a Git LFS pointer, not the file; fetch that with 'git lfs pull'");
   }
   if (IsWebPage(bytes)) FailInvalid(file.path(), " is a web page; download the raw file instead");
-  if (IsArchive(bytes)) FailInvalid(file.path(), " is an archive; unpack it and use what is inside");
+  if (IsArchive(bytes))
+    FailInvalid(file.path(), " is an archive; unpack it and use what is inside");
 }
 
 void FailDamaged(const MappedFile& file, std::string_view why) {

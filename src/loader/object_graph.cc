@@ -30,7 +30,7 @@ std::vector<StoredObject> ObjectsOf(const tf::TrackableObjectGraph& graph) {
 // The model and its checkpoint each have a graph of objects. Children of the same name are the
 // same object.
 absl::flat_hash_map<int, std::string_view> KeysByObjectId(const tf::SavedObjectGraph& saved,
-    const std::vector<StoredObject>& stored) {
+                                                          const std::vector<StoredObject>& stored) {
   absl::flat_hash_map<int, std::string_view> keys;
   absl::flat_hash_set<int> seen;
   for (std::deque<std::pair<int, int>> pairs = {{0, 0}}; !pairs.empty(); pairs.pop_front()) {
@@ -56,7 +56,8 @@ VariableKeys KeysByObjectGraph(const tf::MetaGraphDef& meta_graph, Checkpoint& c
   const Tensor serialized = checkpoint.Read(kObjectGraphKey);
   tf::TrackableObjectGraph stored;
   if (serialized.strings().size() != 1 || !stored.ParseFromString(serialized.strings()[0])) {
-    FailInvalid("the object graph in the SavedModel's variables is damaged; copy or download them again");
+    FailInvalid(
+        "the object graph in the SavedModel's variables is damaged; copy or download them again");
   }
   const auto keys_by_id = KeysByObjectId(meta_graph.object_graph_def(), ObjectsOf(stored));
 

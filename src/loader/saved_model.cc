@@ -81,7 +81,9 @@ SourceModel LoadSavedModel(const std::shared_ptr<const MappedFile>& file,
   auto saved = std::make_shared<tf::SavedModel>();
   ParseProtoFile(file, "SavedModel", *saved);
   if (saved->meta_graphs().empty())
-    FailInvalid(file->path(), " is not a SavedModel, or is cut short: it has no graph; copy or download it again");
+    FailInvalid(
+        file->path(),
+        " is not a SavedModel, or is cut short: it has no graph; copy or download it again");
 
   SourceModel model;
   model.format = ModelFormat::kSavedModel;

@@ -26,7 +26,7 @@ SourceModel LoadGraphDef(const std::shared_ptr<const MappedFile>& file) {
   ParseProtoFile(file, "GraphDef", *graph_def);
   if (graph_def->node().empty()) {
     FailInvalid(file->path(), " is not a GraphDef: it has no nodes; give a SavedModel, a ",
-    "checkpoint or a frozen graph");
+                "checkpoint or a frozen graph");
   }
   SourceModel model;
   model.path = file->path();

@@ -37,7 +37,8 @@ std::string Packed(const Field& field) {
 }
 
 std::string ListedBytes(const tf::TensorProto& proto, DType dtype) {
-  if (SizeOf(dtype) == 0) FailUnsupported("constants of type ", NameOf(dtype), " are not supported");
+  if (SizeOf(dtype) == 0)
+    FailUnsupported("constants of type ", NameOf(dtype), " are not supported");
   if (dtype == DType::kFloat32) return Packed<float>(proto.float_val());
   if (dtype == DType::kFloat64) return Packed<double>(proto.double_val());
   if (IsFloat(dtype)) return Packed<uint16_t>(proto.half_val());

@@ -94,7 +94,8 @@ void CheckCover(const Ints& shape, const std::vector<Extents>& slices) {
       if (Overlap(slices[i], slices[earlier], shape)) FailInvalid("two slices of a tensor overlap");
     }
   }
-  if (covered != ElementCount(shape) || slices.empty()) FailInvalid("slices of a tensor are missing");
+  if (covered != ElementCount(shape) || slices.empty())
+    FailInvalid("slices of a tensor are missing");
 }
 
 Tensor FromSlices(const Ints& shape, const std::vector<Extents>& slices,

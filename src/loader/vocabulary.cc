@@ -84,8 +84,8 @@ class Column {
 
 std::string AssetPath(const SourceModel& model, const std::string& name) {
   if (absl::StrContains(name, '\0')) {
- FailInvalid("the name of its vocabulary is damaged; copy or download ", model.path, " again");
-}
+    FailInvalid("the name of its vocabulary is damaged; copy or download ", model.path, " again");
+  }
   std::string path = JoinPath(model.asset_folder, name);
   // A vocabulary has no checksum, so a link could put any of the user's files into the output. In a
   // download cache, the graph is a link too, and leads to the same place.

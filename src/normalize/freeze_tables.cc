@@ -190,8 +190,7 @@ class TableFreezer {
   }
 
   std::pair<Tensor, Tensor> FromFile(const Node& table, const Node& initializer) {
-    const std::string path =
-        AssetPath(model_, AssetName(PathSource(initializer.input(1))));
+    const std::string path = AssetPath(model_, AssetName(PathSource(initializer.input(1))));
     model_.files.push_back(path);
     return ReadVocabulary(path, initializer.attributes, table.attributes.Get<DType>("key_dtype"),
                           table.attributes.Get<DType>("value_dtype"));

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
-from harness.graphs import v1
-
 from fuzz.seeding import blocks, bundle_records, fields, table_entries, varint, write_seeds
+from harness.graphs import v1
 
 DTYPES = "float32 float64 float16 int8 int16 int32 int64 uint8 bool complex64".split()
 

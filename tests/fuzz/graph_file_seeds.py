@@ -2,9 +2,8 @@
 
 import numpy as np
 import tensorflow as tf
-from harness.graphs import Frozen, floats, v1
-
 from fuzz.seeding import write_seeds
+from harness.graphs import Frozen, floats, v1
 
 DTYPES = "float32 float64 float16 int8 int16 int64 uint32 uint64 bool complex64 complex128".split()
 
@@ -32,7 +31,10 @@ def partitioned(x):
 def seeds():
     for network in (tf.tanh, constants, lists_and_attributes, control_flow, partitioned):
         graph = Frozen(network, floats(2, 3)).graph
-        for message in (graph.as_graph_def(add_shapes=True), v1.train.export_meta_graph(graph=graph)):
+        for message in (
+            graph.as_graph_def(add_shapes=True),
+            v1.train.export_meta_graph(graph=graph),
+        ):
             yield message.SerializeToString()
             if network is tf.tanh:
                 yield str(message).encode()

@@ -10,7 +10,8 @@ void ReadElements(const Tensor& tensor);
 // Nothing happens for a key that is not there.
 void ReadStoredTensor(Checkpoint& checkpoint, const StoredAs& stored);
 
-// Does what loading leaves until it is needed: imports functions, and reads constants and variables.
+// Does what loading leaves until it is needed: imports functions, and reads constants and
+// variables.
 void UseEverything(SourceModel& model);
 
 }  // namespace tf2onnx

@@ -15,7 +15,8 @@ void Fuzz(std::string_view input) {
   WriteScratchFile("saved_model.pb", Payload(input, kGraph));
   WriteBundle("variables/variables", Payloads(input, kBundleRecord));
   LoadRequest request{.path = ScratchFolder()};
-  for (const std::string& name : Payloads(input, kConcreteFunction)) request.concrete_function = name;
+  for (const std::string& name : Payloads(input, kConcreteFunction))
+    request.concrete_function = name;
   for (const std::string& tags : Payloads(input, kTags)) request.tags = tags;
   Accepts([&] {
     SourceModel model = LoadModel(request);

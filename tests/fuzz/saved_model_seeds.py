@@ -3,10 +3,9 @@
 from pathlib import Path
 
 import tensorflow as tf
+from fuzz.seeding import bundle_records, fields, write_seeds
 from harness.graphs import v1
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
-
-from fuzz.seeding import bundle_records, fields, write_seeds
 
 SPEC = tf.TensorSpec([None, 2], name="x")
 

@@ -53,9 +53,10 @@ class CraftedCheckpoint : public testing::Test {
     const std::string header =
         absl::StrCat("meta { tensor { name: 'w' type: DT_INT32 shape { dim { size: ", size,
                      " } } slice { extent {} } } }");
-    return Write(name, TableOf({{"", Serialized<tf::SavedTensorSlices>(header)},
-                                {SliceKey("w", {{}}), Serialized<tf::SavedTensorSlices>(
-                                    "data { data { int_val: " + values + " } }")}}));
+    return Write(
+        name, TableOf({{"", Serialized<tf::SavedTensorSlices>(header)},
+                       {SliceKey("w", {{}}), Serialized<tf::SavedTensorSlices>(
+                                                 "data { data { int_val: " + values + " } }")}}));
   }
 
  private:

@@ -14,8 +14,8 @@ using namespace std::string_literals;
 // The first data block is compressed with Snappy, and the second is not.
 std::string TwoBlocks() {
   std::string file;
-  const std::string first =
-      AddBlock(file, TableEntry(0, "apple", std::string(500, 'a')) + TableEntry(2, "ricot", "2"), true);
+  const std::string first = AddBlock(
+      file, TableEntry(0, "apple", std::string(500, 'a')) + TableEntry(2, "ricot", "2"), true);
   const std::string second = AddBlock(file, TableEntry(0, "cherry", "3"), false);
   const std::string footer =
       TableFooter(AddBlock(file, TableEntry(0, "b", first) + TableEntry(0, "d", second), true));
