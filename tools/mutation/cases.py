@@ -1,0 +1,48 @@
+"""The models to mutate."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCE_FLAGS = ("--graphdef", "--input", "--checkpoint", "--saved-model", "--tag")
+
+
+@dataclass(frozen=True)
+class Case:
+    folder: Path
+    # Relative to the folder.
+    files: tuple[Path, ...]
+    # What follows `convert`, when run in the folder.
+    flags: tuple[str, ...]
+
+    def source_flags(self) -> list[str]:
+        """Those that only say where the model is."""
+        if not self.flags[0].startswith("-"):
+            return [self.flags[0]]
+        pairs = zip(self.flags, self.flags[1:])
+        return [word for pair in pairs if pair[0] in SOURCE_FLAGS for word in pair]
+
+
+def described_case(description: Path) -> Case:
+    folder = description.parent
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return Case(
+        folder,
+        tuple(path.relative_to(folder) for path in files if path.suffix not in (".json", ".npz")),
+        tuple(json.loads(description.read_text())["args"]),
+    )
+
+
+def find_cases(folder: Path) -> list[Case]:
+    """Each folder with a case.json, whose `args` are the flags, and each .pb file at the top."""
+    folder = folder.resolve()
+    described = map(described_case, sorted(folder.rglob("case.json")))
+    bare = (Case(folder, (Path(path.name),), (path.name,)) for path in sorted(folder.glob("*.pb")))
+    return [case for case in (*described, *bare) if case.files]
+
+
+def holds_weights(file: Path) -> bool:
+    """Whether it is part of a checkpoint, and so under a checksum."""
+    return ".data-" in file.name or file.suffix in (".index", ".ckpt") or "-of-0" in file.name
