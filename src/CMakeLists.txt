@@ -24,7 +24,9 @@ add_library(tf2onnx STATIC
   ir/type.cc
   ir/verifier.cc
   onnx_ops/builder.cc
+  onnx_ops/contradictions.cc
   onnx_ops/control_flow.cc
+  onnx_ops/counting.cc
   onnx_ops/evaluate.cc
   onnx_ops/expand_lists.cc
   onnx_ops/infer.cc
@@ -47,7 +49,9 @@ add_library(tf2onnx STATIC
   loader/checkpoint.cc
   loader/checkpoint_files.cc
   loader/concrete_function.cc
+  loader/expansion_budget.cc
   loader/format.cc
+  loader/function_outline.cc
   loader/graph_importer.cc
   loader/meta_graph.cc
   loader/model_file.cc
@@ -73,6 +77,7 @@ add_library(tf2onnx STATIC
   normalize/freeze_variables.cc
   normalize/graph_edits.cc
   normalize/inline_calls.cc
+  normalize/inlining_costs.cc
   normalize/interface.cc
   normalize/known_scalars.cc
   normalize/loop_invariants.cc
@@ -198,6 +203,7 @@ add_library(tf2onnx STATIC
   optimizer/simplify_products.cc
   optimizer/simplify_shapes.cc
   optimizer/step_masks.cc
+  emitter/certain_failures.cc
   emitter/data_file.cc
   emitter/decompose.cc
   emitter/graphdef_writer.cc
@@ -209,6 +215,7 @@ add_library(tf2onnx STATIC
   emitter/random_from_dropout.cc
   emitter/random_seeds.cc
   emitter/region_limits.cc
+  emitter/repeated_value.cc
   emitter/respell.cc
   emitter/skeleton.cc
   emitter/weight_stream.cc

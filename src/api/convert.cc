@@ -98,18 +98,8 @@ WeightStorage StorageOf(const ConvertOptions& options, const std::string& path, 
                                                       : WeightStorage::kInside;
 }
 
-Conversion ConvertOrThrow(const ConvertOptions& options) {
-  if (options.opset && (*options.opset < kLowestOpset || *options.opset > kNewestOpset)) {
-    FailUsage("--opset must be from ", kLowestOpset, " to ", kNewestOpset, ", not ",
-              *options.opset);
-  }
-  const TranslationSettings settings = {CustomOps::Parse(options.custom_ops, options.extra_opsets),
-                                        options.optimize, !options.dump_ir.empty(), options.fp16};
-  const Log log = ToLog(options.on_message, options.on_progress);
-  log.Progress("reading");
-  const std::future<void> schemas = StartLoadingSchemas();
-  SourceModel model = OpenModel(options.source, log);
-  const Interface interface = InterfaceOf(options, model, log);
+Conversion TranslateAndWrite(const ConvertOptions& options, const TranslationSettings& settings,
+                             const SourceModel& model, const Interface& interface, const Log& log) {
   Conversion conversion;
   conversion.path = OutputPath(options.output, model, ".onnx");
   const std::string& frozen_path = options.output_frozen_graph;
@@ -149,6 +139,27 @@ Conversion ConvertOrThrow(const ConvertOptions& options) {
   conversion.byte_count = written.byte_count;
   conversion.data_path = written.data_path;
   return conversion;
+}
+
+Conversion ConvertOrThrow(const ConvertOptions& options) {
+  if (options.opset && (*options.opset < kLowestOpset || *options.opset > kNewestOpset)) {
+    FailUsage("--opset must be from ", kLowestOpset, " to ", kNewestOpset, ", not ",
+              *options.opset);
+  }
+  const TranslationSettings settings = {CustomOps::Parse(options.custom_ops, options.extra_opsets),
+                                        options.optimize, !options.dump_ir.empty(), options.fp16};
+  const Log log = ToLog(options.on_message, options.on_progress);
+  log.Progress("reading");
+  const std::future<void> schemas = StartLoadingSchemas();
+  SourceModel model = OpenModel(options.source, log);
+  const Interface interface = InterfaceOf(options, model, log);
+  try {
+    return TranslateAndWrite(options, settings, model, interface, log);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kInternal)
+      RequireConsistentShapes(model.path, interface, settings);
+    throw;
+  }
 }
 
 }  // namespace

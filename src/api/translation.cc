@@ -5,6 +5,7 @@
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "onnx_ops/builder.h"
+#include "onnx_ops/contradictions.h"
 #include "optimizer/optimizer.h"
 
 namespace tf2onnx {
@@ -35,6 +36,18 @@ Translation Translate(const Interface& interface, int opset, const TranslationSe
   translation.obstacles = Legalize(graph, opset, log);
   reached("legalizing");
   return translation;
+}
+
+void RequireConsistentShapes(const std::string& path, const Interface& interface,
+                             const TranslationSettings& settings) {
+  const Lowered lowered = Lower(interface, kNewestOpset, Log(), {}, settings.custom_ops);
+  try {
+    if (lowered.problems.empty()) FailOnContradiction(*lowered.graph);
+  } catch (const Error& error) {
+    Fail(error.kind(), path,
+         " can't be converted.\nA node does not fit the shapes that others demand:\n  ",
+         error.what());
+  }
 }
 
 std::optional<Translation> TranslateAtLowest(const Interface& interface, int opset,

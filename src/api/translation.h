@@ -37,6 +37,11 @@ struct Translation {
 Translation Translate(const Interface& interface, int opset,
                       const TranslationSettings& settings = {});
 
+// Fails where the model's shapes contradict each other in a way that lowering it once does not
+// show. That costs a second pass, so it is asked only before a failure is taken for our own.
+void RequireConsistentShapes(const std::string& path, const Interface& interface,
+                             const TranslationSettings& settings);
+
 // The first that works, counting up from `opset`.
 std::optional<Translation> TranslateAtLowest(const Interface& interface, int opset,
                                              const TranslationSettings& settings = {});

@@ -5,11 +5,13 @@
 #include <limits>
 
 #include "absl/container/flat_hash_map.h"
+#include "base/limits.h"
 #include "emitter/kernels.h"
 #include "emitter/missing_types.h"
 #include "emitter/random_from_dropout.h"
 #include "ir/axes.h"
 #include "ir/match.h"
+#include "onnx_ops/evaluate.h"
 #include "onnx_ops/slice_bounds.h"
 #include "onnx_ops/symbolic_elements.h"
 
@@ -110,6 +112,7 @@ Value* SliceWithSteps(Builder& b, const Node& node, int opset) {
     }
     if (!x->dim(slice.axis).is_static()) return nullptr;
     const SliceRange range = Resolve(slice, x->dim(slice.axis).value());
+    if (range.count > kLongestIndexList) return nullptr;
     Ints positions = Iota(0, range.count);
     for (int64_t& position : positions) position = range.first + position * slice.step;
     x = b.Gather(x, b.Vector(positions), slice.axis);
@@ -151,11 +154,8 @@ Value* PoolAfterPad(Builder& b, const Node& node, int /*opset*/) {
 // Before `allowzero` a 0 copies a size, and ONNX Runtime forgets that attribute when it merges two
 // Reshapes. So a result that is known to be empty is made directly.
 Value* ReshapeToEmpty(Builder& b, const Node& node, int /*opset*/) {
-  const std::optional<Ints> shape = StaticSizes(node.output()->type.shape);
-  if (!shape || ElementCount(*shape) != 0) return nullptr;
-  const DType dtype = node.output()->dtype();
-  return b.Constant(dtype == DType::kString ? Tensor::FromStrings(*shape, {})
-                                            : Tensor::FromBytes(dtype, *shape, ""));
+  const std::optional<Tensor> empty = IfEmpty(node.output()->type);
+  return empty ? b.Constant(*empty) : nullptr;
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "emitter/name_pool.h"
+#include "emitter/repeated_value.h"
 #include "ir/match.h"
 #include "loader/tensor_proto.h"
 #include "normalize/flow_ops.h"
@@ -33,6 +34,10 @@ tf::DataType Known(DType dtype) {
 void Write(const Tensor& tensor, tf::TensorProto& proto) {
   proto.set_dtype(Known(tensor.dtype()));
   Write(tensor.type().shape, *proto.mutable_tensor_shape());
+  if (tensor.splat_element() != nullptr && !tensor.is_small()) {
+    WriteRepeatedValue(*tensor.splat_element(), proto);
+    return;
+  }
   if (tensor.byte_size() > std::numeric_limits<int32_t>::max())
     FailUnsupported("it is larger than 2 GiB");
   if (tensor.dtype() == DType::kString) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "emitter/certain_failures.h"
 #include "emitter/decompose.h"
 #include "emitter/random_seeds.h"
 #include "emitter/region_limits.h"
@@ -20,6 +21,7 @@ namespace tf2onnx {
 
 std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log) {
   ExpandLists(graph);
+  PostponeCertainFailures(graph, log);
   GuardZeroSizes(graph, opset);
   const auto decompose = [&](Builder& b, Node& node) {
     return OneOrNone(Decompose(b, node, opset));

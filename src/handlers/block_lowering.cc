@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "handlers/dispatch.h"
 #include "handlers/input_types.h"
@@ -169,6 +170,15 @@ Values BlockLowering::LowerBranches(Builder& builder, const Conditional& conditi
       [&](Builder& inner) { return LowerBranches(inner, conditional, selector, begin, middle); });
 }
 
+// Past the limit every loop fails, or each one around it would use up its passes too.
+void BlockLowering::CountPass(const WhileLoop& loop) {
+  most_passes_ = std::max(most_passes_, ++passes_[&loop]);
+  if (most_passes_ > kMostLoopPasses) {
+    FailUnsupported("the shapes in the model's loops are not settled after ", kMostLoopPasses,
+                    " passes");
+  }
+}
+
 // Such as the length that a counter is compared with. It then is known to stay the same.
 NodeSet BlockLowering::SameInEachTest(const WhileLoop& loop) const {
   NodeSet same;
@@ -200,6 +210,7 @@ void BlockLowering::LowerLoop(Builder& builder, const WhileLoop& loop) {
   };
   const Node& first_exit = *loop.exits[0].node;
   const Values results = Guarded(first_exit, [&] {
+    CountPass(loop);
     LoopStart start;
     for (const Node* variable : loop.variables) {
       start.carried.push_back(Find(builder, InitialValueOf(*variable)).value);
@@ -216,6 +227,7 @@ void BlockLowering::LowerLoop(Builder& builder, const WhileLoop& loop) {
 
     builder.SetOrigin(first_exit.name.substr(0, first_exit.name.rfind('/')));
     return BuildLoop(builder, start, [&](Builder& inner, Value* /*iteration*/, const Values& now) {
+      CountPass(loop);
       failures_.erase(failures_.begin() + earlier_failures, failures_.end());
       bind_variables(now, starts_in_doubt);
       LoopStep step = {Lower(inner, loop.body)};

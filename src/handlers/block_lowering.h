@@ -55,6 +55,7 @@ class BlockLowering {
   Values LowerBranches(Builder& builder, const Conditional& conditional, Value* selector,
                        int64_t begin, int64_t end);
   void LowerLoop(Builder& builder, const WhileLoop& loop);
+  void CountPass(const WhileLoop& loop);
   NodeSet SameInEachTest(const WhileLoop& loop) const;
   // Runs a step that gives the outputs of several nodes; none where it fails.
   Values Guarded(const Node& blamed, const std::function<Values()>& step);
@@ -66,6 +67,8 @@ class BlockLowering {
   absl::flat_hash_map<const Value*, Binding> bindings_;
   absl::flat_hash_map<const Value*, Type> types_;
   absl::flat_hash_map<const Node*, Type> carried_types_;
+  absl::flat_hash_map<const WhileLoop*, int> passes_;
+  int most_passes_ = 0;
   std::vector<Failure> failures_;
   absl::flat_hash_map<const Node*, std::vector<std::string>> warnings_;
   // Counts the uses of doubtful values, which tells whether a loop or conditional had any.

@@ -2,6 +2,7 @@
 // those for the input before those for the state, and then the biases in the same order.
 
 #include "base/checked_math.h"
+#include "base/limits.h"
 #include "handlers/registry.h"
 #include "ir/axes.h"
 #include "onnx_ops/recurrent.h"
@@ -56,7 +57,6 @@ void RequirePlainInference(const NodeContext& node) {
 }
 
 Values CudnnRnn(NodeContext& node) {
-  constexpr int64_t kMostLayers = 1024;
   RequirePlainInference(node);
   Builder& b = node.builder();
   const Mode mode = ModeOf(node);
@@ -68,7 +68,7 @@ Values CudnnRnn(NodeContext& node) {
   const int64_t directions = node.attr<std::string>("direction") == "bidirectional" ? 2 : 1;
   const int64_t passes = StaticSize(initial[0], 0, "number of layers");
   const int64_t size = StaticSize(initial[0], 2, "hidden size");
-  if (passes == 0 || passes > kMostLayers || passes % directions != 0)
+  if (passes == 0 || passes > kMostUnrolledSteps || passes % directions != 0)
     FailInvalid("it has ", passes, " initial states");
   const int64_t gates = std::ssize(mode.gate_order);
   const int64_t widths = CheckedAdd(CheckedMul(directions, StaticSize(x, 2, "input size")),

@@ -12,6 +12,7 @@
 #include "ir/traversal.h"
 #include "normalize/flow_ops.h"
 #include "onnx_ops/control_flow.h"
+#include "onnx_ops/counting.h"
 
 namespace tf2onnx {
 namespace {

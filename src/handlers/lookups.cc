@@ -2,22 +2,16 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "normalize/freeze_tables.h"
+#include "onnx_ops/counting.h"
 
 namespace tf2onnx {
 namespace {
 
-// A reverse vocabulary has the keys 0, 1, 2 and so on, often too many to have been folded.
-bool CountsFromZero(const Value* keys) {
-  if (const Node* cast = MadeBy(keys, "Cast")) keys = cast->input(0);
-  const Node* range = MadeBy(keys, "Range");
-  return range != nullptr && ConstantScalar(range->input(0)) == 0 &&
-         ConstantScalar(range->input(2)) == 1;
-}
-
 // The place of each queried key among `keys`, or a negative number.
 Value* Positions(Builder& b, Value* keys, Value* query) {
   if (query->dtype() != DType::kString) query = b.Int64(query);
-  if (CountsFromZero(keys))
+  // A reverse vocabulary has the keys 0, 1, 2 and so on, often too many to have been folded.
+  if (LimitOfCount(keys) != nullptr)
     return b.Where(b.Less(query, b.Op("Size", {keys})), b.Max(query, -1), -1);
   const Tensor* known = keys->constant();
   if (known == nullptr) Fail(ErrorKind::kNotStatic, "the keys of its table must be constant");

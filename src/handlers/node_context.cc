@@ -1,5 +1,6 @@
 #include "handlers/node_context.h"
 
+#include "base/limits.h"
 #include "ir/axes.h"
 
 namespace tf2onnx {
@@ -15,6 +16,7 @@ Value* NodeContext::input(int64_t index) const {
 
 Value* NodeContext::input_of_rank(int64_t index, int64_t rank) {
   Value* value = input(index);
+  if (rank > kMaxRank) FailInvalid("its input would have ", rank, " dimensions");
   if (value->has_rank() && value->rank() != rank) {
     FailInvalid("its input ", source_.input(index)->name, " must have rank ", rank, ", but is ",
                 ToString(value->type));
@@ -23,10 +25,9 @@ Value* NodeContext::input_of_rank(int64_t index, int64_t rank) {
 }
 
 Ints NodeContext::ConstantInts(int64_t index, std::string_view what) const {
-  constexpr int64_t kLongestArgument = 1 << 20;
   const Tensor* tensor = input(index)->constant();
   if (tensor == nullptr) Fail(ErrorKind::kNotStatic, "its ", what, " must be constant");
-  if (tensor->size() > kLongestArgument) FailInvalid("its ", what, " is far too long");
+  if (tensor->size() > kLongestIndexList) FailInvalid("its ", what, " is far too long");
   return tensor->ToInts();
 }
 

@@ -1,6 +1,7 @@
 // Ops that look at each place of a sliding window. They gather those places, one axis at a time.
 #include <limits>
 
+#include "base/limits.h"
 #include "handlers/registry.h"
 #include "handlers/window.h"
 #include "ir/axes.h"
@@ -121,13 +122,13 @@ Value* LowestFinite(Builder& b, DType dtype) {
 
 // One row of the filter at a time, so that memory grows with its width and not with its area.
 Value* Dilation(NodeContext& node) {
-  constexpr int64_t kMostRows = 1024;
   Builder& b = node.builder();
   Value* x = node.input_of_rank(0, 4);
   Value* filter = node.input_of_rank(1, 3);
   const std::optional<Ints> kernel = StaticSizes(Dims{filter->dim(0), filter->dim(1)});
   if (!kernel) Fail(ErrorKind::kNotStatic, "the height and width of its filter must be known");
-  if ((*kernel)[0] > kMostRows) FailUnsupported("its filter has more than ", kMostRows, " rows");
+  if ((*kernel)[0] > kMostUnrolledSteps)
+    FailUnsupported("its filter has more than ", kMostUnrolledSteps, " rows");
   Window window(node, *kernel, node.attr<Ints>("strides"));
   window.dilations = Window::SpatialPart(node, node.attr<Ints>("rates"), 4, "rates");
 

@@ -8,6 +8,7 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/control_flow.h"
+#include "onnx_ops/counting.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
@@ -17,12 +18,7 @@ constexpr int64_t kLowestInt64 = std::numeric_limits<int64_t>::min();
 
 // For a tensor of unknown rank, TensorFlow spells "all axes" as range(rank(x)).
 bool IsAllAxesOf(const Value* axes, const Value* x) {
-  const Node* range = MadeBy(axes, "Range");
-  if (range == nullptr || ConstantScalar(range->input(0)) != 0 ||
-      ConstantScalar(range->input(2)) != 1) {
-    return false;
-  }
-  const Node* cast = MadeBy(range->input(1), "Cast");
+  const Node* cast = MadeBy(LimitOfCount(axes), "Cast");
   const Node* size = MadeBy(cast != nullptr ? cast->input(0) : nullptr, "Size");
   const Node* shape = MadeBy(size != nullptr ? size->input(0) : nullptr, "Shape");
   return shape != nullptr && shape->input(0) == x;

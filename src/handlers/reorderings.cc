@@ -1,6 +1,7 @@
 // Ops that change the order of the elements along axes.
 #include <algorithm>
 
+#include "base/limits.h"
 #include "handlers/registry.h"
 #include "ir/axes.h"
 #include "onnx_ops/slice_bounds.h"
@@ -51,8 +52,8 @@ Value* Reverse(NodeContext& node) {
   if (x->has_rank()) b.RefineAxis(flags, 0, x->rank());
   const Dim rank = flags->dim(0);
   if (!rank.is_static()) Fail(ErrorKind::kNotStatic, "the rank of its input must be known");
-  if (rank.value() > kMaxRank) FailInvalid("it has too many flags");
-  return ReversedWhere(b, node.input_of_rank(0, rank.value()), Iota(0, rank.value()), flags);
+  x = node.input_of_rank(0, rank.value());
+  return ReversedWhere(b, x, Iota(0, x->rank()), flags);
 }
 
 // Shifts cyclically, as shifted-window attention does.
@@ -62,6 +63,8 @@ Value* Roll(NodeContext& node) {
   const Shape shape = x->type.shape;
   const bool knows_axes = node.input(2)->constant() != nullptr;
   const Ints axes = knows_axes ? KnownAxes(node, 2) : Iota(0, x->rank());
+  if (std::ssize(axes) > kMostUnrolledSteps)
+    FailUnsupported("it has more than ", kMostUnrolledSteps, " axes");
   Value* shifts = b.Int64(node.input(1));
   shifts = knows_axes ? b.Reshape(shifts, Ints{std::ssize(axes)})
                       : TotalsByAxis(b, x, node.input(2), shifts);

@@ -4,6 +4,7 @@
 #include "handlers/registry.h"
 #include "handlers/run_time_axis.h"
 #include "ir/axes.h"
+#include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
 namespace {
@@ -24,12 +25,24 @@ Value* Rank(NodeContext& node) {
   return b.Cast(b.Op("Size", {b.ShapeOf(node.input(0))}), DType::kInt32);
 }
 
+// Beside a 0, which ONNX forbids, TensorFlow finds the -1 from the sizes that are not 0.
+Value* WithOpenSizeOfEmpty(Builder& b, Value* x, Value* shape) {
+  const Dims sizes = ElementsOf(shape).value_or(Dims{});
+  const auto count = [&](int64_t size) {
+    return std::ranges::count_if(sizes, [&](const Dim& dim) { return dim.Is(size); });
+  };
+  if (count(0) == 0 || count(-1) != 1) return shape;
+  shape = b.Int64(shape);
+  const auto product = [&](Value* all) { return b.Reduce("ReduceProd", b.Max(all, 1), {0}, true); };
+  return b.Where(b.Equal(shape, -1), b.Div(product(b.ShapeOf(x)), product(shape)), shape);
+}
+
 Value* Reshape(NodeContext& node) {
   Builder& b = node.builder();
   Value* shape = node.input(1);
   // Old graphs give a single size as a scalar.
   if (shape->has_rank() && shape->rank() == 0) shape = b.Unsqueeze(shape, {0});
-  return b.Reshape(node.input(0), shape);
+  return b.Reshape(node.input(0), WithOpenSizeOfEmpty(b, node.input(0), shape));
 }
 
 Values ExpandDims(NodeContext& node) {

@@ -32,6 +32,7 @@ Attribute AttrReader::Read(const tf::AttrValue& proto) const {
     case tf::AttrValue::kShape:
       return FromProto(proto.shape());
     case tf::AttrValue::kTensor:
+      budget_.SpendOn(proto.tensor());
       return FromProto(proto.tensor(), file_);
     case tf::AttrValue::kFunc:
       return ReadFunction(proto.func());

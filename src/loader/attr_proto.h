@@ -4,6 +4,7 @@
 
 #include "base/mapped_file.h"
 #include "ir/attribute.h"
+#include "loader/expansion_budget.h"
 #include "tf_graph.pb.h"
 
 namespace tf2onnx {
@@ -12,8 +13,9 @@ namespace tf2onnx {
 class AttrReader {
  public:
   // `caller` holds the values of a function's attribute placeholders.
-  AttrReader(std::shared_ptr<const MappedFile> file, const Attributes& caller)
-      : file_(std::move(file)), caller_(caller) {}
+  AttrReader(std::shared_ptr<const MappedFile> file, const Attributes& caller,
+             ExpansionBudget& budget)
+      : file_(std::move(file)), caller_(caller), budget_(budget) {}
 
   Attribute Read(const tf::AttrValue& proto) const;
   // Reads all that it can, then fails if one of them was unsound.
@@ -26,6 +28,7 @@ class AttrReader {
 
   std::shared_ptr<const MappedFile> file_;
   const Attributes& caller_;
+  ExpansionBudget& budget_;
 };
 
 }  // namespace tf2onnx

@@ -63,7 +63,9 @@ void CheckInputs(const Node& node, const tf::OpDef& signature) {
 class GraphImporter::Body {
  public:
   Body(GraphImporter& importer, const Attributes& caller, std::string scope)
-      : importer_(importer), reader_(importer.file_, caller), scope_(std::move(scope)) {}
+      : importer_(importer),
+        reader_(importer.file_, caller, importer.budget_),
+        scope_(std::move(scope)) {}
 
   void AddArgument(const std::string& name, const std::vector<DType>& types) {
     Values& values = arguments_[name];
@@ -141,7 +143,7 @@ class GraphImporter::Body {
         AddDefaults(*signature, reader_, node.attributes);
         for (const auto& argument : signature->output_arg()) {
           Values& values = entry.outputs.emplace_back(argument.name(), Values{}).second;
-          for (const DType dtype : ArgumentTypes(argument, node.attributes)) {
+          for (const DType dtype : importer_.DeclaredTypes(argument, node.attributes)) {
             values.push_back(AddOutput(node, dtype));
           }
         }
@@ -218,8 +220,17 @@ GraphImporter::GraphImporter(std::shared_ptr<const tf::GraphDef> graph_def,
                              std::shared_ptr<const MappedFile> file)
     : graph_def_(std::move(graph_def)), file_(std::move(file)) {
   for (const tf::FunctionDef& function : graph_def_->library().function()) {
-    functions_.emplace(function.signature().name(), &function);
+    // TensorFlow refuses a function that has an op's name, and our own nodes would call it.
+    const std::string& name = function.signature().name();
+    if (op_defs_.Find(name) == nullptr) functions_.emplace(name, &function);
   }
+}
+
+std::vector<DType> GraphImporter::DeclaredTypes(const tf::OpDef::ArgDef& argument,
+                                                const Attributes& attributes) {
+  std::vector<DType> types = ArgumentTypes(argument, attributes);
+  budget_.SpendOn(argument, std::ssize(types));
+  return types;
 }
 
 const tf::OpDef* GraphImporter::FindSignature(const std::string& op) {
@@ -239,11 +250,11 @@ std::unique_ptr<Graph> GraphImporter::Instantiate(const FunctionRef& function,
   if (!Has(function.name)) FailInvalid("the file lacks the function '", function.name, "'");
   const tf::FunctionDef& proto = *functions_.at(function.name);
   Attributes caller = function.attributes ? *function.attributes : Attributes();
-  AddDefaults(proto.signature(), AttrReader(file_, caller), caller);
+  AddDefaults(proto.signature(), AttrReader(file_, caller, budget_), caller);
 
   Body body(*this, caller, scope);
   for (const auto& argument : proto.signature().input_arg()) {
-    body.AddArgument(argument.name(), ArgumentTypes(argument, caller));
+    body.AddArgument(argument.name(), DeclaredTypes(argument, caller));
   }
   body.AddNodes(proto.node_def(), /*in_function=*/true);
 

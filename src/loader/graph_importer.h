@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "base/mapped_file.h"
+#include "loader/expansion_budget.h"
 #include "loader/function_library.h"
 #include "loader/op_defs.h"
 #include "tf_graph.pb.h"
@@ -32,11 +33,14 @@ class GraphImporter : public FunctionLibrary {
  private:
   class Body;
   const tf::OpDef* FindSignature(const std::string& op);
+  // Of the tensors that are about to be made for an argument.
+  std::vector<DType> DeclaredTypes(const tf::OpDef::ArgDef& argument, const Attributes& attributes);
 
   std::shared_ptr<const tf::GraphDef> graph_def_;
   std::shared_ptr<const MappedFile> file_;
   absl::flat_hash_map<std::string_view, const tf::FunctionDef*> functions_;
   OpDefs op_defs_;
+  ExpansionBudget budget_;
 };
 
 }  // namespace tf2onnx

@@ -7,6 +7,14 @@
 namespace tf2onnx {
 namespace {
 
+bool IsComposable(std::string_view op) {
+  return IsOneOf(op,
+                 {"Abs",   "Acos",    "Acosh",      "Asin", "Asinh", "Atan",   "Atanh", "Ceil",
+                  "Cos",   "Cosh",    "Elu",        "Exp",  "Expm1", "Floor",  "Inv",   "Log",
+                  "Log1p", "Neg",     "Reciprocal", "Relu", "Relu6", "Rint",   "Round", "Rsqrt",
+                  "Selu",  "Sigmoid", "Sin",        "Sinh", "Sqrt",  "Square", "Tan",   "Tanh"});
+}
+
 class Expander {
  public:
   Expander(Graph& graph, Node& fused) : graph_(graph), fused_(fused) {}
@@ -18,7 +26,10 @@ class Expander {
     if (op == "FusedResizeAndPadConv2D") return PadAndConvolve(Resize(), 2);
     if (op == "_UnaryOpsComposition") {
       Value* x = fused_.input(0);
-      for (const std::string& step : Steps("op_names")) x = Add(step, {x});
+      for (const std::string& step : Steps("op_names")) {
+        if (!IsComposable(step)) FailInvalid("it can't apply '", step, "'");
+        x = Add(step, {x});
+      }
       return x;
     }
     if (!IsOneOf(op,

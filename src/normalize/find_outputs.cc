@@ -175,11 +175,14 @@ class OutputFinder {
              !IsHousekeeping(*use.node);
     };
     for (const Node& node : graph_.nodes()) {
-      if (!fed_.contains(&node) || std::ranges::none_of(node.output()->uses(), scores)) continue;
+      if (!fed_.contains(&node) || node.output_count() == 0 ||
+          std::ranges::none_of(node.output()->uses(), scores))
+        continue;
       Value* value = node.output();
       // Losses and metrics reshape and cast what they are given.
+      ValueSet passed;  // Ends a cycle.
       while (IsOneOf(value->producer()->op, {"Reshape", "Cast"}) && !value->producer()->defect &&
-             is_result(value->producer()->input(0)))
+             passed.insert(value).second && is_result(value->producer()->input(0)))
         value = value->producer()->input(0);
       if (std::ranges::count(candidates, value) == 0) candidates.push_back(value);
     }

@@ -3,16 +3,15 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
+#include "base/limits.h"
 #include "ir/match.h"
 #include "normalize/flatten_control_flow.h"
 #include "normalize/flow_ops.h"
 #include "normalize/graph_edits.h"
+#include "normalize/inlining_costs.h"
 
 namespace tf2onnx {
 namespace {
-
-constexpr size_t kMostNodesAfterInlining = 2'000'000;
-constexpr int kDeepestCall = 200;
 
 // The calls that lead to a node.
 struct CallStack {
@@ -72,9 +71,10 @@ class Inliner {
   using Observer = std::function<void(const Graph&)>;
 
   Inliner(Graph& graph, FunctionLibrary& functions, const Observer& observe_body)
-      : graph_(graph), functions_(functions), observe_body_(observe_body) {}
+      : graph_(graph), functions_(functions), observe_body_(observe_body), costs_(functions) {}
 
   void Run() {
+    costs_.RefuseExcess(graph_);
     // Bodies are appended, so the loop reaches the calls inside them too.
     for (Node& node : graph_.nodes()) {
       if (node.defect) continue;
@@ -104,12 +104,13 @@ class Inliner {
   std::shared_ptr<const CallStack> Enter(const Node& call, const std::string& function) {
     const std::shared_ptr<const CallStack> caller = stacks_[&call];
     for (const CallStack* frame = caller.get(); frame != nullptr; frame = frame->caller.get()) {
-      if (frame->function == function)
+      if (frame->function == function || costs_.IsRecursion(caller->function, function))
         FailUnsupported("the function '", function, "' is recursive");
     }
+    // A function that is passed in as an attribute was not counted ahead.
     const int depth = caller ? caller->depth + 1 : 1;
     if (depth > kDeepestCall) FailUnsupported("calls nest more than ", kDeepestCall, " deep");
-    if (graph_.nodes().size() > kMostNodesAfterInlining) {
+    if (std::ssize(graph_.nodes()) > kMostNodesAfterInlining) {
       FailUnsupported("inlining gives more than ", kMostNodesAfterInlining, " nodes");
     }
     return std::make_shared<CallStack>(function, caller, depth);
@@ -159,6 +160,7 @@ class Inliner {
   Graph& graph_;
   FunctionLibrary& functions_;
   const Observer& observe_body_;
+  InliningCosts costs_;
   absl::flat_hash_map<const Node*, std::shared_ptr<const CallStack>> stacks_;
 };
 

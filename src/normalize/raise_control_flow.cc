@@ -78,7 +78,8 @@ class Raiser {
     const Node* loop_cond = nullptr;
     for (const Node* exit : group.nodes) {
       const Value* leaving = exit->input(0);
-      while (leaving->producer()->op == "Identity" && !leaving->producer()->defect) {
+      while (leaving->producer()->op == "Identity" && !leaving->producer()->defect &&
+             !cut_.contains(leaving)) {
         leaving = leaving->producer()->input(0);
       }
       const Node* its_cond = LoopCondOf(*leaving->producer());

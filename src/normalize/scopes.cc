@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "normalize/flow_ops.h"
 
 namespace tf2onnx {
 namespace {
-
-constexpr int kDeepestScope = 100;
 
 void CheckDepth(const Scope* scope) {
   for (int depth = 0; scope != nullptr; scope = scope->parent) {

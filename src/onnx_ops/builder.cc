@@ -79,6 +79,7 @@ std::optional<Values> Builder::Fold(const Node& node) {
   for (const Tensor& tensor : *tensors) {
     constants.push_back(Constant(tensor));
     constants.back()->producer()->name = NameOfFoldedResult(node);
+    RecordFolding(node, *constants.back()->producer());
   }
   return constants;
 }

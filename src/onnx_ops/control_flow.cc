@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "ir/match.h"
 #include "ir/regions.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
 namespace {
-
-// Protobuf reads messages up to 100 deep, and each region costs three.
-constexpr int kDeepestRegion = 30;
 
 struct RegionUnderWay {
   explicit RegionUnderWay(Builder& outer) : builder(*graph, outer) {

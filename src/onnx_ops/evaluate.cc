@@ -108,19 +108,61 @@ std::optional<Tensors> FromElements(const Node& node) {
 }
 
 // Kernels often mishandle tensors without elements, so none is left to run where that is known.
-std::optional<Tensors> IfEmpty(const Node& node) {
+std::optional<Tensors> IfAllEmpty(const Node& node) {
   Tensors tensors;
   for (const Value* output : node.outputs()) {
-    const std::optional<Ints> shape = StaticSizes(output->type.shape);
-    if (!shape || ElementCount(*shape) != 0 || !ExistsInOnnx(output->dtype())) return std::nullopt;
-    tensors.push_back(output->dtype() == DType::kString
-                          ? Tensor::FromStrings(*shape, {})
-                          : Tensor::FromBytes(output->dtype(), *shape, ""));
+    const std::optional<Tensor> empty = IfEmpty(output->type);
+    if (!empty) return std::nullopt;
+    tensors.push_back(*empty);
   }
   return tensors;
 }
 
+// On a large Constant. It is not written to the model.
+constexpr const char* kFoldCount = "_folds";
+
+bool IsLargerThanEachInput(const Node& node, int64_t size) {
+  return std::ranges::all_of(node.inputs(),
+                             [&](const Value* input) { return input->constant()->size() < size; });
+}
+
+// A fold that grows counts as many, as a chain of them would double the size each time.
+int64_t FoldsUpTo(const Node& node, int64_t result_size) {
+  constexpr int64_t kFoldsForGrowing = kLongestFoldChain / 5;
+  int64_t before = 0;
+  for (const Value* input : node.inputs()) {
+    before = std::max(before, input->producer()->attributes.GetOr<int64_t>(kFoldCount, 0));
+  }
+  if (IsReshaping(node.op)) return before;
+  return before + (IsLargerThanEachInput(node, result_size) ? kFoldsForGrowing : 1);
+}
+
+// For a node whose inputs are all constant.
+bool IsAffordable(const Node& node, const Value* output) {
+  const std::optional<Ints> shape = StaticSizes(output->type.shape);
+  if (!shape) return false;
+  const int64_t size = ElementCount(*shape);
+  if (size <= kFoldingBudget) return true;
+  double given = 0;
+  for (const Value* input : node.inputs()) given += input->constant()->size();
+  const double bytes = static_cast<double>(size) * SizeOf(output->dtype());
+  return size <= given && FoldsUpTo(node, size) <= kLongestFoldChain &&
+         (bytes <= kMostGrownBytes || !IsLargerThanEachInput(node, size));
+}
+
 }  // namespace
+
+std::optional<Tensor> IfEmpty(const Type& type) {
+  const std::optional<Ints> shape = StaticSizes(type.shape);
+  if (!shape || ElementCount(*shape) != 0 || !ExistsInOnnx(type.dtype)) return std::nullopt;
+  return type.dtype == DType::kString ? Tensor::FromStrings(*shape, {})
+                                      : Tensor::FromBytes(type.dtype, *shape, "");
+}
+
+void RecordFolding(const Node& folded, Node& constant) {
+  const int64_t size = constant.output()->constant()->size();
+  if (size > kFoldingBudget) constant.attributes.Set(kFoldCount, FoldsUpTo(folded, size));
+}
 
 std::optional<Tensors> EvaluateMovement(const Node& node, const Tensors& arguments) {
   if (IsReshaping(node.op)) return Tensors{arguments[0].Reshaped(ResultShape(node))};
@@ -132,18 +174,14 @@ std::optional<Tensors> EvaluateMovement(const Node& node, const Tensors& argumen
 
 std::optional<Tensors> Evaluate(const Node& node) {
   if (auto tensors = FromElements(node)) return tensors;
-  if (auto tensors = IfEmpty(node)) return tensors;
+  if (auto tensors = IfAllEmpty(node)) return tensors;
   Tensors arguments;
-  double given = 0;
   for (const Value* input : node.inputs()) {
     if (input == nullptr || input->constant() == nullptr) return std::nullopt;
     arguments.push_back(*input->constant());
-    given += arguments.back().size();
   }
   for (const Value* output : node.outputs()) {
-    const std::optional<Ints> shape = StaticSizes(output->type.shape);
-    if (!shape || ElementCount(*shape) > std::max<double>(given, kFoldingBudget))
-      return std::nullopt;
+    if (!IsAffordable(node, output)) return std::nullopt;
   }
   if (auto moved = EvaluateMovement(node, arguments)) return moved;
   if (const auto computed = EvaluateArithmetic(node, arguments)) return Tensors{*computed};

@@ -3,16 +3,19 @@
 #include <optional>
 #include <vector>
 
+#include "base/limits.h"
 #include "ir/graph.h"
 
 namespace tf2onnx {
 
-// Folding may not make a model much larger: a result may have as many elements as the inputs
-// together, or this many.
-inline constexpr int64_t kFoldingBudget = 1 << 14;
+// The one tensor of this type, if it has no elements.
+std::optional<Tensor> IfEmpty(const Type& type);
 
 // The outputs of a node whose types are inferred, if they are known before run time.
 std::optional<std::vector<Tensor>> Evaluate(const Node& node);
+
+// Notes on the Constant that replaces an output of `folded` how much folding led to it.
+void RecordFolding(const Node& folded, Node& constant);
 
 // Runs an op that only rearranges elements on `arguments` in place of the node's inputs.
 std::optional<std::vector<Tensor>> EvaluateMovement(const Node& node,

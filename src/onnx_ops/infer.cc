@@ -1,6 +1,7 @@
 #include "onnx_ops/infer.h"
 
 #include "absl/container/flat_hash_map.h"
+#include "base/limits.h"
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/libonnx.h"
@@ -58,6 +59,10 @@ void CheckSizes(const Type& type) {
   for (const Dim& dim : *type.shape) {
     if (dim.is_static() && dim.value() < 0) {
       FailInvalid("the result would have the shape ", ToString(type.shape));
+    }
+    if (dim.is_static() && dim.value() > kLargestSize) {
+      FailUnsupported("the result would have a size of ", dim.value(), ", and the limit is ",
+                      kLargestSize);
     }
   }
   if (const std::optional<Ints> sizes = StaticSizes(type.shape)) ElementCount(*sizes);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "ir/axes.h"
 #include "ir/match.h"
+#include "onnx_ops/counting.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
@@ -52,9 +54,8 @@ Value* Add(Builder& b, const char* op, const Values& inputs, const Type& type) {
 
 // The items, if each was put into a known slot. Only those of this graph are at hand.
 std::optional<Values> KnownItems(const Value* list) {
-  constexpr int64_t kLongestUnrolled = 1024;
   const Dim length = ListOf(list).length;
-  if (!length.is_static() || length.value() > kLongestUnrolled) return std::nullopt;
+  if (!length.is_static() || length.value() > kMostUnrolledSteps) return std::nullopt;
   Values items(length.value(), nullptr);
   for (const Node* node = list->producer(); node != nullptr; node = node->input(0)->producer()) {
     if (!IsOneOf(node->op, {"ListSet", "ListPush"})) break;
@@ -69,12 +70,7 @@ std::optional<Values> KnownItems(const Value* list) {
 
 bool TakesAll(const Value* indices, const Value* list) {
   if (CountsUpTo(indices, ListOf(list).length)) return true;
-  const Node* range = MadeBy(indices, "Range");
-  if (range == nullptr || ConstantScalar(range->input(0)) != 0 ||
-      ConstantScalar(range->input(2)) != 1) {
-    return false;
-  }
-  const Value* limit = range->input(1);
+  const Value* limit = LimitOfCount(indices);
   while (const Node* cast = MadeBy(limit, "Cast")) limit = cast->input(0);
   const Node* length = MadeBy(limit, "ListLength");
   return length != nullptr && length->input(0) == list;
@@ -85,15 +81,6 @@ bool TakesAll(const Value* indices, const Value* list) {
 bool IsFullShape(const Value* element_shape) {
   const Shape shape = Declared(element_shape);
   return shape && std::ranges::none_of(*shape, &Dim::is_unknown);
-}
-
-bool CountsUpTo(const Value* indices, const Dim& count) {
-  if (!indices->has_rank() || indices->rank() != 1 || !indices->dim(0).SameAs(count)) return false;
-  if (const Node* cast = MadeBy(indices, "Cast")) indices = cast->input(0);
-  if (const Tensor* known = indices->constant()) return IsIdentity(known->ToInts());
-  const Node* range = MadeBy(indices, "Range");
-  return range != nullptr && ConstantScalar(range->input(0)) == 0 &&
-         ConstantScalar(range->input(2)) == 1;
 }
 
 Value* ListReserve(Builder& b, DType dtype, Value* count, Value* element_shape) {

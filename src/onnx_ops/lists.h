@@ -30,7 +30,5 @@ Values ListConcat(Builder& b, Value* list, Value* element_shape);
 
 // Whether every size is known by run time.
 bool IsFullShape(const Value* element_shape);
-// Whether the vector is 0, 1, ..., up to but without `count`.
-bool CountsUpTo(const Value* indices, const Dim& count);
 
 }  // namespace tf2onnx

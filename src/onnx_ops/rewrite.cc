@@ -32,6 +32,14 @@ void Replace(Builder& builder, Value* old_value, Value* new_value) {
   old_value->ReplaceUsesWith(new_value);
 }
 
+Values Apply(const RewriteRule& rule, Builder& builder, Node& node) {
+  try {
+    return rule(builder, node);
+  } catch (const Error& error) {
+    Fail(error.kind(), node.name, ": ", error.what());
+  }
+}
+
 }  // namespace
 
 bool RewriteNodes(Graph& graph, const RewriteRule& rule, NewNodes new_nodes) {
@@ -46,7 +54,7 @@ bool RewriteNodes(Graph& graph, const RewriteRule& rule, NewNodes new_nodes) {
     Node* marker = graph.AddNode("", "", {}, node);
     builder.InsertBefore(node);
     builder.SetOrigin(node->name);
-    const Values replacement = rule(builder, *node);
+    const Values replacement = Apply(rule, builder, *node);
     Node* next = graph.After(node);
     if (!replacement.empty()) {
       for (int64_t i = 0; i < node->output_count(); ++i) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "base/checked_math.h"
 #include "ir/axes.h"
@@ -12,9 +13,20 @@
 namespace tf2onnx {
 namespace {
 
+// The elements of a vector with `per_axis` numbers for each axis, if its length is known.
+Shape AxisElements(const Value* vector, int64_t per_axis = 1) {
+  if (!vector->has_rank()) return std::nullopt;
+  if (vector->rank() != 1) FailInvalid("expected a vector of sizes, got ", ToString(vector->type));
+  if (!vector->dim(0).is_static()) return std::nullopt;
+  const int64_t length = vector->dim(0).value();
+  if (length > kMaxRank * per_axis) FailInvalid("the result has too many dimensions");
+  if (const std::optional<Ints> known = ConstantInts(vector)) return ToDims(*known);
+  return ElementsOf(vector).value_or(Dims(length));
+}
+
 // The elements of a vector that has one for each axis (or `per_axis` of them).
 Dims ElementsForAxes(const Value* vector, int64_t rank, int64_t per_axis = 1) {
-  const Dims elements = ElementsOf(vector).value_or(Dims(rank * per_axis));
+  const Dims elements = AxisElements(vector, per_axis).value_or(Dims(rank * per_axis));
   if (std::ssize(elements) != rank * per_axis) {
     FailInvalid("expected ", rank * per_axis, " numbers for a tensor of rank ", rank, ", got ",
                 elements.size());
@@ -70,18 +82,22 @@ Shape ConcatShape(const Node& node) {
     result = Merge(result, dims);
   }
   if (result) (*result)[axis] = total;
+  // libonnx adds the sizes up in an int, so the checker would reject the model.
+  if (total.is_static() && total.value() > std::numeric_limits<int32_t>::max()) {
+    FailUnsupported("ONNX can't join tensors to a size of ", total.value());
+  }
   return result;
 }
 
 Shape ExpandShape(const Node& node) {
-  const Shape wanted = ElementsOf(node.input(1));
+  const Shape wanted = AxisElements(node.input(1));
   return Broadcast(node.input(0)->type.shape, wanted);
 }
 
 Shape PadShape(const Node& node) {
   Shape result = node.input(0)->type.shape;
   if (!result) {
-    const Shape pads = ElementsOf(node.input(1));
+    const Shape pads = AxisElements(node.input(1), 2);
     return pads ? Shape(Dims(pads->size() / 2)) : std::nullopt;
   }
   const int64_t rank = std::ssize(*result);
@@ -91,7 +107,9 @@ Shape PadShape(const Node& node) {
 }
 
 Shape RangeShape(const Node& node) {
-  const auto element = [&](int64_t input) { return ElementsForAxes(node.input(input), 1)[0]; };
+  const auto element = [&](int64_t input) {
+    return ElementsOf(node.input(input)).value_or(Dims(1)).at(0);
+  };
   const Dim span = element(1) - element(0);
   const Dim step = element(2);
   if (step.Is(1) && span.IsNonNegative()) return Dims{span};
@@ -131,11 +149,15 @@ Shape ReduceShape(const Node& node) {
 }
 
 Shape ReshapeShape(const Node& node) {
-  Shape target = ElementsOf(node.input(1));
+  Shape target = AxisElements(node.input(1));
   if (!target) return std::nullopt;
   const Shape& source = node.input(0)->type.shape;
   const bool zero_copies = node.attributes.GetOr<int64_t>("allowzero", 0) == 0;
   const std::string wanted = ToString(target);
+  const auto count = [&](int64_t size) {
+    return std::ranges::count_if(*target, [&](const Dim& dim) { return dim.Is(size); });
+  };
+  if (count(-1) > (count(0) > 0 && !zero_copies ? 0 : 1)) FailInvalid("can't reshape to ", wanted);
   Ints open_axes;
   Dims others;
   for (int64_t axis = 0; axis < std::ssize(*target); ++axis) {
@@ -201,7 +223,7 @@ Shape SliceShape(const Node& node) {
 Shape TileShape(const Node& node) {
   Shape result = node.input(0)->type.shape;
   if (!result) {
-    const Shape repeats = ElementsOf(node.input(1));
+    const Shape repeats = AxisElements(node.input(1));
     return repeats ? Shape(Dims(repeats->size())) : std::nullopt;
   }
   const Dims repeats = ElementsForAxes(node.input(1), std::ssize(*result));

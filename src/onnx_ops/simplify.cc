@@ -45,7 +45,20 @@ Value* SimplifyTranspose(Builder& builder, const Node& node) {
   return builder.Transpose(inner->input(0), Pick(inner->attributes.Get<Ints>("perm"), perm));
 }
 
+// SimplifyShape takes each of these steps through the builder, and so recurses.
+bool EndsLongChainOfMoves(const Value* value) {
+  constexpr int kLongestChain = 16;
+  for (int step = 0; step < kLongestChain; ++step) {
+    const Node* above = value->producer();
+    if (above == nullptr || !IsOneOf(above->op, {"ReverseSequence", "Slice", "Transpose"}))
+      return false;
+    value = above->input(0);
+  }
+  return true;
+}
+
 Value* SimplifyShape(Builder& builder, const Node& node) {
+  if (EndsLongChainOfMoves(node.input(0))) return nullptr;
   // A reversal that is kept only for its shape would be computed for nothing.
   const Node* above = node.input(0)->producer();
   if (above != nullptr && IsOneOf(above->op, {"ReverseSequence", "Slice"}) &&

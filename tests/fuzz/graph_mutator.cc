@@ -73,7 +73,8 @@ class GraphMutator : ValueMutator {
     node.set_op("Placeholder");
     AttributeOf(node, "dtype").set_type(dtype);
     tf::TensorShapeProto& shape = *AttributeOf(node, "shape").mutable_shape();
-    for (int rank = OneOf({0, 0, 1, 1, 2, 4}); rank > 0; --rank) shape.add_dim()->set_size(1 + Below(4));
+    for (int rank = OneOf({0, 0, 1, 1, 2, 4}); rank > 0; --rank)
+      shape.add_dim()->set_size(1 + Below(4));
     if (!OneIn(4)) SwapSource(node);
     return nodes_ == graph_.mutable_node() ? node.name() : node.name() + ":output:0";
   }

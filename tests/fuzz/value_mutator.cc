@@ -26,7 +26,8 @@ tf::DataType ValueMutator::AnyType() {
 
 int64_t ValueMutator::AnyInteger() {
   if (!OneIn(4)) return Below(9) - 2;
-  if (OneIn(4)) return OneOf({std::numeric_limits<int64_t>::min(), std::numeric_limits<int64_t>::max()});
+  if (OneIn(4))
+    return OneOf({std::numeric_limits<int64_t>::min(), std::numeric_limits<int64_t>::max()});
   const int64_t power = int64_t{1} << (OneIn(4) ? 31 : Below(OneIn(2) ? 31 : 63));
   return OneOf({power, power, power - 1, -power});
 }

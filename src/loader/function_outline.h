@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "loader/function_library.h"
+
+namespace tf2onnx {
+
+// What a copy of a function's body costs, read from the file without importing it.
+struct FunctionOutline {
+  // Of a node that names a function: a call, or one branch or body of control flow.
+  struct Call {
+    std::string function;
+    // What the callee's names get in front.
+    int64_t name_length;
+    int64_t argument_count;
+  };
+
+  int64_t nodes = 0;
+  int64_t bytes = 0;
+  std::vector<Call> calls;
+};
+
+// The function must exist. Calls of functions that do not are left out.
+FunctionOutline OutlineOf(const FunctionLibrary& library, const std::string& function);
+
+}  // namespace tf2onnx
