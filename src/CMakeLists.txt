@@ -27,6 +27,7 @@ add_library(tf2onnx STATIC
   onnx_ops/contradictions.cc
   onnx_ops/control_flow.cc
   onnx_ops/counting.cc
+  onnx_ops/einsum_labels.cc
   onnx_ops/evaluate.cc
   onnx_ops/expand_lists.cc
   onnx_ops/infer.cc
@@ -196,6 +197,7 @@ add_library(tf2onnx STATIC
   optimizer/min_cut.cc
   optimizer/optimizer.cc
   optimizer/per_channel.cc
+  optimizer/rectifiers.cc
   optimizer/recurrent_cells.cc
   optimizer/reshaping.cc
   optimizer/reversals.cc
@@ -207,8 +209,11 @@ add_library(tf2onnx STATIC
   emitter/data_file.cc
   emitter/decompose.cc
   emitter/graphdef_writer.cc
+  emitter/half_plan.cc
+  emitter/half_precision.cc
   emitter/kernels.cc
   emitter/legalize.cc
+  emitter/magnitudes.cc
   emitter/missing_types.cc
   emitter/model_bytes.cc
   emitter/naming.cc

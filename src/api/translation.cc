@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emitter/half_precision.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "onnx_ops/builder.h"
@@ -35,6 +36,10 @@ Translation Translate(const Interface& interface, int opset, const TranslationSe
   if (settings.optimize) Optimize(graph, opset, log, reached);
   translation.obstacles = Legalize(graph, opset, log);
   reached("legalizing");
+  if (settings.fp16 && translation.ok()) {
+    UseHalfPrecision(graph, opset, log);
+    reached("fp16");
+  }
   return translation;
 }
 

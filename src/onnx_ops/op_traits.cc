@@ -9,10 +9,10 @@ bool IsElementwise(std::string_view op) {
   // clang-format off
   static const absl::flat_hash_set<std::string_view> ops = {
       "Abs", "Acos", "Acosh", "Add", "And", "Asin", "Asinh", "Atan", "Atanh", "Cast", "Ceil",
-      "Clip", "Cos", "Cosh", "Div", "Elu", "Erf", "Exp", "Floor", "Identity", "LeakyRelu", "Log",
-      "Max", "Min", "Mod", "Mul", "Neg", "Not", "Or", "Pow", "Reciprocal", "Relu", "Round", "Selu",
-      "Sigmoid", "Sign", "Sin", "Sinh", "Softplus", "Softsign", "Sqrt", "Sub", "Tan", "Tanh",
-      "Where", "Xor"};
+      "Clip", "Cos", "Cosh", "Div", "Elu", "Erf", "Exp", "Floor", "Gelu", "HardSigmoid",
+      "HardSwish", "Identity", "LeakyRelu", "Log", "Max", "Min", "Mod", "Mul", "Neg", "Not", "Or",
+      "Pow", "PRelu", "Reciprocal", "Relu", "Round", "Selu", "Sigmoid", "Sign", "Sin", "Sinh",
+      "Softplus", "Softsign", "Sqrt", "Sub", "Tan", "Tanh", "Where", "Xor"};
   // clang-format on
   return ops.contains(op) || IsPredicate(op);
 }

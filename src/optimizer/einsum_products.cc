@@ -3,49 +3,13 @@
 #include "absl/strings/str_split.h"
 #include "ir/axes.h"
 #include "ir/match.h"
+#include "onnx_ops/einsum_labels.h"
 #include "onnx_ops/rewrite.h"
 #include "optimizer/passes.h"
 #include "optimizer/reshaping.h"
 
 namespace tf2onnx {
 namespace {
-
-// A letter for each axis.
-struct Labelled {
-  Value* value;
-  std::string labels;
-
-  Ints AxesOf(std::string_view wanted) const {
-    Ints axes;
-    for (const char label : wanted) axes.push_back(static_cast<int64_t>(labels.find(label)));
-    return axes;
-  }
-  Dims SizesOf(std::string_view wanted) const { return Pick(value->dims(), AxesOf(wanted)); }
-  // Those of `candidates` that it has, or lacks, in their order.
-  std::string Select(std::string candidates, bool has) const {
-    std::erase_if(candidates, [&](char c) { return (labels.find(c) != std::string::npos) != has; });
-    return candidates;
-  }
-};
-
-// The handler uses small letters, so the axes of an ellipsis get capitals.
-std::optional<Labelled> WithLabels(Value* value, std::string term) {
-  constexpr std::string_view kCapitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
-  if (!value->has_rank()) return std::nullopt;
-  if (const size_t dots = term.find("..."); dots != std::string::npos) {
-    const int64_t count = value->rank() - (std::ssize(term) - 3);
-    if (count < 0 || count > std::ssize(kCapitals)) return std::nullopt;
-    term.replace(dots, 3, kCapitals.substr(kCapitals.size() - count));
-  }
-  const auto repeats = [&](char c) { return term.find(c) != term.rfind(c); };
-  if (std::ssize(term) != value->rank() || std::ranges::any_of(term, repeats)) return std::nullopt;
-  return Labelled{value, term};
-}
-
-Dims Joined(Dims dims, const Dims& more) {
-  dims.insert(dims.end(), more.begin(), more.end());
-  return dims;
-}
 
 // ONNX Runtime merges such a Transpose into the MatMul, and then leaves sums of no terms unwritten.
 bool IsMergedTranspose(const Value* operand) {
@@ -80,44 +44,42 @@ int CostOf(const Value* value) {
 
 Candidate Multiplied(Builder& b, const Labelled& left, const Labelled& right,
                      const Labelled& result) {
-  const std::string batch = right.Select(left.Select(result.labels, true), true);
-  const std::string rows = right.Select(result.labels, false);
-  const std::string columns = left.Select(result.labels, false);
+  const Ints batch = Common(Common(result.labels, left.labels), right.labels);
+  const Ints rows = Without(result.labels, right.labels);
+  const Ints columns = Without(result.labels, left.labels);
   const Labelled& leading = left.value->constant() != nullptr ? right : left;
-  const std::string inner = result.Select(leading.labels, false);
-  const std::string left_order = batch + rows + inner;
-  const std::string right_order = batch + inner + columns;
+  const Ints inner = Without(leading.labels, result.labels);
+  const Ints left_order = Chained({batch, rows, inner});
+  const Ints right_order = Chained({batch, inner, columns});
   if (inner.empty() || !std::ranges::is_permutation(left_order, left.labels) ||
       !std::ranges::is_permutation(right_order, right.labels)) {
     return {};
   }
+  const auto merged = [](const Labelled& x, const Ints& labels) {
+    return Dims{ElementCount(x.DimsOf(labels))};
+  };
   // Beside a plain matrix, the rows can keep their axes.
-  const bool keeps_rows = batch.empty() && !rows.empty();
-  const Dims row_sizes = keeps_rows ? left.SizesOf(rows) : Dims{ElementCount(left.SizesOf(rows))};
-  const Dim column_count = ElementCount(right.SizesOf(columns));
-  Value* x = ReshapedTo(
-      b, b.Transpose(left.value, left.AxesOf(left_order)),
-      Joined(Joined(left.SizesOf(batch), row_sizes), {ElementCount(left.SizesOf(inner))}));
+  const Dims row_sizes = batch.empty() && !rows.empty() ? left.DimsOf(rows) : merged(left, rows);
+  Value* x = ReshapedTo(b, left.InOrder(b, left_order),
+                        Chained({left.DimsOf(batch), row_sizes, merged(left, inner)}));
   Value* y =
-      ReshapedTo(b, b.Transpose(right.value, right.AxesOf(right_order)),
-                 Joined(right.SizesOf(batch), {ElementCount(right.SizesOf(inner)), column_count}));
+      ReshapedTo(b, right.InOrder(b, right_order),
+                 Chained({right.DimsOf(batch), merged(right, inner), merged(right, columns)}));
   if (x == nullptr || y == nullptr) return {};
 
-  Dims batch_sizes = *Broadcast(left.SizesOf(batch), right.SizesOf(batch));
+  Dims batch_sizes = *Broadcast(left.DimsOf(batch), right.DimsOf(batch));
   for (size_t i = 0; i < batch.size(); ++i) {
     // Only the axes of an ellipsis broadcast.
-    if (batch[i] >= 'a') batch_sizes[i] = left.SizesOf(batch)[i];
+    if (batch[i] >= 0) batch_sizes[i] = left.DimsOf(batch)[i];
   }
-  const Dims sizes = Joined(Joined(batch_sizes, row_sizes), {column_count});
+  const Dims sizes = Chained({batch_sizes, row_sizes, merged(right, columns)});
   if (MayLeaveUnwritten(x, y, sizes)) return {};
   Value* product = b.Raw("MatMul", {x, y}, {}, {{x->dtype(), sizes}})->output();
-  Dims whole(product->dims().begin(), product->dims().begin() + std::ssize(batch));
-  whole = Joined(Joined(whole, left.SizesOf(rows)), right.SizesOf(columns));
-  const Labelled unsorted = {ReshapedTo(b, product, whole), batch + rows + columns};
+  const Dims whole = Chained({Pick(product->dims(), Iota(0, std::ssize(batch))), left.DimsOf(rows),
+                              right.DimsOf(columns)});
+  const Labelled unsorted = {ReshapedTo(b, product, whole), Chained({batch, rows, columns})};
   if (unsorted.value == nullptr) return {};
-  Value* sorted = result.labels.empty()
-                      ? unsorted.value
-                      : b.Transpose(unsorted.value, unsorted.AxesOf(result.labels));
+  Value* sorted = unsorted.InOrder(b, result.labels);
   // Runtimes prepare constant weights ahead only on the right.
   const int weights_on_left = x->constant() != nullptr ? 2 : 0;
   return {sorted, CostOf(x) + CostOf(y) + CostOf(sorted) + weights_on_left};

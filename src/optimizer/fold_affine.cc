@@ -68,6 +68,38 @@ Value* WithScale(Builder& b, const Layer& layer, Value* scale) {
   return Rebuild(b, layer, scaled, bias != nullptr ? b.Mul(bias, scale) : nullptr);
 }
 
+// `x op constant`, computed by the layer that makes x.
+Value* InLayer(Builder& b, const Value* x, const std::string& op, Value* constant) {
+  const std::optional<Layer> layer = MatchLayer(x);
+  Value* vector = layer ? AsPerChannel(b, constant, x, layer->channel_axis) : nullptr;
+  if (!layer || vector == nullptr) return nullptr;
+  if (op == "Add") return WithShift(b, *layer, vector);
+  if (op == "Sub") return WithShift(b, *layer, b.Op("Neg", {vector}));
+  return WithScale(b, *layer, op == "Mul" ? vector : b.Op("Reciprocal", {vector}));
+}
+
+// The same where the bias is a node of its own, as it is after a MatMul of a higher rank than 2.
+// A number also passes the Reshape that splits such a product into attention heads.
+Value* ThroughBias(Builder& b, const Value* x, const std::string& op, Value* constant) {
+  const Node* add = MadeOnlyForOneUserBy(x, "Add");
+  const std::optional<ConstantOperand> biased = add ? MatchConstantOperand(*add) : std::nullopt;
+  if (!biased || SizeOf(x->dtype()) < 4) return nullptr;
+  const Node* reshape = MadeOnlyForOneUserBy(biased->variable, "Reshape");
+  const Value* product = reshape != nullptr ? reshape->input(0) : biased->variable;
+  if (!MatchLayer(product) || (reshape != nullptr && constant->rank() > 0)) return nullptr;
+  Value* bias = b.Binary(op, biased->constant, constant);
+  if (bias->constant() == nullptr) return nullptr;
+  if (op == "Add" || op == "Sub") return b.Add(biased->variable, bias);
+  Value* scaled = InLayer(b, product, op, constant);
+  if (scaled == nullptr) return nullptr;
+  if (reshape != nullptr) {
+    const Type& type = reshape->output()->type;
+    scaled = b.Raw("Reshape", {scaled, reshape->input(1)}, reshape->attributes, {type})->output();
+  }
+  b.SetOrigin(add->name);
+  return b.Add(scaled, bias);
+}
+
 Value* FoldInto(Builder& b, const Node& node) {
   if (!IsOneOf(node.op, {"Add", "Sub", "Mul", "Div"}) || !IsFloat(node.output()->dtype())) {
     return nullptr;
@@ -75,13 +107,9 @@ Value* FoldInto(Builder& b, const Node& node) {
   const std::optional<ConstantOperand> operands = MatchConstantOperand(node);
   if (!operands || (operands->constant_is_first && IsOneOf(node.op, {"Sub", "Div"})))
     return nullptr;
-  const std::optional<Layer> layer = MatchLayer(operands->variable);
-  if (!layer) return nullptr;
-  Value* vector = AsPerChannel(b, operands->constant, operands->variable, layer->channel_axis);
-  if (vector == nullptr) return nullptr;
-  if (node.op == "Add") return WithShift(b, *layer, vector);
-  if (node.op == "Sub") return WithShift(b, *layer, b.Op("Neg", {vector}));
-  return WithScale(b, *layer, node.op == "Mul" ? vector : b.Op("Reciprocal", {vector}));
+  Value* folded = InLayer(b, operands->variable, node.op, operands->constant);
+  return folded != nullptr ? folded
+                           : ThroughBias(b, operands->variable, node.op, operands->constant);
 }
 
 }  // namespace

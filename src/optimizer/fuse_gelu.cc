@@ -27,7 +27,7 @@ const Node* CurveOf(const Value* value) {
 Value* Gelu(Builder& b, Value* x, bool exact, int opset) {
   if (opset >= 20) {
     const Attributes attributes = {{"approximate", std::string(exact ? "none" : "tanh")}};
-    return b.Raw("Gelu", {x}, attributes, {x->type})->output();
+    return b.Op("Gelu", {x}, attributes);
   }
   Value* curve = nullptr;
   if (exact) {

@@ -20,10 +20,10 @@ bool IsFeatureMap(const Value* x) {
       return input != nullptr && input->has_rank() && input->rank() == x->rank() &&
              input->constant() == nullptr;
     };
-    const auto above = std::ranges::find_if(node.inputs(), has_size);
-    if (above == node.inputs().end() ||
-        !(IsElementwise(node.op) ||
-          IsOneOf(node.op, {"Concat", "Gelu", "HardSigmoid", "HardSwish"}))) {
+    // A dense block concatenates its newest convolution last.
+    const auto first = node.op == "Concat" ? node.inputs().end() - 1 : node.inputs().begin();
+    const auto above = std::find_if(first, node.inputs().end(), has_size);
+    if (above == node.inputs().end() || !(IsElementwise(node.op) || node.op == "Concat")) {
       break;
     }
     x = *above;

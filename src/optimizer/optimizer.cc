@@ -33,7 +33,7 @@ std::vector<Pass> Passes(int opset, const Log& log) {
       {"layout", OptimizeLayout},
       {"fold-transpose", FoldTransposeIntoDense},
       {"global-pools", UseGlobalPools},
-      {"cheaper-ops", ChooseCheaperOps},
+      {"cheaper-ops", [opset](Graph& graph) { return ChooseCheaperOps(graph, opset); }},
       {"simplify-shapes", SimplifyShapes},
       {"merge-duplicates", MergeDuplicates},
   };

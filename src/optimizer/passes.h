@@ -28,7 +28,7 @@ bool TurnEinsumIntoMatMul(Graph& graph);
 // Drops the Reshapes and Transposes that a MatMul can do without.
 bool SimplifyProducts(Graph& graph);
 
-// Makes a Clip, Relu, HardSigmoid, HardSwish or LeakyRelu of each spelling of them.
+// Makes a Clip, Relu, HardSigmoid, HardSwish, LeakyRelu or PRelu of each spelling of them.
 bool FuseActivations(Graph& graph, int opset);
 
 // Makes a Gelu of each spelling of it. Below opset 20, gives it the form that runtimes recognise.
@@ -57,6 +57,6 @@ bool UseGlobalPools(Graph& graph);
 bool SimplifyShapes(Graph& graph);
 
 // Picks the one ONNX op for what is spelled with several, or with a costlier one.
-bool ChooseCheaperOps(Graph& graph);
+bool ChooseCheaperOps(Graph& graph, int opset);
 
 }  // namespace tf2onnx

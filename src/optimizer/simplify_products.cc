@@ -1,5 +1,8 @@
+#include <ranges>
+
 #include "ir/axes.h"
 #include "ir/match.h"
+#include "ir/traversal.h"
 #include "onnx_ops/rewrite.h"
 #include "optimizer/passes.h"
 #include "optimizer/reshaping.h"
@@ -10,8 +13,21 @@ namespace {
 bool IsMatrix(const Value* value) { return value->has_rank() && value->rank() == 2; }
 bool IsPositive(const Dim& dim) { return dim.is_static() && dim.value() > 0; }
 
+// Where the shape is not constant, an earlier Reshape may have it already.
+Value* InShape(Builder& b, Value* x, const Dims& dims, const NodeSet& earlier_reshapes) {
+  constexpr size_t kMostUsers = 8;
+  if (Value* reshaped = ReshapedTo(b, x, dims)) return reshaped;
+  for (const Use& use : x->uses() | std::views::take(kMostUsers)) {
+    if (use.index != 0 || !earlier_reshapes.contains(use.node) || use.node->op != "Reshape")
+      continue;
+    Value* reshaped = use.node->output();
+    if (reshaped->has_rank() && SameDims(reshaped->dims(), dims)) return reshaped;
+  }
+  return nullptr;
+}
+
 // tf.tensordot flattens all axes but the last around its MatMul, which takes any rank in ONNX.
-Value* WithoutFlattening(Builder& b, const Node& reshape) {
+Value* WithoutFlattening(Builder& b, const Node& reshape, const NodeSet& earlier_reshapes) {
   if (reshape.op != "Reshape" || !reshape.output()->has_rank()) return nullptr;
   const Node* add = MadeOnlyForOneUserBy(reshape.input(0), "Add");
   const std::optional<ConstantOperand> bias = add ? MatchConstantOperand(*add) : std::nullopt;
@@ -32,7 +48,7 @@ Value* WithoutFlattening(Builder& b, const Node& reshape) {
   }
   Dims dims = Pick(reshape.output()->dims(), Iota(0, *leading));
   dims.push_back(weights->dim(0));
-  Value* x = ReshapedTo(b, flatten->input(0), dims);
+  Value* x = InShape(b, flatten->input(0), dims, earlier_reshapes);
   if (x == nullptr) return nullptr;
   dims.back() = columns;
   b.SetOrigin(product->name);
@@ -63,8 +79,10 @@ Value* WithOperandsSwapped(Builder& b, const Node& transpose) {
 }  // namespace
 
 bool SimplifyProducts(Graph& graph) {
-  return RewriteNodes(graph, [](Builder& b, Node& node) {
-    Value* simpler = WithoutFlattening(b, node);
+  NodeSet reshapes;
+  return RewriteNodes(graph, [&](Builder& b, Node& node) {
+    Value* simpler = WithoutFlattening(b, node, reshapes);
+    if (simpler == nullptr && node.op == "Reshape") reshapes.insert(&node);
     return OneOrNone(simpler != nullptr ? simpler : WithOperandsSwapped(b, node));
   });
 }

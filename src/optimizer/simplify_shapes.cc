@@ -1,12 +1,18 @@
-// Each size that a shape is built of is read from the first tensor that has it. Equal shapes are
-// then equal nodes, which are merged, and no detour through int32 remains.
+// Each size that a shape is built of is read from the first tensor that has it, so no detour
+// through int32 remains. Of the values that hold the same sizes, the first serves for all.
+#include <algorithm>
+
 #include "absl/container/flat_hash_map.h"
 #include "ir/traversal.h"
 #include "onnx_ops/rewrite.h"
+#include "onnx_ops/symbolic_elements.h"
 #include "optimizer/passes.h"
 
 namespace tf2onnx {
 namespace {
+
+using Key = std::tuple<int, int64_t, int64_t>;
+Key KeyOf(const Dim& dim) { return {dim.symbol(), dim.scale(), dim.offset()}; }
 
 class SizeSources {
  public:
@@ -36,12 +42,10 @@ class SizeSources {
   }
 
  private:
-  using Key = std::tuple<int, int64_t, int64_t>;
   struct Source {
     Value* tensor;
     int64_t axis;
   };
-  static Key KeyOf(const Dim& dim) { return {dim.symbol(), dim.scale(), dim.offset()}; }
 
   absl::flat_hash_map<Key, Source> sources_;
 };
@@ -69,6 +73,28 @@ bool ReadSizesFromSources(Graph& graph) {
   return changed;
 }
 
+bool MergeEqualSizes(Graph& graph) {
+  absl::flat_hash_map<std::tuple<DType, Ints, std::vector<Key>>, Value*> firsts;
+  bool changed = false;
+  for (const Node& node : graph.nodes()) {
+    Value* sizes = node.output_count() == 1 ? node.output() : nullptr;
+    if (sizes == nullptr || !sizes->elements || !HasTrackedElements(sizes->type) ||
+        std::ranges::any_of(*sizes->elements, &Dim::is_unknown)) {
+      continue;
+    }
+    std::vector<Key> keys;
+    std::ranges::transform(*sizes->elements, std::back_inserter(keys), KeyOf);
+    Value* first =
+        firsts.try_emplace({sizes->dtype(), *StaticSizes(sizes->type.shape), keys}, sizes)
+            .first->second;
+    if (first == sizes) continue;
+    sizes->ReplaceUsesWith(first);
+    changed = true;
+  }
+  if (changed) EraseUnusedNodes(graph);
+  return changed;
+}
+
 // For a shape that holds only numbers, and sizes that a 0 can copy.
 Value* WithConstantShape(Builder& b, const Node& node) {
   if (node.op != "Reshape") return nullptr;
@@ -90,7 +116,8 @@ Value* WithConstantShape(Builder& b, const Node& node) {
 bool SimplifyShapes(Graph& graph) {
   const bool changed = RewriteNodes(
       graph, [](Builder& b, Node& node) { return OneOrNone(WithConstantShape(b, node)); });
-  return ReadSizesFromSources(graph) || changed;
+  const bool read_directly = ReadSizesFromSources(graph);
+  return MergeEqualSizes(graph) || read_directly || changed;
 }
 
 }  // namespace tf2onnx

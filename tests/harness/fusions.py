@@ -12,20 +12,25 @@ def each(**functions):
     return pytest.mark.parametrize("function", functions.values(), ids=functions)
 
 
-def converted(function, *arrays, opset, free=(), also=()):
-    """The axes in `free` have no fixed size. `also` holds more inputs to compare the results on."""
+def frozen_flags(function, arrays, free):
+    """Saves the function's graph. Gives its trace, and the flags that convert it."""
     specs = [
         tf.TensorSpec([None if i in free else n for i, n in enumerate(x.shape)], x.dtype)
         for x in arrays
     ]
     traced = tf.function(lambda *xs: function(*xs), autograph=False).get_concrete_function(*specs)
     frozen = convert_variables_to_constants_v2(traced)
-    model = convert(
+    return traced, [
         save(frozen.graph.as_graph_def()),
         *("--inputs", ",".join(x.name for x in frozen.inputs)),
         *("--outputs", ",".join(y.name for y in frozen.outputs)),
-        *("--opset", opset),
-    )
+    ]
+
+
+def converted(function, *arrays, opset, free=(), also=()):
+    """The axes in `free` have no fixed size. `also` holds more inputs to compare the results on."""
+    traced, flags = frozen_flags(function, arrays, free)
+    model = convert(*flags, "--opset", opset)
     for inputs in [arrays, *also]:
         expected = tf.nest.flatten(traced(*map(tf.constant, inputs)))
         assert_same(model(*inputs), [y.numpy() for y in expected])

@@ -111,7 +111,7 @@ TEST(CheaperOps, UsesReshapeAndBatchNormalization) {
     %first = Transpose(%x) {perm=[0,3,1,2]}
     %scaled = Mul(%first, %c)
     %y = Add(%scaled, %c) return %y })");
-  EXPECT_TRUE(ChooseCheaperOps(*graph));
+  EXPECT_TRUE(ChooseCheaperOps(*graph, 15));
   EXPECT_THAT(OpsOf(*graph), ElementsAre("Reshape", "BatchNormalization"));
 }
 

@@ -9,6 +9,8 @@ from harness.fusions import converted, each
 from harness.graphs import floats
 
 X = np.concatenate([floats(6, 4) * 3, np.float32([[np.nan, np.inf, -np.inf, 0]])])
+FINITE = np.where(np.isinf(X), 1, X)
+SLOPES = np.float32([-1, 2, 0, 0.3])
 ROOT_2, TANH_SCALE = math.sqrt(2), math.sqrt(2 / math.pi)
 erf, relu, relu6 = tf.math.erf, tf.nn.relu, tf.nn.relu6
 
@@ -74,15 +76,47 @@ def test_leaky_relu(function):
     assert ops_of(function) == {"LeakyRelu": 1}
 
 
-@pytest.mark.parametrize("library", [keras, tf_keras])
-@pytest.mark.parametrize(
-    ("slopes", "nodes"), [([0.1, 0.2, 0.3, 1], 2), ([-1, 2, 0, 3], 4), ([0] * 4, 1)]
+@each(
+    mean_with_abs=lambda x: 0.6 * x + 0.4 * tf.abs(x),
+    less_abs=lambda x: relu(x) + 0.2 * (x - tf.abs(x)) / 2,
 )
-def test_prelu(library, slopes, nodes):
-    layer = library.layers.PReLU()
-    layer.build(X.shape)
+def test_leaky_relu_with_abs(function):
+    assert converted(function, FINITE, opset=7, free=[0]).ops == {"LeakyRelu": 1}
+
+
+def prelu_layer(library, slopes, shape=X.shape, **options):
+    layer = library.layers.PReLU(**options)
+    layer.build(shape)
     layer.set_weights([np.float32(slopes)])
-    assert ops_of(layer).total() == nodes
+    return layer
+
+
+@each(
+    keras2=prelu_layer(tf_keras, SLOPES),
+    keras3=prelu_layer(keras, SLOPES),
+    two_halves=lambda x: tf.maximum(0.0, x) + SLOPES * tf.minimum(0.0, x),
+    two_relus=lambda x: relu(x) - SLOPES * relu(-x),
+    less_abs=lambda x: relu(x) + SLOPES * (x - tf.abs(x)) * 0.5,
+    maximum=lambda x: tf.maximum(x, x * np.minimum(SLOPES, 1)),
+    where=lambda x: tf.where(x > 0, x, SLOPES * x),
+)
+@pytest.mark.parametrize("opset", [7, 20])
+def test_prelu(function, opset):
+    assert converted(function, FINITE, opset=opset, free=[0]).ops == {"PRelu": 1}
+
+
+@pytest.mark.parametrize("library", [keras, tf_keras])
+@pytest.mark.parametrize("slopes", [(1, 1, 4), (5, 6, 4)])
+def test_prelu_stays_channels_first(library, slopes):
+    shared_axes = [1, 2] if slopes[0] == 1 else None
+    layer = prelu_layer(library, floats(*slopes), (2, 5, 6, 4), shared_axes=shared_axes)
+
+    def block(x):
+        x = layer(tf.nn.conv2d(x, floats(3, 3, 3, 4), 1, "SAME"))
+        return tf.nn.conv2d(x, floats(1, 1, 4, 2), 1, "SAME")
+
+    ops = converted(block, floats(2, 5, 6, 3), opset=15, free=[0]).ops
+    assert ops == {"Transpose": 2, "Conv": 2, "PRelu": 1}
 
 
 @each(
@@ -106,13 +140,16 @@ def test_clip(function):
     sigmoid_height=lambda x: relu6(x + 3) * 0.1667,
     sigmoid_floor=lambda x: tf.clip_by_value(x + 3, 1, 6) / 6,
     steep_maximum=lambda x: tf.maximum(x, 2 * x),
+    one_steep_slope=lambda x: tf.maximum(x, np.float32([0.1, 0.2, 0.3, 2]) * x),
+    slopes_with_more_axes=lambda x: relu(x) - np.float32([[[1]], [[2]]]) * relu(-x),
+    steep_mean_with_abs=lambda x: 0.6 * x + 0.5 * tf.abs(x),
     shifted_where=lambda x: tf.where(x > 1, x, x * 0.2),
     swapped_where=lambda x: tf.where(x < 0, x, x * 0.2),
     other_half=lambda x: relu(x) - 0.2 * relu(1 - x),
     crossed_bounds=lambda x: tf.minimum(tf.maximum(x, 2), 1),
 )
 def test_near_misses(function):
-    assert not {"Gelu", "HardSigmoid", "LeakyRelu"} & set(ops_of(function))
+    assert not {"Gelu", "HardSigmoid", "LeakyRelu", "PRelu"} & set(ops_of(function))
 
 
 def test_float64_keeps_its_constants():

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/traversal.h"
+
+namespace tf2onnx {
+
+// Which parts of a float32 model float16 can take over. It starts at the layers and embeddings,
+// and reaches as far as the ops after them are known to be safe in it. All else stays, so a value
+// that never met a weight, such as a size or a position, is never rounded.
+struct HalfPlan {
+  NodeSet computed_in_half;
+  // These stay in float32, but their large constants can be stored in float16.
+  NodeSet stored_in_half;
+  // The names of the weights that float16 does not suit.
+  std::vector<std::string> unsuited_weights;
+};
+
+// For a legalized model, with its regions. Reads each float32 weight once.
+HalfPlan PlanHalfPrecision(const Graph& model, int opset);
+
+// Whether this input is float32 data, and no argument such as the scales of a Resize.
+bool IsFloatData(const Node& node, int64_t input);
+
+}  // namespace tf2onnx

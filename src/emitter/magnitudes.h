@@ -1,0 +1,46 @@
+#pragma once
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/graph.h"
+
+// How large the float32 values of a model are, as far as its constants tell. An input or an
+// activation counts as 1.
+namespace tf2onnx {
+
+// Keys tensors by their storage, so that a weight which several graphs share is handled once.
+struct TensorIdentity {
+  size_t operator()(const Tensor& tensor) const { return tensor.Hash(); }
+  bool operator()(const Tensor& a, const Tensor& b) const { return a.KnownEqual(b); }
+};
+template <typename T>
+using TensorMap = absl::flat_hash_map<Tensor, T, TensorIdentity, TensorIdentity>;
+
+// Whether float16 holds all whole numbers up to this magnitude, and the magnitude itself with all
+// its digits. That leaves room for a factor of 32 before anything overflows.
+bool SuitsFloat16(double magnitude);
+
+// Multiplies matrices or windows, with any weights as its second input.
+bool IsLayer(const Node& node);
+
+// Its results have a magnitude of about 1, whatever comes in.
+bool Squashes(const Node& node);
+
+class Magnitudes {
+ public:
+  // For a constant, its largest finite element, which takes reading it once.
+  double Of(const Value* value);
+  void Set(const Value* value, double magnitude) { values_[value] = magnitude; }
+
+  // Whether float16 suits all that the node takes.
+  bool OperandsSuitFloat16(const Node& node);
+  // From its operands, which must be known.
+  double OfResult(const Node& node);
+
+ private:
+  std::vector<double> OfOperands(const Node& node);
+
+  absl::flat_hash_map<const Value*, double> values_;
+  TensorMap<double> tensors_;
+};
+
+}  // namespace tf2onnx
