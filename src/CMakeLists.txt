@@ -247,9 +247,16 @@ target_link_libraries(tf2onnx
           absl::flat_hash_set absl::node_hash_map absl::strings absl::str_format absl::crc32c
           Snappy::snappy miniz::miniz Threads::Threads)
 
+# Parsing these takes nearly half of each file's time.
+target_precompile_headers(tf2onnx PRIVATE
+  <algorithm> <cmath> <functional> <map> <memory> <optional> <ranges> <span> <string> <variant>
+  <vector> <absl/container/flat_hash_map.h> <absl/container/flat_hash_set.h>
+  <absl/status/statusor.h> <absl/strings/str_cat.h> <absl/strings/str_format.h>
+  <absl/strings/str_join.h> <absl/strings/str_split.h>)
+
 # The loops that every weight goes through.
 set_source_files_properties(onnx_ops/strided_copy.cc onnx_ops/tensor_math.cc
-  PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
+  PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>" SKIP_PRECOMPILE_HEADERS ON)
 
 # Each table becomes a string literal that a source file includes.
 foreach(table loader/op_defs.txt emitter/kernels.txt api/lowest_opsets.txt)

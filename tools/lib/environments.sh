@@ -83,6 +83,7 @@ build() {
     cd "$root"
     export TF2ONNX_CPP_ENV=$build_env TF2ONNX_CPP_DEV_ENV=$dev_env PATH=$build_env/bin:$PATH
     export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root
+    export CCACHE_SLOPPINESS=pch_defines,time_macros
     if [[ $(cat "$folder/.environment" 2>/dev/null) != "$environments" ]]; then
       cmake --fresh --preset "$preset" --log-level=WARNING >&2
       echo "$environments" >"$folder/.environment"
