@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow as tf
-
 from harness.checkpoints import Trained
 from harness.converter import BINARY
 from harness.graphs import Frozen, floats, v1

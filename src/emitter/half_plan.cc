@@ -79,7 +79,7 @@ class Planner {
     const bool loops = node.op == "Loop";
     for (Value* input : region.inputs()) {
       if (Value* captured = CapturedBy(node, input)) {
-        passed_from_[input] = {captured};
+        passed_from_[input].push_back(captured);
       } else if (input->index() >= kFirstCarried) {
         passed_from_[input] = {node.input(input->index()), region.outputs()[input->index() - 1]};
       }

@@ -3,10 +3,10 @@ import numpy as np
 import onnx
 import pytest
 import tensorflow as tf
+from benchmarking.weights import with_lively_weights
 from harness.converter import NEWEST_OPSET, convert, nodes_of
 from harness.fusions import each, frozen_flags
 from harness.graphs import floats, ints
-from harness.networks import with_lively_weights
 from onnx.reference import ReferenceEvaluator
 
 FLOAT, HALF = onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16

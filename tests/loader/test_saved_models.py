@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tf_keras
+from benchmarking.weights import calibrated, with_lively_weights
 from harness.converter import Model, assert_same, convert, inspect, refusal, run
 from harness.graphs import floats, ints, v1
-from harness.networks import calibrated, with_lively_weights
 
 X = floats(2, 3)
 SPEC = tf.TensorSpec([None, 3], name="x")

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow as tf
-
 from harness.checkpoints import run_graph_def
 from harness.converter import Model, assert_same, convert, run
 from harness.graphs import floats
@@ -230,5 +229,7 @@ def test_lack_of_memory_is_a_refusal():
     graph = RawGraph()
     arguments = graph.save(nested_calls(graph, 17, 2))
     limit = (150 * 2**20,) * 2
-    result = run("convert", *arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, limit))
+    result = run(
+        "convert", *arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, limit)
+    )
     assert result.returncode == 4 and "more memory than there is" in result.stderr

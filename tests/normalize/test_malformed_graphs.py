@@ -2,7 +2,6 @@
 
 import pytest
 import tensorflow as tf
-
 from harness.converter import assert_same, convert, refusal
 from harness.graphs import Frozen, floats, ints
 from harness.raw_graphs import FLOAT, RawGraph
@@ -49,7 +48,10 @@ MALFORMED = {
     "two_open_sizes": (3, reshaped(-1, 3, -1)),
     "matrix_for_a_shape": (3, reshaped([1], [-1])),
     "contradicted_later": (3, contradicted_later),
-    "binary_op_composed": (3, lambda g: g.add("_UnaryOpsComposition", g.x, op_names=[b"AddV2"], name=NAME)),
+    "binary_op_composed": (
+        3,
+        lambda g: g.add("_UnaryOpsComposition", g.x, op_names=[b"AddV2"], name=NAME),
+    ),
     "joined_past_int32": (4, joined_past_int32),
     "overflowing": (3, overflowing),
 }

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tf_keras
+from benchmarking.weights import with_lively_weights
 from harness.checkpoints import Trained
 from harness.converter import assert_same, convert, refusal
 from harness.graphs import Frozen, floats, ints, v1
-from harness.networks import with_lively_weights
 from tensorflow.python.training.moving_averages import assign_moving_average
 from tf_keras.src.legacy_tf_layers.normalization import BatchNormalization
 

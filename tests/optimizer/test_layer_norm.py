@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tf_keras
+from benchmarking.weights import with_lively_weights
 from harness.fusions import converted, each
 from harness.graphs import floats
-from harness.networks import with_lively_weights
 
 X, GAMMA, BETA = floats(2, 3, 8), floats(8), floats(8, seed=1)
 

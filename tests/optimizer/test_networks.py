@@ -6,9 +6,9 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from benchmarking.weights import with_lively_weights
 from harness.converter import assert_same, convert
 from harness.graphs import Frozen, floats, positives, save
-from harness.networks import with_lively_weights
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 

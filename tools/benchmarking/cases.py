@@ -45,7 +45,14 @@ class Case:
         """Both converters get the same."""
         source = ["--saved-model", str(self.saved_model)]
         if self.graphdef.exists():
-            source = ["--graphdef", str(self.graphdef), "--inputs", "x:0", "--outputs", "Identity:0"]
+            source = [
+                "--graphdef",
+                str(self.graphdef),
+                "--inputs",
+                "x:0",
+                "--outputs",
+                "Identity:0",
+            ]
         return [*source, "--opset", str(OPSET), "--output", str(output)]
 
     def our_command(self, output: Path) -> list[str]:

@@ -104,7 +104,9 @@ class Campaign:
         if outcome.digest and outcome.ending != "exit 0":
             return "output despite a refusal"
         if outcome.digest and holds_weights(file):
-            return "damaged weights" if outcome.digest != self.intact_digest(case, command) else None
+            return (
+                "damaged weights" if outcome.digest != self.intact_digest(case, command) else None
+            )
         return None
 
     def run(self, number: int) -> tuple[str, str | None]:
