@@ -14,12 +14,10 @@ if(NOT TF2ONNX_SANITIZE)
   return()
 endif()
 
-# Parsing these is two thirds of the time that a file takes.
+# Clang reads a precompiled header lazily, so it pays to add what only some files need.
 target_precompile_headers(tf2onnx PRIVATE
-  <algorithm> <cmath> <ranges> <set> <absl/container/flat_hash_map.h>
-  <absl/container/flat_hash_set.h> <absl/strings/str_format.h> <absl/strings/str_join.h>
-  <absl/strings/str_split.h> <google/protobuf/generated_message_reflection.h>
-  <google/protobuf/map_field.h> <google/protobuf/message.h> <ir/graph.h>)
+  <set> <google/protobuf/generated_message_reflection.h> <google/protobuf/map_field.h>
+  <google/protobuf/message.h> <ir/graph.h>)
 target_precompile_headers(unit_tests PRIVATE <harness/ir_text.h>)
 target_precompile_headers(fuzzing REUSE_FROM tf2onnx)
 
