@@ -5,13 +5,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstring>
 #include <functional>
 
 #include "absl/cleanup/cleanup.h"
 #include "base/error.h"
+#include "base/pipe.h"
 
 namespace tf2onnx {
 namespace {
@@ -20,20 +20,11 @@ namespace {
   FailInvalid("can't read ", path, ": ", std::strerror(errno));
 }
 
-std::string ReadToEnd(int descriptor, const std::string& path) {
-  std::string content;
-  std::array<char, 1 << 16> chunk{};
-  while (const ssize_t count = read(descriptor, chunk.data(), chunk.size())) {
-    if (count < 0 && errno != EINTR) FailToRead(path);
-    if (count > 0) content.append(chunk.data(), count);
-  }
-  return content;
-}
-
 }  // namespace
 
 std::shared_ptr<const MappedFile> MappedFile::Open(const std::string& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  // Without O_NONBLOCK, opening a pipe would wait for a writer for ever.
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) FailToRead(path);
   const absl::Cleanup closer = [descriptor] { close(descriptor); };
   const auto watched = std::make_shared<InputWatch::File>(path, descriptor);
@@ -42,7 +33,7 @@ std::shared_ptr<const MappedFile> MappedFile::Open(const std::string& path) {
 
   std::shared_ptr<MappedFile> file(new MappedFile(path));
   if (S_ISFIFO(status.st_mode)) {
-    file->piped_ = ReadToEnd(descriptor, path);
+    file->piped_ = ReadPipe(descriptor, path);
     file->bytes_ = file->piped_;
   } else if (!S_ISREG(status.st_mode)) {
     FailInvalid(path, S_ISDIR(status.st_mode) ? " is a folder" : " is a device", ", not a file");

@@ -15,11 +15,14 @@ def start_slow_conversion(stderr, *flags):
     """It waits for its model, which comes through a pipe."""
     os.mkfifo("pipe.pb")
     command = [BINARY, "convert", "--graphdef", "pipe.pb", *flags]
-    return subprocess.Popen(command, stderr=stderr, env={**os.environ, "TERM": "xterm"})
+    process = subprocess.Popen(command, stderr=stderr, env={**os.environ, "TERM": "xterm"})
+    return process, Path("pipe.pb").open("wb")
 
 
-def finish(process):
-    Path("pipe.pb").write_bytes(MODEL.read_bytes())
+def finish(conversion):
+    process, pipe = conversion
+    with pipe:
+        pipe.write(MODEL.read_bytes())
     assert process.wait(60) == 0
 
 
@@ -39,9 +42,9 @@ def as_displayed(line):
 
 def test_a_terminal_shows_a_bar_and_keeps_no_trace_of_it():
     terminal, stderr = pty.openpty()
-    process = start_slow_conversion(stderr)
+    conversion = start_slow_conversion(stderr)
     text = read_all(terminal, wait=60)
-    finish(process)
+    finish(conversion)
     assert text.startswith("\rreading    [")
     screen = "\n".join(map(as_displayed, (text + read_all(terminal, wait=0)).split("\n")))
     assert "pipe.onnx" in screen
@@ -51,7 +54,7 @@ def test_a_terminal_shows_a_bar_and_keeps_no_trace_of_it():
 @pytest.mark.parametrize("quiet", [False, True])
 def test_a_log_or_a_quiet_run_gets_no_bar(quiet):
     reader, stderr = pty.openpty() if quiet else os.pipe()
-    process = start_slow_conversion(stderr, *["-q"] * quiet)
+    conversion = start_slow_conversion(stderr, *["-q"] * quiet)
     time.sleep(1.5)
-    finish(process)
+    finish(conversion)
     assert "#" not in read_all(reader, wait=0)
