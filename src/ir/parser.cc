@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
+#include "base/limits.h"
 
 namespace tf2onnx {
 namespace {
@@ -136,6 +137,7 @@ class Parser {
       }
     });
     if (type.dtype == DType::kString) return Tensor::FromStrings(*shape, strings);
+    if (ElementCount(*shape) > kLongestIndexList) Expected("a smaller tensor");
     if (floats.size() == 1) floats.assign(ElementCount(*shape), double{floats[0]});
     if (ints.size() == 1) ints.assign(ElementCount(*shape), int64_t{ints[0]});
     return IsFloat(type.dtype) ? Tensor::FromDoubles(type.dtype, *shape, floats)

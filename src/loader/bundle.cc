@@ -42,12 +42,8 @@ Tensor ReadStrings(const Ints& shape, std::string_view bytes, uint32_t checksum)
 }
 
 absl::crc32c_t ChecksumReleasingPages(const MappedFile& file, std::string_view bytes) {
-  constexpr size_t kChunk = size_t{4} << 20;
   absl::crc32c_t crc{0};
-  for (size_t done = 0; done < bytes.size(); done += kChunk) {
-    crc = absl::ExtendCrc32c(crc, bytes.substr(done, kChunk));
-    file.Release(bytes.substr(done, kChunk));
-  }
+  file.ReadInPieces(bytes, [&](std::string_view piece) { crc = absl::ExtendCrc32c(crc, piece); });
   return crc;
 }
 

@@ -26,9 +26,6 @@ constexpr auto kDTypes = std::to_array<DTypePair>({
     {tf::DT_VARIANT, DType::kVariant},
 });
 
-// Strings are always expanded in memory.
-constexpr int64_t kMostRepeatedStringBytes = 1 << 26;
-
 template <typename Stored, typename Field>
 std::string Packed(const Field& field) {
   std::string bytes(field.size() * sizeof(Stored), '\0');
@@ -56,11 +53,6 @@ std::string ListedBytes(const tf::TensorProto& proto, DType dtype) {
 Tensor FromListedStrings(const tf::TensorProto& proto, const Ints& shape) {
   std::vector<std::string> values(proto.string_val().begin(), proto.string_val().end());
   const std::string last = values.empty() ? "" : values.back();
-  const int64_t missing = ElementCount(shape) - std::ssize(values);
-  if (missing >
-      kMostRepeatedStringBytes / static_cast<int64_t>(last.size() + sizeof(std::string))) {
-    FailUnsupported("a string constant of shape ", ToString(shape), " is too large");
-  }
   values.resize(ElementCount(shape), last);
   return Tensor::FromStrings(shape, std::move(values));
 }
