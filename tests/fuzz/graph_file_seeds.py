@@ -10,7 +10,7 @@ DTYPES = "float32 float64 float16 int8 int16 int64 uint32 uint64 bool complex64 
 
 def constants(x):
     listed = [tf.constant(np.ones([], dtype), shape=[2, 3]) for dtype in DTYPES]
-    return [x + floats(2, 3), tf.constant(["a", "b"]), tf.constant([1, 2], shape=[5]), *listed]
+    return [x + floats(2, 3), tf.constant(["a", "b"]), v1.constant([1, 2], shape=[5]), *listed]
 
 
 def lists_and_attributes(x):
@@ -31,10 +31,9 @@ def partitioned(x):
 def seeds():
     for network in (tf.tanh, constants, lists_and_attributes, control_flow, partitioned):
         graph = Frozen(network, floats(2, 3)).graph
-        for message in (
-            graph.as_graph_def(add_shapes=True),
-            v1.train.export_meta_graph(graph=graph),
-        ):
+        with graph.as_default():
+            meta_graph = v1.train.export_meta_graph()
+        for message in (graph.as_graph_def(add_shapes=True), meta_graph):
             yield message.SerializeToString()
             if network is tf.tanh:
                 yield str(message).encode()

@@ -36,6 +36,8 @@ class GraphMutator : ValueMutator {
 
   void Mutate() {
     using Self = GraphMutator;
+    // The pipeline's flags follow from the version.
+    if (OneIn(3)) graph_.mutable_versions()->set_producer(Below(size_t{1} << 28));
     for (int count = OneOf({1, 1, 2, 3}); count > 0; --count) {
       auto& functions = *graph_.mutable_library()->mutable_function();
       nodes_ = functions.empty() || OneIn(2) ? graph_.mutable_node()

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "base/file_system.h"
+#include "tf2onnx/common.h"
 
 namespace tf2onnx {
 namespace {
@@ -40,6 +41,10 @@ void Require(bool holds, std::string_view promise) {
   if (holds) return;
   std::cerr << "broken: " << promise << '\n';
   std::abort();
+}
+
+void RequireNoFaultOfOurs(const absl::Status& status) {
+  Require(ExitCodeOf(status) != ExitCode::kInternalError, status.message());
 }
 
 }  // namespace tf2onnx

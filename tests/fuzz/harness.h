@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/status/status.h"
 #include "base/error.h"
 
 // What every fuzz target needs.
@@ -22,6 +23,9 @@ std::string WriteScratchFile(std::string_view name, std::string_view content);
 
 // Aborts, which the fuzzer reports as a finding.
 void Require(bool holds, std::string_view promise);
+
+// For what the public API returns: any status but one that means exit code 1.
+void RequireNoFaultOfOurs(const absl::Status& status);
 
 // Whether `step` ran to its end. It may refuse its input, but not in a way that means exit code 1.
 template <typename Step>

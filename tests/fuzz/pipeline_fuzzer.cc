@@ -1,14 +1,9 @@
 // Converts, freezes or inspects a GraphDef. A finding is a model file that the binary takes too.
-
-#include <unistd.h>
-
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <iostream>
-
-#include "absl/crc/crc32c.h"
+#include "base/file_system.h"
 #include "fuzz/graph_mutator.h"
+#include "fuzz/harness.h"
+#include "google/protobuf/text_format.h"
+#include "loader/format.h"
 #include "tf2onnx/convert.h"
 #include "tf2onnx/freeze.h"
 #include "tf2onnx/inspect.h"
@@ -16,34 +11,13 @@
 namespace tf2onnx {
 namespace {
 
-struct ScratchFolder {
-  ScratchFolder() { std::filesystem::create_directory(path); }
-  ~ScratchFolder() { std::filesystem::remove_all(path); }
-
-  std::filesystem::path path =
-      std::filesystem::temp_directory_path() / ("pipeline-fuzzer-" + std::to_string(getpid()));
-};
-
-// The command and its flags follow from the content, so that a finding can be run again.
-absl::Status Run(std::string_view content) {
-  static const ScratchFolder folder;
-  const auto choice = static_cast<uint32_t>(absl::ComputeCrc32c(content));
-  const Source source = {.graphdef = folder.path / "model.pb",
-                         .inference_mode = (choice >> 8) % 8 == 0,
-                         .expose_state = (choice >> 12) % 4 == 0};
-  std::ofstream(source.graphdef, std::ios::binary) << content;
-  const std::string output = folder.path / "output";
-  if (choice % 32 == 0) return Inspect({.source = source}).status();
-  if (choice % 32 <= 2) return Freeze({.source = source, .output = output}).status();
-  const int opset = LowestOpset() + (choice >> 16) % (NewestOpset() - LowestOpset() + 1);
-  return Convert({.source = source, .output = output, .opset = opset, .optimize = choice % 32 > 4})
-      .status();
-}
-
-tf::GraphDef Parse(const uint8_t* data, size_t size) {
+// Findings are kept as text.
+tf::GraphDef Parse(std::string_view content) {
   tf::GraphDef graph;
-  if (!graph.ParseFromArray(data, static_cast<int>(size))) graph.Clear();
-  return graph;
+  const bool parsed = IsText(content)
+                          ? google::protobuf::TextFormat::ParseFromString(content, &graph)
+                          : graph.ParseFromString(content);
+  return parsed ? graph : tf::GraphDef();
 }
 
 size_t Serialize(const tf::GraphDef& graph, uint8_t* data, size_t room) {
@@ -51,17 +25,35 @@ size_t Serialize(const tf::GraphDef& graph, uint8_t* data, size_t room) {
   return size <= room && graph.SerializeToArray(data, static_cast<int>(size)) ? size : 0;
 }
 
+// The hexadecimal digits of the graph's version choose the command and its flags.
+absl::Status Run(std::string_view content) {
+  const auto version = static_cast<uint32_t>(Parse(content).versions().producer());
+  const auto digit = [&](int place) { return static_cast<int>(version >> 4 * place & 0xf); };
+  const Source source = {.graphdef = WriteScratchFile("model.pb", content),
+                         .inference_mode = digit(0) >= 14,
+                         .expose_state = digit(1) >= 12};
+  const std::string output = JoinPath(ScratchFolder(), "output");
+  if (digit(2) == 15) return Inspect({.source = source}).status();
+  if (digit(2) == 14) return Freeze({.source = source, .output = output}).status();
+  ConvertOptions options = {.source = source,
+                            .output = output,
+                            .optimize = digit(2) != 13,
+                            .external_data = digit(3) == 15,
+                            .fp16 = digit(4) >= 14};
+  const int opsets = NewestOpset() - LowestOpset() + 1;
+  if (digit(5) > 0) options.opset = LowestOpset() + static_cast<int>(version >> 20) % opsets;
+  return Convert(options).status();
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  const absl::Status status = Run({reinterpret_cast<const char*>(data), size});
-  if (ExitCodeOf(status) != ExitCode::kInternalError) return 0;
-  std::cerr << status.message() << '\n';
-  std::abort();
+  RequireNoFaultOfOurs(Run(AsText(data, size)));
+  return 0;
 }
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t room, uint32_t seed) {
-  tf::GraphDef graph = Parse(data, size);
+  tf::GraphDef graph = Parse(AsText(data, size));
   MutateGraph(graph, seed);
   return Serialize(graph, data, room);
 }
@@ -69,8 +61,8 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t roo
 extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_size,
                                             const uint8_t* second, size_t second_size, uint8_t* out,
                                             size_t room, uint32_t seed) {
-  tf::GraphDef graph = Parse(first, first_size);
-  JoinGraphs(graph, Parse(second, second_size), seed);
+  tf::GraphDef graph = Parse(AsText(first, first_size));
+  JoinGraphs(graph, Parse(AsText(second, second_size)), seed);
   return Serialize(graph, out, room);
 }
 

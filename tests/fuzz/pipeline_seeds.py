@@ -1,4 +1,4 @@
-"""Write the graphs of tests/handlers as seeds for the pipeline's fuzzer; see docs/limits.md."""
+"""Write the graphs of tests/handlers as seeds for the pipeline's fuzzer."""
 
 import sys
 from pathlib import Path

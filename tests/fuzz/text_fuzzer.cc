@@ -4,10 +4,12 @@
 #include "base/text_encoding.h"
 #include "fuzz/harness.h"
 #include "fuzz/model_use.h"
+#include "handlers/custom_ops.h"
 #include "ir/parser.h"
 #include "ir/printer.h"
 #include "loader/checkpoint_files.h"
 #include "loader/vocabulary.h"
+#include "normalize/fixed_inputs.h"
 #include "normalize/tensor_spec.h"
 
 namespace tf2onnx {
@@ -18,6 +20,15 @@ void ReadSpecs(std::string_view text) {
   for (const TensorSpec& spec : ParseTensorSpecs({std::string(text)}, "--inputs")) {
     spec.ResolveShape(symbols);
   }
+}
+
+void ReadConstant(std::string_view text) {
+  const auto graph = ParseGraph(R"(graph() {
+    %b:0, %b:1, %b:2 = Placeholder() : bool[], int8[?,2], uint64[...]
+    %f:0, %f:1, %f:2 = Placeholder() : float16[3], string[?], complex64[1]
+    return %b:0, %b:1, %b:2, %f:0, %f:1, %f:2
+  })");
+  FixInputs(*graph, nullptr, {.constants = {std::string(text)}});
 }
 
 // Six digits choose the two columns, their types, the offset and the size.
@@ -45,11 +56,15 @@ void ReadWords(std::string_view text) {
 void ReadState(std::string_view text) {
   WriteScratchFile("train/model.ckpt.meta", "");
   WriteScratchFile("train/checkpoint", text);
-  FindCheckpointPrefix(ScratchFolder() + "/train");
+  WriteScratchFile("train/model.ckpt-00000-of-00002", "");
+  OpenCheckpoint(FindCheckpointPrefix(ScratchFolder() + "/train"));
 }
 
 void Fuzz(char reader, std::string_view text) {
   if (reader == 's') ReadSpecs(text);
+  if (reader == 'k') ReadConstant(text);
+  if (reader == 'o') CustomOps::Parse({std::string(text)}, {});
+  if (reader == 'd') CustomOps::Parse({}, {std::string(text)});
   if (reader == 'v') ReadWords(text);
   if (reader == 'c') ReadState(text);
   if (reader == 'e') DecodeText(text);

@@ -12,6 +12,12 @@ IR = r"""graph(%x: float32[batch,3,?], %y: int64[...]) {
 
 write_seeds([
     b"sx:0[batch, 224,-1,None], y ,z[]",
+    b"kb=true",
+    b"kb:1=[[1, 2], [3, -4]]",
+    b"kf=0.5",
+    b"kf:1=word",
+    b"oMyOp:my.domain",
+    b"dcom.microsoft:1",
     "v120100pear\r\nété\nfig".encode(),
     b"v432313a,1,2\n3,4,5\n",
     b"v3423001,0.5\n-2,1e3\n",

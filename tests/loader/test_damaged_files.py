@@ -85,6 +85,7 @@ def test_a_graph_may_come_through_a_pipe(layouts):
     os.mkfifo("pipe")
     with subprocess.Popen(["cp", graph, "pipe"]):
         layouts["GraphDef"].check("pipe")
+    assert "pipe that nothing writes to" in refusal(3, "pipe")
 
 
 @pytest.mark.parametrize(("layout", "name"), [*CHECKSUMMED, ("SavedModel", "saved_model.pb")])
@@ -157,7 +158,8 @@ def test_a_vocabulary_in_which_tensorflow_finds_nothing_is_refused(layouts):
     layout = layouts["SavedModel"]
     vocabulary = Path(layout.copy(), VOCABULARY)
     vocabulary.write_bytes("<unk>\nfig\npear".encode("utf-16"))
-    (unknown,) = tf.saved_model.load("model").signatures["serving_default"](layout.x).values()
+    loaded = tf.saved_model.load("model")
+    (unknown,) = loaded.signatures["serving_default"](words=tf.constant(layout.x)).values()
     assert_same([unknown.numpy()[0]], [layout.expected[0][1]])
     assert "save it as UTF-8" in refusal(3, "model")
 
