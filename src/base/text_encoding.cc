@@ -2,6 +2,7 @@
 
 #include <iconv.h>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
 #include "base/error.h"
 #include "base/mapped_file.h"
@@ -11,9 +12,22 @@ namespace {
 
 using namespace std::string_view_literals;
 
+// Whether the first characters are ASCII text, each with a zero byte at `zero_place`.
+bool StartsWithPaddedAscii(std::string_view bytes, size_t zero_place) {
+  constexpr size_t kSampleBytes = 8;
+  if (bytes.size() < kSampleBytes) return false;
+  for (size_t i = 0; i < kSampleBytes; ++i) {
+    const bool is_text = absl::ascii_isprint(bytes[i]) || absl::ascii_isspace(bytes[i]);
+    if (i % 2 == zero_place ? bytes[i] != '\0' : !is_text) return false;
+  }
+  return true;
+}
+
 const char* WideEncodingOf(std::string_view bytes) {
   if (bytes.starts_with("\xff\xfe\0\0"sv) || bytes.starts_with("\0\0\xfe\xff"sv)) return "UTF-32";
   if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return "UTF-16";
+  if (StartsWithPaddedAscii(bytes, 1)) return "UTF-16LE";
+  if (StartsWithPaddedAscii(bytes, 0)) return "UTF-16BE";
   return nullptr;
 }
 

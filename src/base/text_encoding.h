@@ -6,7 +6,7 @@
 // Text files as editors and shells save them. Line ends are left as they are.
 namespace tf2onnx {
 
-// Whether a byte order mark announces UTF-16 or UTF-32.
+// Whether it is UTF-16 or UTF-32, by its byte order mark or its first characters.
 bool IsWideText(std::string_view bytes);
 
 // As UTF-8, without the byte order mark.

@@ -15,17 +15,20 @@ using namespace std::string_view_literals;
 
 // None of these can be text, so no vocabulary is mistaken for an archive.
 bool IsArchive(std::string_view bytes) {
-  constexpr std::array<std::pair<size_t, std::string_view>, 9> kMagics = {{
+  constexpr std::array<std::pair<size_t, std::string_view>, 8> kMagics = {{
       {0, "PK\3\4"},
       {0, "\x1f\x8b"},
       {0, "\xfd\x37zXZ"},
       {0, "\x28\xb5\x2f\xfd"},
       {0, "7z\xbc\xaf\x27\x1c"},
       {0, "Rar!\x1a\7"},
-      {0, "BZh91AY&SY"},
       {257, "ustar\0"sv},
       {257, "ustar  \0"sv},
   }};
+  // A digit for the level comes between.
+  if (bytes.size() > 4 && bytes.starts_with("BZh") && bytes.substr(4).starts_with("1AY&SY")) {
+    return true;
+  }
   return std::ranges::any_of(kMagics, [&](const auto& magic) {
     return bytes.substr(std::min(magic.first, bytes.size())).starts_with(magic.second);
   });

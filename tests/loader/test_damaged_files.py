@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import io
+import lzma
 import os
 import shutil
 import subprocess
@@ -44,7 +45,7 @@ def stand_ins(content):
     yield pointer.encode(), "git lfs pull"
     yield b"\n<!DOCTYPE html>\n<title>Sign in</title>", "download the raw file"
     yield b"<html>\r\n<body>404</body>\r\n</html>\r\n", "download the raw file"
-    for pack in (gzip.compress, bz2.compress, tar_of):
+    for pack in (gzip.compress, lzma.compress, lambda raw: bz2.compress(raw, 1), tar_of):
         yield pack(content), "unpack it"
 
 

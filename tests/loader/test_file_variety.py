@@ -78,6 +78,7 @@ def test_text_as_editors_save_it(layouts, name, file, line_end):
     text = f"# Größe\n{path.read_text()}".replace("\n", line_end)
     for content in (
         *(text.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-32")),
+        *(text.encode(encoding) for encoding in ("utf-16-le", "utf-16-be")),
         codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
     ):
         path.write_bytes(content)
