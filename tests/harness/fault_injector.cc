@@ -12,6 +12,8 @@ extern "C" int getpid();
 
 namespace {
 
+int64_t call_count = 0;
+
 int64_t Setting(const char* name) {
   const char* text = std::getenv(name);
   return text != nullptr ? std::strtol(text, nullptr, 10) : 0;
@@ -24,8 +26,7 @@ Result CallReal(const char* name, Arguments... arguments) {
 
 template <typename Result, typename... Arguments>
 Result Call(const char* name, bool needs_space, Arguments... arguments) {
-  static int64_t count = 0;
-  if (++count == Setting("FAULT_AT")) {
+  if (++call_count == Setting("FAULT_AT")) {
     CallReal<int64_t>("write", 1, "fault", std::strlen("fault"));
     if (Setting("FAULT_SIGNAL") != 0) {
       kill(getpid(), static_cast<int>(Setting("FAULT_SIGNAL")));

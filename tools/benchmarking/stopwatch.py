@@ -11,8 +11,9 @@ from pathlib import Path
 # A child starts out with its parent's peak memory, so a small process of its own starts it.
 STARTER = """
 import os, sys, time
+print_to_stderr = [(os.POSIX_SPAWN_DUP2, 2, 1)]
 start = time.perf_counter()
-child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, 2, 1)])
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=print_to_stderr)
 _, status, usage = os.wait4(child, 0)
 print(status, time.perf_counter() - start, usage.ru_maxrss)
 """
