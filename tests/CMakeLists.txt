@@ -12,7 +12,7 @@ add_executable(unit_tests
   onnx_ops/builder_test.cc
   optimizer/passes_test.cc)
 target_include_directories(unit_tests PRIVATE "${PROJECT_SOURCE_DIR}/src" "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(unit_tests PRIVATE tf2onnx tf2onnx_proto absl::crc32c Snappy::snappy
+target_link_libraries(unit_tests PRIVATE tf2onnx tf2onnx_proto Crc32c::crc32c Snappy::snappy
   GTest::gmock GTest::gtest_main)
 # Test code is quicker to compile than to optimize.
 target_compile_options(unit_tests PRIVATE -O0)

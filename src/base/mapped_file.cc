@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <functional>
@@ -15,6 +16,8 @@
 
 namespace tf2onnx {
 namespace {
+
+constexpr size_t kHugePage = size_t{2} << 20;
 
 [[noreturn]] void FailToRead(const std::string& path) {
   FailInvalid("can't read ", path, ": ", std::strerror(errno));
@@ -61,19 +64,19 @@ bool MappedFile::Contains(std::string_view part) const {
 
 void MappedFile::ReadInPieces(std::string_view part,
                               const std::function<void(std::string_view)>& take) const {
-  constexpr size_t kPiece = size_t{2} << 20;
-  for (size_t done = 0; done < part.size(); done += kPiece) {
-    take(part.substr(done, kPiece));
-    Release(part.substr(done, kPiece));
+  for (size_t done = 0; done < part.size(); done += kHugePage) {
+    take(part.substr(done, kHugePage));
+    Release(part.substr(done, kHugePage));
   }
 }
 
 void MappedFile::Release(std::string_view part) const {
   if (!guard_ || !Contains(part)) return;
-  static const size_t page = sysconf(_SC_PAGESIZE);
+  // A fault maps the pages around it too, up to a huge page.
   const size_t offset = part.data() - bytes_.data();
-  const size_t first = offset / page * page;
-  madvise(const_cast<char*>(bytes_.data()) + first, offset + part.size() - first, MADV_DONTNEED);
+  const size_t first = offset / kHugePage * kHugePage;
+  const size_t end = std::min(((offset + part.size()) / kHugePage + 1) * kHugePage, bytes_.size());
+  madvise(const_cast<char*>(bytes_.data()) + first, end - first, MADV_DONTNEED);
 }
 
 }  // namespace tf2onnx

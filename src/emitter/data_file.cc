@@ -1,9 +1,9 @@
 #include "emitter/data_file.h"
 
-#include "absl/crc/crc32c.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "base/checked_math.h"
+#include "base/checksum.h"
 #include "base/file_system.h"
 #include "base/mapped_file.h"
 #include "emitter/weight_stream.h"
@@ -19,11 +19,11 @@ std::string NameStart(const std::string& model_path) {
   return absl::StrReplaceAll(BaseName(model_path) + ".", {{"..", "_"}});
 }
 
-std::string DataPath(const std::string& model_path, absl::crc32c_t checksum) {
+std::string DataPath(const std::string& model_path, uint32_t checksum) {
   if (model_path.empty()) {
     FailUsage("--output must be a file, as the weights go into another one beside it");
   }
-  const absl::Hex digits(static_cast<uint32_t>(checksum), absl::kZeroPad8);
+  const absl::Hex digits(checksum, absl::kZeroPad8);
   return JoinPath(ParentPath(model_path), absl::StrCat(NameStart(model_path), digits, ".data"));
 }
 
@@ -39,10 +39,10 @@ DataFile::DataFile(const std::string& model_path, Skeleton& skeleton, const Log&
     padded.push_back({std::string(offsets.back() - end, '\0'), tensor});
     end = CheckedAdd(offsets.back(), tensor.byte_size());
   }
-  absl::crc32c_t checksum{};
+  uint32_t checksum = 0;
   StreamWeights(padded, log, [&](std::string_view bytes) {
     file_.Write(bytes);
-    checksum = absl::ExtendCrc32c(checksum, bytes);
+    checksum = Checksum(bytes, checksum);
   });
   path_ = DataPath(model_path, checksum);
   for (size_t i = 0; i < offsets.size(); ++i) {

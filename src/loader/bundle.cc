@@ -2,6 +2,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_format.h"
+#include "base/checksum.h"
 #include "loader/byte_reader.h"
 #include "loader/checkpoint.h"
 #include "loader/model_file.h"
@@ -14,11 +15,11 @@ namespace tf2onnx {
 namespace {
 
 template <typename T>
-absl::crc32c_t ExtendedBy(absl::crc32c_t crc, T number) {
-  return absl::ExtendCrc32c(crc, {reinterpret_cast<const char*>(&number), sizeof(number)});
+uint32_t ExtendedBy(uint32_t crc, T number) {
+  return Checksum({reinterpret_cast<const char*>(&number), sizeof(number)}, crc);
 }
 
-void ExpectChecksum(absl::crc32c_t crc, uint32_t stored) {
+void ExpectChecksum(uint32_t crc, uint32_t stored) {
   if (Masked(crc) != stored) FailInvalid("its checksum is wrong");
 }
 
@@ -27,13 +28,13 @@ void ExpectChecksum(absl::crc32c_t crc, uint32_t stored) {
 Tensor ReadStrings(const Ints& shape, std::string_view bytes, uint32_t checksum) {
   ByteReader reader(bytes);
   std::vector<uint64_t> lengths;
-  absl::crc32c_t crc{0};
+  uint32_t crc = 0;
   for (int64_t left = ElementCount(shape); left > 0; --left) {
     const uint64_t length = lengths.emplace_back(reader.Varint());
     const bool is_short = length <= std::numeric_limits<uint32_t>::max();
     crc = is_short ? ExtendedBy(crc, static_cast<uint32_t>(length)) : ExtendedBy(crc, length);
   }
-  ExpectChecksum(absl::ExtendCrc32c(crc, reader.rest()), checksum);
+  ExpectChecksum(Checksum(reader.rest(), crc), checksum);
   reader.Fixed32();
   std::vector<std::string> values;
   values.reserve(lengths.size());
@@ -41,9 +42,9 @@ Tensor ReadStrings(const Ints& shape, std::string_view bytes, uint32_t checksum)
   return Tensor::FromStrings(shape, std::move(values));
 }
 
-absl::crc32c_t ChecksumReleasingPages(const MappedFile& file, std::string_view bytes) {
-  absl::crc32c_t crc{0};
-  file.ReadInPieces(bytes, [&](std::string_view piece) { crc = absl::ExtendCrc32c(crc, piece); });
+uint32_t ChecksumReleasingPages(const MappedFile& file, std::string_view bytes) {
+  uint32_t crc = 0;
+  file.ReadInPieces(bytes, [&](std::string_view piece) { crc = Checksum(piece, crc); });
   return crc;
 }
 

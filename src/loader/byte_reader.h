@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <string_view>
 
-#include "absl/crc/crc32c.h"
 #include "base/error.h"
 
 namespace tf2onnx {
@@ -44,8 +43,6 @@ class ByteReader {
 };
 
 // A CRC-32C as checkpoints store it.
-inline uint32_t Masked(absl::crc32c_t crc) {
-  return std::rotr(static_cast<uint32_t>(crc), 15) + 0xa282ead8U;
-}
+inline uint32_t Masked(uint32_t crc) { return std::rotr(crc, 15) + 0xa282ead8U; }
 
 }  // namespace tf2onnx

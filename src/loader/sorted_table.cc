@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/checksum.h"
 #include "loader/byte_reader.h"
 #include "loader/model_file.h"
 
@@ -70,7 +71,7 @@ const SortedTable::Block& SortedTable::BlockAt(std::string_view handle) {
   std::string_view content = reader.Take(place.second);
   if (bytes_in_blocks_ + content.size() > file_->bytes().size()) FailInvalid("its blocks overlap");
   const char compression = reader.Take(1)[0];
-  if (reader.Fixed32() != Masked(absl::ComputeCrc32c({content.data(), content.size() + 1}))) {
+  if (reader.Fixed32() != Masked(Checksum({content.data(), content.size() + 1}))) {
     FailInvalid("the checksum of a block is wrong");
   }
   Block block;

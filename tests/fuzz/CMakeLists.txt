@@ -7,7 +7,7 @@ list(REMOVE_ITEM shared_sources ${fuzzers})
 add_library(fuzzing STATIC EXCLUDE_FROM_ALL ${shared_sources})
 target_include_directories(fuzzing
   PUBLIC "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(fuzzing PUBLIC tf2onnx tf2onnx_proto absl::crc32c absl::log_globals Snappy::snappy)
+target_link_libraries(fuzzing PUBLIC tf2onnx tf2onnx_proto Crc32c::crc32c absl::log_globals Snappy::snappy)
 if(NOT TF2ONNX_SANITIZE)
   # Never built, but this way the linter learns their flags.
   target_sources(fuzzing PRIVATE ${fuzzers})

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/checksum.h"
 #include "base/file_system.h"
 #include "fuzz/harness.h"
 #include "fuzz/wire_mutator.h"
@@ -21,14 +22,14 @@ void AddTensor(const std::string& record, tf::BundleEntryProto& entry, std::stri
     summed_lengths += Fixed32(element.size());
     bytes += element;
   }
-  if (!lengths.empty()) bytes = Fixed32(Masked(absl::ComputeCrc32c(summed_lengths))) + bytes;
+  if (!lengths.empty()) bytes = Fixed32(Masked(Checksum(summed_lengths))) + bytes;
   if (entry.offset() == 0) entry.set_offset(std::ssize(shard));
   if (entry.size() == 0) entry.set_size(std::ssize(lengths) + std::ssize(bytes));
   shard += lengths + bytes;
   if (lengths.empty()) {
     bytes = shard.substr(std::min<size_t>(entry.offset(), shard.size()), entry.size());
   }
-  entry.set_crc32c(Masked(absl::ComputeCrc32c(summed_lengths + bytes)));
+  entry.set_crc32c(Masked(Checksum(summed_lengths + bytes)));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/checksum.h"
 #include "base/wire_format.h"
 #include "loader/byte_reader.h"
 #include "loader/sorted_table.h"
@@ -24,7 +25,7 @@ inline std::string TableEntry(size_t shared, const std::string& suffix, const st
 // Appends a block, whose last byte names its compression, and returns its handle.
 inline std::string AddStoredBlock(std::string& file, const std::string& block) {
   std::string handle = Varint(file.size()) + Varint(block.size() - 1);
-  file += block + Fixed32(Masked(absl::ComputeCrc32c(block)));
+  file += block + Fixed32(Masked(Checksum(block)));
   return handle;
 }
 

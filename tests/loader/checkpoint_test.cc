@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/checksum.h"
 #include "base/file_system.h"
 #include "google/protobuf/text_format.h"
 #include "harness/ir_text.h"
@@ -42,7 +43,7 @@ class CraftedCheckpoint : public testing::Test {
         {"", Serialized<tf::BundleHeaderProto>("num_shards: 1")}};
     for (const auto& [key, text] : entries) {
       records[key] = Serialized<tf::BundleEntryProto>(
-          absl::StrCat("dtype: DT_INT8 crc32c: ", Masked(absl::ComputeCrc32c(shard)), " ", text));
+          absl::StrCat("dtype: DT_INT8 crc32c: ", Masked(Checksum(shard)), " ", text));
     }
     Write("m.data-00000-of-00001", shard);
     Write("m.index", TableOf(records));
