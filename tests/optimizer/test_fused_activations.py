@@ -65,6 +65,11 @@ def test_hard_swish(function):
 
 
 @each(
+    tensorflow=tf.nn.leaky_relu,
+    keras2=tf_keras.layers.LeakyReLU(0.1),
+    keras3=keras.layers.LeakyReLU(0.1),
+    keras2_relu=tf_keras.layers.ReLU(negative_slope=0.1),
+    keras3_relu=keras.layers.ReLU(negative_slope=0.1),
     maximum=lambda x: tf.maximum(0.2 * x, x),
     two_relus=lambda x: relu(x) - 0.2 * relu(-x),
     two_halves=lambda x: 3 * tf.minimum(x, 0) + tf.maximum(0.0, x),
@@ -124,6 +129,8 @@ def test_prelu_stays_channels_first(library, slopes):
     raw=lambda x: tf.raw_ops.ClipByValue(t=x, clip_value_min=-1.0, clip_value_max=2.0),
     keras2=tf_keras.layers.ReLU(2.0),
     keras3=keras.layers.ReLU(2.0),
+    keras3_clip=lambda x: keras.ops.clip(x, -1, 2),
+    relu6=relu6,
     by_hand=lambda x: tf.minimum(tf.maximum(x, 0), 6),
 )
 def test_clip(function):
