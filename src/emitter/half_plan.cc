@@ -166,8 +166,9 @@ class Planner {
     bool any_half = false;
     Wish strongest = Wish::kEither;
     for (int64_t i = 0; i < std::ssize(node.inputs()); ++i) {
-      if (!IsFloatData(node, i) || IsConstant(node.input(i))) continue;
-      const auto found = wishes_.find(node.input(i));
+      const Value* input = node.inputs()[i];
+      if (!IsFloat32(input) || IsConstant(input) || IsExactArgument(node, i)) continue;
+      const auto found = wishes_.find(input);
       const Wish wish = found != wishes_.end() ? found->second : Wish::kFull;
       any_half = any_half || wish == Wish::kHalf;
       strongest = std::max(strongest, wish);
@@ -189,8 +190,6 @@ class Planner {
 
 HalfPlan PlanHalfPrecision(const Graph& model, int opset) { return Planner(model, opset).Take(); }
 
-bool IsFloatData(const Node& node, int64_t input) {
-  return IsFloat32(node.inputs()[input]) && !(input > 0 && Counts(node, input));
-}
+bool IsExactArgument(const Node& node, int64_t input) { return input > 0 && Counts(node, input); }
 
 }  // namespace tf2onnx

@@ -21,7 +21,7 @@ struct HalfPlan {
 // For a legalized model, with its regions. Reads each float32 weight once.
 HalfPlan PlanHalfPrecision(const Graph& model, int opset);
 
-// Whether this input is float32 data, and no argument such as the scales of a Resize.
-bool IsFloatData(const Node& node, int64_t input);
+// Whether this input stays float32 in a float16 node, as the scales of a Resize do.
+bool IsExactArgument(const Node& node, int64_t input);
 
 }  // namespace tf2onnx

@@ -46,14 +46,17 @@ class Halver {
 
  private:
   Value* ForHalfNode(const Node& node, int64_t index) {
-    return IsFloatData(node, index) ? Counterpart(node.input(index)) : InFull(node.input(index));
+    Value* input = node.input(index);
+    if (IsExactArgument(node, index)) return InFull(input);
+    return input->dtype() == DType::kFloat32 ? Counterpart(input) : input;
   }
 
   Value* ForFullNode(const Node& node, int64_t index) {
     Value* input = node.input(index);
     if (IsOneOf(node.op, {"Shape", "Size"})) return input;
     const bool is_weight = input->constant() != nullptr && !input->constant()->is_small() &&
-                           IsFloatData(node, index) && plan_.stored_in_half.contains(&node);
+                           input->dtype() == DType::kFloat32 && !IsExactArgument(node, index) &&
+                           plan_.stored_in_half.contains(&node);
     return is_weight ? Counterpart(Counterpart(input)) : InFull(input);
   }
 

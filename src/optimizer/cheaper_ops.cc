@@ -50,24 +50,32 @@ bool SumsProducts(const Node* node) {
   return node != nullptr && IsOneOf(node->op, {"Conv", "Gemm", "LayerNormalization", "MatMul"});
 }
 
-// Subtracting 0 changes nothing. Adding it turns -0 into 0, which a sum neither makes nor heeds.
-Value* WithoutZero(Builder& /*b*/, const Node& node) {
-  const auto operands =
-      IsOneOf(node.op, {"Add", "Sub"}) ? MatchConstantOperand(node) : std::nullopt;
-  if (!operands || (node.op == "Sub" && operands->constant_is_first)) return nullptr;
+// The x of x + 0 or x - 0, or null.
+Value* ShiftedByZero(const Node* node) {
+  const bool shifts = node != nullptr && IsOneOf(node->op, {"Add", "Sub"});
+  const auto operands = shifts ? MatchConstantOperand(*node) : std::nullopt;
+  if (!operands || (node->op == "Sub" && operands->constant_is_first)) return nullptr;
   Value* x = operands->variable;
   const Tensor& constant = *operands->constant->constant();
   constexpr int64_t kLargestBias = 1 << 14;
-  if (!IsFloat(x->dtype()) || constant.size() > kLargestBias || !x->has_rank() ||
-      !SameDims(x->dims(), node.output()->dims()) ||
-      constant.Read().view().find_first_not_of('\0') != std::string_view::npos) {
-    return nullptr;
+  const bool is_zero = IsFloat(x->dtype()) && constant.size() <= kLargestBias && x->has_rank() &&
+                       SameDims(x->dims(), node->output()->dims()) &&
+                       constant.Read().view().find_first_not_of('\0') == std::string_view::npos;
+  return is_zero ? x : nullptr;
+}
+
+// Subtracting 0 changes nothing. Adding it turns -0 into 0, which a sum neither makes nor heeds.
+Value* WithoutZero(Builder& /*b*/, const Node& node) {
+  Value* x = ShiftedByZero(&node);
+  if (x == nullptr) return nullptr;
+  const auto ignores_sign = [](const Use& use) { return SumsProducts(use.node); };
+  if (std::ranges::all_of(node.output()->uses(), ignores_sign)) {
+    Value* further = ShiftedByZero(x->producer());
+    return further != nullptr ? further : x;
   }
   const Node* reshape = MadeBy(x, "Reshape");
-  const auto ignores_sign = [](const Use& use) { return SumsProducts(use.node); };
-  const bool is_idle = node.op == "Sub" ||
-                       SumsProducts((reshape != nullptr ? reshape->input(0) : x)->producer()) ||
-                       std::ranges::all_of(node.output()->uses(), ignores_sign);
+  const bool is_idle =
+      node.op == "Sub" || SumsProducts((reshape != nullptr ? reshape->input(0) : x)->producer());
   return is_idle ? x : nullptr;
 }
 

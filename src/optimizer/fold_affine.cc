@@ -4,6 +4,7 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/rewrite.h"
+#include "onnx_ops/simplify.h"
 #include "optimizer/passes.h"
 #include "optimizer/per_channel.h"
 
@@ -100,16 +101,29 @@ Value* ThroughBias(Builder& b, const Value* x, const std::string& op, Value* con
   return b.Add(scaled, bias);
 }
 
+// The same where a layer on sequences adds its bias while they still have the rank of images.
+Value* ThroughAddedAxis(Builder& b, const Value* x, const std::string& op, Value* constant) {
+  const Node* added = MadeOnlyForOneUserBy(x, "Unsqueeze");
+  const std::optional<Ints> axes = added ? ConstantInts(added->input(1)) : std::nullopt;
+  if (!axes || !x->has_rank() || constant->rank() > 1) return nullptr;
+  const Ints places = NormalizeAxes(*axes, x->rank());
+  if (Contains(places, x->rank() - 1)) return nullptr;
+  Value* folded = InLayer(b, added->input(0), op, constant);
+  return folded != nullptr ? b.Unsqueeze(folded, places) : nullptr;
+}
+
 Value* FoldInto(Builder& b, const Node& node) {
+  if (node.op == "Squeeze") return Simplify(b, node);
   if (!IsOneOf(node.op, {"Add", "Sub", "Mul", "Div"}) || !IsFloat(node.output()->dtype())) {
     return nullptr;
   }
   const std::optional<ConstantOperand> operands = MatchConstantOperand(node);
   if (!operands || (operands->constant_is_first && IsOneOf(node.op, {"Sub", "Div"})))
     return nullptr;
-  Value* folded = InLayer(b, operands->variable, node.op, operands->constant);
-  return folded != nullptr ? folded
-                           : ThroughBias(b, operands->variable, node.op, operands->constant);
+  for (const auto rule : {InLayer, ThroughBias, ThroughAddedAxis}) {
+    if (Value* folded = rule(b, operands->variable, node.op, operands->constant)) return folded;
+  }
+  return nullptr;
 }
 
 }  // namespace

@@ -57,7 +57,8 @@ Value* FoldPad(Builder& b, const Node& node) {
 }  // namespace
 
 bool FoldPadIntoWindow(Graph& graph) {
-  return RewriteNodes(graph, [](Builder& b, Node& node) { return OneOrNone(FoldPad(b, node)); });
+  const auto fold = [](Builder& b, Node& node) { return OneOrNone(FoldPad(b, node)); };
+  return RewriteNodes(graph, fold, NewNodes::kRewriteToo);
 }
 
 }  // namespace tf2onnx

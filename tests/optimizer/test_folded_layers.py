@@ -8,7 +8,7 @@ import tensorflow as tf
 import tf_keras
 from harness.fusions import converted, each
 from harness.graphs import floats, positives
-from harness.networks import with_lively_weights
+from benchmarking.weights import with_lively_weights
 
 v1 = tf.compat.v1
 IMAGES, KERNEL, MATRIX = floats(2, 6, 5, 3), floats(3, 3, 3, 4), floats(3, 4)

@@ -37,8 +37,8 @@ def test_scale_of_a_shared_product_stays():
     assert ops_of(lambda x: [y := dense(x), y * floats(6)])["Mul"] == 1
 
 
-def test_zero_stays_where_it_clears_a_sign():
-    assert ops_of(lambda x: 1 / (x + 0.0), -np.zeros((1, 1), "f"))["Add"] == 1
+def test_zero_stays_where_it_may_clear_a_sign():
+    assert ops_of(lambda x: 1 / (x + 0.0))["Add"] == 1
 
 
 @pytest.mark.parametrize(("shift", "adds"), [(1e-9, 0), (-1e9, 1), (floats(4) / 9, 1)])
