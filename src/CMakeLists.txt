@@ -205,12 +205,14 @@ add_library(tf2onnx STATIC
   optimizer/simplify_products.cc
   optimizer/simplify_shapes.cc
   optimizer/step_masks.cc
+  optimizer/tied_weights.cc
   emitter/certain_failures.cc
   emitter/data_file.cc
   emitter/decompose.cc
   emitter/graphdef_writer.cc
   emitter/half_plan.cc
   emitter/half_precision.cc
+  emitter/halved_tensor.cc
   emitter/kernels.cc
   emitter/legalize.cc
   emitter/magnitudes.cc

@@ -15,7 +15,9 @@ bool IsFloat32(const Value* value) { return value != nullptr && value->dtype() =
 bool IsConstant(const Value* value) { return value != nullptr && value->constant() != nullptr; }
 
 bool HasWeights(const Node& node) {
-  if (node.op == "Gather") return IsConstant(node.input(0)) && node.input(0)->rank() > 1;
+  if (IsOneOf(node.op, {"Gather", "Transpose"})) {
+    return IsConstant(node.input(0)) && node.input(0)->rank() > 1;
+  }
   return IsLayer(node) && std::ranges::any_of(node.inputs(), IsConstant);
 }
 

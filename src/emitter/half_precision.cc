@@ -2,12 +2,12 @@
 
 #include "base/text.h"
 #include "emitter/half_plan.h"
+#include "emitter/halved_tensor.h"
 #include "emitter/magnitudes.h"
 #include "ir/match.h"
 #include "ir/regions.h"
 #include "ir/verifier.h"
 #include "onnx_ops/builder.h"
-#include "onnx_ops/tensor_math.h"
 
 namespace tf2onnx {
 namespace {
@@ -69,7 +69,7 @@ class Halver {
     const DType dtype = value->dtype() == DType::kFloat32 ? DType::kFloat16 : DType::kFloat32;
     if (value->constant() != nullptr && dtype == DType::kFloat16) {
       const auto [entry, is_new] = halved_tensors_.try_emplace(*value->constant());
-      if (is_new) entry->second = Converted(*value->constant(), dtype);
+      if (is_new) entry->second = Halved(*value->constant());
       return other = builder_.Constant(entry->second);
     }
     return other = builder_.Raw("Cast", {value}, {{"to", dtype}}, {{dtype, value->type.shape}})
@@ -104,6 +104,9 @@ void UseHalfPrecision(Graph& model, int opset, const Log& log) {
              ": kept in float32, as these weights are too large or too small for float16");
   } else if (halved_tensors.empty()) {
     log.Warn("--fp16 changed nothing: the model has no float32 weights that it could halve");
+  }
+  if (!plan.computed_in_half.empty()) {
+    log.Notice("float16 overflows above 65504: check the model with `verify` on real inputs");
   }
 }
 

@@ -35,6 +35,7 @@ std::vector<Pass> Passes(int opset, const Log& log) {
       {"global-pools", UseGlobalPools},
       {"cheaper-ops", [opset](Graph& graph) { return ChooseCheaperOps(graph, opset); }},
       {"simplify-shapes", SimplifyShapes},
+      {"tied-weights", ShareTiedWeights},
       {"merge-duplicates", MergeDuplicates},
   };
 }

@@ -22,6 +22,10 @@ bool JoinDirections(Graph& graph);
 // Keeps one of each set of equal large weights of dense layers and embeddings.
 bool MergeEqualWeights(Graph& graph);
 
+// Stores a language model's output weights as a Transpose of its embeddings, where they are that.
+// Runtimes evaluate it when they load the model.
+bool ShareTiedWeights(Graph& graph);
+
 // Makes a MatMul of each Einsum that is a matrix product, with the fewest Transposes around it.
 bool TurnEinsumIntoMatMul(Graph& graph);
 

@@ -56,6 +56,20 @@ Value* WithoutFlattening(Builder& b, const Node& reshape, const NodeSet& earlier
   return ReshapedTo(b, bias ? b.Add(y, bias->constant) : y, reshape.output()->dims());
 }
 
+// Runtimes prepare constant weights ahead only if they are a plain matrix.
+Value* WithPlainMatrix(Builder& b, const Node& product) {
+  if (product.op != "MatMul") return nullptr;
+  Value* x = product.input(0);
+  Value* weights = product.input(1);
+  if (weights->constant() == nullptr || weights->rank() <= 2 || !x->has_rank() ||
+      x->rank() < weights->rank()) {
+    return nullptr;
+  }
+  const Ints batch_axes = Iota(0, weights->rank() - 2);
+  if (!ElementCount(Pick(weights->dims(), batch_axes)).Is(1)) return nullptr;
+  return b.Op("MatMul", {x, b.Squeeze(weights, batch_axes)});
+}
+
 // (A B)' is B' A', which saves a Transpose where A and B come from one each.
 Value* WithOperandsSwapped(Builder& b, const Node& transpose) {
   if (transpose.op != "Transpose") return nullptr;
@@ -83,6 +97,7 @@ bool SimplifyProducts(Graph& graph) {
   return RewriteNodes(graph, [&](Builder& b, Node& node) {
     Value* simpler = WithoutFlattening(b, node, reshapes);
     if (simpler == nullptr && node.op == "Reshape") reshapes.insert(&node);
+    if (simpler == nullptr) simpler = WithPlainMatrix(b, node);
     return OneOrNone(simpler != nullptr ? simpler : WithOperandsSwapped(b, node));
   });
 }

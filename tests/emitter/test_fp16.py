@@ -83,6 +83,7 @@ def test_convolutional_network_at_every_opset():
         assert large_weights(model) == [HALF, HALF]
         assert model.ops["Cast"] == 2
         assert "warning" not in model.messages
+        assert "overflows above 65504" in model.messages
     assert types_of(model, "Conv", "Gemm", "BatchNormalization", "Softmax") == {HALF}
     assert large_weights(halved.check("--no-optimize", strictly=False)) == [HALF, HALF]
 
@@ -102,7 +103,7 @@ def test_transformer_block(opsets):
 @pytest.mark.parametrize("cell", ["LSTM", "GRU", "SimpleRNN"])
 @pytest.mark.parametrize("flags", [[], ["--no-optimize"]])
 def test_recurrent_layers(cell, flags):
-    layer = layers.Bidirectional(getattr(layers, cell)(40, return_sequences=True))
+    layer = layers.Bidirectional(getattr(layers, cell)(48, return_sequences=True))
     layer(X)
     model = Halved(layer, X).check(*flags, strictly=False)
     assert set(large_weights(model)) == {HALF}
@@ -202,6 +203,25 @@ def test_resize_keeps_its_scales(opset):
 def test_weights_of_float32_ops_are_stored_halved():
     model = Halved(lambda x: x * floats(7, 1, 5, 40), X).check()
     assert (large_weights(model), types_of(model, "Mul")) == ([HALF], {FLOAT})
+
+
+def test_weights_are_rounded_to_nearest():
+    exact = np.arange(0x6800, dtype="u2").view("f2").astype("f")
+    ties = (exact[:-1] + exact[1:]) / 2
+    special = np.float32([np.inf, np.nan, 1e-40])
+    sizes = np.concatenate([exact, ties, np.nextafter(ties, 0), np.nextafter(ties, 1e9), special])
+    table = np.stack([sizes, -sizes], 1)
+    rows = np.arange(len(table), dtype="i")
+    _, flags = frozen_flags(lambda i: tf.gather(table, i), [rows], [0])
+    (stored,) = convert(*flags, "--fp16").proto.graph.initializer
+    assert onnx.numpy_helper.to_array(stored).tobytes() == table.astype("f2").tobytes()
+
+
+def test_tied_weights_are_stored_once():
+    table = floats(60, 40) / 6
+    halved = Halved(lambda i: tf.matmul(tf.gather(table, i), table, False, True), ints([3, 59]))
+    model = halved.check()
+    assert (large_weights(model), types_of(model, "MatMul")) == ([HALF], {HALF})
 
 
 def test_other_types_are_left_alone():

@@ -83,7 +83,10 @@ def random_step(choose, x, earlier):
         lambda: tf.nn.batch_normalization(
             x, *tf.nn.moments(x, [3], keepdims=True), floats(channels), positives(channels), 0.5
         ),
+        lambda: tf.where(x > 0, x, x * floats(channels)) + 0.0,
         lambda: tf.tensordot(x, weights[0, 0], 1),
+        lambda: (x @ weights[:1, :1] + floats(weights.shape[3])) / positives(weights.shape[3]),
+        lambda: (tf.nn.conv1d(x[:, 0], weights[0], 1, "SAME")[:, None] + 0.5) * 0.5,
         lambda: tf.einsum("abcd,de->acbe", x, weights[0, 0]),
         lambda: tf.tanh(tf.einsum("abcd,aecd->abed", x, tf.sin(x)) / 8),
         lambda: tf.reshape(x, [tf.shape(x)[0], tf.shape(x)[2], -1, channels]),
@@ -104,6 +107,9 @@ def test_random_graphs(seed, free_sizes):
     shapes = [[None, None, None, 3]] if free_sizes else None
     graph = Frozen(network, floats(2, 7, 6, 3), shapes=shapes)
     expected = graph.expected()
+    flags = [graph.save(), *graph.flags, "--opset", (11, 15, 21)[seed % 3]]
     for switch in ([], ["--no-optimize"]):
-        model = convert(graph.save(), *graph.flags, *switch, "--opset", (11, 15, 21)[seed % 3])
+        model = convert(*flags, *switch)
         assert_same(model(*graph.arrays), expected)
+    for got, want in zip(convert(*flags, "--fp16")(*graph.arrays), expected):
+        np.testing.assert_allclose(got, want, atol=2e-2 * np.abs(want).max(), strict=True)

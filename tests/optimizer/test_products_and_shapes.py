@@ -123,3 +123,17 @@ def test_equal_weights_are_stored_once():
     nearly[-1, -1] += 1
     model = converted(lambda x: x @ weights @ weights.copy() @ nearly, floats(2, 40), opset=15)
     assert sum(np.prod(tensor.dims) == 1600 for tensor in model.proto.graph.initializer) == 2
+
+
+@pytest.mark.parametrize(("change", "copies"), [(0, 1), (1, 2)])
+@pytest.mark.parametrize("batch", [(), (1,)])
+def test_tied_embeddings_are_stored_once(batch, change, copies):
+    table = floats(50, 40)
+    output_weights = table.reshape(*batch, 50, 40).copy()
+    output_weights[..., -1, -1] += change
+
+    def function(tokens):
+        return tf.matmul(tf.tanh(tf.gather(table, tokens)), output_weights, transpose_b=True)
+
+    model = converted(function, np.int32([[3, 49]]), opset=15, free=[0, 1])
+    assert sum(np.prod(tensor.dims) == 2000 for tensor in model.proto.graph.initializer) == copies
