@@ -6,9 +6,9 @@ import keras
 import pytest
 import tensorflow as tf
 import tf_keras
+from benchmarking.weights import with_lively_weights
 from harness.fusions import converted, each
 from harness.graphs import floats, positives
-from benchmarking.weights import with_lively_weights
 
 v1 = tf.compat.v1
 IMAGES, KERNEL, MATRIX = floats(2, 6, 5, 3), floats(3, 3, 3, 4), floats(3, 4)
