@@ -1,0 +1,158 @@
+"""How far one array is from the one that was expected."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .runner import Array, sizes
+
+MATCH = "match"
+# Only the types could be compared.
+RANDOM = "random"
+# Beyond the tolerance, but no further than rounding moves the reference itself.
+ROUNDING = "rounding"
+MISMATCH = "mismatch"
+
+
+@dataclass(frozen=True)
+class Precision:
+    # Of each element, and also of the largest.
+    tolerance: float
+    # What functions such as Sigmoid are off by even near 0.
+    floor: float
+    # A relative change of the inputs that stands for the rounding in a model.
+    noise: float
+
+
+PRECISIONS = {
+    "float32": Precision(1e-4, 3e-7, 2e-6),
+    "float16": Precision(1e-2, 1e-4, 1e-3),
+    "bfloat16": Precision(5e-2, 1e-4, 8e-3),
+}
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    precision: Precision
+    rtol: float | None = None
+    atol: float | None = None
+
+    def relative(self) -> float:
+        return self.precision.tolerance if self.rtol is None else self.rtol
+
+    def absolute(self, scale: float) -> float:
+        if self.atol is not None:
+            return self.atol
+        return self.precision.tolerance * scale + self.precision.floor
+
+
+@dataclass(frozen=True)
+class Difference:
+    verdict: str
+    absolute_error: float | None = None
+    # As a part of the largest expected magnitude.
+    relative_error: float | None = None
+    cosine: float | None = None
+    note: str = ""
+    # NaN or infinity on one side only, which the errors don't show.
+    has_stray_nan: bool = False
+
+
+def scale_of(expected: Array) -> float:
+    """The largest magnitude, without the huge negative numbers that mask logits."""
+    values = expected[np.isfinite(expected)]
+    largest = float(np.abs(values).max(initial=0))
+    unmasked = float(np.abs(values[values > -9e3]).max(initial=0))
+    return unmasked if 0 < unmasked < largest / 100 else largest
+
+
+def cosine_of(a: Array, b: Array) -> float | None:
+    scales = [np.abs(each).max(initial=0) for each in (a, b)]
+    if min(scales) == 0:
+        return 1.0 if max(scales) == 0 else None
+    a, b = a / scales[0], b / scales[1]
+    return float(np.clip((a * b).sum() / np.sqrt((a * a).sum() * (b * b).sum()), -1, 1))
+
+
+def kind_of(array: Array) -> str:
+    """Floats of any width can be compared."""
+    return {"f": "float", "O": "string"}.get(array.dtype.kind, array.dtype.name)
+
+
+def counted(wrong: Array) -> str:
+    return f"{wrong.sum()} of {wrong.size} values differ" if wrong.any() else ""
+
+
+@np.errstate(all="ignore")
+def compare(got: Array, expected: Array, tolerance: Tolerance) -> Difference:
+    if kind_of(got) != kind_of(expected):
+        return Difference(MISMATCH, note=f"the type is {kind_of(got)}, not {kind_of(expected)}")
+    if got.shape != expected.shape:
+        note = f"the shape is [{sizes(got.shape)}], not [{sizes(expected.shape)}]"
+        return Difference(MISMATCH, note=note)
+    got, expected = got.ravel(), expected.ravel()
+    wrong = got != expected
+    if kind_of(got) == "string":
+        return Difference(MISMATCH if wrong.any() else MATCH, note=counted(wrong))
+
+    a, b = got.astype(np.float64), expected.astype(np.float64)
+    finite = np.isfinite(a) & np.isfinite(b)
+    errors = np.nan_to_num(np.where(finite, np.abs(a - b), 0))
+    scale = scale_of(b)
+    if kind_of(got) == "float":
+        allowed = tolerance.absolute(scale) + tolerance.relative() * np.abs(b)
+        wrong &= np.where(finite, errors > allowed, ~(np.isnan(a) & np.isnan(b)))
+    elif tolerance.atol and got.dtype != bool:
+        wrong &= errors > tolerance.atol
+    note = counted(wrong)
+    strays = int((wrong & ~finite).sum())
+    if strays:
+        note += f", {strays} as NaN or infinity"
+    largest = float(errors.max(initial=0))
+    relative = float(np.nan_to_num(largest / scale)) if scale else float(largest > 0)
+    verdict = MISMATCH if wrong.any() else MATCH
+    return Difference(verdict, largest, relative, cosine_of(a[finite], b[finite]), note, strays > 0)
+
+
+def worst_of(differences: Iterable[Difference]) -> Difference:
+    """One for all samples. Those with random results say nothing beside others."""
+    ordered = sorted(
+        differences, key=lambda each: [RANDOM, MATCH, ROUNDING, MISMATCH].index(each.verdict)
+    )
+    measured = [each for each in ordered if each.absolute_error is not None]
+    if not measured:
+        return ordered[-1]
+    return replace(
+        ordered[-1],
+        absolute_error=max(each.absolute_error or 0.0 for each in measured),
+        relative_error=max(each.relative_error or 0.0 for each in measured),
+        cosine=min((each.cosine for each in measured if each.cosine is not None), default=None),
+    )
+
+
+@np.errstate(all="ignore")
+def why_uninformative(results: list[Array], tolerance: Tolerance) -> str:
+    """Why a match with these expected results, one for each sample, would prove nothing."""
+    elements = np.concatenate([result.ravel() for result in results])
+    if elements.size == 0:
+        return "is empty"
+    is_float = kind_of(elements) == "float"
+    if is_float and not np.isfinite(elements).any():
+        return "is all NaN" if np.isnan(elements).all() else "is all infinite or NaN"
+    slack = tolerance.absolute(scale_of(elements)) if is_float else 0
+
+    def all_alike(parts: list[Array]) -> bool:
+        if len({part.shape[1:] for part in parts}) > 1 or sum(map(len, parts)) < 2:
+            return False
+        rows = np.concatenate(parts)
+        return bool((np.abs(rows - rows[0]) <= slack if is_float else rows == rows[0]).all())
+
+    if all_alike([elements]):
+        return "is constant"
+    batches = [result if result.ndim > 1 else result[None] for result in results]
+    if all_alike(batches) or all_alike([result[None] for result in results]):
+        return "is constant, whatever the input"
+    return ""

@@ -1,0 +1,82 @@
+"""Reads the plan, picks the runtimes, and leaves the results as files for the binary."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import importlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from .failure import UNSUPPORTED, WRONG_USAGE, Failure, missing_packages, require
+from .plan import Plan
+
+
+def isolate(folder: Path) -> None:
+    """Results must not depend on the processor, the number of cores or the user's settings."""
+    for name in ("TF_USE_LEGACY_KERAS", "TF_XLA_FLAGS"):
+        os.environ.pop(name, None)
+    os.environ.update(
+        CUDA_VISIBLE_DEVICES="-1",
+        KERAS_BACKEND="tensorflow",
+        KERAS_HOME=str(folder),
+        OMP_NUM_THREADS="1",
+        OPENBLAS_NUM_THREADS="1",
+        TF_CPP_MIN_LOG_LEVEL="3",
+        TF_ENABLE_ONEDNN_OPTS="0",
+        TF_NUM_INTEROP_THREADS="1",
+        TF_NUM_INTRAOP_THREADS="1",
+    )
+
+
+def load(*packages: str) -> None:
+    require(*packages)
+    for name in packages:
+        try:
+            importlib.import_module(name)
+        except Exception as error:
+            raise missing_packages([name], f"can't import {name} ({error})") from error
+
+
+def verify(plan: Plan, paths: argparse.Namespace) -> dict[str, Any]:
+    # Modules are imported only once their packages are known to be there.
+    load("numpy", "onnxruntime", *([] if paths.data else ["tensorflow"]))
+    from . import data_file, page, procedure
+    from .onnx_runner import OnnxRunner
+
+    samples = data_file.read(paths.data, plan) if paths.data else None
+    reference = None
+    if samples is None or plan.layers or not all(sample.expected for sample in samples):
+        if plan.source is None:
+            raise Failure(
+                WRONG_USAGE,
+                f"{paths.data} holds no expected outputs, so name the source model too",
+            )
+        load("tensorflow")
+        from .tf_runner import TensorFlowRunner
+
+        reference = TensorFlowRunner(plan, paths.graph, paths.checkpoint)
+    findings, samples = procedure.verify(plan, reference, OnnxRunner(plan, paths.onnx), samples)
+    if paths.save_data:
+        data_file.write(paths.save_data, samples)
+    if paths.html:
+        paths.html.write_text(page.render(plan, findings), "utf-8", "backslashreplace")
+    return dataclasses.asdict(findings)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    for name in ("plan", "result", "onnx", "graph", "checkpoint", "data", "save-data", "html"):
+        parser.add_argument(f"--{name}", type=Path)
+    paths = parser.parse_args()
+    isolate(paths.plan.parent)
+    try:
+        result = verify(Plan.parse(json.loads(paths.plan.read_bytes())), paths)
+    except Failure as failure:
+        result = {"exit_code": failure.exit_code, "error": str(failure)}
+    except MemoryError:
+        result = {"exit_code": UNSUPPORTED, "error": "verifying needs more memory than there is"}
+    text = json.dumps(result, ensure_ascii=False, allow_nan=False)
+    paths.result.write_text(text, "utf-8", "replace")

@@ -1,0 +1,83 @@
+"""The converted model in ONNX Runtime."""
+
+from __future__ import annotations
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from .failure import INVALID_INPUT, Failure
+from .plan import Plan
+from .runner import Arrays, Rejected, gist, working_folder
+
+# Field numbers in onnx.proto.
+MODEL_GRAPH, GRAPH_OUTPUT, VALUE_NAME = 7, 12, 1
+
+
+def field(number: int, content: bytes) -> bytes:
+    header, size = bytearray([number << 3 | 2]), len(content)
+    while size >= 0x80:
+        header.append(size & 0x7F | 0x80)
+        size >>= 7
+    return bytes([*header, size]) + content
+
+
+class OnnxRunner:
+    def __init__(self, plan: Plan, path: Path) -> None:
+        self.title = f"ONNX Runtime {onnxruntime.__version__}"
+        self.warnings: list[str] = []
+        self.plan = plan
+        self.path = path
+        try:
+            self.session = self.open([])
+        except Exception as error:
+            message = f"{self.title} can't load {path}: {gist(error)}"
+            raise Failure(INVALID_INPUT, message) from error
+
+    def open(self, more_outputs: list[str]) -> Any:
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        # The last level picks its kernels by the processor.
+        levels = onnxruntime.GraphOptimizationLevel
+        options.graph_optimization_level = (
+            levels.ORT_DISABLE_ALL if more_outputs else levels.ORT_ENABLE_EXTENDED
+        )
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", ".")
+        # Protobuf merges a message that comes twice, so outputs can simply be appended.
+        outputs = (field(GRAPH_OUTPUT, field(VALUE_NAME, name.encode())) for name in more_outputs)
+        model = self.path.read_bytes() + field(MODEL_GRAPH, b"".join(outputs))
+        onnxruntime.set_seed(0)
+        with working_folder(self.path.resolve().parent):
+            return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+    @functools.cached_property
+    def session_with_layers(self) -> Any:
+        outputs = {value.name for value in self.plan.outputs}
+        try:
+            return self.open([layer.name for layer in self.plan.layers if layer.name not in outputs])
+        except Exception as error:
+            raise Rejected(gist(error)) from error
+
+    def outputs(self, inputs: Arrays) -> Arrays:
+        return run(self.session, [value.name for value in self.plan.outputs], inputs)
+
+    def layers(self, inputs: Arrays) -> Arrays:
+        session = self.session_with_layers
+        types = {output.name: output.type for output in session.get_outputs()}
+        names = [layer.name for layer in self.plan.layers]
+        return run(session, [name for name in names if fits_numpy(types[name])], inputs)
+
+
+def fits_numpy(type_name: str) -> bool:
+    return type_name.startswith("tensor(") and "bfloat16" not in type_name
+
+
+def run(session: Any, names: list[str], inputs: Arrays) -> Arrays:
+    try:
+        return dict(zip(names, map(np.asarray, session.run(names, inputs))))
+    except Exception as error:
+        raise Rejected(gist(error)) from error

@@ -1,0 +1,98 @@
+"""What the binary asks for. `src/api/verify_plan.cc` writes it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class Origin:
+    """The source tensor that a value stands for."""
+
+    tensor: str
+    dtype: str
+    # Its key, if it belongs to the signature.
+    key: str = ""
+    # The value is the tensor with its axes in this order.
+    permutation: list[int] = field(default_factory=list)
+    # For state: the variable that is set before a run, or read after it.
+    variable: str = ""
+
+
+@dataclass
+class Domain:
+    """The values that make sense for an input, as far as the graph tells."""
+
+    # Indices stay below this.
+    limit: int | None = None
+    vocabulary: list[Any] = field(default_factory=list)
+    is_split: bool = False
+    is_numeral: bool = False
+
+
+@dataclass
+class Value:
+    """A value of the converted model. Arrays always have its name, type and layout."""
+
+    name: str
+    origin: Origin | None = None
+    dtype: str = ""
+    # A free size is a name, which may be empty.
+    shape: list[int | str] | None = None
+    # Other names that a data file may use.
+    aliases: list[str] = field(default_factory=list)
+    domain: Domain = field(default_factory=Domain)
+    # The coarsest float type that it is computed from.
+    precision: str = "float32"
+    node: str = ""
+    op: str = ""
+    source_node: str = ""
+    source_op: str = ""
+    depth: int = 0
+
+    @staticmethod
+    def parse(fields: dict[str, Any]) -> Value:
+        origin = Origin(**fields["origin"]) if fields["origin"] else None
+        return Value(**{**fields, "origin": origin, "domain": Domain(**fields["domain"])})
+
+
+@dataclass
+class Source:
+    format: str
+    tags: list[str]
+    signature: str
+    # For a traced function: the placeholders of its arguments. `signature` then names the trace.
+    arguments: list[str] | None
+    # By tensor: `dtype`, `shape`, and `elements` in hexadecimal.
+    constants: dict[str, dict[str, Any]]
+    # By variable: its key and slice in the checkpoint, for where no Saver can say.
+    variables: dict[str, list[str]]
+    # What --inference-mode changes. By node or tensor: variables, or the tensor to use instead.
+    batch_norms: dict[str, list[str]]
+    statistics: dict[str, str]
+    dropouts: dict[str, str]
+
+
+@dataclass
+class Plan:
+    title: str
+    source: Source | None
+    inputs: list[Value]
+    outputs: list[Value]
+    # In the order of computing, with the outputs among them. Empty unless asked for.
+    layers: list[Value]
+    # Whether the converter is ours, so that a value's name tells its tensor and layout for sure.
+    names_are_exact: bool
+    may_be_random: bool
+    rtol: float | None
+    atol: float | None
+
+    @staticmethod
+    def parse(fields: dict[str, Any]) -> Plan:
+        parts: dict[str, Any] = {
+            group: [Value.parse(value) for value in fields[group]]
+            for group in ("inputs", "outputs", "layers")
+        }
+        parts["source"] = Source(**fields["source"]) if fields["source"] else None
+        return Plan(**{**fields, **parts})

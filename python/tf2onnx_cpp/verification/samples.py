@@ -1,0 +1,174 @@
+"""Seeded inputs that make sense for a model."""
+
+from __future__ import annotations
+
+import math
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .failure import WRONG_USAGE, Failure
+from .plan import Domain, Value
+from .runner import Array, Arrays, Rejected, Runner, describe
+
+MOST_ELEMENTS = 1 << 25
+WORDS = ["the", "quick", "brown", "Fox", "jumps", "42", "café"]
+
+
+@dataclass
+class Sample:
+    inputs: Arrays
+    expected: Arrays = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """For free dimensions, by position: inputs that belong together then fit each other."""
+
+    batch: int
+    # For the second axis, the third and so on; the last stands for all further ones.
+    of_images: tuple[int, ...]
+    of_others: tuple[int, ...]
+
+    def at(self, axis: int, rank: int) -> int:
+        later = self.of_images if rank >= 4 else self.of_others
+        return later[min(axis, len(later)) - 1] if axis else self.batch
+
+
+def uniform(batch: int, size: int) -> Sizes:
+    return Sizes(batch, (size,), (size,))
+
+
+# For each sample, what is tried until the source accepts it. Unequal sizes show swapped axes.
+SIZES = (
+    [
+        *[Sizes(2, (64, 96, 32), (7, 9)), uniform(2, 32), uniform(2, 2), uniform(2, 224)],
+        *[uniform(2, 16000), uniform(1, 32), uniform(1, 224), uniform(16000, 2), uniform(1, 1)],
+    ],
+    [
+        *[Sizes(3, (96, 64, 48), (12, 5)), uniform(3, 64), uniform(3, 3), uniform(3, 256)],
+        *[uniform(3, 24000), uniform(4, 4), uniform(1, 64), uniform(1, 256), uniform(24000, 3)],
+    ],
+)
+# Likewise for integers of which the graph tells nothing, and for unknown ranks.
+INTEGER_RANGES = ((0, 6), (1, 4), (0, 2), (1, 2), (0, 1))
+RANKS = (2, 0, 1, 4, 3)
+
+
+def shapes_for(inputs: list[Value], sizes: Sizes, rank: int) -> list[tuple[int, ...]]:
+    named: dict[str, int] = {}
+    shapes = []
+    for value in inputs:
+        declared = value.shape
+        if declared is None:
+            declared = [] if value.dtype == "bool" else [""] * rank
+        shape = []
+        for axis, size in enumerate(declared):
+            if isinstance(size, str):
+                free = sizes.at(axis, len(declared))
+                size = named.setdefault(size, free) if size else free
+            shape.append(size)
+        shapes.append(tuple(shape))
+    return shapes
+
+
+def strings(domain: Domain, count: int, generator: np.random.Generator) -> list[str]:
+    if domain.is_numeral:
+        return [str(number) for number in generator.integers(0, 100, count)]
+    known = domain.vocabulary or WORDS
+    words = known + WORDS[: len(known) // 8]
+
+    def text() -> str:
+        length = generator.integers(2, 7) if domain.is_split else 1
+        return " ".join(words[index] for index in generator.integers(0, len(words), length))
+
+    return [text() for _ in range(count)]
+
+
+def draw(value: Value, shape: tuple[int, ...], number: int, integers: tuple[int, int]) -> Array:
+    """The first sample has both signs. The second suits logarithms, and turns training off."""
+    generator = np.random.default_rng([number, zlib.crc32(value.name.encode())])
+    domain = value.domain
+    if value.dtype == "string":
+        return np.array(strings(domain, math.prod(shape), generator), object).reshape(shape)
+    drawn: Array | float
+    if domain.vocabulary:
+        drawn = generator.choice(domain.vocabulary, shape)
+    elif domain.limit:
+        is_narrow = "int" in value.dtype and np.iinfo(value.dtype).max < domain.limit
+        limit = np.iinfo(value.dtype).max if is_narrow else domain.limit
+        drawn = generator.integers(0, limit if integers == INTEGER_RANGES[0] else 1, shape)
+    elif value.dtype == "bool":
+        drawn = generator.random(shape) < 0.5 if shape else number == 0
+    elif value.dtype == "uint8" and integers == INTEGER_RANGES[0]:
+        drawn = generator.integers(0, 256, shape)
+    elif "int" in value.dtype:
+        drawn = generator.integers(integers[0], integers[1], shape)
+    elif not shape:
+        drawn = generator.uniform(0.5, 0.9) if number == 0 else 1.0
+    else:
+        drawn = generator.standard_normal(shape) if number == 0 else generator.random(shape)
+    return np.asarray(drawn).astype(value.dtype)
+
+
+def candidates(inputs: list[Value], number: int, all_sizes: list[Sizes]) -> Iterator[Arrays]:
+    has_integers = any("int" in value.dtype or value.domain.limit for value in inputs)
+    tried = set()
+    for rank in RANKS:
+        for sizes in all_sizes:
+            shapes = shapes_for(inputs, sizes, rank)
+            if tuple(shapes) in tried or (tried and sum(map(math.prod, shapes)) > MOST_ELEMENTS):
+                continue
+            tried.add(tuple(shapes))
+            for integers in INTEGER_RANGES if has_integers else INTEGER_RANGES[:1]:
+                yield {
+                    value.name: draw(value, shape, number, integers)
+                    for value, shape in zip(inputs, shapes)
+                }
+
+
+def first_accepted(tries: Iterator[Arrays], reference: Runner) -> Sample:
+    """One with results is better than one without, as of audio too short for a single frame."""
+    rejection = None
+    empty = None
+    for inputs in tries:
+        try:
+            sample = Sample(inputs, reference.outputs(inputs))
+        except Rejected as error:
+            rejection = rejection or Rejected(f"{describe(inputs)}: {error}")
+            continue
+        if any(result.size for result in sample.expected.values()):
+            return sample
+        empty = empty or sample
+    if empty is None:
+        raise rejection or Rejected()
+    return empty
+
+
+def make(inputs: list[Value], reference: Runner, warnings: list[str]) -> list[Sample]:
+    for value in inputs:
+        if value.dtype not in np.sctypeDict and value.dtype != "string":
+            raise Failure(WRONG_USAGE, f"NumPy can't hold {value.name}, which is {value.dtype}")
+    try:
+        first = first_accepted(candidates(inputs, 0, SIZES[0]), reference)
+    except Rejected as error:
+        raise Failure(
+            WRONG_USAGE,
+            f"{reference.title} rejects all inputs that were made up, such as {error}\n"
+            "Give their shapes with --inputs, or real ones with --data.",
+        ) from error
+    try:
+        second = first_accepted(candidates(inputs, 1, SIZES[1] + SIZES[0]), reference)
+    except Rejected:
+        warnings.append(f"{reference.title} accepts only one of the samples that were made up")
+        return [first]
+    for value in inputs:
+        pairs = zip(value.shape or [], *(s.inputs[value.name].shape for s in (first, second)))
+        if any(isinstance(declared, str) and a == b for declared, a, b in pairs):
+            warnings.append(
+                f"a free dimension of {value.name} was tried with one size only, as "
+                f"{reference.title} rejects the others; --data can give more"
+            )
+    return [first, second]

@@ -1,0 +1,187 @@
+"""The source in TensorFlow, behind the inputs and outputs of the converted model."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from . import tf_model
+from .failure import UNSUPPORTED, Failure
+from .plan import Origin, Plan, Source, Value
+from .runner import Array, Arrays, Rejected, as_pairs, as_text, gist
+from .tf_channels import avoid_channels_first
+from .tf_graph import FED_OPS, Graph, node_of
+from .tf_session import Session
+
+
+def to_source(array: Array, origin: Origin) -> Array:
+    if origin.permutation:
+        array = array.transpose(np.argsort(origin.permutation))
+    if origin.dtype.startswith("complex"):
+        array = np.ascontiguousarray(array).view(origin.dtype)[..., 0]
+    return array
+
+
+def from_source(result: Any, origin: Origin) -> Array:
+    array = as_pairs(as_text(np.asarray(result, object if origin.dtype == "string" else None)))
+    if array.dtype.names:  # A quantized type.
+        array = array[array.dtype.names[0]]
+    if origin.dtype == "bfloat16":
+        array = array.astype(np.float32)
+    return array.transpose(origin.permutation) if len(origin.permutation) == array.ndim else array
+
+
+def constant_of(fields: dict[str, Any]) -> Array:
+    elements = [bytes.fromhex(element) for element in fields["elements"]]
+    if fields["dtype"] == "string":
+        return np.array(elements, object).reshape(fields["shape"])
+    dtype = tf.as_dtype(fields["dtype"]).as_numpy_dtype
+    return np.frombuffer(b"".join(elements), dtype).reshape(fields["shape"])
+
+
+def origins(values: list[Value]) -> dict[str, Origin]:
+    return {value.name: value.origin for value in values if value.origin}
+
+
+class TensorFlowRunner:
+    def __init__(self, plan: Plan, path: Path, checkpoint: Path | None) -> None:
+        assert plan.source is not None
+        self.title = f"TensorFlow {tf.__version__}"
+        self.input_origins = origins(plan.inputs)
+        self.output_origins = origins(plan.outputs)
+        self.layer_origins = origins(plan.layers) | self.output_origins
+        self.fixed: dict[str, Any] = {}
+        try:
+            self.load(plan.source, path.absolute(), checkpoint and checkpoint.absolute())
+        except Failure:
+            raise
+        except Exception as error:
+            raise Failure(
+                UNSUPPORTED,
+                f"{self.title} can't load {path}: {gist(error)}\n"
+                "Give the expected outputs with --data, or another TensorFlow with --python.",
+            ) from error
+        self.warnings = self.session.warnings
+
+    def load(self, source: Source, path: Path, checkpoint: Path | None) -> None:
+        model = tf_model.load(source, path)
+        self.graph = Graph(model.graph_def)
+        for group, tensors in (self.input_origins, model.inputs), (self.output_origins, model.outputs):
+            for origin in group.values():
+                origin.tensor = tensors.get(origin.key, origin.tensor)
+                self.expose(origin.variable or origin.tensor)
+        for origin in self.input_origins.values():
+            if not origin.variable:
+                self.cut(origin.tensor, origin.dtype)
+        for tensor, fields in source.constants.items():
+            self.fixed[self.cut(tensor, fields["dtype"])] = constant_of(fields)
+        averages = self.use_inference_mode(source)
+
+        outputs = [origin.variable or origin.tensor for origin in self.output_origins.values()]
+        self.layer_origins = {
+            name: origin
+            for name, origin in self.layer_origins.items()
+            if origin.variable or self.graph.expose(origin.tensor)
+        }
+        avoid_channels_first(self.graph, outputs)
+        self.graph.detach_from_unfed(outputs)
+        self.feed_idle_inputs(outputs)
+        roots = [*outputs, *averages.values(), *self.fixed]
+        roots += [origin.variable or origin.tensor for origin in self.input_origins.values()]
+        self.session = Session(model, self.graph, roots, source, path.parent, checkpoint)
+        self.fixed |= {feed: self.session.read(variable) for feed, variable in averages.items()}
+        needed = self.graph.upstream(roots)
+        self.layer_origins = {
+            name: origin
+            for name, origin in self.layer_origins.items()
+            if origin.variable or node_of(self.graph.resolve(origin.tensor)) in needed
+        }
+
+    def expose(self, tensor: str) -> None:
+        if not self.graph.expose(tensor):
+            raise Failure(
+                UNSUPPORTED,
+                f"TensorFlow can't reach {tensor}, which is inside a loop or a branch, so it can't "
+                "run this part of the model; give the expected outputs with --data",
+            )
+
+    def cut(self, tensor: str, dtype: Any) -> str:
+        self.expose(tensor)
+        self.graph.stand_ins[tensor] = self.graph.add_feed(tf.as_dtype(dtype))
+        return self.graph.stand_ins[tensor]
+
+    def use_inference_mode(self, source: Source) -> dict[str, str]:
+        """Returns the variables to feed. Reading them in the graph would race with their updates."""
+        graph = self.graph
+        averages = {}
+
+        def stored(variable: str, dtype: int) -> str:
+            feed = graph.add_feed(tf.as_dtype(dtype))
+            averages[feed] = variable
+            return feed
+
+        for name, variables in source.batch_norms.items():
+            self.expose(name)
+            node = graph.nodes[name]
+            node.attr["is_training"].b = False
+            dtype = node.attr["U" if "U" in node.attr else "T"].type
+            node.input[3:5] = [stored(variable, dtype) for variable in variables]
+        for tensor, variable in source.statistics.items():
+            self.expose(tensor)
+            node = graph.nodes[node_of(tensor)]
+            dtype = tf.as_dtype(node.attr["T"].type)
+            batch = graph.add(node.op, f"{node.name}/of_batch", node.input)
+            graph.nodes[node_of(batch)].attr.MergeFrom(node.attr)
+            shape = graph.add("Shape", f"{node.name}/shape", [batch], T=dtype)
+            inputs = [stored(variable, node.attr["T"].type), shape]
+            graph.stand_ins[tensor] = graph.add("Reshape", f"{node.name}/moving", inputs, T=dtype)
+        for result, kept in source.dropouts.items():
+            self.expose(result)
+            self.expose(kept)
+            graph.stand_ins[result] = kept
+        return averages
+
+    def feed_idle_inputs(self, outputs: list[str]) -> None:
+        """A loop or a branch that is not taken may still ask for one."""
+        for node in self.graph.upstream(outputs).values():
+            if node.op in FED_OPS and node.attr["dtype"].type != tf.resource.as_datatype_enum:
+                dtype = tf.as_dtype(node.attr["dtype"].type)
+                shape = [dim.size if dim.size >= 0 else 1 for dim in node.attr["shape"].shape.dim]
+                blank = b"" if dtype == tf.string else 0
+                self.fixed[f"{node.name}:0"] = np.full(shape, blank, dtype.as_numpy_dtype)
+
+    def run(self, inputs: Arrays, wanted: dict[str, Origin]) -> Arrays:
+        feeds, state = dict(self.fixed), {}
+        for name, origin in self.input_origins.items():
+            if origin.variable:
+                state[origin.variable] = to_source(inputs[name], origin)
+            else:
+                feeds[self.graph.resolve(origin.tensor)] = to_source(inputs[name], origin)
+        tensors = {n: self.graph.resolve(o.tensor) for n, o in wanted.items() if not o.variable}
+        try:
+            results = dict(zip(tensors, self.session.run(list(tensors.values()), feeds, state)))
+            results |= {n: self.session.read(o.variable) for n, o in wanted.items() if o.variable}
+        except (tf.errors.OpError, ValueError) as error:
+            raise Rejected(gist(error)) from error
+        return {name: from_source(results[name], origin) for name, origin in wanted.items()}
+
+    def outputs(self, inputs: Arrays) -> Arrays:
+        return self.run(inputs, self.output_origins)
+
+    def layers(self, inputs: Arrays) -> Arrays:
+        return self.run_what_can(inputs, list(self.layer_origins))
+
+    def run_what_can(self, inputs: Arrays, names: list[str]) -> Arrays:
+        """A tensor in a loop, or in a branch that is not taken, fails the whole run."""
+        wanted = {name: self.layer_origins[name] for name in names}
+        try:
+            return self.run(inputs, wanted | self.output_origins)
+        except Rejected:
+            self.outputs(inputs)
+            if len(names) < 2:
+                return {}
+        half = len(names) // 2
+        return self.run_what_can(inputs, names[:half]) | self.run_what_can(inputs, names[half:])

@@ -1,0 +1,129 @@
+"""A session whose variables and tables are filled as TensorFlow's own loaders fill them."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+
+from .plan import Source
+from .runner import Array, gist, working_folder
+from .tf_graph import Graph, node_of
+from .tf_model import Model
+
+v1 = tf.compat.v1
+
+VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
+WRITES = re.compile("Assign|^(Resource)?Scatter|CountUpTo|Apply")
+TABLE_FILLERS = ("InitializeTable", "LookupTableImport")
+
+
+def plain_config() -> Any:
+    """One thread and no rewriting: each op runs as the file has it."""
+    config = v1.ConfigProto(
+        allow_soft_placement=True, inter_op_parallelism_threads=1, intra_op_parallelism_threads=1
+    )
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
+    return config
+
+
+class Session:
+    def __init__(
+        self, model: Model, graph: Graph, roots: list[str], source: Source, folder: Path, checkpoint: Path | None
+    ) -> None:
+        self.source = source
+        self.checkpoint = checkpoint
+        self.warnings: list[str] = []
+        needed = graph.upstream(roots)
+        self.variables = [name for name, node in needed.items() if node.op in VARIABLE_OPS]
+        self.changes_state = any(WRITES.search(n.op) for n in graph.with_bodies(needed.values()))
+        has_state = self.variables or any("Mutable" in node.op for node in needed.values())
+        self.restores = bool(has_state and checkpoint and source.arguments is None)
+        self.saver = model.saver if self.restores else None
+        self.assets = dict(model.assets)
+        self.init_ops = model.init_ops
+        if self.init_ops is None:
+            self.init_ops = self.find_table_fillers(graph, needed, folder)
+
+        roots = [*roots, *(self.saver or ()), *self.init_ops]
+        kept = graph.upstream(roots)
+        self.assets = {name: path for name, path in self.assets.items() if node_of(name) in kept}
+        self.graph = tf.Graph()
+        with self.graph.as_default():
+            tf.import_graph_def(graph.export(roots), name="")
+        self.session: Any = None
+        self.reset()
+
+    def find_table_fillers(self, graph: Graph, needed: dict[str, Any], folder: Path) -> list[str]:
+        """A vocabulary's path is that of the machine that trained; the file is beside the model."""
+        fillers = {}
+        for node in graph.nodes.values():
+            table = node_of(node.input[0]) if node.op.startswith(TABLE_FILLERS) else None
+            if table not in needed or table in fillers or "Mutable" in needed[table].op:
+                continue
+            fillers[table] = node.name
+            for path in graph.upstream(node.input[1:2] if "TextFile" in node.op else []).values():
+                if path.op == "Const":
+                    name = re.split(rb"[/\\]", tf.make_ndarray(path.attr["value"].tensor).item())[-1]
+                    self.assets[f"{path.name}:0"] = os.fsencode(folder / os.fsdecode(name))
+        return list(fillers.values())
+
+    def reset(self) -> None:
+        if self.session is not None:
+            self.session.close()
+        self.session = v1.Session(graph=self.graph, config=plain_config())
+        if self.restores and self.checkpoint:
+            with working_folder(self.checkpoint.parent):
+                self.restore(b"./" + os.fsencode(self.checkpoint.name))
+        for op in self.init_ops or ():
+            self.session.run(node_of(op), self.assets)
+
+    def restore(self, prefix: bytes) -> None:
+        problem = "the graph names no Saver"
+        if self.saver:
+            try:
+                self.session.run(node_of(self.saver[0]), {self.saver[1]: prefix, **self.assets})
+                return
+            except tf.errors.OpError as error:
+                problem = f"the model's Saver fails ({gist(error)})"
+        keys = {name: self.source.variables.get(name) for name in self.variables}
+        for name, entry in keys.items():
+            if entry:
+                dtype = self.graph.get_operation_by_name(name).get_attr("dtype")
+                with self.graph.as_default():
+                    [value] = tf.raw_ops.RestoreV2(
+                        prefix=prefix, tensor_names=entry[:1], shape_and_slices=entry[1:], dtypes=[dtype]
+                    )
+                self.assign(name, self.session.run(value))
+        if any(entry and entry[0] != name for name, entry in keys.items()):
+            self.warnings = [f"{problem}, so the converter's choice of checkpoint keys is trusted"]
+
+    def assign(self, variable: str, value: Array) -> None:
+        op = self.graph.get_operation_by_name(variable)
+        with self.graph.as_default():
+            feed = v1.placeholder(op.get_attr("dtype"))
+            if op.type == "VarHandleOp":
+                write = tf.raw_ops.AssignVariableOp(resource=op.outputs[0], value=feed)
+            else:
+                write = tf.raw_ops.Assign(ref=op.outputs[0], value=feed, validate_shape=False)
+        self.session.run(write, {feed: value})
+
+    def read(self, variable: str) -> Any:
+        op = self.graph.get_operation_by_name(variable)
+        value = op.outputs[0]
+        if op.type == "VarHandleOp":
+            with self.graph.as_default():
+                value = tf.raw_ops.ReadVariableOp(resource=value, dtype=op.get_attr("dtype"))
+        return self.session.run(value)
+
+    def run(self, tensors: list[str], feeds: dict[str, Any], state: dict[str, Array]) -> list[Any]:
+        """Each run starts from the stored values, as the converted model does."""
+        if self.changes_state:
+            self.reset()
+        for variable, value in state.items():
+            self.assign(variable, value)
+        return list(self.session.run(tensors, {**self.assets, **feeds}))
