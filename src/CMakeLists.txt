@@ -8,6 +8,7 @@ add_library(tf2onnx STATIC
   base/mapped_file.cc
   base/signal_shield.cc
   base/pipe.cc
+  base/process.cc
   base/text.cc
   base/text_encoding.cc
   ir/attribute.cc
@@ -39,6 +40,7 @@ add_library(tf2onnx STATIC
   onnx_ops/shape_rules.cc
   onnx_ops/simplify.cc
   onnx_ops/slice_bounds.cc
+  onnx_ops/source_names.cc
   onnx_ops/space_to_batch.cc
   onnx_ops/strided_copy.cc
   onnx_ops/symbolic_elements.cc
@@ -219,6 +221,7 @@ add_library(tf2onnx STATIC
   emitter/missing_types.cc
   emitter/model_bytes.cc
   emitter/naming.cc
+  emitter/outline.cc
   emitter/random_from_dropout.cc
   emitter/random_seeds.cc
   emitter/region_limits.cc
@@ -233,11 +236,24 @@ add_library(tf2onnx STATIC
   api/boundary.cc
   api/convert.cc
   api/diagnosis.cc
+  api/file_uses.cc
   api/freeze.cc
+  api/input_domain.cc
   api/inspect.cc
+  api/invocation.cc
+  api/json.cc
   api/open_model.cc
   api/ops.cc
-  api/translation.cc)
+  api/pairing.cc
+  api/patch.cc
+  api/patch_values.cc
+  api/python_side.cc
+  api/reference.cc
+  api/report.cc
+  api/translation.cc
+  api/value_origins.cc
+  api/verify.cc
+  api/verify_plan.cc)
 add_library(tf2onnx::tf2onnx ALIAS tf2onnx)
 target_include_directories(tf2onnx
   PUBLIC "${PROJECT_SOURCE_DIR}/include"
@@ -248,6 +264,8 @@ target_link_libraries(tf2onnx
   PRIVATE tf2onnx_proto ONNX::onnx ONNX::onnx_proto absl::cleanup absl::cord absl::flat_hash_map
           absl::flat_hash_set absl::node_hash_map absl::strings absl::str_format Crc32c::crc32c
           Snappy::snappy miniz::miniz Threads::Threads)
+          absl::flat_hash_set absl::node_hash_map absl::strings absl::str_format absl::crc32c
+          nlohmann_json::nlohmann_json Snappy::snappy miniz::miniz Threads::Threads)
 
 # Parsing these takes nearly half of each file's time.
 target_precompile_headers(tf2onnx PRIVATE
@@ -268,17 +286,28 @@ foreach(table loader/op_defs.txt emitter/kernels.txt api/lowest_opsets.txt)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${table}")
 endforeach()
 
+# So does the Python side of `verify`, which then needs nothing installed beside the binary.
+set(python_folder "${PROJECT_SOURCE_DIR}/python")
+file(GLOB_RECURSE python_sources RELATIVE "${python_folder}" CONFIGURE_DEPENDS
+  "${python_folder}/*.py" "${python_folder}/*.html")
+set(entries "")
+foreach(name IN LISTS python_sources)
+  file(READ "${python_folder}/${name}" content)
+  string(APPEND entries "{\"${name}\", R\"source(${content})source\"},\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${python_folder}/${name}")
+endforeach()
+file(CONFIGURE OUTPUT python_sources.inc CONTENT "@entries@" @ONLY)
+
 add_executable(tf2onnx-cpp
   cli/console.cc
   cli/flags.cc
-  cli/json.cc
   cli/main.cc
   cli/progress_bar.cc
-  cli/summaries.cc)
+  cli/summaries.cc
+  cli/verdicts.cc)
 target_include_directories(tf2onnx-cpp PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(tf2onnx-cpp
-  PRIVATE tf2onnx CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json absl::log_globals
-          absl::str_format)
+  PRIVATE tf2onnx CLI11::CLI11 spdlog::spdlog absl::log_globals absl::str_format)
 if(TF2ONNX_USE_MIMALLOC)
   target_sources(tf2onnx-cpp PRIVATE cli/allocator.cc)
   target_link_libraries(tf2onnx-cpp PRIVATE mimalloc)

@@ -66,6 +66,8 @@ struct Source {
   std::vector<std::string> ignore_default;
   bool inference_mode = false;
   bool expose_state = false;
+  // A JSON file of changes to nodes: see docs/patch.md.
+  std::string patch;
 };
 
 struct Dimension {

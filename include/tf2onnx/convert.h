@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "tf2onnx/common.h"
+#include "tf2onnx/verify.h"
 
 namespace tf2onnx {
 
@@ -37,6 +38,12 @@ struct ConvertOptions {
   // Stores the weights and computes in float16. Inputs and outputs keep their types.
   bool fp16 = false;
   ProgressHandler on_progress;
+  // Does everything but leave the model and the frozen graph.
+  bool dry_run = false;
+  // Where to write the JSON record of the run, if anywhere.
+  std::string report;
+  // Then compares the model with its source. It is kept whatever the result.
+  std::optional<ComparisonOptions> verify;
 };
 
 struct Conversion {
@@ -49,9 +56,12 @@ struct Conversion {
   int64_t byte_count = 0;
   // The file with the weights; empty where the model holds them.
   std::string data_path;
+  // False for a dry run.
+  bool is_written = true;
+  std::optional<Verification> verification;
 };
 
-// On failure nothing is written, and an earlier file stays as it was.
+// If converting fails, nothing but the report is written, and an earlier file stays as it was.
 absl::StatusOr<Conversion> Convert(const ConvertOptions& options);
 
 }  // namespace tf2onnx

@@ -2,47 +2,22 @@
 
 #include <algorithm>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "api/boundary.h"
 #include "api/diagnosis.h"
 #include "api/frozen_graph.h"
 #include "api/open_model.h"
+#include "api/value_origins.h"
+#include "api/verification.h"
 #include "base/file_system.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "emitter/writer.h"
 #include "onnx_ops/schema_loading.h"
 
 namespace tf2onnx {
 namespace {
-
-Interface InterfaceOf(const ConvertOptions& options, SourceModel& model, const Log& log) {
-  NormalizeRequest request = RequestOf(options.source);
-  request.interface.inputs_as_nchw = options.inputs_as_nchw;
-  request.interface.outputs_as_nchw = options.outputs_as_nchw;
-  request.interface.rename_inputs = options.rename_inputs;
-  request.interface.rename_outputs = options.rename_outputs;
-
-  Interface interface = Normalize(model, request, log);
-  RequireOutputs(model, interface);
-  return interface;
-}
-
-Translation TranslateAtFittingOpset(const std::string& path, const Interface& interface,
-                                    std::optional<int> opset, const TranslationSettings& settings,
-                                    const Log& log) {
-  Translation first = Translate(interface, opset.value_or(kDefaultOpset), settings);
-  if (first.ok()) return first;
-  if (first.obstacles.empty())
-    throw DiagnoseProblems(path + " can't be converted.", interface, first.lowered.problems);
-  std::optional<Translation> other =
-      TranslateAtLowest(interface, opset ? kLowestOpset : kDefaultOpset + 1, settings);
-  if (opset || !other) {
-    throw DiagnoseObstacles(path, first, other ? std::optional(other->opset) : std::nullopt);
-  }
-  log.Notice("using opset ", other->opset, " instead of ", kDefaultOpset, ": ",
-             first.obstacles[0].source_node, " ", first.obstacles[0].reason);
-  return std::move(*other);
-}
 
 void WarnAboutInterface(const Interface& interface, const Graph& graph, const Log& log) {
   const Values inputs = graph.inputs();
@@ -71,22 +46,18 @@ void WarnAboutIdleCustomOps(const CustomOps& custom, const Interface& interface,
   }
 }
 
-void DumpStages(const Translation& translation, const std::string& folder) {
+void DumpStages(const Translation& translation, const std::string& folder, FileUses& files) {
   MakeFolder(folder);
   int number = 0;
   for (const auto& [stage, text] : translation.stages) {
-    AtomicFile file(
-        JoinPath(folder, absl::StrCat(absl::Dec(number++, absl::kZeroPad2), "-", stage, ".ir")));
+    const std::string path =
+        JoinPath(folder, absl::StrCat(absl::Dec(number++, absl::kZeroPad2), "-", stage, ".ir"));
+    files.Writes("--dump-ir", path);
+    files.FailOnClash();
+    AtomicFile file(path);
     file.Write(text);
     file.Commit();
   }
-}
-
-// Neither file need exist yet.
-bool IsSameDestination(const std::string& a, const std::string& b) {
-  const auto folder = [](const std::string& path) { return JoinPath(ParentPath(path), "."); };
-  return a == b || IsSameFile(a, b) ||
-         (BaseName(a) == BaseName(b) && IsSameFile(folder(a), folder(b)));
 }
 
 WeightStorage StorageOf(const ConvertOptions& options, const std::string& path, const Log& log) {
@@ -98,74 +69,151 @@ WeightStorage StorageOf(const ConvertOptions& options, const std::string& path, 
                                                       : WeightStorage::kInside;
 }
 
-Conversion TranslateAndWrite(const ConvertOptions& options, const TranslationSettings& settings,
-                             const SourceModel& model, const Interface& interface, const Log& log) {
-  Conversion conversion;
-  conversion.path = OutputPath(options.output, model, ".onnx");
-  const std::string& frozen_path = options.output_frozen_graph;
-  if (!frozen_path.empty() && IsSameDestination(frozen_path, conversion.path))
-    FailUsage("--output and --output_frozen_graph are the same file");
+class Converter {
+ public:
+  Converter(const ConvertOptions& options, Invocation& run)
+      : options_(options),
+        settings_{CustomOps::Parse(options.custom_ops, options.extra_opsets), options.optimize,
+                  !options.dump_ir.empty(), options.fp16},
+        run_(run),
+        log_(run.log) {}
 
-  log.Progress("converting");
-  const Translation translation =
-      TranslateAtFittingOpset(model.path, interface, options.opset, settings, log);
-  if (settings.keep_stages) DumpStages(translation, options.dump_ir);
-  WarnAboutIdleCustomOps(settings.custom_ops, interface, log);
-  for (const auto& [level, text] : translation.messages) log.Write(level, text);
-  Graph& graph = *translation.lowered.graph;
-  WarnAboutInterface(interface, graph, log);
+  Conversion Run() {
+    Conversion conversion = ReadAndWrite();
+    if (!options_.verify) return conversion;
+    try {
+      conversion.verification = VerifyOrThrow(
+          {options_.source, written_path_, options_.inputs_as_nchw, options_.outputs_as_nchw,
+           options_.rename_inputs, options_.rename_outputs, *options_.verify},
+          /*is_fresh=*/true, run_);
+    } catch (const Error& error) {
+      if (options_.dry_run) throw;
+      Fail(error.kind(), conversion.path, " is written, but can't be verified.\n", error.what());
+    }
+    return conversion;
+  }
 
-  // Both files are written before either appears.
-  std::optional<AtomicFile> frozen_file;
-  if (!frozen_path.empty())
-    WriteFrozenGraph(model, interface, frozen_file.emplace(OutputPath(frozen_path, model, "")));
-  const WrittenModel written =
-      WriteModel(graph,
-                 {conversion.path, translation.opset, settings.custom_ops.version_by_domain,
-                  StorageOf(options, conversion.path, log)},
-                 log);
-  if (!written.data_path.empty())
-    log.Notice("the weights are in ", written.data_path, "; keep it beside the model");
-  if (frozen_file) {
-    frozen_file->Commit();
-    log.Notice("wrote the frozen graph ", frozen_path);
+ private:
+  Conversion ReadAndWrite() {
+    log_.Progress("reading");
+    const std::future<void> schemas = StartLoadingSchemas();
+    SourceModel model = OpenModel(options_.source, log_);
+    ChooseOutput(model);
+    const Interface interface = [&] {
+      // Vocabularies become known on the way, and the report on a failure must spare them too.
+      const absl::Cleanup note_files = [&] { run_.files.ReadsModel(model.files); };
+      return PatchAndNormalize(model, options_.source.patch, RequestWithPortsOf(options_), log_);
+    }();
+    run_.files.FailOnClash();
+    try {
+      log_.Progress("converting");
+      return Write(model, interface, TranslateAtFittingOpset(model.path, interface));
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kInternal)
+        RequireConsistentShapes(model.path, interface, settings_);
+      throw;
+    }
   }
-  for (const Declaration& declaration : Declarations(graph)) {
-    const bool is_input = conversion.inputs.size() < interface.inputs.size();
-    (is_input ? conversion.inputs : conversion.outputs).push_back(ToTensorInfo(declaration));
-  }
-  conversion.opset = translation.opset;
-  conversion.node_count = written.node_count;
-  conversion.byte_count = written.byte_count;
-  conversion.data_path = written.data_path;
-  return conversion;
-}
 
-Conversion ConvertOrThrow(const ConvertOptions& options) {
-  if (options.opset && (*options.opset < kLowestOpset || *options.opset > kNewestOpset)) {
-    FailUsage("--opset must be from ", kLowestOpset, " to ", kNewestOpset, ", not ",
-              *options.opset);
+  void ChooseOutput(const SourceModel& model) {
+    path_ = options_.output.empty() ? model.name + ".onnx" : options_.output;
+    if (options_.output.empty()) run_.files.Writes("--output", path_);
+    run_.report.source = model.path;
+    run_.report.onnx = path_;
+    if (!options_.dry_run) {
+      written_path_ = path_;
+    } else if (options_.verify) {
+      written_path_ = scratch_.emplace().PathOf(BaseName(path_));
+    }
+    if (options_.verify && IsPipeOrDevice(written_path_))
+      FailUsage("--verify reads the model again, so --output must be a file; or add --dry-run");
   }
-  const TranslationSettings settings = {CustomOps::Parse(options.custom_ops, options.extra_opsets),
-                                        options.optimize, !options.dump_ir.empty(), options.fp16};
-  const Log log = ToLog(options.on_message, options.on_progress);
-  log.Progress("reading");
-  const std::future<void> schemas = StartLoadingSchemas();
-  SourceModel model = OpenModel(options.source, log);
-  const Interface interface = InterfaceOf(options, model, log);
-  try {
-    return TranslateAndWrite(options, settings, model, interface, log);
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::kInternal)
-      RequireConsistentShapes(model.path, interface, settings);
-    throw;
+
+  Translation TranslateAtFittingOpset(const std::string& path, const Interface& interface) const {
+    const std::optional<int>& opset = options_.opset;
+    Translation first = Translate(interface, opset.value_or(kDefaultOpset), settings_);
+    if (first.ok()) return first;
+    DescribeFailure(interface, first, run_.report);
+    if (first.obstacles.empty())
+      throw DiagnoseProblems(path + " can't be converted.", interface, first.lowered.problems);
+    std::optional<Translation> other =
+        TranslateAtLowest(interface, opset ? kLowestOpset : kDefaultOpset + 1, settings_);
+    if (opset || !other) {
+      throw DiagnoseObstacles(path, first, other ? std::optional(other->opset) : std::nullopt);
+    }
+    log_.Notice("using opset ", other->opset, " instead of ", kDefaultOpset, ": ",
+                first.obstacles[0].source_node, " ", first.obstacles[0].reason);
+    return std::move(*other);
   }
-}
+
+  Conversion Write(const SourceModel& model, const Interface& interface,
+                   const Translation& translation) const {
+    if (settings_.keep_stages) DumpStages(translation, options_.dump_ir, run_.files);
+    WarnAboutIdleCustomOps(settings_.custom_ops, interface, log_);
+    for (const auto& [level, text] : translation.messages) log_.Write(level, text);
+    Graph& graph = *translation.lowered.graph;
+    WarnAboutInterface(interface, graph, log_);
+    Conversion conversion = {.opset = translation.opset, .path = path_};
+    conversion.is_written = !options_.dry_run;
+    for (const Declaration& declaration : Declarations(graph)) {
+      const bool is_input = conversion.inputs.size() < interface.inputs.size();
+      (is_input ? conversion.inputs : conversion.outputs).push_back(ToTensorInfo(declaration));
+    }
+    DescribeSuccess(conversion, run_.report);
+
+    // Both files are written before either appears.
+    std::optional<AtomicFile> frozen_file;
+    const std::string& frozen_path = options_.output_frozen_graph;
+    if (!frozen_path.empty()) {
+      WriteFrozenGraph(model, interface,
+                       frozen_file.emplace(options_.dry_run ? kNullDevice : frozen_path));
+    }
+    const WrittenModel written =
+        WriteModel(graph,
+                   {written_path_, translation.opset, settings_.custom_ops.version_by_domain,
+                    StorageOf(options_, path_, log_)},
+                   log_);
+    conversion.node_count = written.node_count;
+    conversion.byte_count = written.byte_count;
+    if (!options_.report.empty()) run_.report.values = ValueOrigins(graph, interface);
+    if (options_.dry_run) return conversion;
+    conversion.data_path = written.data_path;
+    if (!written.data_path.empty())
+      log_.Notice("the weights are in ", written.data_path, "; keep it beside the model");
+    if (frozen_file) {
+      frozen_file->Commit();
+      log_.Notice("wrote the frozen graph ", frozen_path);
+    }
+    return conversion;
+  }
+
+  const ConvertOptions& options_;
+  TranslationSettings settings_;
+  Invocation& run_;
+  const Log& log_;
+  std::string path_;
+  // In a dry run it is empty, or a copy in `scratch_` to verify.
+  std::string written_path_;
+  std::optional<ScratchFolder> scratch_;
+};
 
 }  // namespace
 
 absl::StatusOr<Conversion> Convert(const ConvertOptions& options) {
-  return Guarded([&] { return ConvertOrThrow(options); });
+  Invocation run("convert", options.source, options.report, options.on_message,
+                 options.on_progress);
+  run.report.dry_run = options.dry_run;
+  run.files.Writes("--output", options.output);
+  run.files.Writes("--output_frozen_graph", options.output_frozen_graph);
+  if (options.verify) DeclareFiles(*options.verify, run.files);
+  return run.Run([&] {
+    if (options.opset && (*options.opset < kLowestOpset || *options.opset > kNewestOpset)) {
+      FailUsage("--opset must be from ", kLowestOpset, " to ", kNewestOpset, ", not ",
+                *options.opset);
+    }
+    if (options.verify) CheckOptions(*options.verify);
+    return Converter(options, run).Run();
+  });
 }
 
 }  // namespace tf2onnx

@@ -130,6 +130,15 @@ std::vector<UnsupportedOp> UnsupportedOps(const std::vector<Problem>& problems) 
   return TallyOf(WithCause(problems, Cause::kUnsupported)).groups;
 }
 
+std::vector<UnsupportedOp> UnsupportedOps(const std::vector<Obstacle>& obstacles,
+                                          const Interface& interface) {
+  absl::flat_hash_map<std::string_view, std::string> op_by_node;
+  for (const Node* node : interface.NeededNodes()) op_by_node[node->name] = node->op;
+  Tally tally;
+  for (const auto& [node, reason] : obstacles) tally.Add(op_by_node[node], reason, node);
+  return tally.groups;
+}
+
 std::vector<Cut> CutsAround(const Interface& interface, const std::vector<Problem>& problems) {
   NodeSet avoided;
   for (const Problem& problem : WithCause(problems, Cause::kUnsupported))

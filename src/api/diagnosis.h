@@ -12,6 +12,9 @@ namespace tf2onnx {
 
 // Grouped by op and reason, in the order of the graph.
 std::vector<UnsupportedOp> UnsupportedOps(const std::vector<Problem>& problems);
+// Those that this opset can't express.
+std::vector<UnsupportedOp> UnsupportedOps(const std::vector<Obstacle>& obstacles,
+                                          const Interface& interface);
 
 // The cuts that leave the unsupported nodes out, the best first.
 std::vector<Cut> CutsAround(const Interface& interface, const std::vector<Problem>& problems);

@@ -2,6 +2,7 @@
 
 #include "api/boundary.h"
 #include "api/diagnosis.h"
+#include "api/file_uses.h"
 #include "api/frozen_graph.h"
 #include "api/open_model.h"
 #include "emitter/graphdef_writer.h"
@@ -31,9 +32,13 @@ FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
   log.Progress("reading");
   SourceModel model = OpenModel(options.source, log);
 
-  const Interface interface = Normalize(model, RequestOf(options.source), log);
-  RequireOutputs(model, interface);
-  const std::string path = OutputPath(options.output, model, ".frozen.pb");
+  const Interface interface =
+      PatchAndNormalize(model, options.source.patch, RequestOf(options.source), log);
+  const std::string path = options.output.empty() ? model.name + ".frozen.pb" : options.output;
+  FileUses files(options.source);
+  files.ReadsModel(model.files);
+  files.Writes("--output", path);
+  files.FailOnClash();
   log.Progress("writing");
   AtomicFile file(path);
   FrozenGraph frozen = WriteFrozenGraph(model, interface, file);

@@ -4,6 +4,7 @@
 #include "api/boundary.h"
 #include "api/diagnosis.h"
 #include "api/open_model.h"
+#include "api/patch.h"
 #include "base/text.h"
 #include "handlers/input_types.h"
 #include "ir/printer.h"
@@ -65,11 +66,6 @@ std::vector<Node*> MatchingNodes(Graph& graph, const std::optional<std::string>&
   return matches;
 }
 
-std::string FormatName(ModelFormat format) {
-  if (format == ModelFormat::kGraphDef) return "GraphDef";
-  return format == ModelFormat::kCheckpoint ? "checkpoint" : "SavedModel";
-}
-
 std::vector<TensorInfo> Describe(const std::vector<Signature::Entry>& entries) {
   std::vector<TensorInfo> tensors;
   tensors.reserve(entries.size());
@@ -117,6 +113,7 @@ std::string CommandFor(const Source& source, const SourceModel& model, const std
   for (const std::string& constant : source.constants) add("--constant", constant);
   add("--use_default", absl::StrJoin(source.use_default, ","));
   add("--ignore_default", absl::StrJoin(source.ignore_default, ","));
+  add("--patch", source.patch);
   return absl::StrCat(command, source.use_graph_names ? " --use-graph-names" : "",
                       source.inference_mode ? " --inference-mode" : "",
                       source.expose_state ? " --expose-state" : "");
@@ -146,6 +143,7 @@ Inspection InspectOrThrow(const InspectOptions& options) {
   });
   SourceModel model =
       OpenModel(options.source, silent, [&](const Graph& graph) { Count(graph, inspection); });
+  ApplyPatch(options.source.patch, *model.graph, log);
   inspection.path = model.path;
   inspection.format = FormatName(model.format);
   const std::vector<Node*> matches = MatchingNodes(*model.graph, options.node_pattern);
@@ -186,6 +184,7 @@ Inspection InspectOrThrow(const InspectOptions& options) {
         inspection.nodes[i].outputs.push_back(Describe(output->name, output, types));
     }
   }
+  InputWatch::RequireNoChange();
   return inspection;
 }
 

@@ -1,5 +1,6 @@
 #include "api/open_model.h"
 
+#include "api/patch.h"
 #include "base/file_system.h"
 #include "base/text.h"
 #include "loader/checkpoint_files.h"
@@ -63,6 +64,20 @@ NormalizeRequest RequestOf(const Source& source) {
   return request;
 }
 
+Interface PatchAndNormalize(SourceModel& model, const std::string& patch,
+                            const NormalizeRequest& request, const Log& log) {
+  const std::vector<std::string> patched = ApplyPatch(patch, *model.graph, log);
+  Interface interface = Normalize(model, request, log);
+  RequireOutputs(model, interface);
+  WarnAboutIdlePatches(patched, interface, log);
+  return interface;
+}
+
+std::string FormatName(ModelFormat format) {
+  if (format == ModelFormat::kGraphDef) return "GraphDef";
+  return format == ModelFormat::kCheckpoint ? "checkpoint" : "SavedModel";
+}
+
 void RequireOutputs(const SourceModel& model, const Interface& interface) {
   if (!interface.outputs.empty()) return;
   if (model.format == ModelFormat::kSavedModel && model.signatures.empty()) {
@@ -75,16 +90,6 @@ void RequireOutputs(const SourceModel& model, const Interface& interface) {
   FailUsage("found no likely outputs in ", model.path,
             interface.inputs.empty() ? "" : " that depend on --inputs",
             "; name them with --outputs ('inspect --nodes \"*\"' lists the nodes)");
-}
-
-std::string OutputPath(const std::string& given, const SourceModel& model,
-                       std::string_view extension) {
-  std::string path = given.empty() ? absl::StrCat(model.name, extension) : given;
-  for (const std::string& file : model.files) {
-    if (IsSameFile(path, file))
-      FailUsage(path, " belongs to the model itself; choose another output path");
-  }
-  return path;
 }
 
 }  // namespace tf2onnx

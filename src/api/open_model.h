@@ -18,11 +18,24 @@ SourceModel OpenModel(const Source& source, const Log& log, const GraphObserver&
 
 NormalizeRequest RequestOf(const Source& source);
 
+// With the flags that change the ONNX model's names and layouts.
+template <typename Options>
+NormalizeRequest RequestWithPortsOf(const Options& options) {
+  NormalizeRequest request = RequestOf(options.source);
+  request.interface.inputs_as_nchw = options.inputs_as_nchw;
+  request.interface.outputs_as_nchw = options.outputs_as_nchw;
+  request.interface.rename_inputs = options.rename_inputs;
+  request.interface.rename_outputs = options.rename_outputs;
+  return request;
+}
+
+// Applies `patch`, a file, and normalizes. Fails where there are no outputs.
+Interface PatchAndNormalize(SourceModel& model, const std::string& patch,
+                            const NormalizeRequest& request, const Log& log);
+
+std::string FormatName(ModelFormat format);
+
 // Fails, saying why, if there are no outputs to convert.
 void RequireOutputs(const SourceModel& model, const Interface& interface);
-
-// `given`, or else the model's name with `extension`. Fails if that is a file of the model.
-std::string OutputPath(const std::string& given, const SourceModel& model,
-                       std::string_view extension);
 
 }  // namespace tf2onnx

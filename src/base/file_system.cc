@@ -26,6 +26,11 @@ bool IsFolder(const std::string& path) {
   return fs::is_directory(path, ignored);
 }
 
+bool IsPipeOrDevice(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored);
+}
+
 bool IsSameFile(const std::string& a, const std::string& b) {
   std::error_code ignored;
   return fs::equivalent(a, b, ignored);

@@ -7,8 +7,11 @@
 // No question about a path throws: what can't be examined is not there.
 namespace tf2onnx {
 
+inline constexpr const char* kNullDevice = "/dev/null";
+
 bool PathExists(const std::string& path);
 bool IsFolder(const std::string& path);
+bool IsPipeOrDevice(const std::string& path);
 bool IsSameFile(const std::string& a, const std::string& b);
 // With symbolic links and ".." followed.
 bool IsInside(const std::string& folder, const std::string& path);

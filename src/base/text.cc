@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -102,6 +103,9 @@ std::string ShellQuoted(std::string_view word) {
     return absl::ascii_isalnum(c) || absl::StrContains("_-+=.,:/@%", c);
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  // These can't be shown as they are. 0xc2 starts the control characters beyond ASCII.
+  const auto is_hidden = [](char c) { return absl::ascii_iscntrl(c) || c == '\xc2'; };
+  if (std::ranges::any_of(word, is_hidden)) return absl::StrCat("$'", absl::CEscape(word), "'");
   return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
 }
 

@@ -60,6 +60,45 @@ void AddSourceFlags(CLI::App& command, Source& source) {
                    "Make batch norm use its moving statistics, and remove dropout");
   command.add_flag("--expose-state", source.expose_state,
                    "Turn variables that a run changes into extra inputs and outputs");
+  command
+      .add_option("--patch", source.patch,
+                  "A JSON file that overrides attributes and constant inputs of nodes")
+      ->type_name("FILE");
+}
+
+template <typename Options>
+void AddPortFlags(CLI::App& command, Options& options) {
+  AddList(command, "--inputs-as-nchw", options.inputs_as_nchw,
+          "Channels-last inputs that the ONNX model takes channels-first");
+  AddList(command, "--outputs-as-nchw", options.outputs_as_nchw,
+          "Channels-last outputs that the ONNX model gives channels-first");
+  AddList(command, "--rename-inputs", options.rename_inputs, "A new name for each input");
+  AddList(command, "--rename-outputs", options.rename_outputs, "A new name for each output");
+}
+
+void AddReportFlag(CLI::App& command, std::string& path) {
+  command.add_option("--report", path, "Write a JSON record of the run, on failure too")
+      ->type_name("FILE");
+}
+
+std::vector<CLI::Option*> AddComparisonFlags(CLI::App& command, ComparisonOptions& options) {
+  const auto add = [&](const char* name, auto& value, const char* type, const char* help) {
+    return command.add_option(name, value, help)->type_name(type);
+  };
+  return {
+      add("--python", options.python, "PROGRAM",
+          "A Python with tensorflow and onnxruntime. Default: $TF2ONNX_CPP_PYTHON, or python3"),
+      add("--data", options.data, "FILE",
+          "An .npz file of inputs; with expected outputs too, TensorFlow is not needed"),
+      add("--save-data", options.save_data, "FILE",
+          "Write the inputs and expected outputs as such a file"),
+      add("--rtol", options.rtol, "X", "The error allowed as a part of each value. Default: 1e-4"),
+      add("--atol", options.atol, "X",
+          "The error allowed beyond that. Default: 1e-4 of the largest value"),
+      command.add_flag("--layers", options.layers,
+                       "Compare every layer, and name the first that diverges"),
+      add("--html", options.html, "FILE", "Write the results as a page"),
+  };
 }
 
 void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
@@ -87,12 +126,20 @@ void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
   command.add_flag("!--no-optimize", options.optimize, "Run no optimization pass");
   command.add_option("--dump-ir", options.dump_ir, "Write the IR after each step into this folder")
       ->type_name("DIR");
-  AddList(command, "--inputs-as-nchw", options.inputs_as_nchw,
-          "Channels-last inputs that the ONNX model takes channels-first");
-  AddList(command, "--outputs-as-nchw", options.outputs_as_nchw,
-          "Channels-last outputs that the ONNX model gives channels-first");
-  AddList(command, "--rename-inputs", options.rename_inputs, "A new name for each input");
-  AddList(command, "--rename-outputs", options.rename_outputs, "A new name for each output");
+  AddPortFlags(command, options);
+  command.add_flag("--dry-run", options.dry_run, "Do everything but write the model");
+  AddReportFlag(command, options.report);
+  CLI::Option* verify = command.add_flag("--verify", "Then compare the model with TensorFlow");
+  for (CLI::Option* flag : AddComparisonFlags(command, options.verify.emplace()))
+    flag->needs(verify);
+}
+
+void AddVerifyFlags(CLI::App& command, VerifyOptions& options) {
+  AddSourceFlags(command, options.source);
+  command.add_option("--onnx", options.onnx, "The converted model")->type_name("FILE");
+  AddPortFlags(command, options);
+  AddReportFlag(command, options.report);
+  AddComparisonFlags(command, options.comparison);
 }
 
 void AddInspectFlags(CLI::App& command, InspectCommand& inspect) {
@@ -128,6 +175,12 @@ CommandLine ParseCommandLine(int argc, const char* const* argv) {
   AddConvertFlags(convert, convert_options);
   AddVerbosityFlags(convert, line.verbosity);
 
+  VerifyOptions verify_options;
+  CLI::App& verify =
+      *app.add_subcommand("verify", "Compare a converted model with its source in TensorFlow");
+  AddVerifyFlags(verify, verify_options);
+  AddVerbosityFlags(verify, line.verbosity);
+
   FreezeOptions freeze_options;
   CLI::App& freeze =
       *app.add_subcommand("freeze", "Write a frozen GraphDef, with the weights inside");
@@ -150,13 +203,18 @@ CommandLine ParseCommandLine(int argc, const char* const* argv) {
 
   const auto wrong_usage = [&](std::string_view what) {
     const auto chosen = app.get_subcommands();
-    return WrongUsage{absl::StrCat(what, "\nSee 'tf2onnx-cpp ",
-                                   chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help'.")};
+    const std::string name = chosen.empty() ? "" : chosen[0]->get_name();
+    const CLI::Option* report = name.empty() ? nullptr : chosen[0]->get_option_no_throw("--report");
+    return WrongUsage{
+        absl::StrCat(what, "\nSee 'tf2onnx-cpp ", name, name.empty() ? "" : " ", "--help'."), name,
+        report != nullptr && report->count() == 1 ? report->results()[0] : ""};
   };
   try {
     app.parse(argc, argv);
     line.command = wrong_usage("name a command, such as convert or inspect");
+    if (convert.count("--verify") == 0) convert_options.verify.reset();
     if (convert.parsed()) line.command = convert_options;
+    if (verify.parsed()) line.command = verify_options;
     if (freeze.parsed()) line.command = freeze_options;
     if (inspect.parsed()) line.command = inspect_command;
     if (ops.parsed()) line.command = ops_command;

@@ -7,6 +7,7 @@
 #include "tf2onnx/convert.h"
 #include "tf2onnx/freeze.h"
 #include "tf2onnx/inspect.h"
+#include "tf2onnx/verify.h"
 
 namespace tf2onnx {
 
@@ -26,10 +27,14 @@ struct PrintCommand {
 
 struct WrongUsage {
   std::string message;
+  // For --report, if the flags could be read that far.
+  std::string command;
+  std::string report;
 };
 
 struct CommandLine {
-  std::variant<WrongUsage, PrintCommand, ConvertOptions, FreezeOptions, InspectCommand, OpsCommand>
+  std::variant<WrongUsage, PrintCommand, ConvertOptions, FreezeOptions, InspectCommand, OpsCommand,
+               VerifyOptions>
       command;
   Console::Verbosity verbosity = Console::Verbosity::kNormal;
 };

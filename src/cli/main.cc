@@ -4,8 +4,9 @@
 #include "absl/log/globals.h"
 #include "cli/console.h"
 #include "cli/flags.h"
-#include "cli/json.h"
 #include "cli/summaries.h"
+#include "cli/verdicts.h"
+#include "tf2onnx/json.h"
 
 namespace tf2onnx {
 namespace {
@@ -20,6 +21,7 @@ struct Runner {
 
   ExitCode operator()(const WrongUsage& usage) const {
     console.Error(usage.message);
+    ReportWrongUsage(usage.report, usage.command, usage.message);
     return ExitCode::kWrongUsage;
   }
 
@@ -29,19 +31,36 @@ struct Runner {
     return ExitCode::kCannotWrite;
   }
 
+  MessageHandler Reporter() const {
+    return [this](Severity severity, const std::string& text) { console.Report(severity, text); };
+  }
+
+  ExitCode Conclude(const Verification& verification) const {
+    const ExitCode printed = (*this)(PrintCommand{Summarize(verification)});
+    return verification.passed ? printed : ExitCode::kResultsDiffer;
+  }
+  ExitCode Conclude(const Conversion& conversion) const {
+    return conversion.verification ? Conclude(*conversion.verification) : ExitCode::kDone;
+  }
+  static ExitCode Conclude(const FrozenGraph& /*frozen*/) { return ExitCode::kDone; }
+
   template <typename Options, typename Writer>
   ExitCode Write(Options options, const Writer& write) const {
-    options.on_message = [this](Severity severity, const std::string& text) {
-      console.Report(severity, text);
-    };
+    options.on_message = Reporter();
     options.on_progress = [this](const Progress& progress) { console.Show(progress); };
     const auto result = write(options);
     if (!result.ok()) return Failed(result.status());
     console.Say(Summarize(*result));
-    return ExitCode::kDone;
+    return Conclude(*result);
   }
   ExitCode operator()(const ConvertOptions& options) const { return Write(options, Convert); }
   ExitCode operator()(const FreezeOptions& options) const { return Write(options, Freeze); }
+
+  ExitCode operator()(VerifyOptions options) const {
+    options.on_message = Reporter();
+    const absl::StatusOr<Verification> verification = Verify(options);
+    return verification.ok() ? Conclude(*verification) : Failed(verification.status());
+  }
 
   ExitCode operator()(const InspectCommand& command) const {
     const absl::StatusOr<Inspection> inspection = Inspect(command.options);
@@ -70,6 +89,6 @@ int main(int argc, char** argv) try {
   const tf2onnx::Console console(line.verbosity);
   return static_cast<int>(std::visit(tf2onnx::Runner{console}, line.command));
 } catch (const std::exception& error) {
-  std::cerr << "error: " << error.what() << '\n';
+  std::cerr << "error: " << tf2onnx::Printable(error.what()) << '\n';
   return static_cast<int>(tf2onnx::ExitCode::kInternalError);
 }

@@ -8,10 +8,6 @@
 namespace tf2onnx {
 namespace {
 
-std::string Row(std::string_view label, std::string_view text) {
-  return absl::StrFormat("%-10s%s\n", label, text);
-}
-
 std::string TensorRows(std::string_view label, const std::vector<TensorInfo>& tensors) {
   std::string text;
   for (const TensorInfo& tensor : tensors)
@@ -43,11 +39,12 @@ std::string Histogram(const Inspection& inspection) {
 }
 
 template <typename Written>
-std::string SummarizeWritten(const Written& written, const std::string& kind) {
+std::string SummarizeWritten(const Written& written, const std::string& kind,
+                             const char* label = "wrote") {
   std::string text = TensorRows("input", written.inputs) + TensorRows("output", written.outputs);
-  text += Row("wrote",
-              absl::StrFormat("%s (%s, %d node%s, %s)", written.path, kind, written.node_count,
-                              written.node_count == 1 ? "" : "s", ByteText(written.byte_count)));
+  text +=
+      Row(label, absl::StrFormat("%s (%s, %d node%s, %s)", written.path, kind, written.node_count,
+                                 written.node_count == 1 ? "" : "s", ByteText(written.byte_count)));
   text.pop_back();
   return text;
 }
@@ -82,8 +79,13 @@ std::string ContentRows(const Inspection& inspection) {
 
 }  // namespace
 
+std::string Row(std::string_view label, std::string_view text) {
+  return absl::StrFormat("%-10s%s\n", label, text);
+}
+
 std::string Summarize(const Conversion& conversion) {
-  return SummarizeWritten(conversion, absl::StrCat("opset ", conversion.opset));
+  return SummarizeWritten(conversion, absl::StrCat("opset ", conversion.opset),
+                          conversion.is_written ? "wrote" : "dry run");
 }
 
 std::string Summarize(const FrozenGraph& frozen) { return SummarizeWritten(frozen, "GraphDef"); }

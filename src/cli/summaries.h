@@ -10,6 +10,9 @@
 // Results as people read them.
 namespace tf2onnx {
 
+// A line of text behind a label of fixed width.
+std::string Row(std::string_view label, std::string_view text);
+
 std::string Summarize(const Conversion& conversion);
 std::string Summarize(const FrozenGraph& frozen);
 std::string Summarize(const Inspection& inspection);

@@ -49,7 +49,7 @@ WrittenModel WriteModel(Graph& graph, const WriteRequest& request, const Log& lo
   WrittenModel written = {skeleton.model.graph().node_size()};
 
   log.Progress("writing");
-  AtomicFile file(request.path);
+  AtomicFile file(request.path.empty() ? kNullDevice : request.path);
   std::optional<DataFile> data;
   if (request.storage == WeightStorage::kZip) {
     WriteZipArchive(skeleton, file, log);
@@ -57,7 +57,7 @@ WrittenModel WriteModel(Graph& graph, const WriteRequest& request, const Log& lo
     ModelBytes bytes(skeleton);
     const bool apart =
         request.storage == WeightStorage::kDataFile || bytes.size() > kLargestMessage;
-    if (apart && !skeleton.weights.empty()) {
+    if (apart && !skeleton.weights.empty() && !request.path.empty()) {
       data.emplace(file.target(), skeleton, log);
       bytes = ModelBytes(skeleton);
       written.data_path = JoinPath(ParentPath(request.path), BaseName(data->path()));

@@ -16,6 +16,7 @@ enum class WeightStorage {
 };
 
 struct WriteRequest {
+  // Empty: every weight is read, and nothing is written.
   std::string path;
   int opset = 0;
   // The versions of domains other than ONNX's own.

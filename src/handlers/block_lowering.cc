@@ -9,6 +9,7 @@
 #include "ir/match.h"
 #include "normalize/flow_ops.h"
 #include "onnx_ops/control_flow.h"
+#include "onnx_ops/source_names.h"
 
 namespace tf2onnx {
 namespace {
@@ -36,7 +37,7 @@ bool ReadsIndex(const Node& merge) { return !merge.output(1)->uses().empty(); }
 }  // namespace
 
 void BlockLowering::Bind(const Value* source, Value* value, bool is_doubtful) {
-  if (value->name.empty()) value->name = source->name;
+  InheritName(*value, source->name);
   bindings_[source] = {value, is_doubtful};
   types_[source] = SourceType(*source, value->type);
 }

@@ -1,6 +1,7 @@
 #include "onnx_ops/rewrite.h"
 
 #include "ir/traversal.h"
+#include "onnx_ops/source_names.h"
 
 namespace tf2onnx {
 namespace {
@@ -28,7 +29,7 @@ void Replace(Builder& builder, Value* old_value, Value* new_value) {
                  ToString(old_value->type), " into ", ToString(new_value->type));
   }
   if (new_value->constant() == nullptr) builder.Refine(new_value, old_value->type.shape);
-  if (new_value->name.empty()) new_value->name = old_value->name;
+  InheritName(*new_value, old_value->name);
   old_value->ReplaceUsesWith(new_value);
 }
 

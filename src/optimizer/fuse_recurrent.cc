@@ -5,6 +5,7 @@
 #include "ir/traversal.h"
 #include "onnx_ops/rewrite.h"
 #include "onnx_ops/slice_bounds.h"
+#include "onnx_ops/source_names.h"
 #include "onnx_ops/symbolic_elements.h"
 #include "optimizer/passes.h"
 #include "optimizer/recurrent_cells.h"
@@ -74,7 +75,7 @@ class LoopFuser {
         throw NotExact{"it broadcasts over the batch"};
     }
     for (const auto& [old_value, new_value] : replacements_) {
-      if (new_value->name.empty()) new_value->name = old_value->name;
+      InheritName(*new_value, old_value->name);
       old_value->ReplaceUsesWith(b_.Refine(new_value, old_value->type.shape));
     }
   }

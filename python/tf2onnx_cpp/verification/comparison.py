@@ -59,6 +59,8 @@ class Difference:
     note: str = ""
     # NaN or infinity on one side only, which the errors don't show.
     has_stray_nan: bool = False
+    # The sum over all elements.
+    total_error: float = 0.0
 
 
 def scale_of(expected: Array) -> float:
@@ -114,7 +116,8 @@ def compare(got: Array, expected: Array, tolerance: Tolerance) -> Difference:
     largest = float(errors.max(initial=0))
     relative = float(np.nan_to_num(largest / scale)) if scale else float(largest > 0)
     verdict = MISMATCH if wrong.any() else MATCH
-    return Difference(verdict, largest, relative, cosine_of(a[finite], b[finite]), note, strays > 0)
+    cosine, total = cosine_of(a[finite], b[finite]), float(np.nan_to_num(errors.sum()))
+    return Difference(verdict, largest, relative, cosine, note, strays > 0, total)
 
 
 def worst_of(differences: Iterable[Difference]) -> Difference:

@@ -88,7 +88,7 @@ def check_shape(array: Array, value: Value, where: str) -> None:
 
 def unknown_name(where: str, name: str, plan: Plan) -> Failure:
     inputs, outputs = ([value.name for value in group] for group in (plan.inputs, plan.outputs))
-    near = difflib.get_close_matches(name, inputs + outputs, 1)
+    near = difflib.get_close_matches(name if ":" in name else f"{name}:0", inputs + outputs, 1)
     return Failure(
         WRONG_USAGE,
         f"{where} is no input or output{f'; did you mean {near[0]}?' if near else '.'} "

@@ -9,6 +9,7 @@ import sys
 WRONG_USAGE = 2
 INVALID_INPUT = 3
 UNSUPPORTED = 4
+CANNOT_WRITE = 6
 
 
 class Failure(Exception):

@@ -10,8 +10,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from .failure import UNSUPPORTED, WRONG_USAGE, Failure, missing_packages, require
+from .failure import CANNOT_WRITE, UNSUPPORTED, WRONG_USAGE, Failure, missing_packages, require
 from .plan import Plan
+
+# For one run on inputs that were made up.
+LOOP_SECONDS = 60
 
 
 def isolate(folder: Path) -> None:
@@ -58,6 +61,8 @@ def verify(plan: Plan, paths: argparse.Namespace) -> dict[str, Any]:
         from .tf_runner import TensorFlowRunner
 
         reference = TensorFlowRunner(plan, paths.graph, paths.checkpoint)
+        if samples is None:
+            reference.session.limit_loops(LOOP_SECONDS)
     findings, samples = procedure.verify(plan, reference, OnnxRunner(plan, paths.onnx), samples)
     if paths.save_data:
         data_file.write(paths.save_data, samples)
@@ -71,11 +76,15 @@ def main() -> None:
     for name in ("plan", "result", "onnx", "graph", "checkpoint", "data", "save-data", "html"):
         parser.add_argument(f"--{name}", type=Path)
     paths = parser.parse_args()
+    paths.result.touch()
     isolate(paths.plan.parent)
     try:
         result = verify(Plan.parse(json.loads(paths.plan.read_bytes())), paths)
     except Failure as failure:
         result = {"exit_code": failure.exit_code, "error": str(failure)}
+    except OSError as error:
+        message = f"can't use the temporary folder {paths.plan.parent}: {error}; set TMPDIR"
+        result = {"exit_code": CANNOT_WRITE, "error": message}
     except MemoryError:
         result = {"exit_code": UNSUPPORTED, "error": "verifying needs more memory than there is"}
     text = json.dumps(result, ensure_ascii=False, allow_nan=False)

@@ -46,7 +46,9 @@ class OnnxRunner:
         options.graph_optimization_level = (
             levels.ORT_DISABLE_ALL if more_outputs else levels.ORT_ENABLE_EXTENDED
         )
-        options.add_session_config_entry("session.model_external_initializers_file_folder_path", ".")
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", "."
+        )
         # Protobuf merges a message that comes twice, so outputs can simply be appended.
         outputs = (field(GRAPH_OUTPUT, field(VALUE_NAME, name.encode())) for name in more_outputs)
         model = self.path.read_bytes() + field(MODEL_GRAPH, b"".join(outputs))
@@ -58,7 +60,9 @@ class OnnxRunner:
     def session_with_layers(self) -> Any:
         outputs = {value.name for value in self.plan.outputs}
         try:
-            return self.open([layer.name for layer in self.plan.layers if layer.name not in outputs])
+            return self.open(
+                [layer.name for layer in self.plan.layers if layer.name not in outputs]
+            )
         except Exception as error:
             raise Rejected(gist(error)) from error
 

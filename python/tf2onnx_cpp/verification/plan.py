@@ -85,6 +85,8 @@ class Plan:
     # Whether the converter is ours, so that a value's name tells its tensor and layout for sure.
     names_are_exact: bool
     may_be_random: bool
+    # Whether the source may draw the same numbers in each run.
+    has_fixed_draws: bool
     rtol: float | None
     atol: float | None
 

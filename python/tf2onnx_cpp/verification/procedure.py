@@ -1,10 +1,8 @@
-"""Runs both sides on each sample, and decides which differences count."""
+"""Runs both sides on each sample, and finds where they part."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -17,22 +15,13 @@ from .comparison import (
     Difference,
     Tolerance,
     compare,
-    kind_of,
     why_uninformative,
-    worst_of,
 )
 from .failure import WRONG_USAGE, Failure
-from .plan import Plan, Value
-from .runner import Array, Arrays, Rejected, Runner, describe
+from .judge import Judge
+from .plan import Plan
+from .runner import Array, Rejected, Runner, describe
 from .samples import Sample
-
-Run = Callable[[Arrays], Arrays]
-
-# A result with few possible values may repeat by chance.
-REPEATS = 12
-NOISY_PAIRS = 2
-# How much further than the reference's own noise an error may go.
-NOISE_MARGIN = 4
 
 
 @dataclass
@@ -46,87 +35,6 @@ class Findings:
     # The layer where the results part; empty if there is none.
     first_divergence: str = ""
     warnings: list[str] = field(default_factory=list)
-
-
-def noisy_copies(inputs: Arrays, noise: float) -> Iterator[Arrays]:
-    """In opposite pairs, so that one of each crosses any threshold that a value lies on."""
-    generator = np.random.default_rng(0)
-    floats = {name: array for name, array in inputs.items() if kind_of(array) == "float"}
-    for _ in range(NOISY_PAIRS if floats else 0):
-        shifts = {name: noise * generator.standard_normal(a.shape) for name, a in floats.items()}
-        for sign in (1, -1):
-            yield inputs | {
-                name: np.asarray(array * (1 + sign * shifts[name]), array.dtype)
-                for name, array in floats.items()
-            }
-
-
-class Judge:
-    """Compares one group of values: the outputs, or the layers."""
-
-    def __init__(self, plan: Plan, values: list[Value], candidate: Run, reference: Run | None):
-        self.plan = plan
-        self.candidate = candidate
-        self.reference = reference
-        self.tolerances = {
-            value.name: Tolerance(PRECISIONS[value.precision], plan.rtol, plan.atol)
-            for value in values
-        }
-        self.history: dict[str, list[Difference]] = defaultdict(list)
-
-    def summary(self) -> dict[str, Difference]:
-        return {name: worst_of(self.history[name]) for name in self.tolerances if self.history[name]}
-
-    def add(self, inputs: Arrays, got: Arrays, expected: Arrays, excuses_rounding: bool) -> None:
-        found = {
-            name: compare(got[name], expected[name], tolerance)
-            for name, tolerance in self.tolerances.items()
-            if name in got and name in expected
-        }
-
-        def suspects() -> list[str]:
-            wrong = (name for name in found if found[name].verdict == MISMATCH)
-            return [name for name in wrong if kind_of(got[name]) == kind_of(expected[name])]
-
-        for _ in range(REPEATS if self.plan.may_be_random else 0):
-            again = self.candidate(inputs) if suspects() else {}
-            for name in suspects():
-                if compare(again[name], got[name], self.tolerances[name]).verdict == MISMATCH:
-                    is_fixed = again[name].shape == got[name].shape != expected[name].shape
-                    found[name] = found[name] if is_fixed else Difference(RANDOM)
-        if self.plan.rtol is None and self.plan.atol is None and suspects():
-            for name in self.within_noise(inputs, expected, {n: found[n] for n in suspects()}):
-                found[name] = replace(
-                    found[name],
-                    verdict=ROUNDING if excuses_rounding else MISMATCH,
-                    note=f"{found[name].note}; rounding the inputs moves the source as much",
-                )
-        for name, difference in found.items():
-            self.history[name].append(difference)
-
-    def within_noise(
-        self, inputs: Arrays, expected: Arrays, suspects: dict[str, Difference]
-    ) -> set[str]:
-        """Those behind a threshold or a cancellation, which magnify rounding errors."""
-        explained: set[str] = set()
-        if self.reference is None:
-            return explained
-        noise = max(self.tolerances[name].precision.noise for name in suspects)
-        for copy in noisy_copies(inputs, noise):
-            try:
-                moved = self.reference(copy)
-            except Rejected:
-                continue
-            for name in suspects.keys() & moved.keys():
-                if explains(compare(moved[name], expected[name], self.tolerances[name]), suspects[name]):
-                    explained.add(name)
-        return explained
-
-
-def explains(noise: Difference, error: Difference) -> bool:
-    if error.absolute_error is None or noise.absolute_error is None:
-        return error.absolute_error == noise.absolute_error and noise.verdict == MISMATCH
-    return not error.has_stray_nan and error.absolute_error <= NOISE_MARGIN * noise.absolute_error
 
 
 def in_likeliest_layout(got: Array, expected: Array) -> Array:
@@ -186,7 +94,9 @@ def warn_about_outputs(findings: Findings, samples: list[Sample], judge: Judge) 
         findings.warnings.append(f"the output {name} {problem}")
 
 
-def compare_layers(plan: Plan, reference: Runner, candidate: Runner, samples: list[Sample]) -> Judge:
+def compare_layers(
+    plan: Plan, reference: Runner, candidate: Runner, samples: list[Sample]
+) -> Judge:
     judge = Judge(plan, plan.layers, candidate.layers, reference.layers)
     for sample in samples:
         got, expected = candidate.layers(sample.inputs), reference.layers(sample.inputs)

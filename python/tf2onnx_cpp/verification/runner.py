@@ -19,6 +19,10 @@ class Rejected(Exception):
     """A runtime fails on these inputs."""
 
 
+class Endless(Rejected):
+    """A loop may never end on values that were made up."""
+
+
 class Runner(Protocol):
     # Such as "TensorFlow 2.19.1".
     title: str

@@ -11,7 +11,7 @@ import numpy as np
 
 from .failure import WRONG_USAGE, Failure
 from .plan import Domain, Value
-from .runner import Array, Arrays, Rejected, Runner, describe
+from .runner import Array, Arrays, Endless, Rejected, Runner, describe
 
 MOST_ELEMENTS = 1 << 25
 WORDS = ["the", "quick", "brown", "Fox", "jumps", "42", "café"]
@@ -136,6 +136,8 @@ def first_accepted(tries: Iterator[Arrays], reference: Runner) -> Sample:
     for inputs in tries:
         try:
             sample = Sample(inputs, reference.outputs(inputs))
+        except Endless as error:
+            raise Rejected(f"{describe(inputs)}: {error}") from error
         except Rejected as error:
             rejection = rejection or Rejected(f"{describe(inputs)}: {error}")
             continue
@@ -152,12 +154,12 @@ def make(inputs: list[Value], reference: Runner, warnings: list[str]) -> list[Sa
         if value.dtype not in np.sctypeDict and value.dtype != "string":
             raise Failure(WRONG_USAGE, f"NumPy can't hold {value.name}, which is {value.dtype}")
     try:
-        first = first_accepted(candidates(inputs, 0, SIZES[0]), reference)
+        first = first_accepted(candidates(inputs, 0, SIZES[0] + SIZES[1]), reference)
     except Rejected as error:
         raise Failure(
             WRONG_USAGE,
-            f"{reference.title} rejects all inputs that were made up, such as {error}\n"
-            "Give their shapes with --inputs, or real ones with --data.",
+            f"{reference.title} rejects the inputs that were made up, such as {error}\n"
+            "Give real ones with --data, their shapes with --inputs, or a value with --constant.",
         ) from error
     try:
         second = first_accepted(candidates(inputs, 1, SIZES[1] + SIZES[0]), reference)

@@ -48,15 +48,21 @@ def run_channels_last(graph: Graph, node: Any) -> None:
 
     def constant(values: Any) -> str:
         array = np.array(values, np.int32)
-        return graph.add("Const", f"{node.name}/order", [f"^{anchor[:-2]}"], dtype=tf.int32, value=array)
+        return graph.add(
+            "Const", f"{node.name}/order", [f"^{anchor[:-2]}"], dtype=tf.int32, value=array
+        )
 
     def transposed(tensor: str, permutation: Any) -> str:
-        return graph.add("Transpose", f"{node.name}/moved", [tensor, constant(permutation)], T=dtype)
+        return graph.add(
+            "Transpose", f"{node.name}/moved", [tensor, constant(permutation)], T=dtype
+        )
 
     node.input[image] = transposed(anchor, order)
     for index in vectors:
         inputs = [node.input[index], constant(order)]
-        node.input[index] = graph.add("Gather", f"{node.name}/sizes", inputs, Tparams=tf.int32, Tindices=tf.int32)
+        node.input[index] = graph.add(
+            "Gather", f"{node.name}/sizes", inputs, Tparams=tf.int32, Tindices=tf.int32
+        )
     inner = graph.add(node.op, f"{node.name}/channels_last", node.input)
     graph.nodes[inner[:-2]].attr.MergeFrom(node.attr)
     graph.stand_ins.setdefault(f"{node.name}:0", transposed(inner, np.argsort(order)))

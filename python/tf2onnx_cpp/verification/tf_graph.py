@@ -52,7 +52,9 @@ class Graph:
         """Unlike a placeholder of the source, it takes any shape and never counts as unfed."""
         empty = self.add("Const", f"verify/empty{len(self.nodes)}", dtype=dtype)
         self.nodes[node_of(empty)].attr["value"].tensor.dtype = dtype.as_datatype_enum
-        feed = self.add("PlaceholderWithDefault", f"verify/feed{len(self.nodes)}", [empty], dtype=dtype)
+        feed = self.add(
+            "PlaceholderWithDefault", f"verify/feed{len(self.nodes)}", [empty], dtype=dtype
+        )
         self.nodes[node_of(feed)].attr["shape"].shape.unknown_rank = True
         return feed
 
@@ -85,7 +87,9 @@ class Graph:
 
     def with_bodies(self, nodes: Iterable[Any]) -> list[Any]:
         nodes = list(nodes)
-        return nodes + [node for each in self.functions_of(nodes).values() for node in each.node_def]
+        return nodes + [
+            node for each in self.functions_of(nodes).values() for node in each.node_def
+        ]
 
     def callee(self, node: Any) -> Any:
         is_call = node.op in ("PartitionedCall", "StatefulPartitionedCall")
@@ -184,7 +188,8 @@ class Graph:
                     readers[node_of(self.resolve(each))].append(node.name)
         found = set()
         pending = [
-            name for name, node in nodes.items()
+            name
+            for name, node in nodes.items()
             if node.op in FED_OPS or node.op.startswith(BATCH_SOURCES)
         ]
         while pending:

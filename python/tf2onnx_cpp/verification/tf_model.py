@@ -48,7 +48,9 @@ def init_ops_of(meta_graph: Any) -> list[str]:
     if "__saved_model_init_op" in meta_graph.signature_def:
         outputs = meta_graph.signature_def["__saved_model_init_op"].outputs
         return [output.name for output in outputs.values()]
-    keys = [key for key in ("saved_model_main_op", "legacy_init_op") if key in meta_graph.collection_def]
+    keys = [
+        key for key in ("saved_model_main_op", "legacy_init_op") if key in meta_graph.collection_def
+    ]
     return list(meta_graph.collection_def[keys[0]].node_list.value) if keys else []
 
 

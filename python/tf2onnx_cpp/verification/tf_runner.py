@@ -11,7 +11,7 @@ import tensorflow as tf
 from . import tf_model
 from .failure import UNSUPPORTED, Failure
 from .plan import Origin, Plan, Source, Value
-from .runner import Array, Arrays, Rejected, as_pairs, as_text, gist
+from .runner import Array, Arrays, Endless, Rejected, as_pairs, as_text, gist
 from .tf_channels import avoid_channels_first
 from .tf_graph import FED_OPS, Graph, node_of
 from .tf_session import Session
@@ -69,7 +69,10 @@ class TensorFlowRunner:
     def load(self, source: Source, path: Path, checkpoint: Path | None) -> None:
         model = tf_model.load(source, path)
         self.graph = Graph(model.graph_def)
-        for group, tensors in (self.input_origins, model.inputs), (self.output_origins, model.outputs):
+        for group, tensors in (
+            (self.input_origins, model.inputs),
+            (self.output_origins, model.outputs),
+        ):
             for origin in group.values():
                 origin.tensor = tensors.get(origin.key, origin.tensor)
                 self.expose(origin.variable or origin.tensor)
@@ -114,7 +117,7 @@ class TensorFlowRunner:
         return self.graph.stand_ins[tensor]
 
     def use_inference_mode(self, source: Source) -> dict[str, str]:
-        """Returns the variables to feed. Reading them in the graph would race with their updates."""
+        """Returns the variables to feed. Read in the graph, they would race with updates."""
         graph = self.graph
         averages = {}
 
@@ -164,6 +167,8 @@ class TensorFlowRunner:
         try:
             results = dict(zip(tensors, self.session.run(list(tensors.values()), feeds, state)))
             results |= {n: self.session.read(o.variable) for n, o in wanted.items() if o.variable}
+        except tf.errors.DeadlineExceededError as error:
+            raise Endless("a loop does not end in time") from error
         except (tf.errors.OpError, ValueError) as error:
             raise Rejected(gist(error)) from error
         return {name: from_source(results[name], origin) for name, origin in wanted.items()}

@@ -18,6 +18,7 @@ v1 = tf.compat.v1
 
 VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
 WRITES = re.compile("Assign|^(Resource)?Scatter|CountUpTo|Apply")
+LOOPS = ("LoopCond", "While", "StatelessWhile")
 TABLE_FILLERS = ("InitializeTable", "LookupTableImport")
 
 
@@ -33,14 +34,23 @@ def plain_config() -> Any:
 
 class Session:
     def __init__(
-        self, model: Model, graph: Graph, roots: list[str], source: Source, folder: Path, checkpoint: Path | None
+        self,
+        model: Model,
+        graph: Graph,
+        roots: list[str],
+        source: Source,
+        folder: Path,
+        checkpoint: Path | None,
     ) -> None:
         self.source = source
         self.checkpoint = checkpoint
         self.warnings: list[str] = []
         needed = graph.upstream(roots)
         self.variables = [name for name, node in needed.items() if node.op in VARIABLE_OPS]
-        self.changes_state = any(WRITES.search(n.op) for n in graph.with_bodies(needed.values()))
+        ops = {node.op for node in graph.with_bodies(needed.values())}
+        self.changes_state = any(map(WRITES.search, ops))
+        self.has_loop = not ops.isdisjoint(LOOPS)
+        self.options = v1.RunOptions()
         has_state = self.variables or any("Mutable" in node.op for node in needed.values())
         self.restores = bool(has_state and checkpoint and source.arguments is None)
         self.saver = model.saver if self.restores else None
@@ -68,7 +78,9 @@ class Session:
             fillers[table] = node.name
             for path in graph.upstream(node.input[1:2] if "TextFile" in node.op else []).values():
                 if path.op == "Const":
-                    name = re.split(rb"[/\\]", tf.make_ndarray(path.attr["value"].tensor).item())[-1]
+                    name = re.split(rb"[/\\]", tf.make_ndarray(path.attr["value"].tensor).item())[
+                        -1
+                    ]
                     self.assets[f"{path.name}:0"] = os.fsencode(folder / os.fsdecode(name))
         return list(fillers.values())
 
@@ -96,7 +108,10 @@ class Session:
                 dtype = self.graph.get_operation_by_name(name).get_attr("dtype")
                 with self.graph.as_default():
                     [value] = tf.raw_ops.RestoreV2(
-                        prefix=prefix, tensor_names=entry[:1], shape_and_slices=entry[1:], dtypes=[dtype]
+                        prefix=prefix,
+                        tensor_names=entry[:1],
+                        shape_and_slices=entry[1:],
+                        dtypes=[dtype],
                     )
                 self.assign(name, self.session.run(value))
         if any(entry and entry[0] != name for name, entry in keys.items()):
@@ -120,10 +135,13 @@ class Session:
                 value = tf.raw_ops.ReadVariableOp(resource=value, dtype=op.get_attr("dtype"))
         return self.session.run(value)
 
+    def limit_loops(self, seconds: float) -> None:
+        self.options.timeout_in_ms = round(1000 * seconds) if self.has_loop else 0
+
     def run(self, tensors: list[str], feeds: dict[str, Any], state: dict[str, Array]) -> list[Any]:
         """Each run starts from the stored values, as the converted model does."""
         if self.changes_state:
             self.reset()
         for variable, value in state.items():
             self.assign(variable, value)
-        return list(self.session.run(tensors, {**self.assets, **feeds}))
+        return list(self.session.run(tensors, {**self.assets, **feeds}, self.options))

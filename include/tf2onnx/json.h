@@ -11,4 +11,9 @@ namespace tf2onnx {
 std::string ToJson(const Inspection& inspection);
 std::string ToJson(const std::vector<SupportedOp>& ops);
 
+// Writes the report on a command whose flags could not be read, if it can. As the inputs are then
+// unknown, it replaces no file but an earlier report.
+void ReportWrongUsage(const std::string& path, const std::string& command,
+                      const std::string& message);
+
 }  // namespace tf2onnx

@@ -1,0 +1,147 @@
+"""Which differences count: not those of chance, nor those that any rounding causes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from .comparison import (
+    MISMATCH,
+    PRECISIONS,
+    RANDOM,
+    ROUNDING,
+    Difference,
+    Tolerance,
+    compare,
+    kind_of,
+    worst_of,
+)
+from .plan import Plan, Value
+from .runner import Arrays, Rejected
+
+Run = Callable[[Arrays], Arrays]
+
+# A result with few possible values may repeat by chance.
+REPEATS = 12
+NOISY_PAIRS = 2
+# How much further than the reference's own noise an error may go.
+NOISE_MARGIN = 4
+
+
+def noisy_copies(inputs: Arrays, noise: float) -> Iterator[Arrays]:
+    """In opposite pairs, so that one of each crosses any threshold that a value lies on."""
+    generator = np.random.default_rng(0)
+    floats = {name: array for name, array in inputs.items() if kind_of(array) == "float"}
+    for _ in range(NOISY_PAIRS if floats else 0):
+        shifts = {name: noise * generator.standard_normal(a.shape) for name, a in floats.items()}
+        for sign in (1, -1):
+            yield inputs | {
+                name: np.asarray(array * (1 + sign * shifts[name]), array.dtype)
+                for name, array in floats.items()
+            }
+
+
+def explains(noise: Difference, error: Difference) -> bool:
+    """The total matters, or one value on a threshold would excuse a fault in all."""
+    if error.absolute_error is None or noise.absolute_error is None:
+        return error.absolute_error == noise.absolute_error and noise.verdict == MISMATCH
+    return (
+        not error.has_stray_nan
+        and error.absolute_error <= NOISE_MARGIN * noise.absolute_error
+        and error.total_error <= NOISE_MARGIN * noise.total_error
+    )
+
+
+class Judge:
+    """Compares one group of values: the outputs, or the layers."""
+
+    def __init__(self, plan: Plan, values: list[Value], candidate: Run, reference: Run | None):
+        self.plan = plan
+        self.candidate = candidate
+        self.reference = reference
+        self.tolerances = {
+            value.name: Tolerance(PRECISIONS[value.precision], plan.rtol, plan.atol)
+            for value in values
+        }
+        self.history: dict[str, list[Difference]] = defaultdict(list)
+
+    def summary(self) -> dict[str, Difference]:
+        return {
+            name: worst_of(self.history[name]) for name in self.tolerances if self.history[name]
+        }
+
+    def add(self, inputs: Arrays, got: Arrays, expected: Arrays, excuses_rounding: bool) -> None:
+        found = {
+            name: compare(got[name], expected[name], tolerance)
+            for name, tolerance in self.tolerances.items()
+            if name in got and name in expected
+        }
+        suspects = {
+            name
+            for name, difference in found.items()
+            if difference.verdict == MISMATCH and kind_of(got[name]) == kind_of(expected[name])
+        }
+        for name in self.random_among(suspects, inputs, got, expected):
+            found[name] = Difference(RANDOM)
+            suspects.remove(name)
+        if self.plan.rtol is None and self.plan.atol is None:
+            for name in self.within_noise(inputs, expected, {n: found[n] for n in suspects}):
+                found[name] = replace(
+                    found[name],
+                    verdict=ROUNDING if excuses_rounding else MISMATCH,
+                    note=f"{found[name].note}; rounding the inputs moves the source as much",
+                )
+        for name, difference in found.items():
+            self.history[name].append(difference)
+
+    def random_among(
+        self, names: set[str], inputs: Arrays, got: Arrays, expected: Arrays
+    ) -> set[str]:
+        """Those that vary on both sides. A dropout that is left on by mistake varies on one."""
+        if not self.plan.may_be_random:
+            return set()
+        varying = self.varying(self.candidate, inputs, {name: got[name] for name in names})
+        names = {
+            name for name in varying if varying[name] or got[name].shape == expected[name].shape
+        }
+        if self.reference is None or self.plan.has_fixed_draws:
+            return names
+        return set(self.varying(self.reference, inputs, {name: expected[name] for name in names}))
+
+    def varying(self, run: Run, inputs: Arrays, earlier: Arrays) -> dict[str, bool]:
+        """For each that further runs change, whether its shape changes too."""
+        changed: dict[str, bool] = {}
+        for _ in range(REPEATS):
+            pending = earlier.keys() - changed.keys()
+            again = run(inputs) if pending else {}
+            for name in pending & again.keys():
+                if compare(again[name], earlier[name], self.tolerances[name]).verdict == MISMATCH:
+                    changed[name] = again[name].shape != earlier[name].shape
+        return changed
+
+    def within_noise(
+        self, inputs: Arrays, expected: Arrays, suspects: dict[str, Difference]
+    ) -> set[str]:
+        """Those behind a threshold or a cancellation, which magnify rounding errors."""
+        explained: set[str] = set()
+        if self.reference is None or not suspects:
+            return explained
+        noise = max(self.tolerances[name].precision.noise for name in suspects)
+        for copy in noisy_copies(inputs, noise):
+            try:
+                moved = self.reference(copy)
+                # A source that is random where the model is not would excuse anything.
+                again = self.reference(copy) if self.plan.may_be_random else moved
+            except Rejected:
+                continue
+            for name in suspects.keys() & moved.keys() & again.keys():
+                tolerance = self.tolerances[name]
+                is_steady = compare(again[name], moved[name], tolerance).verdict != MISMATCH
+                if is_steady and explains(
+                    compare(moved[name], expected[name], tolerance), suspects[name]
+                ):
+                    explained.add(name)
+        return explained

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "nlohmann/json.hpp"
+
+namespace tf2onnx {
+
+using Json = nlohmann::ordered_json;
+
+inline Json OrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+template <typename T>
+Json OrNull(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+template <typename T, typename Converter>
+Json ArrayOf(const std::vector<T>& items, const Converter& convert) {
+  Json array = Json::array();
+  for (const T& item : items) array.push_back(convert(item));
+  return array;
+}
+
+// In ASCII, so that no name can drive a terminal.
+inline std::string Dump(const Json& json) {
+  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace tf2onnx

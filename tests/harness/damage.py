@@ -1,0 +1,22 @@
+import json
+from pathlib import Path
+
+import onnx
+from onnx import numpy_helper
+
+
+def damage_weight(path, node_name, amount=0.5):
+    """Adds to one element of the node's second input, and returns the damaged model's path."""
+    model = onnx.load(path)
+    [node] = [node for node in model.graph.node if node.name == node_name]
+    [weight] = [each for each in model.graph.initializer if each.name == node.input[1]]
+    values = numpy_helper.to_array(weight).copy()
+    values.flat[values.size // 2 + 4] += amount
+    weight.CopyFrom(numpy_helper.from_array(values, weight.name))
+    onnx.save(model, "damaged.onnx")
+    return "damaged.onnx"
+
+
+def patch_file(*patches, path="patch.json"):
+    Path(path).write_text(json.dumps({"format_version": 1, "patches": patches}, indent=2))
+    return path

@@ -1,0 +1,96 @@
+"""What counts as a difference."""
+
+import re
+
+import numpy as np
+import onnx
+import pytest
+import tensorflow as tf
+from harness.converter import convert
+from harness.damage import damage_weight, patch_file
+from harness.graphs import Frozen, floats
+
+X = floats(8, 16)
+
+
+def dense(x):
+    return tf.matmul(x, floats(16, 16), name="dense")
+
+
+def test_a_line_for_each_output_and_the_tolerances(verify):
+    source = Frozen(lambda x: (dense(x), -x), X).save()
+    flags = [source, "--onnx", damage_weight(convert(source).path, "dense", 0.01)]
+    printed = verify(*flags, exit_code=5).stdout
+    assert re.search(r"y0:0  max abs \d.\de-02  max rel \S+  cosine \S+  MISMATCH", printed)
+    assert "y1:0  max abs 0.0e+00  max rel 0.0e+00  cosine 1.000000  match" in printed
+    verify(*flags, "--atol", 0.1)
+    verify(*flags, "--atol", 0, "--rtol", 1e-3, exit_code=5)
+    assert "--rtol must be" in verify(*flags, "--rtol=-1", exit_code=2).stderr
+
+
+def test_outputs_that_prove_nothing(verify):
+    def network(x):
+        return x * 0, tf.sqrt(-1 - tf.abs(x)), tf.nn.relu(-tf.abs(x)) + floats(16), x + 1
+
+    warnings = verify(Frozen(network, X).save(), "--verify").report["warnings"]
+    assert [warning.split(", so")[0] for warning in warnings] == [
+        "the output y0:0 is constant",
+        "the output y1:0 is all NaN",
+        "the output y2:0 is constant, whatever the input",
+    ]
+
+
+def test_nan_on_one_side_differs(verify):
+    source = Frozen(dense, X).save()
+    damaged = damage_weight(convert(source).path, "dense", np.nan)
+    assert "as NaN or infinity" in verify(source, "--onnx", damaged, exit_code=5).stdout
+
+
+def test_a_mask_does_not_hide_the_logits_beside_it(verify):
+    source = Frozen(lambda x: dense(x) - 1e9 * np.float32(np.arange(16) > 9), X).save()
+    damaged = damage_weight(convert(source, "--no-optimize").path, "dense")
+    verify(source, "--onnx", damaged, exit_code=5)
+
+
+def test_noise_and_dead_signals_are_not_blamed(verify):
+    def network(x):
+        noise = tf.subtract(tf.tanh(x) * 1e4, (2 * tf.sigmoid(2 * x) - 1) * 1e4, name="noise")
+        return x + tf.sigmoid(x - 40) + noise * 1e-6
+
+    result = verify(Frozen(network, X).save(), "--verify", "--layers")
+    verdicts = dict(zip(result.layers, (layer["verdict"] for layer in result.found["layers"])))
+    assert verdicts["noise:0"] == "rounding"
+
+
+def test_a_fault_is_found_though_its_signal_dies(verify):
+    source = Frozen(lambda x: tf.nn.relu(-tf.abs(dense(x))) + x, X).save()
+    damaged = damage_weight(convert(source).path, "dense")
+    result = verify(source, "--onnx", damaged, "--layers", exit_code=5)
+    assert (result.verdicts, result.found["first_divergence"]["source_node"]) == (
+        ["match"],
+        "dense",
+    )
+
+
+def test_another_shape_differs_and_verify_leaves_the_patch_out(verify):
+    source = Frozen(lambda x: tf.reduce_mean(x, 1, name="mean"), X).save()
+    patch = ["--patch", patch_file({"node": "mean", "inputs": {"1": 0}})]
+    result = verify(source, *patch, "--onnx", convert(source, *patch).path, exit_code=5)
+    assert "the shape is [16], not [8]" in result.stdout
+
+
+@pytest.mark.parametrize(("operation", "exit_code"), [("Sub", 0), ("Add", 5)])
+def test_a_model_of_another_converter_is_paired_by_order(verify, operation, exit_code):
+    graph = Frozen(tf.subtract, X, X)
+    text = f"""<ir_version: 8, opset_import: ["" : 15]>
+        g (float[N, 16] a, float[N, 16] b) => (float[N, 16] c) {{ c = {operation}(a, b) }}"""
+    onnx.save(onnx.parser.parse_model(text), "other.onnx")
+    result = verify(graph.save(), "--onnx", "other.onnx", exit_code=exit_code)
+    assert "going by the order, b is x1:0" in result.stderr
+
+
+def test_files_that_do_not_belong_together(verify):
+    model = convert(Frozen(tf.subtract, X, X).save(), "--rename-inputs", "a,b")
+    source = Frozen(dense, X).save()
+    assert "(a, b) don't fit" in verify(source, "--onnx", model.path, exit_code=2).stderr
+    assert "is not an ONNX model" in verify(source, "--onnx", source, exit_code=3).stderr
