@@ -263,8 +263,6 @@ target_link_libraries(tf2onnx
   PUBLIC absl::status absl::statusor
   PRIVATE tf2onnx_proto ONNX::onnx ONNX::onnx_proto absl::cleanup absl::cord absl::flat_hash_map
           absl::flat_hash_set absl::node_hash_map absl::strings absl::str_format Crc32c::crc32c
-          Snappy::snappy miniz::miniz Threads::Threads)
-          absl::flat_hash_set absl::node_hash_map absl::strings absl::str_format absl::crc32c
           nlohmann_json::nlohmann_json Snappy::snappy miniz::miniz Threads::Threads)
 
 # Parsing these takes nearly half of each file's time.
