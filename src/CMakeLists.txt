@@ -245,6 +245,7 @@ add_library(tf2onnx STATIC
   api/open_model.cc
   api/ops.cc
   api/pairing.cc
+  api/partial_model.cc
   api/patch.cc
   api/patch_values.cc
   api/python_side.cc
@@ -297,6 +298,8 @@ endforeach()
 file(CONFIGURE OUTPUT python_sources.inc CONTENT "@entries@" @ONLY)
 
 add_executable(tf2onnx-cpp
+  cli/command_line.cc
+  cli/completion.cc
   cli/console.cc
   cli/flags.cc
   cli/main.cc
@@ -306,6 +309,8 @@ add_executable(tf2onnx-cpp
 target_include_directories(tf2onnx-cpp PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(tf2onnx-cpp
   PRIVATE tf2onnx CLI11::CLI11 spdlog::spdlog absl::log_globals absl::str_format)
+set_property(SOURCE cli/command_line.cc PROPERTY COMPILE_DEFINITIONS
+  "TF2ONNX_LIBRARIES=\"ONNX ${ONNX_VERSION}, Protocol Buffers ${Protobuf_VERSION}, Abseil ${absl_VERSION}\"")
 if(TF2ONNX_USE_MIMALLOC)
   target_sources(tf2onnx-cpp PRIVATE cli/allocator.cc)
   target_link_libraries(tf2onnx-cpp PRIVATE mimalloc)

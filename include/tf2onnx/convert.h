@@ -44,6 +44,8 @@ struct ConvertOptions {
   std::string report;
   // Then compares the model with its source. It is kept whatever the result.
   std::optional<ComparisonOptions> verify;
+  // If some nodes can't be converted, writes the others to `output` + ".partial.onnx", and fails.
+  bool continue_on_error = false;
 };
 
 struct Conversion {

@@ -1,1 +1,46 @@
-"""The Python side of tf2onnx-cpp."""
+"""Converts TensorFlow models to ONNX. docs/python-api.md describes this package."""
+
+# The submodule has to come first: importing it later would replace the function of its name.
+from tf2onnx_cpp.convert import from_function, from_graph_def, from_keras
+from tf2onnx_cpp.errors import (
+    ConversionWarning,
+    Error,
+    InvalidInputError,
+    MismatchError,
+    UnsupportedError,
+    UsageError,
+    WriteError,
+)
+from tf2onnx_cpp.on_paths import convert as convert_path
+from tf2onnx_cpp.on_paths import inspect, verify
+from tf2onnx_cpp.records import Inspection, Report
+
+
+class Converter:
+    """Converts a path. It has the `from_*` functions too, as `tf2onnx.convert` does."""
+
+    __call__ = staticmethod(convert_path)
+    from_function = staticmethod(from_function)
+    from_graph_def = staticmethod(from_graph_def)
+    from_keras = staticmethod(from_keras)
+
+
+convert = Converter()
+
+__all__ = [
+    "ConversionWarning",
+    "Error",
+    "Inspection",
+    "InvalidInputError",
+    "MismatchError",
+    "Report",
+    "UnsupportedError",
+    "UsageError",
+    "WriteError",
+    "convert",
+    "from_function",
+    "from_graph_def",
+    "from_keras",
+    "inspect",
+    "verify",
+]

@@ -1,6 +1,7 @@
 #include "tf2onnx/convert.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
@@ -8,6 +9,7 @@
 #include "api/diagnosis.h"
 #include "api/frozen_graph.h"
 #include "api/open_model.h"
+#include "api/partial_model.h"
 #include "api/value_origins.h"
 #include "api/verification.h"
 #include "base/file_system.h"
@@ -43,6 +45,10 @@ void WarnAboutIdleCustomOps(const CustomOps& custom, const Interface& interface,
   for (const auto& [op, domain] : custom.domain_by_op) {
     if (std::ranges::count(interface.NeededNodes(), op, &Node::op) > 0) continue;
     log.Warn("--custom-ops names ", op, ", but the outputs need no such node");
+  }
+  for (const auto& [domain, version] : custom.version_by_domain) {
+    if (std::ranges::count(std::views::values(custom.domain_by_op), domain) > 0) continue;
+    log.Warn("--extra_opset declares ", domain, ", but only --custom-ops puts nodes into it");
   }
 }
 
@@ -107,7 +113,7 @@ class Converter {
     run_.files.FailOnClash();
     try {
       log_.Progress("converting");
-      return Write(model, interface, TranslateAtFittingOpset(model.path, interface));
+      return Write(model, interface, TranslateWhole(model.path, interface));
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kInternal)
         RequireConsistentShapes(model.path, interface, settings_);
@@ -127,6 +133,36 @@ class Converter {
     }
     if (options_.verify && IsPipeOrDevice(written_path_))
       FailUsage("--verify reads the model again, so --output must be a file; or add --dry-run");
+  }
+
+  Translation TranslateWhole(const std::string& path, const Interface& interface) const {
+    try {
+      return TranslateAtFittingOpset(path, interface);
+    } catch (const Error& error) {
+      if (!options_.continue_on_error) throw;
+      Fail(error.kind(), error.what(), "\n--continue_on_error: ", WritePart(interface), ".");
+    }
+  }
+
+  // Says how it went: whatever goes wrong here is not the failure to report.
+  std::string WritePart(const Interface& interface) const try {
+    const std::string path = path_ + ".partial.onnx";
+    run_.files.Writes("--continue_on_error", path);
+    run_.files.FailOnClash();
+    const std::optional<PartialModel> part =
+        TranslatePart(interface, options_.opset.value_or(kDefaultOpset), settings_);
+    if (!part) return "no part of the model can be converted";
+    const auto& [cut, translation] = *part;
+    WriteModel(*translation.lowered.graph,
+               {options_.dry_run ? "" : path, translation.opset,
+                settings_.custom_ops.version_by_domain, StorageOf(options_, path, log_)},
+               log_);
+    if (!options_.dry_run) run_.report.partial_onnx = path;
+    return absl::StrCat(options_.dry_run ? "would write " : "wrote ", path, " with ", cut.kept,
+                        " of ", Counted(cut.total, "node"), ", from ",
+                        ListOf(NamesOf(cut.inputs), 5), " to ", ListOf(NamesOf(cut.outputs), 5));
+  } catch (const Error& error) {
+    return error.what();
   }
 
   Translation TranslateAtFittingOpset(const std::string& path, const Interface& interface) const {

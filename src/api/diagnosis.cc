@@ -118,8 +118,8 @@ std::string DescribeUnsupported(const Interface& interface, const std::vector<Pr
   }
   if (!cuts.empty()) absl::StrAppend(&text, "\nTo convert a part of the graph without them:");
   for (const Cut& cut : cuts) {
-    absl::StrAppend(&text, "\n  ", FlagsFor(interface, cut), "  (keeps ", cut.kept, " of ",
-                    Counted(cut.total, "node"), ")");
+    absl::StrAppend(&text, "\n  ", FlagsFor(InterfaceAt(interface, cut)), "  (keeps ", cut.kept,
+                    " of ", Counted(cut.total, "node"), ")");
   }
   return text;
 }
@@ -160,19 +160,6 @@ std::string FlagsFor(const Interface& interface) {
     if (!specs.empty()) flags.push_back(flag + ShellQuoted(absl::StrJoin(specs, ",")));
   }
   return absl::StrJoin(flags, " ");
-}
-
-std::string FlagsFor(const Interface& interface, const Cut& cut) {
-  const auto ports_for = [](const Values& values, const std::vector<Port>& known) {
-    std::vector<Port> ports;
-    for (Value* value : values) {
-      const auto port = std::ranges::find(known, value, &Port::value);
-      ports.push_back(port != known.end() ? *port : Port{{value->name, {}}, value});
-    }
-    return ports;
-  };
-  return FlagsFor(
-      {ports_for(cut.inputs, interface.inputs), ports_for(cut.outputs, interface.outputs)});
 }
 
 Error DiagnoseProblems(const std::string& heading, const Interface& interface,

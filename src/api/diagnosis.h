@@ -19,7 +19,6 @@ std::vector<UnsupportedOp> UnsupportedOps(const std::vector<Obstacle>& obstacles
 // The cuts that leave the unsupported nodes out, the best first.
 std::vector<Cut> CutsAround(const Interface& interface, const std::vector<Problem>& problems);
 // "--inputs a:0 --outputs b:0", with the shapes that the user gave.
-std::string FlagsFor(const Interface& interface, const Cut& cut);
 std::string FlagsFor(const Interface& interface);
 
 Error DiagnoseProblems(const std::string& heading, const Interface& interface,

@@ -126,7 +126,7 @@ void Assess(const Source& source, const SourceModel& model, const Interface& int
   const std::vector<Cut> cuts = CutsAround(interface, lowered.problems);
   inspection.convert_command =
       CommandFor(source, model, inspection.signature,
-                 cuts.empty() ? FlagsFor(interface) : FlagsFor(interface, cuts[0]));
+                 cuts.empty() ? FlagsFor(interface) : FlagsFor(InterfaceAt(interface, cuts[0])));
   inspection.unsupported_ops = UnsupportedOps(lowered.problems);
   if (!lowered.problems.empty())
     throw DiagnoseProblems(model.path + " can't be converted.", interface, lowered.problems);

@@ -145,6 +145,7 @@ std::string ToJson(const Report& report, const absl::Status& outcome) {
       {"dry_run", report.dry_run},
       {"source", OrNull(report.source)},
       {"onnx", OrNull(report.onnx)},
+      {"partial_onnx", OrNull(report.partial_onnx)},
       {"opset", OrNull(report.opset)},
       {"inputs", ArrayOf(report.inputs, TensorJson)},
       {"outputs", ArrayOf(report.outputs, TensorJson)},

@@ -15,6 +15,7 @@ struct Report {
   bool dry_run = false;
   std::string source;
   std::string onnx;
+  std::string partial_onnx;
   std::optional<int> opset;
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;

@@ -1,14 +1,9 @@
 #include "cli/flags.h"
 
-#include "CLI/CLI.hpp"
 #include "absl/strings/str_cat.h"
 
 namespace tf2onnx {
 namespace {
-
-constexpr const char* kExitCodes =
-    "Exit codes: 0 done, 1 our own fault, 2 wrong usage, 3 unreadable or invalid input,\n"
-    "4 unsupported, 5 results differ, 6 could not write.";
 
 // Each use of the flag takes one argument, so that a bare path may follow it.
 void AddList(CLI::App& command, const std::string& name, std::vector<std::string>& items,
@@ -101,6 +96,8 @@ std::vector<CLI::Option*> AddComparisonFlags(CLI::App& command, ComparisonOption
   };
 }
 
+}  // namespace
+
 void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
   AddSourceFlags(command, options.source);
   command.add_option("-o,--output", options.output, "Default: the model's name with .onnx, here")
@@ -128,6 +125,8 @@ void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
       ->type_name("DIR");
   AddPortFlags(command, options);
   command.add_flag("--dry-run", options.dry_run, "Do everything but write the model");
+  command.add_flag("--continue_on_error", options.continue_on_error,
+                   "On failure, write the nodes that do convert to OUTPUT.partial.onnx");
   AddReportFlag(command, options.report);
   CLI::Option* verify = command.add_flag("--verify", "Then compare the model with TensorFlow");
   for (CLI::Option* flag : AddComparisonFlags(command, options.verify.emplace()))
@@ -142,6 +141,13 @@ void AddVerifyFlags(CLI::App& command, VerifyOptions& options) {
   AddComparisonFlags(command, options.comparison);
 }
 
+void AddFreezeFlags(CLI::App& command, FreezeOptions& options) {
+  AddSourceFlags(command, options.source);
+  command
+      .add_option("-o,--output", options.output, "Default: the model's name with .frozen.pb, here")
+      ->type_name("FILE");
+}
+
 void AddInspectFlags(CLI::App& command, InspectCommand& inspect) {
   AddSourceFlags(command, inspect.options.source);
   command.add_flag("--json", inspect.json, "Print JSON");
@@ -153,7 +159,8 @@ void AddInspectFlags(CLI::App& command, InspectCommand& inspect) {
 
 void AddVerbosityFlags(CLI::App& command, Console::Verbosity& verbosity) {
   CLI::Option* verbose = command.add_flag_callback(
-      "-v,--verbose", [&] { verbosity = Console::Verbosity::kVerbose; }, "Say what each step does");
+      "-v,--verbose,--debug", [&] { verbosity = Console::Verbosity::kVerbose; },
+      "Say what each step does");
   command
       .add_flag_callback(
           "-q,--quiet", [&] { verbosity = Console::Verbosity::kQuiet; },
@@ -161,71 +168,31 @@ void AddVerbosityFlags(CLI::App& command, Console::Verbosity& verbosity) {
       ->excludes(verbose);
 }
 
-}  // namespace
-
-CommandLine ParseCommandLine(int argc, const char* const* argv) {
-  CommandLine line;
-  CLI::App app("Converts TensorFlow models to ONNX, without TensorFlow.", "tf2onnx-cpp");
-  app.set_version_flag("--version", absl::StrCat("tf2onnx-cpp ", Version()));
-  app.require_subcommand(0, 1);
-  app.footer(kExitCodes);
-
-  ConvertOptions convert_options;
-  CLI::App& convert = *app.add_subcommand("convert", "Convert a model to ONNX");
-  AddConvertFlags(convert, convert_options);
-  AddVerbosityFlags(convert, line.verbosity);
-
-  VerifyOptions verify_options;
-  CLI::App& verify =
-      *app.add_subcommand("verify", "Compare a converted model with its source in TensorFlow");
-  AddVerifyFlags(verify, verify_options);
-  AddVerbosityFlags(verify, line.verbosity);
-
-  FreezeOptions freeze_options;
-  CLI::App& freeze =
-      *app.add_subcommand("freeze", "Write a frozen GraphDef, with the weights inside");
-  AddSourceFlags(freeze, freeze_options.source);
-  freeze
-      .add_option("-o,--output", freeze_options.output,
-                  "Default: the model's name with .frozen.pb, here")
-      ->type_name("FILE");
-  AddVerbosityFlags(freeze, line.verbosity);
-
-  InspectCommand inspect_command;
-  CLI::App& inspect = *app.add_subcommand(
-      "inspect", "Show a model's inputs, outputs and ops, and how to convert it");
-  AddInspectFlags(inspect, inspect_command);
-
-  OpsCommand ops_command;
-  CLI::App& ops =
-      *app.add_subcommand("ops", "List the supported ops, with their lowest opsets and limits");
-  ops.add_flag("--json", ops_command.json, "Print JSON");
-
-  const auto wrong_usage = [&](std::string_view what) {
-    const auto chosen = app.get_subcommands();
-    const std::string name = chosen.empty() ? "" : chosen[0]->get_name();
-    const CLI::Option* report = name.empty() ? nullptr : chosen[0]->get_option_no_throw("--report");
-    return WrongUsage{
-        absl::StrCat(what, "\nSee 'tf2onnx-cpp ", name, name.empty() ? "" : " ", "--help'."), name,
-        report != nullptr && report->count() == 1 ? report->results()[0] : ""};
+void AddForeignFlags(CLI::App& command, std::vector<std::string>& warnings) {
+  const auto idle = [&](const std::string& name, const std::string& reason) {
+    const auto warn = [name, reason, &warnings](const std::string& value) {
+      warnings.push_back(absl::StrCat(name, " ", value, " has no effect: ", reason));
+    };
+    return command.add_option_function<std::string>(name, warn)->group("");
   };
-  try {
-    app.parse(argc, argv);
-    line.command = wrong_usage("name a command, such as convert or inspect");
-    if (convert.count("--verify") == 0) convert_options.verify.reset();
-    if (convert.parsed()) line.command = convert_options;
-    if (verify.parsed()) line.command = verify_options;
-    if (freeze.parsed()) line.command = freeze_options;
-    if (inspect.parsed()) line.command = inspect_command;
-    if (ops.parsed()) line.command = ops_command;
-  } catch (const CLI::CallForHelp&) {
-    line.command = PrintCommand{app.help()};
-  } catch (const CLI::CallForVersion& version) {
-    line.command = PrintCommand{absl::StrCat(version.what(), "\n")};
-  } catch (const CLI::ParseError& error) {
-    line.command = wrong_usage(error.what());
-  }
-  return line;
+  idle("--target",
+       "the model is standard ONNX, the same for every runtime; use --opset for an old one")
+      ->check(CLI::IsMember({"rs4", "rs5", "rs6", "caffe2", "tensorrt", "nhwc"}));
+  idle("--load_op_libraries",
+       "converting runs no TensorFlow; --custom-ops passes such ops through");
+
+  const auto refuse = [&](const std::string& name, const std::string& reason) {
+    const auto fail = [=](const CLI::results_t&) -> bool {
+      throw CLI::ValidationError(name, reason);
+    };
+    return command.add_option(name, fail)->group("");
+  };
+  refuse("--keras",
+         "only Keras can read its files; use 'python -m tf2onnx_cpp.convert --keras FILE' where it "
+         "is installed, or convert the SavedModel that model.export(FOLDER) writes");
+  refuse("--tflite", "TFLite files can't be read; convert the model that it was made from");
+  refuse("--tfjs", "TensorFlow.js files can't be read; convert the model that it was made from");
+  refuse("--dequantize", "it is for TFLite files, which can't be read")->expected(0);
 }
 
 }  // namespace tf2onnx

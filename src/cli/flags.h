@@ -1,44 +1,17 @@
 #pragma once
 
-#include <string>
-#include <variant>
+#include "CLI/CLI.hpp"
+#include "cli/command_line.h"
 
-#include "cli/console.h"
-#include "tf2onnx/convert.h"
-#include "tf2onnx/freeze.h"
-#include "tf2onnx/inspect.h"
-#include "tf2onnx/verify.h"
-
+// The flags of each command.
 namespace tf2onnx {
 
-struct InspectCommand {
-  InspectOptions options;
-  bool json = false;
-};
-
-struct OpsCommand {
-  bool json = false;
-};
-
-// --help and --version.
-struct PrintCommand {
-  std::string text;
-};
-
-struct WrongUsage {
-  std::string message;
-  // For --report, if the flags could be read that far.
-  std::string command;
-  std::string report;
-};
-
-struct CommandLine {
-  std::variant<WrongUsage, PrintCommand, ConvertOptions, FreezeOptions, InspectCommand, OpsCommand,
-               VerifyOptions>
-      command;
-  Console::Verbosity verbosity = Console::Verbosity::kNormal;
-};
-
-CommandLine ParseCommandLine(int argc, const char* const* argv);
+void AddConvertFlags(CLI::App& command, ConvertOptions& options);
+void AddVerifyFlags(CLI::App& command, VerifyOptions& options);
+void AddFreezeFlags(CLI::App& command, FreezeOptions& options);
+void AddInspectFlags(CLI::App& command, InspectCommand& inspect);
+void AddVerbosityFlags(CLI::App& command, Console::Verbosity& verbosity);
+// Those of Python tf2onnx that can't apply here. Each says so, as a warning or an error.
+void AddForeignFlags(CLI::App& command, std::vector<std::string>& warnings);
 
 }  // namespace tf2onnx

@@ -1,9 +1,10 @@
+#include <cstdlib>
 #include <iostream>
 
 #include "absl/base/log_severity.h"
 #include "absl/log/globals.h"
+#include "cli/command_line.h"
 #include "cli/console.h"
-#include "cli/flags.h"
 #include "cli/summaries.h"
 #include "cli/verdicts.h"
 #include "tf2onnx/json.h"
@@ -87,7 +88,11 @@ int main(int argc, char** argv) try {
   absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
   const tf2onnx::CommandLine line = tf2onnx::ParseCommandLine(argc, argv);
   const tf2onnx::Console console(line.verbosity);
-  return static_cast<int>(std::visit(tf2onnx::Runner{console}, line.command));
+  for (const std::string& warning : line.warnings)
+    console.Report(tf2onnx::Severity::kWarning, warning);
+  const tf2onnx::ExitCode code = std::visit(tf2onnx::Runner{console}, line.command);
+  // All is flushed, and freeing libonnx's schemas would take milliseconds.
+  std::_Exit(static_cast<int>(code));
 } catch (const std::exception& error) {
   std::cerr << "error: " << tf2onnx::Printable(error.what()) << '\n';
   return static_cast<int>(tf2onnx::ExitCode::kInternalError);

@@ -178,6 +178,8 @@ Interface SelectInterface(const Graph& graph, const Signature* signature, const 
                           const InterfaceRequest& request, const Log& log) {
   if (request.batch && *request.batch < 1) FailUsage("--batch must be 1 or more");
   PortFinder finder(graph, signature, request.use_graph_names);
+  if (request.use_graph_names && signature == nullptr)
+    log.Warn("--use-graph-names has no effect, as no signature gives other names");
   Interface interface{{}, finder.Outputs(request.outputs), request.batch};
   const std::vector<Port> named_inputs = finder.Inputs(request.inputs);
   finder.FailOnMisses();

@@ -45,16 +45,33 @@ class CutFinder {
 
   // Ends the model in front of the `late` nodes, and starts it behind the other avoided ones.
   std::optional<Cut> Find(const NodeSet& late) const {
-    Cut cut;
-    cut.outputs = OutputsInFrontOf(late);
-    ValueSet starts(inputs_.begin(), inputs_.end());
-    NodeSet early;
+    NodeSet dropped = late;
+    Values late_values;
+    for (const Node* node : late) {
+      for (Value* output : node->outputs()) late_values.push_back(output);
+    }
+    dropped.merge(Downstream(late_values));
+    return FindInFrontOf(dropped);
+  }
+
+  // With the nodes that read what can't be an input.
+  NodeSet LeftOut() const {
+    NodeSet left_out;
     for (const Node* node : order_) {
       const auto is_untypable = [&](const Value* input) {
-        return early.contains(input->producer()) && !ExistsInOnnx(input->dtype());
+        return left_out.contains(input->producer()) && !ExistsInOnnx(input->dtype());
       };
-      if (!avoided_.contains(node) && std::ranges::none_of(node->inputs(), is_untypable)) continue;
-      early.insert(node);
+      if (avoided_.contains(node) || std::ranges::any_of(node->inputs(), is_untypable))
+        left_out.insert(node);
+    }
+    return left_out;
+  }
+
+  std::optional<Cut> FindInFrontOf(const NodeSet& dropped) const {
+    Cut cut;
+    cut.outputs = OutputsInFrontOf(dropped);
+    ValueSet starts(inputs_.begin(), inputs_.end());
+    for (const Node* node : LeftOut()) {
       for (const Value* output : node->outputs()) starts.insert(output);
     }
     std::erase_if(cut.outputs, [&](const Value* output) { return starts.contains(output); });
@@ -75,8 +92,7 @@ class CutFinder {
   }
 
  private:
-  Values OutputsInFrontOf(const NodeSet& late) const {
-    NodeSet dropped = late;
+  Values OutputsInFrontOf(const NodeSet& dropped) const {
     Values outputs;
     ValueSet seen;
     const auto offer = [&](Value* value) {
@@ -86,11 +102,6 @@ class CutFinder {
         outputs.push_back(value);
       }
     };
-    Values late_values;
-    for (const Node* node : late) {
-      for (Value* output : node->outputs()) late_values.push_back(output);
-    }
-    dropped.merge(Downstream(late_values));
     for (Value* output : interface_.OutputValues()) offer(output);
     for (const Node* node : order_) {
       if (dropped.contains(node)) std::ranges::for_each(node->inputs(), offer);
@@ -119,6 +130,24 @@ std::vector<Cut> SuggestCuts(const Interface& interface, const NodeSet& avoided)
   }
   std::ranges::stable_sort(cuts, std::greater<>(), &Cut::kept);
   return cuts;
+}
+
+std::optional<Cut> CutOut(const Interface& interface, const NodeSet& avoided) {
+  const CutFinder finder(interface, avoided);
+  return finder.FindInFrontOf(finder.LeftOut());
+}
+
+Interface InterfaceAt(const Interface& interface, const Cut& cut) {
+  const auto ports_for = [](const Values& values, const std::vector<Port>& known) {
+    std::vector<Port> ports = PortsFor(values);
+    for (Port& port : ports) {
+      const auto same = std::ranges::find(known, port.value, &Port::value);
+      if (same != known.end()) port = *same;
+    }
+    return ports;
+  };
+  return {ports_for(cut.inputs, interface.inputs), ports_for(cut.outputs, interface.outputs),
+          interface.batch};
 }
 
 }  // namespace tf2onnx

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "ir/traversal.h"
@@ -17,5 +18,11 @@ struct Cut {
 
 // Other inputs and outputs that leave all of `avoided` out, the one that keeps most first.
 std::vector<Cut> SuggestCuts(const Interface& interface, const NodeSet& avoided);
+
+// The one that leaves out only `avoided` themselves, and keeps the parts on both sides of them.
+std::optional<Cut> CutOut(const Interface& interface, const NodeSet& avoided);
+
+// The ports that `interface` has too stay as they are.
+Interface InterfaceAt(const Interface& interface, const Cut& cut);
 
 }  // namespace tf2onnx

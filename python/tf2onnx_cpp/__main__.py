@@ -1,0 +1,3 @@
+from tf2onnx_cpp.command import main
+
+main()

@@ -1,0 +1,5 @@
+import sys
+
+from tf2onnx_cpp.command import main
+
+main(["convert", *sys.argv[1:]])

@@ -1,0 +1,81 @@
+"""Python tf2onnx's arguments as our options."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Optional
+
+from tf2onnx_cpp.errors import ConversionWarning, UsageError
+from tf2onnx_cpp.options import ConvertOptions
+
+Shapes = Mapping[str, Sequence[Optional[int]]]
+
+
+def without_index(name: str) -> str:
+    return name.removesuffix(":0")
+
+
+def port_named(name: str, ports: Mapping[str, str], argument: str) -> str:
+    """`ports` maps the names that the converter knows to their tensors; `name` may be either."""
+    for port, tensor in ports.items():
+        if without_index(name) in (without_index(port), without_index(tensor)):
+            return port
+    raise UsageError(f"{argument} names {name!r}, which is none of {', '.join(ports)}")
+
+
+def ports_named(names: Iterable[str] | None, ports: Mapping[str, str], argument: str) -> list[str]:
+    return [port_named(name, ports, argument) for name in names or []]
+
+
+@dataclass(frozen=True)
+class Arguments:
+    opset: int | None
+    custom_ops: Mapping[str, str] | None
+    custom_op_handlers: object
+    custom_rewriter: object
+    inputs_as_nchw: Sequence[str] | None
+    outputs_as_nchw: Sequence[str] | None
+    extra_opset: Sequence[Any] | None
+    shape_override: Shapes | None
+    target: object
+    large_model: bool
+    optimizers: object = None
+
+    @staticmethod
+    def among(given: Mapping[str, Any]) -> Arguments:
+        names = {field.name for field in fields(Arguments)}
+        return Arguments(**{name: value for name, value in given.items() if name in names})
+
+    def __post_init__(self) -> None:
+        for name in ("custom_op_handlers", "custom_rewriter"):
+            if getattr(self, name):
+                raise UsageError(
+                    f"{name} works on Python tf2onnx's own graph, so it can't apply; pass the ops "
+                    "through with custom_ops, or register a handler with the C++ API"
+                )
+        idle = {
+            "target": "the model is standard ONNX, the same for every runtime",
+            "optimizers": "all of our passes run, or with an empty dict none",
+        }
+        for name, reason in idle.items():
+            if getattr(self, name):
+                warnings.warn(f"{name} has no effect: {reason}", ConversionWarning, stacklevel=5)
+
+    def options(self, inputs: Mapping[str, str], outputs: Mapping[str, str]) -> ConvertOptions:
+        shaped = {name: name for name in inputs}
+        for name, sizes in (self.shape_override or {}).items():
+            text = ",".join(str(-1 if size is None else size) for size in sizes)
+            shaped[port_named(name, inputs, "shape_override")] += f"[{text}]"
+        return {
+            "inputs": list(shaped.values()),
+            "outputs": list(outputs),
+            "inputs_as_nchw": ports_named(self.inputs_as_nchw, inputs, "inputs_as_nchw"),
+            "outputs_as_nchw": ports_named(self.outputs_as_nchw, outputs, "outputs_as_nchw"),
+            "opset": self.opset or None,
+            "custom_ops": [f"{op}:{domain}" for op, domain in (self.custom_ops or {}).items()],
+            "extra_opset": [f"{each.domain}:{each.version}" for each in self.extra_opset or []],
+            "large_model": bool(self.large_model),
+            "no_optimize": self.optimizers is not None and not self.optimizers,
+        }

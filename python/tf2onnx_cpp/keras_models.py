@@ -1,0 +1,73 @@
+"""Loading and tracing models of Keras 2 and Keras 3."""
+
+from __future__ import annotations
+
+import importlib.util
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tf2onnx_cpp.errors import InvalidInputError, UsageError
+from tf2onnx_cpp.packages import need
+from tf2onnx_cpp.traces import Trace, named_results, trace_of
+
+
+def load_keras_file(path: Path) -> Any:
+    """Keras 3 can't load every file of Keras 2, which is installed as tf_keras."""
+    if not path.exists():
+        raise InvalidInputError(f"can't read {path}: No such file or directory")
+    need("tensorflow")
+    packages = [name for name in ("keras", "tf_keras") if importlib.util.find_spec(name)]
+    reasons = []
+    for package in map(need, packages or ["keras"]):
+        try:
+            return package.models.load_model(str(path), compile=False)
+        except Exception as error:  # Keras raises whatever it runs into.
+            reasons.append(f"{package.__name__} {package.__version__}: {error}")
+            # A second Keras must not run the code in a file that the first refused to.
+            if "safe_mode" in str(error):
+                break
+    raise InvalidInputError(
+        "\n  ".join([f"Keras can't load {path}:", *reasons])
+        + "\nLoad it in your own script, with its custom layers, and call tf2onnx_cpp.from_keras."
+    )
+
+
+def own_signature(model: Any) -> list[Any]:
+    tf = need("tensorflow")
+    if not getattr(model, "inputs", None):
+        raise UsageError(f"the model {model.name} declares no inputs; give an input_signature")
+
+    def spec_of(tensor: Any) -> Any:
+        return tf.TensorSpec(tensor.shape, tensor.dtype, tensor.name.split(":")[0])
+
+    specs = tf.nest.map_structure(spec_of, getattr(model, "input", model.inputs))
+    return list(specs) if isinstance(specs, (list, tuple)) else [specs]
+
+
+def output_names(model: Any, function: Any) -> list[str]:
+    results = named_results(function)
+    names = list(getattr(model, "output_names", None) or [])
+    if not names and type(model).__name__ == "Sequential":
+        names = [model.layers[-1].name]
+    if len(names) == len(results):
+        return names
+    if isinstance(function.structured_outputs, dict):
+        return [name for name, _ in results]
+    return [f"output_{number + 1}" for number in range(len(results))]
+
+
+def trace_keras(model: Any, input_signature: Sequence[Any] | None = None) -> Trace:
+    tf = need("tensorflow")
+    if (
+        type(model).__module__.startswith("keras.")
+        and need("keras").backend.backend() != "tensorflow"
+    ):
+        raise UsageError("Keras has to run on TensorFlow; set KERAS_BACKEND=tensorflow")
+
+    def call(*args: Any) -> Any:
+        return model(args[0] if len(args) == 1 else list(args), training=False)
+
+    signature = own_signature(model) if input_signature is None else input_signature
+    function = tf.function(call).get_concrete_function(*signature)
+    return trace_of(function, output_names(model, function))

@@ -1,0 +1,83 @@
+"""The keyword arguments of `convert`, `verify` and `inspect`: the flags, with _ for -."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TypedDict, Union
+
+FilePath = Union[str, "os.PathLike[str]"]
+# One text with commas, or its items.
+Names = Union[str, Sequence[str]]
+
+
+class SourceOptions(TypedDict, total=False):
+    checkpoint: FilePath | None
+    tag: str | None
+    signature_def: str | None
+    concrete_function: int | str | None
+    use_graph_names: bool
+    inputs: Names | None
+    outputs: Names | None
+    batch: int | None
+    constant: Mapping[str, object] | None
+    use_default: Names | None
+    ignore_default: Names | None
+    inference_mode: bool
+    expose_state: bool
+    patch: FilePath | None
+
+
+class VerifyOptions(SourceOptions, total=False):
+    inputs_as_nchw: Names | None
+    outputs_as_nchw: Names | None
+    rename_inputs: Names | None
+    rename_outputs: Names | None
+    report: FilePath | None
+    python: FilePath | None
+    data: FilePath | None
+    save_data: FilePath | None
+    rtol: float | None
+    atol: float | None
+    layers: bool
+    html: FilePath | None
+
+
+class ConvertOptions(VerifyOptions, total=False):
+    opset: int | None
+    output_frozen_graph: FilePath | None
+    custom_ops: Names | None
+    extra_opset: Names | None
+    external_data: bool
+    large_model: bool
+    fp16: bool
+    no_optimize: bool
+    dump_ir: FilePath | None
+    dry_run: bool
+    continue_on_error: bool
+    verify: bool
+
+
+def literal(value: object) -> str:
+    value = getattr(value, "tolist", lambda: value)()
+    if isinstance(value, (list, tuple)):
+        return f"[{','.join(map(literal, value))}]"
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def flags_for(options: Mapping[str, object]) -> list[str]:
+    flags = []
+    for name, value in options.items():
+        if value is True:
+            flags.append(f"--{name}")
+        elif isinstance(value, Mapping):
+            flags += [f"--{name}={key}={literal(item)}" for key, item in value.items()]
+        elif isinstance(value, (list, tuple)):
+            flags += [f"--{name}={item}" for item in value]
+        elif value is not None and value is not False:
+            # Not with =, after which an empty text would take the next flag for its value.
+            flags += [
+                f"--{name}",
+                os.fspath(value) if isinstance(value, os.PathLike) else str(value),
+            ]
+    return flags

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "api/translation.h"
+#include "normalize/suggest_cuts.h"
+
+namespace tf2onnx {
+
+struct PartialModel {
+  Cut cut;
+  Translation translation;
+};
+
+// As much as can be converted of an interface that failed as a whole. Where a node is left out,
+// what it reads becomes an output, and what it gives an input.
+std::optional<PartialModel> TranslatePart(const Interface& whole, int opset,
+                                          const TranslationSettings& settings);
+
+}  // namespace tf2onnx

@@ -1,0 +1,176 @@
+"""from_keras, from_function, from_graph_def and --keras. The names are Python tf2onnx 1.17's."""
+
+import zipfile
+from pathlib import Path
+
+import keras
+import numpy as np
+import onnx
+import pytest
+import tensorflow as tf
+import tf2onnx_cpp
+import tf_keras
+from harness.converter import Model, assert_same
+from harness.graphs import Frozen, floats
+from tf2onnx_cpp.convert import from_function, from_graph_def, from_keras
+
+each_keras = pytest.mark.parametrize("library", [keras, tf_keras], ids=["keras3", "keras2"])
+
+
+def loaded(result):
+    proto, storage = result
+    assert storage is None
+    onnx.save(proto, "returned.onnx")
+    return Model("returned.onnx")
+
+
+def arrays_of(results):
+    return [np.asarray(each) for each in tf.nest.flatten(results)]
+
+
+def two_by_two(library):
+    first, second = library.Input([3], name="Z_in"), library.Input([5], name="a")
+    hidden = library.layers.Dropout(0.5)(library.layers.BatchNormalization()(first))
+    dense = library.layers.Dense
+    outputs = [dense(2, name="z")(hidden), dense(4, name="b")(second)]
+    return library.Model([first, second], outputs), [floats(2, 3), floats(2, 5)]
+
+
+@each_keras
+def test_keras_names_and_order_are_kept(library):
+    network, arrays = two_by_two(library)
+    model = loaded(tf2onnx_cpp.convert.from_keras(network, opset=13, output_path="out.onnx"))
+    assert (list(model.inputs), list(model.outputs), model.opset) == (["Z_in", "a"], ["z", "b"], 13)
+    assert_same(model(*arrays), arrays_of(network(arrays)))
+    assert Model("out.onnx").proto == model.proto
+
+
+@each_keras
+def test_a_sequential_model_with_a_signature(library):
+    layers = [library.Input([None, None, 3]), library.layers.Conv2D(4, 3, name="last")]
+    network, image = library.Sequential(layers), floats(1, 8, 6, 3)
+    model = loaded(
+        from_keras(
+            network,
+            [tf.TensorSpec([None, None, None, 3], name="image")],
+            inputs_as_nchw=["image:0"],
+            shape_override={"image": [None, 8, 6, 3]},
+        )
+    )
+    assert (model.inputs["image"][1:], list(model.outputs)) == ([3, 8, 6], ["last"])
+    assert_same(model(image.transpose(0, 3, 1, 2)), arrays_of(network(image)))
+
+
+@each_keras
+def test_dicts_and_a_vocabulary(library):
+    word = library.Input([1], dtype="string", name="word")
+    number = library.Input([1], name="number")
+    index = library.layers.StringLookup(vocabulary=["a", "b"], name="index")(word)
+    outputs = {"index": index, "scaled": library.layers.Dense(2, name="scaled")(number)}
+    network = library.Model({"word": word, "number": number}, outputs)
+    feeds = {"number": floats(3, 1), "word": np.array([["b"], ["x"], ["a"]], object)}
+    model = loaded(from_keras(network))
+    assert (list(model.inputs), list(model.outputs)) == (list(feeds), list(outputs))
+    assert_same(model(*feeds.values()), arrays_of(network(tf.nest.map_structure(tf.constant, feeds))))
+
+
+@each_keras
+def test_a_subclassed_model_needs_a_signature(library):
+    class Halves(library.Model):
+        def call(self, x):
+            return x / 2, x - x / 2
+
+    with pytest.raises(tf2onnx_cpp.UsageError, match="input_signature"):
+        from_keras(Halves())
+    model = loaded(from_keras(Halves(), [floats(2, 3)]))
+    assert list(model.outputs) == ["output_1", "output_2"]
+    assert_same(model(floats(2, 3)), arrays_of(Halves()(floats(2, 3))))
+
+
+def test_a_function_with_a_variable_and_a_python_argument():
+    weight = tf.Variable(floats(3))
+    function = tf.function(lambda x, power, y: (x * weight, None, y**power))
+    model = loaded(from_function(function, [tf.TensorSpec([None, 3], name="Q/r"), 2, floats(4)]))
+    assert (list(model.inputs), list(model.outputs)) == (["Q/r", "y"], ["Identity:0", "Identity_1:0"])
+    first, _, second = function(floats(2, 3), 2, floats(4))
+    assert_same(model(floats(2, 3), floats(4)), arrays_of([first, second]))
+
+
+def test_a_function_with_its_own_signature_a_table_and_a_dict():
+    table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a", "b"], [4, 5]), -1)
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)])
+    def function(words):
+        return {"twice": table[words] * 2, "found": table[words]}
+
+    model, words = loaded(from_function(function)), np.array(["b", "c"], object)
+    assert list(model.outputs) == ["found", "twice"]
+    assert_same(model(words), arrays_of(function(words)))
+
+
+def test_a_graph_def_with_new_names():
+    graph = Frozen(lambda x, y: (x + y, x * y), floats(2), floats(2, seed=1))
+    renamed = {"x1:0": "second", "y0:0": "sum"}
+    result = from_graph_def(
+        graph.graph.as_graph_def(), "net", graph.inputs, graph.outputs, tensors_to_rename=renamed
+    )
+    model = loaded(result)
+    assert (list(model.inputs), list(model.outputs)) == (["x0:0", "second"], ["sum", "y1:0"])
+    assert_same(model(*graph.arrays), graph.expected())
+
+
+def test_a_large_model_comes_with_its_storage():
+    weight = floats(64, 64)
+    function = tf.function(lambda x: x @ weight)
+    proto, storage = from_function(function, [floats(1, 64)], large_model=True, output_path="a.zip")
+    (location,) = (e.value for t in proto.graph.initializer for e in t.external_data)
+    assert storage.name_to_tensor_data == {location: weight.tobytes()}
+    zipfile.ZipFile("a.zip").extractall()
+    assert_same(Model("__MODEL_PROTO.onnx")(floats(1, 64)), arrays_of(function(floats(1, 64))))
+
+
+def test_custom_ops_and_their_opsets():
+    function, signature = tf.function(lambda x: tf.linalg.solve(x, x)), [floats(3, 3)]
+    with pytest.raises(tf2onnx_cpp.UnsupportedError) as raised:
+        from_function(function, signature, output_path="out.onnx")
+    assert raised.value.report["unsupported_ops"][0]["op"] == "MatrixSolve"
+    assert not Path("out.onnx").exists()
+    opset = onnx.helper.make_opsetid("mine", 3)
+    proto, _ = from_function(
+        function, signature, custom_ops={"MatrixSolve": "mine"}, extra_opset=[opset]
+    )
+    assert opset in proto.opset_import
+
+
+def test_an_argument_that_can_not_apply_says_so():
+    function, signature = tf.function(tf.abs), [floats(2)]
+    with pytest.warns(tf2onnx_cpp.ConversionWarning, match="target has no effect") as caught:
+        from_function(function, signature, target=["rs6"])
+    assert caught[0].filename == __file__
+    for argument in ("custom_op_handlers", "custom_rewriter", "inputs_as_nchw"):
+        with pytest.raises(tf2onnx_cpp.UsageError, match=argument):
+            from_function(function, signature, **{argument: ["other"]})
+
+
+@pytest.mark.parametrize(
+    ("library", "name"), [(keras, "net.keras"), (tf_keras, "net.h5"), (tf_keras, "net.keras")]
+)
+def test_the_command_reads_keras_files(library, name, module):
+    network, arrays = two_by_two(library)
+    network.save(name)
+    result = module("tf2onnx_cpp.convert", "--keras", name, "--opset", 12)
+    assert result.returncode == 0, result.stderr
+    model = Model("net.onnx")
+    assert (list(model.inputs), list(model.outputs), model.opset) == (["Z_in", "a"], ["z", "b"], 12)
+    assert_same(model(*arrays), arrays_of(network(arrays)))
+
+
+def test_a_keras_file_that_is_missing_damaged_or_the_output(module):
+    result = module("tf2onnx_cpp.convert", "--keras", "net.keras")
+    assert (result.returncode, "net.keras" in result.stderr) == (3, True)
+    Path("net.keras").write_text("<html>")
+    result = module("tf2onnx_cpp.convert", "--keras=net.keras")
+    assert (result.returncode, "Keras can't load net.keras" in result.stderr) == (3, True)
+    assert "Traceback" not in result.stderr
+    result = module("tf2onnx_cpp.convert", "--keras", "net.keras", "--output", "./net.keras")
+    assert (result.returncode, Path("net.keras").read_text()) == (2, "<html>")
