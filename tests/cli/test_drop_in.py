@@ -18,7 +18,9 @@ def path():
 
 @pytest.mark.parametrize("joiner", "-_")
 def test_names_may_have_either_joiner(path, joiner):
-    flags = "--inputs-as-nchw x0:0 --rename-outputs=y --output-frozen-graph f.pb --continue-on-error"
+    flags = (
+        "--inputs-as-nchw x0:0 --rename-outputs=y --output-frozen-graph f.pb --continue-on-error"
+    )
     model = convert(path, *re.sub(r"(?<=\w)-", joiner, flags).split())
     assert (model.inputs, list(model.outputs)) == ({"x0:0": [1, 3, 4, 6]}, ["y"])
     assert Path("f.pb").exists()
@@ -96,7 +98,9 @@ def test_the_partial_model_leaves_out_what_the_opset_lacks():
 
 def test_the_partial_model_stops_at_a_loop_with_an_unsupported_op():
     def looped(x, count):
-        return tf.while_loop(lambda i, _: i < count, lambda i, y: (i + 1, solved(y)), (0, tf.tanh(x)))
+        return tf.while_loop(
+            lambda i, _: i < count, lambda i, y: (i + 1, solved(y)), (0, tf.tanh(x))
+        )
 
     graph = Frozen(lambda x, count: tf.sin(looped(x, count)[1]), floats(3, 3), np.int32(2))
     assert run("convert", graph.save(), "--continue_on_error").returncode == 4

@@ -71,7 +71,9 @@ def test_dicts_and_a_vocabulary(library):
     feeds = {"number": floats(3, 1), "word": np.array([["b"], ["x"], ["a"]], object)}
     model = loaded(from_keras(network))
     assert (list(model.inputs), list(model.outputs)) == (list(feeds), list(outputs))
-    assert_same(model(*feeds.values()), arrays_of(network(tf.nest.map_structure(tf.constant, feeds))))
+    assert_same(
+        model(*feeds.values()), arrays_of(network(tf.nest.map_structure(tf.constant, feeds)))
+    )
 
 
 @each_keras
@@ -91,7 +93,10 @@ def test_a_function_with_a_variable_and_a_python_argument():
     weight = tf.Variable(floats(3))
     function = tf.function(lambda x, power, y: (x * weight, None, y**power))
     model = loaded(from_function(function, [tf.TensorSpec([None, 3], name="Q/r"), 2, floats(4)]))
-    assert (list(model.inputs), list(model.outputs)) == (["Q/r", "y"], ["Identity:0", "Identity_1:0"])
+    assert (list(model.inputs), list(model.outputs)) == (
+        ["Q/r", "y"],
+        ["Identity:0", "Identity_1:0"],
+    )
     first, _, second = function(floats(2, 3), 2, floats(4))
     assert_same(model(floats(2, 3), floats(4)), arrays_of([first, second]))
 
