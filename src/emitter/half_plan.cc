@@ -52,11 +52,18 @@ bool Counts(const Node& node, int64_t input) {
   return IsOneOf(node.op, {"Ceil", "Floor", "Mod", "OneHot", "Range", "Round"});
 }
 
+// Whether the node makes infinity of an input that was small enough to be rounded to 0.
+bool MagnifiesUnderflow(const Node& node, int64_t input) {
+  const Node* source = node.input(input)->producer();
+  const bool divides = node.op == "Reciprocal" || (node.op == "Div" && input == 1);
+  return node.op == "Log" || (divides && source != nullptr && Squashes(*source));
+}
+
 class Planner {
  public:
   Planner(const Graph& model, int opset) : opset_(opset) {
     Survey(model);
-    TraceCountedValues();
+    TraceDelicateValues();
     Decide(model);
   }
 
@@ -68,7 +75,9 @@ class Planner {
   void Survey(const Graph& graph) {
     for (const Node& node : graph.nodes()) {
       for (int64_t i = 0; i < std::ssize(node.inputs()); ++i) {
-        if (IsFloat32(node.inputs()[i]) && Counts(node, i)) counted_.push_back(node.input(i));
+        if (IsFloat32(node.inputs()[i]) && (Counts(node, i) || MagnifiesUnderflow(node, i))) {
+          delicate_.push_back(node.input(i));
+        }
       }
       for (const Graph* region : RegionsOf(node)) {
         Connect(node, *region);
@@ -91,19 +100,19 @@ class Planner {
     }
   }
 
-  // Back to the nearest weights or activation: above those, no value is exact anyway.
-  void TraceCountedValues() {
+  // Back to the nearest weights, activation or Exp: above those, no value is exact anyway.
+  void TraceDelicateValues() {
     ValueSet seen;
-    while (!counted_.empty()) {
-      const Value* value = counted_.back();
-      counted_.pop_back();
+    while (!delicate_.empty()) {
+      const Value* value = delicate_.back();
+      delicate_.pop_back();
       if (!IsFloat32(value) || !seen.insert(value).second) continue;
       const Node* node = value->producer();
       if (const auto passed = passed_from_.find(value); passed != passed_from_.end()) {
-        counted_.insert(counted_.end(), passed->second.begin(), passed->second.end());
-      } else if (node != nullptr && !IsActivation(*node) && exact_.insert(node).second &&
-                 !HasWeights(*node)) {
-        counted_.insert(counted_.end(), node->inputs().begin(), node->inputs().end());
+        delicate_.insert(delicate_.end(), passed->second.begin(), passed->second.end());
+      } else if (node != nullptr && exact_.insert(node).second && !HasWeights(*node) &&
+                 !IsActivation(*node) && node->op != "Exp") {
+        delicate_.insert(delicate_.end(), node->inputs().begin(), node->inputs().end());
       }
     }
   }
@@ -183,7 +192,7 @@ class Planner {
   Magnitudes magnitudes_;
   // For the inputs and results of regions.
   absl::flat_hash_map<const Value*, Values> passed_from_;
-  Values counted_;
+  Values delicate_;
   NodeSet exact_;
   absl::flat_hash_map<const Value*, Wish> wishes_;
 };

@@ -86,6 +86,8 @@ double Magnitudes::OfResult(const Node& node) {
   if (operands.empty() || Squashes(node) || node.op == "Log") return 1;
   const double first = operands[0];
   if (node.op == "Sqrt") return std::sqrt(first);
+  // Finite, so that a quotient of two is 1 again.
+  if (node.op == "Exp") return std::exp(std::min(first, 80.0));
   if (node.op == "Reciprocal") return Inverted(first);
   if (node.op == "Mul") return first * operands[1];
   if (node.op == "Pow") return std::pow(first, ConstantScalar(node.input(1)).value_or(0));

@@ -143,6 +143,8 @@ def normalized(y, epsilon):
     variance=lambda y, _: normalized(y * 500, 1e-3),
     sum=lambda y, _: tf.reduce_sum(tf.abs(y) * 1000, [1, 2])[:, None, None] / 2e5 + y,
     exponential=lambda y, _: tf.math.log(tf.exp(y + 20)) / 20,
+    log_of_probabilities=lambda y, _: tf.math.log(tf.nn.softmax(y * 12)) / 20,
+    inverse_of_a_gate=lambda y, _: tf.tanh(1e-8 / tf.sigmoid(y - 18)),
     large_factors=lambda y, _: y * 1000 * 1000 / 1e6,
     small_factors=lambda y, _: y * 1e-4 * 1e-4 * 1e8,
 )
@@ -150,6 +152,15 @@ def test_values_beyond_float16_between_two_layers(function):
     model = Halved(lambda x, m: function(tf.tanh(x @ W), m) @ W.T + 1, X, MASK).check()
     assert large_weights(model) == [HALF, HALF]
     assert types_of(model, "MatMul") == {HALF}
+
+
+def test_logarithm_of_a_filtered_power_spectrum():
+    model = Halved(lambda x: tf.math.log(x**2 @ np.abs(W)) @ W, X * 1e4).check()
+    assert sorted(large_weights(model)) == [FLOAT, HALF]
+
+
+def test_layer_on_an_exponential():
+    Halved(lambda x: tf.exp(tf.tanh(x @ W) + 15) @ W.T, X).check()
 
 
 def test_bounds_that_are_attributes():

@@ -1,4 +1,4 @@
-"""Pads, biases and scales end up in the layer, however each generation of TensorFlow spells them."""
+"""Pads, biases and scales end up in the layer, in the spellings of Keras 3, Keras 2 and TF1."""
 
 from collections import Counter
 
