@@ -273,7 +273,8 @@ target_precompile_headers(tf2onnx PRIVATE
   <absl/strings/str_join.h> <absl/strings/str_split.h>)
 
 # The loops that every weight goes through.
-set_source_files_properties(onnx_ops/strided_copy.cc onnx_ops/tensor_math.cc
+set_source_files_properties(
+  emitter/halved_tensor.cc emitter/magnitudes.cc onnx_ops/strided_copy.cc onnx_ops/tensor_math.cc
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>" SKIP_PRECOMPILE_HEADERS ON)
 
 # Each table becomes a string literal that a source file includes.
