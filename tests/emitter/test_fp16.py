@@ -144,7 +144,7 @@ def normalized(y, epsilon):
     sum=lambda y, _: tf.reduce_sum(tf.abs(y) * 1000, [1, 2])[:, None, None] / 2e5 + y,
     exponential=lambda y, _: tf.math.log(tf.exp(y + 20)) / 20,
     log_of_probabilities=lambda y, _: tf.math.log(tf.nn.softmax(y * 12)) / 20,
-    inverse_of_a_gate=lambda y, _: tf.tanh(1e-8 / tf.sigmoid(y - 18)),
+    inverse_of_probabilities=lambda y, _: tf.tanh(1e-8 / tf.nn.softmax(y * 9)),
     large_factors=lambda y, _: y * 1000 * 1000 / 1e6,
     small_factors=lambda y, _: y * 1e-4 * 1e-4 * 1e8,
 )
