@@ -26,9 +26,9 @@ uint16_t HalfBits(uint32_t bits) {
 }
 
 void Halve(std::string_view floats, char* out) {
-  for (int64_t i = 0; i < std::ssize(floats) / 4; ++i) {
-    Store(out, i, HalfBits(Load<uint32_t>(floats.data(), i)));
-  }
+  const int64_t count = std::ssize(floats) / 4;
+  const char* in = floats.data();
+  for (int64_t i = 0; i < count; ++i) Store(out, i, HalfBits(Load<uint32_t>(in, i)));
 }
 
 }  // namespace

@@ -16,9 +16,10 @@ double LargestFinite(const Tensor& tensor) {
   constexpr int32_t kInfinity = 0x7f800000;
   int32_t largest = 0;
   tensor.ReadInPieces([&](std::string_view piece) {
+    const char* floats = piece.data();
     int32_t so_far = largest;
     for (int64_t i = 0; i < std::ssize(piece) / 4; ++i) {
-      const int32_t bits = Load<int32_t>(piece.data(), i) & 0x7fffffff;
+      const int32_t bits = Load<int32_t>(floats, i) & 0x7fffffff;
       so_far = std::max(so_far, bits < kInfinity ? bits : 0);
     }
     largest = so_far;
