@@ -16,9 +16,10 @@ double LargestFinite(const Tensor& tensor) {
   constexpr int32_t kInfinity = 0x7f800000;
   int32_t largest = 0;
   tensor.ReadInPieces([&](std::string_view piece) {
+    const char* floats = piece.data();
     int32_t so_far = largest;
     for (int64_t i = 0; i < std::ssize(piece) / 4; ++i) {
-      const int32_t bits = Load<int32_t>(piece.data(), i) & 0x7fffffff;
+      const int32_t bits = Load<int32_t>(floats, i) & 0x7fffffff;
       so_far = std::max(so_far, bits < kInfinity ? bits : 0);
     }
     largest = so_far;
@@ -86,6 +87,8 @@ double Magnitudes::OfResult(const Node& node) {
   if (operands.empty() || Squashes(node) || node.op == "Log") return 1;
   const double first = operands[0];
   if (node.op == "Sqrt") return std::sqrt(first);
+  // Finite, so that a quotient of two is 1 again.
+  if (node.op == "Exp") return std::exp(std::min(first, 80.0));
   if (node.op == "Reciprocal") return Inverted(first);
   if (node.op == "Mul") return first * operands[1];
   if (node.op == "Pow") return std::pow(first, ConstantScalar(node.input(1)).value_or(0));
