@@ -21,7 +21,9 @@ namespace {
 
 void WarnAboutInterface(const Interface& interface, const Graph& graph, const Log& log) {
   const Values inputs = graph.inputs();
-  const ValueSet read = interface.NeededValues();
+  const auto is_unused = [](const Value* input) { return input->uses().empty(); };
+  const ValueSet read =
+      std::ranges::any_of(inputs, is_unused) ? interface.NeededValues() : interface.Cut();
   bool inputs_have_ranks = true;
   for (const Value* input : inputs) {
     const Port& port = interface.inputs[input->index()];

@@ -203,6 +203,8 @@ void CheckSkeleton(const Skeleton& skeleton) {
     for (auto* type : rankless) type->clear_shape();
     const onnx::ShapeInferenceOptions strict(/*check_type_val=*/true, /*strict_mode_val=*/1);
     onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(), strict);
+  } catch (const std::bad_alloc&) {
+    throw;
   } catch (const std::exception& error) {
     FailInternal("the converted model fails ONNX's checker: ", error.what());
   }

@@ -8,6 +8,7 @@
 #include "handlers/dispatch.h"
 #include "handlers/input_types.h"
 #include "ir/axes.h"
+#include "ir/cycle_error.h"
 #include "ir/regions.h"
 #include "normalize/flow_ops.h"
 #include "normalize/op_roles.h"
@@ -33,7 +34,11 @@ class Lowering {
       const Type type = {StorageType(port.value->dtype()), std::nullopt};
       ports_[port.value] = {&port, graph_->AddInput(port.onnx_name, type)};
     }
-    const Values results = blocks_.Lower(builder_, Raise(also));
+    const Raised raised = RaiseWithTypeSources(also);
+    for (const Port& port : interface_.inputs) {
+      if (raised.stops.contains(port.value)) blocks_.Bind(port.value, Input(port.value, {}));
+    }
+    const Values results = blocks_.Lower(builder_, raised.block);
     Lowered result;
     result.types = blocks_.types();
     for (size_t i = 0; i < interface_.outputs.size(); ++i) {
@@ -41,9 +46,9 @@ class Lowering {
       result.types.emplace(source, SourceType(*source, results[i]->type));
       AddOutput(interface_.outputs[i], results[i]);
     }
-    const std::vector<Node*> needed = interface_.NeededNodes();
-    result.problems = ProblemsAmong(needed);
-    if (result.problems.empty()) ReportWarnings(needed);
+    result.problems = InterfaceProblems(raised.hidden_outputs);
+    AddNeededFailures(result.problems);
+    if (result.problems.empty()) ReportWarnings();
     EraseUnusedNodes(*graph_);
     ForEachGraph(*graph_, [](Graph& graph) {
       RewriteNodes(graph, [](Builder& builder, Node& node) {
@@ -60,8 +65,16 @@ class Lowering {
     Value* input;
   };
 
+  struct Raised {
+    Block block;
+    // The inputs above which nothing is lowered.
+    ValueSet stops;
+    // Those that exist only inside a loop or a branch.
+    Values hidden_outputs;
+  };
+
   // What is above a cut is lowered too, only to learn the type of the tensor there.
-  Block Raise(const std::vector<Node*>& also) {
+  Raised RaiseWithTypeSources(const std::vector<Node*>& also) const {
     Values above_cuts;
     ValueSet stops;
     for (const Port& port : interface_.inputs) {
@@ -73,12 +86,12 @@ class Lowering {
     }
     try {
       return Raise(above_cuts, also, stops);
-    } catch (const Error&) {
-      return Raise({}, {}, cut_);  // A cycle in a part that the outputs don't need.
+    } catch (const CycleError&) {
+      return Raise({}, {}, cut_);  // The outputs may not need that part.
     }
   }
 
-  Block Raise(const Values& above_cuts, std::vector<Node*> roots, ValueSet stops) {
+  Raised Raise(const Values& above_cuts, std::vector<Node*> roots, ValueSet stops) const {
     Values wanted = interface_.OutputValues();
     const size_t output_count = wanted.size();
     wanted.insert(wanted.end(), above_cuts.begin(), above_cuts.end());
@@ -95,15 +108,11 @@ class Lowering {
         if (scopes.Of(output) == nullptr) wanted.push_back(output);
       }
     }
-    hidden_outputs_.clear();
+    Values hidden_outputs;
     for (size_t i = 0; i < output_count; ++i) {
-      if (scopes.Of(wanted[i]) != nullptr) hidden_outputs_.push_back(wanted[i]);
+      if (scopes.Of(wanted[i]) != nullptr) hidden_outputs.push_back(wanted[i]);
     }
-    Block block = RaiseControlFlow(wanted, order, scopes, stops);
-    for (const Port& port : interface_.inputs) {
-      if (stops.contains(port.value)) blocks_.Bind(port.value, Input(port.value, {}));
-    }
-    return block;
+    return {RaiseControlFlow(wanted, order, scopes, stops), stops, hidden_outputs};
   }
 
   Value* Input(const Value* source, const Shape& found) {
@@ -146,8 +155,7 @@ class Lowering {
     graph_->AddOutput(name, value);
   }
 
-  std::vector<Problem> ProblemsAmong(const std::vector<Node*>& needed) const {
-    const ValueSet read = interface_.NeededValues();
+  std::vector<Problem> InterfaceProblems(const Values& hidden_outputs) const {
     std::vector<Problem> problems;
     for (const Port& port : interface_.inputs) {
       if (ExistsInOnnx(StorageType(port.value->dtype()))) continue;
@@ -161,9 +169,14 @@ class Lowering {
           {output->producer(), Error(ErrorKind::kUnsupported,
                                      "an output can't be a list or a variant; stack it first")});
     }
-    for (const Value* output : hidden_outputs_) {
-      problems.push_back(WhyHidden(*output));
-    }
+    for (const Value* output : hidden_outputs) problems.push_back(WhyHidden(*output));
+    return problems;
+  }
+
+  void AddNeededFailures(std::vector<Problem>& problems) const {
+    if (blocks_.failures().empty()) return;
+    const std::vector<Node*> needed = interface_.NeededNodes();
+    const ValueSet read = interface_.ValuesReadBy(needed);
     const NodeSet is_needed(needed.begin(), needed.end());
     NodeSet reported;
     for (const bool secondary : {false, true}) {
@@ -179,7 +192,6 @@ class Lowering {
         }
       }
     }
-    return problems;
   }
 
   // A damaged Merge or Exit leaves everything below it inside its branch or loop.
@@ -192,9 +204,10 @@ class Lowering {
                   "it exists only inside a loop or a branch, so it can't be an output")};
   }
 
-  void ReportWarnings(const std::vector<Node*>& needed) const {
+  void ReportWarnings() const {
+    if (blocks_.warnings().empty()) return;
     std::map<std::string, std::vector<std::string>> nodes_by_warning;
-    for (const Node* node : needed) {
+    for (const Node* node : interface_.NeededNodes()) {
       const auto found = blocks_.warnings().find(node);
       if (found == blocks_.warnings().end()) continue;
       for (const std::string& warning : found->second)
@@ -211,7 +224,6 @@ class Lowering {
   absl::flat_hash_map<const Value*, BoundPort> ports_;
   ValueSet cut_;
   BlockLowering blocks_;
-  Values hidden_outputs_;
   Values list_outputs_;
 };
 

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "absl/container/flat_hash_map.h"
+#include "ir/cycle_error.h"
 
 namespace tf2onnx {
 
@@ -40,7 +41,8 @@ std::vector<Node*> Upstream(const std::vector<Node*>& roots, Edges edges, const 
       } else if (const auto [state, is_new] = finished.emplace(before, false); is_new) {
         stack.push_back({before});
       } else if (!state->second) {
-        FailInvalid("the graph has a cycle through the node ", before->name);
+        throw CycleError(ErrorKind::kInvalidInput,
+                         "the graph has a cycle through the node " + before->name);
       }
     }
   }

@@ -208,7 +208,7 @@ class TableFreezer {
 }  // namespace
 
 void FreezeTables(SourceModel& model, const Interface& interface) {
-  TableFreezer(model, interface).Run();
+  if (std::ranges::any_of(model.graph->nodes(), IsTableRead)) TableFreezer(model, interface).Run();
 }
 
 }  // namespace tf2onnx

@@ -58,6 +58,8 @@ Value* ValueFromInitOp(const std::vector<const Node*>& writes) {
 // With state resolved, a control edge matters only inside branches and loops, and below a variable
 // that is kept. The others would keep checks and dropped writes alive, and whatever those need.
 void DropIdleControlEdges(const std::vector<Node*>& order, const ValueSet& cut) {
+  if (std::ranges::all_of(order, [](const Node* node) { return node->control_inputs.empty(); }))
+    return;
   NodeSet below_state;
   const auto is_below_state = [&](const Node* node) { return below_state.contains(node); };
   // A loop's body comes last in the order, so what it does reaches its exits in a later round.
@@ -226,6 +228,8 @@ class Freezer {
   }
 
   void HandleState(bool expose) {
+    const auto is_written = [](const Variable& variable) { return variable.values.size() > 1; };
+    if (std::ranges::none_of(variables_, is_written)) return;
     std::vector<const Variable*> states;
     // What a state's next value needs can make a state of another variable.
     for (size_t known = -1; known != states.size();) {
@@ -284,7 +288,11 @@ class Freezer {
 
 void FreezeVariables(SourceModel& model, const VariableKeys& keys, Interface& interface,
                      bool expose_state, const Log& log) {
-  Freezer(model, keys, interface, log).Run(expose_state);
+  const auto has_to_do_with_state = [](const Node& node) {
+    return IsVariable(node) || IsVariableRead(node) || !node.control_inputs.empty();
+  };
+  if (std::ranges::any_of(model.graph->nodes(), has_to_do_with_state))
+    Freezer(model, keys, interface, log).Run(expose_state);
 }
 
 }  // namespace tf2onnx

@@ -33,10 +33,12 @@ std::vector<Node*> Interface::NeededNodes(Edges edges) const {
   return Upstream(Producers(OutputValues(), cut), edges, cut);
 }
 
-ValueSet Interface::NeededValues() const {
-  ValueSet read;
+ValueSet Interface::NeededValues() const { return ValuesReadBy(NeededNodes()); }
+
+ValueSet Interface::ValuesReadBy(const std::vector<Node*>& needed) const {
+  ValueSet read(needed.size());
   for (const Port& output : outputs) read.insert(output.value);
-  for (const Node* node : NeededNodes()) read.insert(node->inputs().begin(), node->inputs().end());
+  for (const Node* node : needed) read.insert(node->inputs().begin(), node->inputs().end());
   return read;
 }
 

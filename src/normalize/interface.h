@@ -39,6 +39,8 @@ struct Interface {
   std::vector<Node*> NeededNodes(Edges edges = Edges::kData) const;
   // The outputs, and the tensors that those nodes read.
   ValueSet NeededValues() const;
+  // The same, for a caller who has the needed nodes already.
+  ValueSet ValuesReadBy(const std::vector<Node*>& needed) const;
 };
 
 // Ports with the tensors' own names.

@@ -27,6 +27,7 @@ std::vector<std::string> NamesAmong(const std::vector<Node*>& nodes, const NodeS
 void WarnAboutTrainingMode(const std::vector<Node*>& batch_statistics,
                            const std::vector<Node*>& masks, const Interface& interface,
                            const Log& log) {
+  if (batch_statistics.empty() && masks.empty()) return;
   const std::vector<Node*> order = interface.NeededNodes();
   const NodeSet needed(order.begin(), order.end());
   if (const auto names = NamesAmong(batch_statistics, needed); !names.empty()) {

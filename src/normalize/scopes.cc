@@ -16,6 +16,16 @@ void CheckDepth(const Scope* scope) {
   }
 }
 
+// Most of a graph is in no scope, and needs no entry.
+template <typename Map>
+void Record(Map& scopes, typename Map::key_type key, const Scope* scope) {
+  if (scope != nullptr) {
+    scopes[key] = scope;
+  } else {
+    scopes.erase(key);
+  }
+}
+
 }  // namespace
 
 bool Encloses(const Scope* outer, const Scope* inner) {
@@ -71,10 +81,10 @@ void Scopes::Visit(const Node& node) {
     if (own == nullptr || !own->is_loop()) FailUnsupported("it leaves no loop");
     own = own->parent;
   }
-  of_nodes_[&node] = own;
+  Record(of_nodes_, &node, own);
   const bool branches = IsSwitch(node) && LoopCondOf(node) == nullptr;
   for (const Value* output : node.outputs()) {
-    of_values_[output] = branches ? Branch(node, own, output->index()) : own;
+    Record(of_values_, output, branches ? Branch(node, own, output->index()) : own);
   }
 }
 
@@ -90,8 +100,8 @@ void Scopes::VisitMerge(const Node& node) {
     if (own == nullptr || own->is_loop()) FailUnsupported("it joins no branches of a conditional");
     own = own->parent;
   }
-  of_nodes_[&node] = own;
-  for (const Value* output : node.outputs()) of_values_[output] = own;
+  Record(of_nodes_, &node, own);
+  for (const Value* output : node.outputs()) Record(of_values_, output, own);
 }
 
 const Scope* Scopes::Meeting(const Node& node) const {

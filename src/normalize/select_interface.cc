@@ -223,7 +223,8 @@ Interface SelectInterface(const Graph& graph, const Signature* signature, const 
 }
 
 void SettleInputs(Interface& interface, const InterfaceRequest& request, const Log& log) {
-  const ValueSet needed = interface.NeededValues();
+  const std::vector<Node*> order = interface.NeededNodes();
+  const ValueSet needed = interface.ValuesReadBy(order);
   std::erase_if(interface.inputs,
                 [&](const Port& port) { return port.is_found && !needed.contains(port.value); });
   std::vector<Port> found = interface.inputs;
@@ -233,7 +234,7 @@ void SettleInputs(Interface& interface, const InterfaceRequest& request, const L
                ListOf(NamesOf(found)));
   }
   std::vector<std::string> defaults;
-  for (const Node* node : interface.NeededNodes()) {
+  for (const Node* node : order) {
     if (node->op == "PlaceholderWithDefault") defaults.push_back(node->name);
   }
   if (!defaults.empty())

@@ -1,7 +1,9 @@
 #include "normalize/step_order.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include "ir/cycle_error.h"
 #include "normalize/flow_ops.h"
 
 namespace tf2onnx {
@@ -20,22 +22,17 @@ class StepOrderer::Search {
     if (SetLevels() != nullptr) {
       units_ = separate;
       if (const Node* stuck = SetLevels()) {
-        FailUnsupported(
-            "the loops and conditionals above ", stuck->name,
-            " need each other's results; convert the graph as it was before optimization");
+        throw CycleError(
+            ErrorKind::kUnsupported,
+            "the loops and conditionals above " + stuck->name +
+                " need each other's results; convert the graph as it was before optimization");
       }
     }
-    std::vector<size_t> order(units_.size());
-    for (size_t unit = 0; unit < order.size(); ++unit) order[unit] = unit;
-    std::ranges::sort(order, {}, [&](size_t unit) {
-      return std::tuple(units_[Leader(unit)].level, units_[unit].inside != nullptr,
-                        orderer_.positions_.at(units_[unit].node));
-    });
 
     // Conditionals of one level don't need each other, so those with one selector become one.
     std::vector<NodeGroup> groups;
     absl::flat_hash_map<std::tuple<int, const void*, int64_t>, size_t> places;
-    for (const size_t index : order) {
+    for (const size_t index : SortedUnits()) {
       const Unit& unit = units_[index];
       size_t place = groups.size();
       if (unit.inside != nullptr) {
@@ -66,6 +63,18 @@ class StepOrderer::Search {
       unit = units_[unit].leader = units_[units_[unit].leader].leader;
     }
     return unit;
+  }
+
+  std::vector<size_t> SortedUnits() {
+    std::vector<std::tuple<int, bool, size_t, size_t>> keys;
+    keys.reserve(units_.size());
+    for (size_t unit = 0; unit < units_.size(); ++unit) {
+      keys.emplace_back(units_[Leader(unit)].level, units_[unit].inside != nullptr,
+                        orderer_.positions_.at(units_[unit].node), unit);
+    }
+    std::ranges::sort(keys);
+    const auto units = keys | std::views::elements<3>;
+    return {units.begin(), units.end()};
   }
 
   const Scope* Inside(const Node& node) const {
@@ -170,6 +179,7 @@ class StepOrderer::Search {
 
 StepOrderer::StepOrderer(const std::vector<Node*>& order, const Scopes& scopes, const ValueSet& cut)
     : scopes_(scopes), cut_(cut) {
+  positions_.reserve(order.size());
   for (const Node* node : order) positions_.emplace(node, positions_.size());
 }
 

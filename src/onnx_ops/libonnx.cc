@@ -173,6 +173,8 @@ void InferWithLibonnx(Node& node) {
   NodeInference inference(node);
   try {
     schema->GetTypeAndShapeInferenceFunction()(inference);
+  } catch (const std::bad_alloc&) {
+    throw;
   } catch (const std::exception& error) {
     std::string types;
     for (const Value* input : node.inputs()) {
