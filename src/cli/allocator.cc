@@ -4,8 +4,21 @@
 
 #include <new>
 
+namespace {
+
+// The default of 1 GiB would leave too little of a limited address space to map the model's files.
+bool ReserveInSmallSteps() {
+  constexpr int kKibibytes = 128 * 1024;
+  mi_option_set(mi_option_arena_reserve, kKibibytes);
+  return true;
+}
+
+}  // namespace
+
 // mimalloc's own operators abort when memory runs out. The array and nothrow forms call these.
 void* operator new(std::size_t size) {
+  // Libraries allocate before any initializer of ours has run.
+  [[maybe_unused]] static const bool is_configured = ReserveInSmallSteps();
   if (void* memory = mi_malloc(size)) return memory;
   throw std::bad_alloc();
 }

@@ -122,8 +122,7 @@ void NoteOrderOfKeys(const std::vector<Signature::Entry>& entries, std::string_v
 
 void AddInput(Interface& interface, Port port, bool is_found) {
   port.is_found = is_found;
-  if (std::ranges::count(interface.inputs, port.value, &Port::value) == 0)
-    interface.inputs.push_back(std::move(port));
+  interface.inputs.push_back(std::move(port));
 }
 
 void Rename(std::vector<Port>& ports, const std::vector<std::string>& texts,
@@ -217,8 +216,10 @@ Interface SelectInterface(const Graph& graph, const Signature* signature, const 
       AddInput(interface, port, true);
   }
   for (const Port& port : PortsFor(fixed.required)) AddInput(interface, port, true);
-  std::erase_if(interface.inputs,
-                [&](const Port& port) { return fixed.fixed.contains(port.value); });
+  ValueSet seen;
+  std::erase_if(interface.inputs, [&](const Port& port) {
+    return fixed.fixed.contains(port.value) || !seen.insert(port.value).second;
+  });
   return interface;
 }
 

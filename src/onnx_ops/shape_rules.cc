@@ -13,6 +13,15 @@
 namespace tf2onnx {
 namespace {
 
+// Dim's own arithmetic takes an overflow for an unknown size.
+Dim Sum(const Dim& a, const Dim& b) {
+  return a.is_static() && b.is_static() ? Dim(CheckedAdd(a.value(), b.value())) : a + b;
+}
+
+Dim Times(const Dim& a, const Dim& b) {
+  return a.is_static() && b.is_static() ? Dim(CheckedMul(a.value(), b.value())) : a * b;
+}
+
 // The elements of a vector with `per_axis` numbers for each axis, if its length is known.
 Shape AxisElements(const Value* vector, int64_t per_axis = 1) {
   if (!vector->has_rank()) return std::nullopt;
@@ -78,7 +87,7 @@ Shape ConcatShape(const Node& node) {
     }
     axis = NormalizeAxis(node.attributes.Get<int64_t>("axis"), part->rank());
     Dims dims = part->dims();
-    total = total + std::exchange(dims[axis], Dim());
+    total = Sum(total, std::exchange(dims[axis], Dim()));
     result = Merge(result, dims);
   }
   if (result) (*result)[axis] = total;
@@ -102,7 +111,7 @@ Shape PadShape(const Node& node) {
   }
   const int64_t rank = std::ssize(*result);
   const Dims pads = ElementsForAxes(node.input(1), rank, 2);
-  for (int64_t i = 0; i < rank; ++i) (*result)[i] = (*result)[i] + pads[i] + pads[rank + i];
+  for (int64_t i = 0; i < rank; ++i) (*result)[i] = Sum(Sum((*result)[i], pads[i]), pads[rank + i]);
   return result;
 }
 
@@ -227,7 +236,7 @@ Shape TileShape(const Node& node) {
     return repeats ? Shape(Dims(repeats->size())) : std::nullopt;
   }
   const Dims repeats = ElementsForAxes(node.input(1), std::ssize(*result));
-  std::ranges::transform(*result, repeats, result->begin(), std::multiplies<>());
+  std::ranges::transform(*result, repeats, result->begin(), Times);
   return result;
 }
 

@@ -14,10 +14,17 @@ from tensorflow.core.protobuf import meta_graph_pb2, saved_model_pb2
 
 INTEGERS = [0, 1, -1, 2, -2, 3, 5, 64, 255, 10**4, 10**6, 2**30, 2**31 - 1, -(2**31)]
 WIDE_INTEGERS = [*INTEGERS, 2**32, 2**40, 2**62, 2**63 - 1, -(2**63)]
+SIZES = [0, 1, 10**4, 10**6, 2**30, 2**31 - 1, 2**40]
 FLOATS = [0.0, -1.0, 0.5, 1e-30, 1e9, 3e38, math.inf, -math.inf, math.nan]
 WORDS = [b"", b"SAME", b"VALID", b"EXPLICIT", b"NCHW", b"NHWC", b"NDHWC", b"a,b->", b"\xff\x1b"]
 TYPE_CODES = range(26)
 FLOAT, INT32, INT64 = 1, 3, 9
+
+
+def repeat_one_value(tensor: Any) -> None:
+    tensor.tensor_content = b""
+    if tensor.dtype == FLOAT:
+        tensor.float_val[:] = [2]
 
 
 class Editor:
@@ -169,6 +176,31 @@ class Editor:
         if tensor.dtype == FLOAT:
             tensor.float_val.extend([1, 2][: self.random.randrange(3)])
 
+    def change_size(self) -> None:
+        """Wherever a shape has it, so that huge and empty tensors get past the checks."""
+        attributes = [node.attr[key] for node in self.nodes for key in sorted(node.attr)]
+        holders = [(each, each.tensor.tensor_shape) for each in attributes if each.HasField("tensor")]
+        holders += [(each, each.shape) for each in attributes if each.HasField("shape")]
+        old = self.random.choice([dim.size for _, shape in holders for dim in shape.dim] or [1])
+        new = self.random.choice(SIZES)
+        for attribute, shape in holders:
+            for dim in (dim for dim in shape.dim if dim.size == old):
+                dim.size = new
+                if attribute.HasField("tensor"):
+                    repeat_one_value(attribute.tensor)
+
+    def make_inputs_constant(self) -> None:
+        for node in self.nodes:
+            if node.op == "Placeholder":
+                node.op = "Const"
+                tensor = node.attr["value"].tensor
+                tensor.dtype = node.attr["dtype"].type
+                for dim in node.attr["shape"].shape.dim:
+                    tensor.tensor_shape.dim.add(size=abs(dim.size) % 2**63)
+                repeat_one_value(tensor)
+        if self.random.random() < 0.7:
+            self.change_size()
+
     def change_element_type(self) -> None:
         """Everywhere, so that the graph still agrees with itself."""
         old, new = self._attribute().type or FLOAT, self.random.choice(TYPE_CODES)
@@ -183,7 +215,7 @@ class Editor:
 
 # Those that get past the first checks reach the most code.
 EDITS = [name for name in vars(Editor) if not name.startswith("_")]
-EDITS += ["change_attribute", "change_constant", "reshape_constant", "rewire"] * 3
+EDITS += ["change_attribute", "change_constant", "change_size", "reshape_constant", "rewire"] * 3
 
 
 def parse(file: Path, content: bytes) -> tuple[Any, list[Any]]:
