@@ -34,9 +34,12 @@ def joined_past_int32(graph):
     return graph.add("ConcatV2", part, part, graph.constant(0), N=2, name=NAME)
 
 
-def overflowing(graph):
-    paddings = graph.constant([[2**62, 2**62]], tf.int64)
-    return graph.add("Pad", graph.placeholder([3]), paddings, Tpaddings=tf.int64, name=NAME)
+def overflowing(op, amounts, type_attribute):
+    def build(graph):
+        inputs = graph.placeholder([3]), graph.constant(amounts, tf.int64)
+        return graph.add(op, *inputs, name=NAME, **{type_attribute: tf.int64})
+
+    return build
 
 
 MALFORMED = {
@@ -53,7 +56,10 @@ MALFORMED = {
         lambda g: g.add("_UnaryOpsComposition", g.x, op_names=[b"AddV2"], name=NAME),
     ),
     "joined_past_int32": (4, joined_past_int32),
-    "overflowing": (3, overflowing),
+    "overflowing_pad": (3, overflowing("Pad", [[2**62, 2**62]], "Tpaddings")),
+    "overflowing_tile": (3, overflowing("Tile", [2**62], "Tmultiples")),
+    "negative_size": (3, lambda g: g.add("Fill", g.constant([-2]), g.constant(1, FLOAT), name=NAME)),
+    "axis_named_twice": (3, lambda g: g.add("ReverseV2", g.x, g.constant([1, -1]), name=NAME)),
 }
 
 
@@ -62,6 +68,12 @@ def test_refusal_names_the_node(name):
     exit_code, build = MALFORMED[name]
     graph = RawGraph(shape=[None, None])
     assert NAME in refusal(exit_code, *graph.save(build(graph)))
+
+
+def test_cycle_above_an_input_does_not_matter():
+    graph = RawGraph()
+    model = convert(*graph.save(graph.add("Neg", cycle(graph))), "--inputs", NAME)
+    assert_same(model(floats(2)), [-floats(2)])
 
 
 def test_function_cannot_replace_an_op():
