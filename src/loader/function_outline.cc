@@ -1,5 +1,6 @@
 #include "loader/function_outline.h"
 
+#include "ir/match.h"
 #include "tf_graph.pb.h"
 
 namespace tf2onnx {
@@ -9,6 +10,10 @@ int64_t CopiedBytes(const tf::AttrValue& value) {
   const bool stays_in_file =
       std::cmp_greater(value.tensor().tensor_content().size(), Tensor::kSmallBytes);
   return stays_in_file ? 0 : static_cast<int64_t>(value.ByteSizeLong());
+}
+
+bool NamesCallee(std::string_view attribute) {
+  return IsOneOf(attribute, {"f", "cond", "body", "then_branch", "else_branch", "branches"});
 }
 
 }  // namespace
@@ -27,6 +32,7 @@ FunctionOutline OutlineOf(const FunctionLibrary& library, const std::string& fun
     for (const tf::AttrEntry& entry : node.attr()) {
       outline.bytes += CopiedBytes(entry.value());
       if (entry.key().starts_with('_')) continue;
+      outline.has_open_calls |= entry.value().has_placeholder() && NamesCallee(entry.key());
       if (entry.value().has_func()) add_call(entry.value().func().name());
       for (const tf::NameAttrList& branch : entry.value().list().func()) add_call(branch.name());
     }

@@ -21,6 +21,8 @@ struct FunctionOutline {
   int64_t nodes = 0;
   int64_t bytes = 0;
   std::vector<Call> calls;
+  // Whether a node leaves it to an attribute of this function which other one it calls.
+  bool has_open_calls = false;
 };
 
 // The function must exist. Calls of functions that do not are left out.

@@ -34,8 +34,17 @@ void Retype(Value& value, DType dtype) {
   }
 }
 
+// They are copied to each node that starts the work, so many would grow with the square.
+void BundleControlInputs(Graph& graph, Node& node) {
+  constexpr size_t kMostCopied = 16;
+  if (node.control_inputs.size() <= kMostCopied) return;
+  Node* bundle = graph.AddNode("NoOp", node.name + "/before", {});
+  bundle->control_inputs = std::exchange(node.control_inputs, {bundle});
+}
+
 // What remains of `node` is a NoOp that stands for "it has run", for the control edges to it.
 void ForwardOutputs(Graph& graph, Node& node, const Values& results) {
+  BundleControlInputs(graph, node);
   const auto* shapes = node.attributes.GetIf<std::vector<Shape>>("_output_shapes");
   std::vector<Node*> forwarders;
   for (Value* output : node.outputs()) {
@@ -107,16 +116,14 @@ class Inliner {
       if (frame->function == function || costs_.IsRecursion(caller->function, function))
         FailUnsupported("the function '", function, "' is recursive");
     }
-    // A function that is passed in as an attribute was not counted ahead.
+    if (caller) costs_.CountIfUnforeseen(caller->function, call, function);
     const int depth = caller ? caller->depth + 1 : 1;
     if (depth > kDeepestCall) FailUnsupported("calls nest more than ", kDeepestCall, " deep");
-    if (std::ssize(graph_.nodes()) > kMostNodesAfterInlining) {
-      FailUnsupported("inlining gives more than ", kMostNodesAfterInlining, " nodes");
-    }
     return std::make_shared<CallStack>(function, caller, depth);
   }
 
   void Flatten(Node& node) {
+    BundleControlInputs(graph_, node);
     const Flattened flat = FlattenControlFlow(graph_, node);
     const std::shared_ptr<const CallStack> stack = stacks_[&node];
     for (const Node* call : flat.calls) stacks_[call] = stack;
@@ -131,6 +138,7 @@ class Inliner {
     if (observe_body_) observe_body_(*body);
 
     // The body may start only after the call's control inputs.
+    BundleControlInputs(graph_, call);
     for (Node& node : body->nodes()) {
       if (node.attributes.Has("f") || functions_.Has(node.op) || IsFunctionalControlFlow(node)) {
         stacks_[&node] = stack;

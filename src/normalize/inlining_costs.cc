@@ -51,6 +51,16 @@ void InliningCosts::RefuseExcess(Graph& graph) {
   }
 }
 
+void InliningCosts::CountIfUnforeseen(const std::string& caller, const Node& call,
+                                      const std::string& callee) {
+  if (!functions_.Has(callee) || !with_open_calls_.contains(caller)) return;
+  unforeseen_.Add(OfCall({callee, std::ssize(call.name), std::ssize(call.inputs())}));
+  if (unforeseen_.Share() > kShareAfterExcess) {
+    FailUnsupported("functions that are passed to others as attributes give more than ",
+                    kMostNodesAfterInlining * kShareAfterExcess, " nodes, or as much in names");
+  }
+}
+
 InliningCosts::Cost InliningCosts::OfNode(const Node& node) {
   Cost cost;
   const auto add_call = [&](const std::string& callee) {
@@ -81,6 +91,7 @@ InliningCosts::Cost InliningCosts::OfFunction(const std::string& function) {
   if (std::ssize(under_way_) > kDeepestCall) return {.depth = kDeepestCall};
   under_way_.insert(function);
   const FunctionOutline outline = OutlineOf(functions_, function);
+  if (outline.has_open_calls) with_open_calls_.insert(function);
   Cost cost = {static_cast<double>(outline.nodes), static_cast<double>(outline.bytes)};
   for (const FunctionOutline::Call& call : outline.calls) {
     if (under_way_.contains(call.function)) {

@@ -22,6 +22,10 @@ class InliningCosts {
     return recursions_.contains(std::pair(caller, callee));
   }
 
+  // A function that is passed in as an attribute could not be counted ahead. Fails once such calls
+  // add up to too much.
+  void CountIfUnforeseen(const std::string& caller, const Node& call, const std::string& callee);
+
  private:
   // In floating point, as a few doublings overflow any integer.
   struct Cost {
@@ -42,6 +46,8 @@ class InliningCosts {
   absl::flat_hash_map<std::string, Cost> known_;
   absl::flat_hash_set<std::string> under_way_;
   absl::flat_hash_set<std::pair<std::string, std::string>> recursions_;
+  absl::flat_hash_set<std::string> with_open_calls_;
+  Cost unforeseen_;
 };
 
 }  // namespace tf2onnx

@@ -1,11 +1,13 @@
 """What docs/limits.md promises: large models convert, and absurd ones are refused cheaply."""
 
+import os
 import resource
 from pathlib import Path
 
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from harness.checkpoints import run_graph_def
 from harness.converter import Model, assert_same, convert, run
 from harness.graphs import floats
@@ -59,6 +61,54 @@ def test_calls_that_are_too_many_only_together():
     for _ in range(20):
         x = graph.add("f15", x)
     assert "more than 2000000 nodes" in run_cheaply(4, "convert", *graph.save(x))
+
+
+def passed_functions(graph, depth):
+    """Each calls twice what it is given, which is the next one with an argument of its own."""
+    graph.function("last", "n0:y:0").add("Neg", "a")
+    given = function_named("last")
+    for level in range(depth):
+        body = graph.function(f"f{level}", "n1:output:0")
+        graph.proto.library.function[-1].signature.attr.add(name="given", type="func")
+        call = {"T": None, "Tin": [FLOAT], "Tout": [FLOAT], "f": AttrValue(placeholder="given")}
+        body.add("PartitionedCall", body.add("PartitionedCall", "a", **call) + ":output:0", **call)
+        given = AttrValue(func={"name": f"f{level}", "attr": {"given": given}})
+    return graph.add("PartitionedCall", graph.x, **{**call, "f": given})
+
+
+def test_functions_that_are_passed_as_attributes():
+    graph = RawGraph()
+    assert_same(convert(*graph.save(passed_functions(graph, 3)))(floats(2)), [floats(2)])
+    graph = RawGraph()
+    assert "as attributes" in run_cheaply(4, "convert", *graph.save(passed_functions(graph, 24)))
+
+
+def test_control_inputs_of_a_call_are_not_copied_to_each_constant():
+    graph = RawGraph()
+    body = graph.function("f", "last:sum:0")
+    constants = [body.constant(1, FLOAT) + ":output:0" for _ in range(6000)]
+    body.add("AddN", *constants, N=len(constants), name="last")
+    call = graph.add("f", graph.x, *(f"^{graph.add('NoOp')}" for _ in range(6000)))
+    run_cheaply(0, "convert", *graph.save(call))
+    assert_same(Model("model.onnx")(), [np.float32(6000)])
+
+
+def nested_branches(graph, depth):
+    test = graph.placeholder([], BOOL)
+    switches = []
+    x = graph.x
+    for _ in range(depth):
+        switches.append(graph.add("Switch", x, test))
+        x = graph.add("Neg", switches[-1] + ":1")
+    for switch in reversed(switches):
+        x = graph.add("Merge", switch, x, N=2)
+    return x
+
+
+@pytest.mark.parametrize("depth", [31, 5000])
+def test_branches_that_nest_too_deep(depth):
+    graph = RawGraph()
+    assert " deep" in run_cheaply(4, "convert", *graph.save(nested_branches(graph, depth)))
 
 
 def test_calls_past_the_limit_do_not_matter_unless_needed():
@@ -233,3 +283,10 @@ def test_lack_of_memory_is_a_refusal():
         "convert", *arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, limit)
     )
     assert result.returncode == 4 and "more memory than there is" in result.stderr
+
+
+def test_file_that_is_larger_than_the_address_space():
+    graph = RawGraph()
+    arguments = graph.save(graph.x)
+    os.truncate(arguments[0], 2**30)
+    assert "address space" in run_within(resource.RLIMIT_AS, 2**30, 4, "convert", *arguments)
