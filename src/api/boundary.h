@@ -30,7 +30,9 @@ auto Guarded(const Work& work) -> absl::StatusOr<decltype(work())> {
   } catch (const Error& error) {
     return failed(error);
   } catch (const std::bad_alloc&) {
-    return failed({ErrorKind::kUnsupported, "the model needs more memory than there is"});
+    return failed({ErrorKind::kUnsupported,
+                   "the model needs more memory than there is; free some, or raise the limit "
+                   "(`ulimit -v` counts the model's files too)"});
   } catch (const std::exception& error) {
     return failed({ErrorKind::kInternal, error.what()});
   }

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstring>
 #include <functional>
+#include <new>
 
 #include "absl/cleanup/cleanup.h"
 #include "base/error.h"
@@ -42,8 +43,7 @@ std::shared_ptr<const MappedFile> MappedFile::Open(const std::string& path) {
     FailInvalid(path, S_ISDIR(status.st_mode) ? " is a folder" : " is a device", ", not a file");
   } else if (status.st_size > 0) {
     void* start = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (start == MAP_FAILED && errno == ENOMEM)
-      FailUnsupported(path, " needs more address space than there is; raise `ulimit -v`");
+    if (start == MAP_FAILED && errno == ENOMEM) throw std::bad_alloc();
     if (start == MAP_FAILED) FailToRead(path);
     file->bytes_ = {static_cast<const char*>(start), static_cast<size_t>(status.st_size)};
     file->watched_ = watched;

@@ -43,7 +43,8 @@ Value* ReverseV2(NodeContext& node) {
     return ReversedWhere(b, x, Iota(0, x->rank()), flags);
   }
   const Ints axes = KnownAxes(node, 1);
-  if (std::set(axes.begin(), axes.end()).size() < axes.size()) FailInvalid("it names an axis twice");
+  if (std::set(axes.begin(), axes.end()).size() < axes.size())
+    FailInvalid("it names an axis twice");
   return ReversedWhere(b, x, axes, b.Cast(b.Vector(Ints(axes.size(), 1)), DType::kBool));
 }
 

@@ -1,5 +1,6 @@
 #include "loader/function_outline.h"
 
+#include "absl/strings/strip.h"
 #include "ir/match.h"
 #include "tf_graph.pb.h"
 
@@ -18,6 +19,10 @@ bool NamesCallee(std::string_view attribute) {
 
 }  // namespace
 
+bool IsFunctionalControlFlow(std::string_view op) {
+  return IsOneOf(absl::StripPrefix(op, "Stateless"), {"If", "Case", "While"});
+}
+
 FunctionOutline OutlineOf(const FunctionLibrary& library, const std::string& function) {
   const tf::FunctionDef& definition = library.Definition(function);
   // Each result gets an Identity.
@@ -25,7 +30,8 @@ FunctionOutline OutlineOf(const FunctionLibrary& library, const std::string& fun
   for (const tf::NodeDef& node : definition.node_def()) {
     const auto add_call = [&](const std::string& callee) {
       if (!library.Has(callee)) return;
-      outline.calls.push_back({callee, std::ssize(node.name()), node.input_size()});
+      outline.calls.push_back(
+          {callee, std::ssize(node.name()), node.input_size(), IsFunctionalControlFlow(node.op())});
     };
     add_call(node.op());
     outline.bytes += std::ssize(node.name()) + node.input_size() * int64_t{sizeof(Use)};

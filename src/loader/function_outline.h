@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "loader/function_library.h"
@@ -16,6 +17,7 @@ struct FunctionOutline {
     // What the callee's names get in front.
     int64_t name_length;
     int64_t argument_count;
+    bool is_control_flow;
   };
 
   int64_t nodes = 0;
@@ -24,6 +26,9 @@ struct FunctionOutline {
   // Whether a node leaves it to an attribute of this function which other one it calls.
   bool has_open_calls = false;
 };
+
+// If, Case or While, whose attributes name functions.
+bool IsFunctionalControlFlow(std::string_view op);
 
 // The function must exist. Calls of functions that do not are left out.
 FunctionOutline OutlineOf(const FunctionLibrary& library, const std::string& function);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/strip.h"
-#include "ir/match.h"
 #include "normalize/graph_edits.h"
 
 namespace tf2onnx {
@@ -147,10 +145,6 @@ class Flattener {
 };
 
 }  // namespace
-
-bool IsFunctionalControlFlow(const Node& node) {
-  return IsOneOf(absl::StripPrefix(node.op, "Stateless"), {"If", "Case", "While"});
-}
 
 Flattened FlattenControlFlow(Graph& graph, const Node& node) {
   Flattener flattener(graph, node);

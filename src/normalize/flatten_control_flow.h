@@ -6,9 +6,6 @@
 
 namespace tf2onnx {
 
-// If, Case, While and their Stateless twins.
-bool IsFunctionalControlFlow(const Node& node);
-
 struct Flattened {
   // What stands for the node's outputs.
   Values results;

@@ -90,7 +90,7 @@ class Inliner {
       try {
         if (const std::optional<FunctionRef> function = Callee(node)) {
           Inline(node, *function);
-        } else if (IsFunctionalControlFlow(node)) {
+        } else if (IsFunctionalControlFlow(node.op)) {
           Flatten(node);
         } else if (node.op == "IdentityN") {
           ForwardOutputs(graph_, node, Values(node.inputs()));
@@ -119,6 +119,10 @@ class Inliner {
     if (caller) costs_.CountIfUnforeseen(caller->function, call, function);
     const int depth = caller ? caller->depth + 1 : 1;
     if (depth > kDeepestCall) FailUnsupported("calls nest more than ", kDeepestCall, " deep");
+    // The count ahead is low where one name stands for a list of tensors.
+    if (std::ssize(graph_.nodes()) > kMostNodesAfterInlining) {
+      FailUnsupported("inlining gives more than ", kMostNodesAfterInlining, " nodes");
+    }
     return std::make_shared<CallStack>(function, caller, depth);
   }
 
@@ -140,7 +144,7 @@ class Inliner {
     // The body may start only after the call's control inputs.
     BundleControlInputs(graph_, call);
     for (Node& node : body->nodes()) {
-      if (node.attributes.Has("f") || functions_.Has(node.op) || IsFunctionalControlFlow(node)) {
+      if (node.attributes.Has("f") || functions_.Has(node.op) || IsFunctionalControlFlow(node.op)) {
         stacks_[&node] = stack;
       }
       if (IsEnter(node)) {  // Each call has loops of its own.

@@ -11,6 +11,11 @@ namespace {
 // This much of the limit keeps the refusal cheap where they need the others.
 constexpr double kShareAfterExcess = 0.02;
 
+FunctionOutline::Call CallAt(const Node& node, const std::string& callee) {
+  return {callee, std::ssize(node.name), std::ssize(node.inputs()),
+          IsFunctionalControlFlow(node.op)};
+}
+
 }  // namespace
 
 void InliningCosts::Cost::Add(const Cost& other) {
@@ -54,7 +59,7 @@ void InliningCosts::RefuseExcess(Graph& graph) {
 void InliningCosts::CountIfUnforeseen(const std::string& caller, const Node& call,
                                       const std::string& callee) {
   if (!functions_.Has(callee) || !with_open_calls_.contains(caller)) return;
-  unforeseen_.Add(OfCall({callee, std::ssize(call.name), std::ssize(call.inputs())}));
+  unforeseen_.Add(OfCall(CallAt(call, callee)));
   if (unforeseen_.Share() > kShareAfterExcess) {
     FailUnsupported("functions that are passed to others as attributes give more than ",
                     kMostNodesAfterInlining * kShareAfterExcess, " nodes, or as much in names");
@@ -65,7 +70,7 @@ InliningCosts::Cost InliningCosts::OfNode(const Node& node) {
   Cost cost;
   const auto add_call = [&](const std::string& callee) {
     if (!functions_.Has(callee)) return;
-    cost.Add(OfCall({callee, std::ssize(node.name), std::ssize(node.inputs())}));
+    cost.Add(OfCall(CallAt(node, callee)));
   };
   add_call(node.op);
   for (const auto& [name, value] : node.attributes) {
@@ -81,6 +86,8 @@ InliningCosts::Cost InliningCosts::OfCall(const FunctionOutline::Call& call) {
   Cost cost = OfFunction(call.function);
   // An argument may pass through an Identity or a Switch.
   cost.nodes += 1 + call.argument_count;
+  // Half of what FlattenControlFlow makes for a While, which has two calls. An If takes less.
+  if (call.is_control_flow) cost.nodes += 7 + 3 * call.argument_count;
   cost.bytes += cost.nodes * (1 + call.name_length);
   ++cost.depth;
   return cost;

@@ -7,18 +7,22 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow as tf
-from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from harness.checkpoints import run_graph_def
 from harness.converter import Model, assert_same, convert, run
 from harness.graphs import floats
 from harness.long_chains import STEPS
 from harness.raw_graphs import BOOL, FLOAT, INT32, RawGraph, function_named
+from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 TERA = [10**6, 10**6]
 
 
+def run_limited(kind, most_bytes, *args):
+    return run(*args, preexec_fn=lambda: resource.setrlimit(kind, (most_bytes, most_bytes)))
+
+
 def run_within(kind, most_bytes, exit_code, *args):
-    result = run(*args, preexec_fn=lambda: resource.setrlimit(kind, (most_bytes, most_bytes)))
+    result = run_limited(kind, most_bytes, *args)
     assert result.returncode == exit_code, result.stderr
     assert "more memory" not in result.stderr
     return result.stderr
@@ -61,6 +65,16 @@ def test_calls_that_are_too_many_only_together():
     for _ in range(20):
         x = graph.add("f15", x)
     assert "more than 2000000 nodes" in run_cheaply(4, "convert", *graph.save(x))
+
+
+def test_nodes_that_steer_control_flow_are_counted_too():
+    graph = RawGraph(shape=())
+    graph.function("f0", "n0:y:0").add("Neg", "a")
+    for level in range(1, 18):
+        branches = dict.fromkeys(["then_branch", "else_branch"], function_named(f"f{level - 1}"))
+        body = graph.function(f"f{level}", "n0:output:0")
+        body.add("If", "a", "a", T=None, Tcond=FLOAT, Tin=[FLOAT], Tout=[FLOAT], **branches)
+    assert "2000000 nodes" in run_cheaply(4, "convert", *graph.save(graph.add("f17", graph.x)))
 
 
 def passed_functions(graph, depth):
@@ -278,10 +292,7 @@ def test_depth_costs_no_stack(name):
 def test_lack_of_memory_is_a_refusal():
     graph = RawGraph()
     arguments = graph.save(nested_calls(graph, 17, 2))
-    limit = (150 * 2**20,) * 2
-    result = run(
-        "convert", *arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, limit)
-    )
+    result = run_limited(resource.RLIMIT_DATA, 150 * 2**20, "convert", *arguments)
     assert result.returncode == 4 and "more memory than there is" in result.stderr
 
 
@@ -289,4 +300,5 @@ def test_file_that_is_larger_than_the_address_space():
     graph = RawGraph()
     arguments = graph.save(graph.x)
     os.truncate(arguments[0], 2**30)
-    assert "address space" in run_within(resource.RLIMIT_AS, 2**30, 4, "convert", *arguments)
+    result = run_limited(resource.RLIMIT_AS, 2**30, "convert", *arguments)
+    assert result.returncode == 4 and "ulimit -v" in result.stderr

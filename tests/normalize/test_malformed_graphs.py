@@ -58,7 +58,10 @@ MALFORMED = {
     "joined_past_int32": (4, joined_past_int32),
     "overflowing_pad": (3, overflowing("Pad", [[2**62, 2**62]], "Tpaddings")),
     "overflowing_tile": (3, overflowing("Tile", [2**62], "Tmultiples")),
-    "negative_size": (3, lambda g: g.add("Fill", g.constant([-2]), g.constant(1, FLOAT), name=NAME)),
+    "negative_size": (
+        3,
+        lambda g: g.add("Fill", g.constant([-2]), g.constant(1, FLOAT), name=NAME),
+    ),
     "axis_named_twice": (3, lambda g: g.add("ReverseV2", g.x, g.constant([1, -1]), name=NAME)),
 }
 

@@ -179,7 +179,9 @@ class Editor:
     def change_size(self) -> None:
         """Wherever a shape has it, so that huge and empty tensors get past the checks."""
         attributes = [node.attr[key] for node in self.nodes for key in sorted(node.attr)]
-        holders = [(each, each.tensor.tensor_shape) for each in attributes if each.HasField("tensor")]
+        holders = [
+            (each, each.tensor.tensor_shape) for each in attributes if each.HasField("tensor")
+        ]
         holders += [(each, each.shape) for each in attributes if each.HasField("shape")]
         old = self.random.choice([dim.size for _, shape in holders for dim in shape.dim] or [1])
         new = self.random.choice(SIZES)
