@@ -34,8 +34,17 @@ void Retype(Value& value, DType dtype) {
   }
 }
 
+// They are copied to each node that starts the work, so many would grow with the square.
+void BundleControlInputs(Graph& graph, Node& node) {
+  constexpr size_t kMostCopied = 16;
+  if (node.control_inputs.size() <= kMostCopied) return;
+  Node* bundle = graph.AddNode("NoOp", node.name + "/before", {});
+  bundle->control_inputs = std::exchange(node.control_inputs, {bundle});
+}
+
 // What remains of `node` is a NoOp that stands for "it has run", for the control edges to it.
 void ForwardOutputs(Graph& graph, Node& node, const Values& results) {
+  BundleControlInputs(graph, node);
   const auto* shapes = node.attributes.GetIf<std::vector<Shape>>("_output_shapes");
   std::vector<Node*> forwarders;
   for (Value* output : node.outputs()) {
@@ -81,7 +90,7 @@ class Inliner {
       try {
         if (const std::optional<FunctionRef> function = Callee(node)) {
           Inline(node, *function);
-        } else if (IsFunctionalControlFlow(node)) {
+        } else if (IsFunctionalControlFlow(node.op)) {
           Flatten(node);
         } else if (node.op == "IdentityN") {
           ForwardOutputs(graph_, node, Values(node.inputs()));
@@ -107,9 +116,10 @@ class Inliner {
       if (frame->function == function || costs_.IsRecursion(caller->function, function))
         FailUnsupported("the function '", function, "' is recursive");
     }
-    // A function that is passed in as an attribute was not counted ahead.
+    if (caller) costs_.CountIfUnforeseen(caller->function, call, function);
     const int depth = caller ? caller->depth + 1 : 1;
     if (depth > kDeepestCall) FailUnsupported("calls nest more than ", kDeepestCall, " deep");
+    // The count ahead is low where one name stands for a list of tensors.
     if (std::ssize(graph_.nodes()) > kMostNodesAfterInlining) {
       FailUnsupported("inlining gives more than ", kMostNodesAfterInlining, " nodes");
     }
@@ -117,6 +127,7 @@ class Inliner {
   }
 
   void Flatten(Node& node) {
+    BundleControlInputs(graph_, node);
     const Flattened flat = FlattenControlFlow(graph_, node);
     const std::shared_ptr<const CallStack> stack = stacks_[&node];
     for (const Node* call : flat.calls) stacks_[call] = stack;
@@ -131,8 +142,9 @@ class Inliner {
     if (observe_body_) observe_body_(*body);
 
     // The body may start only after the call's control inputs.
+    BundleControlInputs(graph_, call);
     for (Node& node : body->nodes()) {
-      if (node.attributes.Has("f") || functions_.Has(node.op) || IsFunctionalControlFlow(node)) {
+      if (node.attributes.Has("f") || functions_.Has(node.op) || IsFunctionalControlFlow(node.op)) {
         stacks_[&node] = stack;
       }
       if (IsEnter(node)) {  // Each call has loops of its own.

@@ -122,8 +122,7 @@ void NoteOrderOfKeys(const std::vector<Signature::Entry>& entries, std::string_v
 
 void AddInput(Interface& interface, Port port, bool is_found) {
   port.is_found = is_found;
-  if (std::ranges::count(interface.inputs, port.value, &Port::value) == 0)
-    interface.inputs.push_back(std::move(port));
+  interface.inputs.push_back(std::move(port));
 }
 
 void Rename(std::vector<Port>& ports, const std::vector<std::string>& texts,
@@ -219,13 +218,16 @@ Interface SelectInterface(const Graph& graph, const Signature* signature, const 
       AddInput(interface, port, true);
   }
   for (const Port& port : PortsFor(fixed.required)) AddInput(interface, port, true);
-  std::erase_if(interface.inputs,
-                [&](const Port& port) { return fixed.fixed.contains(port.value); });
+  ValueSet seen;
+  std::erase_if(interface.inputs, [&](const Port& port) {
+    return fixed.fixed.contains(port.value) || !seen.insert(port.value).second;
+  });
   return interface;
 }
 
 void SettleInputs(Interface& interface, const InterfaceRequest& request, const Log& log) {
-  const ValueSet needed = interface.NeededValues();
+  const std::vector<Node*> order = interface.NeededNodes();
+  const ValueSet needed = interface.ValuesReadBy(order);
   std::erase_if(interface.inputs,
                 [&](const Port& port) { return port.is_found && !needed.contains(port.value); });
   std::vector<Port> found = interface.inputs;
@@ -235,7 +237,7 @@ void SettleInputs(Interface& interface, const InterfaceRequest& request, const L
                ListOf(NamesOf(found)));
   }
   std::vector<std::string> defaults;
-  for (const Node* node : interface.NeededNodes()) {
+  for (const Node* node : order) {
     if (node->op == "PlaceholderWithDefault") defaults.push_back(node->name);
   }
   if (!defaults.empty())

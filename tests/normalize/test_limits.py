@@ -1,5 +1,6 @@
 """What docs/limits.md promises: large models convert, and absurd ones are refused cheaply."""
 
+import os
 import resource
 from pathlib import Path
 
@@ -11,12 +12,17 @@ from harness.converter import Model, assert_same, convert, run
 from harness.graphs import floats
 from harness.long_chains import STEPS
 from harness.raw_graphs import BOOL, FLOAT, INT32, RawGraph, function_named
+from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 TERA = [10**6, 10**6]
 
 
+def run_limited(kind, most_bytes, *args):
+    return run(*args, preexec_fn=lambda: resource.setrlimit(kind, (most_bytes, most_bytes)))
+
+
 def run_within(kind, most_bytes, exit_code, *args):
-    result = run(*args, preexec_fn=lambda: resource.setrlimit(kind, (most_bytes, most_bytes)))
+    result = run_limited(kind, most_bytes, *args)
     assert result.returncode == exit_code, result.stderr
     assert "more memory" not in result.stderr
     return result.stderr
@@ -59,6 +65,64 @@ def test_calls_that_are_too_many_only_together():
     for _ in range(20):
         x = graph.add("f15", x)
     assert "more than 2000000 nodes" in run_cheaply(4, "convert", *graph.save(x))
+
+
+def test_nodes_that_steer_control_flow_are_counted_too():
+    graph = RawGraph(shape=())
+    graph.function("f0", "n0:y:0").add("Neg", "a")
+    for level in range(1, 18):
+        branches = dict.fromkeys(["then_branch", "else_branch"], function_named(f"f{level - 1}"))
+        body = graph.function(f"f{level}", "n0:output:0")
+        body.add("If", "a", "a", T=None, Tcond=FLOAT, Tin=[FLOAT], Tout=[FLOAT], **branches)
+    assert "2000000 nodes" in run_cheaply(4, "convert", *graph.save(graph.add("f17", graph.x)))
+
+
+def passed_functions(graph, depth):
+    """Each calls twice what it is given, which is the next one with an argument of its own."""
+    graph.function("last", "n0:y:0").add("Neg", "a")
+    given = function_named("last")
+    for level in range(depth):
+        body = graph.function(f"f{level}", "n1:output:0")
+        graph.proto.library.function[-1].signature.attr.add(name="given", type="func")
+        call = {"T": None, "Tin": [FLOAT], "Tout": [FLOAT], "f": AttrValue(placeholder="given")}
+        body.add("PartitionedCall", body.add("PartitionedCall", "a", **call) + ":output:0", **call)
+        given = AttrValue(func={"name": f"f{level}", "attr": {"given": given}})
+    return graph.add("PartitionedCall", graph.x, **{**call, "f": given})
+
+
+def test_functions_that_are_passed_as_attributes():
+    graph = RawGraph()
+    assert_same(convert(*graph.save(passed_functions(graph, 3)))(floats(2)), [floats(2)])
+    graph = RawGraph()
+    assert "as attributes" in run_cheaply(4, "convert", *graph.save(passed_functions(graph, 24)))
+
+
+def test_control_inputs_of_a_call_are_not_copied_to_each_constant():
+    graph = RawGraph()
+    body = graph.function("f", "last:sum:0")
+    constants = [body.constant(1, FLOAT) + ":output:0" for _ in range(6000)]
+    body.add("AddN", *constants, N=len(constants), name="last")
+    call = graph.add("f", graph.x, *(f"^{graph.add('NoOp')}" for _ in range(6000)))
+    run_cheaply(0, "convert", *graph.save(call))
+    assert_same(Model("model.onnx")(), [np.float32(6000)])
+
+
+def nested_branches(graph, depth):
+    test = graph.placeholder([], BOOL)
+    switches = []
+    x = graph.x
+    for _ in range(depth):
+        switches.append(graph.add("Switch", x, test))
+        x = graph.add("Neg", switches[-1] + ":1")
+    for switch in reversed(switches):
+        x = graph.add("Merge", switch, x, N=2)
+    return x
+
+
+@pytest.mark.parametrize("depth", [31, 5000])
+def test_branches_that_nest_too_deep(depth):
+    graph = RawGraph()
+    assert " deep" in run_cheaply(4, "convert", *graph.save(nested_branches(graph, depth)))
 
 
 def test_calls_past_the_limit_do_not_matter_unless_needed():
@@ -228,8 +292,13 @@ def test_depth_costs_no_stack(name):
 def test_lack_of_memory_is_a_refusal():
     graph = RawGraph()
     arguments = graph.save(nested_calls(graph, 17, 2))
-    limit = (150 * 2**20,) * 2
-    result = run(
-        "convert", *arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, limit)
-    )
+    result = run_limited(resource.RLIMIT_DATA, 150 * 2**20, "convert", *arguments)
     assert result.returncode == 4 and "more memory than there is" in result.stderr
+
+
+def test_file_that_is_larger_than_the_address_space():
+    graph = RawGraph()
+    arguments = graph.save(graph.x)
+    os.truncate(arguments[0], 2**30)
+    result = run_limited(resource.RLIMIT_AS, 2**30, "convert", *arguments)
+    assert result.returncode == 4 and "ulimit -v" in result.stderr
