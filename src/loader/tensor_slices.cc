@@ -44,6 +44,12 @@ bool Overlap(const Extents& a, const Extents& b, const Ints& whole) {
   return true;
 }
 
+void RequireSliceable(DType dtype) {
+  if (!IsNumberOrBool(dtype)) {
+    FailUnsupported(NameOf(dtype), " tensors in slices are not supported");
+  }
+}
+
 int64_t Number(std::string_view text, std::string_view spec) {
   int64_t number = 0;
   if (!absl::SimpleAtoi(text, &number)) FailInvalid("the slice '", spec, "' is malformed");
@@ -101,9 +107,7 @@ void CheckCover(const Ints& shape, const std::vector<Extents>& slices) {
 Tensor FromSlices(const Ints& shape, const std::vector<Extents>& slices,
                   const std::vector<Tensor>& values) {
   if (values.size() == 1) return values[0];
-  if (!IsNumberOrBool(values[0].dtype())) {
-    FailUnsupported(NameOf(values[0].dtype()), " tensors in slices are not supported");
-  }
+  RequireSliceable(values[0].dtype());
   std::vector<Placement> placements;
   for (size_t i = 0; i < slices.size(); ++i) {
     Placement& placement = placements.emplace_back(Placement{values[i], {}});
@@ -129,6 +133,7 @@ Tensor TakeSlice(const Tensor& whole, std::string_view spec) {
   }
   const Ints sizes = SliceShape(extents, shape);
   if (sizes == shape) return whole;
+  RequireSliceable(whole.dtype());
   std::vector<AxisSlice> slices;
   slices.reserve(sizes.size());
   for (int64_t axis = 0; axis < whole.rank(); ++axis) {

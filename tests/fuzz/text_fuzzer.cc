@@ -1,7 +1,9 @@
-// The small readers of text. The first letter of an input chooses one.
+// The small readers: flags, text files and the outline of an ONNX model. The first letter of an input chooses one.
 #include <array>
 
+#include "api/patch.h"
 #include "base/text_encoding.h"
+#include "emitter/outline.h"
 #include "fuzz/harness.h"
 #include "fuzz/model_use.h"
 #include "handlers/custom_ops.h"
@@ -11,6 +13,7 @@
 #include "loader/vocabulary.h"
 #include "normalize/fixed_inputs.h"
 #include "normalize/tensor_spec.h"
+#include "onnx_ops/source_names.h"
 
 namespace tf2onnx {
 namespace {
@@ -22,13 +25,17 @@ void ReadSpecs(std::string_view text) {
   }
 }
 
-void ReadConstant(std::string_view text) {
-  const auto graph = ParseGraph(R"(graph() {
+// For flags and patches to refer to.
+std::unique_ptr<Graph> SampleGraph() {
+  return ParseGraph(R"(graph() {
     %b:0, %b:1, %b:2 = Placeholder() : bool[], int8[?,2], uint64[...]
-    %f:0, %f:1, %f:2 = Placeholder() : float16[3], string[?], complex64[1]
-    return %b:0, %b:1, %b:2, %f:0, %f:1, %f:2
+    %f:0, %f:1, %f:2 = Placeholder() {shape=shape[3]} : float16[3], string[?], complex64[1]
+    %c:0 = Const() {value=int32[2]{1}} : int32[2]
+    %k:0, %k:1, %k:2, %k:3 = Op() : uint64[], bfloat16[], string[], complex64[]
+    %y:0 = Op(%c:0, %b:0, %k:0, %k:1, %k:2, %k:3)
+        {i=1, b=true, f=0.5, s="", t=bool, is=[1], fs=[0.5], ss=[""]} : float32[]
+    return %y:0
   })");
-  FixInputs(*graph, nullptr, {.constants = {std::string(text)}});
 }
 
 // Six digits choose the two columns, their types, the offset and the size.
@@ -62,7 +69,10 @@ void ReadState(std::string_view text) {
 
 void Fuzz(char reader, std::string_view text) {
   if (reader == 's') ReadSpecs(text);
-  if (reader == 'k') ReadConstant(text);
+  if (reader == 'k') FixInputs(*SampleGraph(), nullptr, {.constants = {std::string(text)}});
+  if (reader == 'p') ApplyPatch(WriteScratchFile("patch.json", text), *SampleGraph(), Log());
+  if (reader == 'x') ReadOutline(WriteScratchFile("model.onnx", text));
+  if (reader == 'n') ParseSourceName(text);
   if (reader == 'o') CustomOps::Parse({std::string(text)}, {});
   if (reader == 'd') CustomOps::Parse({}, {std::string(text)});
   if (reader == 'v') ReadWords(text);

@@ -107,5 +107,11 @@ TEST_F(CraftedCheckpoint, V1ShardsMustAgree) {
   EXPECT_THAT([&] { OpenV1Checkpoint(shards); }, FailsWith("/b is damaged"));
 }
 
+TEST(TakeSlice, RefusesAPartOfStrings) {
+  const Tensor words = Tensor::FromStrings({2}, {"fig", "pear"});
+  EXPECT_THAT(TakeSlice(words, "2 0,2").strings(), ElementsAre("fig", "pear"));
+  EXPECT_THAT([&] { TakeSlice(words, "2 1,1"); }, FailsWith("string tensors in slices"));
+}
+
 }  // namespace
 }  // namespace tf2onnx
