@@ -5,11 +5,16 @@
 #include <fstream>
 #include <iostream>
 
+#include "absl/log/globals.h"
 #include "base/file_system.h"
 #include "tf2onnx/common.h"
 
 namespace tf2onnx {
 namespace {
+
+// Protobuf would print a line for each name that is not UTF-8.
+[[maybe_unused]] const bool kIsQuiet =
+    (absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal), true);
 
 struct TemporaryFolder {
   TemporaryFolder() { Require(mkdtemp(path.data()) != nullptr, "a scratch folder can be made"); }
