@@ -7,6 +7,7 @@
 #include "ir/match.h"
 #include "normalize/flow_ops.h"
 #include "normalize/freeze_tables.h"
+#include "normalize/known_scalars.h"
 #include "normalize/variable_keys.h"
 
 namespace tf2onnx {
@@ -39,6 +40,32 @@ bool HandsOn(const Use& use) {
                        "ReverseV2",     "Slice",        "SplitV",      "Squeeze",
                        "StopGradient",  "StridedSlice", "Tile",        "Transpose",
                        "Unique",        "Unpack"}));
+}
+
+bool IsUniformNoise(const Value* value) {
+  const Node* node = Above(value, {"Add", "AddV2", "Mul"})->producer();
+  return absl::StrContains(node->op, "RandomUniform");
+}
+
+// 1 for a dropout's probability to keep, and 0 for its rate.
+std::optional<double> ValueWithoutDropout(const Value& value, int steps_left = 6) {
+  for (const Use& use : value.uses()) {
+    const Node& node = *use.node;
+    if (node.defect || steps_left == 0) continue;
+    if (node.inputs().size() == 2 && IsUniformNoise(node.input(1 - use.index))) {
+      if (IsOneOf(node.op, {"Add", "AddV2"})) return 1;
+      if (node.op.starts_with("Greater")) return use.index == 1 ? 0 : 1;
+      if (node.op.starts_with("Less")) return use.index == 1 ? 1 : 0;
+    }
+    const bool is_complement =
+        node.op == "Sub" && use.index == 1 && KnownScalar(node.input(0), {}) == 1;
+    if (!is_complement && !HandsOn(use)) continue;
+    for (const Value* output : node.outputs()) {
+      if (const std::optional<double> below = ValueWithoutDropout(*output, steps_left - 1))
+        return is_complement ? 1 - *below : *below;
+    }
+  }
+  return std::nullopt;
 }
 
 class DomainFinder {
@@ -119,6 +146,9 @@ InputDomain DomainOf(const Value& input, const Lowered& lowered) {
       }
     }
   }
+  const Shape shape = DeclaredShape(input);
+  if (IsFloat(input.dtype()) && (!shape || ElementCount(*shape).Is(1)))
+    finder.domain.without_dropout = ValueWithoutDropout(input);
   return finder.domain;
 }
 

@@ -17,6 +17,8 @@ struct InputDomain {
   Ints keys;
   bool is_split = false;
   bool is_numeral = false;
+  // The value that turns off the dropout that it steers.
+  std::optional<double> without_dropout;
 };
 
 InputDomain DomainOf(const Value& input, const Lowered& lowered);

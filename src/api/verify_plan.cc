@@ -21,7 +21,8 @@ Json DomainJson(const InputDomain& domain, DType dtype) {
   return {{"limit", OrNull(domain.limit)},
           {"vocabulary", dtype == DType::kString ? Json(domain.words) : Json(domain.keys)},
           {"is_split", domain.is_split},
-          {"is_numeral", domain.is_numeral}};
+          {"is_numeral", domain.is_numeral},
+          {"without_dropout", OrNull(domain.without_dropout)}};
 }
 
 // State comes last among both the inputs and the outputs, in the same order.

@@ -96,6 +96,11 @@ def test_names_do_not_drive_the_terminal(op):
         assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f]", printed)
 
 
+def test_bytes_that_are_no_text_are_spelled_out():
+    result = subprocess.run([BINARY, "inspect", b"\x9b2J \xc3\xa9\xc3"], capture_output=True)
+    assert r"\x9b2J é\xc3" in result.stderr.decode()
+
+
 @pytest.mark.parametrize("name", ["it's $(touch gone) `x` *", "-x", "tab\there\x1b"])
 def test_the_command_that_inspect_prints_can_be_pasted(name):
     path = save(graph_with_input(name), f"./{name}.pb")

@@ -58,6 +58,13 @@ def test_failures_are_reported():
     assert "--what" in report_of("model.pb", "--what", exit_code=2)["errors"][0]
 
 
+def test_ops_that_need_another_opset_are_reported():
+    source = Frozen(lambda x: tf.cumsum(tf.round(x), 1), X).save()
+    refused = report_of(source, "--opset", 7, exit_code=4)
+    assert "Cumsum" in [op["op"] for op in refused["unsupported_ops"]]
+    assert report_of(source)["unsupported_ops"] == []
+
+
 def test_a_dry_run_leaves_only_the_report():
     graph = Frozen(lambda x, unused: x @ floats(3, 2000), X, X)
     flags = [graph.save(), *graph.flags, "--external-data", "--output_frozen_graph", "frozen.pb"]

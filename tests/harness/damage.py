@@ -8,7 +8,7 @@ from onnx import numpy_helper
 def damage_weight(path, node_name, amount=0.5):
     """Adds to one element of the node's second input, and returns the damaged model's path."""
     model = onnx.load(path)
-    [node] = [node for node in model.graph.node if node.name == node_name]
+    [node] = [node for node in model.graph.node if node.name in (node_name, f"{node_name}/MatMul")]
     [weight] = [each for each in model.graph.initializer if each.name == node.input[1]]
     values = numpy_helper.to_array(weight).copy()
     values.flat[values.size // 2 + 4] += amount

@@ -16,6 +16,8 @@ from pathlib import Path
 
 CLIENT = """#!{python} -S
 import json, os, socket, sys
+if sys.argv[1].startswith("-"):
+    os.execv(sys.executable, [sys.executable, *sys.argv[1:]])
 with socket.socket(socket.AF_UNIX) as server:
     server.connect({address!r})
     socket.send_fds(server, [json.dumps([os.getcwd(), sys.argv[1:]]).encode()], [1])

@@ -1,5 +1,6 @@
 """TensorFlow runs the part of the source that the flags choose."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -128,3 +129,63 @@ def test_layers_around_loops_and_branches(verify):
 
     graph = Frozen(network, X)
     assert "last:0" in verify(graph.save(), *graph.flags, "--verify", "--layers").layers
+
+
+@pytest.mark.parametrize("setting", ["rate", "keep_prob"])
+def test_a_dropout_that_an_input_steers_is_turned_off(verify, setting):
+    graph = Frozen(
+        lambda x, p: v1.nn.dropout(x, **{setting: p}), X, np.float32(0.5), shapes=[[None, 3], None]
+    )
+    result = verify(graph.save(), *graph.flags, "--verify")
+    assert result.verdicts == ["match"]
+    assert "proves nothing" not in result.stderr
+
+
+def test_inputs_are_long_enough_for_a_frame_and_fit_a_hidden_batch(verify):
+    def network(audio):
+        frames = tf.signal.frame(tf.reshape(audio, [3, tf.shape(audio)[1]]), 400, 160)
+        return frames, tf.reduce_sum(frames, [1, 2])
+
+    graph = Frozen(network, floats(3, 800), shapes=[[None, None]])
+    result = verify(graph.save(), *graph.flags, "--verify")
+    assert result.found["samples"] == ["x0:0[3,24000]"] * 2
+    assert "was tried with one size only" in result.stderr
+
+
+def test_a_frozen_graph_that_still_writes_to_its_variables(verify):
+    with tf.Graph().as_default() as graph, v1.Session() as session:
+        x = v1.placeholder(tf.float32, [2, 3], "x")
+        mean = v1.get_variable("mean", [3], use_resource=False)
+        is_training = v1.placeholder_with_default(False, [])
+        v1.disable_control_flow_v2()
+        try:
+            tf.add(x, tf.cond(is_training, lambda: mean.assign_sub(x[0]) * 1, mean.value), "y")
+        finally:
+            v1.enable_control_flow_v2()
+        session.run(mean.initializer)
+        frozen = v1.graph_util.convert_variables_to_constants(session, graph.as_graph_def(), ["y"])
+    assert {"RefSwitch", "AssignSub"} <= {node.op for node in frozen.node}
+    assert verify(save(frozen), "--outputs", "y", "--verify").verdicts == ["match"]
+
+
+def test_a_sharded_checkpoint_of_the_oldest_format(verify):
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(tf.float32, [2, 3], "x")
+        tf.matmul(x, v1.get_variable("w", [3, 3], use_resource=False), name="y")
+        session.run(v1.global_variables_initializer())
+        v1.train.Saver(sharded=True, write_version=1).save(session, "./export")
+    assert verify("--checkpoint", "export.meta", "--verify").verdicts == ["match"]
+
+
+def test_an_archive_and_a_dry_run(verify):
+    source = Frozen(lambda x: x @ floats(3, 2000), X).save()
+    assert verify(source, "--verify", "--dry-run", "--external-data").verdicts == ["match"]
+    assert sorted(os.listdir()) == ["model.pb", "report.json"]
+    assert verify(source, "--verify", "--large_model", "-o", "m.zip").verdicts == ["match"]
+
+
+def test_inputs_that_must_not_be_negative(verify):
+    graph = Frozen(lambda x: tf.debugging.check_numerics(tf.sqrt(x), "root"), floats(4, 8))
+    result = verify(graph.save(), "--verify")
+    assert (result.verdicts, len(result.found["samples"])) == (["match"], 1)
+    assert "accepts only one of the samples" in result.stderr

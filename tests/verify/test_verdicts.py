@@ -94,3 +94,40 @@ def test_files_that_do_not_belong_together(verify):
     source = Frozen(dense, X).save()
     assert "(a, b) don't fit" in verify(source, "--onnx", model.path, exit_code=2).stderr
     assert "is not an ONNX model" in verify(source, "--onnx", source, exit_code=3).stderr
+
+
+@pytest.mark.parametrize("is_left_on", [True, False])
+def test_chance_on_one_side_only_differs(verify, is_left_on):
+    def with_dropout(rate):
+        return Frozen(lambda x: tf.nn.dropout(x, tf.constant(rate)), X).save()
+
+    model = convert(with_dropout(0.5 if is_left_on else 0.0))
+    verify(with_dropout(0.0 if is_left_on else 0.5), "--onnx", model.path, exit_code=5)
+
+
+def test_one_value_on_a_threshold_excuses_no_others(verify):
+    def floored(shift):
+        return Frozen(lambda x: tf.cast(x * 1e4, tf.int32) + shift, floats(64, 16)).save()
+
+    model = convert(floored(1))
+    verify(floored(0), "--onnx", model.path, exit_code=5)
+
+
+@pytest.mark.parametrize(
+    ("amount", "exit_code", "verdict"), [(0.2, 0, "rounding"), (5, 5, "mismatch")]
+)
+def test_a_16_bit_layer_that_no_output_shows(verify, amount, exit_code, verdict):
+    source = Frozen(lambda x: tf.nn.relu(-tf.abs(dense(x))) + x, X).save()
+    damaged = damage_weight(convert(source, "--fp16").path, "dense", amount)
+    result = verify(source, "--onnx", damaged, "--layers", exit_code=exit_code)
+    assert result.found["layers"][result.layers.index("dense:0")]["verdict"] == verdict
+
+
+def test_two_draws_are_random_and_a_write_in_place_is_no_fault(verify):
+    def network(x):
+        noise = tf.random.uniform([50]) - tf.random.uniform([50])
+        return noise, tf.raw_ops.InplaceAdd(x=x + 1, i=[1], v=x[:1])
+
+    graph = Frozen(network, X)
+    result = verify(graph.save(), *graph.flags, "--verify", "--layers")
+    assert result.verdicts == ["random", "match"]

@@ -25,12 +25,14 @@ class Precision:
     floor: float
     # A relative change of the inputs that stands for the rounding in a model.
     noise: float
+    # The error of rounding once.
+    epsilon: float
 
 
 PRECISIONS = {
-    "float32": Precision(1e-4, 3e-7, 2e-6),
-    "float16": Precision(1e-2, 1e-4, 1e-3),
-    "bfloat16": Precision(5e-2, 1e-4, 8e-3),
+    "float32": Precision(1e-4, 3e-7, 2e-6, 2**-23),
+    "float16": Precision(1e-2, 1e-4, 1e-3, 2**-10),
+    "bfloat16": Precision(5e-2, 1e-4, 8e-3, 2**-7),
 }
 
 

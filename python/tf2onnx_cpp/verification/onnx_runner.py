@@ -52,7 +52,6 @@ class OnnxRunner:
         # Protobuf merges a message that comes twice, so outputs can simply be appended.
         outputs = (field(GRAPH_OUTPUT, field(VALUE_NAME, name.encode())) for name in more_outputs)
         model = self.path.read_bytes() + field(MODEL_GRAPH, b"".join(outputs))
-        onnxruntime.set_seed(0)
         with working_folder(self.path.resolve().parent):
             return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 

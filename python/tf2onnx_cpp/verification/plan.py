@@ -29,6 +29,8 @@ class Domain:
     vocabulary: list[Any] = field(default_factory=list)
     is_split: bool = False
     is_numeral: bool = False
+    # The value that turns off the dropout that it steers.
+    without_dropout: float | None = None
 
 
 @dataclass

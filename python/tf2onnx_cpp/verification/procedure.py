@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from .judge import Judge
 from .plan import Plan
 from .runner import Array, Rejected, Runner, describe
 from .samples import Sample
+
+# How far beyond its tolerance a 16-bit layer may be where no output shows it.
+SHORT_FLOAT_MARGIN = 10
 
 
 @dataclass
@@ -49,20 +52,33 @@ def in_likeliest_layout(got: Array, expected: Array) -> Array:
     return min(layouts, key=error)
 
 
-def first_divergence(layers: dict[str, Difference]) -> str:
+def first_divergence(layers: dict[str, Difference], tolerances: dict[str, Tolerance]) -> str:
     """A small fault may pass at first. It then is where the error leaps to near its final size."""
     failed = next((name for name in layers if layers[name].verdict == MISMATCH), "")
     final = layers[failed].relative_error if failed else None
-    usual = float(np.finfo(np.float32).eps)
+    usual = 0.0
     for name, layer in layers.items():
         error = layer.relative_error or 0.0
         if not final or name == failed or layers[failed].has_stray_nan:
             break
         if layer.verdict != ROUNDING:
-            if error > 20 * usual and error > final / 30:
+            if error > 20 * max(usual, tolerances[name].precision.epsilon) and error > final / 30:
                 return name
             usual = max(usual, error)
     return failed
+
+
+def excuse_short_floats(layers: dict[str, Difference], tolerances: dict[str, Tolerance]) -> None:
+    """For a model whose outputs match. TensorFlow sums in 16 bits, and ONNX Runtime in 32."""
+    for name, layer in layers.items():
+        precision = tolerances[name].precision
+        if (
+            layer.verdict == MISMATCH
+            and tolerances[name] == Tolerance(precision) != Tolerance(PRECISIONS["float32"])
+            and not layer.has_stray_nan
+            and (layer.relative_error or np.inf) < SHORT_FLOAT_MARGIN * precision.tolerance
+        ):
+            layers[name] = replace(layer, verdict=ROUNDING, note=f"{layer.note}; in 16 bits")
 
 
 def with_expectations(samples: list[Sample], reference: Runner | None) -> list[Sample]:
@@ -95,15 +111,20 @@ def warn_about_outputs(findings: Findings, samples: list[Sample], judge: Judge) 
 
 
 def compare_layers(
-    plan: Plan, reference: Runner, candidate: Runner, samples: list[Sample]
-) -> Judge:
+    plan: Plan, reference: Runner, candidate: Runner, samples: list[Sample], findings: Findings
+) -> None:
     judge = Judge(plan, plan.layers, candidate.layers, reference.layers)
     for sample in samples:
         got, expected = candidate.layers(sample.inputs), reference.layers(sample.inputs)
         for name in () if plan.names_are_exact else got.keys() & expected.keys():
             got[name] = in_likeliest_layout(got[name], expected[name])
         judge.add(sample.inputs, got, expected, excuses_rounding=True)
-    return judge
+    findings.layers = judge.summary()
+    if findings.passed:
+        excuse_short_floats(findings.layers, judge.tolerances)
+    if plan.names_are_exact or not findings.passed:
+        findings.first_divergence = first_divergence(findings.layers, judge.tolerances)
+    findings.passed = findings.passed and not findings.first_divergence
 
 
 def verify(
@@ -134,11 +155,8 @@ def verify(
 
     if plan.layers and reference is not None:
         try:
-            findings.layers = compare_layers(plan, reference, candidate, runnable).summary()
+            compare_layers(plan, reference, candidate, runnable, findings)
         except Rejected as error:
             findings.warnings.append(f"the layers can't be compared: {error}")
-        if plan.names_are_exact or not findings.passed:
-            findings.first_divergence = first_divergence(findings.layers)
-        findings.passed = findings.passed and not findings.first_divergence
     findings.warnings[:0] = reference.warnings if reference else []
     return findings, samples

@@ -63,7 +63,8 @@ def shapes_for(inputs: list[Value], sizes: Sizes, rank: int) -> list[tuple[int, 
     for value in inputs:
         declared = value.shape
         if declared is None:
-            declared = [] if value.dtype == "bool" else [""] * rank
+            is_setting = value.dtype == "bool" or value.domain.without_dropout is not None
+            declared = [] if is_setting else [""] * rank
         shape = []
         for axis, size in enumerate(declared):
             if isinstance(size, str):
@@ -94,7 +95,9 @@ def draw(value: Value, shape: tuple[int, ...], number: int, integers: tuple[int,
     if value.dtype == "string":
         return np.array(strings(domain, math.prod(shape), generator), object).reshape(shape)
     drawn: Array | float
-    if domain.vocabulary:
+    if domain.without_dropout is not None:
+        drawn = np.full(shape, domain.without_dropout)
+    elif domain.vocabulary:
         drawn = generator.choice(domain.vocabulary, shape)
     elif domain.limit:
         is_narrow = "int" in value.dtype and np.iinfo(value.dtype).max < domain.limit
@@ -129,48 +132,56 @@ def candidates(inputs: list[Value], number: int, all_sizes: list[Sizes]) -> Iter
                 }
 
 
+def empty_results(sample: Sample) -> int:
+    return sum(result.size == 0 for result in sample.expected.values())
+
+
 def first_accepted(tries: Iterator[Arrays], reference: Runner) -> Sample:
-    """One with results is better than one without, as of audio too short for a single frame."""
+    """Empty results, as of audio too short for a single frame, are the last resort."""
     rejection = None
-    empty = None
+    best = None
     for inputs in tries:
         try:
             sample = Sample(inputs, reference.outputs(inputs))
-        except Endless as error:
-            raise Rejected(f"{describe(inputs)}: {error}") from error
         except Rejected as error:
             rejection = rejection or Rejected(f"{describe(inputs)}: {error}")
+            if isinstance(error, Endless):
+                break
             continue
-        if any(result.size for result in sample.expected.values()):
-            return sample
-        empty = empty or sample
-    if empty is None:
+        if best is None or empty_results(sample) < empty_results(best):
+            best = sample
+        if not empty_results(best):
+            break
+    if best is None:
         raise rejection or Rejected()
-    return empty
+    return best
 
 
 def make(inputs: list[Value], reference: Runner, warnings: list[str]) -> list[Sample]:
     for value in inputs:
         if value.dtype not in np.sctypeDict and value.dtype != "string":
             raise Failure(WRONG_USAGE, f"NumPy can't hold {value.name}, which is {value.dtype}")
-    try:
-        first = first_accepted(candidates(inputs, 0, SIZES[0] + SIZES[1]), reference)
-    except Rejected as error:
+    samples, rejections = [], []
+    for number in range(2):
+        tries = candidates(inputs, number, SIZES[number] + SIZES[1 - number])
+        try:
+            samples.append(first_accepted(tries, reference))
+        except Rejected as error:
+            rejections.append(error)
+    if not samples:
         raise Failure(
             WRONG_USAGE,
-            f"{reference.title} rejects the inputs that were made up, such as {error}\n"
+            f"{reference.title} rejects the inputs that were made up, such as {rejections[0]}\n"
             "Give real ones with --data, their shapes with --inputs, or a value with --constant.",
-        ) from error
-    try:
-        second = first_accepted(candidates(inputs, 1, SIZES[1] + SIZES[0]), reference)
-    except Rejected:
+        )
+    if rejections:
         warnings.append(f"{reference.title} accepts only one of the samples that were made up")
-        return [first]
+        return samples
     for value in inputs:
-        pairs = zip(value.shape or [], *(s.inputs[value.name].shape for s in (first, second)))
+        pairs = zip(value.shape or [], *(s.inputs[value.name].shape for s in samples))
         if any(isinstance(declared, str) and a == b for declared, a, b in pairs):
             warnings.append(
                 f"a free dimension of {value.name} was tried with one size only, as "
                 f"{reference.title} rejects the others; --data can give more"
             )
-    return [first, second]
+    return samples

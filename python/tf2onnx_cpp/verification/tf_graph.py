@@ -48,14 +48,16 @@ class Graph:
         self.nodes[name] = v1.NodeDef(name=name, op=op, input=list(inputs), attr=values)
         return f"{name}:0"
 
-    def add_feed(self, dtype: Any) -> str:
-        """Unlike a placeholder of the source, it takes any shape and never counts as unfed."""
+    def add_feed(self, dtype: Any, rank: int | None = None) -> str:
+        """Unlike a placeholder of the source, it takes any sizes and never counts as unfed."""
         empty = self.add("Const", f"verify/empty{len(self.nodes)}", dtype=dtype)
-        self.nodes[node_of(empty)].attr["value"].tensor.dtype = dtype.as_datatype_enum
-        feed = self.add(
-            "PlaceholderWithDefault", f"verify/feed{len(self.nodes)}", [empty], dtype=dtype
-        )
-        self.nodes[node_of(feed)].attr["shape"].shape.unknown_rank = True
+        tensor = self.nodes[node_of(empty)].attr["value"].tensor
+        tensor.dtype = dtype.as_datatype_enum
+        tensor.tensor_shape.CopyFrom(tf.TensorShape([0] * (rank or 0)).as_proto())
+        name = f"verify/feed{len(self.nodes)}"
+        feed = self.add("PlaceholderWithDefault", name, [empty], dtype=dtype)
+        shape = tf.TensorShape(None if rank is None else [None] * rank)
+        self.nodes[node_of(feed)].attr["shape"].shape.CopyFrom(shape.as_proto())
         return feed
 
     def resolve(self, reference: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,11 @@ from .failure import UNSUPPORTED, Failure
 from .plan import Origin, Plan, Source, Value
 from .runner import Array, Arrays, Endless, Rejected, as_pairs, as_text, gist
 from .tf_channels import avoid_channels_first
+from .tf_frozen_writes import drop_writes_to_constants
 from .tf_graph import FED_OPS, Graph, node_of
 from .tf_session import Session
+
+WAY_OUT = "Give the expected outputs with --data, or another TensorFlow with --python."
 
 
 def to_source(array: Array, origin: Origin) -> Array:
@@ -22,7 +26,8 @@ def to_source(array: Array, origin: Origin) -> Array:
         array = array.transpose(np.argsort(origin.permutation))
     if origin.dtype.startswith("complex"):
         array = np.ascontiguousarray(array).view(origin.dtype)[..., 0]
-    return array
+    # TensorFlow may write into what it is fed.
+    return array.copy()
 
 
 def from_source(result: Any, origin: Origin) -> Array:
@@ -46,11 +51,18 @@ def origins(values: list[Value]) -> dict[str, Origin]:
     return {value.name: value.origin for value in values if value.origin}
 
 
+def source_rank(value: Value) -> int | None:
+    if value.shape is None or value.origin is None:
+        return None
+    return len(value.shape) - value.origin.dtype.startswith("complex")
+
+
 class TensorFlowRunner:
     def __init__(self, plan: Plan, path: Path, checkpoint: Path | None) -> None:
         assert plan.source is not None
         self.title = f"TensorFlow {tf.__version__}"
         self.input_origins = origins(plan.inputs)
+        self.input_ranks = {value.name: source_rank(value) for value in plan.inputs}
         self.output_origins = origins(plan.outputs)
         self.layer_origins = origins(plan.layers) | self.output_origins
         self.fixed: dict[str, Any] = {}
@@ -60,15 +72,14 @@ class TensorFlowRunner:
             raise
         except Exception as error:
             raise Failure(
-                UNSUPPORTED,
-                f"{self.title} can't load {path}: {gist(error)}\n"
-                "Give the expected outputs with --data, or another TensorFlow with --python.",
+                UNSUPPORTED, f"{self.title} can't load {path}: {gist(error)}\n{WAY_OUT}"
             ) from error
         self.warnings = self.session.warnings
 
     def load(self, source: Source, path: Path, checkpoint: Path | None) -> None:
         model = tf_model.load(source, path)
         self.graph = Graph(model.graph_def)
+        drop_writes_to_constants(self.graph)
         for group, tensors in (
             (self.input_origins, model.inputs),
             (self.output_origins, model.outputs),
@@ -76,11 +87,13 @@ class TensorFlowRunner:
             for origin in group.values():
                 origin.tensor = tensors.get(origin.key, origin.tensor)
                 self.expose(origin.variable or origin.tensor)
-        for origin in self.input_origins.values():
+        for name, origin in self.input_origins.items():
             if not origin.variable:
-                self.cut(origin.tensor, origin.dtype)
+                self.cut(origin.tensor, origin.dtype, self.input_ranks[name])
         for tensor, fields in source.constants.items():
-            self.fixed[self.cut(tensor, fields["dtype"])] = constant_of(fields)
+            self.fixed[self.cut(tensor, fields["dtype"], len(fields["shape"]))] = constant_of(
+                fields
+            )
         averages = self.use_inference_mode(source)
 
         outputs = [origin.variable or origin.tensor for origin in self.output_origins.values()]
@@ -97,6 +110,9 @@ class TensorFlowRunner:
         self.session = Session(model, self.graph, roots, source, path.parent, checkpoint)
         self.fixed |= {feed: self.session.read(variable) for feed, variable in averages.items()}
         needed = self.graph.upstream(roots)
+        for node in list(needed.values()):
+            if node.op.startswith("Inplace"):  # What it writes to is spoilt before it is fetched.
+                needed.pop(node_of(self.graph.resolve(node.input[0])), None)
         self.layer_origins = {
             name: origin
             for name, origin in self.layer_origins.items()
@@ -111,9 +127,9 @@ class TensorFlowRunner:
                 "run this part of the model; give the expected outputs with --data",
             )
 
-    def cut(self, tensor: str, dtype: Any) -> str:
+    def cut(self, tensor: str, dtype: Any, rank: int | None) -> str:
         self.expose(tensor)
-        self.graph.stand_ins[tensor] = self.graph.add_feed(tf.as_dtype(dtype))
+        self.graph.stand_ins[tensor] = self.graph.add_feed(tf.as_dtype(dtype), rank)
         return self.graph.stand_ins[tensor]
 
     def use_inference_mode(self, source: Source) -> dict[str, str]:
@@ -170,6 +186,9 @@ class TensorFlowRunner:
         except tf.errors.DeadlineExceededError as error:
             raise Endless("a loop does not end in time") from error
         except (tf.errors.OpError, ValueError) as error:
+            if missing := re.search(r"No (OpKernel was )?registered .*", str(error)):
+                message = f"{self.title} lacks a kernel: {missing[0][:300]}\n{WAY_OUT}"
+                raise Failure(UNSUPPORTED, message) from error
             raise Rejected(gist(error)) from error
         return {name: from_source(results[name], origin) for name, origin in wanted.items()}
 

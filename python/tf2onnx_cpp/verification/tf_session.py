@@ -90,7 +90,10 @@ class Session:
         self.session = v1.Session(graph=self.graph, config=plain_config())
         if self.restores and self.checkpoint:
             with working_folder(self.checkpoint.parent):
-                self.restore(b"./" + os.fsencode(self.checkpoint.name))
+                name = self.checkpoint.name
+                # The oldest format names its shards by a pattern.
+                is_whole = os.path.exists(name) or os.path.exists(f"{name}.index")
+                self.restore(os.fsencode(f"./{name}" if is_whole else f"./{name}-?????-of-?????"))
         for op in self.init_ops or ():
             self.session.run(node_of(op), self.assets)
 
