@@ -35,6 +35,7 @@ endif()
 
 add_subdirectory(proto)
 add_subdirectory(src)
+include(cmake/install.cmake)
 if(TF2ONNX_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

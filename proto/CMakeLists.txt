@@ -2,4 +2,5 @@ add_library(tf2onnx_proto STATIC tf_checkpoint.proto tf_graph.proto tf_saved_mod
   tf_tensor.proto)
 protobuf_generate(TARGET tf2onnx_proto IMPORT_DIRS "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(tf2onnx_proto PUBLIC protobuf::libprotobuf)
-target_include_directories(tf2onnx_proto SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(tf2onnx_proto
+  SYSTEM PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>")

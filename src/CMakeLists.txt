@@ -256,8 +256,9 @@ add_library(tf2onnx STATIC
   api/verify_plan.cc)
 add_library(tf2onnx::tf2onnx ALIAS tf2onnx)
 target_include_directories(tf2onnx
-  PUBLIC "${PROJECT_SOURCE_DIR}/include"
+  PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}" "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_features(tf2onnx INTERFACE cxx_std_20)
 target_compile_definitions(tf2onnx PRIVATE TF2ONNX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tf2onnx
   PUBLIC absl::status absl::statusor
