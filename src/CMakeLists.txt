@@ -238,6 +238,9 @@ add_library(tf2onnx STATIC
   api/diagnosis.cc
   api/file_uses.cc
   api/freeze.cc
+  api/handler_call.cc
+  api/handler_context.cc
+  api/handler_ops.cc
   api/input_domain.cc
   api/inspect.cc
   api/invocation.cc

@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED CONFIG)
 
 add_executable(unit_tests
+  api/handler_test.cc
   base/atomic_file_test.cc
   base/text_test.cc
   emitter/legalize_test.cc
@@ -17,6 +18,10 @@ target_link_libraries(unit_tests PRIVATE tf2onnx tf2onnx_proto Crc32c::crc32c Sn
 # Test code is quicker to compile than to optimize.
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit_tests COMMAND unit_tests)
+
+add_executable(library_user harness/library_user.cc)
+target_link_libraries(library_user PRIVATE tf2onnx)
+target_compile_options(library_user PRIVATE -O0)
 
 add_subdirectory(fuzz)
 

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "tf2onnx/common.h"
+#include "tf2onnx/handler.h"
 #include "tf2onnx/verify.h"
 
 namespace tf2onnx {
@@ -44,6 +47,8 @@ struct ConvertOptions {
   std::string report;
   // Then compares the model with its source. It is kept whatever the result.
   std::optional<ComparisonOptions> verify;
+  // By the name of a TensorFlow op. They come before the built-in ones.
+  std::map<std::string, OpHandler> handlers;
 };
 
 struct Conversion {
@@ -63,5 +68,16 @@ struct Conversion {
 
 // If converting fails, nothing but the report is written, and an earlier file stays as it was.
 absl::StatusOr<Conversion> Convert(const ConvertOptions& options);
+
+struct ConvertedBytes {
+  Conversion conversion;
+  // A serialized ModelProto.
+  std::string onnx;
+};
+
+// From a binary or text GraphDef in memory to a model in memory, of less than 2 GiB. Options that
+// name another model or ask for other files than `report` and `dump_ir` are refused.
+absl::StatusOr<ConvertedBytes> ConvertGraphDef(std::string_view graph_def,
+                                               const ConvertOptions& options = {});
 
 }  // namespace tf2onnx

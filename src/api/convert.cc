@@ -7,6 +7,7 @@
 #include "api/boundary.h"
 #include "api/diagnosis.h"
 #include "api/frozen_graph.h"
+#include "api/handler_call.h"
 #include "api/open_model.h"
 #include "api/value_origins.h"
 #include "api/verification.h"
@@ -69,12 +70,41 @@ WeightStorage StorageOf(const ConvertOptions& options, const std::string& path, 
                                                       : WeightStorage::kInside;
 }
 
+TranslationSettings SettingsOf(const ConvertOptions& options) {
+  if (options.opset && (*options.opset < kLowestOpset || *options.opset > kNewestOpset))
+    FailUsage("--opset must be from ", kLowestOpset, " to ", kNewestOpset, ", not ", *options.opset);
+  const CustomOps passed = CustomOps::Parse(options.custom_ops, options.extra_opsets);
+  return {WithHandlers(passed, options.handlers), options.optimize, !options.dump_ir.empty(),
+          options.fp16};
+}
+
+void RefuseOptionsForFiles(const ConvertOptions& options) {
+  const Source& source = options.source;
+  for (const auto& [name, is_set] : {std::pair("source.path", !source.path.empty()),
+                                     {"source.graphdef", !source.graphdef.empty()},
+                                     {"source.saved_model", !source.saved_model.empty()},
+                                     {"output", !options.output.empty()},
+                                     {"output_frozen_graph", !options.output_frozen_graph.empty()},
+                                     {"external_data", options.external_data},
+                                     {"large_model", options.large_model},
+                                     {"dry_run", options.dry_run},
+                                     {"verify", options.verify.has_value()}}) {
+    if (is_set) FailUsage("`", name, "` is for files; leave it out, or call Convert()");
+  }
+}
+
+// What takes the place of the two files.
+struct Memory {
+  std::string_view graph_def;
+  std::string onnx;
+};
+
 class Converter {
  public:
-  Converter(const ConvertOptions& options, Invocation& run)
+  Converter(const ConvertOptions& options, Invocation& run, Memory* memory = nullptr)
       : options_(options),
-        settings_{CustomOps::Parse(options.custom_ops, options.extra_opsets), options.optimize,
-                  !options.dump_ir.empty(), options.fp16},
+        settings_(SettingsOf(options)),
+        memory_(memory),
         run_(run),
         log_(run.log) {}
 
@@ -97,8 +127,9 @@ class Converter {
   Conversion ReadAndWrite() {
     log_.Progress("reading");
     const std::future<void> schemas = StartLoadingSchemas();
-    SourceModel model = OpenModel(options_.source, log_);
-    ChooseOutput(model);
+    SourceModel model = memory_ != nullptr ? OpenGraphDef(memory_->graph_def, options_.source, log_)
+                                           : OpenModel(options_.source, log_);
+    if (memory_ == nullptr) ChooseOutput(model);
     const Interface interface = [&] {
       // Vocabularies become known on the way, and the report on a failure must spare them too.
       const absl::Cleanup note_files = [&] { run_.files.ReadsModel(model.files); };
@@ -171,7 +202,7 @@ class Converter {
     const WrittenModel written =
         WriteModel(graph,
                    {written_path_, translation.opset, settings_.custom_ops.version_by_domain,
-                    StorageOf(options_, path_, log_)},
+                    StorageOf(options_, path_, log_), memory_ != nullptr ? &memory_->onnx : nullptr},
                    log_);
     conversion.node_count = written.node_count;
     conversion.byte_count = written.byte_count;
@@ -189,6 +220,7 @@ class Converter {
 
   const ConvertOptions& options_;
   TranslationSettings settings_;
+  Memory* memory_;
   Invocation& run_;
   const Log& log_;
   std::string path_;
@@ -207,12 +239,20 @@ absl::StatusOr<Conversion> Convert(const ConvertOptions& options) {
   run.files.Writes("--output_frozen_graph", options.output_frozen_graph);
   if (options.verify) DeclareFiles(*options.verify, run.files);
   return run.Run([&] {
-    if (options.opset && (*options.opset < kLowestOpset || *options.opset > kNewestOpset)) {
-      FailUsage("--opset must be from ", kLowestOpset, " to ", kNewestOpset, ", not ",
-                *options.opset);
-    }
     if (options.verify) CheckOptions(*options.verify);
     return Converter(options, run).Run();
+  });
+}
+
+absl::StatusOr<ConvertedBytes> ConvertGraphDef(std::string_view graph_def,
+                                               const ConvertOptions& options) {
+  Invocation run("convert", options.source, options.report, options.on_message,
+                 options.on_progress);
+  return run.Run([&] {
+    RefuseOptionsForFiles(options);
+    Memory memory = {graph_def};
+    Conversion conversion = Converter(options, run, &memory).Run();
+    return ConvertedBytes{std::move(conversion), std::move(memory.onnx)};
   });
 }
 

@@ -41,14 +41,23 @@ LoadRequest LoadRequestOf(const Source& source) {
   return request;
 }
 
-}  // namespace
-
-SourceModel OpenModel(const Source& source, const Log& log, const GraphObserver& observe) {
-  SourceModel model = LoadModel(LoadRequestOf(source));
+SourceModel Open(const LoadRequest& request, const Log& log, const GraphObserver& observe) {
+  SourceModel model = LoadModel(request);
   log.Detail("read ", Counted(std::ssize(model.graph->nodes()), "node"), " from ", model.path);
   if (observe) observe(*model.graph);
   InlineCalls(*model.graph, *model.functions, observe);
   return model;
+}
+
+}  // namespace
+
+SourceModel OpenModel(const Source& source, const Log& log, const GraphObserver& observe) {
+  return Open(LoadRequestOf(source), log, observe);
+}
+
+SourceModel OpenGraphDef(std::string_view graph_def, const Source& source, const Log& log) {
+  return Open({"", source.checkpoint, source.tag, source.concrete_function, graph_def}, log,
+              nullptr);
 }
 
 NormalizeRequest RequestOf(const Source& source) {

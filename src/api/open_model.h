@@ -15,6 +15,8 @@ using GraphObserver = std::function<void(const Graph&)>;
 
 // Loads the model that `source` names, with its calls inlined.
 SourceModel OpenModel(const Source& source, const Log& log, const GraphObserver& observe = nullptr);
+// The same for a GraphDef in memory, which must outlive the model.
+SourceModel OpenGraphDef(std::string_view graph_def, const Source& source, const Log& log);
 
 NormalizeRequest RequestOf(const Source& source);
 

@@ -51,6 +51,12 @@ std::shared_ptr<const MappedFile> MappedFile::Open(const std::string& path) {
   return file;
 }
 
+std::shared_ptr<const MappedFile> MappedFile::Borrow(std::string name, std::string_view bytes) {
+  std::shared_ptr<MappedFile> file(new MappedFile(std::move(name)));
+  file->bytes_ = bytes;
+  return file;
+}
+
 MappedFile::~MappedFile() {
   if (!guard_) return;
   guard_.reset();

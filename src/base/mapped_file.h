@@ -16,6 +16,8 @@ class MappedFile {
  public:
   // A pipe is read into memory instead.
   static std::shared_ptr<const MappedFile> Open(const std::string& path);
+  // Stands in for a file called `name`. The caller keeps the bytes alive.
+  static std::shared_ptr<const MappedFile> Borrow(std::string name, std::string_view bytes);
 
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;

@@ -27,9 +27,9 @@ ModelBytes::ModelBytes(Skeleton& skeleton) {
   skeleton.model.set_allocated_graph(graph.release());
 }
 
-void ModelBytes::WriteTo(AtomicFile& file, const Log& log) const {
-  file.Write(head_);
-  StreamWeights(weights_, log, [&](std::string_view bytes) { file.Write(bytes); });
+void ModelBytes::WriteTo(const std::function<void(std::string_view)>& write, const Log& log) const {
+  write(head_);
+  StreamWeights(weights_, log, write);
 }
 
 }  // namespace tf2onnx

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "base/atomic_file.h"
 #include "emitter/skeleton.h"
 #include "emitter/weight_stream.h"
 
@@ -15,7 +14,7 @@ class ModelBytes {
   explicit ModelBytes(Skeleton& skeleton);
 
   int64_t size() const { return size_; }
-  void WriteTo(AtomicFile& file, const Log& log) const;
+  void WriteTo(const std::function<void(std::string_view)>& write, const Log& log) const;
 
  private:
   std::string head_;

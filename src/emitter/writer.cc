@@ -36,6 +36,16 @@ void Replace(AtomicFile& model, DataFile* data) {
   }
 }
 
+std::string Serialized(Skeleton& skeleton, const Log& log) {
+  const ModelBytes bytes(skeleton);
+  if (bytes.size() > kLargestMessage)
+    FailUnsupported("past 2 GiB a model needs a data file beside it; convert it to a path");
+  std::string model;
+  model.reserve(bytes.size());
+  bytes.WriteTo([&](std::string_view piece) { model.append(piece); }, log);
+  return model;
+}
+
 }  // namespace
 
 WrittenModel WriteModel(Graph& graph, const WriteRequest& request, const Log& log) {
@@ -49,6 +59,11 @@ WrittenModel WriteModel(Graph& graph, const WriteRequest& request, const Log& lo
   WrittenModel written = {skeleton.model.graph().node_size()};
 
   log.Progress("writing");
+  if (request.memory != nullptr) {
+    *request.memory = Serialized(skeleton, log);
+    written.byte_count = std::ssize(*request.memory);
+    return written;
+  }
   AtomicFile file(request.path.empty() ? kNullDevice : request.path);
   std::optional<DataFile> data;
   if (request.storage == WeightStorage::kZip) {
@@ -62,7 +77,7 @@ WrittenModel WriteModel(Graph& graph, const WriteRequest& request, const Log& lo
       bytes = ModelBytes(skeleton);
       written.data_path = JoinPath(ParentPath(request.path), BaseName(data->path()));
     }
-    bytes.WriteTo(file, log);
+    bytes.WriteTo([&](std::string_view piece) { file.Write(piece); }, log);
   }
   written.byte_count = file.size() + (data ? data->size() : 0);
   Replace(file, data ? &*data : nullptr);

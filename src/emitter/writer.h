@@ -22,6 +22,8 @@ struct WriteRequest {
   // The versions of domains other than ONNX's own.
   std::map<std::string, int> other_opsets;
   WeightStorage storage = WeightStorage::kInside;
+  // Where not null, it gets the model in place of `path`.
+  std::string* memory = nullptr;
 };
 
 struct WrittenModel {

@@ -101,9 +101,7 @@ void BlockLowering::LowerNode(Builder& builder, const Node& node) {
   Values results;
   try {
     NodeContext context(node, inputs, builder, opset_);
-    const auto custom = custom_ops_.domain_by_op.find(node.op);
-    results = custom != custom_ops_.domain_by_op.end() ? AsCustomOp(context, custom->second)
-                                                       : Dispatch(context);
+    results = Dispatch(context, custom_ops_);
     if (!context.warnings().empty()) warnings_[&node] = context.warnings();
     if (std::ssize(results) < node.output_count()) {
       const Error unread(ErrorKind::kUnsupported,

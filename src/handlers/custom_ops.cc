@@ -58,6 +58,25 @@ DType ResultType(NodeContext& node, int64_t index) {
   return dtype;
 }
 
+// The same op on the same inputs, with its attributes.
+Values AsCustomOp(NodeContext& node, const std::string& domain) {
+  const Node& source = node.source();
+  if (source.defect) Fail(source.defect->kind(), source.defect->what());
+  for (const Value* input : node.inputs()) {
+    if (input->type.list || !ExistsInOnnx(input->dtype()))
+      FailUnsupported("it can take only plain tensors");
+  }
+  Attributes attributes;
+  for (const auto& [name, value] : source.attributes) AddAttribute(name, value, attributes);
+  std::vector<Type> types;
+  for (const Value* output : source.outputs()) {
+    types.push_back(LoweredType({ResultType(node, output->index()), DeclaredShape(*output)}));
+  }
+  return node.builder()
+      .Raw(CustomOpName(domain, node.op()), node.inputs(), attributes, types)
+      ->outputs();
+}
+
 }  // namespace
 
 CustomOps CustomOps::Parse(const std::vector<std::string>& ops,
@@ -87,22 +106,11 @@ CustomOps CustomOps::Parse(const std::vector<std::string>& ops,
   return custom;
 }
 
-Values AsCustomOp(NodeContext& node, const std::string& domain) {
-  const Node& source = node.source();
-  if (source.defect) Fail(source.defect->kind(), source.defect->what());
-  for (const Value* input : node.inputs()) {
-    if (input->type.list || !ExistsInOnnx(input->dtype()))
-      FailUnsupported("it can take only plain tensors");
-  }
-  Attributes attributes;
-  for (const auto& [name, value] : source.attributes) AddAttribute(name, value, attributes);
-  std::vector<Type> types;
-  for (const Value* output : source.outputs()) {
-    types.push_back(LoweredType({ResultType(node, output->index()), DeclaredShape(*output)}));
-  }
-  return node.builder()
-      .Raw(CustomOpName(domain, node.op()), node.inputs(), attributes, types)
-      ->outputs();
+Values Dispatch(NodeContext& node, const CustomOps& custom) {
+  const auto domain = custom.domain_by_op.find(node.op());
+  if (domain != custom.domain_by_op.end()) return AsCustomOp(node, domain->second);
+  const auto handler = custom.handler_by_op.find(node.op());
+  return handler != custom.handler_by_op.end() ? handler->second(node) : Dispatch(node);
 }
 
 }  // namespace tf2onnx

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "handlers/node_context.h"
+#include "handlers/registry.h"
 
 namespace tf2onnx {
 
-// Ops that are passed through for the user's runtime to provide.
+// Ops that the user takes care of: passed through for the runtime to provide, or with a handler.
 struct CustomOps {
   // From the items of --custom-ops ("Op" or "Op:domain") and --extra_opset ("domain:version").
   static CustomOps Parse(const std::vector<std::string>& ops,
@@ -17,9 +17,10 @@ struct CustomOps {
   std::map<std::string, std::string> domain_by_op;
   // Has every domain of the ops.
   std::map<std::string, int> version_by_domain;
+  std::map<std::string, Handler> handler_by_op;
 };
 
-// The same op on the same inputs, with its attributes.
-Values AsCustomOp(NodeContext& node, const std::string& domain);
+// As Dispatch(), but the user's ops come first.
+Values Dispatch(NodeContext& node, const CustomOps& custom);
 
 }  // namespace tf2onnx

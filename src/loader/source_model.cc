@@ -72,7 +72,19 @@ SourceModel LoadCheckpoint(const std::string& path) {
   return model;
 }
 
+SourceModel LoadFromMemory(std::string_view graph_def) {
+  const auto file = MappedFile::Borrow("the model in memory", graph_def);
+  if (DetectFormat(*file) != FileFormat::kGraphDef) {
+    FailInvalid(file->path(), " is a part of a SavedModel or a checkpoint, not a GraphDef; ",
+                "convert it from its folder");
+  }
+  SourceModel model = LoadGraphDef(file);
+  model.files.clear();
+  return model;
+}
+
 SourceModel LoadByContent(const LoadRequest& request) {
+  if (request.graph_def) return LoadFromMemory(*request.graph_def);
   const std::string path = PathToRead(request.path);
   if (IsFolder(path)) {
     const std::optional<std::string> file = FindSavedModelFile(path);

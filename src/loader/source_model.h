@@ -45,7 +45,7 @@ struct SourceModel {
   std::string path;
   // For naming the output.
   std::string name;
-  // Every file that the model is read from; the first holds the graph.
+  // Every file that the model is read from; the first holds the graph. None if it is in memory.
   std::vector<std::string> files;
   std::unique_ptr<Graph> graph;
   std::unique_ptr<FunctionLibrary> functions;
@@ -85,6 +85,8 @@ struct LoadRequest {
   std::optional<std::string> tags;
   // Makes this the model's only signature.
   std::optional<std::string> concrete_function;
+  // Takes the place of `path`, and must outlive the model.
+  std::optional<std::string_view> graph_def;
 };
 
 SourceModel LoadModel(const LoadRequest& request);

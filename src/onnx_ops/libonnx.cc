@@ -183,6 +183,29 @@ void InferWithLibonnx(Node& node) {
   for (int64_t i = 0; i < node.output_count(); ++i) node.output(i)->type = inference.OutputType(i);
 }
 
+std::optional<std::string> SchemaViolationAt(const Node& node, int opset) {
+  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op, opset);
+  if (schema == nullptr) return absl::StrCat("opset ", opset, " has no such op");
+  onnx::NodeProto proto;
+  proto.set_op_type(node.op);
+  proto.set_name(node.name);
+  for (const Value* input : node.inputs()) proto.add_input(input != nullptr ? "x" : "");
+  for (int64_t i = 0; i < node.output_count(); ++i) proto.add_output("y");
+  for (const auto& [name, value] : node.attributes) ToOnnx(name, value, *proto.add_attribute());
+  NodeInference inference(node);
+  try {
+    schema->Verify(proto);
+    schema->CheckInputOutputType(inference);
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+  return std::nullopt;
+}
+
+int OpsetOfDefinition(const std::string& op) {
+  return onnx::OpSchemaRegistry::Schema(op, kCanonicalOpset)->SinceVersion();
+}
+
 std::optional<std::string> AttributeMissingAt(const Node& node, int opset) {
   if (node.attributes.empty()) return std::nullopt;
   const onnx::OpSchema* schema =

@@ -13,6 +13,13 @@ namespace tf2onnx {
 // Sets the types of a node's outputs with libonnx's inference function for the op.
 void InferWithLibonnx(Node& node);
 
+// Why the node's inputs, their types, its attributes or its outputs are not what its op takes at
+// this opset, if they are not. InferWithLibonnx() relies on a node that fits.
+std::optional<std::string> SchemaViolationAt(const Node& node, int opset);
+
+// The opset that brought the definition of `op` which the IR follows.
+int OpsetOfDefinition(const std::string& op);
+
 // An attribute of the node that its op does not have at this opset, if there is one.
 std::optional<std::string> AttributeMissingAt(const Node& node, int opset);
 
