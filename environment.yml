@@ -9,6 +9,7 @@ dependencies:
   - spdlog=1.17
   - nlohmann_json=3.12
   - snappy=1.2
+  - libcrc32c=1.1
   - miniz=3.1
   - mimalloc=3.4
   - gtest=1.17

@@ -7,3 +7,4 @@ dependencies:
   - clang-tools=22
   # clang-tidy needs the compiler headers that come with it.
   - clang-22=22
+  - actionlint=1.7
