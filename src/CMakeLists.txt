@@ -292,13 +292,16 @@ endforeach()
 
 # So does the Python side of `verify`, which then needs nothing installed beside the binary.
 set(python_folder "${PROJECT_SOURCE_DIR}/python")
-file(GLOB_RECURSE python_sources RELATIVE "${python_folder}" CONFIGURE_DEPENDS
+file(GLOB_RECURSE python_sources RELATIVE "${python_folder}"
   "${python_folder}/*.py" "${python_folder}/*.html")
 set(entries "")
 foreach(name IN LISTS python_sources)
   file(READ "${python_folder}/${name}" content)
   string(APPEND entries "{\"${name}\", R\"source(${content})source\"},\n")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${python_folder}/${name}")
+  # The folder tells of new files. With CONFIGURE_DEPENDS, no build would ever be up to date.
+  cmake_path(GET name PARENT_PATH folder)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+    "${python_folder}/${name}" "${python_folder}/${folder}")
 endforeach()
 file(CONFIGURE OUTPUT python_sources.inc CONTENT "@entries@" @ONLY)
 

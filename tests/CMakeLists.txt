@@ -27,3 +27,8 @@ add_subdirectory(fuzz)
 
 add_library(fault_injector MODULE harness/fault_injector.cc)
 target_link_libraries(fault_injector PRIVATE ${CMAKE_DL_LIBS})
+
+# Never built here, but this way the linter learns their flags.
+file(GLOB examples "${PROJECT_SOURCE_DIR}/examples/cpp/*.cc")
+add_library(examples OBJECT EXCLUDE_FROM_ALL ${examples})
+target_link_libraries(examples PRIVATE tf2onnx)

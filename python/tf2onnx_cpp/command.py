@@ -13,7 +13,7 @@ from typing import NoReturn
 
 from tf2onnx_cpp.binary import binary_path, environment
 from tf2onnx_cpp.errors import Error, UsageError
-from tf2onnx_cpp.keras_models import load_keras_file, trace_keras
+from tf2onnx_cpp.keras_models import load_keras_file, trace_keras_file
 from tf2onnx_cpp.traces import save_trace
 
 
@@ -41,7 +41,9 @@ def run_on_keras_file(path: Path, arguments: list[str]) -> int:
         output = take_flag(arguments.copy(), flag)
         if output and os.path.exists(output) and path.exists() and path.samefile(output):
             raise UsageError(f"{flag} is the model {path} itself; choose another path")
-    trace = trace_keras(load_keras_file(path))
+    # A trace holds its variables only weakly, so the model needs a name.
+    model = load_keras_file(path)
+    trace = trace_keras_file(model, path)
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, path.stem)
         save_trace(trace, saved)

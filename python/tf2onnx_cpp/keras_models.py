@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tf2onnx_cpp.errors import InvalidInputError, UsageError
+from tf2onnx_cpp.errors import InvalidInputError, UnsupportedError, UsageError
 from tf2onnx_cpp.packages import need
 from tf2onnx_cpp.traces import Trace, named_results, trace_of
 
@@ -36,7 +36,7 @@ def load_keras_file(path: Path) -> Any:
 def own_signature(model: Any) -> list[Any]:
     tf = need("tensorflow")
     if not getattr(model, "inputs", None):
-        raise UsageError(f"the model {model.name} declares no inputs; give an input_signature")
+        raise UsageError(f"the model {model.name} declares no inputs; give from_keras an input_signature")
 
     def spec_of(tensor: Any) -> Any:
         return tf.TensorSpec(tensor.shape, tensor.dtype, tensor.name.split(":")[0])
@@ -71,3 +71,13 @@ def trace_keras(model: Any, input_signature: Sequence[Any] | None = None) -> Tra
     signature = own_signature(model) if input_signature is None else input_signature
     function = tf.function(call).get_concrete_function(*signature)
     return trace_of(function, output_names(model, function))
+
+
+def trace_keras_file(model: Any, path: Path) -> Trace:
+    """A script's own model fails with TensorFlow's exception, but a command prints no traceback."""
+    try:
+        return trace_keras(model)
+    except UsageError:
+        raise
+    except Exception as error:  # The layers raise whatever they run into.
+        raise UnsupportedError(f"TensorFlow can't trace {path}: {error}") from error

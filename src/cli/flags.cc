@@ -169,15 +169,19 @@ void AddVerbosityFlags(CLI::App& command, Console::Verbosity& verbosity) {
 }
 
 void AddForeignFlags(CLI::App& command, std::vector<std::string>& warnings) {
-  const auto idle = [&](const std::string& name, const std::string& reason) {
-    const auto warn = [name, reason, &warnings](const std::string& value) {
+  const auto idle = [&](const std::string& name, const std::string& reason,
+                        const CLI::Validator& validator = {}) {
+    // CLI11's own check would leave out the name of a hidden flag.
+    const auto warn = [name, reason, validator, &warnings](const std::string& value) {
+      if (const std::string fault = validator(value); !fault.empty())
+        throw CLI::ValidationError(name, fault);
       warnings.push_back(absl::StrCat(name, " ", value, " has no effect: ", reason));
     };
-    return command.add_option_function<std::string>(name, warn)->group("");
+    command.add_option_function<std::string>(name, warn)->group("");
   };
   idle("--target",
-       "the model is standard ONNX, the same for every runtime; use --opset for an old one")
-      ->check(CLI::IsMember({"rs4", "rs5", "rs6", "caffe2", "tensorrt", "nhwc"}));
+       "the model is standard ONNX, the same for every runtime; use --opset for an old one",
+       CLI::IsMember({"rs4", "rs5", "rs6", "caffe2", "tensorrt", "nhwc"}));
   idle("--load_op_libraries",
        "converting runs no TensorFlow; --custom-ops passes such ops through");
 

@@ -68,20 +68,20 @@ def test_a_flag_that_can_not_apply_is_refused(path, flags, reason):
     assert reason in message
 
 
-def solved(x):
-    return tf.linalg.solve(x, x + 1)
+def unsupported(x):
+    return tf.math.zeta(x * x + 2, x * x + 1)
 
 
 def test_the_partial_model_has_all_but_the_unsupported_nodes():
-    graph = Frozen(lambda x: tf.cos(solved(tf.sin(solved(tf.tanh(x))))), floats(3, 3))
+    graph = Frozen(lambda x: tf.cos(unsupported(tf.sin(unsupported(tf.tanh(x))))), floats(3, 3))
     Path("out.onnx").write_text("earlier")
     flags = ["--output", "out.onnx", "--continue_on_error", "--report", "report.json"]
     result = run("convert", graph.save(), *flags)
     assert (result.returncode, Path("out.onnx").read_text()) == (4, "earlier")
-    assert "MatrixSolve" in result.stderr
+    assert "Zeta" in result.stderr
     assert "wrote out.onnx.partial.onnx" in result.stderr
     model = Model(json.loads(Path("report.json").read_text())["partial_onnx"])
-    assert model.ops == {"Tanh": 1, "Sin": 1, "Cos": 1, "Add": 2}
+    assert model.ops == {"Tanh": 1, "Sin": 1, "Cos": 1, "Add": 4, "Mul": 2}
     graph.outputs = [*model.inputs, *model.outputs]
     values = graph.expected()
     assert_same(model(*values[:3]), values[3:])
@@ -99,15 +99,16 @@ def test_the_partial_model_leaves_out_what_the_opset_lacks():
 def test_the_partial_model_stops_at_a_loop_with_an_unsupported_op():
     def looped(x, count):
         return tf.while_loop(
-            lambda i, _: i < count, lambda i, y: (i + 1, solved(y)), (0, tf.tanh(x))
+            lambda i, _: i < count, lambda i, y: (i + 1, unsupported(y)), (0, tf.tanh(x))
         )
 
     graph = Frozen(lambda x, count: tf.sin(looped(x, count)[1]), floats(3, 3), np.int32(2))
-    assert run("convert", graph.save(), "--continue_on_error").returncode == 4
+    assert run("convert", graph.save(), *graph.flags, "--continue_on_error").returncode == 4
     assert {"Tanh", "Sin"} <= set(Model("model.onnx.partial.onnx").ops)
 
 
 def test_there_is_no_partial_model_without_a_part():
-    result = run("convert", Frozen(tf.linalg.cholesky, floats(3, 3)).save(), "--continue_on_error")
+    path = Frozen(lambda x: tf.math.zeta(x, x), floats(3, 3)).save()
+    result = run("convert", path, "--continue_on_error")
     assert (result.returncode, list(Path().glob("*.onnx"))) == (4, [])
     assert "no part" in result.stderr

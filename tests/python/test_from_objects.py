@@ -135,14 +135,14 @@ def test_a_large_model_comes_with_its_storage():
 
 
 def test_custom_ops_and_their_opsets():
-    function, signature = tf.function(lambda x: tf.linalg.solve(x, x)), [floats(3, 3)]
+    function, signature = tf.function(lambda x: tf.math.zeta(x, x)), [floats(3, 3)]
     with pytest.raises(tf2onnx_cpp.UnsupportedError) as raised:
         from_function(function, signature, output_path="out.onnx")
-    assert raised.value.report["unsupported_ops"][0]["op"] == "MatrixSolve"
+    assert raised.value.report["unsupported_ops"][0]["op"] == "Zeta"
     assert not Path("out.onnx").exists()
     opset = onnx.helper.make_opsetid("mine", 3)
     proto, _ = from_function(
-        function, signature, custom_ops={"MatrixSolve": "mine"}, extra_opset=[opset]
+        function, signature, custom_ops={"Zeta": "mine"}, extra_opset=[opset]
     )
     assert opset in proto.opset_import
 

@@ -1,0 +1,90 @@
+"""The commands and scripts in the docs run, and their links lead somewhere."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import tensorflow as tf
+from harness.checkpoints import Trained
+from harness.converter import BINARY, ROOT, Model, assert_same
+from harness.graphs import floats, save, v1
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    found = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+    assert found
+    return found
+
+
+def run_script(script, **variables):
+    path = [Path(sys.executable).parent, Path(BINARY).parent, os.environ["PATH"]]
+    environment = {**os.environ, "PATH": os.pathsep.join(map(str, path)), **variables}
+    command = ["bash", "-exc", script]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.fixture
+def check_export():
+    """Writes the models that the docs speak of."""
+    with tf.Graph().as_default() as graph:
+        tf.identity(tf.tanh(v1.placeholder(tf.float32, [None, 3], "x")))
+    save(graph.as_graph_def(), "x.pb")
+    Trained(lambda x: x @ v1.get_variable("w", [3, 4]), floats(2, 3), "train/model")
+    module = tf.Module()
+    module.kernel = tf.Variable(floats(3, 3, 3, 2))
+    serve = tf.function(lambda image: tf.nn.conv2d(image, module.kernel, 8, "SAME"))
+    spec = tf.TensorSpec([None, None, None, 3], name="image")
+    tf.saved_model.save(module, "export", serve.get_concrete_function(spec))
+    image = floats(1, 224, 224, 3)
+    return lambda path: assert_same(Model(path)(image), [serve(image).numpy()])
+
+
+def test_the_readme(check_export):
+    install, use = blocks("README.md", "sh")
+    Path("examples").symlink_to(ROOT / "examples")
+    # The last line is the run that we are in.
+    install, tests = install.rstrip().rsplit("\n", 1)
+    assert tests.startswith("tools/test")
+    install = install.replace("pip install .", f"pip install {shlex.quote(str(ROOT))}")
+    run_script(f"{install}\n{use}", TF2ONNX_CPP_PYTHON=sys.executable)
+    assert Model("tiny_cnn.onnx").ops["Conv"] > 0
+    assert Model("x.onnx").opset == 11
+    check_export("export.onnx")
+    check_export("model.onnx")
+
+
+def test_use_in_ci(check_export):
+    run_script("".join(blocks("docs/ci.md", "sh")))
+    check_export("export.onnx")
+    check_export("model.onnx")
+
+
+def test_the_python_api(check_export):
+    Path("script.py").write_text("".join(blocks("docs/python-api.md", "python")))
+    run_script("python script.py", PYTHONPATH=str(ROOT / "python"))
+    check_export("model.onnx")
+    assert list(Model("dense.onnx").outputs) == ["y"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+
+
+def test_the_messages_in_troubleshooting_exist():
+    sources = "".join(path.read_text() for path in ROOT.glob("src/*/*.cc"))
+    phrases = re.findall(r"^\| `(.*?)` \|", (ROOT / "docs/troubleshooting.md").read_text(), re.M)
+    assert phrases
+    assert [phrase for phrase in phrases if phrase not in sources] == []
