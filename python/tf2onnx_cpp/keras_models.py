@@ -36,7 +36,9 @@ def load_keras_file(path: Path) -> Any:
 def own_signature(model: Any) -> list[Any]:
     tf = need("tensorflow")
     if not getattr(model, "inputs", None):
-        raise UsageError(f"the model {model.name} declares no inputs; give from_keras an input_signature")
+        raise UsageError(
+            f"the model {model.name} declares no inputs; give from_keras an input_signature"
+        )
 
     def spec_of(tensor: Any) -> Any:
         return tf.TensorSpec(tensor.shape, tensor.dtype, tensor.name.split(":")[0])

@@ -80,7 +80,8 @@ WeightStorage StorageOf(const ConvertOptions& options, const std::string& path, 
 
 TranslationSettings SettingsOf(const ConvertOptions& options) {
   if (options.opset && (*options.opset < kLowestOpset || *options.opset > kNewestOpset))
-    FailUsage("--opset must be from ", kLowestOpset, " to ", kNewestOpset, ", not ", *options.opset);
+    FailUsage("--opset must be from ", kLowestOpset, " to ", kNewestOpset, ", not ",
+              *options.opset);
   const CustomOps passed = CustomOps::Parse(options.custom_ops, options.extra_opsets);
   return {WithHandlers(passed, options.handlers), options.optimize, !options.dump_ir.empty(),
           options.fp16};
@@ -237,11 +238,11 @@ class Converter {
       WriteFrozenGraph(model, interface,
                        frozen_file.emplace(options_.dry_run ? kNullDevice : frozen_path));
     }
-    const WrittenModel written =
-        WriteModel(graph,
-                   {written_path_, translation.opset, settings_.custom_ops.version_by_domain,
-                    StorageOf(options_, path_, log_), memory_ != nullptr ? &memory_->onnx : nullptr},
-                   log_);
+    const WrittenModel written = WriteModel(
+        graph,
+        {written_path_, translation.opset, settings_.custom_ops.version_by_domain,
+         StorageOf(options_, path_, log_), memory_ != nullptr ? &memory_->onnx : nullptr},
+        log_);
     conversion.node_count = written.node_count;
     conversion.byte_count = written.byte_count;
     if (!options_.report.empty()) run_.report.values = ValueOrigins(graph, interface);

@@ -140,7 +140,8 @@ TensorRefs HandlerContext::MultiOp(std::string_view op, const TensorRefs& inputs
     Values values;
     for (const TensorRef input : inputs) values.push_back(call_.OptionalValue(input));
     Attributes converted;
-    for (const auto& [key, value] : attributes) converted.Set(key, std::visit(ToAttribute(), value));
+    for (const auto& [key, value] : attributes)
+      converted.Set(key, std::visit(ToAttribute(), value));
     TensorRefs outputs;
     for (Value* output : AddHandlerOp(call_.node(), op, values, converted, output_count))
       outputs.push_back(call_.Lend(output));

@@ -85,10 +85,15 @@ Value* Rebuild(Builder& b, const Node& node) {
 int OpsetOfMeaning(const std::string& op) {
   constexpr int kUsual = 13;
   // These changed a default, or took new values for an attribute.
-  static const absl::flat_hash_map<std::string_view, int> later = {
-      {"BatchNormalization", 14}, {"DFT", 20},    {"GridSample", 20}, {"GroupNormalization", 21},
-      {"Pad", 19},                {"Resize", 19}, {"RoiAlign", 16},   {"ScatterElements", 18},
-      {"ScatterND", 18}};
+  static const absl::flat_hash_map<std::string_view, int> later = {{"BatchNormalization", 14},
+                                                                   {"DFT", 20},
+                                                                   {"GridSample", 20},
+                                                                   {"GroupNormalization", 21},
+                                                                   {"Pad", 19},
+                                                                   {"Resize", 19},
+                                                                   {"RoiAlign", 16},
+                                                                   {"ScatterElements", 18},
+                                                                   {"ScatterND", 18}};
   const auto found = later.find(op);
   return found != later.end() ? found->second : std::min(kUsual, OpsetOfDefinition(op));
 }
@@ -124,7 +129,8 @@ Values AddAsItIs(NodeContext& context, const Node& node) {
 Values AddHandlerOp(NodeContext& context, std::string_view op, Values inputs,
                     const Attributes& attributes, int64_t output_count) {
   if (IsRandom(op) || IsOneOf(op, {"Dropout", "If", "Loop", "Scan"}) ||
-      absl::StrContains(op, "Sequence") != (op == "ReverseSequence") || op.starts_with("Optional")) {
+      absl::StrContains(op, "Sequence") != (op == "ReverseSequence") ||
+      op.starts_with("Optional")) {
     FailUsage("handlers can't use ", op);
   }
   if (op == "Constant") FailUsage("constants are made with Constant(), not with Op()");

@@ -1,4 +1,5 @@
-// The small readers: flags, text files and the outline of an ONNX model. The first letter of an input chooses one.
+// The small readers: flags, text files and the outline of an ONNX model. The first letter of an
+// input chooses one.
 #include <array>
 
 #include "api/patch.h"

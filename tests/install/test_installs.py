@@ -85,7 +85,9 @@ def test_the_cmake_package(graph):
     call(cmake, "--install", ROOT / "build/release", "--prefix", Path("installed").resolve())
     prefix = Path("installed").rename("moved").resolve()
     shutil.copytree(ROOT / "examples/cpp", "project")
-    tools = [f"-D{name}={of_the_build(name)}" for name in ("CMAKE_CXX_COMPILER", "CMAKE_MAKE_PROGRAM")]
+    tools = [
+        f"-D{name}={of_the_build(name)}" for name in ("CMAKE_CXX_COMPILER", "CMAKE_MAKE_PROGRAM")
+    ]
     call(cmake, "-S", "project", "-B", "built", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}", *tools)
     call(cmake, "--build", "built")
 

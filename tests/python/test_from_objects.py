@@ -141,9 +141,7 @@ def test_custom_ops_and_their_opsets():
     assert raised.value.report["unsupported_ops"][0]["op"] == "Zeta"
     assert not Path("out.onnx").exists()
     opset = onnx.helper.make_opsetid("mine", 3)
-    proto, _ = from_function(
-        function, signature, custom_ops={"Zeta": "mine"}, extra_opset=[opset]
-    )
+    proto, _ = from_function(function, signature, custom_ops={"Zeta": "mine"}, extra_opset=[opset])
     assert opset in proto.opset_import
 
 
