@@ -188,6 +188,15 @@ void InferWithLibonnx(Node& node) {
 std::optional<std::string> SchemaViolationAt(const Node& node, int opset) {
   const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op, opset);
   if (schema == nullptr) return absl::StrCat("opset ", opset, " has no such op");
+  using Parameter = onnx::OpSchema::FormalParameter;
+  const auto is_list = [](const Parameter& each) {
+    return each.GetOption() == onnx::OpSchema::Variadic;
+  };
+  // libonnx lets a gap in a list pass.
+  if (node.op != "Loop" && std::ranges::any_of(schema->inputs(), is_list) &&
+      std::ranges::count(node.inputs(), nullptr) > 0) {
+    return "one of its inputs is left out";
+  }
   onnx::NodeProto proto;
   proto.set_op_type(node.op);
   proto.set_name(node.name);
