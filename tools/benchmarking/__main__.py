@@ -7,7 +7,9 @@ import re
 import sys
 from pathlib import Path
 
-from benchmarking.cases import ROOT, Case
+from onnx.reference import ReferenceEvaluator
+
+from benchmarking.cases import ROOT, Case, open_session
 from benchmarking.comparison import compare
 from benchmarking.plot import plot
 from benchmarking.stopwatch import measure
@@ -30,8 +32,11 @@ LARGE = ["chain-20000", "chain-200000", "fan-20000", "fan-200000", "5GB"]
 def measure_large(case: Case) -> list[str]:
     output = case.folder / "ours.onnx"
     cost = measure(case.our_command(output), output, runs=3)
-    # ONNX Runtime's own optimizer takes too long on so many nodes.
-    case.checked_session(output, optimize=False)
+    # On so many nodes, ONNX Runtime takes minutes to optimize, and longer to load a wide fan.
+    if case.folder.name == "fan-200000":
+        case.check(output, ReferenceEvaluator(str(output)))
+    else:
+        case.check(output, open_session(output, optimize=False))
     for data in case.folder.glob("*.data"):
         data.unlink()
     return [case.folder.name, f"{cost.seconds:.2f}", f"{cost.megabytes:,.0f}"]

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -58,16 +59,16 @@ class Case:
     def our_command(self, output: Path) -> list[str]:
         return [str(BINARY), "convert", "-q", *self.flags(output)]
 
-    def matches_tensorflow(self, session: onnxruntime.InferenceSession) -> bool:
+    def matches_tensorflow(self, session: Any) -> bool:
         reference = np.load(self.reference)
-        (got,) = session.run(None, {session.get_inputs()[0].name: reference["input"]})
+        name = "x:0" if self.graphdef.exists() else session.get_inputs()[0].name
+        (got,) = session.run(None, {name: reference["input"]})
         want = reference["output"]
         return bool(
             got.shape == want.shape and np.abs(got - want).max() <= TOLERANCE * np.abs(want).max()
         )
 
-    def checked_session(self, model: Path, optimize: bool = True) -> onnxruntime.InferenceSession:
-        session = open_session(model, optimize)
+    def check(self, model: Path, session: Any) -> Any:
         if not self.matches_tensorflow(session):
             sys.exit(f"error: {model} does not give TensorFlow's results")
         return session

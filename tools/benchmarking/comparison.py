@@ -85,7 +85,7 @@ def compare(case: Case) -> Comparison:
     copy = measure(["cp", "--reflink=never", str(ours_path), str(copy_path)], copy_path, RUNS)
     copy_path.unlink()
 
-    runners = [(case.checked_session(ours_path), ours)]
+    runners = [(case.check(ours_path, open_session(ours_path)), ours)]
     try:
         session = open_session(peer_path)
         if case.matches_tensorflow(session):
