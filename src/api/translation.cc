@@ -47,7 +47,11 @@ void RequireConsistentShapes(const std::string& path, const Interface& interface
                              const TranslationSettings& settings) {
   const Lowered lowered = Lower(interface, kNewestOpset, Log(), {}, settings.custom_ops);
   try {
-    if (lowered.problems.empty()) FailOnContradiction(*lowered.graph);
+    if (!lowered.problems.empty()) return;
+    FailOnContradiction(*lowered.graph);
+    // What a loop carries may get its sizes only from the passes.
+    Optimize(*lowered.graph, kNewestOpset, Log(), [](std::string_view) {});
+    FailOnContradiction(*lowered.graph);
   } catch (const Error& error) {
     Fail(error.kind(), path,
          " can't be converted.\nA node does not fit the shapes that others demand:\n  ",

@@ -13,7 +13,7 @@ constexpr std::size_t kLargestPooled = 8192;
 
 // The default of 1 GiB would leave too little of a limited address space to map the model's files.
 bool ReserveInSmallSteps() {
-  constexpr int kKibibytes = 128 * 1024;
+  constexpr int kKibibytes = 32 * 1024;
   mi_option_set(mi_option_arena_reserve, kKibibytes);
   return true;
 }

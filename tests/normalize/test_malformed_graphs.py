@@ -3,7 +3,7 @@
 import pytest
 import tensorflow as tf
 from harness.converter import assert_same, convert, refusal
-from harness.graphs import Frozen, floats, ints
+from harness.graphs import Frozen, floats, ints, save
 from harness.raw_graphs import FLOAT, RawGraph
 
 NAME = "culprit"
@@ -111,3 +111,15 @@ def test_constant_that_fails_in_a_branch(name, opset):
     if name != "division":
         with pytest.raises(Exception, match=r"out of data bounds|invalid indi?[ce]"):
             model(ints(-1))
+
+
+def test_contradiction_that_only_a_loop_s_settled_sizes_show():
+    def step(state, row):
+        column = state[:, None]
+        return tf.tanh(tf.matmul(column, tf.transpose(column, name="row"), name=NAME)[:, 0] + row)
+
+    graph = Frozen(lambda x: tf.scan(step, x), floats(2, 3), shapes=[(None, 3)])
+    proto = graph.graph.as_graph_def()
+    (product,) = (n for f in proto.library.function for n in f.node_def if n.op == "MatMul")
+    product.input[1] = product.input[0]
+    assert NAME in refusal(3, save(proto), *graph.flags)
