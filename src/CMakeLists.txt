@@ -6,9 +6,9 @@ add_library(tf2onnx STATIC
   base/folder_lock.cc
   base/input_watch.cc
   base/mapped_file.cc
-  base/signal_shield.cc
   base/pipe.cc
   base/process.cc
+  base/signal_shield.cc
   base/text.cc
   base/text_encoding.cc
   ir/attribute.cc
@@ -59,6 +59,10 @@ add_library(tf2onnx STATIC
   loader/meta_graph.cc
   loader/model_file.cc
   loader/object_graph.cc
+  loader/onnx_functions.cc
+  loader/onnx_model.cc
+  loader/onnx_reader.cc
+  loader/onnx_tensors.cc
   loader/op_defs.cc
   loader/proto_file.cc
   loader/saved_model.cc
@@ -112,6 +116,7 @@ add_library(tf2onnx STATIC
   handlers/complex_numbers.cc
   handlers/complex_parts.cc
   handlers/conditions.cc
+  handlers/contractions.cc
   handlers/convolutions.cc
   handlers/crops.cc
   handlers/ctc_decoding.cc
@@ -208,13 +213,42 @@ add_library(tf2onnx STATIC
   optimizer/simplify_shapes.cc
   optimizer/step_masks.cc
   optimizer/tied_weights.cc
+  targets/arithmetic.cc
+  targets/arrays.cc
+  targets/control_flow.cc
+  targets/functions.cc
+  targets/kernel_fitting.cc
+  targets/layers.cc
+  targets/movement.cc
+  targets/retarget.cc
+  targets/target_ops.cc
+  targets/windows.cc
+  reverse/control_flow.cc
+  reverse/convolutions.cc
+  reverse/elementwise.cc
+  reverse/indexing.cc
+  reverse/normalizations.cc
+  reverse/onnx_lowering.cc
+  reverse/onnx_node.cc
+  reverse/pools.cc
+  reverse/products.cc
+  reverse/quantization.cc
+  reverse/recurrent.cc
+  reverse/reductions.cc
+  reverse/resizes.cc
+  reverse/selections.cc
+  reverse/shapes.cc
+  reverse/slices.cc
+  reverse/sources.cc
   emitter/certain_failures.cc
   emitter/data_file.cc
   emitter/decompose.cc
+  emitter/export_names.cc
   emitter/graphdef_writer.cc
   emitter/half_plan.cc
   emitter/half_precision.cc
   emitter/halved_tensor.cc
+  emitter/halved_weights.cc
   emitter/kernels.cc
   emitter/legalize.cc
   emitter/magnitudes.cc
@@ -227,7 +261,12 @@ add_library(tf2onnx STATIC
   emitter/region_limits.cc
   emitter/repeated_value.cc
   emitter/respell.cc
+  emitter/saved_model_folder.cc
   emitter/skeleton.cc
+  emitter/tensorflow_writer.cc
+  emitter/tf_attributes.cc
+  emitter/tflite_options.cc
+  emitter/tflite_writer.cc
   emitter/weight_stream.cc
   emitter/widen.cc
   emitter/writer.cc
@@ -236,6 +275,7 @@ add_library(tf2onnx STATIC
   api/boundary.cc
   api/convert.cc
   api/diagnosis.cc
+  api/export.cc
   api/file_uses.cc
   api/freeze.cc
   api/handler_call.cc
@@ -243,8 +283,11 @@ add_library(tf2onnx STATIC
   api/handler_ops.cc
   api/input_domain.cc
   api/inspect.cc
+  api/inspect_onnx.cc
   api/invocation.cc
+  api/ir_dump.cc
   api/json.cc
+  api/onnx_source.cc
   api/open_model.cc
   api/ops.cc
   api/pairing.cc
@@ -257,6 +300,7 @@ add_library(tf2onnx STATIC
   api/translation.cc
   api/value_origins.cc
   api/verify.cc
+  api/verify_export.cc
   api/verify_plan.cc)
 add_library(tf2onnx::tf2onnx ALIAS tf2onnx)
 target_include_directories(tf2onnx
@@ -267,7 +311,7 @@ target_compile_definitions(tf2onnx PRIVATE TF2ONNX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tf2onnx
   PUBLIC absl::status absl::statusor
   PRIVATE tf2onnx_proto ONNX::onnx ONNX::onnx_proto absl::cleanup absl::cord absl::flat_hash_map
-          absl::flat_hash_set absl::node_hash_map absl::strings absl::str_format Crc32c::crc32c
+          absl::flat_hash_set absl::node_hash_map absl::strings absl::str_format Crc32c::crc32c flatbuffers::flatbuffers
           nlohmann_json::nlohmann_json Snappy::snappy miniz::miniz Threads::Threads)
 
 # Parsing these takes nearly half of each file's time.

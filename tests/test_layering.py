@@ -13,6 +13,8 @@ LAYERS = [
     "normalize",
     "handlers",
     "optimizer",
+    "targets",
+    "reverse",
     "emitter",
     "api",
 ]

@@ -34,6 +34,11 @@ struct VerifyOptions {
   // Where to write the JSON record of the run, if anywhere.
   std::string report;
   MessageHandler on_message;
+  // For the way back, where `onnx` is the source. An exported SavedModel or GraphDef goes into
+  // `source`, and is recognised.
+  std::string tflite;
+  std::vector<std::string> inputs_as_nhwc;
+  std::vector<std::string> outputs_as_nhwc;
 };
 
 // What a value of the ONNX model stands for.

@@ -12,7 +12,7 @@ from tf2onnx_cpp.errors import (
     WriteError,
 )
 from tf2onnx_cpp.on_paths import convert as convert_path
-from tf2onnx_cpp.on_paths import inspect, verify
+from tf2onnx_cpp.on_paths import export, inspect, verify
 from tf2onnx_cpp.records import Inspection, Report
 
 
@@ -38,6 +38,7 @@ __all__ = [
     "UsageError",
     "WriteError",
     "convert",
+    "export",
     "from_function",
     "from_graph_def",
     "from_keras",

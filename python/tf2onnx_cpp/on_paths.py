@@ -9,11 +9,11 @@ import tempfile
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from tf2onnx_cpp.binary import binary_path, environment
 from tf2onnx_cpp.errors import ConversionWarning, Error, error_for
-from tf2onnx_cpp.options import ConvertOptions, FilePath, SourceOptions, VerifyOptions, flags_for
+from tf2onnx_cpp.options import ConvertOptions, ExportOptions, FilePath, SourceOptions, VerifyOptions, flags_for
 from tf2onnx_cpp.records import Inspection, Report
 
 if TYPE_CHECKING:
@@ -26,6 +26,19 @@ def convert(
     """Converts a GraphDef, a checkpoint or a SavedModel; by default to its name with .onnx."""
     require_known(options, ConvertOptions)
     return run_with_report("convert", model, {**options, "output": output}, options.get("report"))
+
+
+def export(
+    model: FilePath,
+    output: FilePath | None = None,
+    *,
+    to: Literal["saved-model", "graphdef", "tflite"] | None = None,
+    **options: Unpack[ExportOptions],
+) -> Report:
+    """Converts an ONNX file. Without `to`, the ending of `output` must tell the format."""
+    require_known(options, ExportOptions)
+    flags = {**options, "output": output, "to": to}
+    return run_with_report("export", model, flags, options.get("report"))
 
 
 def verify(model: FilePath | None, onnx: FilePath, **options: Unpack[VerifyOptions]) -> Report:

@@ -1,4 +1,4 @@
-"""The keyword arguments of `convert`, `verify` and `inspect`: the flags, with _ for -."""
+"""The keyword arguments of the commands: their flags, with _ for -."""
 
 from __future__ import annotations
 
@@ -11,28 +11,39 @@ FilePath = Union[str, "os.PathLike[str]"]
 Names = Union[str, Sequence[str]]
 
 
-class SourceOptions(TypedDict, total=False):
+class PartOptions(TypedDict, total=False):
+    inputs: Names | None
+    outputs: Names | None
+    batch: int | None
+    patch: FilePath | None
+
+
+class SourceOptions(PartOptions, total=False):
     checkpoint: FilePath | None
     tag: str | None
     signature_def: str | None
     concrete_function: int | str | None
     use_graph_names: bool
-    inputs: Names | None
-    outputs: Names | None
-    batch: int | None
     constant: Mapping[str, object] | None
     use_default: Names | None
     ignore_default: Names | None
     inference_mode: bool
     expose_state: bool
-    patch: FilePath | None
 
 
-class VerifyOptions(SourceOptions, total=False):
+class PortOptions(TypedDict, total=False):
     inputs_as_nchw: Names | None
     outputs_as_nchw: Names | None
     rename_inputs: Names | None
     rename_outputs: Names | None
+
+
+class ChannelsLastOptions(TypedDict, total=False):
+    inputs_as_nhwc: Names | None
+    outputs_as_nhwc: Names | None
+
+
+class ComparisonOptions(TypedDict, total=False):
     report: FilePath | None
     python: FilePath | None
     data: FilePath | None
@@ -43,19 +54,30 @@ class VerifyOptions(SourceOptions, total=False):
     html: FilePath | None
 
 
-class ConvertOptions(VerifyOptions, total=False):
+class RunOptions(ComparisonOptions, total=False):
+    fp16: bool
+    no_optimize: bool
+    dump_ir: FilePath | None
+    dry_run: bool
+    verify: bool
+
+
+class VerifyOptions(SourceOptions, PortOptions, ChannelsLastOptions, ComparisonOptions):
+    pass
+
+
+class ExportOptions(PartOptions, ChannelsLastOptions, RunOptions):
+    pass
+
+
+class ConvertOptions(SourceOptions, PortOptions, RunOptions, total=False):
     opset: int | None
     output_frozen_graph: FilePath | None
     custom_ops: Names | None
     extra_opset: Names | None
     external_data: bool
     large_model: bool
-    fp16: bool
-    no_optimize: bool
-    dump_ir: FilePath | None
-    dry_run: bool
     continue_on_error: bool
-    verify: bool
 
 
 def literal(value: object) -> str:

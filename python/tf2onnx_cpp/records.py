@@ -103,6 +103,7 @@ class Report(TypedDict):
     source: str | None
     onnx: str | None
     partial_onnx: str | None
+    exported: str | None
     opset: int | None
     inputs: list[Tensor]
     outputs: list[Tensor]

@@ -9,6 +9,7 @@
 #include "api/diagnosis.h"
 #include "api/frozen_graph.h"
 #include "api/handler_call.h"
+#include "api/ir_dump.h"
 #include "api/open_model.h"
 #include "api/partial_model.h"
 #include "api/value_origins.h"
@@ -52,20 +53,6 @@ void WarnAboutIdleCustomOps(const CustomOps& custom, const Interface& interface,
   for (const auto& [domain, version] : custom.version_by_domain) {
     if (std::ranges::count(std::views::values(custom.domain_by_op), domain) > 0) continue;
     log.Warn("--extra_opset declares ", domain, ", but only --custom-ops puts nodes into it");
-  }
-}
-
-void DumpStages(const Translation& translation, const std::string& folder, FileUses& files) {
-  MakeFolder(folder);
-  int number = 0;
-  for (const auto& [stage, text] : translation.stages) {
-    const std::string path =
-        JoinPath(folder, absl::StrCat(absl::Dec(number++, absl::kZeroPad2), "-", stage, ".ir"));
-    files.Writes("--dump-ir", path);
-    files.FailOnClash();
-    AtomicFile file(path);
-    file.Write(text);
-    file.Commit();
   }
 }
 
@@ -218,7 +205,7 @@ class Converter {
 
   Conversion Write(const SourceModel& model, const Interface& interface,
                    const Translation& translation) const {
-    if (settings_.keep_stages) DumpStages(translation, options_.dump_ir, run_.files);
+    if (settings_.keep_stages) DumpStages(translation.stages, options_.dump_ir, run_.files);
     WarnAboutIdleCustomOps(settings_.custom_ops, interface, log_);
     for (const auto& [level, text] : translation.messages) log_.Write(level, text);
     Graph& graph = *translation.lowered.graph;

@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
+#include "api/tally.h"
 #include "base/text.h"
 #include "handlers/dispatch.h"
 #include "normalize/find_outputs.h"
@@ -40,31 +41,6 @@ std::vector<Problem> WithCause(std::vector<Problem> problems, Cause cause) {
   std::erase_if(problems, [cause](const Problem& problem) { return CauseOf(problem) != cause; });
   return problems;
 }
-
-// Counts the entries that differ only in their node.
-class Tally {
- public:
-  void Add(const std::string& op, const std::string& reason, const std::string& node) {
-    const auto [position, is_new] = positions_.emplace(std::pair(op, reason), groups.size());
-    if (is_new) groups.push_back({op, reason, 0, node});
-    ++groups[position->second].count;
-  }
-
-  std::string Lines() const {
-    std::string text;
-    for (const UnsupportedOp& group : groups) {
-      absl::StrAppend(&text, "\n  ", group.op, group.op.empty() ? "" : ": ", group.reason, " (",
-                      Counted(group.count, "node"), group.count > 1 ? ", such as " : ": ",
-                      group.node, ")");
-    }
-    return text;
-  }
-
-  std::vector<UnsupportedOp> groups;
-
- private:
-  absl::flat_hash_map<std::pair<std::string, std::string>, size_t> positions_;
-};
 
 Tally TallyOf(const std::vector<Problem>& problems) {
   Tally tally;

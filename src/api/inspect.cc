@@ -3,6 +3,7 @@
 #include "absl/strings/str_join.h"
 #include "api/boundary.h"
 #include "api/diagnosis.h"
+#include "api/onnx_source.h"
 #include "api/open_model.h"
 #include "api/patch.h"
 #include "base/text.h"
@@ -191,7 +192,7 @@ Inspection InspectOrThrow(const InspectOptions& options) {
 }  // namespace
 
 absl::StatusOr<Inspection> Inspect(const InspectOptions& options) {
-  return Guarded([&] { return InspectOrThrow(options); });
+  return Guarded([&] { return IsOnnxFile(options.source.path) ? InspectOnnx(options) : InspectOrThrow(options); });
 }
 
 }  // namespace tf2onnx

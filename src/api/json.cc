@@ -146,6 +146,7 @@ std::string ToJson(const Report& report, const absl::Status& outcome) {
       {"source", OrNull(report.source)},
       {"onnx", OrNull(report.onnx)},
       {"partial_onnx", OrNull(report.partial_onnx)},
+      {"exported", OrNull(report.exported)},
       {"opset", OrNull(report.opset)},
       {"inputs", ArrayOf(report.inputs, TensorJson)},
       {"outputs", ArrayOf(report.outputs, TensorJson)},

@@ -78,7 +78,7 @@ Interface PatchAndNormalize(SourceModel& model, const std::string& patch,
   const std::vector<std::string> patched = ApplyPatch(patch, *model.graph, log);
   Interface interface = Normalize(model, request, log);
   RequireOutputs(model, interface);
-  WarnAboutIdlePatches(patched, interface, log);
+  if (!patched.empty()) WarnAboutIdlePatches(patched, interface.NeededNodes(), log);
   return interface;
 }
 

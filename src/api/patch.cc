@@ -99,8 +99,9 @@ class Patcher {
     std::vector<std::string> choices;
     Ints named;
     for (const Value* input : inputs) {
-      if (input->name == key || input->name == key + ":0") named.push_back(std::ssize(choices));
-      choices.push_back(absl::StrCat(choices.size(), " (", input->name, ")"));
+      const std::string name = input != nullptr ? input->name : "left out";
+      if (name == key || name == key + ":0") named.push_back(std::ssize(choices));
+      choices.push_back(absl::StrCat(choices.size(), " (", name, ")"));
     }
     if (named.size() == 1) return named[0];
     FailUsage(choices.empty() ? "the node has no inputs" : "choose one of " + ListOf(choices));
@@ -131,7 +132,8 @@ class Patcher {
 
   // Other readers of the constant keep the old value.
   void SetInput(Node& node, int64_t index, const Json& json) {
-    const Value* old = node.input(index);
+    const Value* old = node.optional_input(index);
+    if (old == nullptr) FailUsage("the node leaves it out, so its type is unknown");
     const auto varies = [](const Node* above) { return IsInputSource(*above); };
     if (std::ranges::any_of(Upstream({old->producer()}, Edges::kData), varies))
       FailUsage(old->name, " is not constant; to fix it all the same, use --constant");
@@ -167,10 +169,10 @@ std::vector<std::string> ApplyPatch(const std::string& path, Graph& graph, const
   return patched;
 }
 
-void WarnAboutIdlePatches(const std::vector<std::string>& patched, const Interface& interface,
+void WarnAboutIdlePatches(const std::vector<std::string>& patched, const std::vector<Node*>& needed,
                           const Log& log) {
   for (const std::string& name : patched) {
-    if (std::ranges::count(interface.NeededNodes(), name, &Node::name) == 0)
+    if (std::ranges::count(needed, name, &Node::name) == 0)
       log.Warn("the patch of ", name, " has no effect, as the outputs don't need that node");
   }
 }

@@ -13,7 +13,7 @@ namespace tf2onnx {
 // path changes nothing.
 std::vector<std::string> ApplyPatch(const std::string& path, Graph& graph, const Log& log);
 
-void WarnAboutIdlePatches(const std::vector<std::string>& patched, const Interface& interface,
+void WarnAboutIdlePatches(const std::vector<std::string>& patched, const std::vector<Node*>& needed,
                           const Log& log);
 
 }  // namespace tf2onnx

@@ -16,6 +16,7 @@ struct Report {
   std::string source;
   std::string onnx;
   std::string partial_onnx;
+  std::string exported;
   std::optional<int> opset;
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <list>
 
+#include "api/onnx_source.h"
 #include "api/python_side.h"
 #include "api/verification.h"
 #include "api/verify_plan.h"
@@ -39,16 +40,39 @@ void Describe(const Outline& onnx, const Pairing& pairing, Report& report) {
   }
 }
 
-void Trace(Verification& verification, const Pairing& pairing, const Interface& interface) {
-  Divergence& divergence = *verification.first_divergence;
+std::vector<std::string> Trace(const Verification& verification, const Pairing& pairing, const Interface& interface) {
   ValueSet above;
   for (const PairedValue& value : pairing.results) {
-    if (value.origin.name == divergence.layer.value.name) {
-      divergence.source_nodes = NodesLeadingTo(*value.tensor, above, interface);
-      return;
-    }
+    if (value.origin.name == verification.first_divergence->layer.value.name)
+      return NodesLeadingTo(*value.tensor, above, interface);
     above.insert(value.tensor);
   }
+  return {};
+}
+
+// The export that made the other model, if it was one.
+std::optional<ExportOptions> AsExport(const VerifyOptions& options) {
+  const Source& source = options.source;
+  const std::vector<std::string> paths = {options.tflite, source.path, source.graphdef, source.saved_model};
+  const auto path = std::ranges::find_if_not(paths, &std::string::empty);
+  std::optional<ExportFormat> format = path != paths.end() ? FormatOfExport(*path) : std::nullopt;
+  if (!options.tflite.empty() && format != ExportFormat::kTflite)
+    FailInvalid("--tflite: ", options.tflite, " is missing, or is no TFLite model");
+  if (!format) {
+    if (options.inputs_as_nhwc.empty() && options.outputs_as_nhwc.empty()) return std::nullopt;
+    FailUsage("--inputs-as-nhwc and --outputs-as-nhwc are for a model that 'export' wrote");
+  }
+  if (std::ranges::count(paths, "") + 1 != std::ssize(paths)) FailUsage("name one model to compare with the ONNX model");
+  for (const auto* names : {&options.inputs_as_nchw, &options.outputs_as_nchw, &options.rename_inputs, &options.rename_outputs}) {
+    if (!names->empty()) FailUsage(*path, " is an exported model, which takes no --rename- or -as-nchw flag");
+  }
+  ExportOptions exported = OnnxOptionsOf(source);
+  exported.model = options.onnx;
+  exported.to = format;
+  exported.output = *path;
+  exported.inputs_as_nhwc = options.inputs_as_nhwc;
+  exported.outputs_as_nhwc = options.outputs_as_nhwc;
+  return exported;
 }
 
 // Files that Python writes into its folder. They appear only once all has gone well.
@@ -115,29 +139,44 @@ Verification VerifyOrThrow(const VerifyOptions& options, bool is_fresh, Invocati
                  "names, and count only if an output differs");
   }
 
-  python.Write("plan.json", PlanText(onnx, source, pairing, comparison));
-  arguments.insert(arguments.end(),
-                   {"--plan=" + python.PathOf("plan.json"), "--onnx=" + onnx.path});
-  if (!comparison.data.empty()) arguments.push_back("--data=" + comparison.data);
+  arguments.push_back("--onnx=" + onnx.path);
+  return Compare(python, PlanOf(onnx, source, pairing, comparison), arguments, pairing, comparison, run,
+                 [&](const Verification& found) { return Trace(found, pairing, reference->interface); });
+}
+
+Verification Compare(const PythonSide& python, const Json& plan, std::vector<std::string> arguments,
+                     const Pairing& pairing, const ComparisonOptions& options, Invocation& run,
+                     const std::function<std::vector<std::string>(const Verification&)>& trace) {
+  python.Write("plan.json", Dump(plan));
+  arguments.push_back("--plan=" + python.PathOf("plan.json"));
+  if (!options.data.empty()) arguments.push_back("--data=" + options.data);
   Results results(python);
-  results.Expect("save-data", comparison.save_data, arguments);
-  results.Expect("html", comparison.html, arguments);
+  results.Expect("save-data", options.save_data, arguments);
+  results.Expect("html", options.html, arguments);
   Verification verification = ParseFindings(python.Verify(arguments), pairing, run.log);
-  if (verification.first_divergence) Trace(verification, pairing, reference->interface);
+  if (verification.first_divergence) verification.first_divergence->source_nodes = trace(verification);
   run.report.verification = verification;
   results.Commit();
   return verification;
 }
 
-absl::StatusOr<Verification> Verify(const VerifyOptions& options) {
+absl::StatusOr<Verification> Verify(const VerifyOptions& given) {
+  VerifyOptions options = given;
+  if (options.onnx.empty() && IsOnnxFile(options.source.path)) std::swap(options.onnx, options.source.path);
   Invocation run("verify", options.source, options.report, options.on_message);
   run.report.onnx = options.onnx;
   run.files.Reads("is the ONNX model", {options.onnx});
+  run.files.Reads("is the TFLite model", {options.tflite});
   DeclareFiles(options.comparison, run.files);
   return run.Run([&] {
     if (options.onnx.empty())
       FailUsage("name the converted model with --onnx, or use 'convert --verify'");
     CheckOptions(options.comparison);
+    if (const std::optional<ExportOptions> exported = AsExport(options)) {
+      run.report.source = options.onnx;
+      run.report.exported = exported->output;
+      return VerifyExport(*exported, options.comparison, /*is_fresh=*/false, run);
+    }
     return VerifyOrThrow(options, /*is_fresh=*/false, run);
   });
 }

@@ -134,7 +134,7 @@ ErrorKind KindOf(ExitCode code) {
 
 }  // namespace
 
-std::string PlanText(const Outline& onnx, const Reference* reference, const Pairing& pairing,
+Json PlanOf(const Outline& onnx, const Reference* reference, const Pairing& pairing,
                      const ComparisonOptions& options) {
   const auto describe = [&](const PairedValue& value) { return ValueJson(value, reference); };
   std::vector<PairedValue> layers = pairing.results;
@@ -142,7 +142,7 @@ std::string PlanText(const Outline& onnx, const Reference* reference, const Pair
   const auto may_have = [&](const auto& is_such) {
     return reference == nullptr || std::ranges::any_of(reference->interface.NeededNodes(), is_such);
   };
-  return Dump({{"title", BaseName(onnx.path)},
+  return {{"title", BaseName(onnx.path)},
                {"source", reference != nullptr ? SourceJson(*reference) : Json()},
                {"inputs", ArrayOf(pairing.inputs, describe)},
                {"outputs", ArrayOf(pairing.outputs, describe)},
@@ -151,7 +151,7 @@ std::string PlanText(const Outline& onnx, const Reference* reference, const Pair
                {"may_be_random", may_have(DrawsRandomValues)},
                {"has_fixed_draws", may_have(HasFixedDraws)},
                {"rtol", OrNull(options.rtol)},
-               {"atol", OrNull(options.atol)}});
+               {"atol", OrNull(options.atol)}};
 }
 
 Verification ParseFindings(std::string_view text, const Pairing& pairing, const Log& log) {

@@ -2,13 +2,14 @@
 
 #include <string>
 
+#include "api/json_fields.h"
 #include "api/pairing.h"
 
 // The two JSON texts that pass between `verify` and its Python side.
 namespace tf2onnx {
 
 // What plan.py reads. `reference` may be null.
-std::string PlanText(const Outline& onnx, const Reference* reference, const Pairing& pairing,
+Json PlanOf(const Outline& onnx, const Reference* reference, const Pairing& pairing,
                      const ComparisonOptions& options);
 
 // Throws the error that the text tells of, if any.

@@ -43,6 +43,11 @@ bool IsInside(const std::string& folder, const std::string& path) {
   return !error && !route.empty() && *route.begin() != "..";
 }
 
+void RemoveEmptyFolder(const std::string& path) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) fs::remove(path, ignored);
+}
+
 void MakeFolder(const std::string& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);

@@ -18,8 +18,9 @@ bool IsInside(const std::string& folder, const std::string& path);
 
 // With the folders above it. Fails where it can't be made.
 void MakeFolder(const std::string& folder);
-// Does nothing where it can't.
+// These do nothing where they can't.
 void RemoveFile(const std::string& path);
+void RemoveEmptyFolder(const std::string& path);
 
 // The names in a folder, sorted.
 std::vector<std::string> ListFolder(const std::string& folder);

@@ -59,7 +59,7 @@ WrongUsage Complaint(const CLI::App& app, std::string_view what) {
 
 CommandLine ParseCommandLine(int argc, const char* const* argv) {
   CommandLine line;
-  CLI::App app("Converts TensorFlow models to ONNX, without TensorFlow.", "tf2onnx-cpp");
+  CLI::App app("Converts TensorFlow models to ONNX and back, without TensorFlow.", "tf2onnx-cpp");
   app.set_version_flag("--version", VersionText);
   app.require_subcommand(0, 1);
   app.footer(kMainFooter);
@@ -73,16 +73,20 @@ CommandLine ParseCommandLine(int argc, const char* const* argv) {
   AddConvertFlags(convert, convert_options);
   AddForeignFlags(convert, line.warnings);
 
+  ExportOptions export_options;
+  CLI::App& to_tensorflow = add("export", "Convert an ONNX model to a SavedModel, a GraphDef or TFLite", kExportFooter);
+  AddExportFlags(to_tensorflow, export_options);
+
   VerifyOptions verify_options;
   CLI::App& verify =
-      add("verify", "Compare a converted model with its source in TensorFlow", kVerifyFooter);
+      add("verify", "Compare a converted model with its source", kVerifyFooter);
   AddVerifyFlags(verify, verify_options);
 
   FreezeOptions freeze_options;
   CLI::App& freeze =
       add("freeze", "Write a frozen GraphDef, with the weights inside", kFreezeFooter);
   AddFreezeFlags(freeze, freeze_options);
-  for (CLI::App* command : {&convert, &verify, &freeze})
+  for (CLI::App* command : {&convert, &to_tensorflow, &verify, &freeze})
     AddVerbosityFlags(*command, line.verbosity);
 
   InspectCommand inspect_command;
@@ -92,6 +96,7 @@ CommandLine ParseCommandLine(int argc, const char* const* argv) {
 
   OpsCommand ops_command;
   CLI::App& ops = add("ops", "List the supported ops, with their lowest opsets and limits", "");
+  AddFormatFlag(ops, ops_command.to, "List the ONNX ops that export supports for this format");
   ops.add_flag("--json", ops_command.json, "Print JSON");
 
   std::string shell;
@@ -106,6 +111,8 @@ CommandLine ParseCommandLine(int argc, const char* const* argv) {
     line.command = Complaint(app, "name a command, such as convert or inspect");
     if (convert.count("--verify") == 0) convert_options.verify.reset();
     if (convert.parsed()) line.command = convert_options;
+    if (to_tensorflow.count("--verify") == 0) export_options.verify.reset();
+    if (to_tensorflow.parsed()) line.command = export_options;
     if (verify.parsed()) line.command = verify_options;
     if (freeze.parsed()) line.command = freeze_options;
     if (inspect.parsed()) line.command = inspect_command;

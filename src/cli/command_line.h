@@ -6,6 +6,7 @@
 
 #include "cli/console.h"
 #include "tf2onnx/convert.h"
+#include "tf2onnx/export.h"
 #include "tf2onnx/freeze.h"
 #include "tf2onnx/inspect.h"
 #include "tf2onnx/verify.h"
@@ -18,6 +19,8 @@ struct InspectCommand {
 };
 
 struct OpsCommand {
+  // With a value, the ONNX ops that `export` supports.
+  std::optional<ExportFormat> to;
   bool json = false;
 };
 
@@ -34,7 +37,7 @@ struct WrongUsage {
 };
 
 struct CommandLine {
-  std::variant<WrongUsage, PrintCommand, ConvertOptions, FreezeOptions, InspectCommand, OpsCommand,
+  std::variant<WrongUsage, PrintCommand, ConvertOptions, ExportOptions, FreezeOptions, InspectCommand, OpsCommand,
                VerifyOptions>
       command;
   Console::Verbosity verbosity = Console::Verbosity::kNormal;

@@ -1,6 +1,9 @@
 #include "cli/flags.h"
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 
 namespace tf2onnx {
 namespace {
@@ -9,6 +12,13 @@ namespace {
 void AddList(CLI::App& command, const std::string& name, std::vector<std::string>& items,
              const std::string& help) {
   command.add_option(name, items, help)->allow_extra_args(false)->type_name("A,B");
+}
+
+template <typename Options>
+void AddBatchAndPatchFlags(CLI::App& command, Options& options) {
+  command.add_option("--batch", options.batch, "Fix the first dimension of the inputs")->type_name("N");
+  command.add_option("--patch", options.patch, "A JSON file that overrides attributes and constant inputs of nodes")
+      ->type_name("FILE");
 }
 
 void AddSourceFlags(CLI::App& command, Source& source) {
@@ -41,8 +51,7 @@ void AddSourceFlags(CLI::App& command, Source& source) {
           "Input tensors, each with an optional shape: x:0[batch,224,224,3]. Any tensor can be "
           "one. Default: found");
   AddList(command, "--outputs", source.outputs, "Output tensors. Default: found");
-  command.add_option("--batch", source.batch, "Fix the first dimension of the inputs")
-      ->type_name("N");
+  AddBatchAndPatchFlags(command, source);
   command
       .add_option("--constant", source.constants,
                   "Fix a placeholder, as in is_training=false or size=[224,224]; may be repeated")
@@ -55,10 +64,6 @@ void AddSourceFlags(CLI::App& command, Source& source) {
                    "Make batch norm use its moving statistics, and remove dropout");
   command.add_flag("--expose-state", source.expose_state,
                    "Turn variables that a run changes into extra inputs and outputs");
-  command
-      .add_option("--patch", source.patch,
-                  "A JSON file that overrides attributes and constant inputs of nodes")
-      ->type_name("FILE");
 }
 
 template <typename Options>
@@ -96,6 +101,25 @@ std::vector<CLI::Option*> AddComparisonFlags(CLI::App& command, ComparisonOption
   };
 }
 
+template <typename Options>
+void AddChannelsLastFlags(CLI::App& command, Options& options) {
+  AddList(command, "--inputs-as-nhwc", options.inputs_as_nhwc, "Channels-first inputs that the exported model takes channels-last");
+  AddList(command, "--outputs-as-nhwc", options.outputs_as_nhwc, "Channels-first outputs that the exported model gives channels-last");
+}
+
+// Those that both directions have.
+template <typename Options>
+void AddRunFlags(CLI::App& command, Options& options) {
+  command.add_flag("!--no-optimize", options.optimize, "Run no optimization pass");
+  command.add_option("--dump-ir", options.dump_ir, "Write the IR after each step into this folder")
+      ->type_name("DIR");
+  command.add_flag("--dry-run", options.dry_run, "Do everything but write the model");
+  AddReportFlag(command, options.report);
+  CLI::Option* verify = command.add_flag("--verify", "Then compare the model with its source");
+  for (CLI::Option* flag : AddComparisonFlags(command, options.verify.emplace()))
+    flag->needs(verify);
+}
+
 }  // namespace
 
 void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
@@ -120,23 +144,42 @@ void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
   command.add_flag("--large_model", options.large_model,
                    "Write the model and its weights as a zip archive, if the output ends in .zip");
   command.add_flag("--fp16", options.fp16, "Store the weights and compute in float16");
-  command.add_flag("!--no-optimize", options.optimize, "Run no optimization pass");
-  command.add_option("--dump-ir", options.dump_ir, "Write the IR after each step into this folder")
-      ->type_name("DIR");
   AddPortFlags(command, options);
-  command.add_flag("--dry-run", options.dry_run, "Do everything but write the model");
   command.add_flag("--continue_on_error", options.continue_on_error,
                    "On failure, write the nodes that do convert to OUTPUT.partial.onnx");
-  AddReportFlag(command, options.report);
-  CLI::Option* verify = command.add_flag("--verify", "Then compare the model with TensorFlow");
-  for (CLI::Option* flag : AddComparisonFlags(command, options.verify.emplace()))
-    flag->needs(verify);
+  AddRunFlags(command, options);
+}
+
+void AddFormatFlag(CLI::App& command, std::optional<ExportFormat>& format, const std::string& help) {
+  const auto choose = [&format](const std::string& name) {
+    const std::string plain = absl::StrReplaceAll(absl::AsciiStrToLower(name), {{"-", ""}, {"_", ""}});
+    for (const ExportFormat each : {ExportFormat::kSavedModel, ExportFormat::kGraphDef, ExportFormat::kTflite}) {
+      if (absl::EqualsIgnoreCase(plain, NameOf(each))) format = each;
+    }
+    if (!format) throw CLI::ValidationError("--to", name + " is not saved-model, graphdef or tflite");
+  };
+  command.add_option_function<std::string>("--to", choose, help + ": saved-model, graphdef or tflite")->type_name("FORMAT");
+}
+
+void AddExportFlags(CLI::App& command, ExportOptions& options) {
+  command.add_option("model", options.model, "The ONNX file")->type_name("FILE");
+  AddFormatFlag(command, options.to, "What to write");
+  command.add_option("-o,--output", options.output, "Default: the model's name with _saved_model, .pb or .tflite, here")
+      ->type_name("PATH");
+  AddList(command, "--inputs", options.inputs, "Inputs, each with an optional shape: x[batch,3,224,224]. Any value can be one");
+  AddList(command, "--outputs", options.outputs, "Values to give, instead of the model's outputs");
+  AddBatchAndPatchFlags(command, options);
+  AddChannelsLastFlags(command, options);
+  command.add_flag("--fp16", options.fp16, "Store the weights as float16");
+  AddRunFlags(command, options);
 }
 
 void AddVerifyFlags(CLI::App& command, VerifyOptions& options) {
   AddSourceFlags(command, options.source);
-  command.add_option("--onnx", options.onnx, "The converted model")->type_name("FILE");
+  command.add_option("--onnx", options.onnx, "The ONNX model")->type_name("FILE");
+  command.add_option("--tflite", options.tflite, "A model that export wrote")->type_name("FILE");
   AddPortFlags(command, options);
+  AddChannelsLastFlags(command, options);
   AddReportFlag(command, options.report);
   AddComparisonFlags(command, options.comparison);
 }

@@ -7,6 +7,8 @@
 namespace tf2onnx {
 
 void AddConvertFlags(CLI::App& command, ConvertOptions& options);
+void AddExportFlags(CLI::App& command, ExportOptions& options);
+void AddFormatFlag(CLI::App& command, std::optional<ExportFormat>& format, const std::string& help);
 void AddVerifyFlags(CLI::App& command, VerifyOptions& options);
 void AddFreezeFlags(CLI::App& command, FreezeOptions& options);
 void AddInspectFlags(CLI::App& command, InspectCommand& inspect);

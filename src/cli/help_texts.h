@@ -6,6 +6,7 @@ namespace tf2onnx {
 inline constexpr const char* kMainFooter = R"(Examples:
   tf2onnx-cpp inspect model.pb
   tf2onnx-cpp convert export/ --output model.onnx
+  tf2onnx-cpp export model.onnx --to tflite
   tf2onnx-cpp convert --help
 
 In a flag's name, - and _ are the same.
@@ -18,9 +19,14 @@ inline constexpr const char* kConvertFooter = R"(Examples:
   tf2onnx-cpp convert --saved-model export/ --inputs 'image[batch,224,224,3]' --verify
   tf2onnx-cpp convert --checkpoint train/ --inference-mode --output model.onnx)";
 
+inline constexpr const char* kExportFooter = R"(Examples:
+  tf2onnx-cpp export model.onnx --to saved-model --output export/
+  tf2onnx-cpp export model.onnx --to tflite --inputs-as-nhwc image --batch 1 --verify)";
+
 inline constexpr const char* kVerifyFooter = R"(Examples:
   tf2onnx-cpp verify export/ --onnx export.onnx --layers --html page.html
-  tf2onnx-cpp verify --onnx export.onnx --data golden.npz)";
+  tf2onnx-cpp verify --onnx export.onnx --data golden.npz
+  tf2onnx-cpp verify --onnx model.onnx --tflite model.tflite)";
 
 inline constexpr const char* kFreezeFooter = R"(Example:
   tf2onnx-cpp freeze --checkpoint train/ --output frozen.pb)";

@@ -40,8 +40,9 @@ struct Runner {
     const ExitCode printed = (*this)(PrintCommand{Summarize(verification)});
     return verification.passed ? printed : ExitCode::kResultsDiffer;
   }
-  ExitCode Conclude(const Conversion& conversion) const {
-    return conversion.verification ? Conclude(*conversion.verification) : ExitCode::kDone;
+  template <typename Written>
+  ExitCode Conclude(const Written& written) const {
+    return written.verification ? Conclude(*written.verification) : ExitCode::kDone;
   }
   static ExitCode Conclude(const FrozenGraph& /*frozen*/) { return ExitCode::kDone; }
 
@@ -55,6 +56,7 @@ struct Runner {
     return Conclude(*result);
   }
   ExitCode operator()(const ConvertOptions& options) const { return Write(options, Convert); }
+  ExitCode operator()(const ExportOptions& options) const { return Write(options, Export); }
   ExitCode operator()(const FreezeOptions& options) const { return Write(options, Freeze); }
 
   ExitCode operator()(VerifyOptions options) const {
@@ -75,7 +77,7 @@ struct Runner {
   }
 
   ExitCode operator()(const OpsCommand& command) const {
-    const std::vector<SupportedOp> ops = SupportedOps();
+    const std::vector<SupportedOp> ops = command.to ? ExportableOps(*command.to) : SupportedOps();
     return (*this)(PrintCommand{command.json ? ToJson(ops) : ListOps(ops)});
   }
 };

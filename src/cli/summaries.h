@@ -3,6 +3,7 @@
 #include <string>
 
 #include "tf2onnx/convert.h"
+#include "tf2onnx/export.h"
 #include "tf2onnx/freeze.h"
 #include "tf2onnx/inspect.h"
 #include "tf2onnx/ops.h"
@@ -14,6 +15,7 @@ namespace tf2onnx {
 std::string Row(std::string_view label, std::string_view text);
 
 std::string Summarize(const Conversion& conversion);
+std::string Summarize(const Exported& exported);
 std::string Summarize(const FrozenGraph& frozen);
 std::string Summarize(const Inspection& inspection);
 std::string ListNodes(const Inspection& inspection);

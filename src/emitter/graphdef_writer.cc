@@ -1,17 +1,13 @@
 #include "emitter/graphdef_writer.h"
 
-#include <algorithm>
-#include <limits>
 #include <set>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "emitter/name_pool.h"
-#include "emitter/repeated_value.h"
+#include "emitter/tf_attributes.h"
+#include "emitter/tf_node_names.h"
 #include "ir/match.h"
-#include "loader/tensor_proto.h"
 #include "normalize/flow_ops.h"
 #include "normalize/freeze_tables.h"
 #include "normalize/scopes.h"
@@ -19,87 +15,6 @@
 
 namespace tf2onnx {
 namespace {
-
-void Write(const Shape& shape, tf::TensorShapeProto& proto) {
-  proto.set_unknown_rank(!shape);
-  for (const Dim& dim : shape.value_or(Dims{}))
-    proto.add_dim()->set_size(dim.is_static() ? dim.value() : -1);
-}
-
-tf::DataType Known(DType dtype) {
-  if (dtype == DType::kUnknown) FailUnsupported("it has an element type that we don't know");
-  return ToProto(dtype);
-}
-
-void Write(const Tensor& tensor, tf::TensorProto& proto) {
-  proto.set_dtype(Known(tensor.dtype()));
-  Write(tensor.type().shape, *proto.mutable_tensor_shape());
-  if (tensor.splat_element() != nullptr && !tensor.is_small()) {
-    WriteRepeatedValue(*tensor.splat_element(), proto);
-    return;
-  }
-  if (tensor.byte_size() > std::numeric_limits<int32_t>::max())
-    FailUnsupported("it is larger than 2 GiB");
-  if (tensor.dtype() == DType::kString) {
-    proto.mutable_string_val()->Add(tensor.strings().begin(), tensor.strings().end());
-    return;
-  }
-  const Bytes bytes = tensor.Read();
-  proto.set_tensor_content(absl::MakeCordFromExternal(bytes.view(), [bytes] {}));
-}
-
-void Write(const Attributes& attributes,
-           google::protobuf::RepeatedPtrField<tf::AttrEntry>& entries);
-
-void Write(const FunctionRef& function, tf::NameAttrList& proto) {
-  proto.set_name(function.name);
-  if (function.attributes) Write(*function.attributes, *proto.mutable_attr());
-}
-
-struct AttrWriter {
-  tf::AttrValue& proto;
-
-  void operator()(int64_t value) const { proto.set_i(value); }
-  void operator()(float value) const { proto.set_f(value); }
-  void operator()(bool value) const { proto.set_b(value); }
-  void operator()(const std::string& value) const { proto.set_s(value); }
-  void operator()(DType dtype) const { proto.set_type(Known(dtype)); }
-  void operator()(const Shape& shape) const { Write(shape, *proto.mutable_shape()); }
-  void operator()(const Tensor& tensor) const { Write(tensor, *proto.mutable_tensor()); }
-  void operator()(const FunctionRef& function) const { Write(function, *proto.mutable_func()); }
-  void operator()(const Region& /*region*/) const { FailInternal("a GraphDef has no regions"); }
-
-  template <typename T>
-  void operator()(const std::vector<T>& items) const {
-    tf::AttrValue::ListValue& list = *proto.mutable_list();
-    for (const T& item : items) {
-      if constexpr (std::is_same_v<T, int64_t>) list.add_i(item);
-      if constexpr (std::is_same_v<T, float>) list.add_f(item);
-      if constexpr (std::is_same_v<T, std::string>) list.add_s(item);
-      if constexpr (std::is_same_v<T, DType>) list.add_type(Known(item));
-      if constexpr (std::is_same_v<T, Shape>) Write(item, *list.add_shape());
-      if constexpr (std::is_same_v<T, FunctionRef>) Write(item, *list.add_func());
-    }
-  }
-};
-
-// Shape hints are left out: they are wrong once an input has another shape.
-void Write(const Attributes& attributes,
-           google::protobuf::RepeatedPtrField<tf::AttrEntry>& entries) {
-  for (const auto& [name, value] : attributes) {
-    if (name.starts_with('_')) continue;
-    tf::AttrEntry& entry = *entries.Add();
-    entry.set_key(name);
-    std::visit(AttrWriter{*entry.mutable_value()}, value);
-  }
-}
-
-std::string ValidNodeName(std::string_view wanted) {
-  std::string name(absl::StripSuffix(wanted, ":0"));
-  std::ranges::replace_if(
-      name, [](char c) { return !absl::ascii_isalnum(c) && !absl::StrContains("_./-", c); }, '_');
-  return !name.empty() && absl::ascii_isalnum(name[0]) ? name : "n" + name;
-}
 
 class GraphDefBuilder {
  public:
@@ -160,11 +75,7 @@ class GraphDefBuilder {
     tf::NodeDef& node = *proto.add_node();
     node.set_name(name);
     node.set_op(op);
-    try {
-      Write(attributes, *node.mutable_attr());
-    } catch (const Error& error) {
-      Fail(error.kind(), "the node ", name, " can't be written to a GraphDef: ", error.what());
-    }
+    WriteAttributes(name, attributes, *node.mutable_attr());
     return node;
   }
 
@@ -267,13 +178,7 @@ WrittenGraphDef WriteGraphDef(const SourceModel& model, const Interface& interfa
                               const std::vector<Shape>& input_shapes, AtomicFile& file) {
   GraphDefBuilder builder(model, interface);
   WrittenGraphDef written = builder.Build(input_shapes);
-  written.byte_count = static_cast<int64_t>(builder.proto.ByteSizeLong());
-  if (written.byte_count > std::numeric_limits<int32_t>::max()) {
-    FailUnsupported("the frozen graph would take ", written.byte_count,
-                    " bytes, and a GraphDef holds 2 GiB");
-  }
-  const absl::Cord bytes = builder.proto.SerializeAsCord();
-  for (const std::string_view chunk : bytes.Chunks()) file.Write(chunk);
+  written.byte_count = WriteMessage(builder.proto, file);
   return written;
 }
 

@@ -2,6 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "handlers/contractions.h"
 #include "handlers/matrix_products.h"
 #include "handlers/registry.h"
 #include "ir/axes.h"
@@ -25,38 +26,6 @@ std::string WithPlainLabels(const std::string& equation) {
     plain += static_cast<char>('a' + labels.find(c));
   }
   return plain;
-}
-
-Labelled SummedTo(Builder& b, const Labelled& x, const Ints& kept) {
-  return {b.Reduce("ReduceSum", x.value, x.AxesOf(Without(x.labels, kept)), false),
-          Common(x.labels, kept)};
-}
-
-Value* SizesOf(Builder& b, const Labelled& x, const Ints& labels) {
-  return b.Sizes(x.value, x.AxesOf(labels));
-}
-
-Value* AsMatrices(Builder& b, const Labelled& x, const Ints& batch, const Ints& rows,
-                  const Ints& columns) {
-  Values sizes = {SizesOf(b, x, batch), b.Vector({1}), b.Vector({1})};
-  for (const int64_t label : rows) sizes[1] = b.Mul(sizes[1], SizesOf(b, x, {label}));
-  for (const int64_t label : columns) sizes[2] = b.Mul(sizes[2], SizesOf(b, x, {label}));
-  return b.Reshape(x.InOrder(b, Chained({batch, rows, columns})), b.Concat(sizes));
-}
-
-Labelled Contracted(Builder& b, Labelled left, Labelled right, const Ints& result) {
-  left = SummedTo(b, left, Chained({right.labels, result}));
-  right = SummedTo(b, right, Chained({left.labels, result}));
-  const Ints shared = Common(left.labels, right.labels);
-  const Ints batch = Common(shared, result);
-  const Ints inner = Without(shared, result);
-  const Ints rows = Without(left.labels, shared);
-  const Ints columns = Without(right.labels, shared);
-  Value* product = MultiplyTransposed(b, AsMatrices(b, left, batch, rows, inner),
-                                      AsMatrices(b, right, batch, inner, columns));
-  Value* shape = b.Concat({b.Sizes(product, Iota(0, std::ssize(batch))), SizesOf(b, left, rows),
-                           SizesOf(b, right, columns)});
-  return {b.Reshape(product, shape), Chained({batch, rows, columns})};
 }
 
 // Empty where only ONNX's Einsum can do the work.
@@ -98,7 +67,7 @@ Value* Einsum(NodeContext& node) {
   const Ints result =
       LabelsOf(sides[1], std::max(inputs.front().EllipsisRank(), inputs.back().EllipsisRank()));
   const Labelled y = inputs.size() == 1 ? SummedTo(b, inputs[0], result)
-                                        : Contracted(b, inputs[0], inputs[1], result);
+                                        : Contracted(b, inputs[0], inputs[1], result, MultiplyTransposed);
   return y.InOrder(b, result);
 }
 

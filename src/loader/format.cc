@@ -70,8 +70,8 @@ std::optional<std::string_view> DescribeForeign(std::string_view bytes) {
     return "is a Keras (.keras) file, which holds no TensorFlow graph; export it with "
            "keras.models.load_model(FILE).export(FOLDER) and convert that folder";
   }
-  if (const Outline outline(bytes); outline.starts_with_number && outline.Has(7)) {
-    return "is already an ONNX model; give the TensorFlow model, or use this file as it is";
+  if (LooksLikeOnnx(bytes)) {
+    return "is already an ONNX model; give the TensorFlow model, or go back with 'export'";
   }
   return std::nullopt;
 }
@@ -103,6 +103,11 @@ FileFormat DetectTextFormat(const MappedFile& file) {
 }
 
 }  // namespace
+
+bool LooksLikeOnnx(std::string_view bytes) {
+  const Outline outline(bytes);
+  return outline.starts_with_number && outline.Has(7);
+}
 
 bool IsText(std::string_view bytes) {
   if (IsWideText(bytes)) return true;

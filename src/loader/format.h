@@ -20,6 +20,8 @@ enum class FileFormat {
 // the file is and what to do with it.
 FileFormat DetectFormat(const MappedFile& file);
 
+bool LooksLikeOnnx(std::string_view bytes);
+
 // Whether a protobuf file is in the text format.
 bool IsText(std::string_view bytes);
 

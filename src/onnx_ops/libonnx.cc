@@ -217,6 +217,12 @@ int OpsetOfDefinition(const std::string& op) {
   return onnx::OpSchemaRegistry::Schema(op, kCanonicalOpset)->SinceVersion();
 }
 
+int FirstOpsetWith(const std::string& op) {
+  int opset = kLowestOpset;
+  while (opset < kNewestOpset && onnx::OpSchemaRegistry::Schema(op, opset) == nullptr) ++opset;
+  return opset;
+}
+
 std::optional<std::string> AttributeMissingAt(const Node& node, int opset) {
   if (node.attributes.empty()) return std::nullopt;
   const onnx::OpSchema* schema =
@@ -225,6 +231,16 @@ std::optional<std::string> AttributeMissingAt(const Node& node, int opset) {
     if (schema != nullptr && !schema->attributes().contains(name)) return name;
   }
   return std::nullopt;
+}
+
+DType FromOnnx(int64_t element_type) {
+  for (const auto& [dtype, code] : kElementTypes) {
+    if (code == element_type) return dtype;
+  }
+  if (element_type <= 0 || element_type > TensorProto::DataType_MAX)
+    FailInvalid(element_type, " is no element type");
+  FailUnsupported(TensorProto::DataType_Name(static_cast<int>(element_type)),
+                  " tensors are not supported");
 }
 
 int ToOnnx(DType dtype) {

@@ -20,9 +20,14 @@ std::optional<std::string> SchemaViolationAt(const Node& node, int opset);
 // The opset that brought the definition of `op` which the IR follows.
 int OpsetOfDefinition(const std::string& op);
 
+// The lowest that we read in which ONNX has this op.
+int FirstOpsetWith(const std::string& op);
+
 // An attribute of the node that its op does not have at this opset, if there is one.
 std::optional<std::string> AttributeMissingAt(const Node& node, int opset);
 
+// Fails for an element type that the IR lacks.
+DType FromOnnx(int64_t element_type);
 int ToOnnx(DType dtype);
 // Sets the type and shape, and the elements too where `with_elements`.
 void ToOnnx(const Tensor& tensor, bool with_elements, onnx::TensorProto& proto);

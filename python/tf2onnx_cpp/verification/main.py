@@ -8,10 +8,17 @@ import importlib
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .failure import CANNOT_WRITE, UNSUPPORTED, WRONG_USAGE, Failure, missing_packages, require
 from .plan import Plan
+
+if TYPE_CHECKING:
+    from .runner import Runner
+    from .samples import Sample
+
+    # The reference, the model to check, and the samples of --data.
+    Sides = tuple[Runner | None, Runner, list[Sample] | None]
 
 # For one run on inputs that were made up.
 LOOP_SECONDS = 60
@@ -43,15 +50,18 @@ def load(*packages: str) -> None:
             raise missing_packages([name], f"can't import {name} ({error})") from error
 
 
-def verify(plan: Plan, paths: argparse.Namespace) -> dict[str, Any]:
-    # Modules are imported only once their packages are known to be there.
+def needs_reference(plan: Plan, samples: list[Sample] | None) -> bool:
+    return samples is None or bool(plan.layers) or not all(sample.expected for sample in samples)
+
+
+def open_conversion(plan: Plan, paths: argparse.Namespace) -> Sides:
     load("numpy", "onnxruntime", *([] if paths.data else ["tensorflow"]))
-    from . import data_file, page, procedure
+    from . import data_file
     from .onnx_runner import OnnxRunner
 
     samples = data_file.read(paths.data, plan) if paths.data else None
     reference = None
-    if samples is None or plan.layers or not all(sample.expected for sample in samples):
+    if needs_reference(plan, samples):
         if plan.source is None:
             raise Failure(
                 WRONG_USAGE,
@@ -63,7 +73,31 @@ def verify(plan: Plan, paths: argparse.Namespace) -> dict[str, Any]:
         reference = TensorFlowRunner(plan, paths.graph, paths.checkpoint)
         if samples is None:
             reference.session.limit_loops(LOOP_SECONDS)
-    findings, samples = procedure.verify(plan, reference, OnnxRunner(plan, paths.onnx), samples)
+    return reference, OnnxRunner(plan, paths.onnx), samples
+
+
+def open_export(plan: Plan, paths: argparse.Namespace) -> Sides:
+    runtime = "ai_edge_litert" if plan.exported["format"] == "TFLite" else "tensorflow"
+    load("numpy", runtime, *([] if paths.data else ["onnxruntime"]))
+    from . import data_file
+    from .exported import ExportedRunner
+
+    candidate = ExportedRunner(plan, paths.graph)
+    samples = data_file.read(paths.data, plan) if paths.data else None
+    if not needs_reference(plan, samples):
+        return None, candidate, samples
+    load("onnxruntime")
+    from .onnx_runner import OnnxRunner
+
+    return OnnxRunner(plan, paths.onnx), candidate, samples
+
+
+def verify(plan: Plan, paths: argparse.Namespace) -> dict[str, Any]:
+    # Modules are imported only once their packages are known to be there.
+    sides = (open_export if plan.exported else open_conversion)(plan, paths)
+    from . import data_file, page, procedure
+
+    findings, samples = procedure.verify(plan, *sides)
     if paths.save_data:
         data_file.write(paths.save_data, samples)
     if paths.html:

@@ -32,7 +32,8 @@ class OnnxRunner:
         self.plan = plan
         self.path = path
         try:
-            self.session = self.open([])
+            self.inner_outputs = plan.exported.get("inner_outputs", [])
+            self.session = self.open(self.inner_outputs)
         except Exception as error:
             message = f"{self.title} can't load {path}: {gist(error)}"
             raise Failure(INVALID_INPUT, message) from error
@@ -59,9 +60,8 @@ class OnnxRunner:
     def session_with_layers(self) -> Any:
         outputs = {value.name for value in self.plan.outputs}
         try:
-            return self.open(
-                [layer.name for layer in self.plan.layers if layer.name not in outputs]
-            )
+            layers = [layer.name for layer in self.plan.layers if layer.name not in outputs]
+            return self.open(layers + self.inner_outputs)
         except Exception as error:
             raise Rejected(gist(error)) from error
 

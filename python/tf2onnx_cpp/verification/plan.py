@@ -91,6 +91,9 @@ class Plan:
     has_fixed_draws: bool
     rtol: float | None
     atol: float | None
+    # For the way back, where the ONNX model is the source: `format`, `inner_outputs`, and by port
+    # in `inputs` and `outputs` its `tensor` in a GraphDef and `is_channels_last`.
+    exported: dict[str, Any] = field(default_factory=dict)
 
     @staticmethod
     def parse(fields: dict[str, Any]) -> Plan:

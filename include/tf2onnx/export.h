@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tf2onnx/common.h"
+#include "tf2onnx/ops.h"
+#include "tf2onnx/verify.h"
+
+// The way back, from ONNX: see docs/export.md.
+namespace tf2onnx {
+
+enum class ExportFormat { kSavedModel, kGraphDef, kTflite };
+
+// "SavedModel", "GraphDef" or "TFLite".
+std::string_view NameOf(ExportFormat format);
+
+// The fields are the command's flags of the same names.
+struct ExportOptions {
+  // The ONNX file.
+  std::string model;
+  // Without a value, the ending of `output` must tell it: ".tflite" or ".pb".
+  std::optional<ExportFormat> to;
+  // Empty: the model's name with "_saved_model", ".pb" or ".tflite", in the current folder.
+  std::string output;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::optional<int64_t> batch;
+  std::string patch;
+  std::vector<std::string> inputs_as_nhwc;
+  std::vector<std::string> outputs_as_nhwc;
+  // Stores the weights as float16.
+  bool fp16 = false;
+  bool optimize = true;
+  std::string dump_ir;
+  bool dry_run = false;
+  std::string report;
+  // Then compares the result with the ONNX model. It is kept whatever the result.
+  std::optional<ComparisonOptions> verify;
+  MessageHandler on_message;
+  ProgressHandler on_progress;
+};
+
+struct Exported {
+  ExportFormat format = ExportFormat::kSavedModel;
+  // With ONNX's names; for a GraphDef, with those of its tensors.
+  std::vector<TensorInfo> inputs;
+  std::vector<TensorInfo> outputs;
+  std::string path;
+  int64_t node_count = 0;
+  int64_t byte_count = 0;
+  // False for a dry run.
+  bool is_written = true;
+  std::optional<Verification> verification;
+};
+
+// If exporting fails, nothing but the report is written, and an earlier model stays as it was.
+absl::StatusOr<Exported> Export(const ExportOptions& options);
+
+// The ONNX ops that Export supports for this format, sorted by name.
+std::vector<SupportedOp> ExportableOps(ExportFormat format);
+
+}  // namespace tf2onnx

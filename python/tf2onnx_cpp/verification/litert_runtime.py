@@ -1,0 +1,63 @@
+"""An exported TFLite model in LiteRT."""
+
+from __future__ import annotations
+
+import functools
+import importlib.metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+from .exported import Shape
+from .runner import Arrays
+
+
+def shapes_of(details: list[dict[str, Any]]) -> dict[str, Shape | None]:
+    return {detail["name"]: detail["shape_signature"].tolist() for detail in details}
+
+
+def invoke(interpreter: Any, inputs: Arrays) -> None:
+    details = interpreter.get_input_details()
+    for detail in details:
+        interpreter.resize_tensor_input(detail["index"], inputs[detail["name"]].shape)
+    interpreter.allocate_tensors()
+    for detail in details:
+        interpreter.set_tensor(detail["index"], inputs[detail["name"]].copy())
+    interpreter.invoke()
+
+
+def value_of(interpreter: Any, detail: dict[str, Any]) -> Any:
+    """LiteRT does not hand out an empty tensor."""
+    if 0 in detail["shape"]:
+        return np.zeros(detail["shape"], detail["dtype"])
+    return interpreter.get_tensor(detail["index"])
+
+
+class LiteRuntime:
+    def __init__(self, path: Path) -> None:
+        self.title = f"LiteRT {importlib.metadata.version('ai-edge-litert')}"
+        self.content = path.read_bytes()
+        interpreter = Interpreter(model_content=self.content, num_threads=1)
+        self.inputs = shapes_of(interpreter.get_input_details())
+        self.outputs = shapes_of(interpreter.get_output_details())
+        names = (detail["name"] for detail in interpreter.get_tensor_details())
+        self.has_halved_weights = any(";Dequantize" in name for name in names)
+        self.open = functools.partial(Interpreter, model_content=self.content, num_threads=1)
+
+    def run(self, inputs: Arrays) -> Arrays:
+        interpreter = self.open()
+        invoke(interpreter, inputs)
+        return {each["name"]: value_of(interpreter, each) for each in interpreter.get_output_details()}
+
+    def run_with_layers(self, inputs: Arrays) -> Arrays:
+        # Once they are prepared, kernels add tensors of their own.
+        names = {each["name"] for each in self.open().get_tensor_details()}
+        interpreter = self.open(
+            experimental_preserve_all_tensors=True,
+            experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+        )
+        invoke(interpreter, inputs)
+        details = interpreter.get_tensor_details()
+        return {each["name"]: value_of(interpreter, each) for each in details if each["name"] in names}

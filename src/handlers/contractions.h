@@ -1,0 +1,14 @@
+#pragma once
+
+#include "onnx_ops/einsum_labels.h"
+
+// An Einsum as sums and matrix products.
+namespace tf2onnx {
+
+Labelled SummedTo(Builder& b, const Labelled& x, const Ints& kept);
+
+// Sums over the labels that `result` lacks. `multiply` is given two batches of matrices.
+Labelled Contracted(Builder& b, Labelled left, Labelled right, const Ints& result,
+                    Value* (*multiply)(Builder&, Value*, Value*));
+
+}  // namespace tf2onnx

@@ -1,0 +1,131 @@
+"""Exporting an ONNX model with the real binary, and running it in TensorFlow or LiteRT."""
+
+import collections
+import json
+from pathlib import Path
+
+import numpy as np
+import onnx
+import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
+from onnx import helper, numpy_helper
+
+from harness.converter import Model, assert_same, run
+
+TARGETS = ["saved-model", "tflite"]
+
+
+def as_text(array):
+    array = np.asarray(array)
+    return np.vectorize(bytes.decode, otypes=[object])(array) if array.dtype.kind in "OS" else array
+
+
+class SavedModel:
+    def __init__(self, path):
+        self.loaded = tf.saved_model.load(str(path))
+        self.signature = self.loaded.signatures["serving_default"]
+        self.ops = collections.Counter(op.type for op in self.signature.graph.get_operations())
+
+    def __call__(self, feeds):
+        results = self.signature(**{name: tf.constant(array) for name, array in feeds.items()})
+        return {name: as_text(result.numpy()) for name, result in results.items()}
+
+
+class Tflite:
+    def __init__(self, path):
+        self.interpreter = Interpreter(model_content=Path(path).read_bytes(), num_threads=1)
+        self.ops = collections.Counter(op["op_name"] for op in self.interpreter._get_ops_details())
+
+    def __call__(self, feeds):
+        interpreter = self.interpreter
+        for port in interpreter.get_input_details():
+            interpreter.resize_tensor_input(port["index"], feeds[port["name"]].shape, strict=True)
+        interpreter.allocate_tensors()
+        for port in interpreter.get_input_details():
+            interpreter.set_tensor(port["index"], feeds[port["name"]].copy())
+        interpreter.invoke()
+        return {
+            # LiteRT does not hand out an empty tensor.
+            port["name"]: np.zeros(port["shape"], port["dtype"])
+            if 0 in port["shape"]
+            else interpreter.get_tensor(port["index"])
+            for port in interpreter.get_output_details()
+        }
+
+
+def try_export(path, target, *flags):
+    """The process, its report, and the model if there is one."""
+    output = f"exported.{target}"
+    result = run("export", path, "--to", target, "-o", output, "--report", "report.json", *flags)
+    report = json.loads(Path("report.json").read_text()) if result.returncode >= 0 else None
+    runtime = {"saved-model": SavedModel, "tflite": Tflite}[target]
+    return result, report, runtime(output) if result.returncode == 0 else None
+
+
+def export(path, target, *flags):
+    result, _, model = try_export(path, target, *flags)
+    assert result.returncode == 0, result.stderr
+    return model
+
+
+def export_refusal(exit_code, path, *flags):
+    result = run("export", path, "--output", "refused.tflite", *flags)
+    assert result.returncode == exit_code, result.stderr
+    assert not Path("refused.tflite").exists()
+    return result.stderr
+
+
+def assert_like_onnx_runtime(model, path, feeds):
+    reference = Model(path)
+    expected = reference.session.run(None, feeds)
+    results = model(feeds)
+    assert results.keys() == reference.outputs.keys()
+    for name, want in zip(reference.outputs, expected):
+        if want.dtype == object:
+            np.testing.assert_array_equal(results[name], want, strict=True)
+        else:
+            assert_same([results[name]], [want])
+
+
+class OnnxGraph:
+    """An ONNX model that is written node by node. Arrays among a node's inputs become weights."""
+
+    def __init__(self, opset=18):
+        self.opset = opset
+        self.graph = onnx.GraphProto(name="graph")
+        self.feeds = {}
+
+    def input(self, array, shape=None, name=None):
+        name = name or f"x{len(self.feeds)}"
+        self.feeds[name] = array
+        dtype = helper.np_dtype_to_tensor_dtype(array.dtype)
+        self.graph.input.append(helper.make_tensor_value_info(name, dtype, shape or array.shape))
+        return name
+
+    def value(self, given):
+        if given is None or isinstance(given, str):
+            return given or ""
+        name = f"w{len(self.graph.initializer)}"
+        self.graph.initializer.append(numpy_helper.from_array(np.asarray(given), name))
+        return name
+
+    def add(self, op, *inputs, name=None, outputs=1, **attributes):
+        name = name or f"{op.lower()}{len(self.graph.node)}"
+        results = [f"{name}_{i}" for i in range(outputs)] if isinstance(outputs, int) else outputs
+        inputs = list(map(self.value, inputs))
+        self.graph.node.append(helper.make_node(op, inputs, results, name, **attributes))
+        return results[0] if len(results) == 1 else results
+
+    def save(self, outputs, path="model.onnx", **fields):
+        del self.graph.output[:]
+        for name in [outputs] if isinstance(outputs, str) else outputs:
+            self.graph.output.add(name=name)
+        imports = [helper.make_opsetid("", self.opset), helper.make_opsetid("local", 1)]
+        onnx.save(helper.make_model(self.graph, opset_imports=imports, ir_version=10, **fields), path)
+        return path
+
+    def check(self, outputs, target, *flags):
+        path = self.save(outputs)
+        model = export(path, target, *flags)
+        assert_like_onnx_runtime(model, path, self.feeds)
+        return model
