@@ -11,6 +11,7 @@ dependencies:
   - snappy=1.2
   - libcrc32c=1.1
   - miniz=3.1
+  - flatbuffers=25.12
   - mimalloc=3.4
   - gtest=1.17
   - gmock=1.17

@@ -42,7 +42,10 @@ def export(
 
 
 def verify(model: FilePath | None, onnx: FilePath, **options: Unpack[VerifyOptions]) -> Report:
-    """Raises MismatchError if the results differ. `data` with outputs needs no `model`."""
+    """Raises MismatchError if the results differ.
+
+    `model` is the source, or what `export` made of `onnx`. `data` with outputs needs none.
+    """
     require_known(options, VerifyOptions)
     return run_with_report("verify", model, {**options, "onnx": onnx}, options.get("report"))
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow as tf
-from harness.converter import BINARY, ROOT, run
+from harness.converter import BINARY, ROOT, convert, run
 from harness.graphs import Frozen, floats
 
 INJECTOR = ROOT / "build/release/tests/libfault_injector.so"
@@ -23,6 +23,8 @@ FORMS = {
     "data file": ["convert", "--output", "out/model.onnx", "--external-data"],
     "zip": ["convert", "--output", "out/model.zip", "--large_model"],
     "frozen": ["freeze", "--output", "out/model.pb"],
+    "tflite": ["export", "--output", "out/model.tflite"],
+    "saved model": ["export", "--to", "saved-model", "--output", "out/model"],
 }
 each_form = pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
 
@@ -34,13 +36,16 @@ def network(seed):
 
 
 def contents():
-    return {path.name: path.read_bytes() for path in OUT.iterdir()}
+    """A folder shows only if it is empty."""
+    paths = (path for path in OUT.rglob("*") if path.is_file() or not any(path.iterdir()))
+    return {str(path.relative_to(OUT)): path.is_file() and path.read_bytes() for path in paths}
 
 
 def restore(files):
     shutil.rmtree(OUT, ignore_errors=True)
     OUT.mkdir()
     for name, content in files.items():
+        (OUT / name).parent.mkdir(exist_ok=True)
         (OUT / name).write_bytes(content)
 
 
@@ -48,7 +53,8 @@ def outputs_of(form, *names):
     """Saves a model under each name, and gives the files that each converts to."""
     outputs = []
     for seed, name in enumerate(names):
-        Path(network(seed).save()).rename(name)
+        source = network(seed).save()
+        Path(convert(source).path if form[0] == "export" else source).rename(name)
         restore({})
         assert run(*form, name).returncode == 0
         outputs.append(contents())

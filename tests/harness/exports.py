@@ -6,13 +6,18 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import pytest
 import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 from onnx import helper, numpy_helper
 
 from harness.converter import Model, assert_same, run
 
-TARGETS = ["saved-model", "tflite"]
+each_target = pytest.mark.parametrize("target", ["saved-model", "tflite"])
+
+
+def read_report():
+    return json.loads(Path("report.json").read_text())
 
 
 def as_text(array):
@@ -29,6 +34,20 @@ class SavedModel:
     def __call__(self, feeds):
         results = self.signature(**{name: tf.constant(array) for name, array in feeds.items()})
         return {name: as_text(result.numpy()) for name, result in results.items()}
+
+
+class GraphDef:
+    def __init__(self, path):
+        graph_def = tf.compat.v1.GraphDef.FromString(Path(path).read_bytes())
+        with tf.Graph().as_default() as self.graph:
+            tf.import_graph_def(graph_def, name="")
+        self.ops = collections.Counter(node.op for node in graph_def.node)
+        self.outputs = [port["name"] for port in read_report()["outputs"]]
+
+    def __call__(self, feeds):
+        with tf.compat.v1.Session(graph=self.graph) as session:
+            results = session.run(self.outputs, {f"{name}:0": feeds[name] for name in feeds})
+        return {name[:-2]: as_text(result) for name, result in zip(self.outputs, results)}
 
 
 class Tflite:
@@ -57,8 +76,8 @@ def try_export(path, target, *flags):
     """The process, its report, and the model if there is one."""
     output = f"exported.{target}"
     result = run("export", path, "--to", target, "-o", output, "--report", "report.json", *flags)
-    report = json.loads(Path("report.json").read_text()) if result.returncode >= 0 else None
-    runtime = {"saved-model": SavedModel, "tflite": Tflite}[target]
+    report = read_report() if result.returncode >= 0 else None
+    runtime = {"saved-model": SavedModel, "graphdef": GraphDef, "tflite": Tflite}[target]
     return result, report, runtime(output) if result.returncode == 0 else None
 
 

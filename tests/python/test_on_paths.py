@@ -9,6 +9,7 @@ import pytest
 import tensorflow as tf
 import tf2onnx_cpp
 from harness.converter import Model, assert_same, run
+from harness.exports import Tflite
 from harness.graphs import Frozen, floats
 from tf2onnx_cpp import options, records
 
@@ -28,6 +29,13 @@ def test_convert_returns_the_report(graph):
     assert (report["status"], report["opset"], report["onnx"]) == ("ok", 11, "out.onnx")
     assert report["outputs"] == [{"name": "y", "dtype": "float32", "shape": ["n", 2]}]
     assert_same(Model("out.onnx")(*graph.arrays), graph.expected())
+
+
+def test_export_returns_the_report(graph):
+    tf2onnx_cpp.convert("-a model.pb", "out.onnx", rename_inputs=["x"], rename_outputs=["y"])
+    report = tf2onnx_cpp.export("out.onnx", to="tflite", batch=4)
+    assert (report["exported"], report["outputs"][0]["shape"]) == ("out.tflite", [4, 2])
+    assert_same([Tflite("out.tflite")({"x": graph.arrays[0]})["y"]], graph.expected())
 
 
 def test_constants_are_python_values():
@@ -105,12 +113,16 @@ def test_an_unknown_keyword_is_a_type_error():
 
 @pytest.mark.parametrize(
     ("command", "keywords", "positional"),
-    [("convert", options.ConvertOptions, "output"), ("verify", options.VerifyOptions, "onnx")],
+    [
+        ("convert", options.ConvertOptions, {"output"}),
+        ("verify", options.VerifyOptions, {"onnx", "tflite"}),
+        ("export", options.ExportOptions, {"output", "to"}),
+    ],
 )
 def test_each_flag_is_a_keyword(command, keywords, positional):
     script = run("completion", "fish").stdout
     flags = {name.replace("-", "_") for name in re.findall(rf"{command}' -l (\S+)", script)}
-    others = {"graphdef", "input", "saved_model", "help", "verbose", "debug", "quiet", positional}
+    others = {"graphdef", "input", "saved_model", "help", "verbose", "debug", "quiet", *positional}
     assert flags - others == set(keywords.__annotations__)
 
 

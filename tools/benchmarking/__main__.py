@@ -1,4 +1,4 @@
-"""Measures conversions beside Python tf2onnx. docs/performance.md has the method."""
+"""Measures conversions beside Python tf2onnx and onnx2tf. docs/performance.md has the method."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from onnx.reference import ReferenceEvaluator
 
 from benchmarking.cases import ROOT, Case, open_session
 from benchmarking.comparison import compare
+from benchmarking.exports import compare_export, export_table
 from benchmarking.plot import plot
 from benchmarking.stopwatch import measure
 from benchmarking.tables import conversion_table, model_table, table
@@ -27,6 +28,7 @@ NETWORKS = [
     "frozen-ResNet50",
 ]
 LARGE = ["chain-20000", "chain-200000", "fan-20000", "fan-200000", "5GB"]
+EXPORTS = ["ResNet-18", "MobileNetV2", "all-MiniLM-L6-v2"]
 
 
 def measure_large(case: Case) -> list[str]:
@@ -52,10 +54,13 @@ def update_page(tables: dict[str, str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/benchmark", description=__doc__)
     parser.add_argument("--folder", type=Path, required=True, help="where the models are kept")
-    parser.add_argument("--only", nargs="+", choices=NETWORKS + LARGE, default=NETWORKS + LARGE)
+    parser.add_argument("--onnx-models", type=Path, required=True, help="the models to export")
+    parser.add_argument("--onnx2tf", type=Path, required=True, help="the peer of export")
+    everything = NETWORKS + LARGE + EXPORTS
+    parser.add_argument("--only", nargs="+", choices=everything, default=everything)
     parser.add_argument("--write-docs", action="store_true", help=f"update docs/{PAGE.name}")
     options = parser.parse_args()
-    cases = {name: Case(options.folder / name).make() for name in options.only}
+    cases = {name: Case(options.folder / name).make() for name in options.only if name not in EXPORTS}
 
     comparisons, large = [], []
     for name, case in cases.items():
@@ -69,6 +74,8 @@ def main() -> None:
         tables = {"conversion": conversion_table(comparisons), "models": model_table(comparisons)}
     if large:
         tables["large"] = table(["Model", "Seconds", "Peak MB"], large)
+    if models := [options.onnx_models / f"{name}.onnx" for name in options.only if name in EXPORTS]:
+        tables["export"] = export_table([compare_export(each, options.onnx2tf) for each in models])
     print(*tables.values(), sep="\n")
     if options.write_docs:
         update_page(tables)

@@ -39,6 +39,10 @@ def latency(result: Result) -> str:
     return result.fault or f"{statistics.median(result.latencies):.1f}"
 
 
+def latency_ratio(c: Comparison) -> str:
+    return "" if c.peer.fault else "**{1:.2f}** ({0:.2f} to {2:.2f})".format(*c.latency_quartiles)
+
+
 def model_table(comparisons: list[Comparison]) -> str:
     rows = [
         [
@@ -48,7 +52,7 @@ def model_table(comparisons: list[Comparison]) -> str:
             f"**{c.ours.nodes / c.peer.nodes:.2f}**",
             latency(c.ours),
             latency(c.peer),
-            "" if c.peer.fault else "**{1:.2f}** ({0:.2f} to {2:.2f})".format(*c.latency_quartiles),
+            latency_ratio(c),
         ]
         for c in comparisons
     ]

@@ -1,0 +1,38 @@
+"""`verify` for the way back: ONNX Runtime against TensorFlow and LiteRT."""
+
+import pytest
+from harness.converter import run
+from harness.damage import damage_weight
+from harness.onnx_networks import encoder, resnet18
+
+each_format = pytest.mark.parametrize("target", ["saved-model", "graphdef", "tflite"])
+
+
+def exported(path, target, *flags):
+    assert run("export", path, "--to", target, "--output", "out", *flags).returncode == 0
+    return [f"--{target}", "out"]
+
+
+@each_format
+@pytest.mark.parametrize("flags", [[], ["--inputs-as-nhwc", "image", "--batch", 3], ["--fp16"]])
+def test_an_export_matches_in_every_layer(verify, target, flags):
+    path = resnet18().save("logits")
+    result = verify("--onnx", path, *exported(path, target, *flags), "--layers")
+    assert result.verdicts == ["match"]
+    assert {f"block{block}" for block in range(8)} <= set(result.layers)
+
+
+@each_format
+def test_a_damaged_weight_is_traced_to_its_layer(verify, target):
+    path, layer = resnet18().save("logits"), "/block4/a/Conv"
+    result = verify("--onnx", path, *exported(damage_weight(path, layer), target), "--layers", exit_code=5)
+    assert result.found["first_divergence"]["source_nodes"][0] == layer
+    assert "/block4/a/" in result.stdout.partition("\n")[0]
+
+
+@each_format
+def test_export_verifies_with_sensible_indices(python, target):
+    flags = ["--to", target, "--verify", "--layers", "--python", python]
+    result = run("export", encoder().save("hidden"), *flags)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "warning" not in result.stderr and "match" in result.stdout
