@@ -16,7 +16,9 @@ from safetensors.torch import load_file
 
 def resnet18() -> Any:
     network = torchvision.models.resnet18()
-    network.load_state_dict(load_file(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors")))
+    network.load_state_dict(
+        load_file(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors"))
+    )
     return network
 
 

@@ -13,7 +13,14 @@ from typing import TYPE_CHECKING, Literal
 
 from tf2onnx_cpp.binary import binary_path, environment
 from tf2onnx_cpp.errors import ConversionWarning, Error, error_for
-from tf2onnx_cpp.options import ConvertOptions, ExportOptions, FilePath, SourceOptions, VerifyOptions, flags_for
+from tf2onnx_cpp.options import (
+    ConvertOptions,
+    ExportOptions,
+    FilePath,
+    SourceOptions,
+    VerifyOptions,
+    flags_for,
+)
 from tf2onnx_cpp.records import Inspection, Report
 
 if TYPE_CHECKING:

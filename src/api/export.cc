@@ -65,7 +65,8 @@ class Exporter {
     const std::vector<std::string> patched = ApplyPatch(options_.patch, *model.graph, log_);
     const OnnxInterface interface = ChooseInterface(model, options_, log_);
     WarnAboutIdlePatches(patched, interface.NeededNodes(), log_);
-    for (const OnnxPort& port : interface.inputs) run_.report.inputs.push_back(DescribeInput(port, interface));
+    for (const OnnxPort& port : interface.inputs)
+      run_.report.inputs.push_back(DescribeInput(port, interface));
 
     log_.Progress("converting");
     LoweredOnnx lowered = LowerOnnx(interface);
@@ -76,7 +77,8 @@ class Exporter {
       if (!options_.dump_ir.empty()) stages.emplace_back(stage, ToString(graph));
     };
     reached("lowering");
-    const std::string heading = absl::StrCat(model.path, " can't be exported to ", NameOf(format_), ".");
+    const std::string heading =
+        absl::StrCat(model.path, " can't be exported to ", NameOf(format_), ".");
     try {
       RetargetOnnx(interface, TargetOf(format_), options_.optimize, lowered, reached);
     } catch (const Error& error) {
@@ -93,10 +95,13 @@ class Exporter {
   void ChooseOutput(const OnnxModel& model) {
     path_ = options_.output.empty() ? model.name + DefaultEnding(format_) : options_.output;
     if (options_.output.empty()) run_.files.Writes("--output", path_);
-    if (format_ == ExportFormat::kSavedModel) run_.files.Writes("--output", SavedModelFolder::FileIn(path_));
+    if (format_ == ExportFormat::kSavedModel)
+      run_.files.Writes("--output", SavedModelFolder::FileIn(path_));
     run_.files.FailOnClash();
     run_.report.exported = path_;
-    written_path_ = !options_.dry_run ? path_ : options_.verify ? scratch_.emplace().PathOf("exported") : kNullDevice;
+    written_path_ = !options_.dry_run ? path_
+                    : options_.verify ? scratch_.emplace().PathOf("exported")
+                                      : kNullDevice;
     if (options_.verify && IsPipeOrDevice(written_path_))
       FailUsage("--verify reads the model again, so --output must be a file; or add --dry-run");
   }
@@ -110,14 +115,16 @@ class Exporter {
       return written;
     }
     AtomicFile file(written_path_);
-    const ExportedModel written = format_ == ExportFormat::kTflite ? WriteTfliteModel(graph, file)
-                                                                   : WriteTensorFlowModel(graph, is_saved_model, file);
+    const ExportedModel written = format_ == ExportFormat::kTflite
+                                      ? WriteTfliteModel(graph, file)
+                                      : WriteTensorFlowModel(graph, is_saved_model, file);
     file.Commit();
     return written;
   }
 
   TensorInfo WithTensor(TensorInfo info, const std::string& tensor) const {
-    if (format_ != ExportFormat::kTflite && tensor != info.name && absl::StripSuffix(tensor, ":0") != info.name) {
+    if (format_ != ExportFormat::kTflite && tensor != info.name &&
+        absl::StripSuffix(tensor, ":0") != info.name) {
       log_.Notice("TensorFlow can't call a tensor '", info.name, "', so it is ", tensor,
                   format_ == ExportFormat::kSavedModel ? "; the signature keeps the name" : "");
     }
@@ -125,15 +132,19 @@ class Exporter {
     return info;
   }
 
-  Exported Describe(const Graph& graph, const OnnxInterface& interface, const ExportedModel& written) const {
-    Exported exported = {format_, {}, {}, path_, written.node_count, written.byte_count, !options_.dry_run};
+  Exported Describe(const Graph& graph, const OnnxInterface& interface,
+                    const ExportedModel& written) const {
+    Exported exported = {format_,          {}, {}, path_, written.node_count, written.byte_count,
+                         !options_.dry_run};
     for (const OnnxPort& port : interface.inputs) {
       TensorInfo info = DescribeInput(port, interface);
-      if (port.as_channels_last) info.shape = Pick(*info.shape, ToChannelsLast(std::ssize(*info.shape)));
+      if (port.as_channels_last)
+        info.shape = Pick(*info.shape, ToChannelsLast(std::ssize(*info.shape)));
       exported.inputs.push_back(WithTensor(info, written.inputs[exported.inputs.size()]));
     }
     for (size_t i = 0; i < graph.outputs().size(); ++i) {
-      const TensorInfo info = ToTensorInfo(graph.output_names()[i], graph.outputs()[i]->type, &graph.symbols);
+      const TensorInfo info =
+          ToTensorInfo(graph.output_names()[i], graph.outputs()[i]->type, &graph.symbols);
       exported.outputs.push_back(WithTensor(info, written.outputs[i]));
     }
     Report& report = run_.report;
@@ -162,14 +173,15 @@ std::string_view NameOf(ExportFormat format) {
 }
 
 absl::StatusOr<Exported> Export(const ExportOptions& options) {
-  Invocation run("export", {.path = options.model, .patch = options.patch}, options.report, options.on_message,
-                 options.on_progress);
+  Invocation run("export", {.path = options.model, .patch = options.patch}, options.report,
+                 options.on_message, options.on_progress);
   run.report.dry_run = options.dry_run;
   run.report.source = run.report.onnx = options.model;
   run.files.Writes("--output", options.output);
   if (options.verify) DeclareFiles(*options.verify, run.files);
   return run.Run([&] {
-    if (options.model.empty()) FailUsage("name the ONNX model, as in 'export model.onnx --to tflite'");
+    if (options.model.empty())
+      FailUsage("name the ONNX model, as in 'export model.onnx --to tflite'");
     if (options.verify) CheckOptions(*options.verify);
     return Exporter(options, run).Run();
   });
@@ -180,8 +192,10 @@ std::vector<SupportedOp> ExportableOps(ExportFormat format) {
   const bool is_tflite = format == ExportFormat::kTflite;
   for (const auto& [name, entry] : OnnxRegistry::BuiltIn().entries()) {
     if (is_tflite && !entry.is_in_tflite) continue;
-    std::vector<std::string>& limits = ops.emplace_back(name, FirstOpsetWith(name), entry.limits).limits;
-    if (is_tflite) limits.insert(limits.end(), entry.tflite_limits.begin(), entry.tflite_limits.end());
+    std::vector<std::string>& limits =
+        ops.emplace_back(name, FirstOpsetWith(name), entry.limits).limits;
+    if (is_tflite)
+      limits.insert(limits.end(), entry.tflite_limits.begin(), entry.tflite_limits.end());
   }
   return ops;
 }

@@ -192,7 +192,9 @@ Inspection InspectOrThrow(const InspectOptions& options) {
 }  // namespace
 
 absl::StatusOr<Inspection> Inspect(const InspectOptions& options) {
-  return Guarded([&] { return IsOnnxFile(options.source.path) ? InspectOnnx(options) : InspectOrThrow(options); });
+  return Guarded([&] {
+    return IsOnnxFile(options.source.path) ? InspectOnnx(options) : InspectOrThrow(options);
+  });
 }
 
 }  // namespace tf2onnx

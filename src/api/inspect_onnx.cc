@@ -9,13 +9,16 @@ namespace {
 
 NodeInfo Describe(const Node& node, const LoweredOnnx& lowered) {
   NodeInfo info = {node.name, node.op};
-  for (const Value* input : node.inputs()) info.inputs.push_back(input != nullptr ? input->name : "");
+  for (const Value* input : node.inputs())
+    info.inputs.push_back(input != nullptr ? input->name : "");
   for (const Value* output : node.outputs()) {
     const auto found = lowered.types.find(output);
-    info.outputs.push_back(ToTensorInfo(output->name, found != lowered.types.end() ? found->second : output->type));
+    info.outputs.push_back(
+        ToTensorInfo(output->name, found != lowered.types.end() ? found->second : output->type));
   }
   for (const auto& [name, value] : node.attributes) {
-    if (!name.starts_with('_')) info.attributes[name] = std::holds_alternative<Region>(value) ? "graph" : ToString(value);
+    if (!name.starts_with('_'))
+      info.attributes[name] = std::holds_alternative<Region>(value) ? "graph" : ToString(value);
   }
   return info;
 }
@@ -26,7 +29,8 @@ void Count(OnnxModel& model, Inspection& inspection) {
       if (node.op == "Placeholder") continue;
       ++inspection.node_count;
       ++inspection.op_counts[node.op];
-      if (const auto* tensor = node.attributes.GetIf<Tensor>("value")) inspection.parameter_count += tensor->size();
+      if (const auto* tensor = node.attributes.GetIf<Tensor>("value"))
+        inspection.parameter_count += tensor->size();
     }
   }
 }
@@ -60,10 +64,12 @@ Inspection InspectOnnx(const InspectOptions& options) {
   ApplyPatch(wanted.patch, *model.graph, Log());
   const OnnxInterface interface = ChooseInterface(model, wanted, Log());
   const LoweredOnnx lowered = LowerOnnx(interface);
-  for (const OnnxPort& port : interface.inputs) inspection.inputs.push_back(DescribeInput(port, interface));
+  for (const OnnxPort& port : interface.inputs)
+    inspection.inputs.push_back(DescribeInput(port, interface));
   for (const OnnxPort& port : interface.outputs) {
     const auto found = lowered.types.find(port.value);
-    inspection.outputs.push_back(ToTensorInfo(port.name, found != lowered.types.end() ? found->second : Type(), &interface.symbols));
+    inspection.outputs.push_back(ToTensorInfo(
+        port.name, found != lowered.types.end() ? found->second : Type(), &interface.symbols));
   }
   const std::optional<std::string>& pattern = options.node_pattern;
   for (const Node& node : model.graph->nodes()) {
@@ -77,9 +83,11 @@ Inspection InspectOnnx(const InspectOptions& options) {
   if (problems.empty()) {
     inspection.lowest_opset = model.opset;
     for (const UnsupportedOp& each : UnsupportedOps(ProblemsFor(interface, Target::kTflite)))
-      inspection.warnings.push_back(absl::StrCat("with --to tflite, ", each.op, " ", each.node, " fails: ", each.reason));
+      inspection.warnings.push_back(
+          absl::StrCat("with --to tflite, ", each.op, " ", each.node, " fails: ", each.reason));
   } else {
-    inspection.problem = DiagnoseOnnx(model.path + " can't be exported.", interface, problems).what();
+    inspection.problem =
+        DiagnoseOnnx(model.path + " can't be exported.", interface, problems).what();
   }
   InputWatch::RequireNoChange();
   return inspection;

@@ -23,11 +23,13 @@ Value* FindValue(const OnnxModel& model, const std::string& name, std::string_vi
 }
 
 void AddPort(std::vector<OnnxPort>& ports, Value* value, std::string_view flag) {
-  if (std::ranges::count(ports, value, &OnnxPort::value) > 0) FailUsage(flag, " names ", value->name, " twice");
+  if (std::ranges::count(ports, value, &OnnxPort::value) > 0)
+    FailUsage(flag, " names ", value->name, " twice");
   ports.push_back({value, value->name, value->type});
 }
 
-void MarkChannelsLast(std::vector<OnnxPort>& ports, const std::vector<std::string>& names, std::string_view flag) {
+void MarkChannelsLast(std::vector<OnnxPort>& ports, const std::vector<std::string>& names,
+                      std::string_view flag) {
   for (const std::string& name : SplitList(names, flag)) {
     const auto port = std::ranges::find(ports, name, &OnnxPort::name);
     if (port != ports.end()) {
@@ -46,7 +48,8 @@ Type TypeAtCut(const OnnxModel& model, Value* value) {
   for (Value* input : model.inputs) above.inputs.push_back({input, input->name, input->type});
   LoweredOnnx lowered = LowerOnnx(above);
   if (!lowered.types.contains(value))
-    FailUnsupported("--inputs: the type of ", value->name, " can't be found, as a node above it is not supported");
+    FailUnsupported("--inputs: the type of ", value->name,
+                    " can't be found, as a node above it is not supported");
   Type type = lowered.types.at(value);
   for (int64_t axis = 0; type.shape && axis < std::ssize(*type.shape); ++axis) {
     if (!(*type.shape)[axis].is_static()) (*type.shape)[axis] = Dim();
@@ -59,7 +62,8 @@ bool HasFreeBatch(const OnnxPort& port) {
 }
 
 // Beside an input with a free batch, one of fixed length is a list of settings and stays as it is.
-void ApplyBatch(OnnxInterface& interface, int64_t batch, const std::vector<TensorSpec>& specs, const Log& log) {
+void ApplyBatch(OnnxInterface& interface, int64_t batch, const std::vector<TensorSpec>& specs,
+                const Log& log) {
   if (batch < 1) FailUsage("--batch must be 1 or more");
   const bool has_free_batch = std::ranges::any_of(interface.inputs, HasFreeBatch);
   for (size_t i = 0; i < interface.inputs.size(); ++i) {
@@ -85,7 +89,8 @@ Tally TallyOf(const std::vector<OnnxProblem>& problems, std::initializer_list<Er
 
 }  // namespace
 
-OnnxInterface ChooseInterface(const OnnxModel& model, const ExportOptions& options, const Log& log) {
+OnnxInterface ChooseInterface(const OnnxModel& model, const ExportOptions& options,
+                              const Log& log) {
   OnnxInterface interface;
   for (const std::string& name : SplitList(options.outputs, "--outputs")) {
     AddPort(interface.outputs, FindValue(model, name, "--outputs"), "--outputs");
@@ -105,14 +110,16 @@ OnnxInterface ChooseInterface(const OnnxModel& model, const ExportOptions& optio
     if (!spec.sizes) continue;
     const Shape given = spec.ResolveShape(interface.symbols);
     if (!Compatible(given, type.shape))
-      log.Notice(spec.name, " has the shape ", ToString(type.shape), " in the file; using ", ToString(given, &interface.symbols));
+      log.Notice(spec.name, " has the shape ", ToString(type.shape), " in the file; using ",
+                 ToString(given, &interface.symbols));
     type.shape = given;
   }
   const std::vector<Node*> nodes = interface.NeededNodes();
   const absl::flat_hash_set<const Node*> needed(nodes.begin(), nodes.end());
-  const bool is_whole = options.outputs.empty() && std::ranges::all_of(interface.inputs, [](const OnnxPort& port) {
-    return port.value->producer()->op == "Placeholder";
-  });
+  const bool is_whole =
+      options.outputs.empty() && std::ranges::all_of(interface.inputs, [](const OnnxPort& port) {
+        return port.value->producer()->op == "Placeholder";
+      });
   listed.clear();
   for (const OnnxPort& port : interface.inputs) listed.insert(port.value);
   for (Value* input : model.inputs) {
@@ -127,7 +134,8 @@ OnnxInterface ChooseInterface(const OnnxModel& model, const ExportOptions& optio
 
 TensorInfo DescribeInput(const OnnxPort& port, const OnnxInterface& interface) {
   TensorInfo info = ToTensorInfo(port.name, port.type, &interface.symbols);
-  const auto* names = port.value->producer()->attributes.GetIf<std::vector<std::string>>(kSizeNames);
+  const auto* names =
+      port.value->producer()->attributes.GetIf<std::vector<std::string>>(kSizeNames);
   if (!info.shape || names == nullptr || names->size() != info.shape->size()) return info;
   for (size_t axis = 0; axis < names->size(); ++axis) {
     Dimension& dimension = (*info.shape)[axis];
@@ -136,16 +144,20 @@ TensorInfo DescribeInput(const OnnxPort& port, const OnnxInterface& interface) {
   return info;
 }
 
-Target TargetOf(ExportFormat format) { return format == ExportFormat::kTflite ? Target::kTflite : Target::kTensorFlow; }
+Target TargetOf(ExportFormat format) {
+  return format == ExportFormat::kTflite ? Target::kTflite : Target::kTensorFlow;
+}
 
-void RetargetOnnx(const OnnxInterface& interface, Target target, bool optimize, LoweredOnnx& lowered,
-                  const std::function<void(std::string_view)>& changed_by) {
+void RetargetOnnx(const OnnxInterface& interface, Target target, bool optimize,
+                  LoweredOnnx& lowered, const std::function<void(std::string_view)>& changed_by) {
   if (!lowered.problems.empty()) return;
-  const std::vector<TargetObstacle> obstacles = Retarget(*lowered.graph, target, optimize, changed_by);
+  const std::vector<TargetObstacle> obstacles =
+      Retarget(*lowered.graph, target, optimize, changed_by);
   if (obstacles.empty()) return;
   absl::flat_hash_map<std::string_view, std::string> op_by_node;
   for (const Node* node : interface.NeededNodes()) op_by_node[node->name] = node->op;
-  for (const auto& [node, error] : obstacles) lowered.problems.push_back({node, op_by_node[node], error});
+  for (const auto& [node, error] : obstacles)
+    lowered.problems.push_back({node, op_by_node[node], error});
 }
 
 std::vector<UnsupportedOp> UnsupportedOps(const std::vector<OnnxProblem>& problems) {
@@ -157,17 +169,22 @@ Error DiagnoseOnnx(const std::string& heading, const OnnxInterface& interface,
   std::string text = heading;
   // The gravest cause comes first, and decides the exit code.
   std::optional<ErrorKind> gravest;
-  const auto add = [&](std::initializer_list<ErrorKind> kinds, const char* before, const std::string& after) {
+  const auto add = [&](std::initializer_list<ErrorKind> kinds, const char* before,
+                       const std::string& after) {
     const std::string lines = TallyOf(problems, kinds).Lines();
     if (lines.empty()) return;
     absl::StrAppend(&text, before, lines, after);
     gravest = gravest.value_or(*kinds.begin());
   };
   add({ErrorKind::kInternal}, "", "");
-  add({ErrorKind::kInvalidInput}, "\nThese nodes are invalid, or don't fit the inputs' shapes:", "");
+  add({ErrorKind::kInvalidInput},
+      "\nThese nodes are invalid, or don't fit the inputs' shapes:", "");
   add({ErrorKind::kUnsupported, ErrorKind::kNotStatic}, "\nUnsupported ops:",
-      "\nCut them off with --inputs or --outputs; 'tf2onnx-cpp ops --to FORMAT' lists what is supported.");
-  const auto needs_shape = [](const OnnxProblem& each) { return each.error.kind() == ErrorKind::kNotStatic; };
+      "\nCut them off with --inputs or --outputs; 'tf2onnx-cpp ops --to FORMAT' lists what is "
+      "supported.");
+  const auto needs_shape = [](const OnnxProblem& each) {
+    return each.error.kind() == ErrorKind::kNotStatic;
+  };
   if (std::ranges::any_of(problems, needs_shape) && !interface.inputs.empty()) {
     absl::StrAppend(&text, "\nIt may help to give the inputs' shapes, as in --inputs ",
                     ShellQuoted(interface.inputs[0].name + "[1,3,224,224]"), ".");
@@ -189,7 +206,10 @@ ExportOptions OnnxOptionsOf(const Source& source) {
                                      {"--expose-state", source.expose_state}}) {
     if (is_set) FailUsage(flag, " does not apply where the source is an ONNX model; leave it out");
   }
-  return {.inputs = source.inputs, .outputs = source.outputs, .batch = source.batch, .patch = source.patch};
+  return {.inputs = source.inputs,
+          .outputs = source.outputs,
+          .batch = source.batch,
+          .patch = source.patch};
 }
 
 }  // namespace tf2onnx

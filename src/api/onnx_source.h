@@ -21,8 +21,8 @@ TensorInfo DescribeInput(const OnnxPort& port, const OnnxInterface& interface);
 
 Target TargetOf(ExportFormat format);
 // Adds what the target lacks to the problems.
-void RetargetOnnx(const OnnxInterface& interface, Target target, bool optimize, LoweredOnnx& lowered,
-                  const std::function<void(std::string_view)>& changed_by);
+void RetargetOnnx(const OnnxInterface& interface, Target target, bool optimize,
+                  LoweredOnnx& lowered, const std::function<void(std::string_view)>& changed_by);
 
 std::vector<UnsupportedOp> UnsupportedOps(const std::vector<OnnxProblem>& problems);
 Error DiagnoseOnnx(const std::string& heading, const OnnxInterface& interface,

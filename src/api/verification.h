@@ -17,8 +17,8 @@ void CheckOptions(const ComparisonOptions& options);
 Verification VerifyOrThrow(const VerifyOptions& options, bool is_fresh, Invocation& run);
 
 // The same for the way back. `options` has the format and the path that were written.
-Verification VerifyExport(const ExportOptions& options, const ComparisonOptions& comparison, bool is_fresh,
-                          Invocation& run);
+Verification VerifyExport(const ExportOptions& options, const ComparisonOptions& comparison,
+                          bool is_fresh, Invocation& run);
 // Nothing unless it is a TFLite file, or a TensorFlow model that `export` wrote.
 std::optional<ExportFormat> FormatOfExport(const std::string& path);
 

@@ -40,7 +40,8 @@ void Describe(const Outline& onnx, const Pairing& pairing, Report& report) {
   }
 }
 
-std::vector<std::string> Trace(const Verification& verification, const Pairing& pairing, const Interface& interface) {
+std::vector<std::string> Trace(const Verification& verification, const Pairing& pairing,
+                               const Interface& interface) {
   ValueSet above;
   for (const PairedValue& value : pairing.results) {
     if (value.origin.name == verification.first_divergence->layer.value.name)
@@ -53,7 +54,8 @@ std::vector<std::string> Trace(const Verification& verification, const Pairing& 
 // The export that made the other model, if it was one.
 std::optional<ExportOptions> AsExport(const VerifyOptions& options) {
   const Source& source = options.source;
-  const std::vector<std::string> paths = {options.tflite, source.path, source.graphdef, source.saved_model};
+  const std::vector<std::string> paths = {options.tflite, source.path, source.graphdef,
+                                          source.saved_model};
   const auto path = std::ranges::find_if_not(paths, &std::string::empty);
   std::optional<ExportFormat> format = path != paths.end() ? FormatOfExport(*path) : std::nullopt;
   if (!options.tflite.empty() && format != ExportFormat::kTflite)
@@ -62,9 +64,12 @@ std::optional<ExportOptions> AsExport(const VerifyOptions& options) {
     if (options.inputs_as_nhwc.empty() && options.outputs_as_nhwc.empty()) return std::nullopt;
     FailUsage("--inputs-as-nhwc and --outputs-as-nhwc are for a model that 'export' wrote");
   }
-  if (std::ranges::count(paths, "") + 1 != std::ssize(paths)) FailUsage("name one model to compare with the ONNX model");
-  for (const auto* names : {&options.inputs_as_nchw, &options.outputs_as_nchw, &options.rename_inputs, &options.rename_outputs}) {
-    if (!names->empty()) FailUsage(*path, " is an exported model, which takes no --rename- or -as-nchw flag");
+  if (std::ranges::count(paths, "") + 1 != std::ssize(paths))
+    FailUsage("name one model to compare with the ONNX model");
+  for (const auto* names : {&options.inputs_as_nchw, &options.outputs_as_nchw,
+                            &options.rename_inputs, &options.rename_outputs}) {
+    if (!names->empty())
+      FailUsage(*path, " is an exported model, which takes no --rename- or -as-nchw flag");
   }
   ExportOptions exported = OnnxOptionsOf(source);
   exported.model = options.onnx;
@@ -140,8 +145,9 @@ Verification VerifyOrThrow(const VerifyOptions& options, bool is_fresh, Invocati
   }
 
   arguments.push_back("--onnx=" + onnx.path);
-  return Compare(python, PlanOf(onnx, source, pairing, comparison), arguments, pairing, comparison, run,
-                 [&](const Verification& found) { return Trace(found, pairing, reference->interface); });
+  return Compare(
+      python, PlanOf(onnx, source, pairing, comparison), arguments, pairing, comparison, run,
+      [&](const Verification& found) { return Trace(found, pairing, reference->interface); });
 }
 
 Verification Compare(const PythonSide& python, const Json& plan, std::vector<std::string> arguments,
@@ -154,7 +160,8 @@ Verification Compare(const PythonSide& python, const Json& plan, std::vector<std
   results.Expect("save-data", options.save_data, arguments);
   results.Expect("html", options.html, arguments);
   Verification verification = ParseFindings(python.Verify(arguments), pairing, run.log);
-  if (verification.first_divergence) verification.first_divergence->source_nodes = trace(verification);
+  if (verification.first_divergence)
+    verification.first_divergence->source_nodes = trace(verification);
   run.report.verification = verification;
   results.Commit();
   return verification;
@@ -162,7 +169,8 @@ Verification Compare(const PythonSide& python, const Json& plan, std::vector<std
 
 absl::StatusOr<Verification> Verify(const VerifyOptions& given) {
   VerifyOptions options = given;
-  if (options.onnx.empty() && IsOnnxFile(options.source.path)) std::swap(options.onnx, options.source.path);
+  if (options.onnx.empty() && IsOnnxFile(options.source.path))
+    std::swap(options.onnx, options.source.path);
   Invocation run("verify", options.source, options.report, options.on_message);
   run.report.onnx = options.onnx;
   run.files.Reads("is the ONNX model", {options.onnx});

@@ -30,15 +30,20 @@ std::optional<int64_t> LimitOf(const Value* input, const LoweredOnnx& lowered) {
   ValueSet seen;
   for (size_t i = 0; i < reached.size(); ++i) {
     for (const auto& [node, index] : reached[i]->uses()) {
-      if (node->defect || node->output_count() == 0 || !lowered.types.contains(node->output())) continue;
+      if (node->defect || node->output_count() == 0 || !lowered.types.contains(node->output()))
+        continue;
       const bool stays_whole = IsInteger(lowered.types.at(node->output()).dtype);
       if (node->op == "Gather" && index == 1 && lowered.types.at(node->input(0)).shape) {
         const Dims& dims = *lowered.types.at(node->input(0)).shape;
-        const Dim& size = dims[NormalizeAxis(node->attributes.Get<int64_t>("axis"), std::ssize(dims))];
+        const Dim& size =
+            dims[NormalizeAxis(node->attributes.Get<int64_t>("axis"), std::ssize(dims))];
         if (size.is_static()) limit = std::min(size.value(), limit.value_or(size.value()));
       }
       is_mask = is_mask || (node->op == "Cast" && !stays_whole);
-      const bool hands_on = index == 0 && stays_whole && IsOneOf(node->op, {"Cast", "Expand", "Flatten", "Gather", "Identity", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"});
+      const bool hands_on =
+          index == 0 && stays_whole &&
+          IsOneOf(node->op, {"Cast", "Expand", "Flatten", "Gather", "Identity", "Reshape", "Slice",
+                             "Squeeze", "Transpose", "Unsqueeze"});
       if (hands_on && seen.insert(node->output()).second) reached.push_back(node->output());
     }
   }
@@ -63,7 +68,8 @@ Pairing PairingOf(const Outline& onnx, const OnnxModel& model, const OnnxInterfa
   const auto paired = [&](const Value* value) {
     const Node& node = *value->producer();
     const std::string op = node.op == "Placeholder" ? "" : node.op;
-    PairedValue result = {{value->name, op.empty() ? "" : node.name, op, node.name, value->name}, value, op};
+    PairedValue result = {
+        {value->name, op.empty() ? "" : node.name, op, node.name, value->name}, value, op};
     const auto found = lowered.types.find(value);
     const Type type = found != lowered.types.end() ? found->second : value->type;
     result.declaration = DeclarationOf(ToTensorInfo(value->name, type), type.dtype);
@@ -81,11 +87,14 @@ Pairing PairingOf(const Outline& onnx, const OnnxModel& model, const OnnxInterfa
   }
   for (Value* input : model.inputs) {
     const auto port = std::ranges::find(interface.inputs, input, &OnnxPort::value);
-    const OnnxPort chosen = port != interface.inputs.end() ? *port : OnnxPort{input, input->name, input->type};
-    pairing.inputs.emplace_back(paired(input)).declaration = DeclarationOf(DescribeInput(chosen, interface), input->dtype());
+    const OnnxPort chosen =
+        port != interface.inputs.end() ? *port : OnnxPort{input, input->name, input->type};
+    pairing.inputs.emplace_back(paired(input)).declaration =
+        DeclarationOf(DescribeInput(chosen, interface), input->dtype());
   }
   for (const OnnxPort& port : interface.outputs)
-    pairing.outputs.push_back(places.contains(port.value) ? pairing.results[places.at(port.value)] : paired(port.value));
+    pairing.outputs.push_back(places.contains(port.value) ? pairing.results[places.at(port.value)]
+                                                          : paired(port.value));
   return pairing;
 }
 
@@ -93,10 +102,12 @@ Pairing PairingOf(const Outline& onnx, const OnnxModel& model, const OnnxInterfa
 Json ExportJson(const ExportOptions& options, const OnnxInterface& interface) {
   Json json = {{"format", NameOf(*options.to)}};
   NamePool pool;
-  for (const auto& [side, ports] : {std::pair("inputs", &interface.inputs), {"outputs", &interface.outputs}}) {
+  for (const auto& [side, ports] :
+       {std::pair("inputs", &interface.inputs), {"outputs", &interface.outputs}}) {
     json[side] = Json::object();
     for (const OnnxPort& port : *ports)
-      json[side][port.name] = {{"tensor", pool.Take(ValidNodeName(port.name)) + ":0"}, {"is_channels_last", port.as_channels_last}};
+      json[side][port.name] = {{"tensor", pool.Take(ValidNodeName(port.name)) + ":0"},
+                               {"is_channels_last", port.as_channels_last}};
   }
   return json;
 }
@@ -107,7 +118,8 @@ std::vector<std::string> NodesAbove(const Verification& verification, const Pair
   ValueSet known;
   Node* last = nullptr;
   for (const PairedValue& value : pairing.results) {
-    if (value.origin.name == verification.first_divergence->layer.value.name) last = value.tensor->producer();
+    if (value.origin.name == verification.first_divergence->layer.value.name)
+      last = value.tensor->producer();
     if (compared.contains(value.origin.name)) known.insert(value.tensor);
   }
   std::vector<std::string> names;
@@ -128,12 +140,14 @@ std::optional<ExportFormat> FormatOfExport(const std::string& path) try {
   const std::string_view head = file->bytes().substr(0, kHeadBytes);
   if (head.size() > 4 && head.substr(4).starts_with("TFL3")) return ExportFormat::kTflite;
   if (!absl::StrContains(head, kOnnxValuesAttribute)) return std::nullopt;
-  return is_folder || BaseName(path) == "saved_model.pb" ? ExportFormat::kSavedModel : ExportFormat::kGraphDef;
+  return is_folder || BaseName(path) == "saved_model.pb" ? ExportFormat::kSavedModel
+                                                         : ExportFormat::kGraphDef;
 } catch (const Error&) {
   return std::nullopt;
 }
 
-Verification VerifyExport(const ExportOptions& options, const ComparisonOptions& comparison, bool is_fresh, Invocation& run) {
+Verification VerifyExport(const ExportOptions& options, const ComparisonOptions& comparison,
+                          bool is_fresh, Invocation& run) {
   const PythonSide python(comparison.python, run.log);
   const OnnxModel model = LoadOnnx(options.model);
   run.files.ReadsModel(model.data_files);
@@ -141,7 +155,8 @@ Verification VerifyExport(const ExportOptions& options, const ComparisonOptions&
   const OnnxInterface interface = ChooseInterface(model, options, is_fresh ? Log() : run.log);
   for (const OnnxPort& port : interface.inputs) {
     if (port.value->producer()->op != "Placeholder")
-      FailUnsupported("ONNX Runtime can't be fed ", port.name, ", which is no input of the model; verify without that cut");
+      FailUnsupported("ONNX Runtime can't be fed ", port.name,
+                      ", which is no input of the model; verify without that cut");
   }
   const LoweredOnnx lowered = LowerOnnx(interface);
   Outline onnx = ReadOutline(options.model);
@@ -154,12 +169,15 @@ Verification VerifyExport(const ExportOptions& options, const ComparisonOptions&
   plan["exported"] = ExportJson(options, interface);
   plan["exported"]["inner_outputs"] = Json::array();
   for (const OnnxPort& port : interface.outputs) {
-    if (std::ranges::count(onnx.outputs, port.name, &Declaration::name) == 0) plan["exported"]["inner_outputs"].push_back(port.name);
+    if (std::ranges::count(onnx.outputs, port.name, &Declaration::name) == 0)
+      plan["exported"]["inner_outputs"].push_back(port.name);
   }
-  for (size_t i = 0; i < model.inputs.size(); ++i) plan["inputs"][i]["domain"]["limit"] = OrNull(LimitOf(model.inputs[i], lowered));
+  for (size_t i = 0; i < model.inputs.size(); ++i)
+    plan["inputs"][i]["domain"]["limit"] = OrNull(LimitOf(model.inputs[i], lowered));
   if (!is_fresh) run.report.opset = model.opset;
-  return Compare(python, plan, {"--onnx=" + options.model, "--graph=" + options.output}, pairing, comparison, run,
-                 [&](const Verification& verification) { return NodesAbove(verification, pairing); });
+  return Compare(
+      python, plan, {"--onnx=" + options.model, "--graph=" + options.output}, pairing, comparison,
+      run, [&](const Verification& verification) { return NodesAbove(verification, pairing); });
 }
 
 }  // namespace tf2onnx

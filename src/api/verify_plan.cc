@@ -135,7 +135,7 @@ ErrorKind KindOf(ExitCode code) {
 }  // namespace
 
 Json PlanOf(const Outline& onnx, const Reference* reference, const Pairing& pairing,
-                     const ComparisonOptions& options) {
+            const ComparisonOptions& options) {
   const auto describe = [&](const PairedValue& value) { return ValueJson(value, reference); };
   std::vector<PairedValue> layers = pairing.results;
   std::erase_if(layers, [&](const auto& value) { return !options.layers || !value.tensor; });
@@ -143,15 +143,15 @@ Json PlanOf(const Outline& onnx, const Reference* reference, const Pairing& pair
     return reference == nullptr || std::ranges::any_of(reference->interface.NeededNodes(), is_such);
   };
   return {{"title", BaseName(onnx.path)},
-               {"source", reference != nullptr ? SourceJson(*reference) : Json()},
-               {"inputs", ArrayOf(pairing.inputs, describe)},
-               {"outputs", ArrayOf(pairing.outputs, describe)},
-               {"layers", ArrayOf(layers, describe)},
-               {"names_are_exact", onnx.is_ours},
-               {"may_be_random", may_have(DrawsRandomValues)},
-               {"has_fixed_draws", may_have(HasFixedDraws)},
-               {"rtol", OrNull(options.rtol)},
-               {"atol", OrNull(options.atol)}};
+          {"source", reference != nullptr ? SourceJson(*reference) : Json()},
+          {"inputs", ArrayOf(pairing.inputs, describe)},
+          {"outputs", ArrayOf(pairing.outputs, describe)},
+          {"layers", ArrayOf(layers, describe)},
+          {"names_are_exact", onnx.is_ours},
+          {"may_be_random", may_have(DrawsRandomValues)},
+          {"has_fixed_draws", may_have(HasFixedDraws)},
+          {"rtol", OrNull(options.rtol)},
+          {"atol", OrNull(options.atol)}};
 }
 
 Verification ParseFindings(std::string_view text, const Pairing& pairing, const Log& log) {

@@ -74,12 +74,12 @@ CommandLine ParseCommandLine(int argc, const char* const* argv) {
   AddForeignFlags(convert, line.warnings);
 
   ExportOptions export_options;
-  CLI::App& to_tensorflow = add("export", "Convert an ONNX model to a SavedModel, a GraphDef or TFLite", kExportFooter);
+  CLI::App& to_tensorflow =
+      add("export", "Convert an ONNX model to a SavedModel, a GraphDef or TFLite", kExportFooter);
   AddExportFlags(to_tensorflow, export_options);
 
   VerifyOptions verify_options;
-  CLI::App& verify =
-      add("verify", "Compare a converted model with its source", kVerifyFooter);
+  CLI::App& verify = add("verify", "Compare a converted model with its source", kVerifyFooter);
   AddVerifyFlags(verify, verify_options);
 
   FreezeOptions freeze_options;

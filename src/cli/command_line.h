@@ -37,8 +37,8 @@ struct WrongUsage {
 };
 
 struct CommandLine {
-  std::variant<WrongUsage, PrintCommand, ConvertOptions, ExportOptions, FreezeOptions, InspectCommand, OpsCommand,
-               VerifyOptions>
+  std::variant<WrongUsage, PrintCommand, ConvertOptions, ExportOptions, FreezeOptions,
+               InspectCommand, OpsCommand, VerifyOptions>
       command;
   Console::Verbosity verbosity = Console::Verbosity::kNormal;
   // About flags that have no effect.

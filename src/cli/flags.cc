@@ -16,8 +16,11 @@ void AddList(CLI::App& command, const std::string& name, std::vector<std::string
 
 template <typename Options>
 void AddBatchAndPatchFlags(CLI::App& command, Options& options) {
-  command.add_option("--batch", options.batch, "Fix the first dimension of the inputs")->type_name("N");
-  command.add_option("--patch", options.patch, "A JSON file that overrides attributes and constant inputs of nodes")
+  command.add_option("--batch", options.batch, "Fix the first dimension of the inputs")
+      ->type_name("N");
+  command
+      .add_option("--patch", options.patch,
+                  "A JSON file that overrides attributes and constant inputs of nodes")
       ->type_name("FILE");
 }
 
@@ -103,8 +106,10 @@ std::vector<CLI::Option*> AddComparisonFlags(CLI::App& command, ComparisonOption
 
 template <typename Options>
 void AddChannelsLastFlags(CLI::App& command, Options& options) {
-  AddList(command, "--inputs-as-nhwc", options.inputs_as_nhwc, "Channels-first inputs that the exported model takes channels-last");
-  AddList(command, "--outputs-as-nhwc", options.outputs_as_nhwc, "Channels-first outputs that the exported model gives channels-last");
+  AddList(command, "--inputs-as-nhwc", options.inputs_as_nhwc,
+          "Channels-first inputs that the exported model takes channels-last");
+  AddList(command, "--outputs-as-nhwc", options.outputs_as_nhwc,
+          "Channels-first outputs that the exported model gives channels-last");
 }
 
 // Those that both directions have.
@@ -150,23 +155,32 @@ void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
   AddRunFlags(command, options);
 }
 
-void AddFormatFlag(CLI::App& command, std::optional<ExportFormat>& format, const std::string& help) {
+void AddFormatFlag(CLI::App& command, std::optional<ExportFormat>& format,
+                   const std::string& help) {
   const auto choose = [&format](const std::string& name) {
-    const std::string plain = absl::StrReplaceAll(absl::AsciiStrToLower(name), {{"-", ""}, {"_", ""}});
-    for (const ExportFormat each : {ExportFormat::kSavedModel, ExportFormat::kGraphDef, ExportFormat::kTflite}) {
+    const std::string plain =
+        absl::StrReplaceAll(absl::AsciiStrToLower(name), {{"-", ""}, {"_", ""}});
+    for (const ExportFormat each :
+         {ExportFormat::kSavedModel, ExportFormat::kGraphDef, ExportFormat::kTflite}) {
       if (absl::EqualsIgnoreCase(plain, NameOf(each))) format = each;
     }
-    if (!format) throw CLI::ValidationError("--to", name + " is not saved-model, graphdef or tflite");
+    if (!format)
+      throw CLI::ValidationError("--to", name + " is not saved-model, graphdef or tflite");
   };
-  command.add_option_function<std::string>("--to", choose, help + ": saved-model, graphdef or tflite")->type_name("FORMAT");
+  command
+      .add_option_function<std::string>("--to", choose, help + ": saved-model, graphdef or tflite")
+      ->type_name("FORMAT");
 }
 
 void AddExportFlags(CLI::App& command, ExportOptions& options) {
   command.add_option("model", options.model, "The ONNX file")->type_name("FILE");
   AddFormatFlag(command, options.to, "What to write");
-  command.add_option("-o,--output", options.output, "Default: the model's name with _saved_model, .pb or .tflite, here")
+  command
+      .add_option("-o,--output", options.output,
+                  "Default: the model's name with _saved_model, .pb or .tflite, here")
       ->type_name("PATH");
-  AddList(command, "--inputs", options.inputs, "Inputs, each with an optional shape: x[batch,3,224,224]. Any value can be one");
+  AddList(command, "--inputs", options.inputs,
+          "Inputs, each with an optional shape: x[batch,3,224,224]. Any value can be one");
   AddList(command, "--outputs", options.outputs, "Values to give, instead of the model's outputs");
   AddBatchAndPatchFlags(command, options);
   AddChannelsLastFlags(command, options);

@@ -89,7 +89,8 @@ std::string Summarize(const Conversion& conversion) {
 }
 
 std::string Summarize(const Exported& exported) {
-  return SummarizeWritten(exported, std::string(NameOf(exported.format)), exported.is_written ? "wrote" : "dry run");
+  return SummarizeWritten(exported, std::string(NameOf(exported.format)),
+                          exported.is_written ? "wrote" : "dry run");
 }
 
 std::string Summarize(const FrozenGraph& frozen) { return SummarizeWritten(frozen, "GraphDef"); }
@@ -107,8 +108,9 @@ std::string Summarize(const Inspection& inspection) {
   text += Histogram(inspection);
   for (const std::string& warning : inspection.warnings) text += Row("warning", warning);
   if (inspection.lowest_opset) {
-    text += Row("opset", absl::StrCat(inspection.format == "ONNX" ? "" : "the lowest that works is ", *inspection.lowest_opset,
-                                      "; no op is unsupported"));
+    text +=
+        Row("opset", absl::StrCat(inspection.format == "ONNX" ? "" : "the lowest that works is ",
+                                  *inspection.lowest_opset, "; no op is unsupported"));
   } else {
     absl::StrAppend(&text, "\n", inspection.problem, "\n");
   }

@@ -19,7 +19,8 @@ std::string OnnxLabelOf(const Value& value) {
 
 void ExportedModel::Note(const std::string& name, const Value& value) {
   const Node* producer = value.producer();
-  values.push_back({name, producer != nullptr ? producer->name : "", OnnxValueOf(value).value_or(SourceTensor())});
+  values.push_back({name, producer != nullptr ? producer->name : "",
+                    OnnxValueOf(value).value_or(SourceTensor())});
 }
 
 }  // namespace tf2onnx

@@ -17,7 +17,9 @@ void HalveWeights(Graph& graph, Target target, const Log& log) {
     Builder b(*each);
     for (Node& node : each->nodes()) {
       const Tensor* weight = node.op == "Constant" ? node.output()->constant() : nullptr;
-      if (weight == nullptr || weight->dtype() != DType::kFloat32 || weight->size() < kFewestElements) continue;
+      if (weight == nullptr || weight->dtype() != DType::kFloat32 ||
+          weight->size() < kFewestElements)
+        continue;
       if (!SuitsFloat16(magnitudes.Of(node.output()))) {
         kept.push_back(node.name);
         continue;
@@ -25,11 +27,13 @@ void HalveWeights(Graph& graph, Target target, const Log& log) {
       b.InsertBefore(&node);
       b.SetOrigin(node.name);
       Value* half = b.Constant(Halved(*weight));
-      node.output()->ReplaceUsesWith(Emit(b, target == Target::kTflite ? "Dequantize" : "Cast", {half}, weight->type()));
+      node.output()->ReplaceUsesWith(
+          Emit(b, target == Target::kTflite ? "Dequantize" : "Cast", {half}, weight->type()));
     }
     EraseUnusedNodes(*each);
   }
-  if (!kept.empty()) log.Warn("--fp16 leaves ", ListOf(kept, 3), " in float32, as float16 lacks the range");
+  if (!kept.empty())
+    log.Warn("--fp16 leaves ", ListOf(kept, 3), " in float32, as float16 lacks the range");
 }
 
 }  // namespace tf2onnx

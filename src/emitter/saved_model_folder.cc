@@ -9,11 +9,13 @@ namespace {
 std::string Checked(std::string folder) {
   while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
   if (PathExists(folder) && !IsFolder(folder))
-    Fail(ErrorKind::kCannotWrite, "can't write ", folder, ": a SavedModel is a folder, and this is a file; choose another path");
+    Fail(ErrorKind::kCannotWrite, "can't write ", folder,
+         ": a SavedModel is a folder, and this is a file; choose another path");
   for (const char* name : {"variables", "fingerprint.pb", "saved_model.pbtxt"}) {
     const std::string path = JoinPath(folder, name);
     if (PathExists(path) && !(IsFolder(path) && ListFolder(path).empty()))
-      Fail(ErrorKind::kCannotWrite, "can't write ", folder, ": it holds a SavedModel that TensorFlow wrote; remove that, or choose another path");
+      Fail(ErrorKind::kCannotWrite, "can't write ", folder,
+           ": it holds a SavedModel that TensorFlow wrote; remove that, or choose another path");
   }
   return folder;
 }
@@ -26,7 +28,9 @@ SavedModelFolder::SavedModelFolder(const std::string& folder)
       is_new_(!IsFolder(folder_)),
       file_(is_new_ ? folder_ + ".saved_model.pb" : FileIn(folder_)) {}
 
-std::string SavedModelFolder::FileIn(const std::string& folder) { return JoinPath(folder, "saved_model.pb"); }
+std::string SavedModelFolder::FileIn(const std::string& folder) {
+  return JoinPath(folder, "saved_model.pb");
+}
 
 void SavedModelFolder::Commit() {
   if (!is_new_) {

@@ -42,16 +42,19 @@ class Writer {
     NamePool pool;
     for (const Value* input : graph.inputs()) {
       const std::string name = pool.Take(ValidNodeName(input->name));
-      Add(*proto_.mutable_node(), name, "Placeholder", {{"dtype", input->dtype()}, {"shape", input->type.shape}}, {});
+      Add(*proto_.mutable_node(), name, "Placeholder",
+          {{"dtype", input->dtype()}, {"shape", input->type.shape}}, {});
       written_.inputs.push_back(name + ":0");
       tensors_[input] = name;
     }
     std::vector<std::string> names;
-    for (const std::string& name : graph.output_names()) names.push_back(pool.Take(ValidNodeName(name)));
+    for (const std::string& name : graph.output_names())
+      names.push_back(pool.Take(ValidNodeName(name)));
     WriteNodes(graph, pool, *proto_.mutable_node(), /*is_function=*/false);
     for (size_t i = 0; i < names.size(); ++i) {
       const Value* value = graph.outputs()[i];
-      Add(*proto_.mutable_node(), names[i], "Identity", {{"T", value->dtype()}}, {}).add_input(tensors_.at(value));
+      Add(*proto_.mutable_node(), names[i], "Identity", {{"T", value->dtype()}}, {})
+          .add_input(tensors_.at(value));
       written_.outputs.push_back(names[i] + ":0");
     }
     proto_.mutable_versions()->set_producer(kGraphVersion);
@@ -73,7 +76,8 @@ class Writer {
     return node;
   }
 
-  // Of the nodes that one ONNX node became, the last that is no mere change of layout gets its name.
+  // Of the nodes that one ONNX node became, the last that is no mere change of layout gets its
+  // name.
   static absl::flat_hash_map<const Node*, std::string> NamesOf(const Graph& graph, NamePool& pool) {
     absl::flat_hash_map<const Node*, std::string> names;
     for (const bool takes_all : {false, true}) {
@@ -100,7 +104,8 @@ class Writer {
       const tf::OpDef& definition = *op_defs_.Find(op);
       Attributes attributes = node.attributes;
       for (const auto& [key, value] : node.attributes) {
-        if (const auto* region = std::get_if<Region>(&value)) attributes.Set(key, WriteFunction(*region->graph, key));
+        if (const auto* region = std::get_if<Region>(&value))
+          attributes.Set(key, WriteFunction(*region->graph, key));
       }
       Describe(definition.input_arg(), node.inputs(), attributes);
       Describe(definition.output_arg(), node.outputs(), attributes);
@@ -108,9 +113,11 @@ class Writer {
       for (const Value* output : node.outputs()) {
         const int64_t index = output->index();
         const bool is_list = definition.output_arg_size() == 1;
-        tensors_[output] = is_function ? absl::StrCat(name, ":", definition.output_arg(is_list ? 0 : index).name(), ":", is_list ? index : 0)
-                           : index == 0 ? name
-                                        : absl::StrCat(name, ":", index);
+        tensors_[output] =
+            is_function ? absl::StrCat(name, ":", definition.output_arg(is_list ? 0 : index).name(),
+                                       ":", is_list ? index : 0)
+            : index == 0 ? name
+                         : absl::StrCat(name, ":", index);
         if (is_function || op == "Const") continue;
         labels.push_back(OnnxLabelOf(*output));
         written_.Note(absl::StrCat(name, ":", index), *output);
@@ -131,11 +138,13 @@ class Writer {
       argument.set_type(ToProto(value->dtype()));
       return argument.name();
     };
-    for (const Value* input : graph.inputs()) tensors_[input] = declare(*signature.add_input_arg(), "argument", input);
+    for (const Value* input : graph.inputs())
+      tensors_[input] = declare(*signature.add_input_arg(), "argument", input);
     for (const Value* output : graph.outputs())
       function.add_ret()->set_key(declare(*signature.add_output_arg(), "result", output));
     WriteNodes(graph, pool, *function.mutable_node_def(), /*is_function=*/true);
-    for (int i = 0; i < function.ret_size(); ++i) function.mutable_ret(i)->set_value(tensors_.at(graph.outputs()[i]));
+    for (int i = 0; i < function.ret_size(); ++i)
+      function.mutable_ret(i)->set_value(tensors_.at(graph.outputs()[i]));
     return {signature.name(), nullptr};
   }
 
@@ -149,8 +158,8 @@ void AddSignature(const Graph& graph, const ExportedModel& written, tf::MetaGrap
   meta_graph.mutable_meta_info_def()->add_tags("serve");
   tf::SignatureDef& signature = (*meta_graph.mutable_signature_def())["serving_default"];
   signature.set_method_name("tensorflow/serving/predict");
-  const auto describe = [](tf::SignatureDef::Entry& entry, const std::string& key, const std::string& tensor,
-                           const Value* value) {
+  const auto describe = [](tf::SignatureDef::Entry& entry, const std::string& key,
+                           const std::string& tensor, const Value* value) {
     entry.set_key(key);
     entry.mutable_value()->set_name(tensor);
     entry.mutable_value()->set_dtype(ToProto(value->dtype()));
@@ -159,7 +168,8 @@ void AddSignature(const Graph& graph, const ExportedModel& written, tf::MetaGrap
   for (const Value* input : graph.inputs())
     describe(*signature.add_inputs(), input->name, written.inputs[input->index()], input);
   for (size_t i = 0; i < graph.outputs().size(); ++i)
-    describe(*signature.add_outputs(), graph.output_names()[i], written.outputs[i], graph.outputs()[i]);
+    describe(*signature.add_outputs(), graph.output_names()[i], written.outputs[i],
+             graph.outputs()[i]);
 }
 
 }  // namespace
@@ -170,7 +180,8 @@ ExportedModel WriteTensorFlowModel(const Graph& graph, bool as_saved_model, Atom
   tf::MetaGraphDef& meta_graph = *model.add_meta_graphs();
   ExportedModel written = Writer(*meta_graph.mutable_graph_def()).WriteMain(graph);
   AddSignature(graph, written, meta_graph);
-  written.byte_count = as_saved_model ? WriteMessage(model, file) : WriteMessage(meta_graph.graph_def(), file);
+  written.byte_count =
+      as_saved_model ? WriteMessage(model, file) : WriteMessage(meta_graph.graph_def(), file);
   return written;
 }
 

@@ -12,10 +12,18 @@ namespace {
 using Fields = std::vector<std::variant<int8_t, int32_t, float, std::vector<int32_t>>>;
 
 struct Settings {
-  int8_t flag(const char* name) const { return static_cast<int8_t>(node.attributes.GetOr(name, false)); }
-  int32_t number(const char* name) const { return static_cast<int32_t>(node.attributes.Get<int64_t>(name)); }
-  int32_t along(const char* name, int axis) const { return static_cast<int32_t>(node.attributes.Get<Ints>(name).at(axis)); }
-  int8_t padding() const { return static_cast<int8_t>(node.attributes.Get<std::string>("padding") == "VALID"); }
+  int8_t flag(const char* name) const {
+    return static_cast<int8_t>(node.attributes.GetOr(name, false));
+  }
+  int32_t number(const char* name) const {
+    return static_cast<int32_t>(node.attributes.Get<int64_t>(name));
+  }
+  int32_t along(const char* name, int axis) const {
+    return static_cast<int32_t>(node.attributes.Get<Ints>(name).at(axis));
+  }
+  int8_t padding() const {
+    return static_cast<int8_t>(node.attributes.Get<std::string>("padding") == "VALID");
+  }
   int8_t result_type() const { return TfliteType(node.output()->dtype()); }
   int8_t activation() const {
     const std::string op = node.attributes.GetOr<std::string>("activation", "");
@@ -29,15 +37,19 @@ std::pair<uint8_t, Fields> WindowOptions(std::string_view op, const Settings& s)
   constexpr int kHeight = 1;
   constexpr int kWidth = 2;
   if (op == "Conv3D")
-    return {106, {s.padding(), s.along("strides", 1), s.along("strides", 3), s.along("strides", 2), s.activation()}};
+    return {106,
+            {s.padding(), s.along("strides", 1), s.along("strides", 3), s.along("strides", 2),
+             s.activation()}};
   Fields fields = {s.padding(), s.along("strides", kWidth), s.along("strides", kHeight)};
   if (op == "Conv2DBackpropInput") return {49, fields};
   if (op.ends_with("Pool")) {
-    fields.insert(fields.end(), {s.along("ksize", kWidth), s.along("ksize", kHeight), s.activation()});
+    fields.insert(fields.end(),
+                  {s.along("ksize", kWidth), s.along("ksize", kHeight), s.activation()});
     return {5, fields};
   }
   if (op != "Conv2D") fields.emplace_back(s.number("multiplier"));
-  fields.insert(fields.end(), {s.activation(), s.along("dilations", kWidth), s.along("dilations", kHeight)});
+  fields.insert(fields.end(),
+                {s.activation(), s.along("dilations", kWidth), s.along("dilations", kHeight)});
   return {op == "Conv2D" ? 1 : 2, fields};
 }
 
@@ -60,8 +72,10 @@ std::pair<uint8_t, Fields> OptionsOf(std::string_view op, const Settings& s) {
   if (op == "LeakyRelu") return {75, {s.node.attributes.Get<float>("alpha")}};
   if (op == "MirrorPad") return {77, {}};
   if (op == "Mul") return {21, {s.activation()}};
-  if (op == "ResizeBilinear") return {15, {0, 0, s.flag("align_corners"), s.flag("half_pixel_centers")}};
-  if (op == "ResizeNearestNeighbor") return {74, {s.flag("align_corners"), s.flag("half_pixel_centers")}};
+  if (op == "ResizeBilinear")
+    return {15, {0, 0, s.flag("align_corners"), s.flag("half_pixel_centers")}};
+  if (op == "ResizeNearestNeighbor")
+    return {74, {s.flag("align_corners"), s.flag("half_pixel_centers")}};
   if (op == "ReverseSequence") return {87, {s.number("seq_dim"), s.number("batch_dim")}};
   if (op == "Shape") return {55, {s.result_type()}};
   if (op == "Softmax") return {9, {/*beta=*/1.0F}};
@@ -92,7 +106,8 @@ TfliteOptions WriteTfliteOptions(const Node& node, flatbuffers::FlatBufferBuilde
   // A table has at most one list, which has to be written before it.
   flatbuffers::Offset<void> list;
   for (const auto& field : fields) {
-    if (const auto* items = std::get_if<std::vector<int32_t>>(&field)) list = out.CreateVector(*items).Union();
+    if (const auto* items = std::get_if<std::vector<int32_t>>(&field))
+      list = out.CreateVector(*items).Union();
   }
   const flatbuffers::uoffset_t start = out.StartTable();
   for (int i = 0; i < std::ssize(fields); ++i) {

@@ -20,8 +20,10 @@ double SizeLimitOf(const Graph& graph) {
   constexpr double kPerTensor = 512;
   double size = kPerTensor;
   const auto add = [&](const Value* value, size_t name_size) {
-    size += kPerTensor + static_cast<double>(2 * (name_size + value->name.size()) + 8 * (value->rank() + value->uses().size()));
-    if (const Tensor* tensor = value->constant()) size += static_cast<double>(tensor->size()) * SizeOf(tensor->dtype());
+    size += kPerTensor + static_cast<double>(2 * (name_size + value->name.size()) +
+                                             8 * (value->rank() + value->uses().size()));
+    if (const Tensor* tensor = value->constant())
+      size += static_cast<double>(tensor->size()) * SizeOf(tensor->dtype());
   };
   for (const Value* input : graph.inputs()) add(input, 0);
   for (const Node& node : graph.nodes()) {
@@ -46,17 +48,24 @@ class Writer {
     for (const Value* input : graph.inputs()) AddTensor(*input, input->name);
     Tables operators;
     for (const Node& node : graph.nodes()) {
-      for (const Value* output : node.outputs()) AddTensor(*output, ports.contains(output) ? ports.at(output) : NameOf(*output));
+      for (const Value* output : node.outputs())
+        AddTensor(*output, ports.contains(output) ? ports.at(output) : NameOf(*output));
       if (node.op != "Constant") operators.push_back(MakeOperator(node));
     }
     written.node_count = std::ssize(operators);
-    const Table subgraph = MakeTable({{0, List(tensors_)}, {1, Indices(graph.inputs())}, {2, Indices(graph.outputs())},
-                                      {3, List(operators)}, {4, Text("main")}});
+    const Table subgraph = MakeTable({{0, List(tensors_)},
+                                      {1, Indices(graph.inputs())},
+                                      {2, Indices(graph.outputs())},
+                                      {3, List(operators)},
+                                      {4, Text("main")}});
     const Table signature = MakeTable({{0, TensorMaps(written.inputs, graph.inputs())},
                                        {1, TensorMaps(written.outputs, graph.outputs())},
                                        {2, Text("serving_default")}});
     constexpr int32_t kSchemaVersion = 3;
-    out_.Finish(MakeTable({{1, List(codes_)}, {2, List({subgraph})}, {3, Text("tf2onnx-cpp")}, {4, List(buffers_)},
+    out_.Finish(MakeTable({{1, List(codes_)},
+                           {2, List({subgraph})},
+                           {3, Text("tf2onnx-cpp")},
+                           {4, List(buffers_)},
                            {7, List({signature})}},
                           {{0, kSchemaVersion}}),
                 "TFL3");
@@ -69,11 +78,14 @@ class Writer {
   template <typename T>
   using Fields = std::vector<std::pair<int, T>>;
 
-  Table MakeTable(const Fields<Table>& parts, const Fields<int32_t>& numbers = {}, const Fields<int8_t>& bytes = {}) {
+  Table MakeTable(const Fields<Table>& parts, const Fields<int32_t>& numbers = {},
+                  const Fields<int8_t>& bytes = {}) {
     const flatbuffers::uoffset_t start = out_.StartTable();
     for (const auto& [position, part] : parts) out_.AddOffset(TfliteField(position), part);
-    for (const auto& [position, number] : numbers) out_.AddElement<int32_t>(TfliteField(position), number, 0);
-    for (const auto& [position, byte] : bytes) out_.AddElement<int8_t>(TfliteField(position), byte, 0);
+    for (const auto& [position, number] : numbers)
+      out_.AddElement<int32_t>(TfliteField(position), number, 0);
+    for (const auto& [position, byte] : bytes)
+      out_.AddElement<int8_t>(TfliteField(position), byte, 0);
     return out_.EndTable(start);
   }
 
@@ -89,7 +101,8 @@ class Writer {
 
   Table TensorMaps(const std::vector<std::string>& names, const Values& values) {
     Tables maps;
-    for (size_t i = 0; i < names.size(); ++i) maps.push_back(MakeTable({{0, Text(names[i])}}, {{1, indices_.at(values[i])}}));
+    for (size_t i = 0; i < names.size(); ++i)
+      maps.push_back(MakeTable({{0, Text(names[i])}}, {{1, indices_.at(values[i])}}));
     return List(maps);
   }
 
@@ -97,14 +110,16 @@ class Writer {
   std::string NameOf(const Value& value) {
     const Node& node = *value.producer();
     const std::string label = OnnxLabelOf(value);
-    return pool_.Take(label.empty() ? absl::StrCat(node.name, ";", EmittedOp(node).value_or("Const")) : label);
+    return pool_.Take(
+        label.empty() ? absl::StrCat(node.name, ";", EmittedOp(node).value_or("Const")) : label);
   }
 
   int32_t AddBuffer(const Tensor& tensor) {
     if (tensor.size() == 0) return 0;
-    out_.ForceVectorAlignment(tensor.byte_size(), 1, tensor.is_small() ? sizeof(int64_t) : kWeightAlignment);
+    out_.ForceVectorAlignment(tensor.byte_size(), 1,
+                              tensor.is_small() ? sizeof(int64_t) : kWeightAlignment);
     uint8_t* place = nullptr;
-    const Table data = out_.CreateUninitializedVector(tensor.byte_size(), 1, &place);
+    const Table data = out_.CreateUninitializedVector(tensor.byte_size(), 1, 1, &place);
     tensor.CopyTo(reinterpret_cast<char*>(place));
     buffers_.push_back(MakeTable({{0, data}}));
     return static_cast<int32_t>(buffers_.size() - 1);
@@ -115,29 +130,37 @@ class Writer {
     std::vector<int32_t> sizes;
     std::vector<int32_t> signature;
     for (const Dim& dim : value.dims()) {
-      if (dim.is_static() && dim.value() > INT32_MAX) FailUnsupported(name, " has a size of ", dim.value(), ", which TFLite can't hold");
+      if (dim.is_static() && dim.value() > INT32_MAX)
+        FailUnsupported(name, " has a size of ", dim.value(), ", which TFLite can't hold");
       signature.push_back(dim.is_static() ? static_cast<int32_t>(dim.value()) : -1);
       sizes.push_back(std::abs(signature.back()));
     }
     const int32_t buffer = value.constant() != nullptr ? AddBuffer(*value.constant()) : 0;
     if (value.constant() == nullptr) written.Note(name, value);
     indices_[&value] = static_cast<int32_t>(tensors_.size());
-    tensors_.push_back(MakeTable({{0, Numbers(sizes)}, {3, Text(name)}, {7, sizes != signature ? Numbers(signature) : Table()}},
-                                 {{2, buffer}}, {{1, TfliteType(value.dtype())}, {/*has_rank*/ 8, 1}}));
+    tensors_.push_back(MakeTable({{0, Numbers(sizes)},
+                                  {3, Text(name)},
+                                  {7, sizes != signature ? Numbers(signature) : Table()}},
+                                 {{2, buffer}},
+                                 {{1, TfliteType(value.dtype())}, {/*has_rank*/ 8, 1}}));
   }
 
   int32_t CodeOf(const TargetOp& op) {
-    const auto [entry, is_new] = code_indices_.emplace(op.builtin, static_cast<int32_t>(codes_.size()));
+    const auto [entry, is_new] =
+        code_indices_.emplace(op.builtin, static_cast<int32_t>(codes_.size()));
     // Old runtimes read a code of one byte.
-    if (is_new) codes_.push_back(MakeTable({}, {{2, op.version}, {3, op.builtin}}, {{0, static_cast<int8_t>(std::min(op.builtin, INT8_MAX))}}));
+    if (is_new)
+      codes_.push_back(MakeTable({}, {{2, op.version}, {3, op.builtin}},
+                                 {{0, static_cast<int8_t>(std::min(op.builtin, INT8_MAX))}}));
     return entry->second;
   }
 
   Table MakeOperator(const Node& node) {
     const int32_t code = CodeOf(FindTargetOp(*EmittedOp(node)));
     const TfliteOptions options = WriteTfliteOptions(node, out_);
-    return MakeTable({{1, Indices(node.inputs())}, {2, Indices(node.outputs())}, {4, options.table}}, {{0, code}},
-                     {{3, static_cast<int8_t>(options.kind)}});
+    return MakeTable(
+        {{1, Indices(node.inputs())}, {2, Indices(node.outputs())}, {4, options.table}},
+        {{0, code}}, {{3, static_cast<int8_t>(options.kind)}});
   }
 
   flatbuffers::FlatBufferBuilder out_;
@@ -153,7 +176,8 @@ class Writer {
 
 ExportedModel WriteTfliteModel(const Graph& graph, AtomicFile& file) {
   const double size = SizeLimitOf(graph);
-  if (size >= INT32_MAX) FailUnsupported("the model would pass the 2 GiB that a TFLite file holds; try --fp16");
+  if (size >= INT32_MAX)
+    FailUnsupported("the model would pass the 2 GiB that a TFLite file holds; try --fp16");
   Writer writer(static_cast<size_t>(size));
   file.Write(writer.Write(graph));
   writer.written.byte_count = file.size();

@@ -24,7 +24,8 @@ Labelled SummedTo(Builder& b, const Labelled& x, const Ints& kept) {
           Common(x.labels, kept)};
 }
 
-Labelled Contracted(Builder& b, Labelled left, Labelled right, const Ints& result, Value* (*multiply)(Builder&, Value*, Value*)) {
+Labelled Contracted(Builder& b, Labelled left, Labelled right, const Ints& result,
+                    Value* (*multiply)(Builder&, Value*, Value*)) {
   left = SummedTo(b, left, Chained({right.labels, result}));
   right = SummedTo(b, right, Chained({left.labels, result}));
   const Ints shared = Common(left.labels, right.labels);
@@ -33,7 +34,7 @@ Labelled Contracted(Builder& b, Labelled left, Labelled right, const Ints& resul
   const Ints rows = Without(left.labels, shared);
   const Ints columns = Without(right.labels, shared);
   Value* product = multiply(b, AsMatrices(b, left, batch, rows, inner),
-                                      AsMatrices(b, right, batch, inner, columns));
+                            AsMatrices(b, right, batch, inner, columns));
   Value* shape = b.Concat({b.Sizes(product, Iota(0, std::ssize(batch))), SizesOf(b, left, rows),
                            SizesOf(b, right, columns)});
   return {b.Reshape(product, shape), Chained({batch, rows, columns})};

@@ -66,8 +66,9 @@ Value* Einsum(NodeContext& node) {
   }
   const Ints result =
       LabelsOf(sides[1], std::max(inputs.front().EllipsisRank(), inputs.back().EllipsisRank()));
-  const Labelled y = inputs.size() == 1 ? SummedTo(b, inputs[0], result)
-                                        : Contracted(b, inputs[0], inputs[1], result, MultiplyTransposed);
+  const Labelled y = inputs.size() == 1
+                         ? SummedTo(b, inputs[0], result)
+                         : Contracted(b, inputs[0], inputs[1], result, MultiplyTransposed);
   return y.InOrder(b, result);
 }
 

@@ -6,9 +6,10 @@
 
 #include "ir/graph.h"
 
-// An ONNX file as IR, in the file's own spelling. Inputs are Placeholder nodes, weights are Constant
-// nodes, local functions are inlined, and attributes that are left out have their defaults. A
-// region reads values from further out directly, and its node lists them after its own inputs.
+// An ONNX file as IR, in the file's own spelling. Inputs are Placeholder nodes, weights are
+// Constant nodes, local functions are inlined, and attributes that are left out have their
+// defaults. A region reads values from further out directly, and its node lists them after its own
+// inputs.
 namespace tf2onnx {
 
 // Attributes of each node: the opset that spells it, and how many of its inputs are its own.

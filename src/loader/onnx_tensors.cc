@@ -20,7 +20,8 @@ template <typename Field>
 std::string Packed(const Field& field, int64_t element_size) {
   std::string bytes;
   bytes.reserve(field.size() * element_size);
-  for (const auto number : field) bytes.append(reinterpret_cast<const char*>(&number), element_size);
+  for (const auto number : field)
+    bytes.append(reinterpret_cast<const char*>(&number), element_size);
   return bytes;
 }
 
@@ -58,7 +59,8 @@ Tensor OnnxTensors::Read(const onnx::TensorProto& proto) {
       FailInvalid("its strings don't fill ", ToString(shape));
     return Tensor::FromStrings(shape, {proto.string_data().begin(), proto.string_data().end()});
   }
-  if (proto.data_location() == onnx::TensorProto::EXTERNAL) return ReadExternal(proto, dtype, shape);
+  if (proto.data_location() == onnx::TensorProto::EXTERNAL)
+    return ReadExternal(proto, dtype, shape);
   if (!proto.has_raw_data()) return Holding(dtype, shape, ListedBytes(proto, dtype), nullptr);
   const auto holder =
       std::make_shared<std::pair<std::shared_ptr<const void>, std::shared_ptr<const MappedFile>>>(

@@ -10,12 +10,14 @@ namespace {
 Values RunRegion(const OnnxNode& node, Builder& b, const char* name, const Values& inputs,
                  int64_t result_count) {
   Values results = node.Run(b, *node.attr<Region>(name).graph, inputs);
-  if (std::ssize(results) != result_count) FailInvalid("its ", name, " has ", results.size(), " outputs");
+  if (std::ssize(results) != result_count)
+    FailInvalid("its ", name, " has ", results.size(), " outputs");
   return results;
 }
 
 Value* OfType(Value* value, DType dtype) {
-  if (value->dtype() != dtype) FailInvalid("expected ", NameOf(dtype), ", got ", ToString(value->type));
+  if (value->dtype() != dtype)
+    FailInvalid("expected ", NameOf(dtype), ", got ", ToString(value->type));
   return value;
 }
 
@@ -57,7 +59,8 @@ Values Loop(OnnxNode& node) {
   // ONNX Runtime heeds the body's condition even where the Loop is given none.
   Value* condition = optional(1, DType::kBool);
   if (condition == nullptr) condition = node.builder().Scalar(DType::kBool, 1);
-  const LoopStart start = {optional(0, DType::kInt64), InputsBetween(node, 2, std::ssize(node.inputs())), condition};
+  const LoopStart start = {optional(0, DType::kInt64),
+                           InputsBetween(node, 2, std::ssize(node.inputs())), condition};
   return BuildLoop(node.builder(), start, [&](Builder& b, Value* turn, const Values& carried) {
     const Values inputs = Chained<Value*>({{turn, b.Scalar(DType::kBool, 1)}, carried});
     const Values results = RunRegion(node, b, "body", inputs, node.output_count() + 1);
@@ -71,7 +74,8 @@ Values Scan(OnnxNode& node) {
   Builder& b = node.builder();
   if (node.opset() < 9) FailUnsupported("opset 8's form, with a batch, is not supported");
   const int64_t count = node.attr<int64_t>("num_scan_inputs");
-  if (count < 1 || count > std::ssize(node.inputs())) FailInvalid("it can't scan ", count, " inputs");
+  if (count < 1 || count > std::ssize(node.inputs()))
+    FailInvalid("it can't scan ", count, " inputs");
   const int64_t states = std::ssize(node.inputs()) - count;
   const auto setting = [&](const char* name, int64_t i) {
     const Ints numbers = node.attr_or(name, Ints(i + 1, 0));

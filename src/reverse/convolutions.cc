@@ -18,7 +18,8 @@ struct Layer {
         groups(node.attr<int64_t>("group")),
         window(node.source().attributes, Ints(sizes.begin() + 2, sizes.end()), x->rank()) {
     if (window.rank() > 3) FailUnsupported("more than 3 spatial axes are not supported");
-    if (groups < 1 || sizes[0] % groups != 0 || node.attr_or("kernel_shape", window.kernel) != window.kernel)
+    if (groups < 1 || sizes[0] % groups != 0 ||
+        node.attr_or("kernel_shape", window.kernel) != window.kernel)
       FailInvalid("its attributes don't fit the weights ", ToString(weights->type));
     const int64_t grouped = CheckedMul(sizes[1], groups);
     const bool is_transposed = node.op() == "ConvTranspose";
@@ -29,7 +30,8 @@ struct Layer {
   static Ints SizesOf(const Value* weights) {
     const std::optional<Ints> sizes = StaticSizes(weights->type.shape);
     if (!sizes) Fail(ErrorKind::kNotStatic, "the shape of its weights must be known");
-    if (sizes->size() < 3 || ElementCount(*sizes) == 0) FailInvalid("its weights are ", ToString(*sizes));
+    if (sizes->size() < 3 || ElementCount(*sizes) == 0)
+      FailInvalid("its weights are ", ToString(*sizes));
     return *sizes;
   }
 
@@ -74,12 +76,13 @@ Value* BySpreading(Builder& b, Layer layer) {
 
 Value* AsGradient(Builder& b, const Layer& layer, Value* full_sizes) {
   const int64_t rank = layer.x->rank();
-  Value* shape = b.Concat({b.Sizes(layer.x, {0}), b.Vector(Ints(4 - rank, 1)), full_sizes,
-                           b.Vector({layer.sizes[1]})});
+  Value* shape = b.Concat(
+      {b.Sizes(layer.x, {0}), b.Vector(Ints(4 - rank, 1)), full_sizes, b.Vector({layer.sizes[1]})});
   Dims dims = layer.x->dims();
   dims[1] = layer.sizes[1];
   const Ints extents = layer.window.Extents();
-  for (int64_t i = 2; i < rank; ++i) dims[i] = (dims[i] - 1) * layer.window.strides[i - 2] + extents[i - 2];
+  for (int64_t i = 2; i < rank; ++i)
+    dims[i] = (dims[i] - 1) * layer.window.strides[i - 2] + extents[i - 2];
   Value* filter = b.Transpose(b.Unsqueeze(layer.weights, Ints(4 - rank, 2)), {2, 3, 1, 0});
   return InChannelsLast(b, layer.x, {layer.x->dtype(), dims}, [&](Value* image, const Type& type) {
     return Emit(b, "Conv2DBackpropInput", {b.Cast(shape, DType::kInt32), filter, image}, type,

@@ -46,7 +46,8 @@ Value* Variadic(OnnxNode& node) {
 
 Value* Cast(OnnxNode& node) {
   Value* x = node.input(0);
-  const DType to = node.op() == "Cast" ? FromOnnx(node.attr<int64_t>("to")) : node.input(1)->dtype();
+  const DType to =
+      node.op() == "Cast" ? FromOnnx(node.attr<int64_t>("to")) : node.input(1)->dtype();
   if ((to == DType::kString) != (x->dtype() == DType::kString))
     FailUnsupported("casts between strings and numbers are not supported");
   return node.builder().Cast(x, to);
@@ -81,7 +82,8 @@ Value* Mod(OnnxNode& node) {
   }
   Value* rest = b.Binary("Mod", x, y);
   if (!node.flag("fmod") || IsUnsigned(x->dtype())) return rest;
-  Value* has_wrong_sign = b.And(b.Not(b.Equal(rest, 0)), b.Binary("Xor", b.Less(x, 0), b.Less(y, 0)));
+  Value* has_wrong_sign =
+      b.And(b.Not(b.Equal(rest, 0)), b.Binary("Xor", b.Less(x, 0), b.Less(y, 0)));
   return b.Where(has_wrong_sign, b.Sub(rest, y), rest);
 }
 
@@ -95,7 +97,8 @@ Value* IsInf(OnnxNode& node) {
 
 Value* Bitwise(OnnxNode& node) {
   std::string op = node.op() == "BitwiseNot" ? "Invert" : node.op();
-  if (op == "BitShift") op = node.attr<std::string>("direction") == "LEFT" ? "LeftShift" : "RightShift";
+  if (op == "BitShift")
+    op = node.attr<std::string>("direction") == "LEFT" ? "LeftShift" : "RightShift";
   return EmitElementwise(node.builder(), op, node.inputs());
 }
 

@@ -37,7 +37,8 @@ std::pair<Value*, int64_t> IndexedRows(const OnnxNode& node) {
   Builder& b = node.builder();
   Value* indices = node.input(1);
   const int64_t batch = node.attr_or<int64_t>("batch_dims", 0);
-  if (!indices->dim(-1).is_static()) Fail(ErrorKind::kNotStatic, "the length of an index must be known");
+  if (!indices->dim(-1).is_static())
+    Fail(ErrorKind::kNotStatic, "the length of an index must be known");
   const int64_t length = indices->dim(-1).value();
   if (batch < 0 || batch >= indices->rank() || length < 1 || length > node.input(0)->rank() - batch)
     FailInvalid(ToString(indices->type), " can't index ", ToString(node.input(0)->type));

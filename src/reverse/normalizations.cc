@@ -42,7 +42,8 @@ Value* BatchNormalization(OnnxNode& node) {
   const auto parameter = [&](int64_t i) {
     return x->rank() == 1 ? b.Cast(node.input(i), x->dtype()) : PerChannel(b, node.input(i), x);
   };
-  Value* scale = b.Div(parameter(1), b.Op("Sqrt", {b.Add(parameter(4), node.attr<float>("epsilon"))}));
+  Value* scale =
+      b.Div(parameter(1), b.Op("Sqrt", {b.Add(parameter(4), node.attr<float>("epsilon"))}));
   Value* shift = b.Sub(parameter(2), b.Mul(parameter(3), scale));
   return b.Cast(b.Add(b.Mul(x, scale), shift), node.input(0)->dtype());
 }
@@ -50,7 +51,8 @@ Value* BatchNormalization(OnnxNode& node) {
 Value* InstanceNormalization(OnnxNode& node) {
   Value* x = node.input(0);
   if (x->rank() < 3) FailInvalid("it needs a batch, channels and a further axis");
-  return ScaledAndShifted(node, Normalized(node.builder(), x, Iota(2, x->rank()), node.attr<float>("epsilon")).value);
+  return ScaledAndShifted(
+      node, Normalized(node.builder(), x, Iota(2, x->rank()), node.attr<float>("epsilon")).value);
 }
 
 Value* GroupNormalization(OnnxNode& node) {
@@ -58,7 +60,8 @@ Value* GroupNormalization(OnnxNode& node) {
   Value* x = node.input(0);
   const int64_t groups = node.attr<int64_t>("num_groups");
   if (x->rank() < 2 || groups < 1) FailInvalid("it needs channels, and groups of them");
-  Value* shape = b.Concat({b.Sizes(x, {0}), b.Vector({groups}), b.Div(SizeBetween(b, x, 1, x->rank()), groups)});
+  Value* shape = b.Concat(
+      {b.Sizes(x, {0}), b.Vector({groups}), b.Div(SizeBetween(b, x, 1, x->rank()), groups)});
   Value* y = Normalized(b, b.Reshape(x, shape), {2}, node.attr<float>("epsilon")).value;
   // Until opset 21 there was a scale for each group, not for each channel.
   if (node.opset() < 21) return b.Reshape(ScaledAndShifted(node, y), b.ShapeOf(x));
@@ -72,7 +75,8 @@ Values LayerNormalization(OnnxNode& node) {
                               /*centers=*/node.op() == "LayerNormalization");
   Value* y = b.Mul(b.Cast(normalized.value, node.input(1)->dtype()), node.input(1));
   if (node.optional_input(2) != nullptr) y = b.Add(y, node.input(2));
-  return {y, b.Cast(normalized.mean, DType::kFloat32), b.Cast(normalized.inverse_deviation, DType::kFloat32)};
+  return {y, b.Cast(normalized.mean, DType::kFloat32),
+          b.Cast(normalized.inverse_deviation, DType::kFloat32)};
 }
 
 Value* MeanVarianceNormalization(OnnxNode& node) {

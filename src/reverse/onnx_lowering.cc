@@ -91,7 +91,8 @@ class Lowering {
 
   static Value* AddInput(Builder& b, const OnnxPort& port) {
     b.SetOrigin(port.name);
-    if (port.type.dtype == DType::kUnknown) FailUnsupported("the type of ", port.name, " is unknown");
+    if (port.type.dtype == DType::kUnknown)
+      FailUnsupported("the type of ", port.name, " is unknown");
     if (!port.as_channels_last) return b.Input(port.name, port.type);
     const Ints layout = LayoutFor(port, port.type);
     Value* input = b.Input(port.name, {port.type.dtype, Pick(*port.type.shape, layout)});
@@ -114,9 +115,10 @@ class Lowering {
       inputs.resize(node.attributes.Get<int64_t>(kOwnInputs));
       for (Value*& input : inputs) input = b.Local(input);
       RequireSchema(node, inputs, b);
-      OnnxNode context(node, inputs, b, [&](Builder& inner, const Graph& graph, const Values& given) {
-        return RunGraph(inner, node, graph, given, is_definition);
-      });
+      OnnxNode context(node, inputs, b,
+                       [&](Builder& inner, const Graph& graph, const Values& given) {
+                         return RunGraph(inner, node, graph, given, is_definition);
+                       });
       results = handler(context);
     }
     results.resize(node.output_count());
@@ -124,7 +126,8 @@ class Lowering {
       Value* result = results[output->index()];
       if (output->uses().empty() || cut.contains(output)) continue;
       if (result == nullptr) FailInvalid("it has too many outputs");
-      if (!is_definition && result->constant() == nullptr) InheritName(*result, output->name + ":0");
+      if (!is_definition && result->constant() == nullptr)
+        InheritName(*result, output->name + ":0");
       values_[output] = result;
     }
   }

@@ -25,7 +25,9 @@ Value* OnnxNode::input(int64_t index) const {
   return inputs_[index];
 }
 
-Value* OnnxNode::scalar_input(int64_t index) const { return builder_.Reshape(input(index), Ints{}); }
+Value* OnnxNode::scalar_input(int64_t index) const {
+  return builder_.Reshape(input(index), Ints{});
+}
 
 Value* OnnxNode::ints_argument(std::string_view attribute, int64_t index) const {
   if (Has(attribute)) return builder_.Vector(attr<Ints>(attribute));
@@ -69,10 +71,10 @@ const OnnxRegistry& OnnxRegistry::BuiltIn() {
           RegisterOnnxSources}) {
       add_family(registry);
     }
-    registry.Add({"AffineGrid", "Attention", "BlackmanWindow", "CenterCropPad", "HammingWindow",
-                  "HannWindow", "NegativeLogLikelihoodLoss", "RotaryEmbedding",
-                  "SoftmaxCrossEntropyLoss"},
-                 ByDefinition);
+    registry.Add(
+        {"AffineGrid", "Attention", "BlackmanWindow", "CenterCropPad", "HammingWindow",
+         "HannWindow", "NegativeLogLikelihoodLoss", "RotaryEmbedding", "SoftmaxCrossEntropyLoss"},
+        ByDefinition);
     return registry;
   }();
   return built_in;

@@ -10,8 +10,8 @@
 #include "ir/match.h"
 #include "onnx_ops/builder.h"
 
-// A handler here reads a node of an ONNX file, at any opset, and builds it of the few plain ops that
-// targets/ can spell.
+// A handler here reads a node of an ONNX file, at any opset, and builds it of the few plain ops
+// that targets/ can spell.
 namespace tf2onnx {
 
 class OnnxNode {

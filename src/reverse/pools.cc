@@ -29,20 +29,23 @@ class Pool {
     const Node* above = x_->producer();
     const bool is_rectified = above != nullptr && above->op == "Relu";
     Value* fill = is_rectified ? nullptr : NeutralOf(b_, "ReduceMax", x_->dtype());
-    return IsNative() ? Native("MaxPool", fill, /*may_be_same=*/true) : Gathered("ReduceMax", x_, fill);
+    return IsNative() ? Native("MaxPool", fill, /*may_be_same=*/true)
+                      : Gathered("ReduceMax", x_, fill);
   }
 
   Value* Average(bool counts_pads) const {
     const bool has_pads = !window_.auto_pad.empty() || std::ranges::max(window_.pads) > 0;
     const bool counts_all = !HasOverhang() && (counts_pads || !has_pads);
-    Value* y = IsNative() ? Native("AvgPool", nullptr, !counts_pads) : Gathered("ReduceMean", x_, nullptr);
+    Value* y =
+        IsNative() ? Native("AvgPool", nullptr, !counts_pads) : Gathered("ReduceMean", x_, nullptr);
     if (counts_all || (IsNative() && !counts_pads && IsSame())) return y;
     for (int64_t i = 0; i < window_.rank(); ++i) {
       const auto own = [&](Value* vector) { return b_.Slice(vector, 0, i, i + 1); };
       Value* places = PlacesAlong(i);
       Value* limit = b_.Add(own(begins_), b_.Sizes(x_, {2 + i}));
-      Value* counts = counts_pads ? b_.Less(places, b_.Add(limit, own(ends_)))
-                                  : b_.And(b_.Less(places, limit), b_.Not(b_.Less(places, own(begins_))));
+      Value* counts = counts_pads
+                          ? b_.Less(places, b_.Add(limit, own(ends_)))
+                          : b_.And(b_.Less(places, limit), b_.Not(b_.Less(places, own(begins_))));
       Value* share = b_.Reduce("ReduceMean", b_.Cast(counts, y->dtype()), {1}, false);
       y = b_.Refine(b_.Div(y, Along(b_, share, 2 + i, y->rank())), y->dims());
     }
@@ -60,10 +63,13 @@ class Pool {
  private:
   bool HasOverhang() const { return ConstantInts(overhang_) != Ints(window_.rank(), 0); }
   bool IsSame() const { return !HasOverhang() && window_.PadsAsSame(x_); }
-  bool IsNative() const { return window_.rank() < 3 && !window_.IsDilated() && IsFloat(x_->dtype()); }
+  bool IsNative() const {
+    return window_.rank() < 3 && !window_.IsDilated() && IsFloat(x_->dtype());
+  }
 
   Value* Counts() const {
-    Value* sizes = b_.Add(b_.Sizes(x_, window_.SpatialAxes()), b_.Add(begins_, b_.Add(ends_, overhang_)));
+    Value* sizes =
+        b_.Add(b_.Sizes(x_, window_.SpatialAxes()), b_.Add(begins_, b_.Add(ends_, overhang_)));
     Value* slack = b_.Sub(sizes, b_.Vector(window_.Extents()));
     if (const auto known = ConstantInts(slack); known && std::ranges::min(*known) < 0)
       FailInvalid("its window does not fit ", ToString(x_->type));
@@ -117,7 +123,8 @@ Value* Norm(const OnnxNode& node, const std::function<Value*(Value*)>& sum) {
 }
 
 Value* LpPool(OnnxNode& node) {
-  return Norm(node, [&](Value* powers) { return Pool(node).Gathered("ReduceSum", powers, nullptr); });
+  return Norm(node,
+              [&](Value* powers) { return Pool(node).Gathered("ReduceSum", powers, nullptr); });
 }
 
 Value* GlobalPool(OnnxNode& node) {
@@ -125,7 +132,8 @@ Value* GlobalPool(OnnxNode& node) {
     if (x->rank() < 2) FailInvalid("it needs a batch and channels");
     return node.builder().Reduce(op, x, Iota(2, x->rank()), /*keep_dims=*/true);
   };
-  if (node.op() == "GlobalLpPool") return Norm(node, [&](Value* x) { return reduce("ReduceSum", x); });
+  if (node.op() == "GlobalLpPool")
+    return Norm(node, [&](Value* x) { return reduce("ReduceSum", x); });
   return reduce(node.op() == "GlobalMaxPool" ? "ReduceMax" : "ReduceMean", node.input(0));
 }
 

@@ -19,7 +19,8 @@ Value* Product(Builder& b, Value* left, Value* right) {
 Value* MatMulOf(Builder& b, Value* left, Value* right) {
   const bool is_row = left->rank() == 1;
   const bool is_column = right->rank() == 1;
-  Value* y = Product(b, is_row ? b.Unsqueeze(left, {0}) : left, is_column ? b.Unsqueeze(right, {1}) : right);
+  Value* y = Product(b, is_row ? b.Unsqueeze(left, {0}) : left,
+                     is_column ? b.Unsqueeze(right, {1}) : right);
   Ints added;
   if (is_row) added.push_back(y->rank() - 2);
   if (is_column) added.push_back(y->rank() - 1);
@@ -37,7 +38,8 @@ Value* Gemm(OnnxNode& node) {
     if (!IsFloat(x->dtype()) && factor != 1) FailUnsupported("only floats can be scaled");
     return b.Mul(x, factor);
   };
-  Value* y = scaled(Product(b, operand(0, "transA"), operand(1, "transB")), node.attr<float>("alpha"));
+  Value* y =
+      scaled(Product(b, operand(0, "transA"), operand(1, "transB")), node.attr<float>("alpha"));
   if (node.optional_input(2) == nullptr || node.attr<float>("beta") == 0) return y;
   return b.Refine(b.Add(y, scaled(node.input(2), node.attr<float>("beta"))), y->dims());
 }
@@ -52,7 +54,9 @@ Labelled WithoutRepeats(Builder& b, Value* x, const std::string& term) {
   for (int64_t axis = x->rank() - 1; axis > 0; --axis) {
     const int64_t first = std::ranges::find(labels, labels[axis]) - labels.begin();
     if (first == axis) continue;
-    const auto places = [&](int64_t i) { return Along(b, b.Iota(SizeAlong(b, x, i)), i, x->rank()); };
+    const auto places = [&](int64_t i) {
+      return Along(b, b.Iota(SizeAlong(b, x, i)), i, x->rank());
+    };
     x = b.Reduce("ReduceSum", b.Where(b.Equal(places(first), places(axis)), x, 0), {axis}, false);
     labels.erase(labels.begin() + axis);
   }
@@ -65,7 +69,8 @@ Value* Einsum(OnnxNode& node) {
   std::erase(equation, ' ');
   const std::vector<std::string> sides = absl::StrSplit(equation, "->");
   const std::vector<std::string> terms = absl::StrSplit(sides[0], ',');
-  if (sides.size() > 2 || terms.size() != node.inputs().size()) FailInvalid("it needs a term for each input");
+  if (sides.size() > 2 || terms.size() != node.inputs().size())
+    FailInvalid("it needs a term for each input");
   std::vector<Labelled> operands;
   int64_t ellipsis_rank = 0;
   for (const std::string& term : terms) {
@@ -82,7 +87,8 @@ Value* Einsum(OnnxNode& node) {
   Labelled y = operands[0];
   for (size_t i = 1; i < operands.size(); ++i) {
     Ints needed = result;
-    for (size_t later = i + 1; later < operands.size(); ++later) needed = Chained({needed, operands[later].labels});
+    for (size_t later = i + 1; later < operands.size(); ++later)
+      needed = Chained({needed, operands[later].labels});
     y = Contracted(b, y, operands[i], needed, Product);
   }
   return SummedTo(b, y, result).InOrder(b, result);

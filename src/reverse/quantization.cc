@@ -22,7 +22,9 @@ DType NamedType(const OnnxNode& node, const char* attribute, DType fallback) {
 
 Value* Quantized(Builder& b, Value* scaled, Value* zero, DType dtype) {
   if (!IsInteger(dtype) || SizeOf(dtype) > 2) FailInvalid("it can't give ", NameOf(dtype));
-  const auto bound = [&](const char* op) { return b.Cast(NeutralOf(b, op, dtype), DType::kFloat32); };
+  const auto bound = [&](const char* op) {
+    return b.Cast(NeutralOf(b, op, dtype), DType::kFloat32);
+  };
   Value* y = b.Add(b.Cast(b.Op("Round", {scaled}), DType::kFloat32), zero);
   return b.Cast(b.Clip(y, bound("ReduceMax"), bound("ReduceMin")), dtype);
 }
@@ -30,7 +32,8 @@ Value* Quantized(Builder& b, Value* scaled, Value* zero, DType dtype) {
 Value* QuantizeLinear(OnnxNode& node) {
   Builder& b = node.builder();
   const Value* zero = node.optional_input(2);
-  const DType dtype = zero != nullptr ? zero->dtype() : NamedType(node, "output_dtype", DType::kUInt8);
+  const DType dtype =
+      zero != nullptr ? zero->dtype() : NamedType(node, "output_dtype", DType::kUInt8);
   DType precision = NamedType(node, "precision", node.input(1)->dtype());
   if (!IsFloat(precision)) precision = DType::kFloat32;
   Value* scaled = b.Div(b.Cast(node.input(0), precision), Parameter(node, 1, precision));
@@ -52,7 +55,8 @@ Values DynamicQuantizeLinear(OnnxNode& node) {
   Value* least = b.Min(b.Reduce("ReduceMin", x, all, false), 0);
   Value* range = b.Sub(b.Max(b.Reduce("ReduceMax", x, all, false), 0), least);
   Value* scale = b.Where(b.Equal(range, 0), 1, b.Div(range, kSteps));
-  Value* zero = Quantized(b, b.Div(b.Op("Neg", {least}), scale), b.Scalar(x->dtype(), 0), DType::kUInt8);
+  Value* zero =
+      Quantized(b, b.Div(b.Op("Neg", {least}), scale), b.Scalar(x->dtype(), 0), DType::kUInt8);
   return {Quantized(b, b.Div(x, scale), b.Cast(zero, x->dtype()), DType::kUInt8), scale, zero};
 }
 

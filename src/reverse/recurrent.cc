@@ -10,12 +10,14 @@ namespace {
 Value* ReversedUpTo(Builder& b, Value* x, Value* lengths, int64_t time_axis) {
   if (lengths == nullptr) return Reversed(b, x, {time_axis});
   b.Refine(lengths, Dims{x->dim(1 - time_axis).is_static() ? x->dim(1 - time_axis) : Dim()});
-  return Emit(b, "ReverseSequence", {x, lengths}, x->type, {{"seq_dim", time_axis}, {"batch_dim", 1 - time_axis}});
+  return Emit(b, "ReverseSequence", {x, lengths}, x->type,
+              {{"seq_dim", time_axis}, {"batch_dim", 1 - time_axis}});
 }
 
 Value* ReverseSequence(OnnxNode& node) {
   const int64_t time_axis = node.attr<int64_t>("time_axis");
-  if ((time_axis != 0 && time_axis != 1) || node.attr<int64_t>("batch_axis") != 1 - time_axis || node.input(0)->rank() < 2)
+  if ((time_axis != 0 && time_axis != 1) || node.attr<int64_t>("batch_axis") != 1 - time_axis ||
+      node.input(0)->rank() < 2)
     FailInvalid("time and batch must be its first two axes");
   return ReversedUpTo(node.builder(), node.input(0), node.input(1), time_axis);
 }
@@ -24,13 +26,20 @@ Value* ReverseSequence(OnnxNode& node) {
 class Cell {
  public:
   Cell(const OnnxNode& node, int64_t direction)
-      : node_(node), b_(node.builder()), direction_(direction), gates_(node.op() == "LSTM" ? 4 : node.op() == "GRU" ? 3 : 1) {
+      : node_(node),
+        b_(node.builder()),
+        direction_(direction),
+        gates_(node.op() == "LSTM"  ? 4
+               : node.op() == "GRU" ? 3
+                                    : 1) {
     Value* recurrence = Own(2, Dims(3));
-    if (!recurrence->dim(1).is_static()) Fail(ErrorKind::kNotStatic, "its hidden size must be known");
+    if (!recurrence->dim(1).is_static())
+      Fail(ErrorKind::kNotStatic, "its hidden size must be known");
     size_ = recurrence->dim(1).value();
     recurrence_ = b_.Transpose(b_.Refine(recurrence, Dims{Dim(size_) * gates_, size_}), {1, 0});
     Value* biases = Own(3, {Dim(), Dim(size_) * 2 * gates_});
-    if (biases == nullptr) biases = b_.Expand(b_.Scalar(recurrence->dtype(), 0), b_.Vector({2 * gates_ * size_}));
+    if (biases == nullptr)
+      biases = b_.Expand(b_.Scalar(recurrence->dtype(), 0), b_.Vector({2 * gates_ * size_}));
     input_bias_ = Gates(b_, biases, 0, gates_);
     state_bias_ = Gates(b_, biases, gates_, 2 * gates_);
     peepholes_ = Own(7, {Dim(), Dim(size_) * 3});
@@ -47,7 +56,8 @@ class Cell {
     for (const int64_t i : gates_ == 4 ? Ints{5, 6} : Ints{5}) {
       Value* state = node_.optional_input(i);
       state = state != nullptr ? Taken(b_.Refine(state, Dims(3)), node_.flag("layout") ? 1 : 0)
-                               : b_.Expand(b_.Scalar(x->dtype(), 0), b_.Concat({b_.Sizes(x, {1}), b_.Vector({size_})}));
+                               : b_.Expand(b_.Scalar(x->dtype(), 0),
+                                           b_.Concat({b_.Sizes(x, {1}), b_.Vector({size_})}));
       start.carried.push_back(b_.Refine(state, state_dims));
     }
     Values results = BuildLoop(b_, start, [&](Builder& b, Value* turn, const Values& states) {
@@ -56,7 +66,8 @@ class Cell {
       if (lengths == nullptr) return step;
       Value* runs = b.Unsqueeze(b.Less(turn, b.Int64(lengths)), {1});
       step.stacked[0] = b.Where(runs, step.stacked[0], 0);
-      for (size_t i = 0; i < states.size(); ++i) step.carried[i] = b.Where(runs, step.carried[i], states[i]);
+      for (size_t i = 0; i < states.size(); ++i)
+        step.carried[i] = b.Where(runs, step.carried[i], states[i]);
       return step;
     });
     Value*& sequence = results.back();
@@ -71,7 +82,8 @@ class Cell {
 
  private:
   Value* Taken(Value* x, int64_t axis) const {
-    if (x->dim(axis).is_static() && x->dim(axis).value() <= direction_) FailInvalid("an input lacks a direction");
+    if (x->dim(axis).is_static() && x->dim(axis).value() <= direction_)
+      FailInvalid("an input lacks a direction");
     return b_.Gather(x, b_.Scalar(DType::kInt64, direction_), axis);
   }
 
@@ -85,7 +97,8 @@ class Cell {
   }
 
   Value* Activated(Builder& b, Value* x, int64_t which) const {
-    if (node_.Has("clip") && which < 2) x = b.Clip(x, -node_.attr<float>("clip"), node_.attr<float>("clip"));
+    if (node_.Has("clip") && which < 2)
+      x = b.Clip(x, -node_.attr<float>("clip"), node_.attr<float>("clip"));
     if (!node_.Has("activations")) return b.Op(which == 0 && gates_ > 1 ? "Sigmoid" : "Tanh", {x});
     const auto& names = node_.attr<std::vector<std::string>>("activations");
     const size_t place = direction_ * std::max<int64_t>(gates_ - 1, 1) + which;
@@ -99,7 +112,8 @@ class Cell {
   Values Step(Builder& b, Value* driven, const Values& states) const {
     Value* h = states[0];
     const auto recurred = [&](Value* x, int64_t begin, int64_t end) {
-      return b.Add(b.Op("MatMul", {x, Gates(b_, recurrence_, begin, end)}), Gates(b_, state_bias_, begin, end));
+      return b.Add(b.Op("MatMul", {x, Gates(b_, recurrence_, begin, end)}),
+                   Gates(b_, state_bias_, begin, end));
     };
     const int64_t plain = gates_ == 3 ? 2 : gates_;
     Value* sums = b.Add(Gates(b, driven, 0, plain), recurred(h, 0, plain));
@@ -112,7 +126,8 @@ class Cell {
     if (gates_ == 3) {
       Value* update = gate(0, nullptr);
       Value* reset = gate(1, nullptr);
-      Value* past = node_.flag("linear_before_reset") ? b.Mul(reset, recurred(h, 2, 3)) : recurred(b.Mul(reset, h), 2, 3);
+      Value* past = node_.flag("linear_before_reset") ? b.Mul(reset, recurred(h, 2, 3))
+                                                      : recurred(b.Mul(reset, h), 2, 3);
       Value* fresh = Activated(b, b.Add(Gates(b, driven, 2, 3), past), 1);
       return {b.Add(b.Mul(b.Sub(1, update), fresh), b.Mul(update, h))};
     }
@@ -137,7 +152,8 @@ class Cell {
 Values Recurrent(OnnxNode& node) {
   Builder& b = node.builder();
   const std::string& direction = node.attr<std::string>("direction");
-  if (!IsOneOf(direction, {"forward", "reverse", "bidirectional"})) FailInvalid("its direction is '", direction, "'");
+  if (!IsOneOf(direction, {"forward", "reverse", "bidirectional"}))
+    FailInvalid("its direction is '", direction, "'");
   const bool batch_first = node.flag("layout");
   Value* x = b.Transpose(node.input(0), batch_first ? Ints{1, 0, 2} : Ints{0, 1, 2});
   std::vector<Values> runs = {Cell(node, 0).Run(x, direction == "reverse")};

@@ -96,7 +96,8 @@ Value* Softmax(OnnxNode& node) {
 Values TopK(OnnxNode& node) {
   Builder& b = node.builder();
   const Ints order = MovingLast(node.axis(), node.input(0)->rank());
-  Value* k = node.Has("k") ? b.Scalar(DType::kInt64, node.attr<int64_t>("k")) : node.scalar_input(1);
+  Value* k =
+      node.Has("k") ? b.Scalar(DType::kInt64, node.attr<int64_t>("k")) : node.scalar_input(1);
   const auto ordered = [&](Value* x) {
     if (node.attr_or<int64_t>("largest", 1) != 0) return x;
     return IsFloat(x->dtype()) ? b.Op("Neg", {x}) : b.Sub(-1, x);
@@ -120,16 +121,16 @@ Value* CumSum(OnnxNode& node) {
   Value* axis = node.scalar_input(1);
   if (const auto known = ConstantInts(axis))
     axis = b.Scalar(DType::kInt64, NormalizeAxis(known->at(0), node.input(0)->rank()));
-  return b.Op("CumSum", {node.input(0), axis},
-              {{"exclusive", int64_t{node.flag("exclusive")}},
-               {"reverse", int64_t{node.flag("reverse")}}});
+  return b.Op(
+      "CumSum", {node.input(0), axis},
+      {{"exclusive", int64_t{node.flag("exclusive")}}, {"reverse", int64_t{node.flag("reverse")}}});
 }
 
 }  // namespace
 
 void RegisterOnnxReductions(OnnxRegistry& registry) {
-  registry.Add({"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMax", "ReduceMean",
-                "ReduceMin", "ReduceProd", "ReduceSum", "ReduceSumSquare"},
+  registry.Add({"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMax",
+                "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", "ReduceSumSquare"},
                Reduce);
   registry.LimitInTflite({"ReduceL2", "ReduceLogSum", "ReduceLogSumExp"}, "only floats");
   registry.Add({"ArgMax", "ArgMin"}, ArgExtreme);

@@ -42,7 +42,8 @@ class Resizer {
     const std::vector<ResizedAxis> axes = Axes();
     if (Value* native = Native(x, axes)) return native;
     for (const ResizedAxis& each : axes) {
-      x = mode_ == "nearest" ? b_.Gather(x, Clamped(Nearest(each), each), each.axis) : Mixed(x, each);
+      x = mode_ == "nearest" ? b_.Gather(x, Clamped(Nearest(each), each), each.axis)
+                             : Mixed(x, each);
     }
     return x;
   }
@@ -53,7 +54,8 @@ class Resizer {
   Value* GivenScales() const {
     if (!node_.Has("scales")) return node_.optional_input(node_.opset() < 11 ? 1 : 2);
     const auto& scales = node_.attr<std::vector<float>>("scales");
-    return b_.Constant(Tensor::FromDoubles(DType::kFloat32, {std::ssize(scales)}, {scales.begin(), scales.end()}));
+    return b_.Constant(
+        Tensor::FromDoubles(DType::kFloat32, {std::ssize(scales)}, {scales.begin(), scales.end()}));
   }
 
   // Those that may change.
@@ -114,7 +116,8 @@ class Resizer {
     Value* old_size = Floats(each.old_size);
     Value* size = Floats(each.size);
     if (mapping_ == "asymmetric") return b_.Div(x, each.scale);
-    if (mapping_ == "align_corners") return b_.Div(b_.Mul(x, b_.Sub(old_size, 1)), b_.Max(b_.Sub(size, 1), 1));
+    if (mapping_ == "align_corners")
+      return b_.Div(b_.Mul(x, b_.Sub(old_size, 1)), b_.Max(b_.Sub(size, 1), 1));
     Value* centers = b_.Div(b_.Add(x, 0.5), each.scale);
     if (mapping_ == "tf_half_pixel_for_nn") return centers;
     x = b_.Sub(centers, 0.5);
@@ -142,14 +145,18 @@ class Resizer {
   Value* Weight(Value* distance, bool is_near) const {
     if (mode_ == "linear") return b_.Sub(1, distance);
     const double a = node_.attr<float>("cubic_coeff_a");
-    return Polynomial(b_, distance, is_near ? std::vector{1, 0, -a - 3, a + 2} : std::vector{-4 * a, 8 * a, -5 * a, a});
+    return Polynomial(
+        b_, distance,
+        is_near ? std::vector{1.0, 0.0, -a - 3, a + 2} : std::vector{-4 * a, 8 * a, -5 * a, a});
   }
 
   Value* Mixed(Value* x, const ResizedAxis& each) const {
     Value* coordinates = Coordinates(each);
     Value* below = b_.Op("Floor", {coordinates});
     const bool excludes = node_.flag("exclude_outside");
-    const auto along = [&](Value* v) { return Along(b_, b_.Cast(v, x->dtype()), each.axis, x->rank()); };
+    const auto along = [&](Value* v) {
+      return Along(b_, b_.Cast(v, x->dtype()), each.axis, x->rank());
+    };
     Value* sum = nullptr;
     Value* total = nullptr;
     for (const int64_t step : mode_ == "linear" ? Ints{0, 1} : Ints{-1, 0, 1, 2}) {
@@ -166,16 +173,19 @@ class Resizer {
 
   // Null unless one of TensorFlow's ops takes the same elements.
   Value* Native(Value* x, const std::vector<ResizedAxis>& axes) const {
-    if (x->rank() != 4 || x->dtype() != DType::kFloat32 || axes.empty() || mode_ == "cubic") return nullptr;
-    const bool repeats = mapping_ == "asymmetric" ? rounding_.empty() || rounding_ == "floor"
-                                                  : mapping_ == "half_pixel" && rounding_.starts_with("round");
+    if (x->rank() != 4 || x->dtype() != DType::kFloat32 || axes.empty() || mode_ == "cubic")
+      return nullptr;
+    const bool repeats = mapping_ == "asymmetric"
+                             ? rounding_.empty() || rounding_ == "floor"
+                             : mapping_ == "half_pixel" && rounding_.starts_with("round");
     Values sizes = {b_.Sizes(x, {2}), b_.Sizes(x, {3})};
     Dims dims = x->dims();
     for (const ResizedAxis& each : axes) {
       const double scale = ConstantScalar(each.scale).value_or(0.5);
       if (each.axis < 2 || !each.is_exact) return nullptr;
       if (mode_ == "nearest" && (!repeats || scale != std::floor(scale))) return nullptr;
-      if (mapping_ == "pytorch_half_pixel" && scale < 1 && !(ConstantScalar(each.size) > 1)) return nullptr;
+      if (mapping_ == "pytorch_half_pixel" && scale < 1 && !(ConstantScalar(each.size) > 1))
+        return nullptr;
       sizes[each.axis - 2] = each.size;
       const Dim size = ElementsOf(each.size)->at(0);
       dims[each.axis] = size.IsNonNegative() ? size : Dim();
@@ -183,9 +193,10 @@ class Resizer {
     const bool by_centers = mode_ == "nearest" || mapping_.ends_with("half_pixel");
     if (!by_centers && !IsOneOf(mapping_, {"asymmetric", "align_corners"})) return nullptr;
     return InChannelsLast(b_, x, {x->dtype(), dims}, [&](Value* image, const Type& type) {
-      return Emit(b_, mode_ == "linear" ? "ResizeBilinear" : "ResizeNearestNeighbor",
-                  {image, b_.Cast(b_.Concat(sizes), DType::kInt32)}, type,
-                  {{"align_corners", mapping_ == "align_corners"}, {"half_pixel_centers", by_centers}});
+      return Emit(
+          b_, mode_ == "linear" ? "ResizeBilinear" : "ResizeNearestNeighbor",
+          {image, b_.Cast(b_.Concat(sizes), DType::kInt32)}, type,
+          {{"align_corners", mapping_ == "align_corners"}, {"half_pixel_centers", by_centers}});
     });
   }
 
@@ -203,7 +214,8 @@ Value* Resize(OnnxNode& node) { return Resizer(node).Run(); }
 void RegisterOnnxResizes(OnnxRegistry& registry) {
   registry.Add({"Resize", "Upsample"}, Resize);
   registry.Limit({"Resize"}, "no antialias or tf_crop_and_resize");
-  registry.Limit({"Resize"}, "align_corners only with sizes, or constant scales that give whole ones");
+  registry.Limit({"Resize"},
+                 "align_corners only with sizes, or constant scales that give whole ones");
   registry.Limit({"Resize", "Upsample"}, "integers only with nearest");
 }
 

@@ -38,7 +38,8 @@ Value* NonMaxSuppression(OnnxNode& node) {
     boxes = b.Concat({b.Sub(centers, halves), b.Add(centers, halves)}, 2);
   }
   const auto setting = [&](int64_t index, DType dtype, const Operand& fallback) {
-    return node.optional_input(index) != nullptr ? node.scalar_input(index) : b.Scalar(dtype, fallback);
+    return node.optional_input(index) != nullptr ? node.scalar_input(index)
+                                                 : b.Scalar(dtype, fallback);
   };
   Value* most = b.Min(b.Max(setting(2, DType::kInt64, 0), 0), SizeAlong(b, boxes, 1));
   const Values settings = {b.Cast(most, DType::kInt32), setting(3, DType::kFloat32, 0),

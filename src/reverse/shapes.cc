@@ -62,7 +62,8 @@ Value* Squeeze(OnnxNode& node) {
   Value* x = node.input(0);
   Value* axes = node.ints_argument("axes", 1);
   if (axes == nullptr || LengthOf(axes) == 0) {
-    if (!StaticSizes(x->type.shape)) Fail(ErrorKind::kNotStatic, "without axes, sizes must be known");
+    if (!StaticSizes(x->type.shape))
+      Fail(ErrorKind::kNotStatic, "without axes, sizes must be known");
     Ints ones = Iota(0, x->rank());
     std::erase_if(ones, [&](int64_t axis) { return !x->dim(axis).Is(1); });
     return b.Squeeze(x, ones);

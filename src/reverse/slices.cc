@@ -24,8 +24,9 @@ Value* Slice(OnnxNode& node) {
     for (int64_t& axis : *known) axis = NormalizeAxis(axis, rank);
     return b.Slice(x, begins, ends, *known, steps);
   }
-  return b.Slice(x, ForEachAxis(b, begins, axes, rank, 0), ForEachAxis(b, ends, axes, rank, kToTheEnd),
-                 Iota(0, rank), steps != nullptr ? ForEachAxis(b, steps, axes, rank, 1) : nullptr);
+  return b.Slice(x, ForEachAxis(b, begins, axes, rank, 0),
+                 ForEachAxis(b, ends, axes, rank, kToTheEnd), Iota(0, rank),
+                 steps != nullptr ? ForEachAxis(b, steps, axes, rank, 1) : nullptr);
 }
 
 Values Split(OnnxNode& node) {
@@ -43,7 +44,8 @@ Values Split(OnnxNode& node) {
   if (LengthOf(sizes) != count) FailInvalid("it needs a size for each output");
   const std::optional<Ints> known = ConstantInts(sizes);
   if (known && std::ranges::min(*known) < 0) FailInvalid("it has the sizes ", ToString(*known));
-  if (known && std::ranges::min(*known) > 0) return b.MultiOp("Split", {x, sizes}, {{"axis", axis}}, count);
+  if (known && std::ranges::min(*known) > 0)
+    return b.MultiOp("Split", {x, sizes}, {{"axis", axis}}, count);
   Values parts;
   Value* begin = b.Vector({0});
   for (int64_t i = 0; i < count; ++i) {
@@ -71,7 +73,8 @@ Value* Cropped(Builder& b, Value* x, Value* begins, Value* ends) {
   const Dims before = ElementsOf(begins).value_or(Dims(x->rank()));
   const Dims after = ElementsOf(ends).value_or(Dims(x->rank()));
   Ints axes = Iota(0, x->rank());
-  std::erase_if(axes, [&](int64_t i) { return before[i].IsNonNegative() && after[i].IsNonNegative(); });
+  std::erase_if(axes,
+                [&](int64_t i) { return before[i].IsNonNegative() && after[i].IsNonNegative(); });
   Value* first = b.Max(b.Op("Neg", {b.Gather(begins, b.Vector(axes))}), 0);
   Value* limit = b.Add(b.Sizes(x, axes), b.Min(b.Gather(ends, b.Vector(axes)), 0));
   return b.Slice(x, first, limit, axes);
@@ -98,13 +101,17 @@ Value* Pad(OnnxNode& node) {
   if (mode == "constant") {
     Value* fill = node.optional_input(2) != nullptr ? node.scalar_input(2) : nullptr;
     if (node.Has("value")) fill = b.Scalar(x->dtype(), node.attr<float>("value"));
-    return b.Pad(x, pads, fill != nullptr && fill->dtype() != DType::kString && ConstantScalar(fill) == 0 ? nullptr : fill);
+    return b.Pad(x, pads,
+                 fill != nullptr && fill->dtype() != DType::kString && ConstantScalar(fill) == 0
+                     ? nullptr
+                     : fill);
   }
   const std::optional<Ints> known = ConstantInts(pads);
   const auto mirrors_once = [&](int64_t i) {
     return !x->dim(i % rank).is_static() || (*known)[i] < x->dim(i % rank).value();
   };
-  if (mode == "reflect" && known && rank <= 5 && std::ranges::all_of(Iota(0, 2 * rank), mirrors_once))
+  if (mode == "reflect" && known && rank <= 5 &&
+      std::ranges::all_of(Iota(0, 2 * rank), mirrors_once))
     return b.Op("Pad", {x, pads}, {{"mode", mode}});
   for (int64_t axis = 0; axis < rank; ++axis) {
     if (known && (*known)[axis] == 0 && (*known)[rank + axis] == 0) continue;

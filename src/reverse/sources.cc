@@ -7,10 +7,12 @@ namespace {
 
 Tensor ListedTensor(const OnnxNode& node) {
   using Strings = std::vector<std::string>;
-  if (node.Has("value_int")) return Tensor::FromInts(DType::kInt64, {}, {node.attr<int64_t>("value_int")});
+  if (node.Has("value_int"))
+    return Tensor::FromInts(DType::kInt64, {}, {node.attr<int64_t>("value_int")});
   if (node.Has("value_float"))
     return Tensor::FromDoubles(DType::kFloat32, {}, {node.attr<float>("value_float")});
-  if (node.Has("value_string")) return Tensor::FromStrings({}, {node.attr<std::string>("value_string")});
+  if (node.Has("value_string"))
+    return Tensor::FromStrings({}, {node.attr<std::string>("value_string")});
   if (node.Has("value_strings")) {
     const auto& items = node.attr<Strings>("value_strings");
     return Tensor::FromStrings({std::ssize(items)}, items);
@@ -27,13 +29,15 @@ Value* Constant(OnnxNode& node) { return node.builder().Constant(ListedTensor(no
 
 Value* ConstantOfShape(OnnxNode& node) {
   Builder& b = node.builder();
-  Value* value = node.Has("value") ? b.Constant(node.attr<Tensor>("value")) : b.Scalar(DType::kFloat32, 0);
+  Value* value =
+      node.Has("value") ? b.Constant(node.attr<Tensor>("value")) : b.Scalar(DType::kFloat32, 0);
   LengthOf(node.input(0));
   return b.Expand(b.Reshape(value, Ints{}), node.input(0));
 }
 
 Value* Range(OnnxNode& node) {
-  return node.builder().Op("Range", {node.scalar_input(0), node.scalar_input(1), node.scalar_input(2)});
+  return node.builder().Op("Range",
+                           {node.scalar_input(0), node.scalar_input(1), node.scalar_input(2)});
 }
 
 // For each place of the matrices in x, its column minus its row.
@@ -55,7 +59,8 @@ Value* Trilu(OnnxNode& node) {
   Value* x = node.input(0);
   if (x->dtype() == DType::kString) FailUnsupported("strings are not supported");
   const Operand k = node.optional_input(1) != nullptr ? Operand(node.scalar_input(1)) : Operand(0);
-  Value* is_kept = b.Binary(node.flag("upper") ? "GreaterOrEqual" : "LessOrEqual", Diagonals(b, x), k);
+  Value* is_kept =
+      b.Binary(node.flag("upper") ? "GreaterOrEqual" : "LessOrEqual", Diagonals(b, x), k);
   return b.Refine(b.Where(is_kept, x, 0), x->dims());
 }
 
@@ -68,8 +73,8 @@ Value* OneHot(OnnxNode& node) {
   const int64_t axis = NormalizeAxis(node.attr<int64_t>("axis"), rank);
   if (LengthOf(node.input(2)) != 2) FailInvalid("it needs two values");
   const auto value = [&](int64_t i) { return b.Gather(node.input(2), b.Scalar(DType::kInt64, i)); };
-  return b.Where(b.Equal(b.Unsqueeze(indices, {axis}), Along(b, b.Iota(depth), axis, rank)), value(1),
-                 value(0));
+  return b.Where(b.Equal(b.Unsqueeze(indices, {axis}), Along(b, b.Iota(depth), axis, rank)),
+                 value(1), value(0));
 }
 
 }  // namespace

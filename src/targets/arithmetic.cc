@@ -10,10 +10,17 @@ namespace {
 
 Value* Renamed(const Spelling& s) {
   static const absl::flat_hash_map<std::string_view, std::string_view> names = {
-      {"Add", "AddV2"},          {"And", "LogicalAnd"}, {"GreaterOrEqual", "GreaterEqual"},
-      {"LessOrEqual", "LessEqual"}, {"Max", "Maximum"},    {"Min", "Minimum"},
-      {"Mod", "FloorMod"},       {"Not", "LogicalNot"}, {"Or", "LogicalOr"},
-      {"Where", "SelectV2"},     {"Xor", "NotEqual"}};
+      {"Add", "AddV2"},
+      {"And", "LogicalAnd"},
+      {"GreaterOrEqual", "GreaterEqual"},
+      {"LessOrEqual", "LessEqual"},
+      {"Max", "Maximum"},
+      {"Min", "Minimum"},
+      {"Mod", "FloorMod"},
+      {"Not", "LogicalNot"},
+      {"Or", "LogicalOr"},
+      {"Where", "SelectV2"},
+      {"Xor", "NotEqual"}};
   return s.As(names.at(s.node.op), s.node.inputs());
 }
 
@@ -37,7 +44,8 @@ Value* DivideInSteps(Builder& b, Value* x, Value* y) {
 Value* Div(const Spelling& s) {
   const DType dtype = s.type().dtype;
   if (IsFloat(dtype)) return s.As("RealDiv", s.node.inputs());
-  if (!s.is_tflite() || HoldsExactly(DType::kInt32, dtype) || dtype == DType::kUInt64) return nullptr;
+  if (!s.is_tflite() || HoldsExactly(DType::kInt32, dtype) || dtype == DType::kUInt64)
+    return nullptr;
   if (std::ranges::all_of(s.node.inputs(), HoldsOnlySizes))
     return s.b.Cast(s.b.Div(s.Int32(s.input(0)), s.Int32(s.input(1))), dtype);
   return s.b.Cast(DivideInSteps(s.b, s.b.Int64(s.input(0)), s.b.Int64(s.input(1))), dtype);
@@ -63,10 +71,13 @@ Value* Reciprocal(const Spelling& s) {
 
 Value* IsNan(const Spelling& s) { return s.As("NotEqual", {s.input(0), s.input(0)}); }
 
-Value* Relu(const Spelling& s) { return IsFloat(s.type().dtype) ? nullptr : s.b.Max(s.input(0), 0); }
+Value* Relu(const Spelling& s) {
+  return IsFloat(s.type().dtype) ? nullptr : s.b.Max(s.input(0), 0);
+}
 
 Value* Clip(const Spelling& s) {
-  const std::pair bounds(ConstantScalar(s.input(1)).value_or(0), ConstantScalar(s.input(2)).value_or(0));
+  const std::pair bounds(ConstantScalar(s.input(1)).value_or(0),
+                         ConstantScalar(s.input(2)).value_or(0));
   if (IsFloat(s.type().dtype) && s.input(1)->constant() != nullptr) {
     if (bounds == std::pair(0.0, 6.0)) return s.As("Relu6", {s.input(0)});
     if (bounds == std::pair(-1.0, 1.0) && s.is_tflite()) return s.As("ReluN1To1", {s.input(0)});
@@ -78,7 +89,8 @@ Value* Clip(const Spelling& s) {
 Value* Cast(const Spelling& s) {
   Value* x = s.input(0);
   const bool has_half = x->dtype() == DType::kFloat16 || s.type().dtype == DType::kFloat16;
-  if (s.is_tflite() && has_half && s.type().dtype != DType::kFloat32 && x->dtype() != DType::kFloat32)
+  if (s.is_tflite() && has_half && s.type().dtype != DType::kFloat32 &&
+      x->dtype() != DType::kFloat32)
     x = Emit(s.b, "Cast", {x}, {DType::kFloat32, x->type.shape});
   return s.As("Cast", {x});
 }
@@ -103,7 +115,9 @@ Value* ArgExtreme(const Spelling& s) {
 }
 
 Value* CumSum(const Spelling& s) {
-  const auto flag = [&](const char* name) { return s.node.attributes.GetOr<int64_t>(name, 0) != 0; };
+  const auto flag = [&](const char* name) {
+    return s.node.attributes.GetOr<int64_t>(name, 0) != 0;
+  };
   return s.As("Cumsum", {s.input(0), s.Int32(s.input(1))},
               {{"exclusive", flag("exclusive")}, {"reverse", flag("reverse")}});
 }
@@ -114,7 +128,8 @@ Value* Range(const Spelling& s) {
   Value* start = s.input(0);
   Value* limit = s.input(1);
   const std::optional<Dims> end = ElementsOf(limit);
-  if (ConstantScalar(start) != 0 || ConstantScalar(s.input(2)) != 1 || !end || !end->at(0).IsNonNegative())
+  if (ConstantScalar(start) != 0 || ConstantScalar(s.input(2)) != 1 || !end ||
+      !end->at(0).IsNonNegative())
     limit = b.Where(b.Less(0, s.input(2)), b.Max(limit, start), b.Min(limit, start));
   return s.As("Range", {start, limit, s.input(2)});
 }
@@ -122,12 +137,23 @@ Value* Range(const Spelling& s) {
 }  // namespace
 
 void AddArithmeticRules(SpellingRules& rules) {
-  for (const char* op : {"Add", "And", "GreaterOrEqual", "LessOrEqual", "Max", "Min", "Mod", "Not", "Or", "Where", "Xor"})
+  for (const char* op : {"Add", "And", "GreaterOrEqual", "LessOrEqual", "Max", "Min", "Mod", "Not",
+                         "Or", "Where", "Xor"})
     rules[op] = Renamed;
-  for (const char* op : {"ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum"}) rules[op] = Reduce;
-  rules.insert({{"Abs", Abs}, {"ArgMax", ArgExtreme}, {"ArgMin", ArgExtreme}, {"Cast", Cast}, {"Clip", Clip},
-                {"CumSum", CumSum}, {"Div", Div}, {"IsNaN", IsNan}, {"Range", Range}, {"Reciprocal", Reciprocal},
-                {"Relu", Relu}, {"Sign", Sign}});
+  for (const char* op : {"ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum"})
+    rules[op] = Reduce;
+  rules.insert({{"Abs", Abs},
+                {"ArgMax", ArgExtreme},
+                {"ArgMin", ArgExtreme},
+                {"Cast", Cast},
+                {"Clip", Clip},
+                {"CumSum", CumSum},
+                {"Div", Div},
+                {"IsNaN", IsNan},
+                {"Range", Range},
+                {"Reciprocal", Reciprocal},
+                {"Relu", Relu},
+                {"Sign", Sign}});
 }
 
 }  // namespace tf2onnx

@@ -18,7 +18,8 @@ Value* SizeBetween(Builder& b, Value* x, int64_t begin, int64_t end);
 Value* Along(Builder& b, Value* vector, int64_t axis, int64_t rank);
 // Counts negative positions from the end.
 Value* Wrapped(Builder& b, Value* positions, Value* size);
-// For each of `axes`, a row that says which of `rank` axes it is. They may be known only at run time.
+// For each of `axes`, a row that says which of `rank` axes it is. They may be known only at run
+// time.
 Value* AxisMatches(Builder& b, Value* axes, int64_t rank);
 // A number for each axis: from `values` for those in `axes`, and `fallback` for the others.
 Value* ForEachAxis(Builder& b, Value* values, Value* axes, int64_t rank, const Operand& fallback);

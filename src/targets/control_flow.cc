@@ -31,9 +31,11 @@ Values If(const Spelling& s) {
   const Values all = branches[1]->inputs();
   Ints kept;
   for (size_t i = second.size(); i < all.size(); ++i) kept.push_back(static_cast<int64_t>(i));
-  for (size_t i = 0; i < second.size(); ++i) second[i]->ReplaceUsesWith(all[all.size() - second.size() + i]);
+  for (size_t i = 0; i < second.size(); ++i)
+    second[i]->ReplaceUsesWith(all[all.size() - second.size() + i]);
   branches[1]->KeepInputs(kept);
-  return EmitWithShapes(s.b, "StatelessIf", s.node.inputs(), TypesOf(s.node.outputs()), s.node.attributes);
+  return EmitWithShapes(s.b, "StatelessIf", s.node.inputs(), TypesOf(s.node.outputs()),
+                        s.node.attributes);
 }
 
 Value* ElementShape(const Spelling& s, const Shape& shape) {
@@ -62,8 +64,8 @@ Values While(const Spelling& s) {
   const Type list = {DType::kVariant, Dims{}};
   const Values stacked(results.begin() + 1 + carried, results.end());
   for (Value* element : stacked) {
-    start.push_back(Emit(b, "EmptyTensorList", {ElementShape(s, element->type.shape), s.Int32(-1)}, list,
-                         {{"element_dtype", element->dtype()}}));
+    start.push_back(Emit(b, "EmptyTensorList", {ElementShape(s, element->type.shape), s.Int32(-1)},
+                         list, {{"element_dtype", element->dtype()}}));
     next.push_back(Emit(inner, "TensorListPushBack", {inner.Input("", list), element}, list));
   }
   start.push_back(limit != nullptr ? limit : b.Scalar(DType::kInt64, INT64_MAX));
@@ -79,10 +81,12 @@ Values While(const Spelling& s) {
   for (const Type& type : types) variables.push_back(tester.Input("", type));
   test.graph->AddOutput("", tester.And(variables[1], tester.Less(variables[0], variables.back())));
 
-  const Values last = EmitWithShapes(b, "StatelessWhile", start, types, {{"body", region}, {"cond", test}});
+  const Values last =
+      EmitWithShapes(b, "StatelessWhile", start, types, {{"body", region}, {"cond", test}});
   Values outputs(last.begin() + kFirstCarried, last.begin() + kFirstCarried + carried);
   for (size_t i = 0; i < stacked.size(); ++i) {
-    outputs.push_back(Emit(b, "TensorListStack", {last[own.size() + i], ElementShape(s, stacked[i]->type.shape)},
+    outputs.push_back(Emit(b, "TensorListStack",
+                           {last[own.size() + i], ElementShape(s, stacked[i]->type.shape)},
                            s.node.output(std::ssize(outputs))->type));
   }
   return outputs;

@@ -14,7 +14,9 @@ using std::numbers::ln2;
 Value* Magnitude(Builder& b, Value* x) { return b.Op("Abs", {x}); }
 Value* Root(Builder& b, Value* x) { return b.Op("Sqrt", {x}); }
 
-Value* WithSignOf(Builder& b, Value* x, Value* magnitude) { return NegatedWhere(b, b.Less(x, 0), magnitude); }
+Value* WithSignOf(Builder& b, Value* x, Value* magnitude) {
+  return NegatedWhere(b, b.Less(x, 0), magnitude);
+}
 
 Value* Angle(Builder& b, Value* y, Value* x) { return EmitElementwise(b, "Atan2", {y, x}); }
 Value* OtherSide(Builder& b, Value* x) { return Root(b, b.Mul(b.Sub(1, x), b.Add(1, x))); }
@@ -23,12 +25,15 @@ Value* OtherSide(Builder& b, Value* x) { return Root(b, b.Mul(b.Sub(1, x), b.Add
 Value* Erf(Builder& b, Value* x) {
   constexpr int kTerms = 8;
   std::vector<double> series;
-  for (double n = 0, term = 2 * inv_sqrtpi; n < kTerms; term /= -++n) series.push_back(term / (2 * n + 1));
+  for (double n = 0, term = 2 * inv_sqrtpi; n < kTerms; term /= -++n)
+    series.push_back(term / (2 * n + 1));
   Value* square = b.Mul(x, x);
   Value* t = b.Div(1, b.Add(b.Mul(Magnitude(b, x), 0.3275911), 1));
-  Value* factor = Polynomial(b, t, {0, 0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429});
+  Value* factor =
+      Polynomial(b, t, {0, 0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429});
   Value* far = b.Sub(1, b.Mul(factor, b.Op("Exp", {b.Op("Neg", {square})})));
-  return b.Where(b.Less(square, 0.5), b.Mul(x, Polynomial(b, square, series)), WithSignOf(b, x, far));
+  return b.Where(b.Less(square, 0.5), b.Mul(x, Polynomial(b, square, series)),
+                 WithSignOf(b, x, far));
 }
 
 // In two factors, as the whole exponential overflows before its half does.
@@ -41,7 +46,8 @@ Value* Cosh(Builder& b, Value* x) { return b.Add(HalfExp(b, x), HalfExp(b, b.Op(
 
 Value* Sinh(Builder& b, Value* x) {
   Value* near = b.Mul(x, Polynomial(b, b.Mul(x, x), {1, 1. / 6, 1. / 120, 1. / 5040, 1. / 362880}));
-  return b.Where(b.Less(Magnitude(b, x), 1), near, b.Sub(HalfExp(b, x), HalfExp(b, b.Op("Neg", {x}))));
+  return b.Where(b.Less(Magnitude(b, x), 1), near,
+                 b.Sub(HalfExp(b, x), HalfExp(b, b.Op("Neg", {x}))));
 }
 
 // For large x, where the square would overflow, both inverse functions are log(2x).
@@ -58,7 +64,8 @@ Value* Asinh(Builder& b, Value* x) {
 
 Value* Acosh(Builder& b, Value* x) {
   Value* excess = b.Sub(x, 1);
-  return OrLogarithm(b, x, LogOfOnePlus(b, b.Add(excess, b.Mul(Root(b, excess), Root(b, b.Add(x, 1))))));
+  return OrLogarithm(b, x,
+                     LogOfOnePlus(b, b.Add(excess, b.Mul(Root(b, excess), Root(b, b.Add(x, 1))))));
 }
 
 Value* Elementary(const Spelling& s) {
@@ -73,7 +80,8 @@ Value* Elementary(const Spelling& s) {
     if (op == "Tan") return b.Div(b.Op("Sin", {x}), b.Op("Cos", {x}));
     if (op == "Acosh") return Acosh(b, x);
     if (op == "Asinh") return Asinh(b, x);
-    if (op == "Atanh") return b.Mul(b.Sub(LogOfOnePlus(b, x), LogOfOnePlus(b, b.Op("Neg", {x}))), 0.5);
+    if (op == "Atanh")
+      return b.Mul(b.Sub(LogOfOnePlus(b, x), LogOfOnePlus(b, b.Op("Neg", {x}))), 0.5);
     if (op == "Cosh") return Cosh(b, x);
     if (op == "Sinh") return Sinh(b, x);
     if (op == "Erf") return Erf(b, x);
@@ -82,7 +90,9 @@ Value* Elementary(const Spelling& s) {
   return b.Cast(result(), s.type().dtype);
 }
 
-Value* Softsign(const Spelling& s) { return s.b.Div(s.input(0), s.b.Add(Magnitude(s.b, s.input(0)), 1)); }
+Value* Softsign(const Spelling& s) {
+  return s.b.Div(s.input(0), s.b.Add(Magnitude(s.b, s.input(0)), 1));
+}
 
 // For TensorFlow, in the forms that its TFLite converter makes one op of.
 Value* Gelu(const Spelling& s) {
@@ -129,10 +139,15 @@ Value* PRelu(const Spelling& s) {
 }  // namespace
 
 void AddFunctionRules(SpellingRules& rules) {
-  for (const char* op : {"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cosh", "Erf", "Sinh", "Softplus", "Tan"})
+  for (const char* op : {"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cosh", "Erf", "Sinh",
+                         "Softplus", "Tan"})
     rules[op] = Elementary;
-  rules.insert({{"Gelu", Gelu}, {"HardSigmoid", HardSigmoid}, {"HardSwish", HardSwish},
-                {"LeakyRelu", LeakyRelu}, {"PRelu", PRelu}, {"Softsign", Softsign}});
+  rules.insert({{"Gelu", Gelu},
+                {"HardSigmoid", HardSigmoid},
+                {"HardSwish", HardSwish},
+                {"LeakyRelu", LeakyRelu},
+                {"PRelu", PRelu},
+                {"Softsign", Softsign}});
 }
 
 }  // namespace tf2onnx

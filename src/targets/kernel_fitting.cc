@@ -24,7 +24,8 @@ Values Widened(const Spelling& s, std::string_view op, const TargetOp& known) {
     for (const Value* output : s.node.outputs())
       types.push_back({output->dtype() == narrow ? wide : output->dtype(), output->type.shape});
     Values results = EmitMany(s.b, op, inputs, types, s.node.attributes);
-    for (Value*& result : results) result = s.b.Cast(result, s.node.output(result->index())->dtype());
+    for (Value*& result : results)
+      result = s.b.Cast(result, s.node.output(result->index())->dtype());
     return results;
   }
   FailUnsupported(NameOf(s.target), " has no ", op, " of ", NameOf(narrow));
@@ -32,7 +33,9 @@ Values Widened(const Spelling& s, std::string_view op, const TargetOp& known) {
 
 Values BroadcastAhead(const Spelling& s, std::string_view op) {
   Values inputs = s.node.inputs();
-  const auto is_whole = [&](const Value* x) { return SameDims(x->dims(), s.node.output()->dims()); };
+  const auto is_whole = [&](const Value* x) {
+    return SameDims(x->dims(), s.node.output()->dims());
+  };
   if (std::ranges::all_of(inputs, is_whole)) return {};
   for (Value*& input : inputs) {
     for (Value* other : s.node.inputs()) input = s.b.Expand(input, s.b.ShapeOf(other));

@@ -51,9 +51,11 @@ class Convolution {
 
   Value* InTflite(Value* image, Value* filter, Value* bias, const Type& type) const {
     Attributes settings = Settings(window_.dilations);
-    if (!IsDepthwise()) return Emit(b_, "Conv2D", {image, b_.Transpose(filter, {0, 2, 3, 1}), bias}, type, settings);
+    if (!IsDepthwise())
+      return Emit(b_, "Conv2D", {image, b_.Transpose(filter, {0, 2, 3, 1}), bias}, type, settings);
     settings.Set("multiplier", filter->dim(0).value() / groups_);
-    return Emit(b_, "DepthwiseConv2dNative", {image, b_.Transpose(filter, {1, 2, 3, 0}), bias}, type, settings);
+    return Emit(b_, "DepthwiseConv2dNative", {image, b_.Transpose(filter, {1, 2, 3, 0}), bias},
+                type, settings);
   }
 
   // TensorFlow's depthwise kernel ignores dilations, and wants equal strides.
@@ -69,7 +71,8 @@ class Convolution {
   // Neither target has groups in three dimensions, and TensorFlow has no dilations there.
   Value* InVolume(Value* image, Value* filter, Type type) const {
     constexpr int64_t kMostGroups = 1024;
-    if (groups_ > kMostGroups) FailUnsupported("it has more than ", kMostGroups, " groups in three dimensions");
+    if (groups_ > kMostGroups)
+      FailUnsupported("it has more than ", kMostGroups, " groups in three dimensions");
     filter = b_.Transpose(filter, {2, 3, 4, 1, 0});
     for (const int64_t axis : {0, 1, 2}) filter = Spread(b_, filter, axis, window_.dilations[axis]);
     const int64_t inputs = filter->dim(3).value();
@@ -96,9 +99,11 @@ Value* MatMul(const Spelling& s) {
   Value* left = s.input(0);
   Value* right = s.input(1);
   Value* bias = s.node.optional_input(2);
-  const bool is_dense = right->rank() == 2 && right->constant() != nullptr && right->constant()->size() > 0;
+  const bool is_dense =
+      right->rank() == 2 && right->constant() != nullptr && right->constant()->size() > 0;
   if (s.is_tflite() && is_dense)
-    return s.As("FullyConnected", {left, s.b.Transpose(right, {1, 0}), BiasOrZeros(s.b, bias, s.type())});
+    return s.As("FullyConnected",
+                {left, s.b.Transpose(right, {1, 0}), BiasOrZeros(s.b, bias, s.type())});
   const bool is_plain = !s.is_tflite() && left->rank() == 2 && right->rank() == 2;
   Value* y = s.As(is_plain ? "MatMul" : "BatchMatMulV2", {left, right});
   return bias != nullptr ? s.b.Add(y, bias) : y;
@@ -107,16 +112,18 @@ Value* MatMul(const Spelling& s) {
 // The layer that makes `value` for one user, if it has no activation yet.
 const Node* OpenLayer(const Value* value, std::initializer_list<std::string_view> ops) {
   const Node* layer = value->producer();
-  const bool is_open = layer != nullptr && value->uses().size() == 1 && value->dtype() == DType::kFloat32 &&
-                       IsOneOf(EmittedOp(*layer).value_or(""), ops) && !layer->attributes.Has("activation");
+  const bool is_open =
+      layer != nullptr && value->uses().size() == 1 && value->dtype() == DType::kFloat32 &&
+      IsOneOf(EmittedOp(*layer).value_or(""), ops) && !layer->attributes.Has("activation");
   return is_open ? layer : nullptr;
 }
 
 Value* WithActivation(Builder& b, const Node& node) {
   const std::string_view op = EmittedOp(node).value_or("");
   if (!IsOneOf(op, {"Relu", "Relu6", "ReluN1To1"})) return nullptr;
-  const Node* layer = OpenLayer(node.input(0), {"AddV2", "AvgPool", "Conv2D", "Conv3D", "DepthwiseConv2dNative",
-                                                "FullyConnected", "MaxPool", "Mul", "RealDiv", "Sub"});
+  const Node* layer =
+      OpenLayer(node.input(0), {"AddV2", "AvgPool", "Conv2D", "Conv3D", "DepthwiseConv2dNative",
+                                "FullyConnected", "MaxPool", "Mul", "RealDiv", "Sub"});
   if (layer == nullptr) return nullptr;
   Attributes attributes = layer->attributes;
   attributes.Set("activation", std::string(op));
@@ -127,7 +134,8 @@ Value* WithActivation(Builder& b, const Node& node) {
 Value* WithBias(Builder& b, const Node& node) {
   const auto operands = EmittedOp(node) == "AddV2" ? MatchConstantOperand(node) : std::nullopt;
   const Node* layer = operands ? OpenLayer(operands->variable, {"FullyConnected"}) : nullptr;
-  if (layer == nullptr || !SameDims(operands->constant->dims(), layer->input(2)->dims())) return nullptr;
+  if (layer == nullptr || !SameDims(operands->constant->dims(), layer->input(2)->dims()))
+    return nullptr;
   Value* bias = b.Add(layer->input(2), operands->constant);
   if (bias->constant() == nullptr) return nullptr;
   b.SetOrigin(layer->name);
@@ -141,7 +149,8 @@ void AddProductRules(SpellingRules& rules) { rules.insert({{"Gemm", MatMul}, {"M
 bool MakeConvolutionsChannelsLast(Graph& graph, Target target) {
   return RewriteNodes(graph, [target](Builder& b, Node& node) {
     if (target == Target::kTflite && EmittedOp(node) == "Conv2DBackpropInput") {
-      const Values inputs = {node.input(0), b.Transpose(node.input(1), {2, 0, 1, 3}), node.input(2)};
+      const Values inputs = {node.input(0), b.Transpose(node.input(1), {2, 0, 1, 3}),
+                             node.input(2)};
       return Values{Emit(b, "Conv2DBackpropInput", inputs, node.output()->type, node.attributes)};
     }
     return OneOrNone(node.op == "Conv" ? Convolution({b, node, target}).Build() : nullptr);

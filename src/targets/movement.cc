@@ -22,10 +22,12 @@ Value* SizesFrom(const Spelling& s, Value* x, const Dims& sizes) {
   Value* own = Emit(s.b, "Shape", {x}, {DType::kInt32, Dims{x->rank()}});
   Values parts;
   for (const Dim& size : sizes) {
-    const auto same = std::ranges::find_if(x->dims(), [&](const Dim& dim) { return dim.SameAs(size); });
+    const auto same =
+        std::ranges::find_if(x->dims(), [&](const Dim& dim) { return dim.SameAs(size); });
     if (!size.is_static() && same == x->dims().end()) return nullptr;
     const int64_t axis = same - x->dims().begin();
-    parts.push_back(size.is_static() ? s.Int32(s.b.Vector({size.value()})) : s.b.Slice(own, 0, axis, axis + 1));
+    parts.push_back(size.is_static() ? s.Int32(s.b.Vector({size.value()}))
+                                     : s.b.Slice(own, 0, axis, axis + 1));
   }
   return s.b.Concat(parts);
 }
@@ -37,7 +39,8 @@ Value* Reshape(const Spelling& s) {
     while (const Node* above = EmittedAs(x, "Reshape")) x = above->input(0);
     return s.As("Reshape", {x, s.Int32(b.Vector(*sizes))});
   }
-  if (s.node.op == "Squeeze") return s.As("Squeeze", {x}, {{"squeeze_dims", *ConstantInts(s.input(1))}});
+  if (s.node.op == "Squeeze")
+    return s.As("Squeeze", {x}, {{"squeeze_dims", *ConstantInts(s.input(1))}});
   if (x->has_rank()) {
     if (Value* sizes = SizesFrom(s, x, s.node.output()->dims())) return s.As("Reshape", {x, sizes});
   }
@@ -46,7 +49,8 @@ Value* Reshape(const Spelling& s) {
   if (!s.node.attributes.Has("allowzero")) {
     Values parts;
     const Ints sizes = *ConstantInts(shape);
-    for (const int64_t size : sizes) parts.push_back(size == 0 ? b.Sizes(x, {std::ssize(parts)}) : b.Vector({size}));
+    for (const int64_t size : sizes)
+      parts.push_back(size == 0 ? b.Sizes(x, {std::ssize(parts)}) : b.Vector({size}));
     shape = b.Concat(parts);
   }
   return s.As("Reshape", {x, s.Int32(shape)});
@@ -54,7 +58,8 @@ Value* Reshape(const Spelling& s) {
 
 Value* Transpose(const Spelling& s) {
   const Ints& order = s.node.attributes.Get<Ints>("perm");
-  if (s.input(0)->has_rank() && KeepsElementOrder(s.input(0)->dims(), order) && ConstantShape(s.type().shape))
+  if (s.input(0)->has_rank() && KeepsElementOrder(s.input(0)->dims(), order) &&
+      ConstantShape(s.type().shape))
     return Reshape(s);
   return s.As("Transpose", {s.input(0), s.Int32(s.b.Vector(order))});
 }
@@ -64,7 +69,8 @@ Value* ShapeOf(const Spelling& s) { return s.As("Shape", {s.input(0)}); }
 // TFLite has these axes among the op's options.
 Value* WithAxis(const Spelling& s) {
   const std::string_view op = s.node.op == "Concat" ? "ConcatV2" : "GatherV2";
-  const int64_t axis = NormalizeAxis(s.node.attributes.GetOr<int64_t>("axis", 0), s.input(0)->rank());
+  const int64_t axis =
+      NormalizeAxis(s.node.attributes.GetOr<int64_t>("axis", 0), s.input(0)->rank());
   Values inputs = s.node.inputs();
   if (s.is_tflite()) return s.As(op, inputs, {{"axis", axis}});
   inputs.push_back(s.Int32(axis));
@@ -88,7 +94,8 @@ Value* Slice(const Spelling& s) {
     steps = for_all(s.input(4), 1);
     // Going backwards from in front of the first element, ONNX still takes that one.
     const std::optional<Ints> known = ConstantInts(begins);
-    if (!known || std::ranges::min(*known) < -1) begins = b.Max(begins, b.Op("Neg", {b.ShapeOf(x)}));
+    if (!known || std::ranges::min(*known) < -1)
+      begins = b.Max(begins, b.Op("Neg", {b.ShapeOf(x)}));
   }
   return s.As("StridedSlice", {x, s.Int32(begins), s.Int32(ends), s.Int32(steps)});
 }
@@ -97,9 +104,11 @@ Value* Pad(const Spelling& s) {
   Builder& b = s.b;
   Value* x = s.input(0);
   Value* pairs = s.Int32(b.Transpose(b.Reshape(s.input(1), Ints{2, x->rank()}), {1, 0}));
-  if (s.node.attributes.Has("mode")) return s.As("MirrorPad", {x, pairs}, {{"mode", std::string("REFLECT")}});
+  if (s.node.attributes.Has("mode"))
+    return s.As("MirrorPad", {x, pairs}, {{"mode", std::string("REFLECT")}});
   Value* fill = s.node.optional_input(2);
-  if (fill == nullptr && x->dtype() == DType::kString) fill = b.Constant(Tensor::FromStrings({}, {""}));
+  if (fill == nullptr && x->dtype() == DType::kString)
+    fill = b.Constant(Tensor::FromStrings({}, {""}));
   if (fill == nullptr && x->dtype() == DType::kUInt64) fill = b.Scalar(x->dtype(), 0);
   return fill != nullptr ? s.As("PadV2", {x, pairs, fill}) : s.As("Pad", {x, pairs});
 }
@@ -123,9 +132,17 @@ Value* Tile(const Spelling& s) { return s.As("Tile", {s.input(0), s.Int32(s.inpu
 }  // namespace
 
 void AddMovementRules(SpellingRules& rules) {
-  rules.insert({{"Concat", WithAxis}, {"Expand", Expand}, {"Gather", WithAxis}, {"Pad", Pad},
-                {"Reshape", Reshape}, {"Shape", ShapeOf}, {"Slice", Slice}, {"Squeeze", Reshape},
-                {"Tile", Tile}, {"Transpose", Transpose}, {"Unsqueeze", Reshape}});
+  rules.insert({{"Concat", WithAxis},
+                {"Expand", Expand},
+                {"Gather", WithAxis},
+                {"Pad", Pad},
+                {"Reshape", Reshape},
+                {"Shape", ShapeOf},
+                {"Slice", Slice},
+                {"Squeeze", Reshape},
+                {"Tile", Tile},
+                {"Transpose", Transpose},
+                {"Unsqueeze", Reshape}});
 }
 
 }  // namespace tf2onnx

@@ -14,14 +14,16 @@ namespace {
 Values Split(const Spelling& s) {
   std::vector<Type> types;
   for (const Value* output : s.node.outputs()) types.push_back(output->type);
-  const Values inputs = {s.input(0), s.Int32(s.input(1)), s.Int32(s.node.attributes.Get<int64_t>("axis"))};
+  const Values inputs = {s.input(0), s.Int32(s.input(1)),
+                         s.Int32(s.node.attributes.Get<int64_t>("axis"))};
   return EmitMany(s.b, "SplitV", inputs, types);
 }
 
 Values Spell(const Spelling& s) {
   static const SpellingRules rules = [] {
     SpellingRules all;
-    for (const auto add : {AddArithmeticRules, AddFunctionRules, AddMovementRules, AddProductRules}) add(all);
+    for (const auto add : {AddArithmeticRules, AddFunctionRules, AddMovementRules, AddProductRules})
+      add(all);
     return all;
   }();
   const Node& node = s.node;
@@ -31,7 +33,8 @@ Values Spell(const Spelling& s) {
   const auto rule = rules.find(node.op);
   Value* result = rule != rules.end() ? rule->second(s) : nullptr;
   if (result == nullptr) result = s.As(node.op, node.inputs());
-  if (node.output()->elements && result->constant() == nullptr) result->elements = node.output()->elements;
+  if (node.output()->elements && result->constant() == nullptr)
+    result->elements = node.output()->elements;
   return {result};
 }
 
@@ -51,7 +54,8 @@ void SpellGraph(Graph& graph, Target target, std::vector<TargetObstacle>& obstac
       return Spell({b, node, target});
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kInternal) throw;
-      if (obstacles.empty() || obstacles.back().source_node != node.name) obstacles.push_back({node.name, error});
+      if (obstacles.empty() || obstacles.back().source_node != node.name)
+        obstacles.push_back({node.name, error});
       return Values{};
     }
   };
@@ -64,8 +68,11 @@ void SpellGraph(Graph& graph, Target target, std::vector<TargetObstacle>& obstac
 void SeparatePorts(Graph& graph, std::vector<TargetObstacle>& obstacles) {
   Builder b(graph);
   const auto require_type = [&](const std::string& name, const Value* value) {
-    if ((FindTargetOp("Identity").tflite.types & Only(value->dtype())) != 0 && value->has_rank()) return;
-    obstacles.push_back({name, {ErrorKind::kUnsupported, absl::StrCat("TFLite can't hold ", ToString(value->type))}});
+    if ((FindTargetOp("Identity").tflite.types & Only(value->dtype())) != 0 && value->has_rank())
+      return;
+    obstacles.push_back(
+        {name,
+         {ErrorKind::kUnsupported, absl::StrCat("TFLite can't hold ", ToString(value->type))}});
   };
   for (const Value* input : graph.inputs()) require_type(input->name, input);
   absl::flat_hash_set<const Value*> named;
@@ -73,7 +80,8 @@ void SeparatePorts(Graph& graph, std::vector<TargetObstacle>& obstacles) {
     Value* value = graph.outputs()[i];
     const std::string& name = graph.output_names()[i];
     require_type(name, value);
-    if (value->producer() != nullptr && value->constant() == nullptr && named.insert(value).second) continue;
+    if (value->producer() != nullptr && value->constant() == nullptr && named.insert(value).second)
+      continue;
     b.SetOrigin(name);
     graph.results().SetInput(i, Emit(b, "Identity", {value}, value->type));
   }
@@ -83,7 +91,8 @@ void SeparatePorts(Graph& graph, std::vector<TargetObstacle>& obstacles) {
 
 std::vector<TargetObstacle> Retarget(Graph& graph, Target target, bool optimize,
                                      const std::function<void(std::string_view)>& changed_by) {
-  const auto run = [&](const char* name, const std::function<bool(Graph&)>& pass, bool is_optional = true) {
+  const auto run = [&](const char* name, const std::function<bool(Graph&)>& pass,
+                       bool is_optional = true) {
     if (is_optional && !optimize) return;
     bool changed = false;
     for (Graph* each : GraphsIn(graph)) changed = pass(*each) || changed;
@@ -95,7 +104,9 @@ std::vector<TargetObstacle> Retarget(Graph& graph, Target target, bool optimize,
   run("fuse-activations", [](Graph& each) { return FuseActivations(each, kNewestOpset); });
   run("fuse-gelu", [](Graph& each) { return FuseGelu(each, kNewestOpset); });
   run("fold-affine", FoldAffineIntoWeights);
-  run("channels-last", [&](Graph& each) { return MakeConvolutionsChannelsLast(each, target); }, false);
+  run(
+      "channels-last", [&](Graph& each) { return MakeConvolutionsChannelsLast(each, target); },
+      false);
   run("layout", OptimizeLayout);
   run("fold-transpose", FoldTransposeIntoDense);
   run("simplify-shapes", SimplifyShapes);
@@ -114,7 +125,8 @@ std::vector<TargetObstacle> Retarget(Graph& graph, Target target, bool optimize,
 
 std::vector<Graph*> GraphsIn(Graph& graph) {
   std::vector<Graph*> graphs;
-  for (Graph* region : OwnRegions(graph)) std::ranges::copy(GraphsIn(*region), std::back_inserter(graphs));
+  for (Graph* region : OwnRegions(graph))
+    std::ranges::copy(GraphsIn(*region), std::back_inserter(graphs));
   graphs.push_back(&graph);
   return graphs;
 }

@@ -23,7 +23,8 @@ constexpr TypeSet kMoved = kSums | kBool | kBytes | Only(DType::kString);
 constexpr TypeSet kAny = ~TypeSet{0};
 constexpr TypeSet kLite = kF32 | kInts;
 constexpr TypeSet kLiteMoved = kLite | kBool;
-constexpr TypeSet kLiteAll = (kAllInts & ~Only(DType::kUInt64)) | kF32 | kBool | Only(DType::kFloat16);
+constexpr TypeSet kLiteAll =
+    (kAllInts & ~Only(DType::kUInt64)) | kF32 | kBool | Only(DType::kFloat16);
 
 constexpr TargetOp Broadcasting(TypeSet types, TargetOp::Kernel tflite = {}, int builtin = -1,
                                 int version = 1, int64_t first_data = 0) {

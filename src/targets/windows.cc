@@ -16,7 +16,8 @@ SlidingWindow::SlidingWindow(const Attributes& attributes, Ints kernel_shape, in
       auto_pad(attributes.GetOr<std::string>("auto_pad", "")) {
   const auto require = [&](const char* name, const Ints& numbers, int64_t per_axis, int64_t least) {
     const auto fits = [&](int64_t number) { return number >= least && number <= INT32_MAX; };
-    if (rank < 3 || std::ssize(numbers) != per_axis * (rank - 2) || !std::ranges::all_of(numbers, fits))
+    if (rank < 3 || std::ssize(numbers) != per_axis * (rank - 2) ||
+        !std::ranges::all_of(numbers, fits))
       FailInvalid("its ", name, " ", ToString(numbers), " can't apply to an input of rank ", rank);
   };
   require("kernel", kernel, 1, 1);
@@ -63,7 +64,8 @@ bool SlidingWindow::PadsAsSame(const Value* x) const {
 }
 
 Attributes SlidingWindow::ToAttributes() const {
-  Attributes attributes = {{"kernel_shape", kernel}, {"strides", strides}, {"dilations", dilations}};
+  Attributes attributes = {
+      {"kernel_shape", kernel}, {"strides", strides}, {"dilations", dilations}};
   if (auto_pad.empty()) {
     attributes.Set("pads", pads);
   } else {
@@ -90,7 +92,8 @@ Value* InChannelsLast(Builder& b, Value* x, const Type& result,
 }
 
 Value* PaddedImage(Builder& b, Value* image, const std::pair<Value*, Value*>& pads, Value* fill) {
-  return PaddedFrom(b, image, image->rank() - 1 - LengthOf(pads.first), pads.first, pads.second, fill);
+  return PaddedFrom(b, image, image->rank() - 1 - LengthOf(pads.first), pads.first, pads.second,
+                    fill);
 }
 
 }  // namespace tf2onnx

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 
@@ -16,7 +17,7 @@ struct SlidingWindow {
   Ints SpatialAxes() const;
   // With the gaps of a dilation.
   Ints Extents() const;
-  bool IsDilated() const { return dilations != Ints(rank(), 1); }
+  bool IsDilated() const { return std::ranges::count(dilations, 1) != rank(); }
 
   // These take the input channels-first. The pads are the beginnings and the ends, as vectors.
   std::pair<Value*, Value*> PadsFor(Builder& b, Value* x) const;

@@ -27,15 +27,21 @@ CASES = [
     case("Conv", IMAGE[0], floats(6, 3, 2), group=3, strides=[2], auto_pad="SAME_LOWER"),
     case("Conv", IMAGE[None], floats(4, 1, 2, 3, 2), floats(4), group=2, dilations=[2, 1, 1]),
     case("ConvTranspose", IMAGE, floats(4, 3, 3, 4), floats(3), strides=[2, 3], pads=[1, 0, 1, 2]),
-    case("ConvTranspose", IMAGE, floats(4, 3, 3, 3), group=2, strides=[2, 2], output_padding=[1, 1]),
+    case(
+        "ConvTranspose", IMAGE, floats(4, 3, 3, 3), group=2, strides=[2, 2], output_padding=[1, 1]
+    ),
     case("ConvTranspose", IMAGE[0], floats(9, 2, 4), strides=[2], auto_pad="SAME_UPPER"),
     case("MaxPool", IMAGE - 9, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4, ceil_mode=1),
     case("AveragePool", IMAGE, kernel_shape=[3, 2], strides=[2, 2], pads=[1, 0, 1, 1]),
     case("AveragePool", IMAGE[0], kernel_shape=[3], pads=[1, 1], count_include_pad=1),
-    case("Resize", IMAGE, None, scales(1, 1, 2, 3), nearest_mode="floor", **{MAPPING: "asymmetric"}),
+    case(
+        "Resize", IMAGE, None, scales(1, 1, 2, 3), nearest_mode="floor", **{MAPPING: "asymmetric"}
+    ),
     case("Resize", IMAGE, None, scales(1, 1, 2, 2), mode="linear"),
     case("Resize", IMAGE, None, scales(1, 1, 0.6, 1.7), mode="cubic"),
-    case("Resize", IMAGE, None, None, ints(2, 4, 5, 13), mode="linear", **{MAPPING: "align_corners"}),
+    case(
+        "Resize", IMAGE, None, None, ints(2, 4, 5, 13), mode="linear", **{MAPPING: "align_corners"}
+    ),
     case("Upsample", IMAGE, opset=7, scales=[1.0, 1.0, 2.0, 2.0], mode="linear"),
     case("Resize", IMAGE, scales(1, 1, 1.5, 0.5), opset=10),
     case("Pad", IMAGE, ints(0, 0, 2, -1, 0, 0, 1, 3), mode="reflect"),

@@ -97,7 +97,9 @@ def test_a_recursive_function():
 
 
 def test_functions_that_double_at_each_level():
-    levels = [function(f"f{i}", call(f"f{i + 1}", y="t"), call(f"f{i + 1}", "t")) for i in range(60)]
+    levels = [
+        function(f"f{i}", call(f"f{i + 1}", y="t"), call(f"f{i + 1}", "t")) for i in range(60)
+    ]
     calling("f0", [*levels, function("f60", helper.make_node("Neg", ["x"], ["y"]))])
     assert "would pass the limit" in export_refusal(4, "model.onnx")
 
@@ -140,7 +142,9 @@ def test_a_malformed_graph(damage, named):
 @pytest.mark.parametrize("opset", [6, 99])
 def test_an_opset_that_is_not_read(opset):
     graph = OnnxGraph(opset)
-    assert "version_converter" in export_refusal(4, graph.save(graph.add("Relu", graph.input(floats(2)))))
+    assert "version_converter" in export_refusal(
+        4, graph.save(graph.add("Relu", graph.input(floats(2))))
+    )
 
 
 def test_convert_points_to_export():

@@ -61,7 +61,9 @@ def test_outputs_that_are_inputs_weights_or_each_other(target):
     graph = OnnxGraph()
     x = graph.input(floats(3))
     y = graph.add("Relu", x)
-    graph.check([y, graph.add("Identity", y), graph.add("Identity", x), graph.value(floats(2)), x], target)
+    graph.check(
+        [y, graph.add("Identity", y), graph.add("Identity", x), graph.value(floats(2)), x], target
+    )
 
 
 @pytest.mark.parametrize("target", TRANSPOSE)

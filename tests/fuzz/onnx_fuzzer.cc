@@ -9,12 +9,14 @@
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace tf2onnx;
   const std::string path = WriteScratchFile("model.onnx", AsText(data, size));
-  const ExportOptions options = {.model = path,
-                                 .to = size % 2 == 0 ? ExportFormat::kTflite : ExportFormat::kGraphDef,
-                                 .output = JoinPath(ScratchFolder(), "output"),
-                                 .fp16 = size % 5 == 0,
-                                 .optimize = size % 7 != 0};
-  RequireNoFaultOfOurs(size % 11 == 0 ? Inspect({.source = {.path = path}}).status() : Export(options).status());
+  const ExportOptions options = {
+      .model = path,
+      .to = size % 2 == 0 ? ExportFormat::kTflite : ExportFormat::kGraphDef,
+      .output = JoinPath(ScratchFolder(), "output"),
+      .fp16 = size % 5 == 0,
+      .optimize = size % 7 != 0};
+  RequireNoFaultOfOurs(size % 11 == 0 ? Inspect({.source = {.path = path}}).status()
+                                      : Export(options).status());
   return 0;
 }
 

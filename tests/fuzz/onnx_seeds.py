@@ -14,14 +14,18 @@ LARGEST = 3000
 def with_weights(model, folder):
     for index, value in list(enumerate(model.graph.input))[1:]:
         if value.type.HasField("tensor_type"):
-            model.graph.initializer.append(onnx.load_tensor(folder / f"test_data_set_0/input_{index}.pb"))
+            model.graph.initializer.append(
+                onnx.load_tensor(folder / f"test_data_set_0/input_{index}.pb")
+            )
     return model
 
 
 def as_function(model):
     graph = model.graph
     inputs, outputs = ([value.name for value in side] for side in (graph.input, graph.output))
-    model.functions.append(helper.make_function("local", "f", inputs, outputs, graph.node, model.opset_import))
+    model.functions.append(
+        helper.make_function("local", "f", inputs, outputs, graph.node, model.opset_import)
+    )
     del graph.node[:]
     graph.node.append(helper.make_node("f", inputs, outputs, domain="local"))
     return model

@@ -140,7 +140,9 @@ class OnnxGraph:
         for name in [outputs] if isinstance(outputs, str) else outputs:
             self.graph.output.add(name=name)
         imports = [helper.make_opsetid("", self.opset), helper.make_opsetid("local", 1)]
-        onnx.save(helper.make_model(self.graph, opset_imports=imports, ir_version=10, **fields), path)
+        onnx.save(
+            helper.make_model(self.graph, opset_imports=imports, ir_version=10, **fields), path
+        )
         return path
 
     def check(self, outputs, target, *flags):

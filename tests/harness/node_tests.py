@@ -40,7 +40,9 @@ def assert_passes(model, folder, graph):
 
 def has_only_basic_types(graph):
     casts = (node for node in graph.node if node.op_type == "Cast")
-    types = {attribute.i for node in casts for attribute in node.attribute if attribute.name == "to"}
+    types = {
+        attribute.i for node in casts for attribute in node.attribute if attribute.name == "to"
+    }
     types |= {value.type.tensor_type.elem_type for value in [*graph.input, *graph.output]}
     return types <= BASIC_TYPES
 

@@ -47,7 +47,9 @@ def encoder(width=16, heads=2):
 
     def dense(x):
         seed = len(graph.graph.node)
-        return add("Add", floats(width, seed=seed), add("MatMul", x, floats(width, width, seed=seed) / 4))
+        return add(
+            "Add", floats(width, seed=seed), add("MatMul", x, floats(width, width, seed=seed) / 4)
+        )
 
     def size(x, axis):
         return add("Unsqueeze", add("Gather", add("Shape", x), np.int64(axis)), ints(0))

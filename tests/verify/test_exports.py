@@ -25,7 +25,9 @@ def test_an_export_matches_in_every_layer(verify, target, flags):
 @each_format
 def test_a_damaged_weight_is_traced_to_its_layer(verify, target):
     path, layer = resnet18().save("logits"), "/block4/a/Conv"
-    result = verify("--onnx", path, *exported(damage_weight(path, layer), target), "--layers", exit_code=5)
+    result = verify(
+        "--onnx", path, *exported(damage_weight(path, layer), target), "--layers", exit_code=5
+    )
     assert result.found["first_divergence"]["source_nodes"][0] == layer
     assert "/block4/a/" in result.stdout.partition("\n")[0]
 

@@ -60,7 +60,9 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=everything, default=everything)
     parser.add_argument("--write-docs", action="store_true", help=f"update docs/{PAGE.name}")
     options = parser.parse_args()
-    cases = {name: Case(options.folder / name).make() for name in options.only if name not in EXPORTS}
+    cases = {
+        name: Case(options.folder / name).make() for name in options.only if name not in EXPORTS
+    }
 
     comparisons, large = [], []
     for name, case in cases.items():

@@ -32,7 +32,9 @@ def prepared(path: Path, inputs: dict[str, Any]) -> Any:
 def matches(interpreter: Any, want: Any) -> bool:
     interpreter.invoke()
     got = interpreter.get_tensor(interpreter.get_output_details()[0]["index"])
-    return bool(got.shape == want.shape and np.abs(got - want).max() <= TOLERANCE * np.abs(want).max())
+    return bool(
+        got.shape == want.shape and np.abs(got - want).max() <= TOLERANCE * np.abs(want).max()
+    )
 
 
 def described(path: Path, command: list[str], runs: int) -> Result:

@@ -101,7 +101,9 @@ class ExportedRunner:
     def call(self, run: Any, inputs: Arrays) -> Any:
         try:
             orders = self.input_orders.items()
-            return run({n: inputs[n].transpose(order) if order else inputs[n] for n, order in orders})
+            return run(
+                {n: inputs[n].transpose(order) if order else inputs[n] for n, order in orders}
+            )
         except Exception as error:
             raise Rejected(gist(error)) from error
 

@@ -49,7 +49,9 @@ class LiteRuntime:
     def run(self, inputs: Arrays) -> Arrays:
         interpreter = self.open()
         invoke(interpreter, inputs)
-        return {each["name"]: value_of(interpreter, each) for each in interpreter.get_output_details()}
+        return {
+            each["name"]: value_of(interpreter, each) for each in interpreter.get_output_details()
+        }
 
     def run_with_layers(self, inputs: Arrays) -> Arrays:
         # Once they are prepared, kernels add tensors of their own.
@@ -60,4 +62,6 @@ class LiteRuntime:
         )
         invoke(interpreter, inputs)
         details = interpreter.get_tensor_details()
-        return {each["name"]: value_of(interpreter, each) for each in details if each["name"] in names}
+        return {
+            each["name"]: value_of(interpreter, each) for each in details if each["name"] in names
+        }
