@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "api/tally.h"
 #include "normalize/tensor_spec.h"
+#include "reverse/onnx_node.h"
 
 namespace tf2onnx {
 namespace {
@@ -79,6 +80,17 @@ void ApplyBatch(OnnxInterface& interface, int64_t batch, const std::vector<Tenso
   }
 }
 
+// Spelling would find them, but it needs a whole graph.
+void AddOpsThatTfliteLacks(const OnnxInterface& interface, std::vector<OnnxProblem>& problems) {
+  const auto& entries = OnnxRegistry::BuiltIn().entries();
+  absl::flat_hash_set<std::string> failed;
+  for (const OnnxProblem& problem : problems) failed.insert(problem.node);
+  for (const Node* node : interface.NeededNodes()) {
+    if (entries.contains(node->op) && !entries.at(node->op).is_in_tflite && !failed.contains(node->name))
+      problems.push_back({node->name, node->op, {ErrorKind::kUnsupported, "not supported in TFLite"}});
+  }
+}
+
 Tally TallyOf(const std::vector<OnnxProblem>& problems, std::initializer_list<ErrorKind> kinds) {
   Tally tally;
   for (const auto& [node, op, error] : problems) {
@@ -150,7 +162,10 @@ Target TargetOf(ExportFormat format) {
 
 void RetargetOnnx(const OnnxInterface& interface, Target target, bool optimize,
                   LoweredOnnx& lowered, const std::function<void(std::string_view)>& changed_by) {
-  if (!lowered.problems.empty()) return;
+  if (!lowered.problems.empty()) {
+    if (target == Target::kTflite) AddOpsThatTfliteLacks(interface, lowered.problems);
+    return;
+  }
   const std::vector<TargetObstacle> obstacles =
       Retarget(*lowered.graph, target, optimize, changed_by);
   if (obstacles.empty()) return;

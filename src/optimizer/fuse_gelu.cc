@@ -11,10 +11,11 @@ namespace {
 constexpr double kTanhScale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
 constexpr double kCubeWeight = 0.044715;
 
-// The Erf or Tanh that makes `value`. Erf comes with a Where that restores NaN, which Gelu's
-// factor x does as well.
+// The Erf or Tanh that makes `value`. TensorFlow's Erf comes with a Where that restores NaN, which
+// Gelu's factor x does as well.
 const Node* CurveOf(const Value* value) {
   const Node* where = MadeBy(value, "Where");
+  if (const Node* erf = MadeBy(value, "Erf")) return erf;
   if (where == nullptr) return MadeBy(value, "Tanh");
   const Node* erf = MadeBy(where->input(2), "Erf");
   const Node* is_nan = MadeBy(where->input(0), "IsNaN");

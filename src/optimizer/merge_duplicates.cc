@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
 #include "onnx_ops/op_traits.h"
@@ -20,9 +22,10 @@ struct NodeHash {
 
 struct SameNode {
   bool operator()(const Node* a, const Node* b) const {
-    return a == b ||
-           (a->op == b->op && a->inputs() == b->inputs() &&
-            a->output_count() == b->output_count() && a->attributes.KnownEqual(b->attributes));
+    // A target's Cast has no attribute for the type that it gives.
+    return a == b || (a->op == b->op && a->inputs() == b->inputs() &&
+                      std::ranges::equal(a->outputs(), b->outputs(), {}, &Value::dtype, &Value::dtype) &&
+                      a->attributes.KnownEqual(b->attributes));
   }
 };
 

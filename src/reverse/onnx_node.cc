@@ -12,6 +12,13 @@ Values ByDefinition(OnnxNode& node) {
   return node.Run(node.builder(), *DefinitionOf(node.source(), node.inputs()), given);
 }
 
+Values Attention(OnnxNode& node) {
+  const int64_t mode = node.attr_or<int64_t>("qk_matmul_output_mode", 0);
+  if (node.Needs(3) && (mode == 1 || mode == 2))
+    FailUnsupported("releases of ONNX disagree on what qk_matmul_output_mode=", mode, " gives");
+  return ByDefinition(node);
+}
+
 }  // namespace
 
 int64_t OnnxNode::opset() const { return attr<int64_t>(kSourceOpset); }
@@ -72,9 +79,11 @@ const OnnxRegistry& OnnxRegistry::BuiltIn() {
       add_family(registry);
     }
     registry.Add(
-        {"AffineGrid", "Attention", "BlackmanWindow", "CenterCropPad", "HammingWindow",
+        {"BlackmanWindow", "CenterCropPad", "HammingWindow",
          "HannWindow", "NegativeLogLikelihoodLoss", "RotaryEmbedding", "SoftmaxCrossEntropyLoss"},
         ByDefinition);
+    registry.Add({"Attention"}, Attention);
+    registry.Limit({"Attention"}, "no qk_matmul_output_mode 1 or 2");
     return registry;
   }();
   return built_in;

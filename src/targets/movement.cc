@@ -77,10 +77,24 @@ Value* WithAxis(const Spelling& s) {
   return s.As(op, inputs);
 }
 
+Value* SliceByGathering(const Spelling& s) {
+  Builder& b = s.b;
+  Value* x = s.input(0);
+  const Ints axes = *ConstantInts(s.input(3));
+  for (int64_t i = 0; i < std::ssize(axes); ++i) {
+    const auto own = [&](Value* all) { return all != nullptr ? b.Slice(all, 0, i, i + 1) : nullptr; };
+    Value* places = b.Slice(b.Iota(SizeAlong(b, x, axes[i])), own(s.input(1)), own(s.input(2)), {0},
+                            own(s.node.optional_input(4)));
+    x = b.Gather(x, places, axes[i]);
+  }
+  return x;
+}
+
 Value* Slice(const Spelling& s) {
   constexpr int64_t kFarthest = INT32_MAX / 2;
   Builder& b = s.b;
   Value* x = s.input(0);
+  if (x->rank() > FindTargetOp("StridedSlice").In(s.target).highest_rank) return SliceByGathering(s);
   Value* axes = s.input(3);
   const auto for_all = [&](Value* given, int64_t fallback) {
     return ForEachAxis(b, b.Min(b.Max(given, -kFarthest), kFarthest), axes, x->rank(), fallback);

@@ -58,6 +58,7 @@ CASES = [
     case("PRelu", IMAGE, floats(4, 1, 1)),
     case("InstanceNormalization", IMAGE + 30, floats(4), floats(4)),
     case("LayerNormalization", IMAGE, floats(9, 10), floats(9, 10), axis=2),
+    case("LpNormalization", IMAGE.round().clip(0), axis=1),
     case("DepthToSpace", IMAGE, blocksize=2, mode="CRD"),
     case("Reshape", IMAGE, ints(0, 0, -1)),
     case("Flatten", IMAGE, axis=2),
@@ -91,6 +92,13 @@ def test_with_fixed_and_free_sizes(target, op, x, arguments, opset, outputs, att
         graph = OnnxGraph(opset)
         results = graph.add(op, graph.input(x, shape), *arguments, outputs=outputs, **attributes)
         graph.check(results, target)
+
+
+@each_target
+def test_casts_of_one_value_stay_apart(target):
+    graph = OnnxGraph()
+    x = graph.input(IMAGE)
+    graph.check([graph.add("Cast", x, to=to) for to in (TensorProto.INT32, TensorProto.BOOL)], target)
 
 
 def random_layer(graph, x, choose):

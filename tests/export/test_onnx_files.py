@@ -109,7 +109,7 @@ def test_functions_that_double_at_each_level():
     [
         (lambda content: b"", "empty"),
         (lambda content: content[: len(content) // 2], "cut short"),
-        (lambda content: b"<!DOCTYPE html><html></html>", "HTML"),
+        (lambda content: b"<!DOCTYPE html><html></html>", "web page"),
         (lambda content: b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "LFS"),
     ],
 )

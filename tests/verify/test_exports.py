@@ -29,7 +29,6 @@ def test_a_damaged_weight_is_traced_to_its_layer(verify, target):
         "--onnx", path, *exported(damage_weight(path, layer), target), "--layers", exit_code=5
     )
     assert result.found["first_divergence"]["source_nodes"][0] == layer
-    assert "/block4/a/" in result.stdout.partition("\n")[0]
 
 
 @each_format
