@@ -86,8 +86,10 @@ void AddOpsThatTfliteLacks(const OnnxInterface& interface, std::vector<OnnxProbl
   absl::flat_hash_set<std::string> failed;
   for (const OnnxProblem& problem : problems) failed.insert(problem.node);
   for (const Node* node : interface.NeededNodes()) {
-    if (entries.contains(node->op) && !entries.at(node->op).is_in_tflite && !failed.contains(node->name))
-      problems.push_back({node->name, node->op, {ErrorKind::kUnsupported, "not supported in TFLite"}});
+    if (entries.contains(node->op) && !entries.at(node->op).is_in_tflite &&
+        !failed.contains(node->name))
+      problems.push_back(
+          {node->name, node->op, {ErrorKind::kUnsupported, "not supported in TFLite"}});
   }
 }
 

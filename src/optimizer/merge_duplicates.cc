@@ -23,9 +23,10 @@ struct NodeHash {
 struct SameNode {
   bool operator()(const Node* a, const Node* b) const {
     // A target's Cast has no attribute for the type that it gives.
-    return a == b || (a->op == b->op && a->inputs() == b->inputs() &&
-                      std::ranges::equal(a->outputs(), b->outputs(), {}, &Value::dtype, &Value::dtype) &&
-                      a->attributes.KnownEqual(b->attributes));
+    return a == b ||
+           (a->op == b->op && a->inputs() == b->inputs() &&
+            std::ranges::equal(a->outputs(), b->outputs(), {}, &Value::dtype, &Value::dtype) &&
+            a->attributes.KnownEqual(b->attributes));
   }
 };
 

@@ -93,7 +93,8 @@ Value* LpNormalization(OnnxNode& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   if (node.opset() >= 22)
-    FailUnsupported("from opset 22, releases of ONNX disagree on a norm of 0; use ReduceL2 and Div");
+    FailUnsupported(
+        "from opset 22, releases of ONNX disagree on a norm of 0; use ReduceL2 and Div");
   const int64_t p = node.attr<int64_t>("p");
   if (p != 1 && p != 2) FailInvalid("its p is ", p);
   Value* norm = b.Reduce("ReduceSum", p == 1 ? b.Op("Abs", {x}) : b.Mul(x, x), {node.axis()}, true);

@@ -78,10 +78,9 @@ const OnnxRegistry& OnnxRegistry::BuiltIn() {
           RegisterOnnxSources}) {
       add_family(registry);
     }
-    registry.Add(
-        {"BlackmanWindow", "CenterCropPad", "HammingWindow",
-         "HannWindow", "NegativeLogLikelihoodLoss", "RotaryEmbedding", "SoftmaxCrossEntropyLoss"},
-        ByDefinition);
+    registry.Add({"BlackmanWindow", "CenterCropPad", "HammingWindow", "HannWindow",
+                  "NegativeLogLikelihoodLoss", "RotaryEmbedding", "SoftmaxCrossEntropyLoss"},
+                 ByDefinition);
     registry.Add({"Attention"}, Attention);
     registry.Limit({"Attention"}, "no qk_matmul_output_mode 1 or 2");
     return registry;

@@ -46,7 +46,9 @@ class Convolution {
 
   Value* WithBias(Value* y, Value* bias) const {
     if (bias == nullptr) return y;
-    return s_.is_tflite() ? b_.Add(y, bias) : Emit(b_, "BiasAdd", {y, bias}, y->type);
+    // TensorFlow fuses a BiasAdd into a kernel that rejects groups.
+    const bool has_groups = groups_ > 1 && EmittedAs(y, "Conv2D") != nullptr;
+    return s_.is_tflite() || has_groups ? b_.Add(y, bias) : Emit(b_, "BiasAdd", {y, bias}, y->type);
   }
 
   Value* InTflite(Value* image, Value* filter, Value* bias, const Type& type) const {

@@ -82,7 +82,9 @@ Value* SliceByGathering(const Spelling& s) {
   Value* x = s.input(0);
   const Ints axes = *ConstantInts(s.input(3));
   for (int64_t i = 0; i < std::ssize(axes); ++i) {
-    const auto own = [&](Value* all) { return all != nullptr ? b.Slice(all, 0, i, i + 1) : nullptr; };
+    const auto own = [&](Value* all) {
+      return all != nullptr ? b.Slice(all, 0, i, i + 1) : nullptr;
+    };
     Value* places = b.Slice(b.Iota(SizeAlong(b, x, axes[i])), own(s.input(1)), own(s.input(2)), {0},
                             own(s.node.optional_input(4)));
     x = b.Gather(x, places, axes[i]);
@@ -90,11 +92,29 @@ Value* SliceByGathering(const Spelling& s) {
   return x;
 }
 
+// TensorFlow's shape inference follows slices of shapes, and misreads all but plain bounds.
+Value* SliceOfShape(const Spelling& s) {
+  Builder& b = s.b;
+  Value* x = s.input(0);
+  Value* all = b.Vector(Iota(0, x->dim(0).value()));
+  Value* places = b.Slice(all, s.input(1), s.input(2), {0}, s.node.optional_input(4));
+  const std::optional<Ints> known = ConstantInts(places);
+  if (!known || known->empty() ||
+      *known != Iota(known->front(), known->front() + std::ssize(*known)))
+    return b.Gather(x, places);
+  const auto bound = [&](int64_t number) { return s.Int32(b.Vector({number})); };
+  return s.As("StridedSlice", {x, bound(known->front()), bound(known->back() + 1), bound(1)});
+}
+
 Value* Slice(const Spelling& s) {
   constexpr int64_t kFarthest = INT32_MAX / 2;
   Builder& b = s.b;
   Value* x = s.input(0);
-  if (x->rank() > FindTargetOp("StridedSlice").In(s.target).highest_rank) return SliceByGathering(s);
+  if (x->rank() > FindTargetOp("StridedSlice").In(s.target).highest_rank)
+    return SliceByGathering(s);
+  if (x->rank() == 1 && IsInteger(x->dtype()) && x->dim(0).is_static() &&
+      x->dim(0).value() <= kMaxRank)
+    return SliceOfShape(s);
   Value* axes = s.input(3);
   const auto for_all = [&](Value* given, int64_t fallback) {
     return ForEachAxis(b, b.Min(b.Max(given, -kFarthest), kFarthest), axes, x->rank(), fallback);
@@ -110,6 +130,10 @@ Value* Slice(const Spelling& s) {
     const std::optional<Ints> known = ConstantInts(begins);
     if (!known || std::ranges::min(*known) < -1)
       begins = b.Max(begins, b.Op("Neg", {b.ShapeOf(x)}));
+  }
+  if (s.is_tflite() && ends->constant() != nullptr && steps->constant() != nullptr) {
+    // XNNPACK, which takes only steps of 1, reads an end of 0 as the end of the axis.
+    steps = b.Where(b.And(b.Equal(ends, 0), b.Equal(steps, 1)), 2, steps);
   }
   return s.As("StridedSlice", {x, s.Int32(begins), s.Int32(ends), s.Int32(steps)});
 }

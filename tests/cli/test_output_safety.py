@@ -183,7 +183,8 @@ def limit_file_size():
 
 
 def make_read_only():
-    OUT.chmod(0o555)
+    for folder in OUT.glob("**/"):
+        folder.chmod(0o555)
     drop_capability, override_permissions = 24, 1  # Or root would write all the same.
     ctypes.CDLL(None).prctl(drop_capability, override_permissions, 0, 0, 0)
 
@@ -195,7 +196,8 @@ def make_read_only():
 def test_what_the_system_forbids_changes_nothing(form, obstacle, way_out):
     _, earlier = outputs_of(form, "new.pb", "old.pb")
     result = run(*form, "new.pb", preexec_fn=obstacle)
-    OUT.chmod(0o755)
+    for folder in OUT.glob("**/"):
+        folder.chmod(0o755)
     assert (result.returncode, contents()) == (6, earlier)
     assert way_out in result.stderr
 

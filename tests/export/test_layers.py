@@ -48,6 +48,13 @@ CASES = [
     case("Pad", IMAGE, ints(0, 0, 2, 1, 0, 0, 1, 3), mode="edge"),
     case("Pad", IMAGE, opset=7, pads=[0, 1, 0, 2, 0, 0, 3, 0], value=1.5),
     case("Slice", IMAGE, ints(-2, 7), ints(-(2**63), 2**63 - 1), ints(3, 2), ints(-3, 2)),
+    case("Slice", IMAGE, ints(0), ints(0), ints(2)),
+    case("Slice", IMAGE, ints(5), ints(3), ints(2)),
+    case("Slice", IMAGE, ints(-2), ints(3), ints(3)),
+    case("Slice", IMAGE, ints(-99), ints(-98), ints(3)),
+    case("Slice", IMAGE, ints(-99), ints(-2), ints(3)),
+    case("Slice", IMAGE, ints(3), ints(-8), ints(3)),
+    case("Slice", IMAGE, ints(50), ints(99), ints(3)),
     case("Slice", IMAGE, opset=9, starts=[1], ends=[-1], axes=[2]),
     case("Slice", IMAGE.reshape(2, 2, 2, 9, 5, 2), ints(1), ints(4), ints(4)),
     case("Split", IMAGE, axis=3, num_outputs=3, outputs=3),
@@ -95,10 +102,35 @@ def test_with_fixed_and_free_sizes(target, op, x, arguments, opset, outputs, att
 
 
 @each_target
+@pytest.mark.parametrize(("group", "dilation"), [(2, 1), (4, 1), (4, 2)])
+def test_groups_with_a_bias_and_an_activation(target, group, dilation):
+    graph = OnnxGraph()
+    weights = floats(8, 4 // group, 3, 3), floats(8)
+    x = graph.add("Conv", graph.input(IMAGE), *weights, group=group, dilations=[dilation] * 2)
+    graph.check(graph.add("Relu", x), target)
+
+
+@each_target
+@pytest.mark.parametrize("bounds", [(-(2**63), -1, 1), (-1, -(2**63), -1), (3, 1, 1), (0, 99, 2)])
+def test_a_slice_of_a_computed_shape(target, bounds):
+    graph = OnnxGraph()
+    x = graph.input(IMAGE, ["n", 4, "h", "w"])
+    begin, end, step = map(ints, bounds)
+    shape = graph.add("Concat", graph.add("Shape", x), ints(1), axis=0)
+    shape = graph.add(
+        "Concat", graph.add("Slice", shape, begin, end, ints(0), step), ints(1, -1), axis=0
+    )
+    y = graph.add("Reshape", x, shape)
+    graph.check(graph.add("ReduceSum", y, ints(-2)), target)
+
+
+@each_target
 def test_casts_of_one_value_stay_apart(target):
     graph = OnnxGraph()
     x = graph.input(IMAGE)
-    graph.check([graph.add("Cast", x, to=to) for to in (TensorProto.INT32, TensorProto.BOOL)], target)
+    graph.check(
+        [graph.add("Cast", x, to=to) for to in (TensorProto.INT32, TensorProto.BOOL)], target
+    )
 
 
 def random_layer(graph, x, choose):
