@@ -82,6 +82,7 @@ void MoveArgumentsToAttributes(Node& node, int opset) {
     IntsToAttribute(node, 3, "axes");
   } else if (op == "TopK" && opset < 10) {
     IntsToAttribute(node, 1, "k");
+    if (node.attributes.Get<Ints>("k").at(0) < 1) Lacks(node, "a k below 1");
     node.attributes.Set("k", node.attributes.Get<Ints>("k").at(0));
   } else {
     return;

@@ -71,6 +71,11 @@ const Error* Scopes::FaultOf(const Node* node) const {
 }
 
 void Scopes::Visit(const Node& node) {
+  // The order of nodes ignores such edges, so one that closes no loop could hide a cycle.
+  for (const Value* input : node.inputs()) {
+    if (!cut_.contains(input) && IsNextIteration(*input->producer()) && BackEdgeOf(node) == nullptr)
+      FailInvalid("it reads ", input->name, ", which only the Merge of a loop may");
+  }
   if (IsMerge(node)) {
     VisitMerge(node);
     return;

@@ -179,6 +179,7 @@ void RegisterOnnxElementwise(OnnxRegistry& registry) {
   registry.Limit({"Cast", "CastLike"}, "no strings");
   registry.Add({"Clip"}, Clip);
   registry.Add({"Pow"}, Pow);
+  registry.Limit({"Pow"}, "a run fails on an integer with a negative integer exponent");
   registry.LimitInTflite({"Pow"}, "an integer base only as int32, with an integer exponent");
   registry.Add({"Mod"}, Mod);
   registry.Add({"IsInf"}, IsInf);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "ir/axes.h"
 #include "ir/match.h"
@@ -96,14 +97,21 @@ Value* SliceByGathering(const Spelling& s) {
 Value* SliceOfShape(const Spelling& s) {
   Builder& b = s.b;
   Value* x = s.input(0);
+  const auto is_known = [](const Value* each) {
+    return each == nullptr || each->constant() != nullptr;
+  };
+  if (x->rank() != 1 || !IsInteger(x->dtype()) || !x->dim(0).is_static() ||
+      x->dim(0).value() > kMaxRank ||
+      !std::ranges::all_of(s.node.inputs() | std::views::drop(1), is_known)) {
+    return nullptr;
+  }
   Value* all = b.Vector(Iota(0, x->dim(0).value()));
   Value* places = b.Slice(all, s.input(1), s.input(2), {0}, s.node.optional_input(4));
-  const std::optional<Ints> known = ConstantInts(places);
-  if (!known || known->empty() ||
-      *known != Iota(known->front(), known->front() + std::ssize(*known)))
+  const Ints known = *ConstantInts(places);
+  if (known.empty() || known != Iota(known.front(), known.front() + std::ssize(known)))
     return b.Gather(x, places);
   const auto bound = [&](int64_t number) { return s.Int32(b.Vector({number})); };
-  return s.As("StridedSlice", {x, bound(known->front()), bound(known->back() + 1), bound(1)});
+  return s.As("StridedSlice", {x, bound(known.front()), bound(known.back() + 1), bound(1)});
 }
 
 Value* Slice(const Spelling& s) {
@@ -112,9 +120,7 @@ Value* Slice(const Spelling& s) {
   Value* x = s.input(0);
   if (x->rank() > FindTargetOp("StridedSlice").In(s.target).highest_rank)
     return SliceByGathering(s);
-  if (x->rank() == 1 && IsInteger(x->dtype()) && x->dim(0).is_static() &&
-      x->dim(0).value() <= kMaxRank)
-    return SliceOfShape(s);
+  if (Value* part = SliceOfShape(s)) return part;
   Value* axes = s.input(3);
   const auto for_all = [&](Value* given, int64_t fallback) {
     return ForEachAxis(b, b.Min(b.Max(given, -kFarthest), kFarthest), axes, x->rank(), fallback);

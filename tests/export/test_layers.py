@@ -125,6 +125,14 @@ def test_a_slice_of_a_computed_shape(target, bounds):
 
 
 @each_target
+@pytest.mark.parametrize("x", [np.arange(5), IMAGE.reshape(2, 2, 2, 9, 2, 5)], ids=np.ndim)
+def test_a_slice_with_bounds_that_are_inputs(target, x):
+    graph = OnnxGraph()
+    inputs = map(graph.input, [x, ints(1), ints(-1)])
+    graph.check(graph.add("Slice", *inputs, ints(-1)), target)
+
+
+@each_target
 def test_casts_of_one_value_stay_apart(target):
     graph = OnnxGraph()
     x = graph.input(IMAGE)

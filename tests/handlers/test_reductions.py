@@ -28,6 +28,7 @@ test_reductions = cases_test([
     case("argmax bool", lambda x: tf.argmax(x, 1), TIES > 1),
     case("cumsum", lambda x: [tf.cumsum(x, 1), tf.cumsum(x, -1, True, True)], X),
     case("top_k", lambda x: tf.math.top_k(x, 3), TIES),
+    case("top_k of none", lambda x: tf.math.top_k(x, 0), X),
     case("top_k by an input", tf.math.top_k, X, ints(2)),
 ])  # fmt: skip
 

@@ -2,8 +2,9 @@
 
 import pytest
 import tensorflow as tf
+from harness.control_flow import switches_and_frames
 from harness.converter import assert_same, convert, refusal
-from harness.graphs import Frozen, floats, ints, save
+from harness.graphs import Frozen, floats, ints, save, v1
 from harness.raw_graphs import FLOAT, RawGraph
 
 NAME = "culprit"
@@ -123,3 +124,13 @@ def test_contradiction_that_only_a_loop_s_settled_sizes_show():
     (product,) = (n for f in proto.library.function for n in f.node_def if n.op == "MatMul")
     product.input[1] = product.input[0]
     assert NAME in refusal(3, save(proto), *graph.flags)
+
+
+def test_back_edge_that_is_read_as_a_constant_of_its_loop():
+    with tf.Graph().as_default() as graph, switches_and_frames():
+        limit = v1.placeholder(tf.int32, [], "limit")
+        tf.identity(v1.while_loop(lambda i: i < limit, lambda i: i + 1, [0]), "y")
+    graph_def = graph.as_graph_def()
+    [enter] = [node for node in graph_def.node if "limit" in node.input]
+    enter.input[0] = "while/NextIteration"
+    assert enter.name in refusal(3, save(graph_def), "--outputs", "y")
