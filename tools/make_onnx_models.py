@@ -1,4 +1,4 @@
-"""Write real ONNX models into a folder, each with inputs of two sizes in NAME.0.npz and NAME.1.npz."""
+"""Write real ONNX models into a folder, with inputs of two sizes in NAME.0.npz and NAME.1.npz."""
 
 from __future__ import annotations
 

@@ -7,7 +7,18 @@ import tensorflow as tf
 from fuzz.seeding import blocks, bundle_records, fields, table_entries, varint, write_seeds
 from harness.graphs import v1
 
-DTYPES = "float32 float64 float16 int8 int16 int32 int64 uint8 bool complex64".split()
+DTYPES = [
+    "float32",
+    "float64",
+    "float16",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "uint8",
+    "bool",
+    "complex64",
+]
 
 
 def whole(value):

@@ -5,7 +5,19 @@ import tensorflow as tf
 from fuzz.seeding import write_seeds
 from harness.graphs import Frozen, floats, v1
 
-DTYPES = "float32 float64 float16 int8 int16 int64 uint32 uint64 bool complex64 complex128".split()
+DTYPES = [
+    "float32",
+    "float64",
+    "float16",
+    "int8",
+    "int16",
+    "int64",
+    "uint32",
+    "uint64",
+    "bool",
+    "complex64",
+    "complex128",
+]
 
 
 def constants(x):

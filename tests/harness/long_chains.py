@@ -1,4 +1,4 @@
-"""Steps that a matcher or a rewrite looks back through. Each takes a RawGraph and a [2,2] tensor."""
+"""Steps that matchers and rewrites look back through. Each takes a RawGraph and a [2,2] tensor."""
 
 import tensorflow as tf
 

@@ -51,7 +51,8 @@ class Editor:
             self.node.input.append(reference)
 
     def _any_reference(self) -> str:
-        return self.random.choice([name for node in self.nodes for name in node.input] or ["x"])
+        names: list[str] = [name for node in self.nodes for name in node.input]
+        return self.random.choice(names or ["x"])
 
     def _attribute(self) -> Any:
         keys = sorted(key for key in self.node.attr if not key.startswith("_"))

@@ -118,7 +118,7 @@ def draw(value: Value, shape: tuple[int, ...], number: int, integers: tuple[int,
 
 def candidates(inputs: list[Value], number: int, all_sizes: list[Sizes]) -> Iterator[Arrays]:
     has_integers = any("int" in value.dtype or value.domain.limit for value in inputs)
-    tried = set()
+    tried: set[tuple[object, ...]] = set()
     for rank in RANKS:
         for sizes in all_sizes:
             shapes = shapes_for(inputs, sizes, rank)
