@@ -167,13 +167,20 @@ Shape ReshapeShape(const Node& node) {
     return std::ranges::count_if(*target, [&](const Dim& dim) { return dim.Is(size); });
   };
   if (count(-1) > (count(0) > 0 && !zero_copies ? 0 : 1)) FailInvalid("can't reshape to ", wanted);
+  const bool has_open_size = count(-1) > 0;
   Ints open_axes;
   Dims others;
+  // A size that is copied is on both sides, whatever it is.
+  Dims rest = source.value_or(Dims());
   for (int64_t axis = 0; axis < std::ssize(*target); ++axis) {
     Dim& dim = (*target)[axis];
     if (dim.is_static() && dim.value() < -1) FailInvalid("can't reshape to ", wanted);
     if (dim.Is(0) && zero_copies) {
       dim = source && axis < std::ssize(*source) ? (*source)[axis] : Dim();
+      if (axis < std::ssize(rest) && !dim.is_static() && has_open_size) {
+        rest[axis] = 1;
+        continue;
+      }
     } else if (!dim.IsNonNegative()) {
       open_axes.push_back(axis);
       dim = Dim();
@@ -182,8 +189,8 @@ Shape ReshapeShape(const Node& node) {
     others.push_back(dim);
   }
   if (!source) return target;
-  if (open_axes.size() == 1) (*target)[open_axes[0]] = RemainingSize(*source, others);
-  const Dim have = ElementCount(*source);
+  if (open_axes.size() == 1) (*target)[open_axes[0]] = RemainingSize(rest, others);
+  const Dim have = ElementCount(rest);
   const Dim need = ElementCount(others);
   if (have.is_static() && need.is_static() &&
       (open_axes.empty() ? have.value() != need.value()

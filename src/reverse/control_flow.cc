@@ -110,6 +110,8 @@ void RegisterOnnxControlFlow(OnnxRegistry& registry) {
   registry.Add({"If"}, If);
   registry.Add({"Loop"}, Loop);
   registry.Add({"Scan"}, Scan);
+  registry.Limit({"If", "Loop", "Scan"}, "the limits of the ops inside");
+  registry.Limit({"If"}, "few ops take a result whose rank depends on the branch");
   registry.Limit({"Scan"}, "from opset 9");
   registry.NotInTflite({"If", "Loop", "Scan"});
 }

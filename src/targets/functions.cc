@@ -25,8 +25,11 @@ Value* OtherSide(Builder& b, Value* x) { return Root(b, b.Mul(b.Sub(1, x), b.Add
 Value* Erf(Builder& b, Value* x) {
   constexpr int kTerms = 8;
   std::vector<double> series;
-  for (double n = 0, term = 2 * inv_sqrtpi; n < kTerms; term /= -++n)
+  double term = 2 * inv_sqrtpi;
+  for (int n = 0; n < kTerms; ++n) {
     series.push_back(term / (2 * n + 1));
+    term /= -(n + 1);
+  }
   Value* square = b.Mul(x, x);
   Value* t = b.Div(1, b.Add(b.Mul(Magnitude(b, x), 0.3275911), 1));
   Value* factor =

@@ -1,6 +1,7 @@
 """The node tests that ship with the onnx package, as a judge of `export`."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -62,5 +63,8 @@ def outcome_of(folder, target, limits):
     if proto.opset_import[0].version < 7:
         return "limit"
     assert report["unsupported_ops"], result.stderr
-    assert all(limits[entry["op"]] for entry in report["unsupported_ops"]), result.stderr
+    has_branches = any(node.op_type == "If" for node in proto.graph.node)
+    for entry in report["unsupported_ops"]:
+        lacks_rank = re.fullmatch("the rank of (.*):0 must be known", entry["reason"])
+        assert limits["If" if lacks_rank and has_branches else entry["op"]], result.stderr
     return "limit"

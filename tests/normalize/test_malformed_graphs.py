@@ -126,6 +126,14 @@ def test_contradiction_that_only_a_loop_s_settled_sizes_show():
     assert NAME in refusal(3, save(proto), *graph.flags)
 
 
+def test_open_size_that_divides_no_row_of_a_free_batch():
+    def halved(x):
+        return tf.reshape(x, [tf.shape(x)[0], -1, 2], name=NAME)
+
+    graph = Frozen(halved, floats(2, 3, 3), shapes=[(None, 3, 3)])
+    assert NAME in refusal(3, graph.save(), *graph.flags)
+
+
 def test_back_edge_that_is_read_as_a_constant_of_its_loop():
     with tf.Graph().as_default() as graph, switches_and_frames():
         limit = v1.placeholder(tf.int32, [], "limit")
