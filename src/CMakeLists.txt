@@ -265,6 +265,7 @@ add_library(tf2onnx STATIC
   emitter/skeleton.cc
   emitter/tensorflow_writer.cc
   emitter/tf_attributes.cc
+  emitter/tf_names.cc
   emitter/tflite_options.cc
   emitter/tflite_writer.cc
   emitter/weight_stream.cc

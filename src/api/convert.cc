@@ -122,7 +122,7 @@ class Converter {
  private:
   Conversion ReadAndWrite() {
     log_.Progress("reading");
-    const std::future<void> schemas = StartLoadingSchemas();
+    [[maybe_unused]] const std::future<void> schemas = StartLoadingSchemas();
     SourceModel model = memory_ != nullptr ? OpenGraphDef(memory_->graph_def, options_.source, log_)
                                            : OpenModel(options_.source, log_);
     if (memory_ == nullptr) ChooseOutput(model);

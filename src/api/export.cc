@@ -57,7 +57,7 @@ class Exporter {
  private:
   Exported ReadAndWrite() {
     log_.Progress("reading");
-    const std::future<void> schemas = StartLoadingSchemas();
+    [[maybe_unused]] const std::future<void> schemas = StartLoadingSchemas();
     const OnnxModel model = LoadOnnx(options_.model);
     run_.report.opset = model.opset;
     run_.files.ReadsModel(model.data_files);
@@ -140,7 +140,14 @@ class Exporter {
       TensorInfo info = DescribeInput(port, interface);
       if (port.as_channels_last)
         info.shape = Pick(*info.shape, ToChannelsLast(std::ssize(*info.shape)));
-      exported.inputs.push_back(WithTensor(info, written.inputs[exported.inputs.size()]));
+      const size_t index = exported.inputs.size();
+      if (format_ == ExportFormat::kSavedModel && written.input_keys[index] != info.name) {
+        log_.Warn("TensorFlow can't load a signature with the input '", info.name,
+                  "', so its key is '", written.input_keys[index], "'");
+        exported.inputs.emplace_back(info).name = written.input_keys[index];
+      } else {
+        exported.inputs.push_back(WithTensor(info, written.inputs[index]));
+      }
     }
     for (size_t i = 0; i < graph.outputs().size(); ++i) {
       const TensorInfo info =

@@ -38,6 +38,7 @@ void MarkChannelsLast(std::vector<OnnxPort>& ports, const std::vector<std::strin
       continue;
     }
     std::vector<std::string> known;
+    known.reserve(ports.size());
     for (const OnnxPort& each : ports) known.push_back(each.name);
     FailUsage(flag, ": ", name, " is not one of ", ListOf(known));
   }

@@ -10,11 +10,9 @@
 #include "api/verify_plan.h"
 #include "base/file_kind.h"
 #include "base/file_system.h"
-#include "base/mapped_file.h"
-#include "emitter/name_pool.h"
 #include "emitter/saved_model_folder.h"
 #include "emitter/tensorflow_writer.h"
-#include "emitter/tf_node_names.h"
+#include "emitter/tf_names.h"
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
@@ -101,14 +99,18 @@ Pairing PairingOf(const Outline& onnx, const OnnxModel& model, const OnnxInterfa
 // What exported.py reads.
 Json ExportJson(const ExportOptions& options, const OnnxInterface& interface) {
   Json json = {{"format", NameOf(*options.to)}};
-  NamePool pool;
+  TfNamePool pool;
   for (const auto& [side, ports] :
        {std::pair("inputs", &interface.inputs), {"outputs", &interface.outputs}}) {
     json[side] = Json::object();
     for (const OnnxPort& port : *ports)
-      json[side][port.name] = {{"tensor", pool.Take(ValidNodeName(port.name)) + ":0"},
+      json[side][port.name] = {{"tensor", pool.Take(port.name) + ":0"},
                                {"is_channels_last", port.as_channels_last}};
   }
+  std::vector<std::string> names(interface.inputs.size());
+  std::ranges::transform(interface.inputs, names.begin(), &OnnxPort::name);
+  const std::vector<std::string> keys = SignatureKeys(names);
+  for (size_t i = 0; i < keys.size(); ++i) json["inputs"][names[i]]["key"] = keys[i];
   return json;
 }
 
@@ -135,9 +137,7 @@ std::optional<ExportFormat> FormatOfExport(const std::string& path) try {
   const bool is_folder = IsFolder(path);
   const std::string name = is_folder ? SavedModelFolder::FileIn(path) : path;
   if (KindOfFile(name) != FileKind::kFile) return std::nullopt;
-  const auto file = MappedFile::Open(name);
-  constexpr size_t kHeadBytes = 4096;
-  const std::string_view head = file->bytes().substr(0, kHeadBytes);
+  const std::string head = FirstBytes(name, kMarkedBytes);
   if (head.size() > 4 && head.substr(4).starts_with("TFL3")) return ExportFormat::kTflite;
   if (!absl::StrContains(head, kOnnxValuesAttribute)) return std::nullopt;
   return is_folder || BaseName(path) == "saved_model.pb" ? ExportFormat::kSavedModel

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 
 #include "base/error.h"
 
@@ -79,6 +80,15 @@ std::string BaseName(std::string_view path) {
 
 std::string JoinPath(std::string_view folder, std::string_view name) {
   return fs::path(folder) / name;
+}
+
+std::string FirstBytes(const std::string& path, size_t count) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return "";
+  std::string bytes(count, '\0');
+  std::ifstream file(path, std::ios::binary);
+  bytes.resize(file.read(bytes.data(), std::ssize(bytes)).gcount());
+  return bytes;
 }
 
 }  // namespace tf2onnx

@@ -31,4 +31,7 @@ std::string ParentPath(std::string_view path);
 std::string BaseName(std::string_view path);
 std::string JoinPath(std::string_view folder, std::string_view name);
 
+// At most `count`; none of what is no readable file.
+std::string FirstBytes(const std::string& path, size_t count);
+
 }  // namespace tf2onnx

@@ -25,6 +25,8 @@ struct ExportedModel {
   // The tensors, which in TensorFlow may be spelled otherwise than the signature's keys.
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
+  // Of a SavedModel's signature.
+  std::vector<std::string> input_keys;
   std::vector<ExportedValue> values;
   int64_t node_count = 0;
   int64_t byte_count = 0;

@@ -6,7 +6,7 @@
 #include "absl/strings/strip.h"
 #include "emitter/name_pool.h"
 #include "emitter/tf_attributes.h"
-#include "emitter/tf_node_names.h"
+#include "emitter/tf_names.h"
 #include "ir/match.h"
 #include "normalize/flow_ops.h"
 #include "normalize/freeze_tables.h"

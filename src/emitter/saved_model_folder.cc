@@ -1,22 +1,33 @@
 #include "emitter/saved_model_folder.h"
 
+#include "absl/strings/match.h"
 #include "base/error.h"
 #include "base/file_system.h"
+#include "emitter/tensorflow_writer.h"
 
 namespace tf2onnx {
 namespace {
 
-std::string Checked(std::string folder) {
-  while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
-  if (PathExists(folder) && !IsFolder(folder))
-    Fail(ErrorKind::kCannotWrite, "can't write ", folder,
-         ": a SavedModel is a folder, and this is a file; choose another path");
+bool HoldsModelOfAnother(const std::string& folder) {
   for (const char* name : {"variables", "fingerprint.pb", "saved_model.pbtxt"}) {
     const std::string path = JoinPath(folder, name);
-    if (PathExists(path) && !(IsFolder(path) && ListFolder(path).empty()))
-      Fail(ErrorKind::kCannotWrite, "can't write ", folder,
-           ": it holds a SavedModel that TensorFlow wrote; remove that, or choose another path");
+    if (PathExists(path) && !(IsFolder(path) && ListFolder(path).empty())) return true;
   }
+  const std::string head = FirstBytes(SavedModelFolder::FileIn(folder), kMarkedBytes);
+  return !head.empty() && !absl::StrContains(head, kOnnxValuesAttribute);
+}
+
+std::string Checked(std::string folder) {
+  while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
+  const auto refuse = [&](const char* reason) {
+    Fail(ErrorKind::kCannotWrite, "can't write ", folder, ": ", reason);
+  };
+  if (PathExists(folder) && !IsFolder(folder))
+    refuse("a SavedModel is a folder, and this is a file; choose another path");
+  if (!PathExists(folder) && !IsFolder(JoinPath(ParentPath(folder), ".")))
+    refuse("the folder above it is missing; make that first");
+  if (HoldsModelOfAnother(folder))
+    refuse("it holds a SavedModel that TensorFlow wrote; remove that, or choose another path");
   return folder;
 }
 

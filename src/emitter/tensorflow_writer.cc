@@ -3,9 +3,8 @@
 #include <ranges>
 
 #include "absl/strings/ascii.h"
-#include "emitter/name_pool.h"
 #include "emitter/tf_attributes.h"
-#include "emitter/tf_node_names.h"
+#include "emitter/tf_names.h"
 #include "loader/op_defs.h"
 #include "loader/tensor_proto.h"
 #include "targets/target_ops.h"
@@ -27,6 +26,7 @@ void Describe(const Arguments& arguments, const Values& values, Attributes& attr
     const bool is_list = !argument.number_attr().empty() || !argument.type_list_attr().empty();
     const int64_t count = is_list ? std::ssize(values) - (arguments.size() - 1) : 1;
     std::vector<DType> dtypes;
+    dtypes.reserve(count);
     for (int64_t i = 0; i < count; ++i) dtypes.push_back((*next++)->dtype());
     if (!argument.type_attr().empty()) attributes.Set(argument.type_attr(), dtypes.at(0));
     if (!argument.number_attr().empty()) attributes.Set(argument.number_attr(), count);
@@ -39,17 +39,18 @@ class Writer {
   explicit Writer(tf::GraphDef& proto) : proto_(proto) {}
 
   ExportedModel WriteMain(const Graph& graph) {
-    NamePool pool;
+    TfNamePool pool;
     for (const Value* input : graph.inputs()) {
-      const std::string name = pool.Take(ValidNodeName(input->name));
+      const std::string name = pool.Take(input->name);
       Add(*proto_.mutable_node(), name, "Placeholder",
           {{"dtype", input->dtype()}, {"shape", input->type.shape}}, {});
       written_.inputs.push_back(name + ":0");
+      written_.input_keys.push_back(input->name);
       tensors_[input] = name;
     }
+    written_.input_keys = SignatureKeys(written_.input_keys);
     std::vector<std::string> names;
-    for (const std::string& name : graph.output_names())
-      names.push_back(pool.Take(ValidNodeName(name)));
+    for (const std::string& name : graph.output_names()) names.push_back(pool.Take(name));
     WriteNodes(graph, pool, *proto_.mutable_node(), /*is_function=*/false);
     for (size_t i = 0; i < names.size(); ++i) {
       const Value* value = graph.outputs()[i];
@@ -78,13 +79,14 @@ class Writer {
 
   // Of the nodes that one ONNX node became, the last that is no mere change of layout gets its
   // name.
-  static absl::flat_hash_map<const Node*, std::string> NamesOf(const Graph& graph, NamePool& pool) {
+  static absl::flat_hash_map<const Node*, std::string> NamesOf(const Graph& graph,
+                                                               TfNamePool& pool) {
     absl::flat_hash_map<const Node*, std::string> names;
     for (const bool takes_all : {false, true}) {
       for (const Node& node : std::views::reverse(graph.nodes())) {
         const std::string_view op = EmittedOp(node).value_or("Const");
         if (names.contains(&node)) continue;
-        const std::string name = ValidNodeName(node.name);
+        const std::string& name = node.name;
         const bool is_helper = op == "Const" || op == "Transpose" || op == "BiasAdd";
         if (!pool.Has(name) && (takes_all || !is_helper)) {
           names[&node] = pool.Take(name);
@@ -96,7 +98,7 @@ class Writer {
     return names;
   }
 
-  void WriteNodes(const Graph& graph, NamePool& pool, NodeDefs& nodes, bool is_function) {
+  void WriteNodes(const Graph& graph, TfNamePool& pool, NodeDefs& nodes, bool is_function) {
     const auto names = NamesOf(graph, pool);
     for (const Node& node : graph.nodes()) {
       const std::string op(EmittedOp(node).value_or("Const"));
@@ -132,7 +134,7 @@ class Writer {
     tf::FunctionDef& function = *proto_.mutable_library()->add_function();
     tf::OpDef& signature = *function.mutable_signature();
     signature.set_name(absl::StrCat("onnx_", role, "_", proto_.library().function_size()));
-    NamePool pool;
+    TfNamePool pool;
     const auto declare = [&](tf::OpDef::ArgDef& argument, const char* stem, const Value* value) {
       argument.set_name(pool.Take(stem));
       argument.set_type(ToProto(value->dtype()));
@@ -166,7 +168,8 @@ void AddSignature(const Graph& graph, const ExportedModel& written, tf::MetaGrap
     WriteShape(value->type.shape, *entry.mutable_value()->mutable_tensor_shape());
   };
   for (const Value* input : graph.inputs())
-    describe(*signature.add_inputs(), input->name, written.inputs[input->index()], input);
+    describe(*signature.add_inputs(), written.input_keys[input->index()],
+             written.inputs[input->index()], input);
   for (size_t i = 0; i < graph.outputs().size(); ++i)
     describe(*signature.add_outputs(), graph.output_names()[i], written.outputs[i],
              graph.outputs()[i]);

@@ -7,6 +7,8 @@ namespace tf2onnx {
 
 // The attribute of a node that lists OnnxLabelOf() its outputs. The first node always has it.
 inline constexpr const char* kOnnxValuesAttribute = "_onnx_values";
+// So this much of a file's beginning tells whether it was exported.
+inline constexpr size_t kMarkedBytes = 1 << 16;
 
 // Writes a graph of TensorFlow's ops as a GraphDef, or as the saved_model.pb of a SavedModel, with
 // the weights as constants. The caller commits the file.

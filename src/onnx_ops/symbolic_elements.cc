@@ -70,8 +70,10 @@ std::optional<Dims> ArithmeticElements(const Node& node) {
 }
 
 bool FitsInt32(const Dim& element) {
-  return element.is_static() ? element.value() == static_cast<int32_t>(element.value())
-                             : element.IsNonNegative();
+  // A larger multiple of a size is a number, such as a hash, and no longer the size of anything.
+  constexpr int64_t kLargestScale = 1 << 24;
+  return element.offset() == static_cast<int32_t>(element.offset()) &&
+         (element.is_static() || (element.IsNonNegative() && element.scale() <= kLargestScale));
 }
 
 // Sizes fit either integer type. Other integers may wrap, so nothing is known of them afterwards.

@@ -112,7 +112,7 @@ Value* ConvTranspose(OnnxNode& node) {
     const bool is_given = node.Has("output_shape");
     Value* wanted = is_given ? spatial("output_shape") : b.Mul(sizes, strides);
     Value* total = b.Max(b.Sub(b.Add(full, extra), wanted), 0);
-    begins = b.Div(b.Add(total, int{window.auto_pad != "SAME_UPPER"}), 2);
+    begins = DividedSizes(b, b.Add(total, int{window.auto_pad != "SAME_UPPER"}), {2});
     growth = is_given ? b.Sub(b.Add(begins, wanted), full) : b.Sub(b.Add(extra, begins), total);
   }
 

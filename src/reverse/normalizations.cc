@@ -60,8 +60,8 @@ Value* GroupNormalization(OnnxNode& node) {
   Value* x = node.input(0);
   const int64_t groups = node.attr<int64_t>("num_groups");
   if (x->rank() < 2 || groups < 1) FailInvalid("it needs channels, and groups of them");
-  Value* shape = b.Concat(
-      {b.Sizes(x, {0}), b.Vector({groups}), b.Div(SizeBetween(b, x, 1, x->rank()), groups)});
+  Value* shape = b.Concat({b.Sizes(x, {0}), b.Vector({groups}),
+                           DividedSizes(b, SizeBetween(b, x, 1, x->rank()), {groups})});
   Value* y = Normalized(b, b.Reshape(x, shape), {2}, node.attr<float>("epsilon")).value;
   // Until opset 21 there was a scale for each group, not for each channel.
   if (node.opset() < 21) return b.Reshape(ScaledAndShifted(node, y), b.ShapeOf(x));

@@ -73,7 +73,7 @@ class Pool {
     Value* slack = b_.Sub(sizes, b_.Vector(window_.Extents()));
     if (const auto known = ConstantInts(slack); known && std::ranges::min(*known) < 0)
       FailInvalid("its window does not fit ", ToString(x_->type));
-    return b_.Add(b_.Div(slack, b_.Vector(window_.strides)), 1);
+    return b_.Add(DividedSizes(b_, slack, window_.strides), 1);
   }
 
   // A row for each window, with its places in the padded input.

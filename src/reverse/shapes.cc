@@ -132,6 +132,7 @@ void RegisterOnnxShapes(OnnxRegistry& registry) {
   registry.Add({"Shape"}, ShapeOf);
   registry.Add({"Size"}, Size);
   registry.Add({"Reshape"}, Reshape);
+  registry.Limit({"Reshape"}, "a 0 that Shape gives is a size, and copies none");
   registry.Add({"Flatten"}, Flatten);
   registry.Add({"Squeeze"}, Squeeze);
   registry.Limit({"Squeeze"}, "without axes, only fixed sizes");

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/limits.h"
 #include "onnx_ops/slice_bounds.h"
 #include "onnx_ops/symbolic_elements.h"
 #include "reverse/onnx_node.h"
@@ -37,7 +38,7 @@ Values Split(OnnxNode& node) {
   Value* sizes = node.ints_argument("split", 1);
   if (sizes == nullptr) {
     Value* total = b.Sizes(x, {axis});
-    Value* each = b.Div(b.Add(total, count - 1), count);
+    Value* each = DividedSizes(b, b.Add(total, count - 1), {count});
     Value* bounds = b.Min(b.Mul(b.Vector(Iota(0, count + 1)), each), total);
     sizes = b.Sub(b.Slice(bounds, 0, 1, count + 1), b.Slice(bounds, 0, 0, count));
   }
@@ -46,6 +47,8 @@ Values Split(OnnxNode& node) {
   if (known && std::ranges::min(*known) < 0) FailInvalid("it has the sizes ", ToString(*known));
   if (known && std::ranges::min(*known) > 0)
     return b.MultiOp("Split", {x, sizes}, {{"axis", axis}}, count);
+  if (count > kMostUnrolledSteps)
+    FailUnsupported("more than ", kMostUnrolledSteps, " parts need fixed sizes");
   Values parts;
   Value* begin = b.Vector({0});
   for (int64_t i = 0; i < count; ++i) {

@@ -44,10 +44,10 @@ Value* DivideInSteps(Builder& b, Value* x, Value* y) {
 Value* Div(const Spelling& s) {
   const DType dtype = s.type().dtype;
   if (IsFloat(dtype)) return s.As("RealDiv", s.node.inputs());
-  if (!s.is_tflite() || HoldsExactly(DType::kInt32, dtype) || dtype == DType::kUInt64)
-    return nullptr;
+  if (HoldsExactly(DType::kInt32, dtype) || dtype == DType::kUInt64) return nullptr;
   if (std::ranges::all_of(s.node.inputs(), HoldsOnlySizes))
     return s.b.Cast(s.b.Div(s.Int32(s.input(0)), s.Int32(s.input(1))), dtype);
+  if (!s.is_tflite()) return nullptr;
   return s.b.Cast(DivideInSteps(s.b, s.b.Int64(s.input(0)), s.b.Int64(s.input(1))), dtype);
 }
 

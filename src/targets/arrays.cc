@@ -32,6 +32,12 @@ Value* SizeBetween(Builder& b, Value* x, int64_t begin, int64_t end) {
   return product;
 }
 
+Value* DividedSizes(Builder& b, Value* sizes, const Ints& divisors) {
+  Value* divisor = b.Vector(divisors);
+  if (sizes->constant() != nullptr) return b.Div(sizes, divisor);
+  return b.Int64(b.Div(b.Cast(sizes, DType::kInt32), b.Cast(divisor, DType::kInt32)));
+}
+
 Value* Along(Builder& b, Value* vector, int64_t axis, int64_t rank) {
   if (vector->rank() != 1) FailInvalid("expected a vector, got ", ToString(vector->type));
   return b.Unsqueeze(vector, Iota(1, rank - axis));
@@ -77,7 +83,7 @@ Value* Spread(Builder& b, Value* x, int64_t axis, int64_t step) {
   if (step == 1) return x;
   Value* size = SizeAlong(b, x, axis);
   Value* places = b.Iota(b.Add(b.Mul(b.Sub(size, 1), step), 1));
-  Value* sources = b.Div(places, step);
+  Value* sources = DividedSizes(b, places, {step});
   sources = b.Where(b.Equal(b.Mul(sources, step), places), sources, size);
   return b.Gather(PaddedFrom(b, x, axis, b.Vector({0}), b.Vector({1})), sources, axis);
 }

@@ -13,6 +13,8 @@ int64_t LengthOf(const Value* vector);
 Value* SizeAlong(Builder& b, Value* x, int64_t axis);
 // The product of the sizes of axes `begin` to `end`, as a vector of one element.
 Value* SizeBetween(Builder& b, Value* x, int64_t begin, int64_t end);
+// Of int64 sizes, in int32, which is all that TFLite and TensorFlow's converter to it divide.
+Value* DividedSizes(Builder& b, Value* sizes, const Ints& divisors);
 
 // Gives a vector the axes that make it broadcast along `axis` of a tensor of this rank.
 Value* Along(Builder& b, Value* vector, int64_t axis, int64_t rank);

@@ -1,3 +1,4 @@
+#include "ir/match.h"
 #include "ir/regions.h"
 #include "onnx_ops/einsum_labels.h"
 #include "targets/spelling.h"
@@ -38,11 +39,23 @@ Values If(const Spelling& s) {
                         s.node.attributes);
 }
 
+// A free size is that of one of the loop's inputs where it can be. TensorFlow needs all sizes to
+// stack no elements, and its TFLite converter would take a free one for 1.
 Value* ElementShape(const Spelling& s, const Shape& shape) {
   if (!shape) return s.Int32(-1);
-  Ints sizes;
-  for (const Dim& dim : *shape) sizes.push_back(dim.is_static() ? dim.value() : -1);
-  return s.Int32(s.b.Vector(sizes));
+  const auto size_of = [&](const Dim& dim) {
+    for (Value* input : s.node.inputs()) {
+      for (int64_t axis = 0;
+           !dim.is_static() && input != nullptr && input->has_rank() && axis < input->rank();
+           ++axis) {
+        if (input->dim(axis).SameAs(dim)) return s.b.Sizes(input, {axis});
+      }
+    }
+    return s.b.Vector({dim.is_static() ? dim.value() : -1});
+  };
+  Values sizes = {s.b.Vector({})};
+  for (const Dim& dim : *shape) sizes.push_back(size_of(dim));
+  return s.Int32(s.b.Concat(sizes));
 }
 
 // The loop's variables are the body's inputs, then a list for each stacked value, then the limit.
@@ -63,10 +76,18 @@ Values While(const Spelling& s) {
                                  {own.begin() + kFirstCarried + carried, own.end()}});
   const Type list = {DType::kVariant, Dims{}};
   const Values stacked(results.begin() + 1 + carried, results.end());
+  // TensorFlow's TFLite converter takes only lists that have their length from the start.
+  const bool is_counted = limit != nullptr && ConstantScalar(start[1]) == 1 &&
+                          (results[0] == own[1] || ConstantScalar(results[0]) == 1);
   for (Value* element : stacked) {
-    start.push_back(Emit(b, "EmptyTensorList", {ElementShape(s, element->type.shape), s.Int32(-1)},
-                         list, {{"element_dtype", element->dtype()}}));
-    next.push_back(Emit(inner, "TensorListPushBack", {inner.Input("", list), element}, list));
+    Value* length = is_counted ? s.Int32(b.Max(limit, 0)) : s.Int32(-1);
+    start.push_back(Emit(b, is_counted ? "TensorListReserve" : "EmptyTensorList",
+                         {ElementShape(s, element->type.shape), length}, list,
+                         {{"element_dtype", element->dtype()}}));
+    Value* so_far = inner.Input("", list);
+    next.push_back(is_counted ? Emit(inner, "TensorListSetItem",
+                                     {so_far, inner.Cast(own[0], DType::kInt32), element}, list)
+                              : Emit(inner, "TensorListPushBack", {so_far, element}, list));
   }
   start.push_back(limit != nullptr ? limit : b.Scalar(DType::kInt64, INT64_MAX));
   next.push_back(inner.Input("", {DType::kInt64, Dims{}}));

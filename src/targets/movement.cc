@@ -78,6 +78,17 @@ Value* WithAxis(const Spelling& s) {
   return s.As(op, inputs);
 }
 
+// TensorFlow forgets every size where arguments are computed, and its TFLite converter needs them.
+Value* KeepingFixedSizes(const Spelling& s, Value* y) {
+  const auto is_computed = [](const Value* each) { return each->constant() == nullptr; };
+  if (s.is_tflite() || std::ranges::none_of(y->dims(), &Dim::is_static) ||
+      std::ranges::none_of(y->producer()->inputs() | std::views::drop(1), is_computed)) {
+    return y;
+  }
+  Value* sizes = SizesFrom(s, y, y->dims());
+  return sizes != nullptr ? Emit(s.b, "Reshape", {y, sizes}, y->type) : y;
+}
+
 Value* SliceByGathering(const Spelling& s) {
   Builder& b = s.b;
   Value* x = s.input(0);
@@ -141,7 +152,8 @@ Value* Slice(const Spelling& s) {
     // XNNPACK, which takes only steps of 1, reads an end of 0 as the end of the axis.
     steps = b.Where(b.And(b.Equal(ends, 0), b.Equal(steps, 1)), 2, steps);
   }
-  return s.As("StridedSlice", {x, s.Int32(begins), s.Int32(ends), s.Int32(steps)});
+  return KeepingFixedSizes(
+      s, s.As("StridedSlice", {x, s.Int32(begins), s.Int32(ends), s.Int32(steps)}));
 }
 
 Value* Pad(const Spelling& s) {
@@ -154,7 +166,8 @@ Value* Pad(const Spelling& s) {
   if (fill == nullptr && x->dtype() == DType::kString)
     fill = b.Constant(Tensor::FromStrings({}, {""}));
   if (fill == nullptr && x->dtype() == DType::kUInt64) fill = b.Scalar(x->dtype(), 0);
-  return fill != nullptr ? s.As("PadV2", {x, pairs, fill}) : s.As("Pad", {x, pairs});
+  return KeepingFixedSizes(
+      s, fill != nullptr ? s.As("PadV2", {x, pairs, fill}) : s.As("Pad", {x, pairs}));
 }
 
 // In ONNX a 1 on either side gives way.

@@ -45,7 +45,7 @@ std::pair<Value*, Value*> SlidingWindow::PadsFor(Builder& b, Value* x) const {
   Value* last = b.Sub(b.Sizes(x, SpatialAxes()), 1);
   Value* beyond = b.Binary("Mod", last, b.Vector(strides));
   Value* total = b.Max(b.Sub(b.Sub(b.Vector(Extents()), 1), beyond), 0);
-  Value* smaller = b.Div(total, 2);
+  Value* smaller = DividedSizes(b, total, {2});
   Value* larger = b.Sub(total, smaller);
   return auto_pad == "SAME_UPPER" ? std::pair(smaller, larger) : std::pair(larger, smaller);
 }

@@ -114,7 +114,7 @@ def test_groups_with_a_bias_and_an_activation(target, group, dilation):
 @pytest.mark.parametrize("bounds", [(-(2**63), -1, 1), (-1, -(2**63), -1), (3, 1, 1), (0, 99, 2)])
 def test_a_slice_of_a_computed_shape(target, bounds):
     graph = OnnxGraph()
-    x = graph.input(IMAGE, ["n", 4, "h", "w"])
+    x = graph.input(IMAGE[0], ["n", 9, "w"])
     begin, end, step = map(ints, bounds)
     shape = graph.add("Concat", graph.add("Shape", x), ints(1), axis=0)
     shape = graph.add(
@@ -130,6 +130,13 @@ def test_a_slice_with_bounds_that_are_inputs(target, x):
     graph = OnnxGraph()
     inputs = map(graph.input, [x, ints(1), ints(-1)])
     graph.check(graph.add("Slice", *inputs, ints(-1)), target)
+
+
+@each_target
+def test_a_large_multiple_of_a_size_is_divided_in_int64(target):
+    graph = OnnxGraph()
+    sizes = graph.add("Shape", graph.input(floats(5), ["n"]))
+    graph.check(graph.add("Div", graph.add("Mul", sizes, ints(2**31)), ints(3)), target)
 
 
 @each_target

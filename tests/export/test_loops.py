@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness.exports import OnnxGraph
+from harness.exports import OnnxGraph, export
 from harness.graphs import floats
 from onnx import TensorProto, helper
 
@@ -29,10 +29,9 @@ def test_recurrent_layers_with_lengths_in_both_directions(target, op, gates):
     graph.check(graph.add(op, x, *weights, lengths, outputs=2, **options), target)
 
 
-@pytest.mark.parametrize("turns", [1, 4])
-def test_a_branch_in_a_loop_reads_outer_values(target, turns):
+def branch_in_a_loop(turns):
     graph, node = OnnxGraph(), helper.make_node
-    x, step = graph.input(floats(3), ["n"]), graph.input(floats(3, seed=1), ["n"])
+    x, step = graph.input(floats(3), ["n"]), graph.input(floats(1))
     then_branch = region([node("Add", ["sum", step], ["more"])], [], ["more"])
     else_branch = region([node("Mul", ["sum", x], ["less"])], [], ["less"])
     nodes = [
@@ -43,4 +42,28 @@ def test_a_branch_in_a_loop_reads_outer_values(target, turns):
     ]
     body = region(nodes, ["i", "on", "sum"], ["still", "next", "row"])
     limit = graph.input(np.array(turns))
-    graph.check(graph.add("Loop", limit, np.True_, x, body=body, outputs=2), target)
+    return graph, graph.add("Loop", limit, np.True_, x, body=body, outputs=2)
+
+
+@pytest.mark.parametrize("turns", [1, 4])
+def test_a_branch_in_a_loop_reads_outer_values(target, turns):
+    graph, results = branch_in_a_loop(turns)
+    graph.check(results, target)
+
+
+def test_a_loop_without_turns_stacks_nothing(target):
+    graph, (last, rows) = branch_in_a_loop(0)
+    results = export(graph.save([last, rows]), target)(graph.feeds)
+    assert (results[last].tolist(), results[rows].shape) == (floats(3).tolist(), (0, 3))
+
+
+def test_a_loop_that_ends_early(target):
+    graph, node = OnnxGraph(), helper.make_node
+    nodes = [
+        node("Less", ["i", graph.value(np.int64(2))], ["still"]),
+        node("Sin", ["sum"], ["next"]),
+        node("Neg", ["sum"], ["row"]),
+    ]
+    body = region(nodes, ["i", "on", "sum"], ["still", "next", "row"])
+    x = graph.input(floats(3), ["n"])
+    graph.check(graph.add("Loop", np.int64(9), np.True_, x, body=body, outputs=2), target)

@@ -9,14 +9,13 @@ from harness.converter import Model, assert_same, inspect, run
 from harness.damage import patch_file
 from harness.exports import (
     OnnxGraph,
-    Tflite,
     assert_like_onnx_runtime,
     each_target,
     export,
     export_refusal,
     read_report,
 )
-from harness.graphs import floats
+from harness.graphs import floats, v1
 from harness.onnx_networks import encoder, resnet18
 
 TRANSPOSE = {"saved-model": "Transpose", "graphdef": "Transpose", "tflite": "TRANSPOSE"}
@@ -47,13 +46,38 @@ def test_nodes_are_named_after_the_onnx_nodes():
 @each_target
 def test_a_signature_keeps_names_that_tensorflow_forbids(target):
     graph = OnnxGraph()
-    names = ["/out:0", "out 0", "out_0", "größe"]
+    names = ["/out:0", "out 0", "out_0", "größe", "OUT_0", "Add0", "out/"]
     x = graph.input(floats(3), name="onnx::Add_0")
     for number, name in enumerate(names):
         graph.add("Add", x, np.float32(number), outputs=[name])
     graph.check(names, target)
     printed = run("export", "model.onnx", "--to", target).stderr
     assert ("TensorFlow can't call a tensor 'onnx::Add_0'" in printed) == (target != "tflite")
+
+
+def test_inputs_that_python_can_not_take_as_parameters_get_other_keys():
+    graph = OnnxGraph()
+    names = ["in", "input.1", "input_1", "input_1_"]
+    x = graph.add(
+        "Concat", *(graph.input(floats(2, seed=i), name=n) for i, n in enumerate(names)), axis=0
+    )
+    model = export(graph.save(x), "saved-model")
+    keys = [port["name"] for port in read_report()["inputs"]]
+    assert (keys, len(read_report()["warnings"])) == (
+        ["in_", "input.1", "input_1__", "input_1_"],
+        2,
+    )
+    arrays = graph.feeds.values()
+    assert_same([model(dict(zip(keys, arrays)))[x]], Model("model.onnx")(*arrays))
+
+
+def test_a_saved_model_of_tensorflow_is_not_replaced():
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(tf.float32)
+        v1.saved_model.simple_save(session, "theirs", {"x": x}, {"y": -x})
+    before = Path("theirs/saved_model.pb").read_bytes()
+    result = run("export", three_outputs().save("a"), "--to", "saved-model", "--output", "theirs")
+    assert (result.returncode, Path("theirs/saved_model.pb").read_bytes()) == (6, before)
 
 
 @each_target
@@ -92,16 +116,6 @@ def test_an_encoder_keeps_its_free_sizes(target, flags):
     model = encoder().check("hidden", target, *flags)
     feeds = {"ids": np.arange(27).reshape(3, 9), "mask": np.tri(3, 9, 5, np.int64)}
     assert_like_onnx_runtime(model, "model.onnx", feeds)
-
-
-@pytest.mark.parametrize(("network", "output"), [(resnet18, "logits"), (encoder, "hidden")])
-def test_tensorflows_tflite_converter_takes_the_saved_model(network, output):
-    graph = network()
-    graph.check(output, "saved-model")
-    converted = tf.lite.TFLiteConverter.from_saved_model("exported.saved-model").convert()
-    Path("theirs.tflite").write_bytes(converted)
-    runner = Tflite("theirs.tflite").interpreter.get_signature_runner("serving_default")
-    assert_like_onnx_runtime(lambda feeds: runner(**feeds), "model.onnx", graph.feeds)
 
 
 @each_target

@@ -19,11 +19,16 @@ class TensorFlowRuntime:
     def __init__(self, plan: Plan, path: Path) -> None:
         self.title = f"TensorFlow {tf.__version__}"
         content = (path / "saved_model.pb" if path.is_dir() else path).read_bytes()
+        self.loaded: Any = None
+        self.keys = {name: port["key"] for name, port in plan.exported["inputs"].items()}
         if plan.exported["format"] == "SavedModel":
+            self.loaded = tf.saved_model.load(str(path if path.is_dir() else path.parent))
             meta_graph = saved_model_pb2.SavedModel.FromString(content).meta_graphs[0]
             graph_def, signature = meta_graph.graph_def, meta_graph.signature_def["serving_default"]
             sides = [signature.inputs, signature.outputs]
             ports = [{key: info.name for key, info in side.items()} for side in sides]
+            names = {key: name for name, key in self.keys.items()}
+            ports[0] = {names.get(key, key): tensor for key, tensor in ports[0].items()}
         else:
             graph_def = tf.compat.v1.GraphDef.FromString(content)
             sides = [plan.exported["inputs"], plan.exported["outputs"]]
@@ -50,7 +55,11 @@ class TensorFlowRuntime:
         return dict(self.session.run(fetches, {self.feeds[name]: inputs[name] for name in inputs}))
 
     def run(self, inputs: Arrays) -> Arrays:
-        return self.fetch(self.fetches, inputs)
+        if self.loaded is None:
+            return self.fetch(self.fetches, inputs)
+        feeds = {self.keys[name]: tf.constant(array) for name, array in inputs.items()}
+        results = self.loaded.signatures["serving_default"](**feeds)
+        return {name: result.numpy() for name, result in results.items()}
 
     def run_with_layers(self, inputs: Arrays) -> Arrays:
         return self.fetch({label: name for label, name in self.layers.items() if label}, inputs)
