@@ -237,7 +237,7 @@ class Reader {
       default: FailUnsupported("the kind of its attribute '", proto.name(), "' is not supported");
     }
     // clang-format on
-    const Region region = {std::make_shared<Graph>()};
+    Region region = {std::make_shared<Graph>()};
     // If reading fails, outer values still list the region's nodes as their users.
     node.attributes.Set(proto.name(), region);
     Scope inner = {*region.graph, scope.opset, scope.prefix, scope.arguments, &scope};

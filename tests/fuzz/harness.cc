@@ -9,12 +9,14 @@
 #include "base/file_system.h"
 #include "tf2onnx/common.h"
 
+// Protobuf would print a line for each name that is not UTF-8.
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+  absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
+  return 0;
+}
+
 namespace tf2onnx {
 namespace {
-
-// Protobuf would print a line for each name that is not UTF-8.
-[[maybe_unused]] const bool kIsQuiet =
-    (absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal), true);
 
 struct TemporaryFolder {
   TemporaryFolder() { Require(mkdtemp(path.data()) != nullptr, "a scratch folder can be made"); }
