@@ -6,6 +6,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "api/boundary.h"
+#include "api/destination.h"
 #include "api/diagnosis.h"
 #include "api/frozen_graph.h"
 #include "api/handler_call.h"
@@ -15,7 +16,6 @@
 #include "api/value_origins.h"
 #include "api/verification.h"
 #include "base/file_system.h"
-#include "base/process.h"
 #include "base/text.h"
 #include "emitter/writer.h"
 #include "onnx_ops/schema_loading.h"
@@ -102,20 +102,18 @@ class Converter {
         settings_(SettingsOf(options)),
         memory_(memory),
         run_(run),
-        log_(run.log) {}
+        log_(run.log),
+        destination_(options.dry_run, options.verify.has_value()) {}
 
   Conversion Run() {
     Conversion conversion = ReadAndWrite();
     if (!options_.verify) return conversion;
-    try {
-      conversion.verification = VerifyOrThrow(
-          {options_.source, written_path_, options_.inputs_as_nchw, options_.outputs_as_nchw,
-           options_.rename_inputs, options_.rename_outputs, *options_.verify},
-          /*is_fresh=*/true, run_);
-    } catch (const Error& error) {
-      if (options_.dry_run) throw;
-      Fail(error.kind(), conversion.path, " is written, but can't be verified.\n", error.what());
-    }
+    conversion.verification = destination_.Verified([&] {
+      return VerifyOrThrow({options_.source, destination_.written(), options_.inputs_as_nchw,
+                            options_.outputs_as_nchw, options_.rename_inputs,
+                            options_.rename_outputs, *options_.verify},
+                           /*is_fresh=*/true, run_);
+    });
     return conversion;
   }
 
@@ -143,17 +141,11 @@ class Converter {
   }
 
   void ChooseOutput(const SourceModel& model) {
-    path_ = options_.output.empty() ? model.name + ".onnx" : options_.output;
-    if (options_.output.empty()) run_.files.Writes("--output", path_);
+    const std::string path = options_.output.empty() ? model.name + ".onnx" : options_.output;
+    if (options_.output.empty()) run_.files.Writes("--output", path);
     run_.report.source = model.path;
-    run_.report.onnx = path_;
-    if (!options_.dry_run) {
-      written_path_ = path_;
-    } else if (options_.verify) {
-      written_path_ = scratch_.emplace().PathOf(BaseName(path_));
-    }
-    if (options_.verify && IsPipeOrDevice(written_path_))
-      FailUsage("--verify reads the model again, so --output must be a file; or add --dry-run");
+    run_.report.onnx = path;
+    destination_.Choose(path, BaseName(path));
   }
 
   Translation TranslateWhole(const std::string& path, const Interface& interface) const {
@@ -167,7 +159,7 @@ class Converter {
 
   // Says how it went: whatever goes wrong here is not the failure to report.
   std::string WritePart(const Interface& interface) const try {
-    const std::string path = path_ + ".partial.onnx";
+    const std::string path = destination_.output() + ".partial.onnx";
     run_.files.Writes("--continue_on_error", path);
     run_.files.FailOnClash();
     const std::optional<PartialModel> part =
@@ -210,7 +202,7 @@ class Converter {
     for (const auto& [level, text] : translation.messages) log_.Write(level, text);
     Graph& graph = *translation.lowered.graph;
     WarnAboutInterface(interface, graph, log_);
-    Conversion conversion = {.opset = translation.opset, .path = path_};
+    Conversion conversion = {.opset = translation.opset, .path = destination_.output()};
     conversion.is_written = !options_.dry_run;
     for (const Declaration& declaration : Declarations(graph)) {
       const bool is_input = conversion.inputs.size() < interface.inputs.size();
@@ -227,8 +219,9 @@ class Converter {
     }
     const WrittenModel written = WriteModel(
         graph,
-        {written_path_, translation.opset, settings_.custom_ops.version_by_domain,
-         StorageOf(options_, path_, log_), memory_ != nullptr ? &memory_->onnx : nullptr},
+        {destination_.written(), translation.opset, settings_.custom_ops.version_by_domain,
+         StorageOf(options_, destination_.output(), log_),
+         memory_ != nullptr ? &memory_->onnx : nullptr},
         log_);
     conversion.node_count = written.node_count;
     conversion.byte_count = written.byte_count;
@@ -249,10 +242,7 @@ class Converter {
   Memory* memory_;
   Invocation& run_;
   const Log& log_;
-  std::string path_;
-  // In a dry run it is empty, or a copy in `scratch_` to verify.
-  std::string written_path_;
-  std::optional<ScratchFolder> scratch_;
+  Destination destination_;
 };
 
 }  // namespace

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "absl/strings/strip.h"
+#include "api/destination.h"
 #include "api/ir_dump.h"
 #include "api/onnx_source.h"
 #include "api/patch.h"
 #include "api/verification.h"
 #include "base/file_system.h"
-#include "base/process.h"
 #include "emitter/halved_weights.h"
 #include "emitter/saved_model_folder.h"
 #include "emitter/tensorflow_writer.h"
@@ -37,20 +37,21 @@ std::string DefaultEnding(ExportFormat format) {
 class Exporter {
  public:
   Exporter(const ExportOptions& options, Invocation& run)
-      : options_(options), format_(FormatOf(options)), run_(run), log_(run.log) {}
+      : options_(options),
+        format_(FormatOf(options)),
+        run_(run),
+        log_(run.log),
+        destination_(options.dry_run, options.verify.has_value()) {}
 
   Exported Run() {
     Exported exported = ReadAndWrite();
     if (!options_.verify) return exported;
-    try {
+    exported.verification = destination_.Verified([&] {
       ExportOptions written = options_;
       written.to = format_;
-      written.output = written_path_;
-      exported.verification = VerifyExport(written, *options_.verify, /*is_fresh=*/true, run_);
-    } catch (const Error& error) {
-      if (options_.dry_run) throw;
-      Fail(error.kind(), exported.path, " is written, but can't be verified.\n", error.what());
-    }
+      written.output = destination_.written();
+      return VerifyExport(written, *options_.verify, /*is_fresh=*/true, run_);
+    });
     return exported;
   }
 
@@ -93,28 +94,26 @@ class Exporter {
   }
 
   void ChooseOutput(const OnnxModel& model) {
-    path_ = options_.output.empty() ? model.name + DefaultEnding(format_) : options_.output;
-    if (options_.output.empty()) run_.files.Writes("--output", path_);
+    const std::string path =
+        options_.output.empty() ? model.name + DefaultEnding(format_) : options_.output;
+    if (options_.output.empty()) run_.files.Writes("--output", path);
     if (format_ == ExportFormat::kSavedModel)
-      run_.files.Writes("--output", SavedModelFolder::FileIn(path_));
+      run_.files.Writes("--output", SavedModelFolder::FileIn(path));
     run_.files.FailOnClash();
-    run_.report.exported = path_;
-    written_path_ = !options_.dry_run ? path_
-                    : options_.verify ? scratch_.emplace().PathOf("exported")
-                                      : kNullDevice;
-    if (options_.verify && IsPipeOrDevice(written_path_))
-      FailUsage("--verify reads the model again, so --output must be a file; or add --dry-run");
+    run_.report.exported = path;
+    destination_.Choose(path, "exported");
   }
 
   ExportedModel Write(const Graph& graph) const {
     const bool is_saved_model = format_ == ExportFormat::kSavedModel;
-    if (is_saved_model && (!options_.dry_run || options_.verify)) {
-      SavedModelFolder folder(written_path_);
+    const std::string& path = destination_.written();
+    if (is_saved_model && !path.empty()) {
+      SavedModelFolder folder(path);
       const ExportedModel written = WriteTensorFlowModel(graph, is_saved_model, folder.file());
       folder.Commit();
       return written;
     }
-    AtomicFile file(written_path_);
+    AtomicFile file(path.empty() ? kNullDevice : path);
     const ExportedModel written = format_ == ExportFormat::kTflite
                                       ? WriteTfliteModel(graph, file)
                                       : WriteTensorFlowModel(graph, is_saved_model, file);
@@ -134,8 +133,9 @@ class Exporter {
 
   Exported Describe(const Graph& graph, const OnnxInterface& interface,
                     const ExportedModel& written) const {
-    Exported exported = {format_,          {}, {}, path_, written.node_count, written.byte_count,
-                         !options_.dry_run};
+    Exported exported = {
+        format_,          {}, {}, destination_.output(), written.node_count, written.byte_count,
+        !options_.dry_run};
     for (const OnnxPort& port : interface.inputs) {
       TensorInfo info = DescribeInput(port, interface);
       if (port.as_channels_last)
@@ -166,10 +166,7 @@ class Exporter {
   ExportFormat format_;
   Invocation& run_;
   const Log& log_;
-  std::string path_;
-  // In a dry run it is the null device, or a copy in `scratch_` to verify.
-  std::string written_path_;
-  std::optional<ScratchFolder> scratch_;
+  Destination destination_;
 };
 
 }  // namespace

@@ -47,8 +47,8 @@ std::string CommandFor(const ExportOptions& options) {
   return command;
 }
 
-std::vector<OnnxProblem> ProblemsFor(const OnnxInterface& interface, Target target) {
-  LoweredOnnx lowered = LowerOnnx(interface);
+std::vector<OnnxProblem> ProblemsFor(const OnnxInterface& interface, LoweredOnnx lowered,
+                                     Target target) {
   RetargetOnnx(interface, target, /*optimize=*/true, lowered, [](std::string_view) {});
   return lowered.problems;
 }
@@ -63,7 +63,7 @@ Inspection InspectOnnx(const InspectOptions& options) {
   Count(model, inspection);
   ApplyPatch(wanted.patch, *model.graph, Log());
   const OnnxInterface interface = ChooseInterface(model, wanted, Log());
-  const LoweredOnnx lowered = LowerOnnx(interface);
+  LoweredOnnx lowered = LowerOnnx(interface);
   for (const OnnxPort& port : interface.inputs)
     inspection.inputs.push_back(DescribeInput(port, interface));
   for (const OnnxPort& port : interface.outputs) {
@@ -77,12 +77,14 @@ Inspection InspectOnnx(const InspectOptions& options) {
       inspection.nodes.push_back(Describe(node, lowered));
   }
 
-  const std::vector<OnnxProblem> problems = ProblemsFor(interface, Target::kTensorFlow);
+  const std::vector<OnnxProblem> problems =
+      ProblemsFor(interface, std::move(lowered), Target::kTensorFlow);
   inspection.unsupported_ops = UnsupportedOps(problems);
   inspection.convert_command = CommandFor(wanted);
   if (problems.empty()) {
     inspection.lowest_opset = model.opset;
-    for (const UnsupportedOp& each : UnsupportedOps(ProblemsFor(interface, Target::kTflite)))
+    for (const UnsupportedOp& each :
+         UnsupportedOps(ProblemsFor(interface, LowerOnnx(interface), Target::kTflite)))
       inspection.warnings.push_back(
           absl::StrCat("with --to tflite, ", each.op, " ", each.node, " fails: ", each.reason));
   } else {

@@ -5,6 +5,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "loader/attr_proto.h"
+#include "loader/defects.h"
 
 namespace tf2onnx {
 namespace {
@@ -25,15 +26,6 @@ Value* AddOutput(Node& node, DType dtype) {
   Value* value = node.AddOutput({dtype, std::nullopt});
   value->name = absl::StrCat(node.name, ":", value->index());
   return value;
-}
-
-template <typename Step>
-void RecordingDefect(Node& node, const Step& step) {
-  try {
-    step();
-  } catch (const Error& error) {
-    if (!node.defect) node.defect = error;
-  }
 }
 
 void CheckInputs(const Node& node, const tf::OpDef& signature) {

@@ -6,6 +6,7 @@
 #include "absl/strings/str_split.h"
 #include "base/limits.h"
 #include "ir/traversal.h"
+#include "loader/defects.h"
 #include "loader/onnx_functions.h"
 #include "loader/onnx_model.h"
 #include "onnx/defs/schema.h"
@@ -60,15 +61,6 @@ struct Scope {
   }
 };
 
-template <typename Step>
-void NotingDefect(Node& node, const Step& step) {
-  try {
-    step();
-  } catch (const Error& error) {
-    if (!node.defect) node.defect = error;
-  }
-}
-
 void Declare(const onnx::TypeProto& declared, Node& placeholder) {
   if (!declared.has_tensor_type()) FailUnsupported("only tensors are supported, not containers");
   Type& type = placeholder.output()->type;
@@ -117,7 +109,7 @@ class Reader {
     for (const onnx::TensorProto& weight : proto.initializer()) {
       Node& node = scope.Add("Constant", weight.name());
       scope.Define(weight.name(), node.AddOutput({}));
-      NotingDefect(node, [&] {
+      RecordingDefect(node, [&] {
         node.attributes.Set("value", tensors_.Read(weight));
         node.output()->type = node.output()->constant()->type();
       });
@@ -141,7 +133,7 @@ class Reader {
       if (input.name().empty()) FailInvalid("an input has no name");
       Node& node = scope.Add("Placeholder", input.name());
       scope.Define(input.name(), placeholders->emplace_back(node.AddOutput({})));
-      NotingDefect(node, [&] { Declare(input.type(), node); });
+      RecordingDefect(node, [&] { Declare(input.type(), node); });
     }
     ReadNodes(proto.node(), scope);
     for (const onnx::ValueInfoProto& output : proto.output())
@@ -179,7 +171,7 @@ class Reader {
     for (int i = 0; i < protos.size(); ++i) {
       if (added[i].empty()) continue;
       Node& first = *added[i][0];
-      NotingDefect(first, [&] { Connect(protos[i], added[i], scope); });
+      RecordingDefect(first, [&] { Connect(protos[i], added[i], scope); });
       for (Node* node : added[i]) node->defect = first.defect;
     }
   }

@@ -18,6 +18,12 @@ OPSET = 18
 TOLERANCE = 1e-3
 
 
+def is_close(got: Any, want: Any) -> bool:
+    return bool(
+        got.shape == want.shape and np.abs(got - want).max() <= TOLERANCE * np.abs(want).max()
+    )
+
+
 @dataclass(frozen=True)
 class Case:
     folder: Path
@@ -63,10 +69,7 @@ class Case:
         reference = np.load(self.reference)
         name = "x:0" if self.graphdef.exists() else session.get_inputs()[0].name
         (got,) = session.run(None, {name: reference["input"]})
-        want = reference["output"]
-        return bool(
-            got.shape == want.shape and np.abs(got - want).max() <= TOLERANCE * np.abs(want).max()
-        )
+        return is_close(got, reference["output"])
 
     def check(self, model: Path, session: Any) -> Any:
         if not self.matches_tensorflow(session):

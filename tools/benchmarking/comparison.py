@@ -5,13 +5,14 @@ from __future__ import annotations
 import statistics
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
 from onnxruntime.capi import onnxruntime_pybind11_state as runtime_errors
 
 from benchmarking.cases import Case, open_session
@@ -66,11 +67,11 @@ def described(model: Path, cost: Cost) -> Result:
     return Result(cost, len(ops), ops.count("Transpose"), [])
 
 
-def take_turns(sample: Any, runners: list[tuple[onnxruntime.InferenceSession, Result]]) -> None:
+def take_turns(runners: list[tuple[Callable[[], object], Result]]) -> None:
     for _ in range(TURNS):
-        for session, result in runners:
+        for run, result in runners:
             start = time.perf_counter()
-            session.run(None, {session.get_inputs()[0].name: sample})
+            run()
             result.latencies.append(1000 * (time.perf_counter() - start))
         runners.reverse()
 
@@ -94,5 +95,11 @@ def compare(case: Case) -> Comparison:
             peer.fault = "wrong results"
     except LOAD_ERRORS:
         peer.fault = "does not run"
-    take_turns(np.load(case.reference)["input"][:1], runners)
+    sample = np.load(case.reference)["input"][:1]
+    take_turns(
+        [
+            (partial(each.run, None, {each.get_inputs()[0].name: sample}), result)
+            for each, result in runners
+        ]
+    )
     return Comparison(case.folder.name, ours, peer, copy)

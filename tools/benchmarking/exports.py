@@ -5,15 +5,14 @@ from __future__ import annotations
 import contextlib
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
-from benchmarking.cases import BINARY, TOLERANCE, open_session
-from benchmarking.comparison import RUNS, TURNS, Comparison, Result
+from benchmarking.cases import BINARY, is_close, open_session
+from benchmarking.comparison import RUNS, Comparison, Result, take_turns
 from benchmarking.stopwatch import measure
 from benchmarking.tables import latency, latency_ratio, table
 
@@ -32,9 +31,7 @@ def prepared(path: Path, inputs: dict[str, Any]) -> Any:
 def matches(interpreter: Any, want: Any) -> bool:
     interpreter.invoke()
     got = interpreter.get_tensor(interpreter.get_output_details()[0]["index"])
-    return bool(
-        got.shape == want.shape and np.abs(got - want).max() <= TOLERANCE * np.abs(want).max()
-    )
+    return is_close(got, want)
 
 
 def described(path: Path, command: list[str], runs: int) -> Result:
@@ -68,12 +65,7 @@ def compare_export(model: Path, onnx2tf: Path) -> Comparison:
                 peer.fault = "wrong results"
         except RuntimeError:
             peer.fault = "does not run"
-    for _ in range(TURNS):
-        for interpreter, result in runners:
-            start = time.perf_counter()
-            interpreter.invoke()
-            result.latencies.append(1000 * (time.perf_counter() - start))
-        runners.reverse()
+    take_turns([(interpreter.invoke, result) for interpreter, result in runners])
     return Comparison(model.stem, ours, peer, copy)
 
 
