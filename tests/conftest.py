@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-# Set before TensorFlow loads: its plain kernels are the reference on every processor.
-os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
+# Read when the runtimes load. What they compute stays as users have it.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 os.environ["CUDA_VISIBLE_DEVICES"] = ""
 

@@ -39,7 +39,14 @@ install_build_environment() { install_packages "$1" "$root/environment.yml"; }
 install_dev_environment() {
   install_packages "$1" "$root/tools/environment-dev.yml"
   "$1/bin/python" -m pip install --quiet --root-user-action=ignore \
-    --requirement "$root/tools/requirements-dev.txt"
+    --requirement "$root/tools/requirements-dev.txt" --requirement "$judges"
+}
+
+# Only what runs a model, as the older TensorFlow would double the time of a first test.
+install_older_runtime() {
+  "$dev_env/bin/python" -m venv "$1"
+  "$1/bin/python" -m pip install --quiet --root-user-action=ignore \
+    --constraint "$root/tools/judges-older.txt" numpy onnx onnxruntime
 }
 
 # The folder's name follows the pins, so changing one never damages another checkout's build.
@@ -64,9 +71,16 @@ install_once() {
 }
 
 build_env=$(prefix_for build "$root/environment.yml")
-dev_env=$(prefix_for dev "$root/tools/environment-dev.yml" "$root/tools/requirements-dev.txt")
+judges=$root/tools/judges-${TF2ONNX_CPP_JUDGES:-newest}.txt
+[[ -f $judges ]] || fail "TF2ONNX_CPP_JUDGES is 'newest' or 'older', not '$TF2ONNX_CPP_JUDGES'"
+dev_env=$(prefix_for dev "$root/tools/environment-dev.yml" "$root/tools/requirements-dev.txt" "$judges")
+older_runtime=$(prefix_for older-runtime "$root/tools/judges-older.txt" <(echo "$dev_env"))
 
-need_dev_environment() { install_once "$dev_env" install_dev_environment; }
+need_dev_environment() {
+  install_once "$dev_env" install_dev_environment
+  install_once "$older_runtime" install_older_runtime
+  export TF2ONNX_CPP_OLDER_PYTHON=$older_runtime/bin/python ORT_DISABLE_TELEMETRY=1
+}
 
 # build PRESET [TARGET...]: prints nothing when there is nothing to do.
 build() {
