@@ -5,17 +5,17 @@ With --check it writes nothing, and fails when they differ from what the pinned 
 
 from __future__ import annotations
 
+import json
+import os
+import subprocess
 import sys
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import onnx
-import onnxruntime
 import tensorflow as tf
 from google.protobuf import text_format
-from onnxruntime.capi import onnxruntime_pybind11_state
 from tensorflow.core.framework import op_def_pb2
 from tensorflow.python.client import pywrap_tf_session
 
@@ -60,40 +60,50 @@ def positions(parameters: list[Any], variable: str) -> str:
     return ",".join(found) or "-"
 
 
-def kernel_rows_of(schema: Any, kernels: list[Any]) -> Iterator[str]:
+def runtime_of(python: str) -> dict[str, Any]:
+    script = Path(__file__).with_name("list_kernels.py")
+    runtime: dict[str, Any] = json.loads(subprocess.check_output([python, script]))
+    return runtime
+
+
+def kernels_for(schema: Any, runtime: dict[str, Any]) -> list[dict[str, Any]]:
+    def serves(first: int, last: int) -> bool:
+        # An open-ended kernel serves only the schema version that it was written for.
+        version: int = schema.since_version
+        return first == version or first <= version <= last < 1000
+
+    return [k for k in runtime["kernels"] if k["op"] == schema.name and serves(*k["versions"])]
+
+
+def kernel_rows_of(schema: Any, runtimes: list[dict[str, Any]]) -> Iterator[str]:
     version = schema.since_version
-    matching = [k for k in kernels if k.version_range[0] <= version <= k.version_range[1]]
-    # An open-ended kernel serves only the schema version that it was written for.
-    matching = [k for k in matching if k.version_range[1] < 1000 or k.version_range[0] == version]
+    matching = [kernels_for(schema, each) for each in runtimes if version <= each["newest_opset"]]
+    if not matching:
+        return
     if schema.name == "HardSwish":  # ONNX Runtime inlines it as HardSigmoid and Mul.
         yield f"{schema.name} {version} 0 0 float16,float32"
         return
-    if schema.deprecated or not matching:
+    if schema.deprecated or not all(matching):
         yield f"{schema.name} {version}"
         return
     if not schema.type_constraints:
         yield f"{schema.name} {version} - - -"  # Its types are fixed.
     for constraint in schema.type_constraints:
-        variable = constraint.type_param_str
-        allowed = element_types(constraint.allowed_type_strs)
-        runs: set[str] = set()
-        for kernel in matching:
-            runs |= element_types(
-                kernel.type_constraints.get(variable, constraint.allowed_type_strs)
-            )
-        if "float32" in runs:
-            runs.add("float16")  # ONNX Runtime inserts these casts itself.
+        variable, allowed = constraint.type_param_str, constraint.allowed_type_strs
+        runs = element_types(allowed)
+        for kernels in matching:
+            types = element_types([t for k in kernels for t in k["types"].get(variable, allowed)])
+            # ONNX Runtime itself casts float16 to float32 and back.
+            runs &= types | {"float16"} if "float32" in types else types
         where = f"{positions(schema.inputs, variable)} {positions(schema.outputs, variable)}"
-        yield f"{schema.name} {version} {where} {','.join(sorted(allowed & runs)) or '-'}"
+        yield f"{schema.name} {version} {where} {','.join(sorted(runs)) or '-'}"
 
 
 def kernel_rows() -> Iterator[str]:
-    yield f"# The types that ONNX allows and ONNX Runtime {onnxruntime.__version__} runs on CPU."
+    runtimes = [runtime_of(os.environ["TF2ONNX_CPP_OLDER_PYTHON"]), runtime_of(sys.executable)]
+    versions = " and ".join(f"{r['version']} (to opset {r['newest_opset']})" for r in runtimes)
+    yield f"# The types that ONNX allows and that ONNX Runtime {versions} run on CPU."
     yield "# op, first opset, then for one type variable: inputs, outputs, types (none: no kernel)."
-    kernels = defaultdict(list)
-    for kernel in onnxruntime_pybind11_state.get_all_opkernel_def():
-        if kernel.provider == "CPUExecutionProvider" and not kernel.domain:
-            kernels[kernel.op_name].append(kernel)
     schemas = [s for s in onnx.defs.get_all_schemas_with_history() if not s.domain]
     for schema in sorted(schemas, key=lambda s: (s.name, s.since_version)):
         superseded = any(
@@ -101,7 +111,7 @@ def kernel_rows() -> Iterator[str]:
             for other in schemas
         )
         if not superseded:
-            yield from kernel_rows_of(schema, kernels[schema.name])
+            yield from kernel_rows_of(schema, runtimes)
 
 
 def tables() -> dict[Path, str]:

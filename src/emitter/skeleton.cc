@@ -18,7 +18,7 @@ namespace {
 // The oldest IR version that can hold the opset, since runtimes reject one they don't know. Below
 // 4, every weight would have to be listed as an input.
 int IrVersionFor(int opset) {
-  constexpr auto kFirstOpsetFromVersion5 = std::to_array({10, 11, 12, 15, 19, 21, 23, 24, 25});
+  constexpr auto kFirstOpsetFromVersion5 = std::to_array({10, 11, 12, 15, 19, 21, 23, 24, 25, 28});
   return 4 +
          std::ranges::count_if(kFirstOpsetFromVersion5, [=](int first) { return first <= opset; });
 }

@@ -13,8 +13,8 @@ namespace tf2onnx {
 // The IR spells every ONNX op as this opset does. The emitter respells it for the target.
 inline constexpr int kCanonicalOpset = 23;
 inline constexpr int kLowestOpset = 7;
-// The newest that the pinned ONNX Runtime loads.
-inline constexpr int kNewestOpset = 26;
+// The newest that the newest pinned ONNX Runtime loads.
+inline constexpr int kNewestOpset = 28;
 
 // A value, or a number that becomes a scalar of the other operands' type.
 class Operand {

@@ -13,7 +13,7 @@ import onnxruntime
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = os.environ.get("TF2ONNX_CPP_BINARY", str(ROOT / "build/release/tf2onnx-cpp"))
-NEWEST_OPSET = 26
+NEWEST_OPSET = 28
 
 
 def run(*args, **options):
@@ -35,7 +35,6 @@ class Model:
     def session(self):
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
-        options.intra_op_num_threads = 1
         return onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
 
     def __call__(self, *arrays):
