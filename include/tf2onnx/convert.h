@@ -51,6 +51,8 @@ struct ConvertOptions {
   bool continue_on_error = false;
   // By the name of a TensorFlow op. They come before the built-in ones.
   std::map<std::string, OpHandler> handlers;
+  // Computes in float32 those float64 ops that ONNX Runtime has no way to compute in float64.
+  bool allow_float32 = false;
 };
 
 struct Conversion {

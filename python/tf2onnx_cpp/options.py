@@ -78,6 +78,7 @@ class ConvertOptions(SourceOptions, PortOptions, RunOptions, total=False):
     external_data: bool
     large_model: bool
     continue_on_error: bool
+    allow_float32: bool
 
 
 def literal(value: object) -> str:

@@ -71,7 +71,7 @@ TranslationSettings SettingsOf(const ConvertOptions& options) {
               *options.opset);
   const CustomOps passed = CustomOps::Parse(options.custom_ops, options.extra_opsets);
   return {WithHandlers(passed, options.handlers), options.optimize, !options.dump_ir.empty(),
-          options.fp16};
+          options.fp16, options.allow_float32};
 }
 
 void RefuseOptionsForFiles(const ConvertOptions& options) {

@@ -34,7 +34,7 @@ Translation Translate(const Interface& interface, int opset, const TranslationSe
   };
   reached("lowering");
   if (settings.optimize) Optimize(graph, opset, log, reached);
-  translation.obstacles = Legalize(graph, opset, log);
+  translation.obstacles = Legalize(graph, opset, log, settings.allow_float32);
   reached("legalizing");
   if (settings.fp16 && translation.ok()) {
     UseHalfPrecision(graph, opset, log);

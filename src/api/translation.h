@@ -17,6 +17,7 @@ struct TranslationSettings {
   bool optimize = true;
   bool keep_stages = false;
   bool fp16 = false;
+  bool allow_float32 = false;
 };
 
 // One try at one opset: lowered, optimized and legalized, but not written. Weights are not read

@@ -149,6 +149,8 @@ void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
   command.add_flag("--large_model", options.large_model,
                    "Write the model and its weights as a zip archive, if the output ends in .zip");
   command.add_flag("--fp16", options.fp16, "Store the weights and compute in float16");
+  command.add_flag("--allow-float32", options.allow_float32,
+                   "Compute in float32 what ONNX Runtime can't compute in float64");
   AddPortFlags(command, options);
   command.add_flag("--continue_on_error", options.continue_on_error,
                    "On failure, write the nodes that do convert to OUTPUT.partial.onnx");

@@ -19,7 +19,7 @@
 
 namespace tf2onnx {
 
-std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log) {
+std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log, bool allow_float32) {
   ExpandLists(graph);
   PostponeCertainFailures(graph, log);
   GuardZeroSizes(graph, opset);
@@ -40,6 +40,8 @@ std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log) {
       }
       Respell(builder, node, opset);
       const Widened widened = Widen(builder, node, opset);
+      if (widened.loses_precision && !allow_float32)
+        Fail(ErrorKind::kWrongOpset, "needs ", node.op, " for float64");
       if (widened.loses_precision) narrowed[node.op].push_back(node.name);
       return widened.results;
     } catch (const Error& error) {

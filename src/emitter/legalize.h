@@ -16,6 +16,6 @@ struct Obstacle {
 
 // Turns the canonical graph into one that is valid at `opset`, in three steps: decompose.h,
 // respell.h and widen.h. After that the builder's rules no longer apply to it.
-std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log);
+std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log, bool allow_float32 = false);
 
 }  // namespace tf2onnx
