@@ -76,7 +76,8 @@ Parts Reciprocal(NodeContext& node, const Parts& z) {
 
 Parts Sign(NodeContext& node, const Parts& z) {
   Builder& b = node.builder();
-  return ZeroWhere(b, IsZero(b, z), DividedBy(b, z, Magnitude(b, z)));
+  const Parts scaled = DividedBy(b, z, Scale(b, z));
+  return ZeroWhere(b, IsZero(b, z), DividedBy(b, scaled, b.Op("Sqrt", {SumOfSquares(b, scaled)})));
 }
 
 // (x cos(angle), y sin(angle)). A real result stays real where y overflows.
@@ -114,7 +115,8 @@ Parts Log1p(NodeContext& node, const Parts& z) {
 
 Parts Pow(NodeContext& node, const Parts& x, const Parts& y) {
   Builder& b = node.builder();
-  return ZeroWhere(b, IsZero(b, x), Exp(node, Multiply(b, y, Log(node, x))));
+  return ZeroWhere(b, b.And(IsZero(b, x), b.Less(0, y.real)),
+                   Exp(node, Multiply(b, y, Log(node, x))));
 }
 
 // The larger part of the root is found first, as that sum never cancels.

@@ -143,7 +143,9 @@ Value* TransposedConvolution(NodeContext& node) {
 
   Value* y = b.Op("ConvTranspose", {x, filter.ToOnnx(b, dropped)}, attributes);
   if (!exact) y = CroppedAtRunTime(b, window, y, b.Gather(shape, b.Vector(positions)));
-  return window.Restore(b, b.Refine(y, result));
+  y = window.Restore(b, b.Refine(y, result));
+  // One group was assumed. If more channels are asked for, this makes the run fail.
+  return whole_shape && !channels.is_static() && !IsDepthwise(node) ? b.Reshape(y, shape) : y;
 }
 
 }  // namespace

@@ -1,10 +1,9 @@
 // The rounding that quantization-aware training leaves in a float model.
+#include "handlers/image_sampling.h"
 #include "handlers/registry.h"
 
 namespace tf2onnx {
 namespace {
-
-Value* RoundHalfUp(Builder& b, Value* x) { return b.Op("Floor", {b.Add(x, 0.5)}); }
 
 // The range is first moved a little, so that 0 is one of the levels.
 Value* FakeQuantize(NodeContext& node, Value* low, Value* high) {
@@ -19,8 +18,11 @@ Value* FakeQuantize(NodeContext& node, Value* low, Value* high) {
   Value* highest = b.Mul(b.Sub(last, zero), step);
 
   Value* above_lowest = b.Sub(b.Max(b.Min(node.input(0), highest), lowest), lowest);
-  Value* levels = b.Mul(above_lowest, b.Div(last - first, b.Sub(high, low)));
-  return b.Mul(RoundHalfUp(b, b.Sub(levels, b.Sub(zero, first))), step);
+  // The two ways round differently, which decides the level of a value halfway between two.
+  Value* levels = node.op() == "FakeQuantWithMinMaxVars"
+                      ? b.Div(above_lowest, step)
+                      : b.Mul(above_lowest, b.Div(last - first, b.Sub(high, low)));
+  return b.Mul(b.Op("Floor", {b.Add(b.Sub(levels, b.Sub(zero, first)), 0.5)}), step);
 }
 
 Value* WithFixedRange(NodeContext& node) {

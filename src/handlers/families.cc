@@ -61,6 +61,7 @@ void RegisterSlices(Registry& registry);
 void RegisterSources(Registry& registry);
 void RegisterSparse(Registry& registry);
 void RegisterSpecialFunctions(Registry& registry);
+void RegisterStatelessRandom(Registry& registry);
 void RegisterStringSplits(Registry& registry);
 void RegisterStrings(Registry& registry);
 
@@ -125,6 +126,7 @@ const Registry& Registry::BuiltIn() {
     RegisterSources(registry);
     RegisterSparse(registry);
     RegisterSpecialFunctions(registry);
+    RegisterStatelessRandom(registry);
     RegisterStringSplits(registry);
     RegisterStrings(registry);
     return registry;

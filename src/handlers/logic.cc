@@ -1,8 +1,12 @@
 // Comparisons, logic and selection.
+#include <cmath>
 #include <limits>
 
+#include "handlers/elementary.h"
 #include "handlers/registry.h"
+#include "handlers/signed_zeros.h"
 #include "ir/axes.h"
+#include "ir/match.h"
 
 namespace tf2onnx {
 namespace {
@@ -26,6 +30,32 @@ Value* IsFinite(NodeContext& node) {
   return b.Less(b.Op("Abs", {node.input(0)}), std::numeric_limits<double>::infinity());
 }
 
+// Whether `x` is not -0 wherever the condition holds, as in the guard of a division.
+bool ExcludesNegativeZero(const Value* condition, const Value* x) {
+  if (const std::optional<double> known = ConstantScalar(x))
+    return *known != 0 || !std::signbit(*known);
+  const Node* negation = MadeBy(condition, "Not");
+  const Node* test =
+      negation != nullptr ? MadeBy(negation->input(0), "Equal") : MadeBy(condition, "Greater");
+  if (test == nullptr || test->input(0) != x) return false;
+  const std::optional<double> bound = ConstantScalar(test->input(1));
+  return negation != nullptr ? bound == 0 : bound >= 0;
+}
+
+// ONNX Runtime's Where turns a -0 of its first choice into 0.
+Value* Choose(NodeContext& node, Value* condition, Value* x, Value* y) {
+  Builder& b = node.builder();
+  Value* chosen = b.Where(condition, x, y);
+  if (!SignOfZeroMatters(node) || ExcludesNegativeZero(condition, x)) return chosen;
+  Value* is_negative =
+      b.Or(b.And(condition, HasSignBit(b, x)), b.And(b.Not(condition), HasSignBit(b, y)));
+  return NegatedWhere(b, is_negative, b.Op("Abs", {chosen}));
+}
+
+Value* SelectV2(NodeContext& node) {
+  return Choose(node, node.input(0), node.input(1), node.input(2));
+}
+
 // Unlike SelectV2, it lines a vector condition up with the first axis.
 Value* Select(NodeContext& node) {
   Builder& b = node.builder();
@@ -33,7 +63,7 @@ Value* Select(NodeContext& node) {
   Value* x = b.Refine(node.input(1), node.input(2)->type.shape);
   const bool may_be_rows = !x->has_rank() || x->rank() > 1;
   if (may_be_rows && condition->rank() == 1) condition = b.Unsqueeze(condition, Iota(1, x->rank()));
-  return b.Refine(b.Where(condition, x, node.input(2)), x->type.shape);
+  return b.Refine(Choose(node, condition, x, node.input(2)), x->type.shape);
 }
 
 // Keeps a band around the diagonal, as attention masks do. A negative width keeps that whole side.
@@ -77,7 +107,7 @@ void RegisterLogic(Registry& registry) {
   registry.Add("MatrixBandPart", MatrixBandPart);
   registry.Add("Where", Coordinates);
   registry.Add("Select", Select);
-  registry.Add("SelectV2", Direct("Where"));
+  registry.Add("SelectV2", SelectV2);
 }
 
 }  // namespace tf2onnx

@@ -1,4 +1,4 @@
-// Random tensors. They have TensorFlow's distribution, but not its values.
+// Random tensors that differ in each run. They have TensorFlow's distribution, but not its values.
 #include "handlers/random.h"
 
 #include <cmath>
@@ -9,15 +9,8 @@
 namespace tf2onnx {
 namespace {
 
-void WarnIfStateless(NodeContext& node) {
-  if (!node.op().starts_with("Stateless")) return;
-  node.Warn(
-      "ONNX has no stateless random ops, so the seed is ignored and each run gives new values");
-}
-
 Value* Noise(NodeContext& node, const std::string& distribution, Value* shape, DType dtype) {
   Builder& b = node.builder();
-  WarnIfStateless(node);
   Value* like = b.Expand(b.Scalar(dtype, 0), shape);
   const std::optional<Ints> sizes = StaticSizes(like->type.shape);
   return sizes && !sizes->empty() ? b.Op(distribution, {}, {{"dtype", dtype}, {"shape", *sizes}})
@@ -61,9 +54,8 @@ Value* TruncatedNormal(NodeContext& node) {
 Value* UniformInt(NodeContext& node) {
   Builder& b = node.builder();
   Value* shape = b.Int64(node.input_of_rank(0, 1));
-  const int64_t low_input = std::max<int64_t>(node.input_count() - 2, 1);
-  Value* low = b.Int64(node.input_of_rank(low_input, 0));
-  Value* count = b.Sub(b.Int64(node.input_of_rank(low_input + 1, 0)), low);
+  Value* low = b.Int64(node.input_of_rank(1, 0));
+  Value* count = b.Sub(b.Int64(node.input_of_rank(2, 0)), low);
   constexpr double kWord = 0x1p32;
   const std::optional<double> known = ConstantScalar(count);
   Value* offset = nullptr;
@@ -79,17 +71,6 @@ Value* UniformInt(NodeContext& node) {
   return b.Cast(b.Add(b.Int64(offset), low), node.output_dtype());
 }
 
-// Counts the classes whose running total of weights a random number reaches.
-Value* DrawByRunningTotals(NodeContext& node, Value* logits, Value* count) {
-  Builder& b = node.builder();
-  Value* weights = b.Op("Exp", {b.Sub(logits, b.Reduce("ReduceMax", logits, {1}, true))});
-  Value* totals = b.Op("CumSum", {b.Cast(weights, DType::kFloat64), b.Scalar(DType::kInt64, 1)});
-  Value* noise = UniformNoise(node, b.Concat({b.Sizes(logits, {0}), count}), DType::kFloat64);
-  Value* drawn = b.Mul(noise, b.Reduce("ReduceMax", totals, {1}, true));
-  Value* passed = b.Not(b.Less(b.Unsqueeze(drawn, {2}), b.Unsqueeze(totals, {1})));
-  return b.Reduce("ReduceSum", b.Cast(passed, DType::kInt32), {2}, false);
-}
-
 Value* Multinomial(NodeContext& node) {
   Builder& b = node.builder();
   Value* logits = node.input_of_rank(0, 2);
@@ -99,12 +80,9 @@ Value* Multinomial(NodeContext& node) {
   constexpr int kFirstOpsetWithoutKernel = 22;
   if (!samples || samples->at(0) <= 0 || node.opset() >= kFirstOpsetWithoutKernel ||
       logits->dtype() == DType::kFloat64) {
-    // A class whose logit is not finite is never drawn.
-    Value* is_finite = b.Less(b.Op("Abs", {logits}), INFINITY);
-    logits = b.Where(is_finite, logits, -INFINITY);
-    return b.Cast(DrawByRunningTotals(node, logits, count), node.output_dtype());
+    Value* noise = UniformNoise(node, b.Concat({b.Sizes(logits, {0}), count}), DType::kFloat64);
+    return b.Cast(DrawClasses(b, logits, noise), node.output_dtype());
   }
-  WarnIfStateless(node);
   // ONNX Runtime rejects an empty batch, so one that may be empty gets a spare row.
   const Dim rows = logits->dim(0);
   const bool may_be_empty = !rows.is_static() || rows.Is(0);
@@ -127,17 +105,6 @@ Value* Shuffle(NodeContext& node) {
   return b.Gather(x, order);
 }
 
-// The key, counter and algorithm only feed the stateless ops, which ignore them.
-Values GeneratorSettings(NodeContext& node) {
-  Values settings;
-  for (int64_t i = 0; i < node.output_count(); ++i) {
-    const bool is_algorithm = node.output_dtype(i) == DType::kInt32;
-    const Tensor zero = Tensor::FromInts(node.output_dtype(i), {}, {0});
-    settings.push_back(node.builder().Constant(is_algorithm ? zero : Tensor::Splat(zero, {i + 1})));
-  }
-  return settings;
-}
-
 template <typename Function>
 void AddRandom(Registry& registry, const OpNames& ops, Function function) {
   registry.Add(ops, function);
@@ -150,22 +117,25 @@ Value* UniformNoise(NodeContext& node, Value* shape, DType dtype) {
   return Noise(node, "RandomUniform", shape, dtype);
 }
 
+// Counts the classes whose running total of weights the noise reaches.
+Value* DrawClasses(Builder& b, Value* logits, Value* noise) {
+  logits = b.Cast(logits, DType::kFloat64);
+  // A class whose logit is not finite is never drawn.
+  logits = b.Where(b.Less(b.Op("Abs", {logits}), INFINITY), logits, -INFINITY);
+  Value* weights = b.Op("Exp", {b.Sub(logits, b.Reduce("ReduceMax", logits, {1}, true))});
+  Value* totals = b.Op("CumSum", {weights, b.Scalar(DType::kInt64, 1)});
+  Value* drawn = b.Mul(noise, b.Reduce("ReduceMax", totals, {1}, true));
+  Value* passed = b.Not(b.Less(b.Unsqueeze(drawn, {2}), b.Unsqueeze(totals, {1})));
+  return b.Reduce("ReduceSum", b.Cast(passed, DType::kInt32), {2}, false);
+}
+
 void RegisterRandom(Registry& registry) {
-  AddRandom(registry, {"RandomUniform", "StatelessRandomUniform", "StatelessRandomUniformV2"},
-            Uniform);
-  AddRandom(registry, {"RandomStandardNormal", "StatelessRandomNormal", "StatelessRandomNormalV2"},
-            Normal);
-  AddRandom(registry, {"TruncatedNormal", "StatelessTruncatedNormal", "StatelessTruncatedNormalV2"},
-            TruncatedNormal);
-  AddRandom(registry,
-            {"RandomUniformInt", "StatelessRandomUniformInt", "StatelessRandomUniformIntV2"},
-            UniformInt);
-  AddRandom(registry, {"Multinomial", "StatelessMultinomial"}, Multinomial);
-  AddRandom(registry, {"RandomShuffle", "StatelessShuffle"}, Shuffle);
-  const OpNames settings = {"StatelessRandomGetKeyCounter", "StatelessRandomGetKeyCounterAlg",
-                            "StatelessRandomGetAlg"};
-  registry.Add(settings, GeneratorSettings);
-  registry.Limit(settings, "gives zeros, which the stateless random ops ignore");
+  AddRandom(registry, "RandomUniform", Uniform);
+  AddRandom(registry, "RandomStandardNormal", Normal);
+  AddRandom(registry, "TruncatedNormal", TruncatedNormal);
+  AddRandom(registry, "RandomUniformInt", UniformInt);
+  AddRandom(registry, "Multinomial", Multinomial);
+  AddRandom(registry, "RandomShuffle", Shuffle);
 }
 
 }  // namespace tf2onnx

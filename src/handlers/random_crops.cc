@@ -1,6 +1,9 @@
-// SampleDistortedBoundingBox. All attempts are made at once, and the first that succeeds is taken.
+// SampleDistortedBoundingBox. An attempt takes up to four random words, and the next one goes on
+// from there. So one is made from each word, all at once, and then their chain is followed.
+#include "handlers/philox.h"
 #include "handlers/random.h"
 #include "handlers/registry.h"
+#include "handlers/unrolling.h"
 
 namespace tf2onnx {
 namespace {
@@ -12,6 +15,32 @@ struct Rectangles {
   Value* height;
   Value* width;
 };
+
+struct Attempts {
+  Rectangles crops;
+  // Whether the crop has an allowed area and lies in the image.
+  Value* fits;
+  // The first word that the attempt leaves.
+  Value* next;
+};
+
+constexpr int64_t kMostWordsPerAttempt = 4;
+
+int64_t AttemptCount(const NodeContext& node) {
+  const int64_t count = node.attr<int64_t>("max_attempts");
+  if (count <= 0 || count > std::numeric_limits<int32_t>::max()) {
+    FailInvalid("its max_attempts can't be ", count);
+  }
+  return count;
+}
+
+Value* RandomWords(NodeContext& node, int64_t count) {
+  Builder& b = node.builder();
+  if (node.op().starts_with("Stateless")) {
+    return Philox::FromSeed(node, node.input(3)).Stream(b.Vector({count}));
+  }
+  return b.Int64(b.Mul(UniformNoise(node, b.Vector({count}), DType::kFloat64), kWordRange));
+}
 
 struct Interval {
   double low;
@@ -37,15 +66,13 @@ class CropSampler {
         extent_(b_.Gather(image_size_, b_.Vector({0, 1, 0, 1}))) {}
 
   Values Sample() {
-    const auto [crops, fits] = Attempts();
-    Value* succeeds = b_.Cast(b_.And(fits, CoversAnObject(crops)), DType::kFloat32);
+    const auto [crops, fits, next] = Attempt();
     Values columns = {crops.top, crops.left, b_.Add(crops.top, crops.height),
                       b_.Add(crops.left, crops.width)};
     for (Value*& column : columns) column = b_.Unsqueeze(column, {1});
     // The whole image is the last resort.
     Value* choices = b_.Concat({b_.Concat(columns, 1), WholeImage()});
-    Value* first = b_.Op("ArgMax", {b_.Concat({succeeds, Floats({1})})}, {{"keepdims", 0}});
-    Value* corners = b_.Gather(choices, first);
+    Value* corners = b_.Gather(choices, FirstSuccess(b_.And(fits, CoversAnObject(crops)), next));
     Value* begin = b_.Slice(corners, 0, 0, 2);
     const auto with_channels = [&](Value* pair, double channels) {
       return b_.Cast(b_.Int64(b_.Concat({pair, Floats({channels})})), node_.output_dtype());
@@ -66,14 +93,32 @@ class CropSampler {
   Value* Round(Value* x) { return b_.Op("Round", {x}); }
   Value* WholeImage() { return b_.Unsqueeze(b_.Mul(extent_, Floats({0, 0, 1, 1})), {0}); }
 
-  // Each attempt's rectangle, and whether it has an allowed area and lies in the image.
-  std::pair<Rectangles, Value*> Attempts() {
-    const int64_t attempts = node_.attr<int64_t>("max_attempts");
-    if (attempts <= 0) FailInvalid("its max_attempts can't be ", attempts);
+  // Follows the chain from the first word. Without a success it gives -1.
+  Value* FirstSuccess(Value* succeeds, Value* next) {
+    const LoopBody go_on = [&](Builder& in, Value* /*attempt*/, const Values& at) {
+      return LoopStep{{in.Where(in.Gather(succeeds, at[0]), at[0], in.Gather(next, at[0]))}};
+    };
+    Value* last = RepeatSteps(b_, b_.Vector({AttemptCount(node_) - 1}),
+                              {b_.Scalar(DType::kInt64, 0)}, go_on)[0];
+    return b_.Where(b_.Gather(succeeds, last), last, -1);
+  }
+
+  Attempts Attempt() {
     const Interval aspects = PositiveInterval(node_, "aspect_ratio_range");
     const Interval areas = PositiveInterval(node_, "area_range");
-    Value* noise = UniformNoise(node_, b_.Vector({4, attempts}), DType::kFloat32);
-    Value* aspect = b_.Add(b_.Mul(Part(noise, 0), aspects.high - aspects.low), aspects.low);
+    const int64_t start_count = kMostWordsPerAttempt * AttemptCount(node_);
+    Value* words = RandomWords(node_, start_count + kMostWordsPerAttempt);
+    Value* starts = b_.Iota(b_.Vector({start_count}));
+    Value* noise = UnitFloats(b_, b_.Gather(words, starts), DType::kFloat32);
+    Value* next = b_.Add(starts, 1);
+    // A whole number below `limit`. The word counts as taken only where `takes` is true.
+    const auto draw = [&](Value* limit, Value* takes) {
+      Value* number = b_.Binary("Mod", b_.Gather(words, next), b_.Int64(b_.Max(limit, 1)));
+      next = b_.Add(next, b_.Int64(takes));
+      return b_.Cast(number, DType::kFloat32);
+    };
+
+    Value* aspect = b_.Add(b_.Mul(noise, aspects.high - aspects.low), aspects.low);
     Value* least = b_.Mul(b_.Mul(width_, areas.low), height_);
     Value* most = b_.Mul(b_.Mul(width_, areas.high), height_);
     const auto height_for = [&](Value* area) {
@@ -87,7 +132,7 @@ class CropSampler {
     Value* tallest = b_.Min(b_.Min(height_for(most), of_full_width), height_);
     Value* shortest = b_.Min(height_for(least), tallest);
     Value* height =
-        b_.Add(shortest, Floor(b_.Mul(Part(noise, 1), b_.Add(b_.Sub(tallest, shortest), 1))));
+        b_.Add(shortest, draw(b_.Add(b_.Sub(tallest, shortest), 1), b_.Less(shortest, tallest)));
     // Rounding may have taken the area just out of its range.
     height = b_.Add(height, OneIf(b_.Less(area_for(height), least)));
     height = b_.Sub(height, OneIf(b_.Less(most, area_for(height))));
@@ -96,9 +141,13 @@ class CropSampler {
 
     Value* fails = b_.Or(b_.Less(area, b_.Max(least, 1)), b_.Less(most, area));
     fails = b_.Or(fails, b_.Or(b_.Less(height_, height), b_.Less(width_, width)));
-    return {{Floor(b_.Mul(Part(noise, 2), b_.Sub(height_, height))),
-             Floor(b_.Mul(Part(noise, 3), b_.Sub(width_, width))), height, width},
-            b_.Not(fails)};
+    Value* fits = b_.Not(fails);
+    const auto place_within = [&](Value* slack) {
+      return draw(slack, b_.And(fits, b_.Less(0, slack)));
+    };
+    Value* top = place_within(b_.Sub(height_, height));
+    Value* left = place_within(b_.Sub(width_, width));
+    return {{top, left, height, width}, fits, next};
   }
 
   // As columns. Where none is given, the whole image is one; otherwise that row has no area.
@@ -143,7 +192,8 @@ void RegisterRandomCrops(Registry& registry) {
   const OpNames ops = {"SampleDistortedBoundingBox", "SampleDistortedBoundingBoxV2",
                        "StatelessSampleDistortedBoundingBox"};
   registry.Add(ops, [](NodeContext& node) { return CropSampler(node).Sample(); });
-  registry.Limit(ops, kOnlyTheDistribution);
+  registry.Limit({"SampleDistortedBoundingBox", "SampleDistortedBoundingBoxV2"},
+                 kOnlyTheDistribution);
 }
 
 }  // namespace tf2onnx

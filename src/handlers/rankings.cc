@@ -18,14 +18,24 @@ Value* ArgExtreme(NodeContext& node) {
   return b.Cast(index, node.output_dtype());
 }
 
+Values LeadersAtUnknownRank(Builder& b, Value* x, Value* count, const Attributes& attributes) {
+  Value* shape = b.ShapeOf(x);
+  Value* zeros = b.Mul(shape, 0);
+  Value* rows = b.Pad(ToOrderable(b, x), b.Concat({zeros, b.Int64(b.Equal(shape, 0))}));
+  Values top = b.MultiOp("TopK", {rows, count}, attributes, 2);
+  for (Value*& result : top) result = b.Op("Slice", {result, zeros, shape});
+  return {FromOrderable(b, top[0], x->dtype()), top[1]};
+}
+
 // The `count` largest or smallest values in order, and their int64 positions.
 Values Leaders(Builder& b, Value* x, Value* count, int64_t axis, bool largest) {
   count = b.Reshape(b.Int64(count), Ints{1});
   Attributes attributes = {{"axis", axis}};
   if (!largest) attributes.Set("largest", 0);
   // ONNX Runtime's TopK kills the process if there are no rows, so such axes get a spare one.
+  if (!x->has_rank()) return LeadersAtUnknownRank(b, x, count, attributes);
   Ints may_be_empty;
-  for (int64_t i = 0; x->has_rank() && i < x->rank(); ++i) {
+  for (int64_t i = 0; i < x->rank(); ++i) {
     if (i != axis && (!x->dim(i).is_static() || x->dim(i).Is(0))) may_be_empty.push_back(i);
   }
   Value* rows = ToOrderable(b, x);
@@ -36,14 +46,12 @@ Values Leaders(Builder& b, Value* x, Value* count, int64_t axis, bool largest) {
     rows = b.Pad(rows, b.Concat({b.Vector(Ints(x->rank(), 0)), spare}));
   }
   Values top = b.MultiOp("TopK", {rows, count}, attributes, 2);
-  if (x->has_rank()) {
-    Dims dims = x->dims();
-    const Dim known = ElementsOf(count)->at(0);
-    dims[axis] = known.IsNonNegative() ? known : Dim();
-    Value* origin = b.Vector(Ints(may_be_empty.size(), 0));
-    for (Value*& result : top) {
-      result = b.Refine(b.Slice(result, origin, b.Sizes(x, may_be_empty), may_be_empty), dims);
-    }
+  Dims dims = x->dims();
+  const Dim known = ElementsOf(count)->at(0);
+  dims[axis] = known.IsNonNegative() ? known : Dim();
+  Value* origin = b.Vector(Ints(may_be_empty.size(), 0));
+  for (Value*& result : top) {
+    result = b.Refine(b.Slice(result, origin, b.Sizes(x, may_be_empty), may_be_empty), dims);
   }
   return {FromOrderable(b, top[0], x->dtype()), top[1]};
 }

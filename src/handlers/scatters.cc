@@ -2,7 +2,10 @@
 #include "handlers/index_vectors.h"
 #include "handlers/registry.h"
 #include "handlers/scattered_writes.h"
+#include "handlers/signed_zeros.h"
 #include "handlers/slices.h"
+#include "ir/match.h"
+#include "ir/traversal.h"
 
 namespace tf2onnx {
 namespace {
@@ -36,7 +39,45 @@ Value* ScatterNd(NodeContext& node) {
   Value* updates = node.input(1);
   Value* blank = b.Expand(BlankOf(b, updates->dtype()), node.input_of_rank(2, 1));
   const Writes writes = WritesInto(node, blank, node.input(0), updates);
-  return Scatter(node, blank, writes, MayRepeat(writes) ? Combiner::kAdd : Combiner::kReplace);
+  // TensorFlow always adds, which turns -0 into 0.
+  const bool adds = MayRepeat(writes) || SignOfZeroMatters(node);
+  return Scatter(node, blank, writes, adds ? Combiner::kAdd : Combiner::kReplace);
+}
+
+bool SharesMemoryWithInput(const Node& node) {
+  return !node.inputs().empty() &&
+         IsOneOf(node.op, {"EnsureShape", "ExpandDims", "Identity", "InplaceAdd", "InplaceSub",
+                           "InplaceUpdate", "Reshape", "Squeeze", "StopGradient"});
+}
+
+// TensorFlow writes into the input itself, and ONNX into a copy. The two agree only if nothing
+// reads the input afterwards, in this run or in the next.
+void RequireSoleOwner(const Node& writer) {
+  NodeSet earlier;
+  const auto runs_earlier = [&](const Node* reader) {
+    if (earlier.empty()) {
+      const std::vector<Node*> above =
+          Upstream({writer.output()->producer()}, Edges::kDataAndControl);
+      earlier.insert(above.begin(), above.end());
+    }
+    return earlier.contains(reader) && !SharesMemoryWithInput(*reader);
+  };
+  for (const Node* owner = &writer;;) {
+    const Value* x = owner->input(0);
+    for (const Use& use : x->uses()) {
+      if (use.node == owner || IsOneOf(use.node->op, {"Rank", "Shape", "Size"})) continue;
+      if (runs_earlier(use.node)) continue;
+      FailUnsupported("it overwrites ", x->name, ", which ", use.node->name,
+                      " reads too; use tf.tensor_scatter_nd_update or its kin");
+    }
+    owner = x->producer();
+    if (owner->op == "Const") {
+      FailUnsupported("it overwrites the constant ", x->name,
+                      ", which the next run would see; use tf.tensor_scatter_nd_update or its kin");
+    }
+    // An earlier write checks the rest of the chain itself.
+    if (!SharesMemoryWithInput(*owner) || owner->op.starts_with("Inplace")) return;
+  }
 }
 
 // These take the row numbers modulo the number of rows.
@@ -44,6 +85,7 @@ auto Inplace(Combiner combiner) {
   return [combiner](NodeContext& node) {
     Builder& b = node.builder();
     Value* x = node.input(0);
+    RequireSoleOwner(node.source());
     Value* rows = b.Binary("Mod", b.Int64(node.input_of_rank(1, 1)), b.Max(RowCount(b, x), 1));
     return Scatter(node, x, {AsCoordinates(b, {rows}), SignedUpdates(node, node.input(2))},
                    combiner);
@@ -73,7 +115,7 @@ void RegisterScatters(Registry& registry) {
   registry.Add("TensorScatterMin", TensorScatter(Combiner::kMin));
   registry.Add("TensorStridedSliceUpdate", StridedSliceUpdate);
   registry.Limit({"InplaceUpdate", "InplaceAdd", "InplaceSub"},
-                 "other readers of the input don't see the change");
+                 "the input must be no constant, and have no later reader");
 }
 
 }  // namespace tf2onnx

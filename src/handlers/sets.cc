@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "handlers/elementary.h"
 #include "handlers/index_vectors.h"
 #include "handlers/registry.h"
 #include "ir/axes.h"
@@ -22,7 +23,10 @@ Value* KeysOf(Builder& b, Value* x) {
   if (x->dtype() == DType::kString) return codes(x);
   if (!IsFloat(x->dtype())) return b.Int64(x);
   Value* is_nan = b.Op("IsNaN", {x});
-  return b.Where(is_nan, b.Sub(-1, RowNumbers(b, x)), codes(b.Where(is_nan, 0, x)));
+  Value* keys = codes(b.Where(is_nan, 0, x));
+  // TensorFlow hashes a float16 by its bits, so there -0 is not 0.
+  if (x->dtype() == DType::kFloat16) keys = b.Add(b.Mul(keys, 2), b.Int64(HasSignBit(b, x)));
+  return b.Where(is_nan, b.Sub(-1, RowNumbers(b, x)), keys);
 }
 
 // A matrix with the keys of each slice along the axis in a row.

@@ -8,22 +8,12 @@ from harness.op_cases import case, cases_test
 raw = tf.raw_ops
 # Enough values to tell a truncated normal distribution from a whole one.
 SHAPE = ints([300, 200])
-SEED = ints([1, 2])
 LOGITS = np.float32([[0, 1, -np.inf, 2, np.nan], [500, 499, 0, 500, 498]])
 BOXES = np.float32([[[0.1, 0.1, 0.4, 0.3], [0.5, 0.6, 0.9, 1], [0.2, 0.2, 0.2, 0.9]]])
 
 
 def random_case(name, function, *arrays, draws=1):
     return case(name, function, *arrays, draws=draws, fixed=[(0,)] + [()] * (len(arrays) - 1))
-
-
-def generator(seed):
-    key, counter = raw.StatelessRandomGetKeyCounter(seed=seed)
-    return {"key": key, "counter": counter, "alg": raw.StatelessRandomGetAlg()}
-
-
-def old_generator(seed):
-    return raw.StatelessRandomGetKeyCounterAlg(seed=seed)._asdict()
 
 
 def crop_numbers(sample):
@@ -35,24 +25,18 @@ def by_rows(classes):
 
 
 test_distributions = cases_test([
-    random_case("uniform", lambda shape, seed: [
-        raw.RandomUniform(shape=shape, dtype=tf.float16),
-        raw.StatelessRandomUniform(shape=shape, seed=seed),
-        raw.StatelessRandomUniformV2(shape=shape, **old_generator(seed))], SHAPE // 2, SEED),
-    random_case("normal", lambda shape, seed: [
-        raw.RandomStandardNormal(shape=shape, dtype=tf.float64),
-        raw.StatelessRandomNormal(shape=shape, seed=seed),
-        raw.StatelessRandomNormalV2(shape=shape, **generator(seed))], SHAPE // 2, SEED),
-    random_case("truncated", lambda shape, seed: [
-        raw.TruncatedNormal(shape=shape, dtype=tf.float32),
-        raw.StatelessTruncatedNormal(shape=shape, seed=seed, dtype=tf.float16),
-        raw.StatelessTruncatedNormalV2(shape=shape, **generator(seed))], SHAPE, SEED),
-    random_case("integers", lambda shape, seed: [
-        raw.RandomUniformInt(shape=shape, minval=-seed[1], maxval=3),
-        raw.StatelessRandomUniformInt(shape=shape, seed=seed, minval=-(2**31), maxval=2**31 - 1),
-        raw.StatelessRandomUniformIntV2(
-            shape=shape, minval=np.int64(5), maxval=np.int64(9), **generator(seed))],
-        SHAPE // 3, SEED),
+    random_case("uniform", lambda shape: [
+        raw.RandomUniform(shape=shape, dtype=t) for t in (tf.float16, tf.float32)], SHAPE // 2),
+    random_case("normal", lambda shape: [
+        raw.RandomStandardNormal(shape=shape, dtype=t) for t in (tf.float32, tf.float64)],
+        SHAPE // 2),
+    random_case("truncated", lambda shape: [
+        raw.TruncatedNormal(shape=shape, dtype=t) for t in (tf.float16, tf.float32)], SHAPE),
+    random_case("integers", lambda shape, low: [
+        raw.RandomUniformInt(shape=shape, minval=low, maxval=3),
+        raw.RandomUniformInt(shape=shape, minval=-(2**31), maxval=2**31 - 1),
+        raw.RandomUniformInt(shape=shape, minval=np.int64(5), maxval=np.int64(9))],
+        SHAPE // 3, ints(-2)),
     random_case("large integers", lambda shape, limit: [
         (x := tf.random.uniform(shape, -limit, limit, tf.int64)), x % 4],
         SHAPE // 3, ints(2**62, np.int64)),
@@ -62,18 +46,15 @@ test_distributions = cases_test([
     case("scalars and nothing", lambda x: [
         tf.random.normal([]) + x, tf.random.uniform([0, 2]), tf.random.shuffle(x)],
          floats(), draws=500),
-    case("multinomial", lambda logits, seed: [
-        by_rows(raw.Multinomial(logits=logits, num_samples=5000)),
-        by_rows(raw.StatelessMultinomial(
-            logits=logits, num_samples=5000, seed=seed, output_dtype=tf.int32))],
-         LOGITS, SEED, draws=1),
+    case("multinomial", lambda logits: [
+        by_rows(raw.Multinomial(logits=logits, num_samples=5000, output_dtype=t))
+        for t in (tf.int32, tf.int64)], LOGITS, draws=1),
     case("a run-time number of samples", lambda *a: by_rows(tf.random.categorical(*a)),
          LOGITS, ints(5000), draws=1),
     case("empty batches", lambda x: [tf.random.categorical(x, 3), tf.random.shuffle(x)],
          LOGITS[:0], draws=1),
-    case("shuffle", lambda x, seed: [
-        raw.RandomShuffle(value=x)[:2000], raw.StatelessShuffle(value=x, **generator(seed))[:2000]],
-         np.arange(20_000).reshape(-1, 1), SEED, draws=1),
+    case("shuffle", lambda x: raw.RandomShuffle(value=x)[:2000], np.arange(20_000).reshape(-1, 1),
+         draws=1),
     random_case("crops", lambda size, boxes: crop_numbers(raw.SampleDistortedBoundingBoxV2(
         image_size=size, bounding_boxes=boxes, min_object_covered=0.8, max_attempts=4,
         aspect_ratio_range=[0.5, 2], area_range=[0.1, 0.6])), ints([40, 60, 3]), BOXES, draws=800),
@@ -82,10 +63,6 @@ test_distributions = cases_test([
             image_size=size, bounding_boxes=boxes, max_attempts=9,
             min_object_covered=0.4, use_image_if_no_bounding_boxes=True)),
         ints([30, 20, 3], np.int64), BOXES[:, :0], draws=400),
-    random_case("stateless crops", lambda size, boxes: crop_numbers(
-        raw.StatelessSampleDistortedBoundingBox(
-            image_size=size, bounding_boxes=boxes, min_object_covered=0.5, max_attempts=9,
-            seed=tf.random.uniform([2], 0, 2**30, tf.int32))), ints([9, 9, 1]), BOXES, draws=400),
 ])  # fmt: skip
 
 
@@ -98,9 +75,3 @@ def test_a_shuffle_keeps_every_row_and_noise_keeps_its_bounds(opset):
     rows, noise = convert(graph.save(), *graph.flags, "--opset", opset)(*graph.arrays)
     assert sorted(rows.tolist()) == sorted(graph.arrays[0].tolist())
     assert 1.98 < np.abs(noise).max() <= 2
-
-
-def test_only_stateless_ops_warn():
-    stateless = Frozen(lambda seed: tf.random.stateless_uniform([3], seed), SEED)
-    assert "seed is ignored" in convert(stateless.save()).messages
-    assert "warning" not in convert(Frozen(lambda: tf.random.uniform([3])).save()).messages
