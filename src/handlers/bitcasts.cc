@@ -5,6 +5,7 @@
 #include "handlers/digits.h"
 #include "handlers/elementary.h"
 #include "handlers/registry.h"
+#include "ir/match.h"
 
 namespace tf2onnx {
 namespace {
@@ -79,6 +80,21 @@ Tensor Reinterpreted(const Tensor& x, DType dtype) {
                           [x](char* out) { std::ranges::copy(x.Read().view(), out); });
 }
 
+// Whether these floats only carry the bits of integers, any of which may spell a NaN.
+bool CarriesIntegers(const Value* floats) {
+  constexpr int kMostSteps = 64;
+  const Node* node = floats->producer();
+  for (int step = 0; step < kMostSteps && node != nullptr && !node->inputs().empty(); ++step) {
+    if (node->op == "Bitcast") return IsInteger(node->input(0)->dtype());
+    if (!IsOneOf(node->op, {"ConcatV2", "ExpandDims", "GatherV2", "Identity", "Pack", "Reshape",
+                            "Slice", "Squeeze", "StridedSlice", "Transpose"})) {
+      break;
+    }
+    node = node->input(0)->producer();
+  }
+  return false;
+}
+
 Value* Bitcast(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
@@ -94,6 +110,9 @@ Value* Bitcast(NodeContext& node) {
   if (x->constant() != nullptr) return b.Constant(Reinterpreted(*x->constant(), to));
 
   if (IsFloat(from)) {
+    if (CarriesIntegers(node.source().input(0))) {
+      FailUnsupported("integers can't be carried through floats, as ONNX loses the bits of a NaN");
+    }
     node.Warn("a NaN loses its sign and payload, as ONNX can't read the bits of a float");
     x = FloatCodec(b, from).Encode(x);
   }
@@ -120,7 +139,7 @@ Value* ComplexBitcast(NodeContext& node) {
 void RegisterBitcasts(Registry& registry) {
   registry.Add("Bitcast", Bitcast);
   registry.Add("Bitcast", ComplexBitcast, Operands::kComplex);
-  registry.Limit("Bitcast", "a NaN loses its sign and payload");
+  registry.Limit("Bitcast", "a NaN loses its sign and payload, so floats can't carry integers");
   registry.Limit("Bitcast", "complex numbers only to and from their own floats");
 }
 
