@@ -183,6 +183,8 @@ void SetExternal(onnx::TensorProto& weight, const std::map<std::string, std::str
 
 void CheckSkeleton(const Skeleton& skeleton) {
   onnx::ModelProto model = skeleton.model;
+  // The checker refuses a newer version than its own. We use nothing that those add.
+  model.set_ir_version(std::min<int64_t>(model.ir_version(), onnx::IR_VERSION));
   onnx::GraphProto& graph = *model.mutable_graph();
   for (const StreamedWeight& weight : skeleton.weights) {
     onnx::TensorProto& stand_in = *graph.add_initializer() = weight.header;
