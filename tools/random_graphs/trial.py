@@ -1,0 +1,58 @@
+"""Takes one graph through the binary and the runtimes, to a verdict."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from random_graphs.comparison import Comparison, run_steps
+from random_graphs.direction import Direction, Rejected, Run
+from random_graphs.program import Array, Program
+from random_graphs.verdicts import Ended, Outcome, Verdict
+
+
+def try_program(direction: Direction, program: Program) -> Outcome:
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            values = run_steps(direction, program)
+            expected = direction.write_source(program, Path(folder))
+            runs = direction.translate(program, Path(folder))
+        except Rejected as error:
+            return Outcome(Verdict.SET_ASIDE, "its own framework rejects the graph", str(error))
+        except Ended as ending:
+            return ending.outcome
+        comparison = Comparison(direction, program, values)
+        from_kernels = [values[name] for name in program.outputs]
+        outcomes = {
+            runtime: judge_run(run, comparison, expected, from_kernels)
+            for runtime, run in runs.items()
+        }
+    worst = max(outcomes.values(), key=lambda outcome: outcome.verdict.harm)
+    runtimes = [name for name, outcome in outcomes.items() if outcome.verdict is worst.verdict]
+    if worst.verdict is Verdict.FAILS_TO_RUN and is_empty_at_run_time(program, values):
+        worst = replace(worst, verdict=Verdict.FAILS_ON_EMPTY)
+    return replace(worst, runtime=" and ".join(runtimes))
+
+
+def judge_run(
+    run: Run, comparison: Comparison, expected: Sequence[Array], from_kernels: Sequence[Array]
+) -> Outcome:
+    try:
+        results = run()
+    except Ended as ending:
+        return ending.outcome
+    outcome = comparison.judge(results, expected)
+    if outcome.verdict is not Verdict.WRONG:
+        return outcome
+    against_kernels = comparison.judge(results, from_kernels)
+    if against_kernels.verdict is Verdict.WRONG:
+        return against_kernels
+    reason = "it matches the source's kernels, and the source's own rewrites do not"
+    return Outcome(Verdict.SET_ASIDE, reason, outcome.detail)
+
+
+def is_empty_at_run_time(program: Program, values: Mapping[str, Array]) -> bool:
+    has_free_sizes = any(port.free_axes for port in program.inputs.values())
+    return has_free_sizes and any(array.size == 0 for array in values.values())

@@ -1,0 +1,80 @@
+"""Calls functions in a long-lived child process, so that an abort costs one call only."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import traceback
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+
+class WorkerLost(Exception):
+    """The process ended or hung. The next call starts another."""
+
+
+class Worker:
+    def __init__(self, python: str = sys.executable, patience_seconds: float = 120) -> None:
+        self._python = python
+        self._patience_seconds = patience_seconds
+        self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
+
+    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """Gives or raises what the function does. The child imports it by its name."""
+        process, connection = self._child = self._child or self._start()
+        try:
+            connection.send((function, arguments))
+            if not connection.poll(self._patience_seconds):
+                self.close()
+                raise WorkerLost("it does not end")
+            result: Result
+            result, error = connection.recv()
+        except (EOFError, ConnectionError) as lost:
+            status = process.wait()
+            self.close()
+            raise WorkerLost(f"it ends its process with status {status}") from lost
+        if error:
+            raise error
+        return result
+
+    def close(self) -> None:
+        if self._child:
+            process, connection = self._child
+            self._child = None
+            connection.close()
+            process.kill()
+            process.wait()
+
+    def _start(self) -> tuple[subprocess.Popen[bytes], Connection]:
+        ours, theirs = multiprocessing.Pipe()
+        with theirs:
+            process = subprocess.Popen(
+                [self._python, "-m", __name__, str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                env={**os.environ, "PYTHONPATH": str(Path(__file__).resolve().parents[1])},
+                stderr=subprocess.DEVNULL,
+            )
+        return process, ours
+
+
+def serve(connection: Connection) -> None:
+    while True:
+        try:
+            function, arguments = connection.recv()
+            connection.send((function(*arguments), None))
+        except EOFError:
+            return
+        except Exception as error:
+            # The traceback does not survive pickling, but attributes do.
+            vars(error)["__notes__"] = [traceback.format_exc()]
+            connection.send((None, error))
+
+
+if __name__ == "__main__":
+    serve(Connection(int(sys.argv[1])))
