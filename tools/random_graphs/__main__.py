@@ -43,7 +43,9 @@ def parse_arguments() -> argparse.Namespace:
 class Driver:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.campaign = Campaign(arguments.command, arguments.binary.resolve(), arguments.seed)
-        self.numbers: Iterator[int] = iter(range(arguments.first, arguments.first + arguments.count))
+        self.numbers: Iterator[int] = iter(
+            range(arguments.first, arguments.first + arguments.count)
+        )
         self.outcomes: list[Outcome] = []
         self._most_shrunk: int = arguments.shrink
         self._shown = {v for v in Verdict if v.harm > Verdict.REFUSED.harm}

@@ -13,16 +13,16 @@ WORDS = [b"", b"a", b"B", b"cat", b"Dog", b"7", b"two words"]
 
 
 def random_floats(random: np.random.Generator, shape: Sequence[int], itemsize: int) -> Array:
-    normal = random.standard_normal(shape)
+    normal: Array = random.standard_normal(shape)
     kind = random.random()
     if kind < 0.45:
         return normal
     if kind < 0.57:  # A mean far above the spread.
-        return normal + random.choice([-1, 1]) * random.choice([30, 1000][: 1 + (itemsize > 2)])
+        return normal + float(random.choice([30, -30, 1000, -1000] if itemsize > 2 else [30, -30]))
     if kind < 0.70:  # The tails of Sigmoid and its kin.
-        return normal * random.choice([4, 12])
+        return normal * float(random.choice([4, 12]))
     if kind < 0.78:  # Small beside an epsilon.
-        return normal * random.choice([1e-2, 1e-4])
+        return normal * float(random.choice([1e-2, 1e-4]))
     if kind < 0.88:
         return np.abs(normal) + 0.1
     return np.round(normal * 4) / 2  # Zeros, ties, and the edges of rounding.

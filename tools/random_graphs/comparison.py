@@ -33,7 +33,7 @@ def widened(array: Array) -> Array:
 
 
 def limits_of(array: Array) -> Any:
-    return ml_dtypes.finfo(array.dtype)
+    return ml_dtypes.finfo(array.dtype)  # type: ignore[no-untyped-call]
 
 
 def noise_of(array: Array) -> float:
@@ -48,13 +48,13 @@ def underflow_of(array: Array) -> float:
 
 def with_error(array: Array, sizes: Array, random: np.random.Generator) -> Array:
     exact = widened(array)
-    noisy = exact + sizes * random.uniform(-1, 1, array.shape)
+    noisy: Array = exact + sizes * random.uniform(-1, 1, array.shape)
     if array.dtype.kind == "c":
         noisy = noisy + 1j * sizes * random.uniform(-1, 1, array.shape)
     else:
         # A Tanh above 1 or a negative Exp is no matter of rounding: a NaN can follow.
         noisy = np.where(np.abs(exact) <= 1, np.clip(noisy, -1, 1), noisy)
-        noisy = np.where((exact > 0) & (noisy < 0) | (exact < 0) & (noisy > 0), 0, noisy)
+        noisy = np.where((exact < 0) == (noisy < 0), noisy, 0)
     return np.asarray(noisy).astype(array.dtype)
 
 
@@ -135,7 +135,9 @@ class Comparison:
         share = ILL_CONDITIONED_IN_16_BITS if want.itemsize == 2 else ILL_CONDITIONED
         size = np.abs(widened(want)).max(initial=0) if is_inexact(want.dtype) else 0
         if distance(got, want).max(initial=0) > share * size:
-            return Outcome(Verdict.SET_ASIDE, "ill-conditioned: rounding explains a large difference")
+            return Outcome(
+                Verdict.SET_ASIDE, "ill-conditioned: rounding explains a large difference"
+            )
         return Outcome(Verdict.RIGHT)
 
     def _explains(self, name: str, got: Array, want: Array) -> bool:

@@ -71,6 +71,10 @@ class Direction(abc.ABC):
     def close(self) -> None:
         """Ends the processes of the runtimes."""
 
+    def with_plain_kernels(self) -> Direction:
+        """One whose `evaluate` uses no library that the source puts in place of its kernels."""
+        return self
+
     def can_be_port(self, array: Array) -> bool:
         """Whether the runtimes can take and give such an array."""
         return array.dtype.name != "bfloat16"

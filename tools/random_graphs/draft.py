@@ -59,7 +59,7 @@ class Draft:
     def choice(self, options: Sequence[Choice]) -> Choice:
         if not options:
             raise Rejected("nothing to choose from")
-        return options[self.random.integers(len(options))]
+        return options[int(self.random.integers(len(options)))]
 
     def weighted(self, weights: Mapping[Choice, float]) -> Choice:
         shares = np.array(list(weights.values()), float)

@@ -11,7 +11,7 @@ from random_graphs.comparison import run_steps
 from random_graphs.direction import Direction, Rejected
 from random_graphs.program import Array, Input, Program, is_inexact
 from random_graphs.trial import try_program
-from random_graphs.verdicts import Outcome
+from random_graphs.verdicts import Outcome, Verdict
 
 MOST_TRIALS = 120
 
@@ -77,7 +77,8 @@ def with_shorter_axes(program: Program, values: Values) -> Iterator[Program]:
         for kept in (slice(2), slice(-2, None), slice(size // 2 + 1)):
 
             def cut(array: Array, size: int = size, kept: slice = kept) -> Array:
-                return array[(*(kept if n == size else slice(None) for n in array.shape), ...)]
+                index = tuple(kept if n == size else slice(None) for n in array.shape)
+                return np.asarray(array[index], array.dtype)
 
             yield with_arrays(program, cut)
 
@@ -139,6 +140,9 @@ class Shrinker:
         self._trials += 1
         outcome = try_program(self._direction, program)
         if outcome.verdict is not self.outcome.verdict:
+            return False
+        # A wrong value changes its type on the way, but another message is another fault.
+        if outcome.verdict is not Verdict.WRONG and outcome.reason != self.outcome.reason:
             return False
         self.program, self.outcome, self._values = program, outcome, values
         return True

@@ -24,9 +24,8 @@ def try_program(direction: Direction, program: Program) -> Outcome:
         except Ended as ending:
             return ending.outcome
         comparison = Comparison(direction, program, values)
-        from_kernels = [values[name] for name in program.outputs]
         outcomes = {
-            runtime: judge_run(run, comparison, expected, from_kernels)
+            runtime: judge_run(direction, program, run, comparison, expected)
             for runtime, run in runs.items()
         }
     worst = max(outcomes.values(), key=lambda outcome: outcome.verdict.harm)
@@ -37,7 +36,11 @@ def try_program(direction: Direction, program: Program) -> Outcome:
 
 
 def judge_run(
-    run: Run, comparison: Comparison, expected: Sequence[Array], from_kernels: Sequence[Array]
+    direction: Direction,
+    program: Program,
+    run: Run,
+    comparison: Comparison,
+    expected: Sequence[Array],
 ) -> Outcome:
     try:
         results = run()
@@ -46,11 +49,20 @@ def judge_run(
     outcome = comparison.judge(results, expected)
     if outcome.verdict is not Verdict.WRONG:
         return outcome
-    against_kernels = comparison.judge(results, from_kernels)
-    if against_kernels.verdict is Verdict.WRONG:
-        return against_kernels
+    if not matches_kernels(direction.with_plain_kernels(), program, results):
+        return outcome
     reason = "it matches the source's kernels, and the source's own rewrites do not"
     return Outcome(Verdict.SET_ASIDE, reason, outcome.detail)
+
+
+def matches_kernels(direction: Direction, program: Program, results: Sequence[Array]) -> bool:
+    try:
+        values = run_steps(direction, program)
+    except Rejected:
+        return False
+    expected = [values[name] for name in program.outputs]
+    outcome = Comparison(direction, program, values).judge(results, expected)
+    return outcome.verdict is not Verdict.WRONG
 
 
 def is_empty_at_run_time(program: Program, values: Mapping[str, Array]) -> bool:

@@ -48,5 +48,5 @@ class Ended(Exception):
 
 def gist(message: str) -> str:
     """A message without the names, sizes and paths that differ from graph to graph."""
-    text = re.sub(r"'[^']*'|\"[^\"]*\"|\S*/\S+|\{[^{}]*\}|\[[^\[\]]*\]", "_", message)
+    text = re.sub(r"(?<!\w)'[^']*'|\"[^\"]*\"|\S*/\S+|\{[^{}]*\}|\[[^\[\]]*\]", "_", message)
     return " ".join(re.sub(r"(?<![A-Za-z\d])-?\d+", "N", text).split())[:160]

@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,7 +20,14 @@ class WorkerLost(Exception):
 
 
 class Worker:
-    def __init__(self, python: str = sys.executable, patience_seconds: float = 120) -> None:
+    def __init__(
+        self,
+        python: str = sys.executable,
+        patience_seconds: float = 120,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        tools = str(Path(__file__).resolve().parents[1])
+        self._environment = {**os.environ, "PYTHONPATH": tools, **(environment or {})}
         self._python = python
         self._patience_seconds = patience_seconds
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
@@ -57,7 +64,7 @@ class Worker:
             process = subprocess.Popen(
                 [self._python, "-m", __name__, str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
-                env={**os.environ, "PYTHONPATH": str(Path(__file__).resolve().parents[1])},
+                env=self._environment,
                 stderr=subprocess.DEVNULL,
             )
         return process, ours
