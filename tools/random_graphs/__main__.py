@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from random_graphs.campaign import DIRECTIONS, Campaign, summary
@@ -55,16 +55,20 @@ class Driver:
     def work(self) -> None:
         with closing(Worker(patience_seconds=900)) as worker:
             for number in self.numbers:
-                try:
-                    outcome = worker.call(self.campaign.run, number)
-                except WorkerLost as error:
-                    # The binary and the runtimes under test have processes of their own.
-                    print(f"# Graph {number} is lost in its own framework: {error}", flush=True)
-                    self.outcomes.append(Outcome(Verdict.SET_ASIDE, "its own framework aborts"))
-                    continue
+                outcome = self._run(worker, number)
                 self.outcomes.append(outcome)
                 if outcome.verdict in self._shown:
                     print(self._report(worker, number, outcome), flush=True)
+
+    def _run(self, worker: Worker, number: int) -> Outcome:
+        """What is under test has processes of its own, so a lost worker is the source's fault."""
+        # The first loss may come from memory that an earlier graph has damaged.
+        with suppress(WorkerLost):
+            return worker.call(self.campaign.run, number)
+        try:
+            return worker.call(self.campaign.run, number)
+        except WorkerLost:
+            return Outcome(Verdict.SET_ASIDE, "its own framework aborts or hangs")
 
     def _report(self, worker: Worker, number: int, outcome: Outcome) -> str:
         line = f"# Graph {number}, {outcome.verdict.value}: {outcome.reason}"
