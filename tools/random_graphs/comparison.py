@@ -9,6 +9,7 @@ its leading digits, float64 keeps about 14, and what no rounding feeds must be e
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import ml_dtypes
@@ -123,6 +124,10 @@ class Comparison:
             outcomes = list(map(self._judge_output, self._program.outputs, results, expected))
         return max(outcomes, key=lambda outcome: outcome.verdict.harm)
 
+    def fits(self, results: Sequence[Array]) -> bool:
+        """Whether these are, up to rounding, the outputs around which the noisy runs lie."""
+        return self.judge(results, list(self._exact.values())).verdict is Verdict.RIGHT
+
     def _judge_output(self, name: str, got: Array, want: Array) -> Outcome:
         if got.dtype != want.dtype:
             return Outcome(Verdict.WRONG, "a type", f"{name} is {got.dtype}, not {want.dtype}")
@@ -130,7 +135,7 @@ class Comparison:
             if name in self._unsteady_shapes:
                 return Outcome(Verdict.SET_ASIDE, "rounding decides a shape")
             if self._runs == NOISY_RUNS:
-                return self._describe(name, got, want)
+                return replace(self._describe(name, got, want), output=name)
             self._run_with_noise()
         share = ILL_CONDITIONED_IN_16_BITS if want.itemsize == 2 else ILL_CONDITIONED
         size = np.abs(widened(want)).max(initial=0) if is_inexact(want.dtype) else 0

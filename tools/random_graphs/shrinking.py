@@ -103,6 +103,8 @@ class Shrinker:
         self._trials = 0
 
     def shrink(self) -> None:
+        if self.outcome.output:
+            self._take(replace(self.program, outputs=(self.outcome.output,)).pruned())
         if not self._take_first(with_one_output):
             while self._take_first(with_an_output_less):
                 pass

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from random_graphs.comparison import Comparison, run_steps
 from random_graphs.direction import Direction, Rejected, Run
-from random_graphs.program import Array, Program
+from random_graphs.program import Array, Input, Program
 from random_graphs.verdicts import Ended, Outcome, Verdict
 
 
@@ -30,7 +30,7 @@ def try_program(direction: Direction, program: Program) -> Outcome:
         }
     worst = max(outcomes.values(), key=lambda outcome: outcome.verdict.harm)
     runtimes = [name for name, outcome in outcomes.items() if outcome.verdict is worst.verdict]
-    if worst.verdict is Verdict.FAILS_TO_RUN and is_empty_at_run_time(program, values):
+    if worst.verdict is Verdict.FAILS_TO_RUN and needs_a_free_size_of_0(direction, program, values):
         worst = replace(worst, verdict=Verdict.FAILS_ON_EMPTY)
     return replace(worst, runtime=" and ".join(runtimes))
 
@@ -49,22 +49,39 @@ def judge_run(
     outcome = comparison.judge(results, expected)
     if outcome.verdict is not Verdict.WRONG:
         return outcome
-    if not matches_kernels(direction.with_plain_kernels(), program, results):
+    if not matches_kernels(direction.with_plain_kernels(), program, comparison, results):
         return outcome
     reason = "it matches the source's kernels, and the source's own rewrites do not"
     return Outcome(Verdict.SET_ASIDE, reason, outcome.detail)
 
 
-def matches_kernels(direction: Direction, program: Program, results: Sequence[Array]) -> bool:
+def matches_kernels(
+    direction: Direction, program: Program, comparison: Comparison, results: Sequence[Array]
+) -> bool:
     try:
         values = run_steps(direction, program)
     except Rejected:
         return False
     expected = [values[name] for name in program.outputs]
-    outcome = Comparison(direction, program, values).judge(results, expected)
-    return outcome.verdict is not Verdict.WRONG
+    if not comparison.fits(expected):
+        comparison = Comparison(direction, program, values)
+    return comparison.judge(results, expected).verdict is not Verdict.WRONG
 
 
-def is_empty_at_run_time(program: Program, values: Mapping[str, Array]) -> bool:
-    has_free_sizes = any(port.free_axes for port in program.inputs.values())
-    return has_free_sizes and any(array.size == 0 for array in values.values())
+def needs_a_free_size_of_0(
+    direction: Direction, program: Program, values: Mapping[str, Array]
+) -> bool:
+    """Whether a graph that fails to run does run with fixed sizes, and without its empty values."""
+    empty = {name for name, array in values.items() if array.size == 0}
+    if not empty or not any(port.free_axes for port in program.inputs.values()):
+        return False
+    for step in program.steps:
+        if empty.intersection(step.operands):
+            empty.update(step.results)
+    variants = [replace(program, inputs={name: Input(x) for name, x in program.feeds.items()})]
+    outputs = tuple(name for name in program.outputs if name not in empty)
+    if 0 < len(outputs) < len(program.outputs):
+        variants.append(replace(program, outputs=outputs).pruned())
+    return not any(
+        try_program(direction, variant).verdict is Verdict.FAILS_TO_RUN for variant in variants
+    )

@@ -36,6 +36,7 @@ class Outcome:
     reason: str = ""
     detail: str = ""
     runtime: str = ""
+    output: str = ""
 
 
 class Ended(Exception):
