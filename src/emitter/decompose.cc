@@ -120,37 +120,6 @@ Value* SliceWithSteps(Builder& b, const Node& node, int opset) {
   return x;
 }
 
-// The Pad that ONNX Runtime may find right above `value`, once it has removed what it finds idle.
-const Node* PadAbove(const Value* value) {
-  for (const Node* node = value->producer(); node != nullptr; node = value->producer()) {
-    if (node->op == "Pad") return node->attributes.Has("mode") ? nullptr : node;
-    const std::optional<ConstantOperand> operands = MatchConstantOperand(*node);
-    if (IsOneOf(node->op, {"Cast", "Transpose"})) {
-      value = node->input(0);
-    } else if (operands && IsOneOf(node->op, {"Add", "Sub", "Mul", "Div"})) {
-      value = operands->variable;
-    } else {
-      break;
-    }
-  }
-  return nullptr;
-}
-
-// ONNX Runtime merges a Pad with zeros into the pool below it. A MaxPool then pads with -infinity,
-// and either pool fails to load if the padding reaches its size. Max(x, x) keeps the two apart.
-Value* PoolAfterPad(Builder& b, const Node& node, int /*opset*/) {
-  Value* x = node.input(0);
-  const Node* pad = PadAbove(x);
-  const std::optional<Ints> amounts = pad != nullptr ? ConstantInts(pad->input(1)) : std::nullopt;
-  if (!amounts) return nullptr;
-  const int64_t widest =
-      std::ranges::max(*amounts) + std::ranges::max(node.attributes.GetOr("pads", Ints{0}));
-  if (node.op == "AveragePool" &&
-      widest < std::ranges::min(node.attributes.Get<Ints>("kernel_shape")))
-    return nullptr;
-  return b.Op(node.op, {b.Max(x, x)}, node.attributes);
-}
-
 // Before `allowzero` a 0 copies a size, and ONNX Runtime forgets that attribute when it merges two
 // Reshapes. So a result that is known to be empty is made directly.
 Value* ReshapeToEmpty(Builder& b, const Node& node, int /*opset*/) {
@@ -172,8 +141,6 @@ Value* Decompose(Builder& builder, const Node& node, int opset) {
       {"Max", Extreme},
       {"Min", Extreme},
       {"Mod", Mod},
-      {"MaxPool", PoolAfterPad},
-      {"AveragePool", PoolAfterPad},
       {"RandomNormal", RandomFromDropout},
       {"RandomNormalLike", RandomFromDropout},
       {"RandomUniform", RandomFromDropout},

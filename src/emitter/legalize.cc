@@ -5,9 +5,14 @@
 #include "base/text.h"
 #include "emitter/certain_failures.h"
 #include "emitter/decompose.h"
+#include "emitter/float16_rounding.h"
+#include "emitter/integer_sums.h"
+#include "emitter/missing_types.h"
 #include "emitter/random_seeds.h"
 #include "emitter/region_limits.h"
 #include "emitter/respell.h"
+#include "emitter/runtime_rewrites.h"
+#include "emitter/tails.h"
 #include "emitter/widen.h"
 #include "emitter/zero_sizes.h"
 #include "ir/regions.h"
@@ -22,13 +27,19 @@ namespace tf2onnx {
 std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log, bool allow_float32) {
   ExpandLists(graph);
   PostponeCertainFailures(graph, log);
-  GuardZeroSizes(graph, opset);
-  const auto decompose = [&](Builder& b, Node& node) {
-    return OneOrNone(Decompose(b, node, opset));
+  const auto rewrite = [&](Value* (*rule)(Builder&, const Node&, int)) {
+    const auto at_opset = [&](Builder& b, Node& node) { return OneOrNone(rule(b, node, opset)); };
+    ForEachGraph(graph, [&](Graph& each) { RewriteNodes(each, at_opset, NewNodes::kRewriteToo); });
   };
-  ForEachGraph(graph, [&](Graph& each) { RewriteNodes(each, decompose, NewNodes::kRewriteToo); });
+  ForEachGraph(graph, KeepTailsAndRanges);
+  if (!allow_float32) rewrite(ComputeInFloat64);
+  ForEachGraph(graph, KeepIntegerSumsExact);
+  GuardZeroSizes(graph, opset);
+  ForEachGraph(graph, [opset](Graph& each) { GuardAgainstRewrites(each, opset); });
+  rewrite(Decompose);
   SeedRandomOpsInRegions(graph);
 
+  NodeSet rounded;
   std::vector<Obstacle> obstacles;
   std::map<std::string, std::vector<std::string>> narrowed;
   const auto spell = [&](Builder& builder, Node& node) {
@@ -39,7 +50,8 @@ std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log, bool all
         return Values{};
       }
       Respell(builder, node, opset);
-      const Widened widened = Widen(builder, node, opset);
+      const Widened widened =
+          Widen(builder, node, opset, node.op != "Cast" && rounded.contains(&node));
       if (widened.loses_precision && !allow_float32)
         Fail(ErrorKind::kWrongOpset, "needs ", node.op, " for float64");
       if (widened.loses_precision) narrowed[node.op].push_back(node.name);
@@ -50,7 +62,11 @@ std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log, bool all
       return Values{};
     }
   };
-  ForEachGraph(graph, [&](Graph& each) { RewriteNodes(each, spell); });
+  ForEachGraph(graph, [&](Graph& each) {
+    rounded = RoundWhereItShows(each);
+    RewriteNodes(each, spell);
+    GuardCastChains(each);
+  });
   Verify(graph);
   for (const auto& [op, nodes] : narrowed) {
     log.Warn(ListOf(nodes, 1), ": computed in float32, as ONNX Runtime has no float64 ", op,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "emitter/float64_functions.h"
+#include "emitter/float64_windows.h"
 #include "emitter/kernels.h"
 #include "ir/axes.h"
 #include "ir/match.h"
@@ -82,6 +84,22 @@ Value* ConvByBytes(Builder& b, const Node& node) {
 
 }  // namespace
 
+Value* ComputeInFloat64(Builder& builder, const Node& node, int opset) {
+  const Value* x = node.optional_input(0);
+  if (x == nullptr || x->dtype() != DType::kFloat64 || node.output_count() != 1 ||
+      HasKernel(node.op, opset, DType::kFloat64)) {
+    return nullptr;
+  }
+  if (node.op == "NonZero") return builder.Op(node.op, {builder.Cast(node.input(0), DType::kBool)});
+  // The draws are random, so float32 serves once the scores have no common offset.
+  if (node.op == "Multinomial") {
+    Value* scores = builder.Op("LogSoftmax", {node.input(0)}, {{"axis", 1}});
+    return builder.Op(node.op, {builder.Cast(scores, DType::kFloat32)}, node.attributes);
+  }
+  Value* function = Float64Function(builder, node);
+  return function != nullptr ? function : Float64Window(builder, node);
+}
+
 Value* AvoidMissingType(Builder& builder, const Node& node, int opset) {
   const Value* x = node.optional_input(0);
   if (x == nullptr || node.output_count() != 1) return nullptr;
@@ -96,6 +114,11 @@ Value* AvoidMissingType(Builder& builder, const Node& node, int opset) {
     }
   }
   if (IsOneOf(node.op, {"DepthToSpace", "SpaceToDepth"}) && !HoldsExactly(DType::kFloat64, dtype)) {
+    return MoveByPosition(builder, node);
+  }
+  const bool picks_nearest =
+      node.op == "Resize" && node.attributes.Get<std::string>("mode") == "nearest";
+  if (picks_nearest && !HoldsExactly(DType::kFloat32, dtype) && dtype != DType::kInt32) {
     return MoveByPosition(builder, node);
   }
   if (node.op == "MaxPool" && dtype == DType::kInt64) return MaxPoolByRank(builder, node);

@@ -8,4 +8,7 @@ namespace tf2onnx {
 // no wider type can stand in. Null for all other nodes.
 Value* AvoidMissingType(Builder& builder, const Node& node, int opset);
 
+// The same for a float64 node, from other float64 ops.
+Value* ComputeInFloat64(Builder& builder, const Node& node, int opset);
+
 }  // namespace tf2onnx

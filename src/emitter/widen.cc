@@ -61,7 +61,7 @@ Value* CastTo(Builder& b, Value* value, DType dtype, int opset) {
 
 }  // namespace
 
-Widened Widen(Builder& builder, const Node& node, int opset) {
+Widened Widen(Builder& builder, const Node& node, int opset, bool avoid_float16) {
   const std::vector<TypeGroup>& groups = KernelOf(node.op, opset);
   if (groups.empty()) Fail(ErrorKind::kWrongOpset, "needs the ONNX op ", node.op);
   Widened widened;
@@ -76,14 +76,17 @@ Widened Widen(Builder& builder, const Node& node, int opset) {
     } else if (!group.outputs.listed.empty() && group.outputs.listed[0] < node.output_count()) {
       member = node.output(group.outputs.listed[0]);
     }
-    if (member == nullptr || group.Allows(member->dtype())) continue;
+    if (member == nullptr) continue;
+    const bool is_avoided = avoid_float16 && member->dtype() == DType::kFloat16;
+    if (group.Allows(member->dtype()) && !is_avoided) continue;
     const std::optional<DType> stand_in = StandIn(node, group, member->dtype());
     if (!stand_in || group.inputs.listed.empty()) LacksType(node.op, member->dtype());
     changed = true;
     widened.loses_precision = widened.loses_precision || member->dtype() == DType::kFloat64;
     for (int64_t i = 0; i < std::ssize(inputs); ++i) {
       if (inputs[i] != nullptr && group.inputs.Has(i)) {
-        const bool repeats = i > 0 && node.inputs()[i] == node.inputs()[i - 1];
+        const bool repeats =
+            i > 0 && group.inputs.Has(i - 1) && node.inputs()[i] == node.inputs()[i - 1];
         inputs[i] = repeats ? inputs[i - 1] : CastTo(builder, inputs[i], *stand_in, opset);
       }
     }

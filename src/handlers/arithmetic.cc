@@ -4,6 +4,7 @@
 
 #include "handlers/elementary.h"
 #include "handlers/registry.h"
+#include "handlers/series.h"
 #include "handlers/unrolling.h"
 #include "ir/axes.h"
 #include "ir/match.h"
@@ -27,15 +28,6 @@ Value* Reciprocal(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   return IsFloat(x->dtype()) ? b.Op("Reciprocal", {x}) : b.Div(1, x);
-}
-
-// ONNX Runtime's Sigmoid is accurate only to about 1e-7, which a logarithm would magnify.
-Value* Log(NodeContext& node) {
-  Builder& b = node.builder();
-  const Node* sigmoid = MadeBy(node.input(0), "Sigmoid");
-  if (sigmoid == nullptr || node.output_dtype() != DType::kFloat32)
-    return b.Op("Log", node.inputs());
-  return b.Op("Neg", {b.Op("Softplus", {b.Op("Neg", {sigmoid->input(0)})})});
 }
 
 Value* Rsqrt(NodeContext& node) {
@@ -63,7 +55,12 @@ Value* Erf(NodeContext& node) {
   return y->constant() != nullptr ? y : b.Where(b.Op("IsNaN", {x}), x, y);
 }
 
-Value* Erfc(NodeContext& node) { return node.builder().Sub(1, Erf(node)); }
+// In this form a Gelu is recognised. Legalizing restores the digits of the tail where they show.
+Value* Erfc(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  return x->constant() != nullptr ? PreciseErfc(b, x) : b.Sub(1, Erf(node));
+}
 
 Value* Log1p(NodeContext& node) { return LogOfOnePlus(node.builder(), node.input(0)); }
 
@@ -201,15 +198,22 @@ Value* Cast(NodeContext& node) {
       !HoldsExactly(to, x->dtype())) {
     FailUnsupported("Truncate=true is not supported: ONNX always rounds");
   }
-  return node.builder().Cast(x, to);
+  Builder& b = node.builder();
+  // Out of range, TensorFlow's vectorized kernel clamps to these types, and ONNX Runtime wraps.
+  if (IsFloat(x->dtype()) && IsInteger(to) && SizeOf(to) <= 2) {
+    const int64_t count = int64_t{1} << (8 * SizeOf(to));
+    const int64_t lowest = IsSigned(to) ? -count / 2 : 0;
+    x = b.Clip(InWorkingPrecision(b, x), lowest, lowest + count - 1);
+  }
+  return b.Cast(x, to);
 }
 
 }  // namespace
 
 void RegisterArithmetic(Registry& registry) {
   for (const char* op :
-       {"Abs", "Acos",  "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Ceil", "Cos", "Cosh",
-        "Exp", "Floor", "Mul",   "Neg",  "Sign",  "Sin",  "Sinh",  "Sqrt", "Sub", "Tan"}) {
+       {"Abs",   "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Ceil", "Cos", "Cosh", "Exp",
+        "Floor", "Log",  "Mul",   "Neg",  "Sign",  "Sin",  "Sinh",  "Sqrt", "Sub", "Tan"}) {
     registry.Add(op, Direct(op));
   }
   registry.Add({"Add", "AddV2"}, Add);
@@ -231,7 +235,6 @@ void RegisterArithmetic(Registry& registry) {
   registry.Add("Erf", Erf);
   registry.Add("Erfc", Erfc);
   registry.Add("Expm1", Expm1);
-  registry.Add("Log", Log);
   registry.Add("Log1p", Log1p);
   registry.Add("FloorDiv", FloorDiv);
   registry.Add("FloorMod", FloorMod);

@@ -1,32 +1,26 @@
 #include "handlers/elementary.h"
 
 namespace tf2onnx {
-namespace {
-
-// Near 0, 1 + x loses most digits of x, and a short series does not. Farther out the plain form is
-// accurate to a few parts in a million, or in a million million for float64.
-Value* WithSeriesNearZero(Builder& b, Value* x, Value* plain, double second, double third) {
-  const double near = x->dtype() == DType::kFloat64 ? 1e-4 : 2e-2;
-  Value* series = b.Mul(x, Polynomial(b, x, {1, second, third}));
-  return b.Where(b.Less(b.Op("Abs", {x}), near), series, plain);
-}
-
-}  // namespace
 
 Value* InWorkingPrecision(Builder& b, Value* x) {
   return IsFloat(x->dtype()) && SizeOf(x->dtype()) == 2 ? b.Cast(x, DType::kFloat32) : x;
 }
 
+// What rounding 1 + x added is taken back, at the slope that the logarithm has there.
 Value* LogOfOnePlus(Builder& b, Value* x) {
   Value* wide = InWorkingPrecision(b, x);
-  Value* plain = b.Op("Log", {b.Add(wide, 1)});
-  return b.Cast(WithSeriesNearZero(b, wide, plain, -1.0 / 2, 1.0 / 3), x->dtype());
+  Value* sum = b.Add(wide, 1);
+  Value* plain = b.Op("Log", {sum});
+  Value* corrected = b.Sub(plain, b.Div(b.Sub(b.Sub(sum, 1), wide), sum));
+  return b.Cast(b.Where(b.Less(b.Op("Abs", {wide}), 0.5), corrected, plain), x->dtype());
 }
 
+// Near 0 it is tanh(x/2) (exp(x) + 1), in which nothing cancels.
 Value* ExpMinusOne(Builder& b, Value* x) {
   Value* wide = InWorkingPrecision(b, x);
-  Value* plain = b.Sub(b.Op("Exp", {wide}), 1);
-  return b.Cast(WithSeriesNearZero(b, wide, plain, 1.0 / 2, 1.0 / 6), x->dtype());
+  Value* power = b.Op("Exp", {wide});
+  Value* near_zero = b.Mul(b.Op("Tanh", {b.Mul(wide, 0.5)}), b.Add(power, 1));
+  return b.Cast(b.Where(b.Less(b.Op("Abs", {wide}), 1), near_zero, b.Sub(power, 1)), x->dtype());
 }
 
 Value* Polynomial(Builder& b, Value* x, const std::vector<double>& coefficients) {

@@ -2,13 +2,18 @@
 #include "handlers/reductions.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
+#include "base/limits.h"
 #include "handlers/elementary.h"
 #include "handlers/registry.h"
+#include "handlers/unrolling.h"
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/control_flow.h"
 #include "onnx_ops/counting.h"
+#include "onnx_ops/integer_bounds.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
@@ -30,14 +35,18 @@ Value* AxesOf(NodeContext& node) {
   return node.builder().Reshape(node.builder().Int64(node.input(1)), Ints{-1});
 }
 
-// For opsets whose reductions take their axes as an attribute.
-Value* ReduceInBranches(Builder& b, std::string_view op, Value* x, Value* axes, bool keep_dims) {
+// Leaves a size of 1.
+using AxisReduction = std::function<Value*(Builder&, Value* x, int64_t axis)>;
+
+// For a reduction that needs its axes before run time.
+Value* ReduceInBranches(Builder& b, const AxisReduction& along, Value* x, Value* axes,
+                        bool keep_dims) {
   const int64_t rank = x->rank();
   if (rank == 0) return x;
   Value* hits = b.Int64(b.Equal(b.Unsqueeze(b.Vector(Iota(0, rank)), {1}), axes));
   Value* is_reduced = b.Less(0, b.Reduce("ReduceSum", hits, {1}, false));
   for (int64_t axis = 0; axis < rank; ++axis) {
-    const Branch reduce = [&](Builder& in) { return Values{in.Reduce(op, x, {axis}, true)}; };
+    const Branch reduce = [&](Builder& in) { return Values{along(in, x, axis)}; };
     const Branch skip = [&](Builder& /*in*/) { return Values{x}; };
     x = BuildIf(b, b.Gather(is_reduced, b.Scalar(DType::kInt64, axis)), reduce, skip)[0];
   }
@@ -63,7 +72,10 @@ Value* ReduceAlong(NodeContext& node, std::string_view op, Value* x, Value* axes
   axes = b.Op("Mod", {axes, b.Max(rank, 1)});
   Value* y = nullptr;
   if (!takes_input && x->has_rank()) {
-    y = ReduceInBranches(b, op, x, axes, keep_dims);
+    const auto along = [op](Builder& in, Value* each, int64_t axis) {
+      return in.Reduce(op, each, {axis}, true);
+    };
+    y = ReduceInBranches(b, along, x, axes, keep_dims);
   } else if (count.is_static()) {
     y = b.Op(op, {x, axes}, attributes);
   } else {
@@ -80,8 +92,56 @@ Value* Reduce(NodeContext& node, std::string_view op, Value* x) {
   return ReduceAlong(node, op, x, AxesOf(node), node.attr<bool>("keep_dims"));
 }
 
-auto Reduction(const char* op) {
-  return [op](NodeContext& node) { return Reduce(node, op, node.input(0)); };
+Value* Sum(NodeContext& node) { return Reduce(node, "ReduceSum", node.input(0)); }
+
+// Multiplies one half by the other until one element is left.
+Value* WrappingProduct(Builder& b, Value* x, int64_t axis) {
+  const auto with_one_more = [axis](Builder& in, Value* factors) {
+    Ints pads(2 * factors->rank(), 0);
+    pads[factors->rank() + axis] = 1;
+    return in.Pad(factors, in.Vector(pads), in.Scalar(factors->dtype(), 1));
+  };
+  const LoopBody halve = [&](Builder& in, Value* /*step*/, const Values& carried) {
+    Value* factors = with_one_more(in, carried[0]);
+    Value* half = in.Div(in.Sizes(factors, {axis}), 2);
+    return LoopStep{{in.Mul(in.Slice(factors, in.Vector({0}), half, {axis}),
+                            in.Slice(factors, half, in.Add(half, half), {axis}))}};
+  };
+  const Dim size = x->dim(axis);
+  if (size.Is(1)) return x;
+  if (!size.is_static() || size.Is(0)) x = with_one_more(b, x);
+  const int64_t steps =
+      std::bit_width(static_cast<uint64_t>(size.is_static() ? size.value() : kLargestSize));
+  Value* product = RepeatSteps(b, b.Vector({steps}), {x}, halve, size.is_static() ? steps : 0)[0];
+  return b.RefineAxis(product, axis, 1);
+}
+
+// ONNX Runtime 1.32 multiplies integers in float64, which neither wraps nor is exact past 2^53.
+bool IsExactInFloat64(const Value* x, const Value* axes) {
+  if (!IsInteger(x->dtype()) || IsMadeOfSizes(x)) return true;
+  const std::optional<int64_t> count = ReducedCount(x, axes);
+  const double largest = LargestMagnitude(x);
+  return largest <= 1 || (count && std::pow(largest, static_cast<double>(*count)) < 0x1p31);
+}
+
+Value* Prod(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  Value* axes = AxesOf(node);
+  if (IsExactInFloat64(x, axes)) return Reduce(node, "ReduceProd", x);
+  const bool keep_dims = node.attr<bool>("keep_dims");
+  if (axes == nullptr) {
+    Value* product = WrappingProduct(b, b.Reshape(x, Ints{-1}), 0);
+    return b.Reshape(product, keep_dims ? b.Add(b.Mul(b.ShapeOf(x), 0), 1) : b.Vector({}));
+  }
+  const std::optional<Ints> known = ConstantInts(axes);
+  if (!known) {
+    axes = b.Op("Mod", {axes, b.Scalar(DType::kInt64, std::max<int64_t>(x->rank(), 1))});
+    return ReduceInBranches(b, WrappingProduct, x, axes, keep_dims);
+  }
+  const Ints reduced = NormalizeAxes(*known, x->rank());
+  for (const int64_t axis : reduced) x = WrappingProduct(b, x, axis);
+  return keep_dims ? x : b.Squeeze(x, reduced);
 }
 
 // How many elements go into each result.
@@ -178,8 +238,8 @@ Value* FromOrderable(Builder& b, Value* x, DType original) {
 }
 
 void RegisterReductions(Registry& registry) {
-  registry.Add("Sum", Reduction("ReduceSum"));
-  registry.Add("Prod", Reduction("ReduceProd"));
+  registry.Add("Sum", Sum);
+  registry.Add("Prod", Prod);
   registry.Add({"Max", "Min"}, Extreme);
   registry.Add("Mean", Mean);
   registry.Add("Any", [](NodeContext& node) { return Any(node, node.input(0)); });

@@ -4,6 +4,7 @@
 
 #include "handlers/elementary.h"
 #include "handlers/registry.h"
+#include "handlers/series.h"
 
 namespace tf2onnx {
 namespace {
@@ -122,35 +123,13 @@ double QuantileFactor(double position) {
   return std::numbers::sqrt2 * root / central / std::sqrt(w + kTailShift);
 }
 
-std::vector<double> QuantileSeries(int terms) {
-  std::vector<double> series(terms);
-  for (int i = 0; i < terms; ++i) {
-    const double angle = pi * (i + 0.5) / terms;
-    const double weight = QuantileFactor(std::cos(angle)) / terms;
-    for (int k = 0; k < terms; ++k) series[k] += (k == 0 ? 1 : 2) * weight * std::cos(k * angle);
-  }
-  return series;
-}
-
-// Clenshaw's recurrence.
-Value* ChebyshevSum(Builder& b, Value* x, const std::vector<double>& series) {
-  Value* twice = b.Add(x, x);
-  Value* sum = b.Scalar(x->dtype(), series.back());
-  Value* previous = b.Scalar(x->dtype(), 0);
-  for (int64_t k = std::ssize(series) - 2; k >= 0; --k) {
-    Value* next = b.Add(b.Mul(k > 0 ? twice : x, sum), b.Sub(series[k], previous));
-    previous = std::exchange(sum, next);
-  }
-  return sum;
-}
-
 Value* NormalQuantile(Builder& b, Value* p) {
   Value* shifted = b.Sub(kTailShift, b.Op("Log", {b.Mul(b.Mul(p, 4), b.Sub(1, p))}));
   // The limit keeps the factor finite where the quantile is infinite.
   Value* logarithm = b.Op("Log", {b.Div(b.Min(shifted, kLargestTail + 40), kTailShift)});
   Value* position = b.Sub(b.Mul(logarithm, 2 / TailSpan()), 1);
   const int terms = p->dtype() == DType::kFloat64 ? 64 : 28;
-  Value* factor = ChebyshevSum(b, position, QuantileSeries(terms));
+  Value* factor = ChebyshevSum(b, position, ChebyshevSeries(QuantileFactor, terms));
   return b.Mul(b.Mul(b.Sub(b.Add(p, p), 1), b.Op("Sqrt", {shifted})), factor);
 }
 

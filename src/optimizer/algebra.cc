@@ -118,6 +118,16 @@ Value* SquaredValue(const Value* value) {
   return power && !power->number_is_first && power->number == 2 ? power->variable : nullptr;
 }
 
+const Node* ErfBehind(const Value* value) {
+  const Node* where = MadeBy(value, "Where");
+  if (where == nullptr) return MadeBy(value, "Erf");
+  const Node* erf = MadeBy(where->input(2), "Erf");
+  const Node* is_nan = MadeBy(where->input(0), "IsNaN");
+  const bool restores_nan = erf != nullptr && is_nan != nullptr &&
+                            erf->input(0) == where->input(1) && is_nan->input(0) == where->input(1);
+  return restores_nan ? erf : nullptr;
+}
+
 bool Product::Take(const Value* factor) {
   const auto found = std::ranges::find(factors, factor);
   if (found == factors.end()) return false;

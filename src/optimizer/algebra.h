@@ -27,6 +27,9 @@ std::optional<ScalarOperand> MatchScalarOperand(const Node* node);
 // The x of x * x or x ** 2, or null.
 Value* SquaredValue(const Value* value);
 
+// The Erf that makes `value`, also through the Where that restores its NaN; or null.
+const Node* ErfBehind(const Value* value);
+
 struct Product {
   double coefficient = 1;
   Values factors;

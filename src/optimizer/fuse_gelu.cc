@@ -11,17 +11,10 @@ namespace {
 constexpr double kTanhScale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
 constexpr double kCubeWeight = 0.044715;
 
-// The Erf or Tanh that makes `value`. TensorFlow's Erf comes with a Where that restores NaN, which
-// Gelu's factor x does as well.
+// The Erf or Tanh that makes `value`. Gelu's factor x restores a NaN, as the Where of an Erf does.
 const Node* CurveOf(const Value* value) {
-  const Node* where = MadeBy(value, "Where");
-  if (const Node* erf = MadeBy(value, "Erf")) return erf;
-  if (where == nullptr) return MadeBy(value, "Tanh");
-  const Node* erf = MadeBy(where->input(2), "Erf");
-  const Node* is_nan = MadeBy(where->input(0), "IsNaN");
-  const bool restores_nan = erf != nullptr && is_nan != nullptr &&
-                            erf->input(0) == where->input(1) && is_nan->input(0) == where->input(1);
-  return restores_nan ? erf : nullptr;
+  const Node* erf = ErfBehind(value);
+  return erf != nullptr ? erf : MadeBy(value, "Tanh");
 }
 
 // Below opset 20, in the forms that ONNX Runtime makes one op of when it loads the model.

@@ -2,11 +2,12 @@
 
 #include "ir/axes.h"
 #include "ir/match.h"
-#include "onnx_ops/op_traits.h"
+#include "ir/traversal.h"
 #include "onnx_ops/rewrite.h"
 #include "optimizer/algebra.h"
 #include "optimizer/layer_norm_spellings.h"
 #include "optimizer/passes.h"
+#include "optimizer/row_means.h"
 
 namespace tf2onnx {
 namespace {
@@ -45,70 +46,34 @@ Value* WithScaleOrShift(Builder& b, const Node& node) {
   return b.Raw(kLayerNorm, inputs, norm->attributes, {norm->output()->type})->output();
 }
 
-// Whether the mean of a bias is large beside its spread.
-bool IsOffset(const Tensor& bias, double epsilon) {
-  constexpr int64_t kLargestBias = 1 << 16;
-  if (bias.size() > kLargestBias || !IsFloat(bias.dtype())) return false;
-  double sum = 0;
-  double squares = 0;
-  for (const double element : bias.ToDoubles()) {
-    sum += element;
-    squares += element * element;
-  }
-  const auto count = static_cast<double>(bias.size());
-  const double squared_mean = (sum / count) * (sum / count);
-  return squared_mean > 16 * (squares / count - squared_mean + epsilon);
+Value* Centered(Builder& b, Value* x, const Ints& axes) {
+  return b.Sub(x, b.Reduce("ReduceMean", x, axes, true));
 }
 
-// Whether learned weights make the elements of `x`, so that their mean is small beside their
-// spread.
-bool IsSpreadByWeights(const Value* x, double epsilon, int depth = 0) {
-  constexpr int kDeepest = 8;
-  const Node* node = x->producer();
-  if (node == nullptr || depth > kDeepest) return false;
-  const auto is_spread = [&](const Value* input) {
-    return IsSpreadByWeights(input, epsilon, depth + 1);
-  };
-  const auto is_constant = [](const Value* input) { return input->constant() != nullptr; };
-  const auto is_offset = [&](const Value* input) {
-    return is_constant(input) && IsOffset(*input->constant(), epsilon);
-  };
-  if (IsOneOf(node->op, {"Conv", "ConvTranspose", "Einsum", "MatMul"})) {
-    return std::ranges::any_of(node->inputs(), is_constant);
-  }
-  if (node->op == "Gather" && is_constant(node->input(0))) return !is_offset(node->input(0));
-  if (IsOneOf(node->op, {"Add", "Mul"})) {
-    return (node->op == "Add" ? std::ranges::none_of(node->inputs(), is_offset)
-                              : std::ranges::any_of(node->inputs(), is_constant)) &&
-           std::ranges::any_of(node->inputs(), is_spread);
-  }
-  if (node->op == "Concat") return is_spread(node->inputs().back());
-  const bool passes_on =
-      IsReshaping(node->op) || IsOneOf(node->op, {"Cast", "Gelu", "Relu", "Slice", "Transpose"});
-  return passes_on && is_spread(node->input(0));
-}
-
-// ONNX Runtime takes the variance as mean(x^2) - mean(x)^2, which loses all its digits where the
-// mean is large. Where it may be, the mean is subtracted first.
-Value* ForOpset(Builder& b, const Node& norm, int opset) {
+// ONNX Runtime 1.26 takes the variance as mean(x^2) - mean(x)^2, which loses all its digits where
+// the mean is large. Where it may be, the mean is subtracted first.
+Value* ForOpset(Builder& b, const Node& norm, bool has_small_mean, int opset) {
+  if (opset >= 17 && has_small_mean) return nullptr;
   Value* x = norm.input(0);
-  const float epsilon = norm.attributes.Get<float>("epsilon");
-  const bool is_safe = IsSpreadByWeights(x, epsilon);
-  if (opset >= 17 && is_safe) return nullptr;
   const Ints axes = Iota(x->rank() + norm.attributes.Get<int64_t>("axis"), x->rank());
-  Value* centered = b.Sub(x, b.Reduce("ReduceMean", x, axes, true));
   if (opset >= 17) {
     Values inputs = norm.inputs();
-    inputs[0] = centered;
+    inputs[0] = Centered(b, x, axes);
     return b.Raw(kLayerNorm, inputs, norm.attributes, {x->type})->output();
   }
-  // With Pow, and only then, ONNX Runtime makes its one op of this when it loads the model.
-  Value* squares = is_safe ? b.Binary("Pow", centered, 2) : b.Mul(centered, centered);
+  // The runtime makes its one op of this spelling, if it has a shift and one axis.
+  Value* shift = norm.optional_input(2);
+  const bool is_fusable = shift != nullptr && axes.size() == 1 && x->dtype() == DType::kFloat32;
+  if (is_fusable && !has_small_mean) x = Centered(b, x, axes);
+  Value* centered = Centered(b, x, axes);
+  Value* squares = is_fusable ? b.Binary("Pow", centered, 2) : b.Mul(centered, centered);
   Value* variance = b.Reduce("ReduceMean", squares, axes, true);
-  Value* y = b.Div(centered, b.Op("Sqrt", {b.Add(variance, double{epsilon})}));
+  Value* deviation = b.Op("Sqrt", {b.Add(variance, double{norm.attributes.Get<float>("epsilon")})});
+  Value* y = b.Op("Div", {centered, deviation},
+                  is_fusable ? Attributes{{kDividesCenteredRows, 1}} : Attributes{});
   const Tensor* repeated = norm.input(1)->constant()->splat_element();
   if (repeated == nullptr || repeated->ToDoubles()[0] != 1) y = b.Mul(y, norm.input(1));
-  return norm.optional_input(2) != nullptr ? b.Add(y, norm.input(2)) : y;
+  return shift != nullptr ? b.Add(y, shift) : y;
 }
 
 }  // namespace
@@ -119,8 +84,17 @@ bool FuseLayerNormalization(Graph& graph, int opset) {
     return OneOrNone(fused != nullptr ? fused : AsLayerNormalization(b, node));
   };
   if (!RewriteNodes(graph, fuse, NewNodes::kRewriteToo)) return false;
-  RewriteNodes(graph, [opset](Builder& b, Node& node) {
-    return OneOrNone(node.op == kLayerNorm ? ForOpset(b, node, opset) : nullptr);
+  RowMeans means;
+  NodeSet with_small_mean;
+  for (const Node& node : graph.nodes()) {
+    if (node.op == kLayerNorm && node.attributes.Get<int64_t>("axis") == -1 &&
+        means.AreSmall(node.input(0))) {
+      with_small_mean.insert(&node);
+    }
+  }
+  RewriteNodes(graph, [&](Builder& b, Node& node) {
+    if (node.op != kLayerNorm) return Values{};
+    return OneOrNone(ForOpset(b, node, with_small_mean.contains(&node), opset));
   });
   return true;
 }

@@ -50,6 +50,13 @@ std::optional<Statistic> MatchVariance(const Value* value) {
   return sub == nullptr || inner->x == squared ? inner : std::nullopt;
 }
 
+// The variance of x - mean(x), which tf.nn.moments takes, is that of x.
+bool IsVarianceOf(const Value* value, const Statistic& of) {
+  const std::optional<Statistic> variance = MatchVariance(value);
+  return variance && variance->axis == of.axis &&
+         (variance->x == of.x || MatchCentered(variance->x) == of);
+}
+
 // Matches (variable + number) ** exponent, for an exponent of 0.5 or -0.5.
 std::optional<ScalarOperand> MatchRootOfSum(const Value* value, double exponent) {
   const Node* root = exponent > 0 ? MadeBy(value, "Sqrt") : nullptr;
@@ -63,7 +70,7 @@ std::optional<double> TakeDeviation(Product& product, const Statistic& of) {
   for (Values* list : {&product.divisors, &product.factors}) {
     for (auto each = list->begin(); each != list->end(); ++each) {
       const auto sum = MatchRootOfSum(*each, list == &product.divisors ? 0.5 : -0.5);
-      if (!sum || MatchVariance(sum->variable) != of) continue;
+      if (!sum || !IsVarianceOf(sum->variable, of)) continue;
       list->erase(each);
       return sum->number;
     }

@@ -1,5 +1,6 @@
 """Running the real binary, and the model it writes in real ONNX Runtime."""
 
+import atexit
 import collections
 import functools
 import json
@@ -10,15 +11,23 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnxruntime
+from random_graphs.onnx_runtime import NEWEST_OPSETS, run_in, start_runtimes
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = os.environ.get("TF2ONNX_CPP_BINARY", str(ROOT / "build/release/tf2onnx-cpp"))
-NEWEST_OPSET = 28
+NEWEST_OPSET = NEWEST_OPSETS["newest"]
 
 
 def run(*args, **options):
     command = [BINARY, *map(str, args)]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+
+@functools.cache
+def older_runtime():
+    worker = start_runtimes()["older"]
+    atexit.register(worker.close)
+    return worker
 
 
 class Model:
@@ -42,6 +51,13 @@ class Model:
         results = self.session.run(None, feeds)
         self.check_declared_shapes([*feeds.values(), *results])
         return results
+
+    def in_each_runtime(self, *arrays):
+        """The results of the newest ONNX Runtime, and of the older one if it has the opset."""
+        yield self(*arrays)
+        if self.opset <= NEWEST_OPSETS["older"]:
+            feeds = dict(zip(self.inputs, map(as_pairs, arrays)))
+            yield run_in(older_runtime(), Path(self.path).resolve(), feeds)
 
     def check_declared_shapes(self, arrays):
         sizes = {}
@@ -106,9 +122,18 @@ def assert_same(results, expected):
         if want.dtype.kind != "f":
             np.testing.assert_array_equal(got, want)
             continue
-        tolerance = 4e-3 if want.dtype == np.float16 else 2e-5
+        tolerance = {2: 4e-3, 4: 2e-5, 8: 1e-12}[want.itemsize]
         scale = float(np.abs(want[np.isfinite(want)]).max(initial=0))
         np.testing.assert_allclose(got, want, rtol=10 * tolerance, atol=tolerance * scale)
+
+
+def assert_same_digits(results, expected):
+    """Each float agrees to rounding, however tiny it is beside the others."""
+    assert len(results) == len(expected)
+    for got, want in zip(results, expected):
+        assert (got.dtype, got.shape) == (want.dtype, want.shape)
+        tolerance = {2: 1e-3, 4: 2e-5, 8: 2e-12}[want.itemsize]
+        np.testing.assert_allclose(got, want, rtol=tolerance, atol=np.finfo(want.dtype).tiny * 16)
 
 
 def assert_same_distribution(runs, expected_runs):

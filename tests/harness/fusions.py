@@ -33,5 +33,6 @@ def converted(function, *arrays, opset, free=(), also=()):
     model = convert(*flags, "--opset", opset)
     for inputs in [arrays, *also]:
         expected = tf.nest.flatten(traced(*map(tf.constant, inputs)))
-        assert_same(model(*inputs), [y.numpy() for y in expected])
+        for results in model.in_each_runtime(*inputs):
+            assert_same(results, [y.numpy() for y in expected])
     return model

@@ -54,6 +54,7 @@ class Case:
     draws: int = 0
     # The model's inputs are left for the converter to find, and are fed `arrays`.
     finds_inputs: bool = False
+    assert_same: Any = assert_same
 
     def graph(self, shapes=None):
         graph = CaseGraph(self.function, *self.arrays, shapes=shapes)
@@ -68,11 +69,11 @@ class Case:
             return [session.run(graph.outputs, graph.feeds) for _ in range(self.draws or 1)]
 
     def compare(self, model, expected):
-        runs = [model(*self.arrays) for _ in expected]
         if self.draws:
-            assert_same_distribution(runs, expected)
-        else:
-            assert_same(runs[0], expected[0])
+            assert_same_distribution([model(*self.arrays) for _ in expected], expected)
+            return
+        for results in model.in_each_runtime(*self.arrays):
+            self.assert_same(results, expected[0])
 
     def free_shapes(self):
         fixed = self.fixed if isinstance(self.fixed, list) else [self.fixed] * len(self.arrays)

@@ -1,0 +1,153 @@
+#include "emitter/runtime_rewrites.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/container/flat_hash_map.h"
+#include "emitter/idle_nodes.h"
+#include "emitter/kernels.h"
+#include "emitter/norm_lookalikes.h"
+#include "ir/match.h"
+#include "onnx_ops/op_traits.h"
+#include "onnx_ops/rewrite.h"
+#include "optimizer/algebra.h"
+#include "optimizer/layer_norm_spellings.h"
+
+namespace tf2onnx {
+namespace {
+
+// No rewrite looks through Max(x, x).
+Value* Shield(Builder& b, Node& node, int64_t input) {
+  Value* x = node.input(input);
+  node.SetInput(input, b.Max(x, x));
+  return nullptr;
+}
+
+// A Pad with zeros is merged into the pool below it. A MaxPool then pads with -infinity, and either
+// pool fails to load if the padding reaches its size.
+Value* PoolAfterPad(Builder& b, Node& pool, int /*opset*/) {
+  const Node* pad = NodeAbove(pool.input(0), "Pad");
+  if (pad == nullptr || pad->attributes.Has("mode")) return nullptr;
+  const std::optional<Ints> amounts = ConstantInts(pad->input(1));
+  if (!amounts) return nullptr;
+  const int64_t widest =
+      std::ranges::max(*amounts) + std::ranges::max(pool.attributes.GetOr("pads", Ints{0}));
+  // The merged AveragePool counts all its padding, its own too.
+  const bool is_harmless = pool.op == "AveragePool" && !pool.attributes.Has("auto_pad") &&
+                           widest == std::ranges::max(*amounts) &&
+                           widest < std::ranges::min(pool.attributes.Get<Ints>("kernel_shape"));
+  return is_harmless ? nullptr : Shield(b, pool, 0);
+}
+
+// Merging a Relu into the Clip below it fails in float64, and so does merging it into a Gemm.
+Value* Relu(Builder& b, Node& relu, int opset) {
+  const bool is_at_risk =
+      relu.output()->dtype() == DType::kFloat64 && HasKernel("Max", opset, DType::kFloat64);
+  return is_at_risk ? b.Max(relu.input(0), 0) : nullptr;
+}
+
+// (1 / x) * y becomes y / x, also for integers and where the 1 adds axes.
+Value* UnmergedReciprocal(Builder& b, const Node& div) {
+  const DType dtype = div.output()->dtype();
+  if (ConstantScalar(div.input(0)) != 1 || IsUnsigned(dtype)) return nullptr;
+  if (IsFloat(dtype) && MatchScalarOperand(&div)) return nullptr;
+  return b.Op("Neg", {b.Div(b.Op("Neg", {div.input(0)}), div.input(1))});
+}
+
+// A number that multiplies an operand or the result of a MatMul becomes a float32 attribute of it,
+// and scales the finished sums.
+bool IsUnsafeScale(const Node* node) {
+  const bool scales = node != nullptr && IsOneOf(node->op, {"Div", "Mul"});
+  const auto operands = scales ? MatchConstantOperand(*node) : std::nullopt;
+  const std::optional<double> number = operands ? ConstantScalar(operands->constant) : std::nullopt;
+  if (!operands || !number || !IsFloat(node->output()->dtype())) return false;
+  const Value* x = operands->variable;
+  constexpr double kFarthestFromOne = 1e9;
+  const double size = std::abs(*number);
+  return x->dtype() == DType::kFloat64 ||
+         !(size < kFarthestFromOne && size * kFarthestFromOne > 1) ||
+         operands->constant->rank() > (x->has_rank() ? x->rank() : 0);
+}
+
+Value* MatMul(Builder& b, Node& product, int /*opset*/) {
+  for (const int64_t input : {0, 1}) {
+    if (FirstAbove(product.input(input), IsUnsafeScale) != nullptr) Shield(b, product, input);
+  }
+  return nullptr;
+}
+
+// Merged into a MatMul, it scales the columns, even if a Reshape has put others on its axis.
+Value* BatchNormalization(Builder& b, Node& norm, int /*opset*/) {
+  const auto ends_search = [](const Node* node) {
+    return node->op == "MatMul" || IsReshaping(node->op);
+  };
+  const Node* above = FirstAbove(norm.input(0), ends_search);
+  while (above != nullptr && above->op != "MatMul")
+    above = FirstAbove(above->input(0), ends_search);
+  return above != nullptr ? Shield(b, norm, 0) : nullptr;
+}
+
+Value* Arithmetic(Builder& b, Node& node, int /*opset*/) {
+  if (const std::optional<ConstantOperand> operands = MatchConstantOperand(node)) {
+    const int64_t variable = operands->constant_is_first ? 1 : 0;
+    // An empty constant counts as a 0 or a 1, and the node is removed with its broadcasting.
+    if (operands->constant->constant()->size() == 0) {
+      return b.Expand(operands->constant, b.ShapeOf(operands->variable));
+    }
+    if (IsUnsafeScale(&node) && NodeAbove(operands->variable, "MatMul") != nullptr) {
+      Shield(b, node, variable);
+    }
+  }
+  if (node.op != "Div") return nullptr;
+  for (const int64_t input : {0, 1}) {
+    if (IsRootOfMeanPower(node.input(input)) && !IsFusedRightly(node)) Shield(b, node, input);
+  }
+  node.attributes.Erase(kDividesCenteredRows);
+  return UnmergedReciprocal(b, node);
+}
+
+// Of two Casts, the first is dropped if the second goes to a narrower integer. Then what the first
+// rounded or wrapped is not.
+bool LosesFirstCast(const Node& second) {
+  const Node* first = MadeBy(second.input(0), "Cast");
+  if (first == nullptr || !IsInteger(second.output()->dtype())) return false;
+  const DType source = first->input(0)->dtype();
+  const DType middle = first->output()->dtype();
+  return (IsFloat(source) || IsFloat(middle)) && IsNumberOrBool(middle) && middle != DType::kBool &&
+         SizeOf(second.output()->dtype()) <= SizeOf(middle);
+}
+
+}  // namespace
+
+void GuardAgainstRewrites(Graph& graph, int opset) {
+  using Rule = Value* (*)(Builder&, Node&, int);
+  static const absl::flat_hash_map<std::string_view, Rule> rules = {
+      {"Add", Arithmetic}, {"AveragePool", PoolAfterPad},
+      {"Div", Arithmetic}, {"MatMul", MatMul},
+      {"Mul", Arithmetic}, {"MaxPool", PoolAfterPad},
+      {"Sub", Arithmetic}, {"BatchNormalization", BatchNormalization},
+      {"Relu", Relu},
+  };
+  RewriteNodes(graph, [opset](Builder& b, Node& node) {
+    const auto found = rules.find(node.op);
+    return OneOrNone(found != rules.end() ? found->second(b, node, opset) : nullptr);
+  });
+}
+
+void GuardCastChains(Graph& graph) {
+  RewriteNodes(graph, [](Builder& b, Node& node) {
+    if (node.op == "Cast" && LosesFirstCast(node))
+      node.SetInput(0, InItsOwnShape(b, node.input(0)));
+    return Values{};
+  });
+}
+
+Value* InItsOwnShape(Builder& builder, Value* x) {
+  // A 0 copies a size.
+  Value* shape = x->has_rank()
+                     ? builder.Vector(Ints(x->rank(), 0))
+                     : builder.Raw("Shape", {x}, {}, {{DType::kInt64, Dims(1)}})->output();
+  return builder.Raw("Reshape", {x, shape}, {}, {x->type})->output();
+}
+
+}  // namespace tf2onnx

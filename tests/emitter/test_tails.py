@@ -1,0 +1,55 @@
+"""Tiny results keep their digits, and bounded ones their bounds."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from harness.converter import assert_same_digits
+from harness.fusions import converted, each
+from harness.graphs import floats, positives
+from harness.op_cases import case, cases_test
+
+
+def exact(name, function, *arrays):
+    return case(name, function, *arrays, assert_same=assert_same_digits)
+
+
+def in_both_types(name, function, x):
+    return [exact(f"{name} in {dtype}", function, x.astype(dtype)) for dtype in ("f4", "f8")]
+
+
+LOGITS = np.linspace(-80, 20, 64).reshape(2, 32)
+SMALL = np.concatenate([-np.logspace(-20, -0.1, 40), np.logspace(-20, 1, 40)])
+SATURATED = np.linspace(7, 10, 4001, dtype="f4") * np.float32([[1], [-1]])
+
+test = cases_test([
+    *in_both_types("sigmoid", tf.sigmoid, LOGITS),
+    *in_both_types("swish", tf.nn.silu, LOGITS),
+    *in_both_types("softplus", tf.nn.softplus, LOGITS),
+    *in_both_types("log of a mixture", lambda x: tf.math.log(
+        tf.sigmoid(x) @ positives(32, 2).astype(x.dtype.name)), LOGITS / 4 - 30),
+    *in_both_types("product of odds", lambda x: tf.sigmoid(x) * tf.sigmoid(x / 9), LOGITS / 2),
+    *in_both_types("erfc", tf.math.erfc, np.linspace(-6, 9, 200)),
+    *in_both_types("gelu", tf.nn.gelu, np.linspace(-9, 6, 200)),
+    *in_both_types("log1p", tf.math.log1p, SMALL),
+    *in_both_types("expm1", tf.math.expm1, SMALL),
+    exact("erfc far out", tf.math.erfc, np.float64([12, 20, 26, 30, 1e300, np.inf, -np.inf, np.nan])),
+    exact("erfc of a constant", lambda x: x * tf.math.erfc(np.float32([5, 8])), floats(2)),
+    exact("sigmoid in a branch", lambda x: tf.cond(
+        x[0, 0] < 0, lambda: tf.sigmoid(x), lambda: x), LOGITS.astype("f4")),
+    case("ranking", lambda x: tf.math.top_k(tf.sigmoid(x), 3)[1], floats(4, 9) - 20),
+    case("tanh is at most 1", lambda x: tf.abs(tf.tanh(x)) <= 1, SATURATED),
+    case("a root below tanh", lambda x: tf.math.is_nan(tf.sqrt(1 - tf.tanh(x) ** 2)), SATURATED),
+])  # fmt: skip
+
+
+@pytest.mark.parametrize("opset", [15, 20])
+@each(
+    swish=tf.nn.silu,
+    gelu=tf.nn.gelu,
+    gate=lambda x: x * tf.sigmoid(x[:, :1]),
+    tanh=tf.tanh,
+    shifted=lambda x: tf.sigmoid(x) - 0.5,
+)
+def test_activations_in_front_of_a_wide_layer_stay_short(function, opset):
+    model = converted(lambda x: function(x) @ floats(32, 4), floats(2, 32), opset=opset)
+    assert (model.ops["Exp"], model.ops["Clip"]) == (0, 0)
