@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "base/limits.h"
+#include "emitter/free_sizes.h"
 #include "emitter/kernels.h"
 #include "emitter/missing_types.h"
 #include "emitter/random_from_dropout.h"
@@ -101,7 +102,8 @@ Value* Expand(Builder& b, const Node& node, int opset) {
 }
 
 Value* SliceWithSteps(Builder& b, const Node& node, int opset) {
-  if (opset >= 10 || node.optional_input(4) == nullptr) return nullptr;
+  if (opset >= 10) return SliceWithHiddenBounds(b, node, opset);
+  if (node.optional_input(4) == nullptr) return nullptr;
   const auto slices = ConstantSlices(node);
   Value* x = node.input(0);
   if (!slices || !x->has_rank()) return nullptr;
@@ -133,6 +135,7 @@ Value* Decompose(Builder& builder, const Node& node, int opset) {
   using Rule = Value* (*)(Builder&, const Node&, int);
   static const absl::flat_hash_map<std::string_view, Rule> rules = {
       {"Clip", Clip},
+      {"Einsum", EinsumAsProduct},
       {"Equal", Equal},
       {"Expand", Expand},
       {"IsInf", IsInf},

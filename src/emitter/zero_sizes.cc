@@ -8,6 +8,7 @@
 #include "ir/traversal.h"
 #include "onnx_ops/builder.h"
 #include "onnx_ops/slice_bounds.h"
+#include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
 namespace {
@@ -55,6 +56,24 @@ bool HasZero(const Dims& dims) {
   return std::ranges::any_of(dims, [](const Dim& dim) { return dim.Is(0); }) && !StaticSizes(dims);
 }
 
+// A 0 that copies another size fails the run, as the counts of elements then differ. It goes
+// unnoticed only beside a second size that may be 0 or -1.
+bool MayCopyUnnoticed(const Node& reshape) {
+  const Value* x = reshape.input(0);
+  if (reshape.input(1)->constant() != nullptr || (x->has_rank() && x->rank() < 2)) return false;
+  const std::optional<Dims> sizes = ElementsOf(reshape.input(1));
+  if (!sizes) return true;
+  int open_sizes = 0;
+  bool may_copy = false;
+  for (int64_t axis = 0; axis < std::ssize(*sizes); ++axis) {
+    const Dim& size = (*sizes)[axis];
+    open_sizes += !size.is_static() || size.value() < 1;
+    const bool finds_another = !x->has_rank() || (axis < x->rank() && !x->dim(axis).SameAs(size));
+    may_copy = may_copy || (!size.is_static() && finds_another);
+  }
+  return may_copy && open_sizes > 1;
+}
+
 void Guard(Builder& b, Node& reshape) {
   const int64_t rank = reshape.output()->rank();
   Value* shape = reshape.input(1);
@@ -71,14 +90,17 @@ void GuardZeroSizes(Graph& model, int opset) {
     const DataDependence dependence(graph, &graph != &model);
     Builder builder(graph);
     for (Node& node : graph.nodes()) {
-      if (node.op != "Reshape" || !node.attributes.Has("allowzero") || !node.output()->has_rank() ||
-          node.output()->rank() == 0 ||
-          !(dependence.OfElements(node.input(1)) || HasZero(node.output()->dims()))) {
-        continue;
-      }
+      if (node.op != "Reshape" || !node.attributes.Has("allowzero")) continue;
       builder.InsertBefore(&node);
       builder.SetOrigin(node.name);
-      Guard(builder, node);
+      const Value* y = node.output();
+      if (y->has_rank() && y->rank() > 0 &&
+          (dependence.OfElements(node.input(1)) || HasZero(y->dims()))) {
+        Guard(builder, node);
+      } else if (MayCopyUnnoticed(node)) {
+        // From a vector, a 0 copies 0 or fails.
+        node.SetInput(0, builder.Reshape(node.input(0), Ints{-1}));
+      }
     }
   });
 }
