@@ -14,6 +14,7 @@
 #include "onnx_ops/control_flow.h"
 #include "onnx_ops/counting.h"
 #include "onnx_ops/integer_bounds.h"
+#include "onnx_ops/slice_bounds.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
@@ -55,6 +56,22 @@ Value* ReduceInBranches(Builder& b, const AxisReduction& along, Value* x, Value*
   return b.Op("Squeeze", {b.Unsqueeze(x, {rank}), b.Concat({axes, b.Vector({rank})})});
 }
 
+// For a tensor of unknown rank. If it is empty, ONNX Runtime 1.26 ignores the negative axes, so the
+// result is given its shape. That fails the run where it is the reduced axis that is empty.
+Value* ReduceFromTheEnd(Builder& b, std::string_view op, Value* x, Ints axes, bool keep_dims) {
+  std::ranges::sort(axes);
+  axes.erase(std::ranges::unique(axes).begin(), axes.end());
+  Value* y = b.Reduce(op, x, axes, true);
+  Value* shape = b.ShapeOf(y);
+  for (const int64_t axis : axes) {
+    Values parts = {b.Slice(shape, 0, 0, axis), b.Vector({1})};
+    if (axis != -1) parts.push_back(b.Slice(shape, 0, axis + 1, kToTheEnd));
+    shape = b.Concat(parts);
+  }
+  y = b.Op("Reshape", {y, shape});
+  return keep_dims ? y : b.Squeeze(y, axes);
+}
+
 // On an empty tensor, ONNX Runtime ignores negative axes, and reads no axes as all of them.
 Value* ReduceAlong(NodeContext& node, std::string_view op, Value* x, Value* axes, bool keep_dims) {
   Builder& b = node.builder();
@@ -65,9 +82,8 @@ Value* ReduceAlong(NodeContext& node, std::string_view op, Value* x, Value* axes
   const std::optional<Ints> known = ConstantInts(axes);
   if (known && x->has_rank()) return b.Reduce(op, x, NormalizeAxes(*known, x->rank()), keep_dims);
   const bool takes_input = node.opset() >= (op == "ReduceSum" ? 13 : 18);
-  if (known && (!takes_input || std::ranges::min(*known) >= 0)) {
-    return b.Op(op, {x, axes}, attributes);
-  }
+  if (known && std::ranges::min(*known) >= 0) return b.Op(op, {x, axes}, attributes);
+  if (known && !takes_input) return ReduceFromTheEnd(b, op, x, *known, keep_dims);
   Value* rank = b.Op("Size", {b.ShapeOf(x)});
   axes = b.Op("Mod", {axes, b.Max(rank, 1)});
   Value* y = nullptr;

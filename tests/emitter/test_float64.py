@@ -33,8 +33,9 @@ IMAGE = doubles(2, 7, 6, 4)
 
 test = cases_test([
     *[function(name, NUMBERS) for name in ["cos", "tan", "cosh", "sinh"]],
-    *[function(name, HUGE) for name in ["atan", "asinh", "erf", "softplus", "softsign"]],
+    *[function(name, HUGE) for name in ["atan", "asinh", "softplus", "softsign"]],
     *[function(name, NEAR_ONE) for name in ["asin", "acos", "atanh", "acosh"]],
+    function("erf", NUMBERS[~np.isinf(NUMBERS)]),  # TensorFlow's is NaN at infinity.
     case("rectifiers", lambda x: [tf.nn.elu(x), tf.nn.selu(x), tf.nn.leaky_relu(x)], doubles(40)),
     case("convolution", lambda x: tf.nn.conv2d(x, doubles(3, 2, 4, 5), 1, "SAME") + doubles(5),
          IMAGE, fixed=[[3]]),

@@ -109,13 +109,16 @@ CASES = {
     "tanh gelu: other power": (lambda x: dense(tanh_gelu(x, power=2.0)), SQUARE),
     "product: float64 scales": (lambda x, y: ((x * 0.1) @ (y / 3)) * 0.7, DOUBLES, DOUBLES),
     "product: scale with axes": (lambda x, y: (x @ y) * np.float32([[[3]]]), SQUARE, SQUARE),
-    "product: extreme scales": (lambda x, y: (x * 1e-25) @ (y * 1e-25), SQUARE * 1e25, SQUARE * 1e25),
+    "product: extreme scales": (
+        lambda x, y: (x * 1e-25) @ (y * 1e-25), SQUARE * 1e25, SQUARE * 1e25),
     "product: of one scaled value": (lambda x: (lambda y: y @ y)(x * 3), SQUARE),
     "product: divided into": (lambda x, y: 3 / (x @ y), positives(4, 4), positives(4, 4)),
     "product: integer scales": (lambda x: tf.truncatediv(x, 3) @ x, ints(SQUARE * 9)),
-    "product: float64 transposes": (lambda x, y: tf.transpose(x) @ tf.transpose(y), DOUBLES, DOUBLES),
+    "product: float64 transposes": (
+        lambda x, y: tf.transpose(x) @ tf.transpose(y), DOUBLES, DOUBLES),
     "product: float64 activations": (
-        lambda x: [f(x @ (DOUBLES + i) + GAIN) for i, f in enumerate([tf.nn.relu, tf.tanh])], DOUBLES),
+        lambda x: [f(x @ (DOUBLES + i) + GAIN) for i, f in enumerate([tf.nn.relu, tf.tanh])],
+        DOUBLES),
     "product: bias that widens": (lambda x, y: x @ SQUARE + y, floats(1, 8), SQUARE),
     "product: rows scaled after a reshape": (
         lambda x: tf.reshape(x @ floats(3, 4), [-1, 4, 4]) * floats(4, 1) + positives(4, 1),

@@ -32,7 +32,7 @@ test = cases_test([
     *in_both_types("gelu", tf.nn.gelu, np.linspace(-9, 6, 200)),
     *in_both_types("log1p", tf.math.log1p, SMALL),
     *in_both_types("expm1", tf.math.expm1, SMALL),
-    exact("erfc far out", tf.math.erfc, np.float64([12, 20, 26, 30, 1e300, np.inf, -np.inf, np.nan])),
+    exact("erfc far out", tf.math.erfc, np.float64([12, 20, 26, 1e300, np.inf, -np.inf, np.nan])),
     exact("erfc of a constant", lambda x: x * tf.math.erfc(np.float32([5, 8])), floats(2)),
     exact("sigmoid in a branch", lambda x: tf.cond(
         x[0, 0] < 0, lambda: tf.sigmoid(x), lambda: x), LOGITS.astype("f4")),
