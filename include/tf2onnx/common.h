@@ -68,6 +68,7 @@ struct Source {
   bool expose_state = false;
   // A JSON file of changes to nodes: see docs/patch.md.
   std::string patch;
+  bool reset_state = false;
 };
 
 struct Dimension {
@@ -84,6 +85,16 @@ struct TensorInfo {
   // Without a value where the rank is unknown.
   std::optional<std::vector<Dimension>> shape;
 };
+
+// A variable that each run leaves for the next: its output is fed to its input.
+struct State {
+  std::string input;
+  std::string output;
+};
+
+// Names come from the model. This spells out their control characters, line breaks and direction
+// marks, so that they can be shown. Messages are like that already.
+std::string Printable(std::string_view text);
 
 // "float32[batch,224,224,3]".
 std::string TypeText(const TensorInfo& tensor);

@@ -68,15 +68,29 @@ struct Conversion {
   // False for a dry run.
   bool is_written = true;
   std::optional<Verification> verification;
+  // These are among `inputs` and `outputs`.
+  std::vector<State> state;
+  // The .npz file with the values that the first run is fed; empty if none was written.
+  std::string state_path;
 };
 
 // If converting fails, nothing but the report is written, and an earlier file stays as it was.
 absl::StatusOr<Conversion> Convert(const ConvertOptions& options);
 
+// What the first run is fed for an input of state.
+struct StateValue {
+  // With the input's name and type, and fixed sizes.
+  TensorInfo tensor;
+  // The elements in row-major order: as in memory, or for strings one by one.
+  std::string bytes;
+  std::vector<std::string> strings;
+};
+
 struct ConvertedBytes {
   Conversion conversion;
   // A serialized ModelProto.
   std::string onnx;
+  std::vector<StateValue> first_state;
 };
 
 // From a binary or text GraphDef in memory to a model in memory, of less than 2 GiB. Options that

@@ -23,6 +23,9 @@ struct FrozenGraph {
   int64_t node_count = 0;
   std::string path;
   int64_t byte_count = 0;
+  // As in a Conversion.
+  std::vector<State> state;
+  std::string state_path;
 };
 
 // Writes a GraphDef that holds its weights and only what the outputs need. The ops need not be ones

@@ -70,11 +70,13 @@ struct Inspection {
   // Without a value where the model can't be converted; `problem` then says why.
   std::optional<int> lowest_opset;
   std::string problem;
-  // About training mode and state.
+  // About training mode.
   std::vector<std::string> warnings;
   // Quoted for a POSIX shell. Where ops are unsupported, it converts the largest part without them.
   std::string convert_command;
   std::vector<NodeInfo> nodes;
+  // These are among `inputs` and `outputs`.
+  std::vector<State> state;
 };
 
 // Fails only if the model can't be read, or the options name something that is not in it.

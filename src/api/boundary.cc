@@ -1,7 +1,11 @@
 #include "api/boundary.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_join.h"
 #include "api/translation.h"
+#include "base/printable.h"
+#include "normalize/interface.h"
 #include "onnx_ops/builder.h"
 
 namespace tf2onnx {
@@ -11,23 +15,26 @@ int LowestOpset() { return kLowestOpset; }
 int NewestOpset() { return kNewestOpset; }
 int DefaultOpset() { return kDefaultOpset; }
 
+std::string Printable(std::string_view text) { return Escaped(text); }
+
 absl::Status ToStatus(const Error& error) {
+  const std::string message = EscapedLines(error.what());
   switch (error.kind()) {
     case ErrorKind::kUsage:
-      return absl::InvalidArgumentError(error.what());
+      return absl::InvalidArgumentError(message);
     case ErrorKind::kInvalidInput:
-      return absl::DataLossError(error.what());
+      return absl::DataLossError(message);
     case ErrorKind::kUnsupported:
     case ErrorKind::kNotStatic:
     case ErrorKind::kWrongOpset:
-      return absl::UnimplementedError(error.what());
+      return absl::UnimplementedError(message);
     case ErrorKind::kCannotWrite:
-      return absl::UnavailableError(error.what());
+      return absl::UnavailableError(message);
     case ErrorKind::kInternal:
       break;
   }
   return absl::InternalError(
-      absl::StrCat(error.what(), "\nThis is a fault in tf2onnx-cpp; please report it."));
+      absl::StrCat(message, "\nThis is a fault in tf2onnx-cpp; please report it."));
 }
 
 ExitCode ExitCodeOf(const absl::Status& status) {
@@ -51,7 +58,7 @@ Log ToLog(const MessageHandler& handler, const ProgressHandler& on_progress) {
   const auto message = [handler](Log::Level level, const std::string& text) {
     Severity severity = level == Log::Level::kDetail ? Severity::kDetail : Severity::kNotice;
     if (level == Log::Level::kWarning) severity = Severity::kWarning;
-    if (handler) handler(severity, text);
+    if (handler) handler(severity, Escaped(text));
   };
   return Log(message, [on_progress](const char* step, int64_t done, int64_t total) {
     if (on_progress) on_progress({step, done, total});
@@ -75,6 +82,16 @@ TensorInfo ToTensorInfo(std::string name, const Type& type, const Symbols* symbo
                            symbols != nullptr ? symbols->NameOf(dim).value_or("") : ""});
   }
   return info;
+}
+
+std::vector<State> StateOf(const Interface& interface, const std::vector<TensorInfo>& inputs,
+                           const std::vector<TensorInfo>& outputs) {
+  // State comes last among both the inputs and the outputs, in the same order.
+  std::vector<State> state;
+  for (int64_t back = std::ranges::count(interface.outputs, true, &Port::is_state); back > 0;
+       --back)
+    state.push_back({inputs.at(inputs.size() - back).name, outputs.at(outputs.size() - back).name});
+  return state;
 }
 
 std::string TypeText(const TensorInfo& tensor) {

@@ -12,10 +12,15 @@
 // Between the library's inside and the types of its public API.
 namespace tf2onnx {
 
+struct Interface;
+
 absl::Status ToStatus(const Error& error);
 Log ToLog(const MessageHandler& handler, const ProgressHandler& on_progress = nullptr);
 TensorInfo ToTensorInfo(const Declaration& declaration);
 TensorInfo ToTensorInfo(std::string name, const Type& type, const Symbols* symbols = nullptr);
+// `inputs` and `outputs` describe the interface's ports, in order.
+std::vector<State> StateOf(const Interface& interface, const std::vector<TensorInfo>& inputs,
+                           const std::vector<TensorInfo>& outputs);
 
 // No exception leaves the library.
 template <typename Work>

@@ -13,6 +13,8 @@
 #include "api/ir_dump.h"
 #include "api/open_model.h"
 #include "api/partial_model.h"
+#include "api/replacing.h"
+#include "api/state_file.h"
 #include "api/value_origins.h"
 #include "api/verification.h"
 #include "base/file_system.h"
@@ -93,7 +95,21 @@ void RefuseOptionsForFiles(const ConvertOptions& options) {
 struct Memory {
   std::string_view graph_def;
   std::string onnx;
+  std::vector<StateValue> first_state;
 };
+
+std::vector<StateValue> ToStateValues(const NamedTensors& tensors) {
+  std::vector<StateValue> values;
+  for (const auto& [name, tensor] : tensors) {
+    StateValue& value = values.emplace_back(ToTensorInfo(name, tensor.type()));
+    if (tensor.dtype() == DType::kString) {
+      value.strings = tensor.strings();
+    } else {
+      value.bytes = tensor.Read().view();
+    }
+  }
+  return values;
+}
 
 class Converter {
  public:
@@ -130,6 +146,9 @@ class Converter {
       return PatchAndNormalize(model, options_.source.patch, RequestWithPortsOf(options_), log_);
     }();
     run_.files.FailOnClash();
+    destination_.RequireReplaceable(Content::kOnnx, options_.output.empty());
+    if (!options_.dry_run)
+      RequireSameKind(options_.output_frozen_graph, Content::kGraphDef, "--output_frozen_graph");
     try {
       log_.Progress("converting");
       return Write(model, interface, TranslateWhole(model.path, interface));
@@ -162,6 +181,7 @@ class Converter {
     const std::string path = destination_.output() + ".partial.onnx";
     run_.files.Writes("--continue_on_error", path);
     run_.files.FailOnClash();
+    if (!options_.dry_run) RequireOurs(path, Content::kOnnx);
     const std::optional<PartialModel> part =
         TranslatePart(interface, options_.opset.value_or(kDefaultOpset), settings_);
     if (!part) return "no part of the model can be converted";
@@ -208,9 +228,15 @@ class Converter {
       const bool is_input = conversion.inputs.size() < interface.inputs.size();
       (is_input ? conversion.inputs : conversion.outputs).push_back(ToTensorInfo(declaration));
     }
+    conversion.state = StateOf(interface, conversion.inputs, conversion.outputs);
     DescribeSuccess(conversion, run_.report);
 
-    // Both files are written before either appears.
+    // All files are written before any appears.
+    const NamedTensors first_state = FirstState(interface, conversion.state, log_);
+    if (memory_ != nullptr) memory_->first_state = ToStateValues(first_state);
+    const bool leaves_files = memory_ == nullptr && !options_.dry_run;
+    StateFile state_file(leaves_files ? first_state : NamedTensors(), destination_.output(),
+                         run_.files, log_);
     std::optional<AtomicFile> frozen_file;
     const std::string& frozen_path = options_.output_frozen_graph;
     if (!frozen_path.empty()) {
@@ -227,6 +253,7 @@ class Converter {
     conversion.byte_count = written.byte_count;
     if (!options_.report.empty()) run_.report.values = ValueOrigins(graph, interface);
     if (options_.dry_run) return conversion;
+    run_.report.state_file = conversion.state_path = state_file.Commit();
     conversion.data_path = written.data_path;
     if (!written.data_path.empty())
       log_.Notice("the weights are in ", written.data_path, "; keep it beside the model");
@@ -268,7 +295,8 @@ absl::StatusOr<ConvertedBytes> ConvertGraphDef(std::string_view graph_def,
     RefuseOptionsForFiles(options);
     Memory memory = {graph_def};
     Conversion conversion = Converter(options, run, &memory).Run();
-    return ConvertedBytes{std::move(conversion), std::move(memory.onnx)};
+    return ConvertedBytes{std::move(conversion), std::move(memory.onnx),
+                          std::move(memory.first_state)};
   });
 }
 

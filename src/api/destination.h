@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "api/replacing.h"
 #include "base/error.h"
 #include "base/file_system.h"
 #include "base/process.h"
@@ -23,8 +24,14 @@ class Destination {
     } else if (verifies_) {
       written_ = scratch_.emplace().PathOf(scratch_name);
     }
-    if (verifies_ && IsPipeOrDevice(written_))
+    if (verifies_ && IsStream(written_))
       FailUsage("--verify reads the model again, so --output must be a file; or add --dry-run");
+  }
+
+  // Fails where the model would replace a file that it must not. A dry run replaces nothing.
+  void RequireReplaceable(Content content, bool is_default_name) const {
+    if (dry_run_) return;
+    is_default_name ? RequireOurs(output_, content) : RequireSameKind(output_, content, "--output");
   }
 
   // What the user asked for.

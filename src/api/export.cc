@@ -102,6 +102,11 @@ class Exporter {
     run_.files.FailOnClash();
     run_.report.exported = path;
     destination_.Choose(path, "exported");
+    // A SavedModelFolder looks after itself.
+    if (format_ == ExportFormat::kSavedModel) return;
+    destination_.RequireReplaceable(
+        format_ == ExportFormat::kTflite ? Content::kTflite : Content::kGraphDef,
+        options_.output.empty());
   }
 
   ExportedModel Write(const Graph& graph) const {

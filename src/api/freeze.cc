@@ -5,6 +5,9 @@
 #include "api/file_uses.h"
 #include "api/frozen_graph.h"
 #include "api/open_model.h"
+#include "api/replacing.h"
+#include "api/state_file.h"
+#include "base/file_system.h"
 #include "emitter/graphdef_writer.h"
 #include "handlers/dispatch.h"
 #include "normalize/find_outputs.h"
@@ -27,6 +30,16 @@ std::vector<Problem> ObstaclesToFreezing(const Interface& interface) {
   return problems;
 }
 
+// The frozen graph sets such a variable at the start of each run.
+void RefuseKeptVariables(const SourceModel& model, const Interface& interface) {
+  for (const Node* node : interface.NeededNodes(Edges::kDataAndControl)) {
+    if (!IsKeptVariable(*node)) continue;
+    FailUnsupported(model.path, " keeps state in the variable ", node->name, ", which can't be ",
+                    "made an input and an output (", std::string(node->defect->what()),
+                    "); with --reset-state, every run starts from the stored value");
+  }
+}
+
 FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
   const Log log = ToLog(options.on_message, options.on_progress);
   log.Progress("reading");
@@ -39,14 +52,20 @@ FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
   files.ReadsModel(model.files);
   files.Writes("--output", path);
   files.FailOnClash();
+  if (!options.output.empty()) RequireSameKind(path, Content::kGraphDef, "--output");
+  if (!options.source.reset_state) RefuseKeptVariables(model, interface);
   log.Progress("writing");
   AtomicFile file(path);
   FrozenGraph frozen = WriteFrozenGraph(model, interface, file);
-  file.Commit();
-  for (const Node* node : interface.NeededNodes(Edges::kDataAndControl)) {
-    if (!IsKeptVariable(*node)) continue;
-    log.Warn(node->name, " stays a variable, and each run starts from its stored value");
+  // Version 0.1.0 left no mark. Its graph of this model differs from ours by that alone.
+  const bool is_unmarked_twin = SizeOfFile(path) + std::ssize(FrozenGraphMark()) == file.size();
+  if (options.output.empty()) {
+    is_unmarked_twin ? RequireSameKind(path, Content::kGraphDef, "--output")
+                     : RequireOurs(path, Content::kGraphDef);
   }
+  StateFile state_file(FirstState(interface, frozen.state, log), path, files, log);
+  file.Commit();
+  frozen.state_path = state_file.Commit();
   frozen.path = path;
   return frozen;
 }
@@ -63,6 +82,7 @@ FrozenGraph WriteFrozenGraph(const SourceModel& model, const Interface& interfac
   input_shapes.reserve(interface.inputs.size());
   for (const Port& port : interface.inputs)
     input_shapes.push_back(lowered.types.at(port.value).shape);
+  file.Write(FrozenGraphMark());
   const WrittenGraphDef written = WriteGraphDef(model, interface, input_shapes, file);
 
   const auto describe = [&](const std::vector<std::string>& names, const std::vector<Port>& ports) {
@@ -72,8 +92,11 @@ FrozenGraph WriteFrozenGraph(const SourceModel& model, const Interface& interfac
       tensors.push_back(ToTensorInfo(names[i], lowered.types.at(ports[i].value)));
     return tensors;
   };
-  return {describe(written.inputs, interface.inputs), describe(written.outputs, interface.outputs),
-          written.node_count, "", written.byte_count};
+  FrozenGraph frozen = {describe(written.inputs, interface.inputs),
+                        describe(written.outputs, interface.outputs), written.node_count, "",
+                        file.size()};
+  frozen.state = StateOf(interface, frozen.inputs, frozen.outputs);
+  return frozen;
 }
 
 absl::StatusOr<FrozenGraph> Freeze(const FreezeOptions& options) {

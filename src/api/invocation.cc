@@ -1,8 +1,6 @@
 #include "api/invocation.h"
 
-#include "absl/strings/match.h"
-#include "base/file_system.h"
-#include "base/mapped_file.h"
+#include "api/replacing.h"
 #include "tf2onnx/json.h"
 
 namespace tf2onnx {
@@ -20,7 +18,9 @@ Invocation::Invocation(std::string command, const Source& source, std::string re
 
 void Invocation::OpenReport() {
   files.Writes("--report", report_path_);
-  if (!report_path_.empty() && files.IsUsedOnce(report_path_)) report_file_.emplace(report_path_);
+  if (report_path_.empty() || !files.IsUsedOnce(report_path_)) return;
+  RequireSameKind(report_path_, Content::kReport, "--report");
+  report_file_.emplace(report_path_);
 }
 
 absl::Status Invocation::WriteReport(const absl::Status& outcome) {
@@ -37,13 +37,6 @@ absl::Status Invocation::WriteReport(const absl::Status& outcome) {
 
 void ReportWrongUsage(const std::string& path, const std::string& command,
                       const std::string& message) {
-  constexpr size_t kHeadSize = 64;
-  const auto may_replace = [&] {
-    return !PathExists(path) || IsPipeOrDevice(path) ||
-           absl::StrContains(MappedFile::Open(path)->bytes().substr(0, kHeadSize),
-                             "\"converter_version\"");
-  };
-  if (path.empty() || !Guarded(may_replace).value_or(false)) return;
   Invocation(command, {}, path, nullptr).Run([&]() -> bool { FailUsage(message); }).IgnoreError();
 }
 

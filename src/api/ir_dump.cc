@@ -1,6 +1,7 @@
 #include "api/ir_dump.h"
 
 #include "absl/strings/str_cat.h"
+#include "api/replacing.h"
 #include "base/atomic_file.h"
 #include "base/file_system.h"
 
@@ -14,6 +15,7 @@ void DumpStages(const Stages& stages, const std::string& folder, FileUses& files
         JoinPath(folder, absl::StrCat(absl::Dec(number++, absl::kZeroPad2), "-", stage, ".ir"));
     files.Writes("--dump-ir", path);
     files.FailOnClash();
+    RequireOurs(path, Content::kIrText, "--dump-ir");
     AtomicFile file(path);
     file.Write(text);
     file.Commit();

@@ -45,6 +45,8 @@ Json NodeJson(const NodeInfo& node) {
           {"attributes", node.attributes}};
 }
 
+Json StateJson(const State& state) { return {{"input", state.input}, {"output", state.output}}; }
+
 Json OpJson(const SupportedOp& op) {
   return {{"name", op.name}, {"lowest_opset", OrNull(op.lowest_opset)}, {"limits", op.limits}};
 }
@@ -107,6 +109,7 @@ std::string ToJson(const Inspection& inspection) {
       {"variables", ArrayOf(inspection.variables, VariableJson)},
       {"inputs", ArrayOf(inspection.inputs, TensorJson)},
       {"outputs", ArrayOf(inspection.outputs, TensorJson)},
+      {"state", ArrayOf(inspection.state, StateJson)},
       {"node_count", inspection.node_count},
       {"parameter_count", inspection.parameter_count},
       {"variable_count", inspection.variable_count},
@@ -150,6 +153,8 @@ std::string ToJson(const Report& report, const absl::Status& outcome) {
       {"opset", OrNull(report.opset)},
       {"inputs", ArrayOf(report.inputs, TensorJson)},
       {"outputs", ArrayOf(report.outputs, TensorJson)},
+      {"state", ArrayOf(report.state, StateJson)},
+      {"state_file", OrNull(report.state_file)},
       {"unsupported_ops", ArrayOf(report.unsupported_ops, UnsupportedJson)},
       {"warnings", report.warnings},
       {"errors", errors},

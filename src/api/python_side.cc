@@ -49,14 +49,15 @@ std::string PythonSide::Run(std::vector<std::string> arguments) const {
   for (const std::string_view line : lines) log_.Detail(python_, ": ", line);
   if (problem.empty()) return "";
   const auto first = lines.end() - std::min(kMostLines, std::ssize(lines));
-  return absl::StrCat(python_, " ended with ", problem, lines.empty() ? "" : ", after\n  ",
-                      absl::StrJoin(first, lines.end(), "\n  "));
+  // The mark sets these lines apart from ours: a runtime may print a model's text.
+  return absl::StrCat(python_, " ended with ", problem, lines.empty() ? "" : ", after\n  | ",
+                      absl::StrJoin(first, lines.end(), "\n  | "));
 }
 
 std::string PythonSide::Unpack(const std::string& archive) const {
   const std::string folder = PathOf("unpacked");
   const std::string problem = Run({"-I", "-m", "zipfile", "-e", JoinPath(".", archive), folder});
-  if (!problem.empty()) FailInvalid("can't unpack ", archive, ": ", problem);
+  if (!problem.empty()) FailInvalid("can't unpack ", archive, ": ", problem.c_str());
   for (const std::string& name : ListFolder(folder)) {
     if (name.ends_with(".onnx")) return JoinPath(folder, name);
   }
@@ -70,10 +71,10 @@ std::string PythonSide::Verify(std::vector<std::string> arguments) const {
   const std::string problem = Run(arguments);
   // It makes the file first, and fills it last.
   if (!PathExists(result))
-    FailUsage(problem.empty() ? python_ + " is no Python" : problem, "\n", kAdvice);
+    FailUsage((problem.empty() ? python_ + " is no Python" : problem).c_str(), "\n", kAdvice);
   const auto findings = MappedFile::Open(result);
   if (!findings->bytes().ends_with('}')) {
-    FailUnsupported("can't verify: ", problem,
+    FailUnsupported("can't verify: ", problem.c_str(),
                     "\nA runtime may have run out of memory, or failed on inputs that were made "
                     "up; --data gives real ones.");
   }

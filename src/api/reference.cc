@@ -1,6 +1,7 @@
 #include "api/reference.h"
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/ascii.h"
 #include "api/open_model.h"
@@ -17,15 +18,30 @@ namespace {
 
 using Entries = std::vector<Signature::Entry>;
 
+// The inputs "v" and outputs "v_next" that are no keys of the signature.
+std::set<std::string> StatePortsOf(const Outline& onnx, const Signature& signature) {
+  std::set<std::string> names;
+  for (const Declaration& input : onnx.inputs) {
+    const std::string next = input.name + "_next";
+    if (std::ranges::count(onnx.outputs, next, &Declaration::name) > 0 &&
+        std::ranges::count(signature.outputs, next, &Signature::Entry::key) == 0) {
+      names.insert({input.name, next});
+    }
+  }
+  return names;
+}
+
 // Nothing if a name is unknown, as after --rename-outputs.
 std::vector<std::string> NamesInSource(const std::vector<Declaration>& ports, const Entries& keys,
-                                       const TensorIndex& index, bool has_state) {
+                                       const TensorIndex& index,
+                                       const std::set<std::string>& state) {
   std::vector<std::string> names;
   for (const Declaration& port : ports) {
+    if (state.contains(port.name)) continue;
     if (std::ranges::count(keys, port.name, &Signature::Entry::key) > 0 ||
         (ParseSourceName(port.name) && index.Find(port.name) != nullptr)) {
       names.push_back(port.name);
-    } else if (!has_state) {
+    } else {
       return {};
     }
   }
@@ -35,11 +51,12 @@ std::vector<std::string> NamesInSource(const std::vector<Declaration>& ports, co
 void AdoptPorts(const Outline& onnx, const Graph& graph, const Signature& signature,
                 NormalizeRequest& request, const Log& log) {
   const TensorIndex index(graph);
+  const std::set<std::string> state = StatePortsOf(onnx, signature);
   InterfaceRequest& ports = request.interface;
   if (ports.inputs.empty() && ports.rename_inputs.empty())
-    ports.inputs = NamesInSource(onnx.inputs, signature.inputs, index, request.expose_state);
+    ports.inputs = NamesInSource(onnx.inputs, signature.inputs, index, state);
   if (!ports.outputs.empty() || !ports.rename_outputs.empty()) return;
-  ports.outputs = NamesInSource(onnx.outputs, signature.outputs, index, request.expose_state);
+  ports.outputs = NamesInSource(onnx.outputs, signature.outputs, index, state);
   for (const Signature::Entry& entry : signature.outputs) {
     const auto is_entry = [&](const std::string& name) {
       return name == entry.key || name == entry.tensor;
@@ -119,9 +136,7 @@ std::vector<std::string> ArgumentsOfTrace(const Graph& graph) {
   return names;
 }
 
-}  // namespace
-
-Reference OpenReference(const VerifyOptions& options, const Outline* onnx, const Log& log) {
+Reference Open(const VerifyOptions& options, const Outline* onnx, const Log& log) {
   const Source& source = options.source;
   if (!source.patch.empty()) {
     ApplyPatch(source.patch, *OpenModel(source, Log()).graph, Log());
@@ -150,6 +165,27 @@ Reference OpenReference(const VerifyOptions& options, const Outline* onnx, const
     log.Notice("TensorFlow gets the changes of --inference-mode too, so they are not checked");
   }
   reference.lowered = Lower(reference.interface, kNewestOpset, Log());
+  return reference;
+}
+
+}  // namespace
+
+Reference OpenReference(const VerifyOptions& options, const Outline* onnx, const Log& log) {
+  const Source& source = options.source;
+  if (onnx == nullptr || source.expose_state || source.reset_state) return Open(options, onnx, log);
+  // Without a flag, the ONNX model tells whether it was made with --reset-state.
+  try {
+    Reference reference = Open(options, onnx, log);
+    const std::vector<Port>& outputs = reference.interface.outputs;
+    if (!outputs.back().is_state || onnx->outputs.size() >= outputs.size()) return reference;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kUnsupported) throw;
+  }
+  VerifyOptions afresh = options;
+  afresh.source.reset_state = true;
+  Reference reference = Open(afresh, onnx, Log());
+  log.Warn(reference.model.path, " keeps state from run to run, and ", onnx->path, " does not, so ",
+           "only a first run is compared; --reset-state says that this is meant");
   return reference;
 }
 

@@ -26,6 +26,7 @@ void DescribeSuccess(const Conversion& conversion, Report& report) {
   report.opset = conversion.opset;
   report.inputs = conversion.inputs;
   report.outputs = conversion.outputs;
+  report.state = conversion.state;
   report.unsupported_ops.clear();
 }
 

@@ -20,6 +20,8 @@ struct Report {
   std::optional<int> opset;
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
+  std::vector<State> state;
+  std::string state_file;
   std::vector<UnsupportedOp> unsupported_ops;
   std::vector<std::string> warnings;
   std::vector<ValueOrigin> values;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "base/printable.h"
 #include "base/text.h"
 #include "tf2onnx/inspect.h"
 
@@ -21,9 +22,11 @@ class Tally {
   std::string Lines() const {
     std::string text;
     for (const UnsupportedOp& group : groups) {
-      absl::StrAppend(&text, "\n  ", group.op, group.op.empty() ? "" : ": ", group.reason, " (",
-                      Counted(group.count, "node"), group.count > 1 ? ", such as " : ": ",
-                      group.node, ")");
+      absl::StrAppend(
+          &text, "\n  ",
+          Escaped(absl::StrCat(group.op, group.op.empty() ? "" : ": ", group.reason, " (",
+                               Counted(group.count, "node"), group.count > 1 ? ", such as " : ": ",
+                               group.node, ")")));
     }
     return text;
   }

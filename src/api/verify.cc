@@ -5,6 +5,7 @@
 
 #include "api/onnx_source.h"
 #include "api/python_side.h"
+#include "api/replacing.h"
 #include "api/verification.h"
 #include "api/verify_plan.h"
 #include "base/file_system.h"
@@ -119,6 +120,8 @@ void CheckOptions(const ComparisonOptions& options) {
   }
   if (!options.data.empty() && !PathExists(options.data))
     FailInvalid("--data: there is no file ", options.data);
+  RequireSameKind(options.save_data, Content::kSamples, "--save-data");
+  RequireSameKind(options.html, Content::kPage, "--html");
 }
 
 Verification VerifyOrThrow(const VerifyOptions& options, bool is_fresh, Invocation& run) {

@@ -157,8 +157,8 @@ Json PlanOf(const Outline& onnx, const Reference* reference, const Pairing& pair
 Verification ParseFindings(std::string_view text, const Pairing& pairing, const Log& log) {
   const Json json = Json::parse(text);
   if (json.contains("error")) {
-    Fail(KindOf(static_cast<ExitCode>(json.at("exit_code").get<int>())),
-         json.at("error").get<std::string>());
+    throw Error(KindOf(static_cast<ExitCode>(json.at("exit_code").get<int>())),
+                json.at("error").get<std::string>());
   }
   for (const Json& warning : json.at("warnings")) log.Warn(warning.get<std::string>());
   Verification verification = {json.at("passed"),

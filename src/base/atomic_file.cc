@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/file_kind.h"
 #include "base/input_watch.h"
 
 namespace tf2onnx {
@@ -31,21 +32,24 @@ std::string TemporaryNameBeside(const std::string& path) {
   return FolderOf(path) / absl::StrCat(".tf2onnx-", absl::Hex(random()), absl::Hex(random()));
 }
 
-// Also a link to a file that does not exist yet.
-std::string FollowLinks(const std::string& path) {
-  constexpr int kMostLinks = 40;
-  fs::path target = path;
+std::string TargetOf(const std::string& path) {
+  const std::string target = FollowLinks(path);
   std::error_code failure;
-  for (int i = 0; i < kMostLinks && fs::is_symlink(target, failure); ++i) {
-    target = target.parent_path() / fs::read_symlink(target, failure);
-  }
   const fs::path canonical = fs::weakly_canonical(target, failure);
-  return failure ? target : canonical;
+  return failure ? target : canonical.string();
 }
 
 }  // namespace
 
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
+  if (NamesOpenFile(path_)) {
+    // Whoever opened it has chosen where writing goes on, as `>> log` does.
+    const std::optional<int> own = OwnDescriptorAt(path_);
+    descriptor_ = own ? fcntl(*own, F_DUPFD_CLOEXEC, 0)
+                      : open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (descriptor_ < 0) FailToWrite(errno);
+    return;
+  }
   struct stat earlier{};
   const bool exists = stat(path_.c_str(), &earlier) == 0;
   if (!exists && errno != ENOENT) FailToWrite(errno);
@@ -56,7 +60,7 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
     return;
   }
   if (path_.ends_with('/')) FailToWrite(EISDIR);
-  target_ = FollowLinks(path_);
+  target_ = TargetOf(path_);
   OpenTemporary();
   if (exists) fchmod(descriptor_, earlier.st_mode & ACCESSPERMS);
 }

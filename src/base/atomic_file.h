@@ -22,7 +22,7 @@ class AtomicFile {
   void Commit();
   // Under another name in the same folder.
   void CommitAs(const std::string& path);
-  // With symbolic links followed; empty for a pipe or device.
+  // With symbolic links followed; empty for a pipe, a device or a file that was open already.
   const std::string& target() const { return target_; }
   int64_t size() const { return size_; }
 

@@ -2,9 +2,21 @@
 
 #include <filesystem>
 
+#include "absl/strings/numbers.h"
+
 namespace tf2onnx {
+namespace {
 
 namespace fs = std::filesystem;
+
+fs::path RealFolderOf(const fs::path& path) { return RealPath(path.parent_path() / "."); }
+
+bool IsAmongDescriptors(const fs::path& path) {
+  const fs::path folder = RealFolderOf(path);
+  return folder.filename() == "fd" && folder.string().starts_with("/proc/");
+}
+
+}  // namespace
 
 FileKind KindOfFile(const std::string& path) {
   std::error_code ignored;
@@ -26,6 +38,28 @@ std::string RealPath(const std::string& path) {
   std::error_code error;
   const fs::path real = fs::canonical(path, error);
   return error ? path : real.string();
+}
+
+std::string FollowLinks(const std::string& path) {
+  constexpr int kMostLinks = 40;
+  fs::path target = path;
+  std::error_code ignored;
+  for (int i = 0; i < kMostLinks && fs::is_symlink(target, ignored) && !IsAmongDescriptors(target);
+       ++i)
+    target = target.parent_path() / fs::read_symlink(target, ignored);
+  return target;
+}
+
+bool NamesOpenFile(const std::string& path) { return IsAmongDescriptors(FollowLinks(path)); }
+
+std::optional<int> OwnDescriptorAt(const std::string& path) {
+  const fs::path target = FollowLinks(path);
+  const fs::path folder = RealFolderOf(target);
+  int descriptor = 0;
+  const bool is_own =
+      folder == RealPath("/proc/self/fd") || folder == RealPath("/proc/thread-self/fd");
+  if (!is_own || !absl::SimpleAtoi(target.filename().string(), &descriptor)) return std::nullopt;
+  return descriptor;
 }
 
 }  // namespace tf2onnx

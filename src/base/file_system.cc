@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "base/error.h"
+#include "base/file_kind.h"
 
 namespace tf2onnx {
 namespace {
@@ -30,6 +31,14 @@ bool IsFolder(const std::string& path) {
 bool IsPipeOrDevice(const std::string& path) {
   std::error_code ignored;
   return fs::is_other(path, ignored);
+}
+
+bool IsStream(const std::string& path) { return IsPipeOrDevice(path) || NamesOpenFile(path); }
+
+int64_t SizeOfFile(const std::string& path) {
+  std::error_code error;
+  const auto size = static_cast<int64_t>(fs::file_size(path, error));
+  return error ? 0 : size;
 }
 
 bool IsSameFile(const std::string& a, const std::string& b) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,9 @@ inline constexpr const char* kNullDevice = "/dev/null";
 bool PathExists(const std::string& path);
 bool IsFolder(const std::string& path);
 bool IsPipeOrDevice(const std::string& path);
+// Whether an output there is written as it comes: those, and a file that is open, as /dev/stdout.
+bool IsStream(const std::string& path);
+int64_t SizeOfFile(const std::string& path);
 bool IsSameFile(const std::string& a, const std::string& b);
 // With symbolic links and ".." followed.
 bool IsInside(const std::string& folder, const std::string& path);

@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "base/printable.h"
 
 namespace tf2onnx {
 namespace {
@@ -89,8 +90,8 @@ bool NaturalLess(std::string_view a, std::string_view b) {
 }
 
 std::string ListOf(const std::vector<std::string>& items, size_t most) {
-  if (items.size() <= most) return absl::StrJoin(items, ", ");
-  return absl::StrCat(absl::StrJoin(items.begin(), items.begin() + most, ", "), " and ",
+  if (items.size() <= most) return Escaped(absl::StrJoin(items, ", "));
+  return absl::StrCat(Escaped(absl::StrJoin(items.begin(), items.begin() + most, ", ")), " and ",
                       items.size() - most, " more");
 }
 
@@ -103,9 +104,7 @@ std::string ShellQuoted(std::string_view word) {
     return absl::ascii_isalnum(c) || absl::StrContains("_-+=.,:/@%", c);
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
-  // These can't be shown as they are. 0xc2 starts the control characters beyond ASCII.
-  const auto is_hidden = [](char c) { return absl::ascii_iscntrl(c) || c == '\xc2'; };
-  if (std::ranges::any_of(word, is_hidden)) return absl::StrCat("$'", absl::CEscape(word), "'");
+  if (Escaped(word) != word) return absl::StrCat("$'", absl::CEscape(word), "'");
   return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
 }
 

@@ -1,11 +1,9 @@
 #include "cli/console.h"
 
-#include <algorithm>
-#include <bit>
 #include <cstdlib>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "spdlog/logger.h"
 #include "spdlog/sinks/stdout_color_sinks.h"
 
@@ -24,33 +22,11 @@ std::shared_ptr<spdlog::logger> MakeLogger(const char* pattern, Console::Verbosi
   return logger;
 }
 
-// Of the character beyond ASCII that the text starts with; 0 if that is not UTF-8.
-size_t SequenceLength(std::string_view text) {
-  const auto length = static_cast<size_t>(std::countl_one(static_cast<unsigned char>(text[0])));
-  const auto continues = [](char byte) { return (byte & 0xc0) == 0x80; };
-  const bool is_whole = length >= 2 && length <= 4 && length <= text.size() &&
-                        std::ranges::all_of(text.substr(1, length - 1), continues);
-  return is_whole && (text[0] & 0xfe) != 0xc0 ? length : 0;
-}
-
 }  // namespace
 
-std::string Printable(std::string_view text) {
-  std::string printable;
-  while (!text.empty()) {
-    const auto byte = static_cast<unsigned char>(text[0]);
-    const size_t length = absl::ascii_isascii(byte) ? 1 : SequenceLength(text);
-    if (length == 0 || (absl::ascii_iscntrl(byte) && byte != '\n')) {
-      absl::StrAppendFormat(&printable, "\\x%02x", byte);
-    } else if (byte == 0xc2 && (text[1] & 0xe0) == 0x80) {
-      // Terminals also obey U+0080 to U+009F.
-      absl::StrAppendFormat(&printable, "\\u%04x", static_cast<unsigned char>(text[1]));
-    } else {
-      printable += text.substr(0, length);
-    }
-    text.remove_prefix(std::max<size_t>(length, 1));
-  }
-  return printable;
+std::string PrintableLines(std::string_view text) {
+  return absl::StrJoin(absl::StrSplit(text, '\n'), "\n",
+                       [](std::string* out, std::string_view line) { *out += Printable(line); });
 }
 
 Console::Console(Verbosity verbosity)
@@ -58,7 +34,7 @@ Console::Console(Verbosity verbosity)
 
 void Console::Say(std::string_view text) const {
   bar_.Finish();
-  plain_->info(Printable(text));
+  plain_->info(PrintableLines(text));
 }
 
 void Console::Report(Severity severity, std::string_view text) const {
@@ -71,7 +47,7 @@ void Console::Report(Severity severity, std::string_view text) const {
 
 void Console::Error(std::string_view text) const {
   bar_.Finish();
-  labelled_->error(Printable(text));
+  labelled_->error(PrintableLines(text));
 }
 
 void Console::Show(const Progress& progress) const {

@@ -13,8 +13,8 @@ class logger;  // NOLINT(readability-identifier-naming): spdlog's name.
 
 namespace tf2onnx {
 
-// Names come from the model, so their control characters are spelled out instead of obeyed.
-std::string Printable(std::string_view text);
+// Printable() for each of our own lines.
+std::string PrintableLines(std::string_view text);
 
 // The messages on stderr, in colour only on a terminal.
 class Console {

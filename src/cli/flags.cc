@@ -66,7 +66,10 @@ void AddSourceFlags(CLI::App& command, Source& source) {
   command.add_flag("--inference-mode", source.inference_mode,
                    "Make batch norm use its moving statistics, and remove dropout");
   command.add_flag("--expose-state", source.expose_state,
-                   "Turn variables that a run changes into extra inputs and outputs");
+                   "Make inputs and outputs of all variables that a run changes, not only of those "
+                   "that reach an output");
+  command.add_flag("--reset-state", source.reset_state,
+                   "Start every run from the stored variables, instead of taking state as inputs");
 }
 
 template <typename Options>

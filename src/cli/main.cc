@@ -27,7 +27,7 @@ struct Runner {
   }
 
   ExitCode operator()(const PrintCommand& print) const {
-    if (std::cout << Printable(print.text) << std::flush) return ExitCode::kDone;
+    if (std::cout << PrintableLines(print.text) << std::flush) return ExitCode::kDone;
     console.Error("can't write to the standard output");
     return ExitCode::kCannotWrite;
   }

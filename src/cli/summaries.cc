@@ -15,6 +15,13 @@ std::string TensorRows(std::string_view label, const std::vector<TensorInfo>& te
   return text;
 }
 
+std::string StateRows(const std::vector<State>& state) {
+  std::string text;
+  for (const auto& [input, output] : state)
+    text += Row("state", absl::StrCat(output, " feeds ", input));
+  return text;
+}
+
 std::string ByteText(int64_t bytes) {
   if (bytes < 1'000'000) return absl::StrFormat("%.1f kB", bytes / 1e3);
   return absl::StrFormat("%.1f MB", bytes / 1e6);
@@ -80,7 +87,7 @@ std::string ContentRows(const Inspection& inspection) {
 }  // namespace
 
 std::string Row(std::string_view label, std::string_view text) {
-  return absl::StrFormat("%-10s%s\n", label, text);
+  return absl::StrFormat("%-10s%s\n", label, Printable(text));
 }
 
 std::string Summarize(const Conversion& conversion) {
@@ -100,6 +107,7 @@ std::string Summarize(const Inspection& inspection) {
   text += ContentRows(inspection);
   text += TensorRows("input", inspection.inputs);
   text += TensorRows("output", inspection.outputs);
+  text += StateRows(inspection.state);
   text += Row("size", absl::StrFormat("%d nodes, %d control edges, %d constant parameters, "
                                       "%d variables with %d parameters",
                                       inspection.node_count, inspection.control_edge_count,
@@ -124,11 +132,12 @@ std::string Summarize(const Inspection& inspection) {
 std::string ListNodes(const Inspection& inspection) {
   std::string text;
   for (const NodeInfo& node : inspection.nodes) {
-    absl::StrAppend(&text, node.name, " = ", node.op, "(", absl::StrJoin(node.inputs, ", "), ")");
+    std::string line =
+        absl::StrCat(node.name, " = ", node.op, "(", absl::StrJoin(node.inputs, ", "), ")");
     for (const TensorInfo& output : node.outputs) {
-      absl::StrAppend(&text, &output == node.outputs.data() ? " -> " : ", ", TypeText(output));
+      absl::StrAppend(&line, &output == node.outputs.data() ? " -> " : ", ", TypeText(output));
     }
-    text += "\n";
+    text += Printable(line) + "\n";
   }
   return text;
 }

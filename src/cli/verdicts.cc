@@ -26,7 +26,7 @@ std::string Figures(const Comparison& comparison) {
 std::string DivergenceRows(const Divergence& divergence) {
   constexpr size_t kMostNodes = 8;
   const ValueOrigin& value = divergence.layer.value;
-  std::string text = absl::StrCat("first divergence at ", value.source_node, "\n");
+  std::string text = absl::StrCat("first divergence at ", Printable(value.source_node), "\n");
   text += Row("", "source node  " + value.source_node);
   std::vector<std::string> others = divergence.source_nodes;
   std::erase(others, value.source_node);

@@ -4,9 +4,11 @@
 #include "absl/strings/str_replace.h"
 #include "base/checked_math.h"
 #include "base/checksum.h"
+#include "base/file_kind.h"
 #include "base/file_system.h"
 #include "base/mapped_file.h"
 #include "emitter/weight_stream.h"
+#include "loader/format.h"
 
 namespace tf2onnx {
 namespace {
@@ -25,6 +27,16 @@ std::string DataPath(const std::string& model_path, uint32_t checksum) {
   }
   const absl::Hex digits(checksum, absl::kZeroPad8);
   return JoinPath(ParentPath(model_path), absl::StrCat(NameStart(model_path), digits, ".data"));
+}
+
+// A file that can't be read may be a model too.
+bool MayReferTo(const std::string& path, const std::string& name) try {
+  if (KindOfFile(path) != FileKind::kFile) return false;
+  const InputWatch not_an_input;
+  const auto file = MappedFile::Open(path);
+  return LooksLikeOnnx(file->bytes()) && absl::StrContains(file->bytes(), name);
+} catch (const Error&) {
+  return true;
 }
 
 }  // namespace
@@ -66,6 +78,15 @@ std::vector<std::string> DataFilesOf(const std::string& model_path) {
     }
   }
   return paths;
+}
+
+void RemoveIfUnused(const std::string& data_path) {
+  const std::string folder = ParentPath(data_path);
+  const std::string data_name = BaseName(data_path);
+  for (const std::string& name : ListFolder(folder)) {
+    if (name != data_name && MayReferTo(JoinPath(folder, name), data_name)) return;
+  }
+  RemoveFile(data_path);
 }
 
 }  // namespace tf2onnx

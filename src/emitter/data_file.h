@@ -28,4 +28,7 @@ class DataFile {
 // The data files of ours that the model at this path refers to, if there is one.
 std::vector<std::string> DataFilesOf(const std::string& model_path);
 
+// Removes a data file, unless a model in its folder refers to it.
+void RemoveIfUnused(const std::string& data_path);
+
 }  // namespace tf2onnx

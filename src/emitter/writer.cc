@@ -32,7 +32,7 @@ void Replace(AtomicFile& model, DataFile* data) {
     throw;
   }
   for (const std::string& path : earlier_data) {
-    if (data == nullptr || path != data->path()) RemoveFile(path);
+    if (data == nullptr || path != data->path()) RemoveIfUnused(path);
   }
 }
 

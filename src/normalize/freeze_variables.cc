@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_map.h"
 #include "base/text.h"
 #include "ir/match.h"
 #include "ir/printer.h"
@@ -84,10 +85,16 @@ void DropIdleControlEdges(const std::vector<Node*>& order, const ValueSet& cut) 
 
 class Freezer {
  public:
-  Freezer(SourceModel& model, const VariableKeys& keys, Interface& interface, const Log& log)
-      : model_(model), graph_(*model.graph), keys_(keys), interface_(interface), log_(log) {}
+  Freezer(SourceModel& model, const VariableKeys& keys, Interface& interface, ExposedState exposed,
+          const Log& log)
+      : model_(model),
+        graph_(*model.graph),
+        keys_(keys),
+        interface_(interface),
+        exposed_(exposed),
+        log_(log) {}
 
-  void Run(bool expose_state) {
+  void Run() {
     const std::vector<Node*> order = interface_.NeededNodes(Edges::kDataAndControl);
     for (VariableAccesses& accesses : FindVariableAccesses(order, interface_.Cut())) {
       if (accesses.opaque_user != nullptr) {
@@ -105,7 +112,7 @@ class Freezer {
         TurnIntoPlainRead(graph_, *node);
       }
     }
-    HandleState(expose_state);
+    ExposeState();
     DropIdleControlEdges(interface_.NeededNodes(Edges::kDataAndControl), interface_.Cut());
     const std::vector<Node*> needed_order = interface_.NeededNodes(Edges::kDataAndControl);
     const NodeSet needed(needed_order.begin(), needed_order.end());
@@ -132,11 +139,16 @@ class Freezer {
     }
   }
 
-  void Freeze(Node& variable) {
+  Value* InitOpValue(const Node& variable) const {
     const auto bound = keys_.find(variable.name);
+    if (bound == keys_.end() || bound->second.init_writes.empty()) return nullptr;
+    return ValueFromInitOp(bound->second.init_writes);
+  }
+
+  void Freeze(Node& variable) {
     try {
-      if (bound != keys_.end() && !bound->second.init_writes.empty()) {
-        TurnIntoIdentity(variable, ValueFromInitOp(bound->second.init_writes));
+      if (Value* value = InitOpValue(variable)) {
+        TurnIntoIdentity(variable, value);
       } else {
         TurnIntoConst(variable, StoredValue(model_, keys_, variable));
       }
@@ -196,6 +208,8 @@ class Freezer {
       Value* after = is_guarded ? nullptr : ValueAfterWrite(graph_, *write, variable.values[i]);
       result.SetInputs({after != nullptr ? after : variable.values[i]});
       if (after != nullptr) continue;
+      lost_writes_[&result] = absl::StrCat(
+          write->name, is_guarded ? " in a branch" : absl::StrCat(" (", write->op, ")"));
       result.op = write->op;
       result.defect = Error(ErrorKind::kUnsupported,
                             absl::StrCat("this kind of write to the variable ",
@@ -203,14 +217,15 @@ class Freezer {
     }
   }
 
-  // A write that has an output gives the variable's new value; only CountUpTo gives the old one.
+  // A write that has an output gives the variable's new value; only these give the old one.
   static void RemoveWrites(const Variable& variable) {
     for (size_t i = 0; i < variable.accesses.writes.size(); ++i) {
       Node& write = *variable.accesses.writes[i].node;
       if (write.output_count() == 0) {
         TurnIntoNoOp(write);
       } else {
-        TurnIntoIdentity(write, variable.values[write.op.ends_with("CountUpTo") ? i : i + 1]);
+        const bool gives_old = write.op.ends_with("CountUpTo") || write.op == "RngReadAndSkip";
+        TurnIntoIdentity(write, variable.values[gives_old ? i : i + 1]);
       }
     }
   }
@@ -220,6 +235,7 @@ class Freezer {
     const auto is_needed = [&](const Value* value) { return needed.contains(value); };
     if (variable.values.size() == 1) return false;
     if (is_needed(variable.values[0])) return true;
+    if (exposed_ == ExposedState::kNeeded) return false;
     // The seed of a dropout that was removed is of no interest to anyone.
     const auto is_random = [](const Node* node) { return IsRandomSource(*node); };
     return std::ranges::none_of(variable.values, is_needed) &&
@@ -227,9 +243,7 @@ class Freezer {
              std::ranges::any_of(Downstream({variable.values[0]}), is_random));
   }
 
-  void HandleState(bool expose) {
-    const auto is_written = [](const Variable& variable) { return variable.values.size() > 1; };
-    if (std::ranges::none_of(variables_, is_written)) return;
+  std::vector<const Variable*> FindStates() const {
     std::vector<const Variable*> states;
     // What a state's next value needs can make a state of another variable.
     for (size_t known = -1; known != states.size();) {
@@ -243,56 +257,100 @@ class Freezer {
           states.push_back(&variable);
       }
     }
-    std::vector<std::string> names;
-    for (const Variable* state : states) {
-      names.push_back(state->accesses.variable->name);
-      if (expose) Expose(*state);
-    }
-    if (states.empty() || expose) return;
-    log_.Warn("each run changes the variable", states.size() == 1 ? " " : "s ", ListOf(names),
-              " for the next run. ONNX keeps no state, so every run starts from the stored value; ",
-              "--expose-state turns state into inputs and outputs");
+    return states;
   }
 
-  void Expose(const Variable& state) {
-    Node& variable = *state.accesses.variable;
-    std::string name = variable.name;
+  // Where the outputs themselves need such a write, that is the fault to report.
+  void RequireNextValues(const std::vector<const Variable*>& states) const {
+    const auto is_lost = [&](const Node* node) { return lost_writes_.contains(node); };
+    if (lost_writes_.empty() || std::ranges::any_of(interface_.NeededNodes(), is_lost)) return;
+    for (const Variable* state : states) {
+      const auto lost = std::ranges::find_if(state->values, is_lost, &Value::producer);
+      if (lost == state->values.end()) continue;
+      const Node* write = (*lost)->producer();
+      if (std::ranges::count(
+              Upstream({state->values.back()->producer()}, Edges::kData, interface_.Cut()),
+              write) == 0)
+        continue;
+      FailUnsupported(model_.path, " keeps state in the variable ", state->accesses.variable->name,
+                      ", and its write by ", lost_writes_.at(write), " can't be made an output; ",
+                      "with --reset-state, every run starts from the stored value");
+    }
+  }
+
+  void ExposeState() {
+    const auto is_written = [](const Variable& variable) { return variable.values.size() > 1; };
+    if (exposed_ == ExposedState::kNone || std::ranges::none_of(variables_, is_written)) return;
+    const std::vector<const Variable*> states = FindStates();
+    RequireNextValues(states);
+    std::vector<std::string> names;
+    for (const Variable* state : states) {
+      Node& variable = *state->accesses.variable;
+      Value* first = FirstValue(variable);
+      if (first == nullptr && exposed_ == ExposedState::kNeeded) continue;
+      variable.defect.reset();
+      // The variable is now an input, so no walk up the graph gets to this edge.
+      variable.SetInputs(first != nullptr ? Values{first} : Values{});
+      names.push_back(AddPorts(*state));
+    }
+    if (names.empty()) return;
+    log_.Notice("the model keeps state in ", ListOf(names), ": feed each output NAME_next to the ",
+                "input NAME of the next run. With --reset-state, every run starts afresh");
+  }
+
+  // Returns the input's name.
+  std::string AddPorts(const Variable& state) {
+    std::string name = state.accesses.variable->name;
     while (interface_.HasPortNamed(name) || interface_.HasPortNamed(name + "_next"))
       name += "_state";
     interface_.inputs.push_back({{name, {}}, state.values.front(), name});
     interface_.outputs.push_back({{name + "_next", {}}, state.values.back(), name + "_next"});
     interface_.inputs.back().is_state = interface_.outputs.back().is_state = true;
-    const std::optional<Tensor> stored = Load(variable);
-    variable.defect.reset();
-    std::string start = "no value is stored";
-    if (stored) {
-      const Bytes bytes = stored->Read();
-      const bool zeros = stored->dtype() != DType::kString &&
-                         bytes.view().find_first_not_of('\0') == std::string_view::npos;
-      start = zeros ? "the stored value is zeros"
-                    : "the stored value is " + ToString(Attribute(*stored));
+    return name;
+  }
+
+  // Null, and a defect, where the variable has none.
+  Value* FirstValue(Node& variable) {
+    try {
+      if (Value* value = InitOpValue(variable)) return value;
+      return AddConst(graph_, variable.name + "/first_value", StoredValue(model_, keys_, variable));
+    } catch (const Error& error) {
+      variable.defect = error;
+      return nullptr;
     }
-    log_.Notice("state: feed the output ", name, "_next to the input ", name, " of the next run; ",
-                start);
   }
 
   SourceModel& model_;
   Graph& graph_;
   const VariableKeys& keys_;
   Interface& interface_;
+  ExposedState exposed_;
   const Log& log_;
   std::vector<Variable> variables_;
+  // The results of writes that can't be followed, each with words for its write.
+  absl::flat_hash_map<const Node*, std::string> lost_writes_;
 };
 
 }  // namespace
 
+ExposedState ChooseExposedState(bool expose_state, bool reset_state) {
+  if (expose_state && reset_state) FailUsage("--expose-state and --reset-state exclude each other");
+  if (expose_state) return ExposedState::kAll;
+  return reset_state ? ExposedState::kNone : ExposedState::kNeeded;
+}
+
+Value* FirstValueOf(const Port& state) {
+  const Node& variable = *state.value->producer();
+  return variable.inputs().empty() ? nullptr : variable.input(0);
+}
+
 void FreezeVariables(SourceModel& model, const VariableKeys& keys, Interface& interface,
-                     bool expose_state, const Log& log) {
+                     ExposedState exposed, const Log& log) {
   const auto has_to_do_with_state = [](const Node& node) {
     return IsVariable(node) || IsVariableRead(node) || !node.control_inputs.empty();
   };
   if (std::ranges::any_of(model.graph->nodes(), has_to_do_with_state))
-    Freezer(model, keys, interface, log).Run(expose_state);
+    Freezer(model, keys, interface, exposed, log).Run();
 }
 
 }  // namespace tf2onnx

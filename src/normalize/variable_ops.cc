@@ -48,6 +48,30 @@ Value* AfterScatter(Graph& graph, const Node& write, Value* before, std::string_
                {{"T", dtype}, {"Tindices", index_type}});
 }
 
+// The state of a tf.random.Generator is a counter of 128 bits, then a key. Each number that is
+// asked for moves the counter on by 256.
+Value* AfterRandomDraw(Graph& graph, const Node& write, Value* before) {
+  const auto cast = [&](Value* x, DType to) {
+    return AddOp(graph, write, "Cast", {x}, to,
+                 {{"SrcT", x->dtype()}, {"DstT", to}, {"Truncate", false}});
+  };
+  const auto binary = [&](const std::string& op, Value* x, Value* y) {
+    return AddTypedOp(graph, op, absl::StrCat(write.name, "/", op), {x, y}, DType::kInt64);
+  };
+  Value* stride =
+      AddConst(graph, write.name + "/stride", Tensor::FromInts(DType::kInt64, {3}, {256, 0, 0}));
+  Value* sums = binary("AddV2", before, binary("Mul", cast(write.input(2), DType::kInt64), stride));
+  Value* wraps =
+      AddOp(graph, write, "Less", {cast(sums, DType::kUInt64), cast(before, DType::kUInt64)},
+            DType::kBool, {{"T", DType::kUInt64}});
+  Value* carries = AddTypedOp(
+      graph, "Roll", write.name + "/carries",
+      {cast(wraps, DType::kInt64), Int32(graph, write, 1), Int32(graph, write, 0)}, DType::kInt64);
+  carries->producer()->attributes.Set("Tshift", DType::kInt32);
+  carries->producer()->attributes.Set("Taxis", DType::kInt32);
+  return binary("AddV2", sums, carries);
+}
+
 }  // namespace
 
 void TurnIntoPlainRead(Graph& graph, Node& read) {
@@ -85,6 +109,7 @@ Value* ValueAfterWrite(Graph& graph, const Node& write, Value* before) {
     Value* one = AddConst(graph, write.name + "/one", Tensor::FromInts(dtype, {}, {1}));
     return AddTypedOp(graph, "AddV2", write.name, {before, one}, dtype);
   }
+  if (op == "RngReadAndSkip" || op == "RngSkip") return AfterRandomDraw(graph, write, before);
   if (op == "StridedSliceAssign") {
     Values inputs = write.inputs();
     inputs[0] = before;

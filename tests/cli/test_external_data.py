@@ -1,4 +1,5 @@
 import os
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -49,6 +50,14 @@ def test_a_replaced_model_takes_only_its_own_weights_with_it():
     assert first[0] not in data_files()
     convert("model.pb")
     assert data_files() == [bystander.name]
+
+
+def test_a_copy_of_a_replaced_model_keeps_its_weights():
+    graph = network(0)
+    shutil.copy(convert(graph.save(), "--external-data").path, "backup")
+    convert(network(1).save(), "--external-data")
+    os.rename("backup", "backup.onnx")
+    assert_same(Model("backup.onnx")(X), graph.expected())
 
 
 def test_a_device_has_no_place_for_the_weights():

@@ -80,9 +80,19 @@ def graph_with_input(name, op="Neg"):
     return graph_def
 
 
-@pytest.mark.parametrize("op", ["Neg", "Odd\x1b[2J"])
-def test_names_do_not_drive_the_terminal(op):
-    save(graph_with_input("x\x1b]0;title\x07\r\x9b2J\nerror forged", op))
+FORGERY = "\x1b]0;title\x07\r\x9b2J\u202e\u2028\nforged"
+
+
+def assert_harmless(*arguments):
+    result = subprocess.run([BINARY, *arguments], capture_output=True)
+    printed = (result.stdout + result.stderr).decode()
+    assert "title" in printed
+    assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e\u2028]|\nforged", printed)
+
+
+@pytest.mark.parametrize("op", ["Neg", f"Odd{FORGERY}"])
+def test_names_neither_drive_the_terminal_nor_pass_for_our_lines(op):
+    save(graph_with_input(f"x{FORGERY}", op))
     for flags in (
         ["convert", "-v"],
         ["freeze"],
@@ -90,10 +100,7 @@ def test_names_do_not_drive_the_terminal(op):
         ["inspect", "--nodes", "*"],
         ["inspect", "--json"],
     ):
-        result = subprocess.run([BINARY, *flags, "model.pb"], capture_output=True)
-        printed = (result.stdout + result.stderr).decode()
-        assert "title" in printed
-        assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f]", printed)
+        assert_harmless(*flags, "model.pb")
 
 
 def test_bytes_that_are_no_text_are_spelled_out():

@@ -1,10 +1,12 @@
 """Variables that a run writes."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tensorflow as tf
 from harness.checkpoints import Trained, run_graph_def
-from harness.converter import assert_same, convert, refusal, run
+from harness.converter import assert_same, convert, inspect, refusal, run
 from harness.graphs import floats, v1
 
 X = floats(2, 3)
@@ -40,23 +42,120 @@ def streaming(module, x):
     return y
 
 
-def test_a_write_for_the_next_call_is_dropped_with_a_warning():
+def test_with_reset_state_every_run_is_the_first():
     function = export(streaming, previous=X * 3, latest=X * 5)
-    model = convert("model")
-    assert "warning: each run changes the variables previous, latest" in model.messages
+    model = convert("model", "--reset-state")
+    assert list(model.inputs) == ["x"]
+    assert not Path("converted.onnx.state.npz").exists()
     assert_same(model(X), function(X))
+    assert "exclude each other" in refusal(2, "model", "--reset-state", "--expose-state")
 
 
-def test_exposed_state_streams():
-    function = export(streaming, previous=X * 3, latest=X * 5)
-    model = convert("model", "--expose-state")
-    assert list(model.inputs) == ["x", "previous", "latest"]
-    assert list(model.outputs) == ["output_0", "previous_next", "latest_next"]
-    state = [X * 3, X * 5]
+def assert_streams(step, state_file, function):
+    state = list(np.load(state_file).values())
     for seed in range(4):
         chunk = floats(2, 3, seed=seed)
-        y, *state = model(chunk, *state)
+        y, *state = step(chunk, *state)
         assert_same([y], function(chunk))
+
+
+@pytest.mark.parametrize("flags", [[], ["--expose-state"]])
+def test_state_streams_from_its_first_values(flags):
+    function = export(streaming, previous=X * 3, latest=X * 5)
+    model = convert("model", *flags)
+    assert list(model.inputs) == ["x", "previous", "latest"]
+    assert list(model.outputs) == ["output_0", "previous_next", "latest_next"]
+    assert inspect("model")["state"][1] == {"input": "latest", "output": "latest_next"}
+    assert_streams(model, "converted.onnx.state.npz", function)
+
+
+def test_a_frozen_graph_streams():
+    function = export(streaming, previous=X * 3, latest=X * 5)
+    assert run("freeze", "model", "--output", "f.pb").returncode == 0
+    inputs = ["x:0", *np.load("f.pb.state.npz")]
+    outputs = ["output_0:0", "previous_next:0", "latest_next:0"]
+
+    def step(*arrays):
+        return run_graph_def("f.pb", outputs, dict(zip(inputs, arrays)))
+
+    assert_streams(step, "f.pb.state.npz", function)
+
+
+def test_first_values_have_their_inputs_names_types_and_layouts():
+    values = {
+        "image": floats(1, 4, 5, 2),
+        "count": np.int64(-7),
+        "flag": np.array([True, False]),
+        "half": X.astype(np.float16),
+        "wave": (X + 2j).astype(np.complex64),
+        "words": np.array(["", "grüße 😀"], object),
+        "nothing": np.zeros([0, 2], np.uint8),
+    }
+
+    def step(module, x):
+        earlier = {name: tf.identity(getattr(module, name)) for name in values}
+        for name, value in values.items():
+            getattr(module, name).assign(value)
+        return {f"old_{name}": value for name, value in earlier.items()}
+
+    export(step, **values)
+    model = convert("model", "--inputs-as-nchw", "image")
+    state = dict(np.load("converted.onnx.state.npz"))
+    assert state["image"].shape == (1, 2, 4, 5)
+    results = model.session.run([f"old_{name}" for name in values], {"x": X, **state})
+    values["words"] = np.array([word.encode() for word in values["words"]], object)
+    assert_same(results, list(values.values()))
+
+
+def test_what_no_output_depends_on_is_exposed_only_on_request():
+    def step(module, x):
+        module.calls.assign_add(1)
+        return x * 2
+
+    export(step, calls=0)
+    assert list(convert("model").inputs) == ["x"]
+    assert list(convert("model", "--expose-state").inputs) == ["x", "calls"]
+
+
+def test_the_first_value_may_come_from_the_init_op():
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(tf.float32, [2, 3])
+        total = v1.Variable(
+            tf.fill([600, 2, 3], 2.0), collections=["local_variables"], name="total"
+        )
+        y = total.assign_add(x + tf.zeros([600, 1, 1]))[0]
+        signature = v1.saved_model.predict_signature_def({"x": x}, {"y": y})
+        builder = v1.saved_model.Builder("model")
+        builder.add_meta_graph_and_variables(
+            session, ["serve"], {"serving_default": signature}, main_op=total.initializer
+        )
+        builder.save()
+        session.run(total.initializer)
+        model = convert("model")
+        assert_streams(model, "converted.onnx.state.npz", lambda a: [session.run(y, {x: a})])
+
+
+def test_a_write_through_a_second_handle_is_never_lost():
+    def network(x):
+        total = v1.get_variable("total", [3], use_resource=True)
+        twin = tf.raw_ops.VarHandleOp(dtype=tf.float32, shape=[3], shared_name="total")
+        with tf.control_dependencies([tf.raw_ops.AssignVariableOp(resource=twin, value=x[0])]):
+            return x * total.read_value()
+
+    Trained(network, X)
+    assert "one variable by their shared_name" in refusal(4, "train", "--outputs", "y")
+
+
+def test_a_write_in_a_branch_is_never_dropped_in_silence():
+    def step(module, x):
+        y = x + module.level
+        if x[0, 0] > -100:
+            module.level.assign(y)
+        return y
+
+    function = export(step, level=X * 2)
+    assert "keeps state in the variable level" in refusal(4, "model")
+    assert_same(convert("model", "--reset-state")(X), function(X))
 
 
 @pytest.mark.parametrize("resource", [False, True])
@@ -69,9 +168,9 @@ def test_tensorflow_1_orders_by_control_edges(resource):
 
     trained = Trained(network, X, resource=resource)
     first, second = trained.expected(runs=2)
-    assert_same(convert("train", "--outputs", "y")(X), [first])
-    start = tf.train.load_variable("train", "total")
-    model = convert("train", "--outputs", "y", "--expose-state")
+    assert_same(convert("train", "--outputs", "y", "--reset-state")(X), [first])
+    model = convert("train", "--outputs", "y")
+    start = np.load("converted.onnx.state.npz")["total"]
     assert_same(model(X, model(X, start)[1])[:1], [second])
 
 
@@ -91,7 +190,8 @@ def test_partial_writes_are_honoured_and_freeze(write):
         return module.rows + x
 
     expected = export(step, rows=X * -2)(X)
-    assert_same(convert("model", "--output_frozen_graph", "frozen.pb")(X), expected)
+    model = convert("model", "--reset-state", "--output_frozen_graph", "frozen.pb")
+    assert_same(model(X), expected)
     assert_same(run_graph_def("frozen.pb", ["output_0:0"], {"x:0": X}), expected)
 
 
@@ -103,13 +203,15 @@ def test_a_write_inside_a_loop_is_never_lost():
 
     export(step, rows=np.zeros_like(X))
     assert "changes it in a loop or a branch" in refusal(4, "model")
-    assert "stays a variable" in run("freeze", "model").stderr
+    refused = run("freeze", "model")
+    assert (refused.returncode, "--reset-state" in refused.stderr) == (4, True)
+    assert run("freeze", "model", "--reset-state").returncode == 0
     (result,) = run_graph_def("model.frozen.pb", ["output_0:0"], {"x:0": np.full_like(X, 2)})
     assert_same([result], [np.full_like(X, 6)])
 
 
 @pytest.mark.parametrize("resource", [False, True])
-def test_an_optimizer_step_is_refused_only_where_it_is_seen(resource):
+def test_an_optimizer_step_is_refused_where_this_run_or_the_next_sees_it(resource):
     def network(x):
         gain = v1.get_variable("gain", [3])
         before = x * gain.read_value() + 0
@@ -119,8 +221,8 @@ def test_an_optimizer_step_is_refused_only_where_it_is_seen(resource):
 
     trained = Trained(network, X, resource=resource)
     assert "write to the variable gain" in refusal(4, "train", "--outputs", "after")
-    model = convert("train", "--outputs", "y")
-    assert "each run changes" in model.messages
+    assert "--reset-state" in refusal(4, "train", "--outputs", "y")
+    model = convert("train", "--outputs", "y", "--reset-state")
     assert_same(model(X), trained.expected("add:0"))
 
 
@@ -132,5 +234,5 @@ def test_inference_mode_leaves_a_running_average_alone():
 
     function = export(step, level=floats(3))
     assert "batch norm" not in convert("model").messages
-    model = convert("model", "--inference-mode", "--expose-state", "--batch", 2)
+    model = convert("model", "--inference-mode", "--batch", 2)
     assert_same(model(X, floats(3))[:1], function(X))
