@@ -14,6 +14,7 @@ from tf2onnx_cpp.errors import (
 from tf2onnx_cpp.on_paths import convert as convert_path
 from tf2onnx_cpp.on_paths import export, inspect, verify
 from tf2onnx_cpp.records import Inspection, Report
+from tf2onnx_cpp.state import first_state
 
 
 class Converter:
@@ -39,6 +40,7 @@ __all__ = [
     "WriteError",
     "convert",
     "export",
+    "first_state",
     "from_function",
     "from_graph_def",
     "from_keras",

@@ -14,6 +14,7 @@ from typing import NoReturn
 from tf2onnx_cpp.binary import binary_path, environment
 from tf2onnx_cpp.errors import Error, UsageError
 from tf2onnx_cpp.keras_models import load_keras_file, trace_keras_file
+from tf2onnx_cpp.packages import NO_TELEMETRY
 from tf2onnx_cpp.traces import save_trace
 
 
@@ -64,6 +65,7 @@ def main(given: Sequence[str] | None = None) -> NoReturn:
         keras_file = take_flag(arguments, "--keras")
         if keras_file is not None and arguments:
             os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+            os.environ.update(NO_TELEMETRY)
             sys.exit(run_on_keras_file(Path(keras_file), arguments))
         # Python ignores these, and a program that it starts would too.
         for number in (signal.SIGPIPE, signal.SIGXFSZ):

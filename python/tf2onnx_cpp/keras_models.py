@@ -9,6 +9,7 @@ from typing import Any
 
 from tf2onnx_cpp.errors import InvalidInputError, UnsupportedError, UsageError
 from tf2onnx_cpp.packages import need
+from tf2onnx_cpp.printable import printable
 from tf2onnx_cpp.traces import Trace, named_results, trace_of
 
 
@@ -23,7 +24,7 @@ def load_keras_file(path: Path) -> Any:
         try:
             return package.models.load_model(str(path), compile=False)
         except Exception as error:  # Keras raises whatever it runs into.
-            reasons.append(f"{package.__name__} {package.__version__}: {error}")
+            reasons.append(f"{package.__name__} {package.__version__}: {printable(error)}")
             # A second Keras must not run the code in a file that the first refused to.
             if "safe_mode" in str(error):
                 break
@@ -37,7 +38,8 @@ def own_signature(model: Any) -> list[Any]:
     tf = need("tensorflow")
     if not getattr(model, "inputs", None):
         raise UsageError(
-            f"the model {model.name} declares no inputs; give from_keras an input_signature"
+            f"the model {printable(model.name)} declares no inputs; "
+            "give from_keras an input_signature"
         )
 
     def spec_of(tensor: Any) -> Any:
@@ -82,4 +84,4 @@ def trace_keras_file(model: Any, path: Path) -> Trace:
     except UsageError:
         raise
     except Exception as error:  # The layers raise whatever they run into.
-        raise UnsupportedError(f"TensorFlow can't trace {path}: {error}") from error
+        raise UnsupportedError(f"TensorFlow can't trace {path}: {printable(error)}") from error

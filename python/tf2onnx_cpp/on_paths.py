@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 import warnings
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from tf2onnx_cpp.binary import binary_path, environment
-from tf2onnx_cpp.errors import ConversionWarning, Error, error_for
+from tf2onnx_cpp.errors import ConversionWarning, Error, WriteError, error_for
 from tf2onnx_cpp.options import (
     ConvertOptions,
     ExportOptions,
@@ -96,16 +97,29 @@ def failure_of(result: subprocess.CompletedProcess[str]) -> Error:
     return error_for(result.returncode, message)
 
 
+def is_stream(path: Path) -> bool:
+    """A report can't be read back from there, and the child's /dev/stdout is not ours."""
+    is_open_file = re.match(r"/dev/(std|fd/)|/proc/.*/fd/", os.path.abspath(path))
+    return bool(is_open_file) or (path.exists() and not path.is_file() and not path.is_dir())
+
+
 def run_with_report(
     command: str, model: FilePath | None, options: Mapping[str, object], kept: FilePath | None
 ) -> Report:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "report.json") if kept is None else Path(kept)
+        stream = Path(kept) if kept is not None and is_stream(Path(kept)) else None
+        path = Path(folder, "report.json") if kept is None or stream else Path(kept)
         earlier = path.stat().st_ino if path.exists() else None
         result = run(command, model, {**options, "report": path, "quiet": True})
         if not path.is_file() or path.stat().st_ino == earlier:
             raise failure_of(result)
         report: Report = json.loads(path.read_bytes())
+        if stream:
+            try:
+                with stream.open("ab") as file:
+                    file.write(path.read_bytes())
+            except OSError as error:
+                raise WriteError(f"can't write {stream}: {error.strerror}", report) from error
     for message in report["warnings"]:
         warnings.warn(message, ConversionWarning, stacklevel=3)
     if result.returncode != 0:

@@ -29,6 +29,7 @@ class SourceOptions(PartOptions, total=False):
     ignore_default: Names | None
     inference_mode: bool
     expose_state: bool
+    reset_state: bool
 
 
 class PortOptions(TypedDict, total=False):

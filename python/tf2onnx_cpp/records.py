@@ -29,6 +29,11 @@ class Node(TypedDict):
     attributes: dict[str, str]
 
 
+class State(TypedDict):
+    input: str
+    output: str
+
+
 class UnsupportedOp(TypedDict):
     op: str
     count: int
@@ -47,6 +52,7 @@ class Inspection(TypedDict):
     variables: list[Variable]
     inputs: list[Tensor]
     outputs: list[Tensor]
+    state: list[State]
     node_count: int
     parameter_count: int
     variable_count: int
@@ -107,6 +113,8 @@ class Report(TypedDict):
     opset: int | None
     inputs: list[Tensor]
     outputs: list[Tensor]
+    state: list[State]
+    state_file: str | None
     unsupported_ops: list[UnsupportedOp]
     warnings: list[str]
     errors: list[str]

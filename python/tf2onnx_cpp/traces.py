@@ -10,6 +10,7 @@ from typing import Any
 
 from tf2onnx_cpp.errors import UnsupportedError
 from tf2onnx_cpp.packages import need
+from tf2onnx_cpp.printable import printable
 
 
 @dataclass(frozen=True)
@@ -93,4 +94,6 @@ def save_trace(trace: Trace, folder: Path) -> None:
         served = tf.function(serve, autograph=False).get_concrete_function(*specs)
         tf.saved_model.save(module, str(folder), served, options)
     except (AssertionError, ValueError) as error:
-        raise UnsupportedError(f"TensorFlow can't save the traced function: {error}") from error
+        raise UnsupportedError(
+            f"TensorFlow can't save the traced function: {printable(error)}"
+        ) from error

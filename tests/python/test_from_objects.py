@@ -113,6 +113,26 @@ def test_a_function_with_its_own_signature_a_table_and_a_dict():
     assert_same(model(words), arrays_of(function(words)))
 
 
+@pytest.mark.parametrize("options", [{}, {"large_model": True, "output_path": "archive"}])
+def test_state_comes_with_its_first_values(options):
+    total = tf.Variable(floats(3), name="total")
+    function = tf.function(lambda x: total.assign_add(x) * 2)
+    proto, _ = from_function(function, [floats(3)], **options)
+    assert len(from_function(function, [floats(3)], reset_state=True)[0].graph.input) == 1
+    (state,) = tf2onnx_cpp.first_state(options.get("output_path", proto)).values()
+    model = loaded((proto, None))
+    for x in floats(2, 3):
+        y, state = model(x, state)
+        assert_same([y], arrays_of(function(x)))
+
+
+def test_an_archive_replaces_no_other_file():
+    Path("notes").write_text("mine")
+    with pytest.raises(tf2onnx_cpp.UsageError, match="not an ONNX model"):
+        from_function(tf.function(tf.abs), [floats(2)], large_model=True, output_path="notes")
+    assert Path("notes").read_text() == "mine"
+
+
 def test_a_graph_def_with_new_names():
     graph = Frozen(lambda x, y: (x + y, x * y), floats(2), floats(2, seed=1))
     renamed = {"x1:0": "second", "y0:0": "sum"}

@@ -38,7 +38,8 @@ def python_without(package):
 
 
 def test_saved_data_needs_neither_tensorflow_nor_the_source(verify, graph):
-    verify("model.pb", "--onnx", "converted.onnx", "--save-data", "data.npz")
+    for _ in range(2):  # Each replaces what it wrote before.
+        verify("model.pb", "--onnx", "converted.onnx", "--save-data", "data.npz", "--html", "page")
     data = np.load("data.npz")
     np.testing.assert_allclose(data["out/y0:0"], graph.expected(data["in/x0:0"])[0], 1e-5)
     flags = ["--data", "data.npz", "--python", python_without("tensorflow")]

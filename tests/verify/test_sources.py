@@ -47,14 +47,22 @@ INNER = "StatefulPartitionedCall_1/StatefulPartitionedCall/scaled:0"
         (["--outputs", INNER], [INNER]),
         (["--constant", "other=[[1,2,3]]"], ["y", "z"]),
         (["--concrete_function", "both", "--rename-outputs", "z,y"], ["z", "y"]),
-        (["--signature_def", "count"], ["output_0"]),
-        (["--signature_def", "count", "--expose-state"], ["output_0", "Variable_next"]),
+        (["--signature_def", "count", "--reset-state"], ["output_0"]),
+        (["--signature_def", "count"], ["output_0", "Variable_next"]),
     ],
 )
 def test_parts_of_a_saved_model(verify, scaler, flags, outputs):
     result = verify(scaler, *flags, "--verify", "--layers")
     assert [output["name"] for output in result.found["outputs"]] == outputs
     assert set(result.verdicts) == {"match"}
+
+
+@pytest.mark.parametrize(("flags", "count"), [([], 2), (["--reset-state"], 1)])
+def test_the_onnx_model_tells_whether_it_has_state(verify, scaler, flags, count):
+    source = [scaler, "--signature_def", "count"]
+    result = verify(*source, "--onnx", convert(*source, *flags).path, "--layers")
+    assert result.verdicts == ["match"] * count
+    assert ("only a first run is compared" in result.stderr) == bool(flags)
 
 
 def test_the_reference_reads_the_weights_itself(verify):

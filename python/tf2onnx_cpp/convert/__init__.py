@@ -40,6 +40,8 @@ def from_keras(
     large_model: bool = False,
     output_path: FilePath | None = None,
     optimizers: object = None,
+    *,
+    reset_state: bool = False,
 ) -> Result:
     """Converts a model of Keras 2 or 3, as it runs with training=False."""
     arguments = Arguments.among(locals())
@@ -60,6 +62,8 @@ def from_function(
     target: object = None,
     large_model: bool = False,
     output_path: FilePath | None = None,
+    *,
+    reset_state: bool = False,
 ) -> Result:
     """Converts a tf.function, with the variables and tables that it uses."""
     arguments = Arguments.among(locals())
@@ -88,6 +92,8 @@ def from_graph_def(
     large_model: bool = False,
     tensors_to_rename: Mapping[str, str] | None = None,
     output_path: FilePath | None = None,
+    *,
+    reset_state: bool = False,
 ) -> Result:
     """Converts a frozen GraphDef. `name` stands for it in messages."""
     arguments = Arguments.among(locals())

@@ -9,6 +9,7 @@ from typing import Any, Optional
 
 from tf2onnx_cpp.errors import ConversionWarning, UsageError
 from tf2onnx_cpp.options import ConvertOptions
+from tf2onnx_cpp.printable import printable
 
 Shapes = Mapping[str, Sequence[Optional[int]]]
 
@@ -22,7 +23,7 @@ def port_named(name: str, ports: Mapping[str, str], argument: str) -> str:
     for port, tensor in ports.items():
         if without_index(name) in (without_index(port), without_index(tensor)):
             return port
-    raise UsageError(f"{argument} names {name!r}, which is none of {', '.join(ports)}")
+    raise UsageError(printable(f"{argument} names {name!r}, which is none of {', '.join(ports)}"))
 
 
 def ports_named(names: Iterable[str] | None, ports: Mapping[str, str], argument: str) -> list[str]:
@@ -41,6 +42,7 @@ class Arguments:
     shape_override: Shapes | None
     target: object
     large_model: bool
+    reset_state: bool
     optimizers: object = None
 
     @staticmethod
@@ -77,5 +79,6 @@ class Arguments:
             "custom_ops": [f"{op}:{domain}" for op, domain in (self.custom_ops or {}).items()],
             "extra_opset": [f"{each.domain}:{each.version}" for each in self.extra_opset or []],
             "large_model": bool(self.large_model),
+            "reset_state": bool(self.reset_state),
             "no_optimize": self.optimizers is not None and not self.optimizers,
         }

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import os
-import shutil
-import tempfile
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Optional
 
-from tf2onnx_cpp.errors import WriteError
 from tf2onnx_cpp.on_paths import convert
 from tf2onnx_cpp.options import ConvertOptions, FilePath
 from tf2onnx_cpp.packages import need
+from tf2onnx_cpp.state import attach_state
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -30,26 +28,31 @@ class ExternalTensorStorage:
 Result = tuple["ModelProto", Optional[ExternalTensorStorage]]
 
 
-def copy_whole(source: Path, target: Path) -> None:
-    try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".tf2onnx-") as folder:
-            os.replace(shutil.copy(source, folder), target)
-    except OSError as error:
-        raise WriteError(f"can't write {target}: {error.strerror}; choose another path") from error
+def archive_path_for(output_path: FilePath | None, folder: Path) -> Path:
+    """The converter makes an archive only under a name that ends in .zip, but follows links."""
+    if output_path is not None and os.fspath(output_path).lower().endswith(".zip"):
+        return Path(output_path)
+    path = folder / "model.zip"
+    if output_path is not None:
+        path.symlink_to(Path(output_path).absolute())
+    return path
 
 
 def convert_to_proto(source: Path, output_path: FilePath | None, options: ConvertOptions) -> Result:
     """The folder of `source` is a temporary one."""
     onnx = need("onnx")
-    if not options.get("large_model"):
+    storage = None
+    if options.get("large_model"):
+        archive_path = archive_path_for(output_path, source.parent)
+        report = convert(source, archive_path, **options)
+        with zipfile.ZipFile(archive_path) as archive:
+            members = {name: archive.read(name) for name in archive.namelist()}
+        model = onnx.load_from_string(members.pop(MODEL_IN_ARCHIVE))
+        storage = ExternalTensorStorage(members)
+    else:
         output = source.with_name("model.onnx") if output_path is None else output_path
-        convert(source, output, **options)
-        return onnx.load(os.fspath(output), format="protobuf"), None
-    archive_path = source.with_name("model.zip")
-    convert(source, archive_path, **options)
-    if output_path is not None:
-        copy_whole(archive_path, Path(output_path).resolve())
-    with zipfile.ZipFile(archive_path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    model = onnx.load_from_string(members.pop(MODEL_IN_ARCHIVE))
-    return model, ExternalTensorStorage(members)
+        report = convert(source, output, **options)
+        model = onnx.load(os.fspath(output), format="protobuf")
+    if report["state_file"]:
+        attach_state(model, Path(report["state_file"]))
+    return model, storage

@@ -65,6 +65,8 @@ class ExportedRunner:
     def __init__(self, plan: Plan, path: Path) -> None:
         try:
             self.runtime = runtime = open_runtime(plan, path)
+        except Failure:
+            raise
         except Exception as error:
             raise Failure(INVALID_INPUT, f"can't load {path}: {gist(error)}") from error
         self.title = runtime.title

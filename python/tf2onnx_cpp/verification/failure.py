@@ -6,6 +6,8 @@ import importlib.util
 import shlex
 import sys
 
+from tf2onnx_cpp.printable import printable
+
 WRONG_USAGE = 2
 INVALID_INPUT = 3
 UNSUPPORTED = 4
@@ -13,8 +15,8 @@ CANNOT_WRITE = 6
 
 
 class Failure(Exception):
-    def __init__(self, exit_code: int, message: str) -> None:
-        super().__init__(message)
+    def __init__(self, exit_code: int, *lines: str) -> None:
+        super().__init__("\n".join(map(printable, lines)))
         self.exit_code = exit_code
 
 
@@ -25,10 +27,10 @@ def require(*packages: str) -> None:
 
 
 def missing_packages(packages: list[str], problem: str) -> Failure:
-    message = (
-        f"{sys.executable} {problem}. Name another Python with --python, or run\n"
-        f"  {shlex.quote(sys.executable)} -m pip install {' '.join(packages)}"
-    )
+    lines = [
+        f"{sys.executable} {problem}. Name another Python with --python, or run",
+        f"  {shlex.quote(sys.executable)} -m pip install {' '.join(packages)}",
+    ]
     if "tensorflow" in packages:
-        message += "\nTensorFlow is not needed with a --data file that holds the expected outputs."
-    return Failure(WRONG_USAGE, message)
+        lines.append("TensorFlow is not needed with a --data file that holds the expected outputs.")
+    return Failure(WRONG_USAGE, *lines)

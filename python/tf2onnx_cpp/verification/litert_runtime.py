@@ -39,12 +39,12 @@ class LiteRuntime:
     def __init__(self, path: Path) -> None:
         self.title = f"LiteRT {importlib.metadata.version('ai-edge-litert')}"
         self.content = path.read_bytes()
-        interpreter = Interpreter(model_content=self.content, num_threads=1)
+        interpreter = Interpreter(model_content=self.content)
         self.inputs = shapes_of(interpreter.get_input_details())
         self.outputs = shapes_of(interpreter.get_output_details())
         names = (detail["name"] for detail in interpreter.get_tensor_details())
         self.has_halved_weights = any(";Dequantize" in name for name in names)
-        self.open = functools.partial(Interpreter, model_content=self.content, num_threads=1)
+        self.open = functools.partial(Interpreter, model_content=self.content)
 
     def run(self, inputs: Arrays) -> Arrays:
         interpreter = self.open()

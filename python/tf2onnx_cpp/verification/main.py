@@ -10,6 +10,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tf2onnx_cpp.packages import NO_TELEMETRY
+
 from .failure import CANNOT_WRITE, UNSUPPORTED, WRONG_USAGE, Failure, missing_packages, require
 from .plan import Plan
 
@@ -25,19 +27,21 @@ LOOP_SECONDS = 60
 
 
 def isolate(folder: Path) -> None:
-    """Results must not depend on the processor, the number of cores or the user's settings."""
-    for name in ("TF_USE_LEGACY_KERAS", "TF_XLA_FLAGS"):
+    """The runtimes compute with their defaults, on the CPU. They report and leave nothing."""
+    for name in (
+        "ORT_LOAD_CONFIG_FROM_MODEL",
+        "TF_ENABLE_ONEDNN_OPTS",
+        "TF_USE_LEGACY_KERAS",
+        "TF_XLA_FLAGS",
+    ):
         os.environ.pop(name, None)
     os.environ.update(
+        NO_TELEMETRY,
         CUDA_VISIBLE_DEVICES="-1",
         KERAS_BACKEND="tensorflow",
         KERAS_HOME=str(folder),
-        OMP_NUM_THREADS="1",
-        OPENBLAS_NUM_THREADS="1",
         TF_CPP_MIN_LOG_LEVEL="3",
-        TF_ENABLE_ONEDNN_OPTS="0",
-        TF_NUM_INTEROP_THREADS="1",
-        TF_NUM_INTRAOP_THREADS="1",
+        TMPDIR=str(folder),
     )
 
 

@@ -28,6 +28,8 @@ def field(number: int, content: bytes) -> bytes:
 class OnnxRunner:
     def __init__(self, plan: Plan, path: Path) -> None:
         self.title = f"ONNX Runtime {onnxruntime.__version__}"
+        # For builds that don't heed the environment variable.
+        onnxruntime.disable_telemetry_events()
         self.warnings: list[str] = []
         self.plan = plan
         self.path = path
@@ -41,12 +43,6 @@ class OnnxRunner:
     def open(self, more_outputs: list[str]) -> Any:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        # The last level picks its kernels by the processor.
-        levels = onnxruntime.GraphOptimizationLevel
-        options.graph_optimization_level = (
-            levels.ORT_DISABLE_ALL if more_outputs else levels.ORT_ENABLE_EXTENDED
-        )
         options.add_session_config_entry(
             "session.model_external_initializers_file_folder_path", "."
         )

@@ -124,6 +124,11 @@ def compare_layers(
         excuse_short_floats(findings.layers, judge.tolerances)
     if plan.names_are_exact or not findings.passed:
         findings.first_divergence = first_divergence(findings.layers, judge.tolerances)
+    if findings.layers and not findings.passed and not findings.first_divergence:
+        findings.warnings.append(
+            "the results differ only while the layers are not fetched, so a runtime's own "
+            "rewriting of the graph is the likely cause"
+        )
     findings.passed = findings.passed and not findings.first_divergence
 
 

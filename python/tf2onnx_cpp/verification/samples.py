@@ -171,7 +171,7 @@ def make(inputs: list[Value], reference: Runner, warnings: list[str]) -> list[Sa
     if not samples:
         raise Failure(
             WRONG_USAGE,
-            f"{reference.title} rejects the inputs that were made up, such as {rejections[0]}\n"
+            f"{reference.title} rejects the inputs that were made up, such as {rejections[0]}",
             "Give real ones with --data, their shapes with --inputs, or a value with --constant.",
         )
     if rejections:

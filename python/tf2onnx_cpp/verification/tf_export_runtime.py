@@ -11,6 +11,7 @@ from tensorflow.core.protobuf import saved_model_pb2
 from .exported import Shape
 from .plan import Plan
 from .runner import Arrays
+from .tf_effects import require_no_effects
 
 LABELS = "_onnx_values"
 
@@ -22,8 +23,9 @@ class TensorFlowRuntime:
         self.loaded: Any = None
         self.keys = {name: port["key"] for name, port in plan.exported["inputs"].items()}
         if plan.exported["format"] == "SavedModel":
+            [meta_graph] = saved_model_pb2.SavedModel.FromString(content).meta_graphs
+            require_no_effects(meta_graph.graph_def)
             self.loaded = tf.saved_model.load(str(path if path.is_dir() else path.parent))
-            meta_graph = saved_model_pb2.SavedModel.FromString(content).meta_graphs[0]
             graph_def, signature = meta_graph.graph_def, meta_graph.signature_def["serving_default"]
             sides = [signature.inputs, signature.outputs]
             ports = [{key: info.name for key, info in side.items()} for side in sides]
@@ -31,6 +33,7 @@ class TensorFlowRuntime:
             ports[0] = {names.get(key, key): tensor for key, tensor in ports[0].items()}
         else:
             graph_def = tf.compat.v1.GraphDef.FromString(content)
+            require_no_effects(graph_def)
             sides = [plan.exported["inputs"], plan.exported["outputs"]]
             ports = [{name: port["tensor"] for name, port in side.items()} for side in sides]
         with tf.Graph().as_default() as graph:

@@ -72,7 +72,7 @@ class TensorFlowRunner:
             raise
         except Exception as error:
             raise Failure(
-                UNSUPPORTED, f"{self.title} can't load {path}: {gist(error)}\n{WAY_OUT}"
+                UNSUPPORTED, f"{self.title} can't load {path}: {gist(error)}", WAY_OUT
             ) from error
         self.warnings = self.session.warnings
 
@@ -187,8 +187,8 @@ class TensorFlowRunner:
             raise Endless("a loop does not end in time") from error
         except (tf.errors.OpError, ValueError) as error:
             if missing := re.search(r"No (OpKernel was )?registered .*", str(error)):
-                message = f"{self.title} lacks a kernel: {missing[0][:300]}\n{WAY_OUT}"
-                raise Failure(UNSUPPORTED, message) from error
+                message = f"{self.title} lacks a kernel: {missing[0][:300]}"
+                raise Failure(UNSUPPORTED, message, WAY_OUT) from error
             raise Rejected(gist(error)) from error
         return {name: from_source(results[name], origin) for name, origin in wanted.items()}
 

@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from .plan import Source
 from .runner import Array, gist, working_folder
+from .tf_effects import confine, obstacles, readable_paths
 from .tf_graph import Graph, node_of
 from .tf_model import Model
 
@@ -20,16 +21,6 @@ VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
 WRITES = re.compile("Assign|^(Resource)?Scatter|CountUpTo|Apply")
 LOOPS = ("LoopCond", "While", "StatelessWhile")
 TABLE_FILLERS = ("InitializeTable", "LookupTableImport")
-
-
-def plain_config() -> Any:
-    """One thread and no rewriting: each op runs as the file has it."""
-    config = v1.ConfigProto(
-        allow_soft_placement=True, inter_op_parallelism_threads=1, intra_op_parallelism_threads=1
-    )
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
-    config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
-    return config
 
 
 class Session:
@@ -54,6 +45,8 @@ class Session:
         has_state = self.variables or any("Mutable" in node.op for node in needed.values())
         self.restores = bool(has_state and checkpoint and source.arguments is None)
         self.saver = model.saver if self.restores else None
+        if self.saver and any(obstacles(graph.with_bodies(graph.upstream(self.saver).values()))):
+            self.saver = None
         self.assets = dict(model.assets)
         self.init_ops = model.init_ops
         if self.init_ops is None:
@@ -62,9 +55,11 @@ class Session:
         roots = [*roots, *(self.saver or ()), *self.init_ops]
         kept = graph.upstream(roots)
         self.assets = {name: path for name, path in self.assets.items() if node_of(name) in kept}
+        graph_def = graph.export(roots)
+        confine(graph_def, readable_paths(folder, checkpoint))
         self.graph = tf.Graph()
         with self.graph.as_default():
-            tf.import_graph_def(graph.export(roots), name="")
+            tf.import_graph_def(graph_def, name="")
         self.session: Any = None
         self.reset()
 
@@ -87,7 +82,7 @@ class Session:
     def reset(self) -> None:
         if self.session is not None:
             self.session.close()
-        self.session = v1.Session(graph=self.graph, config=plain_config())
+        self.session = v1.Session(graph=self.graph)
         if self.restores and self.checkpoint:
             with working_folder(self.checkpoint.parent):
                 name = self.checkpoint.name
@@ -98,7 +93,7 @@ class Session:
             self.session.run(node_of(op), self.assets)
 
     def restore(self, prefix: bytes) -> None:
-        problem = "the graph names no Saver"
+        problem = "the graph names no Saver that can be run"
         if self.saver:
             try:
                 self.session.run(node_of(self.saver[0]), {self.saver[1]: prefix, **self.assets})
@@ -142,7 +137,7 @@ class Session:
         self.options.timeout_in_ms = round(1000 * seconds) if self.has_loop else 0
 
     def run(self, tensors: list[str], feeds: dict[str, Any], state: dict[str, Array]) -> list[Any]:
-        """Each run starts from the stored values, as the converted model does."""
+        """Each run starts from the stored values, with `state` in place of some."""
         if self.changes_state:
             self.reset()
         for variable, value in state.items():
