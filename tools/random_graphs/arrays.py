@@ -25,7 +25,7 @@ def random_floats(random: np.random.Generator, shape: Sequence[int], itemsize: i
         return normal * float(random.choice([1e-2, 1e-4]))
     if kind < 0.88:
         return np.asarray(np.abs(normal) + 0.1)
-    return np.round(normal * 4) / 2  # Zeros, ties, and the edges of rounding.
+    return np.asarray(np.round(normal * 4) / 2)  # Zeros, ties, and the edges of rounding.
 
 
 def random_integers(

@@ -112,6 +112,7 @@ class Comparison:
         self._direction = direction
         self._program = program
         self._exact = {name: values[name] for name in program.outputs}
+        self.outputs = list(self._exact.values())
         self._spread = {name: np.zeros(array.shape) for name, array in self._exact.items()}
         self._unsteady_shapes: set[str] = set()
         self._noise = np.random.default_rng(0)
@@ -123,10 +124,6 @@ class Comparison:
         with np.errstate(all="ignore"):
             outcomes = list(map(self._judge_output, self._program.outputs, results, expected))
         return max(outcomes, key=lambda outcome: outcome.verdict.harm)
-
-    def fits(self, results: Sequence[Array]) -> bool:
-        """Whether these are, up to rounding, the outputs around which the noisy runs lie."""
-        return self.judge(results, list(self._exact.values())).verdict is Verdict.RIGHT
 
     def _judge_output(self, name: str, got: Array, want: Array) -> Outcome:
         if got.dtype != want.dtype:

@@ -53,8 +53,11 @@ class Direction(abc.ABC):
     def rounding(self, step: Step) -> Rounding: ...
 
     @abc.abstractmethod
-    def write_source(self, program: Program, folder: Path) -> list[Array]:
-        """Saves the graph, and gives its outputs with default settings. May raise `Rejected`."""
+    def write_source(self, program: Program, folder: Path) -> list[Array] | None:
+        """Saves the graph, and gives its outputs with default settings, or None if that run fails.
+
+        It raises `Rejected` for a graph that can't be built.
+        """
 
     @abc.abstractmethod
     def translate(self, program: Program, folder: Path) -> Mapping[str, Run]:

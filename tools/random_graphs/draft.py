@@ -79,13 +79,13 @@ class Draft:
     def array(self, shape: Sequence[int], dtype: DTypeLike) -> Array:
         return random_array(self.random, shape, np.dtype(dtype))
 
-    def input(self, array: ArrayLike) -> Value:
+    def input(self, array: ArrayLike, may_be_free: bool = True) -> Value:
         array = np.asarray(array)
         if not self._direction.can_be_port(array):
             return self.constant(array)
         value = self._new("x", array)
         free = [axis for axis in range(value.rank) if self.chance(self._share_of_free_axes)]
-        self._free_axes[value.name] = frozenset(free)
+        self._free_axes[value.name] = frozenset(free if may_be_free else ())
         return value
 
     def constant(self, array: ArrayLike, dtype: DTypeLike | None = None) -> Value:

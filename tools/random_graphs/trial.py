@@ -40,19 +40,20 @@ def judge_run(
     program: Program,
     run: Run,
     comparison: Comparison,
-    expected: Sequence[Array],
+    expected: Sequence[Array] | None,
 ) -> Outcome:
     try:
         results = run()
     except Ended as ending:
         return ending.outcome
-    outcome = comparison.judge(results, expected)
-    if outcome.verdict is not Verdict.WRONG:
+    outcome = comparison.judge(results, expected or comparison.outputs)
+    if outcome.verdict is Verdict.WRONG:
+        if not matches_kernels(direction.with_plain_kernels(), program, comparison, results):
+            return outcome
+    elif expected:
         return outcome
-    if not matches_kernels(direction.with_plain_kernels(), program, comparison, results):
-        return outcome
-    reason = "it matches the source's kernels, and the source's own rewrites do not"
-    return Outcome(Verdict.SET_ASIDE, reason, outcome.detail)
+    reason = "it matches the source's kernels; the source's own rewrites "
+    return Outcome(Verdict.SET_ASIDE, reason + ("differ" if expected else "fail"), outcome.detail)
 
 
 def matches_kernels(
@@ -63,7 +64,7 @@ def matches_kernels(
     except Rejected:
         return False
     expected = [values[name] for name in program.outputs]
-    if not comparison.fits(expected):
+    if comparison.judge(expected, comparison.outputs).verdict is not Verdict.RIGHT:
         comparison = Comparison(direction, program, values)
     return comparison.judge(results, expected).verdict is not Verdict.WRONG
 

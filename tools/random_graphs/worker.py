@@ -10,13 +10,19 @@ import traceback
 from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 Result = TypeVar("Result")
 
 
 class WorkerLost(Exception):
     """The process ended or hung. The next call starts another."""
+
+
+class Child(NamedTuple):
+    connection: Connection
+    wait: Callable[[], int | None]
+    kill: Callable[[], None]
 
 
 class Worker:
@@ -30,11 +36,11 @@ class Worker:
         self._environment = {**os.environ, "PYTHONPATH": tools, **(environment or {})}
         self._python = python
         self._patience_seconds = patience_seconds
-        self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
+        self._child: Child | None = None
 
     def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Gives or raises what the function does. The child imports it by its name."""
-        process, connection = self._child = self._child or self._start()
+        connection, wait, _ = self._child = self._child or self._start()
         try:
             connection.send((function, arguments))
             if not connection.poll(self._patience_seconds):
@@ -43,7 +49,7 @@ class Worker:
             result: Result
             result, error = connection.recv()
         except (EOFError, ConnectionError) as lost:
-            status = process.wait()
+            status = wait()
             self.close()
             raise WorkerLost(f"it ends its process with status {status}") from lost
         if error:
@@ -52,13 +58,12 @@ class Worker:
 
     def close(self) -> None:
         if self._child:
-            process, connection = self._child
-            self._child = None
-            connection.close()
-            process.kill()
-            process.wait()
+            child, self._child = self._child, None
+            child.connection.close()
+            child.kill()
+            child.wait()
 
-    def _start(self) -> tuple[subprocess.Popen[bytes], Connection]:
+    def _start(self) -> Child:
         ours, theirs = multiprocessing.Pipe()
         with theirs:
             process = subprocess.Popen(
@@ -67,7 +72,34 @@ class Worker:
                 env=self._environment,
                 stderr=subprocess.DEVNULL,
             )
-        return process, ours
+        return Child(ours, process.wait, process.kill)
+
+
+class ForkedWorker(Worker):
+    """Starts again at once, as a copy of a process that has imported a slow module."""
+
+    def __init__(self, module: str) -> None:
+        super().__init__()
+        self._module = module
+
+    def _start(self) -> Child:
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload([self._module])
+        ours, theirs = context.Pipe()
+        process = context.Process(target=serve_quietly, args=[theirs], daemon=True)
+        with theirs:
+            process.start()
+
+        def wait() -> int | None:
+            process.join()
+            return process.exitcode
+
+        return Child(ours, wait, process.kill)
+
+
+def serve_quietly(connection: Connection) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    serve(connection)
 
 
 def serve(connection: Connection) -> None:

@@ -79,7 +79,7 @@ def shift(d: TensorFlowDraft) -> None:
     x = d.operand(INTEGERS)
     bits = d.random.integers(0, 8 * x.dtype.itemsize, d.broadcast_shape(x)).astype(x.dtype)
     function = d.choice(["bitwise.left_shift", "bitwise.right_shift"])
-    d.call(function, x, d.choice([d.constant, d.input])(bits))
+    d.call(function, x, d.constant_or_input(bits))
 
 
 def add_n(d: TensorFlowDraft) -> None:

@@ -39,7 +39,7 @@ def branch(d: TensorFlowDraft) -> None:
 
 def loop(d: TensorFlowDraft) -> None:
     x = d.operand(FLOATS | SIGNED)
-    count = d.choice([d.constant, d.input])(np.int32(d.integer(0, 3)))
+    count = d.constant_or_input(np.int32(d.integer(0, 3)))
     step = body(d, "y", d.shaped(x.shape, x.dtype))
     d.add(
         f"tf.while_loop(lambda i, y: i < {count}, lambda i, y: (i + 1, {step}), (0, {x}), "

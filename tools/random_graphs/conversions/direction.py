@@ -27,7 +27,7 @@ from random_graphs.direction import Direction, Rejected, Rounding, Run, require_
 from random_graphs.onnx_runtime import NEWEST_OPSETS, run_in, start_runtimes
 from random_graphs.program import Array, Program, Step, array_code, indented
 from random_graphs.verdicts import Ended, Verdict, gist
-from random_graphs.worker import Worker, WorkerLost
+from random_graphs.worker import ForkedWorker, Worker, WorkerLost
 
 v1 = tf.compat.v1
 
@@ -55,6 +55,16 @@ def evaluate_eagerly(step: Step, operands: Mapping[str, Array]) -> list[Array]:
         return [as_array(result.numpy()) for result in results_of(step, tensors)]
     except REJECTIONS as error:
         raise Rejected(str(error)) from error
+
+
+def run_session(path: Path, program: Program) -> list[Array] | None:
+    with tf.Graph().as_default(), v1.Session() as session:
+        tf.import_graph_def(v1.GraphDef.FromString(path.read_bytes()), name="")
+        feeds = {f"{name}:0": array for name, array in program.feeds.items()}
+        try:
+            return list(map(as_array, session.run([f"{y}:0" for y in program.outputs], feeds)))
+        except tf.errors.OpError:
+            return None
 
 
 def as_model_takes(array: Array) -> Array:
@@ -101,6 +111,8 @@ class Conversion(Direction):
     def __init__(self, binary: Path) -> None:
         super().__init__(binary)
         self._runtimes = start_runtimes()
+        # Grappler aborts on some graphs, such as a convolution that is scaled twice.
+        self._sessions = ForkedWorker("tensorflow")
         self._without_onednn = Worker(environment={"TF_ENABLE_ONEDNN_OPTS": "0"})
         self._evaluator: Worker | None = None
         self._complex_outputs: list[bool] = []
@@ -127,7 +139,7 @@ class Conversion(Direction):
     def rounding(self, step: Step) -> Rounding:
         return rounding_of(step.code)
 
-    def write_source(self, program: Program, folder: Path) -> list[Array]:
+    def write_source(self, program: Program, folder: Path) -> list[Array] | None:
         try:
             with tf.Graph().as_default() as graph:
                 tensors = {
@@ -139,13 +151,14 @@ class Conversion(Direction):
                 for step in program.steps:
                     tensors.update(zip(step.results, results_of(step, tensors)))
                 outputs = [tf.identity(tensors[name], name) for name in program.outputs]
-            (folder / "model.pb").write_bytes(graph.as_graph_def().SerializeToString())
-            self._complex_outputs = [output.dtype.is_complex for output in outputs]
-            with v1.Session(graph=graph) as session:
-                feeds = {tensors[name]: array for name, array in program.feeds.items()}
-                return list(map(as_array, session.run(outputs, feeds)))
         except REJECTIONS as error:
             raise Rejected(str(error)) from error
+        (folder / "model.pb").write_bytes(graph.as_graph_def().SerializeToString())
+        self._complex_outputs = [output.dtype.is_complex for output in outputs]
+        try:
+            return self._sessions.call(run_session, folder / "model.pb", program)
+        except WorkerLost:
+            return None
 
     def translate(self, program: Program, folder: Path) -> Mapping[str, Run]:
         command = ["convert", "model.pb", "--output", "model.onnx"]
@@ -199,5 +212,5 @@ class Conversion(Direction):
         )
 
     def close(self) -> None:
-        for worker in (*self._runtimes.values(), self._without_onednn):
+        for worker in (*self._runtimes.values(), self._sessions, self._without_onednn):
             worker.close()

@@ -7,6 +7,7 @@ from typing import Any
 
 import ml_dtypes
 import numpy as np
+from numpy.typing import ArrayLike
 
 from random_graphs.direction import Direction, Rejected
 from random_graphs.draft import Choice, Draft, Value
@@ -40,6 +41,9 @@ class TensorFlowDraft(Draft):
 
     def usually(self, usual: Choice, *near_misses: Choice) -> Choice:
         return self.choice(near_misses) if self.chance(self._share_of_misses) else usual
+
+    def constant_or_input(self, array: ArrayLike) -> Value:
+        return self.constant(array) if self.chance(0.5) else self.input(array)
 
     def dtype(self, allowed: Types) -> np.dtype[Any]:
         if self._usual_type in allowed and self.chance(0.75):
@@ -97,7 +101,7 @@ class TensorFlowDraft(Draft):
         """A constant of the type of `x`. A near miss has another value, more axes, or is fed."""
         shape: list[int] = self.usually([], [1], [1] * x.rank, [1] * (x.rank + 1), x.shape[-1:])
         array = np.full(shape, self.usually(usual, *(near_misses or [usual]))).astype(x.dtype)
-        return self.usually(self.constant, self.constant, self.input)(array)
+        return self.input(array) if self.usually(False, False, True) else self.constant(array)
 
     def axis(self, x: Value) -> int:
         return self.integer(-x.rank, x.rank - 1)
@@ -113,7 +117,7 @@ class TensorFlowDraft(Draft):
         if limit <= lowest and 0 not in shape:
             raise Rejected("no index is valid")
         array = self.random.integers(lowest, max(limit, lowest + 1), shape)
-        return self.choice([self.constant, self.input])(array.astype(self.choice(["i4", "i8"])))
+        return self.constant_or_input(array.astype(self.choice(["i4", "i8"])))
 
     def argument(self, numbers: object) -> object:
         """Whole numbers that are most often written in place, and else are fed."""

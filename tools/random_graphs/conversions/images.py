@@ -12,28 +12,36 @@ def padding(d: TensorFlowDraft) -> str:
     return d.choice(["SAME", "VALID"])
 
 
+def filter_for(d: TensorFlowDraft, shape: list[int], x: Value) -> Value:
+    """The converter needs its shape, as docs/ops.md says."""
+    array = d.random.standard_normal(shape).astype(x.dtype)
+    return d.input(array, may_be_free=False) if d.chance(0.1) else d.constant(array)
+
+
 def convolution(d: TensorFlowDraft, x: Value | None = None) -> Value:
     x = x or d.image(rank=d.choice([4, 4, 4, 4, 3, 5]))
     window = [d.integer(1, min(3, max(size, 1))) for size in x.shape[1:-1]]
     channels, filters = x.shape[-1], d.choice([1, 2, 3, 4, 8, x.shape[-1] or 1])
     stride, dilation = d.choice([(1, 1), (1, 1), (2, 1), (3, 1), (1, 2)])
+    if any((width - 1) * dilation >= size for width, size in zip(window, x.shape[1:])):
+        dilation = 1
     kind = d.weighted({"plain": 6, "depthwise": 2, "transposed": 1, "grouped": 0.5})
     if x.rank != 4:
-        weights = d.weights([*window, channels, filters], x)
+        weights = filter_for(d, [*window, channels, filters], x)
         return d.call("nn.convolution", x, weights, stride, padding(d))
     if kind == "depthwise":
-        weights = d.weights([*window, channels, d.integer(1, 2)], x)
+        weights = filter_for(d, [*window, channels, d.integer(1, 2)], x)
         strides = [1, stride, stride, 1]
         return d.call("nn.depthwise_conv2d", x, weights, strides, padding(d), None, [dilation] * 2)
     if kind == "transposed":
         shape = [x.shape[0], x.shape[1] * stride, x.shape[2] * stride, filters]
-        weights = d.weights([*window, filters, channels], x)
+        weights = filter_for(d, [*window, filters, channels], x)
         return d.call("nn.conv2d_transpose", x, weights, shape, stride, "SAME")
     if kind == "grouped" and channels % 2 == 0:
         x = d.call("ensure_shape", x, [None, None, None, channels])
         channels, filters = channels // 2, filters * 2
     explicit = [[0, 0], [d.integer(0, 2), 1], [1, d.integer(0, 1)], [0, 0]]
-    weights = d.weights([*window, channels, filters], x)
+    weights = filter_for(d, [*window, channels, filters], x)
     pads = explicit if d.chance(0.1) else padding(d)
     return d.call("nn.conv2d", x, weights, stride, pads, dilations=dilation)
 
