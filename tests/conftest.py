@@ -12,6 +12,9 @@ pytest.register_assert_rewrite("harness")
 
 def pytest_addoption(parser):
     parser.addoption("--all-opsets", action="store_true", help="try op cases at every opset")
+    parser.addoption(
+        "--cases", action="append", default=[], help="a folder of cases whose advice is followed"
+    )
 
 
 @pytest.fixture

@@ -91,8 +91,8 @@ def export(model: Pretrained, folder: Path) -> None:
     network.save(unfinished / "model", include_optimizer=False, signatures=trace, save_traces=False)
     for index, inputs in enumerate([small, large]):
         outputs = {name: value.numpy() for name, value in trace(inputs).items()}
-        np.savez(unfinished / f"inputs{index}.npz", **inputs)
-        np.savez(unfinished / f"outputs{index}.npz", **outputs)
+        np.savez(unfinished / f"inputs{index}.npz", allow_pickle=False, **inputs)
+        np.savez(unfinished / f"outputs{index}.npz", allow_pickle=False, **outputs)
     unfinished.rename(folder)
 
 

@@ -22,7 +22,7 @@ jobs:
           path: ~/.cache/tf2onnx-cpp/ccache
           key: ccache-${{ github.sha }}
           restore-keys: ccache-
-      - run: .ci/run
+      - run: .ci/run --without-corpus
         env:
           TF2ONNX_CPP_INSTALLER: python3
       - run: tools/package

@@ -28,8 +28,18 @@ struct Exposure {
 };
 constexpr Exposure kHidden = {false, false, false};
 
+constexpr int64_t kWide = 16;
+
+// As a norm does.
+bool AveragesWideRows(const Node& node) {
+  const Value* x = node.optional_input(0);
+  const bool takes_rows = node.op == "LayerNormalization" ||
+                          (node.op == "ReduceMean" && x->has_rank() &&
+                           ConstantInts(node.optional_input(1)) == Ints{x->rank() - 1});
+  return takes_rows && x->dim(-1).is_static() && x->dim(-1).value() >= kWide;
+}
+
 bool SumsManyInputs(const Node& layer) {
-  constexpr int64_t kWide = 16;
   const Tensor* weights = layer.inputs().size() > 1 ? layer.input(1)->constant() : nullptr;
   if (weights == nullptr || weights->rank() < 2 || layer.op == "Einsum") return false;
   const Ints& sizes = weights->shape();
@@ -90,6 +100,10 @@ class Exposures {
     }
     const Exposure below = Of(reader);
     if (IsLayer(reader)) return {false, below.tail, below.gate_tail && !SumsManyInputs(reader)};
+    if (AveragesWideRows(reader)) {
+      const bool is_norm = reader.op == "LayerNormalization";
+      return {below.range && !is_norm, below.tail || is_norm, is_norm && below.gate_tail};
+    }
     if (AddsLargeConstant(reader)) return {below.range, false, false};
     const bool is_dividend = reader.op == "Div" && use.index == 0;
     // Its constant exponent is 2 or 3 in a variance or a Gelu.

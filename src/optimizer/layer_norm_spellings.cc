@@ -6,6 +6,7 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "optimizer/algebra.h"
+#include "optimizer/rectifiers.h"
 #include "optimizer/reshaping.h"
 
 namespace tf2onnx {
@@ -37,9 +38,7 @@ std::optional<Statistic> MatchCentered(const Value* value) {
 
 // The mean of the squared deviations, or the mean of the squares less the squared mean.
 std::optional<Statistic> MatchVariance(const Value* value) {
-  if (const auto floor = MatchScalarOperand(MadeBy(value, "Max")); floor && floor->number == 0) {
-    value = floor->variable;
-  }
+  if (const Value* floored = Rectified(value)) value = floored;
   const Node* sub = MadeBy(value, "Sub");
   const std::optional<Statistic> outer = MatchMean(sub != nullptr ? sub->input(0) : value);
   if (!outer) return std::nullopt;

@@ -165,7 +165,7 @@ def test_layer_on_an_exponential():
 
 def test_bounds_that_are_attributes():
     def function(x):
-        y = tf.tanh(x @ W)
+        y = tf.nn.elu(x @ W)
         return tf.clip_by_value(y, 1e-9, 1), tf.pad(y, [[0, 0], [0, 1], [0, 0]], "CONSTANT", -1e9)
 
     model = Halved(function, X).check(opset=10, strictly=False)

@@ -42,12 +42,17 @@ test = cases_test([
 ])  # fmt: skip
 
 
+def normalized(x):
+    return tf.nn.batch_normalization(x, *tf.nn.moments(x, [1], keepdims=True), 1.0, 2.0, 1e-5)
+
+
 @pytest.mark.parametrize("opset", [15, 20])
 @each(
     swish=tf.nn.silu,
     gelu=tf.nn.gelu,
     gate=lambda x: x * tf.sigmoid(x[:, :1]),
     tanh=tf.tanh,
+    normalized=lambda x: normalized(tf.nn.gelu(x)),
     shifted=lambda x: tf.sigmoid(x) - 0.5,
 )
 def test_activations_in_front_of_a_wide_layer_stay_short(function, opset):

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import tensorflow as tf
 from harness.converter import assert_same
 from harness.graphs import Frozen, floats, ints
@@ -36,8 +37,10 @@ test_reduction_edges = cases_test([
 ])  # fmt: skip
 
 
-def test_last_axis_of_nothing_with_an_unknown_rank():
-    x = floats(0, 3)
-    graph = Frozen(lambda x: tf.reduce_sum(x, -1), x, shapes=[None])
+@pytest.mark.parametrize("opset", [11, 13, 18])
+@pytest.mark.parametrize("x", [floats(0, 3, 2, 4), floats(5, 3, 2, 4)])
+def test_last_axes_with_an_unknown_rank(x, opset):
+    graph = Frozen(lambda x: [tf.reduce_sum(x, -1), tf.reduce_max(x, [-1, -3])], x, shapes=[None])
     graph.save()
-    assert_same(convert_at_or_above(graph, 13)(x), graph.expected())
+    for results in convert_at_or_above(graph, opset).in_each_runtime(x):
+        assert_same(results, graph.expected())

@@ -29,10 +29,11 @@ def frozen_flags(function, arrays, free):
 
 def converted(function, *arrays, opset, free=(), also=()):
     """The axes in `free` have no fixed size. `also` holds more inputs to compare the results on."""
-    traced, flags = frozen_flags(function, arrays, free)
+    _, flags = frozen_flags(function, arrays, free)
     model = convert(*flags, "--opset", opset)
     for inputs in [arrays, *also]:
-        expected = tf.nest.flatten(traced(*map(tf.constant, inputs)))
+        # Op by op, as TensorFlow's own fusions get some near misses wrong.
+        expected = tf.nest.flatten(function(*map(tf.constant, inputs)))
         for results in model.in_each_runtime(*inputs):
             assert_same(results, [y.numpy() for y in expected])
     return model

@@ -1,3 +1,4 @@
+import collections
 import math
 
 import keras
@@ -19,6 +20,14 @@ def ops_of(function, opset=20):
     return converted(function, X, opset=opset, free=[0]).ops
 
 
+def ops_in_front_of_a_layer(function, opset):
+    """As an output, a Gelu would keep the digits of its tail, which the one op does not."""
+    x, weights = floats(3, 16) * 3, floats(16, 16)
+    special = np.where(np.eye(3, 16), np.float32([[np.nan], [0], [1e9]]), x)
+    model = converted(lambda x: function(x) @ weights, x, opset=opset, also=[[special]])
+    return model.ops - collections.Counter(["MatMul"])
+
+
 @each(
     tensorflow=tf.nn.gelu,
     keras2=tf_keras.activations.gelu,
@@ -28,8 +37,8 @@ def ops_of(function, opset=20):
     halved_last=lambda x: (erf(x * (1 / ROOT_2)) + 1) * x / 2,
 )
 def test_exact_gelu(function):
-    assert ops_of(function) == {"Gelu": 1}
-    assert ops_of(function, 15) == {"Div": 1, "Erf": 1, "Add": 1, "Mul": 2}
+    assert ops_in_front_of_a_layer(function, 20) == {"Gelu": 1}
+    assert ops_in_front_of_a_layer(function, 15) == {"Div": 1, "Erf": 1, "Add": 1, "Mul": 2}
 
 
 @each(
@@ -40,8 +49,8 @@ def test_exact_gelu(function):
     factored=lambda x: 0.5 * x * (1 + tf.tanh(x * 0.7978845608 * (1 + 0.044715 * x * x))),
 )
 def test_tanh_gelu(function):
-    assert ops_of(function) == {"Gelu": 1}
-    assert ops_of(function, 15) == {"Pow": 1, "Tanh": 1, "Add": 2, "Mul": 4}
+    assert ops_in_front_of_a_layer(function, 20) == {"Gelu": 1}
+    assert ops_in_front_of_a_layer(function, 15) == {"Pow": 1, "Tanh": 1, "Add": 2, "Mul": 4}
 
 
 @each(

@@ -8,6 +8,7 @@ from harness.fusions import converted, each
 from harness.graphs import floats
 
 X, GAMMA, BETA = floats(2, 3, 8), floats(8), floats(8, seed=1)
+SIGNS = np.sign(floats(8, 8))
 
 
 def layer(library, **options):
@@ -68,7 +69,10 @@ def test_two_axes(function):
 @pytest.mark.parametrize("opset", [7, 15])
 def test_short_form_before_opset_17(opset):
     model = converted(layer(tf_keras), X, opset=opset, free=[0, 1], also=[[with_special_rows()]])
-    assert (model.ops.total(), model.ops["Reshape"]) == (9, 0)
+    assert (model.ops.total(), model.ops["Reshape"]) == (11, 0)
+    norm = layer(tf_keras)
+    after_weights = converted(lambda x: norm(x @ floats(8, 8)), X, opset=opset)
+    assert after_weights.ops.total() == 10
 
 
 def test_mixed_precision():
@@ -77,7 +81,14 @@ def test_mixed_precision():
 
 
 @pytest.mark.parametrize("opset", [15, 17])
-@each(plain=by_hand, large_bias=lambda x: by_hand(x @ np.eye(8, dtype="f") + 1024))
+@each(
+    plain=by_hand,
+    large_bias=lambda x: by_hand((x - 1000) @ SIGNS + 1024),
+    residual=lambda x: by_hand(x + (x - 1000) @ SIGNS),
+    weights_that_keep_the_mean=lambda x: by_hand(x @ np.eye(8, dtype="f")),
+    table_of_readings=lambda x: by_hand(tf.gather(np.round(X[0]) + 1000, tf.argmax(x[:, :, 0], 1))),
+    transposed=lambda x: by_hand(tf.transpose(tf.tile(x[0], [3, 1])[:8] @ np.float32(SIGNS))),
+)
 def test_keeps_its_digits_where_the_mean_is_large(function, opset):
     eighths = np.round(X * 8) / 8
     converted(function, eighths + 1000, opset=opset, also=[[np.full_like(X, 1234.5)]])
