@@ -1,5 +1,6 @@
 #include "handlers/index_vectors.h"
 
+#include "handlers/cumulative.h"
 #include "ir/axes.h"
 #include "onnx_ops/slice_bounds.h"
 
@@ -11,11 +12,21 @@ Value* RunningSums(Builder& b, Value* x) { return b.Op("CumSum", {x, b.Scalar(DT
 // For each element, the number of the last mark at or before it.
 Value* LatestMarks(Builder& b, Value* marks) { return b.Sub(RunningSums(b, b.Int64(marks)), 1); }
 
-// Spelt so that the number of sizes need not be known.
+// The length of a vector with a number for each axis, if it is known and not 0.
+std::optional<int64_t> KnownRank(const Dim& length) {
+  const bool is_rank = length.is_static() && length.value() > 0 && length.value() <= kMaxRank;
+  return is_rank ? std::optional(length.value()) : std::nullopt;
+}
+
+// The shape of a sparse tensor can have a product past 2^53, where ReduceProd is not exact.
 Value* StridesOf(Builder& b, Value* sizes) {
-  Value* axes = RowNumbers(b, sizes);
-  return b.Reduce("ReduceProd", b.Where(b.Less(b.Unsqueeze(axes, {1}), axes), sizes, 1), {1},
-                  false);
+  const std::optional<int64_t> rank = KnownRank(sizes->dim(0));
+  if (!rank) return RunningProduct(b, sizes, 0, {.exclusive = true, .reverse = true});
+  Values strides(*rank, b.Vector({1}));
+  for (int64_t axis = *rank - 1; axis > 0; --axis) {
+    strides[axis - 1] = b.Mul(strides[axis], b.Slice(sizes, 0, axis, axis + 1));
+  }
+  return b.Concat(strides);
 }
 
 }  // namespace
@@ -108,7 +119,18 @@ Value* ColumnOf(Builder& b, Value* coordinates, int64_t column) {
 // ONNX Runtime's MatMul with a vector fails for no rows.
 Value* OffsetsOf(Builder& b, Value* coordinates, Value* sizes) {
   if (coordinates->dim(1).Is(1)) return b.Squeeze(coordinates, {1});
-  return b.Reduce("ReduceSum", b.Mul(coordinates, StridesOf(b, sizes)), {1}, false);
+  const std::optional<int64_t> rank = KnownRank(coordinates->dim(1));
+  if (!rank) return b.Reduce("ReduceSum", b.Mul(coordinates, StridesOf(b, sizes)), {1}, false);
+  Value* offsets = ColumnOf(b, coordinates, 0);
+  for (int64_t axis = 1; axis < *rank; ++axis) {
+    Value* size = b.Slice(sizes, 0, axis, axis + 1);
+    offsets = b.Add(b.Mul(offsets, size), ColumnOf(b, coordinates, axis));
+  }
+  return offsets;
+}
+
+Value* PointCount(Builder& b, Value* sizes) {
+  return b.Slice(StridesOf(b, b.Concat({b.Vector({1}), sizes})), 0, 0, 1);
 }
 
 Value* CoordinatesOf(Builder& b, Value* offsets, Value* sizes) {

@@ -58,6 +58,8 @@ UniqueElements FindUnique(Builder& b, Value* x, UniqueOrder order);
 Value* AsCoordinates(Builder& b, const Values& columns);
 Value* ColumnOf(Builder& b, Value* coordinates, int64_t column);
 Value* OffsetsOf(Builder& b, Value* coordinates, Value* sizes);
+// The exact product of the sizes.
+Value* PointCount(Builder& b, Value* sizes);
 Value* CoordinatesOf(Builder& b, Value* offsets, Value* sizes);
 // The sizes of the axes of `x` that the coordinates, along their last axis, refer to.
 Value* IndexedSizes(Builder& b, Value* x, Value* coordinates);

@@ -50,11 +50,10 @@ Values SparseReshape(NodeContext& node) {
   Builder& b = node.builder();
   Value* shape = node.input_of_rank(1, 1);
   Value* wanted = node.input_of_rank(2, 1);
-  const auto product = [&](Value* sizes) { return b.Reduce("ReduceProd", sizes, {0}, true); };
   // Unlike a Where, sums and products keep known sizes known.
   Value* is_open = b.Int64(b.Less(wanted, 0));
-  Value* others = b.Max(product(b.Add(wanted, b.Mul(is_open, 2))), 1);
-  Value* resolved = b.Add(wanted, b.Mul(is_open, b.Add(b.Div(product(shape), others), 1)));
+  Value* others = b.Max(PointCount(b, b.Add(wanted, b.Mul(is_open, 2))), 1);
+  Value* resolved = b.Add(wanted, b.Mul(is_open, b.Add(b.Div(PointCount(b, shape), others), 1)));
   return {CoordinatesOf(b, OffsetsOf(b, node.input_of_rank(0, 2), shape), resolved), resolved};
 }
 

@@ -31,8 +31,8 @@ test_corners = cases_test([
     case("maximum across channels", across_channels, floats(2, 4, 3, 6), needs=(7, 7)),
     case("integers across channels", across_channels, ints(floats(1, 2, 3, 9) * 99)),
     case("-0 is selected", lambda c, x: [
-        1 / raw.SelectV2(condition=c, t=x, e=-x), tf.atan2(raw.Select(condition=c, x=x, y=x), -1.0)],
-         FLAGS, ZEROS),
+        1 / raw.SelectV2(condition=c, t=x, e=-x),
+        tf.atan2(raw.Select(condition=c, x=x, y=x), -1.0)], FLAGS, ZEROS),
     case("a guarded division stays short", lambda x: 1 / tf.where(x > 0, x, 1.0), ZEROS,
          ops={"Abs": 0}),
     case("-0 is scattered", lambda x: 1 / tf.scatter_nd([[4], [3], [2], [1], [0]], x, [5]), ZEROS),

@@ -75,7 +75,9 @@ def batch_norm(op, x, **options):
 
 test_edges = cases_test([
     case("activations", lambda x: one_by_one(x, ACTIVATIONS), SPECIAL),
-    case("softmax", lambda x: [nn.softmax(x), nn.log_softmax(x[:4])], MASKED),
+    # Beside +infinity or NaN, oneDNN's softmax has zeros where TensorFlow's own has NaN.
+    case("softmax", lambda x: [nn.softmax(x[:2]), nn.softmax(x[4:]), nn.log_softmax(x[:4])],
+         MASKED),
     *[case(f"moving {x.shape}", moved, x) for x in EMPTY],
     *[case(f"multiplying {x.shape}", multiplied, x) for x in EMPTY],
     case("einsum that broadcasts", lambda a, b: einsum("...i,...i->...i", a, b),

@@ -13,6 +13,10 @@ LOWS, HIGHS = np.float32([-1, 0.5, 0]), np.float32([2.5, 0.5, 0])
 
 
 def there_and_back(x, low, high, dtype, round_mode="HALF_AWAY_FROM_ZERO", **options):
+    # On some CPUs oneDNN takes over these two modes, and rounds by other rules. It leaves a narrow
+    # range to TensorFlow's own kernel.
+    if options["mode"] == "MIN_FIRST" or round_mode == "HALF_TO_EVEN":
+        options["narrow_range"] = True
     levels, low, high = raw.QuantizeV2(
         input=x, min_range=low, max_range=high, T=dtype, round_mode=round_mode, **options
     )
@@ -47,7 +51,10 @@ def settings(x):
 test_quantization = cases_test([
     *[case(mode, lambda x, mode=mode: [there_and_back(x, -1.1, 2.3, t, mode=mode) for t in TYPES],
            X) for mode in MODES],
-    case("qint32", lambda x: [there_and_back(x, -9.0, 9.0, tf.qint32, mode=m) for m in MODES], X),
+    # With oneDNN, TensorFlow can dequantize a scaled qint32 only if it is constant.
+    case("qint32", lambda x: [
+        *[there_and_back(x, -9.0, 9.0, tf.qint32, mode=m) for m in MODES[:2]],
+        raw.QuantizeV2(input=x, min_range=-9.0, max_range=9.0, T=tf.qint32, mode="SCALED")], X),
     case("ties", lambda x: [
         *[there_and_back(x, -128.0, 127.0, t, mode=m) for t in TYPES[:2] for m in MODES],
         there_and_back(x, -128.0, 127.0, tf.qint8, "HALF_TO_EVEN", mode="SCALED")], TIES),

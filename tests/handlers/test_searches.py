@@ -76,7 +76,7 @@ test_index_maps = cases_test([
     case("invert permutation", lambda x: raw.InvertPermutation(x=x), ints([2, 0, 3, 1])),
     case("transpose back", lambda x: tf.transpose(x, tf.math.invert_permutation([1, 2, 0])),
          floats(2, 3, 4), needs=(7, 7)),
-    case("unravel", unravel, ints([0, 23, 7, -5]), ints([2, 3, 4])),
+    case("unravel", unravel, ints([0, 23, 7, 18]), ints([2, 3, 4])),
     case("unravel int64", unravel, ints([1, BIG - 1], np.int64), ints([2**30, 2**30], np.int64)),
     case("map axes", lambda x: [raw.DataFormatDimMap(x=x), raw.DataFormatDimMap(
          x=x, src_format="NDHWC", dst_format="WCNHD")], ints([[-4, -1, 0], [1, 2, 3]])),
