@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "absl/container/flat_hash_map.h"
 #include "emitter/idle_nodes.h"
@@ -87,6 +88,23 @@ Value* BatchNormalization(Builder& b, Node& norm, int /*opset*/) {
   return above != nullptr ? Shield(b, norm, 0) : nullptr;
 }
 
+// x + 0 and x * 1 are removed, and the constant is read as a float32 for that.
+Value* NearlyIdle(Builder& b, const Node& node) {
+  const std::optional<ScalarOperand> scalar = MatchScalarOperand(&node);
+  if (!scalar || node.output()->dtype() != DType::kFloat64) return nullptr;
+  const bool adds = IsOneOf(node.op, {"Add", "Sub"});
+  const double distance = std::abs(scalar->number - (adds ? 0 : 1));
+  const double unseen =
+      adds ? std::numeric_limits<float>::min() : std::numeric_limits<float>::epsilon();
+  if (distance == 0 || !(distance < unseen) || (scalar->number_is_first && node.op == "Sub")) {
+    return nullptr;
+  }
+  Value* negated = b.Op("Neg", {scalar->variable});
+  if (adds) return b.Sub(node.op == "Add" ? scalar->number : -scalar->number, negated);
+  return scalar->number_is_first ? b.Binary(node.op, -scalar->number, negated)
+                                 : b.Binary(node.op, negated, -scalar->number);
+}
+
 Value* Arithmetic(Builder& b, Node& node, int /*opset*/) {
   if (const std::optional<ConstantOperand> operands = MatchConstantOperand(node)) {
     const int64_t variable = operands->constant_is_first ? 1 : 0;
@@ -94,6 +112,7 @@ Value* Arithmetic(Builder& b, Node& node, int /*opset*/) {
     if (operands->constant->constant()->size() == 0) {
       return b.Expand(operands->constant, b.ShapeOf(operands->variable));
     }
+    if (Value* respelled = NearlyIdle(b, node)) return respelled;
     if (IsUnsafeScale(&node) && NodeAbove(operands->variable, "MatMul") != nullptr) {
       Shield(b, node, variable);
     }
