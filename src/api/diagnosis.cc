@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/str_join.h"
+#include "api/partial_model.h"
 #include "api/tally.h"
+#include "base/printable.h"
 #include "base/text.h"
 #include "handlers/dispatch.h"
 #include "normalize/find_outputs.h"
@@ -57,12 +59,12 @@ std::string DescribeVariables(const std::vector<Problem>& problems) {
   size_t shown = 0;
   for (const auto& [reason, names] : names_by_reason) {
     if (++shown > kMostReasons) return text + "\n  and others";
-    absl::StrAppend(&text, "\n  ", ListOf(names, 5), ": ", reason);
+    absl::StrAppend(&text, "\n  ", ListOf(names, 5), ": ", Escaped(reason));
   }
   return text;
 }
 
-std::string DescribeMissingInputs(const Interface& interface,
+std::string DescribeMissingInputs(const Interface& interface, const Adviser& adviser,
                                   const std::vector<Problem>& problems) {
   const ValueSet read = interface.NeededValues();
   Values missing;
@@ -71,33 +73,56 @@ std::string DescribeMissingInputs(const Interface& interface,
       if (read.contains(output) || problem.node->output_count() == 1) missing.push_back(output);
     }
   }
+  const std::optional<std::string> flags = adviser.AddingInputs(missing);
   return absl::StrCat("\nThe outputs also depend on ", ListOf(NamesOf(missing), 20), "; add ",
                       missing.size() == 1 ? "it" : "them",
-                      " to --inputs, or fix a value with --constant NAME=VALUE.");
+                      " to --inputs, or fix a value with --constant NAME=VALUE.",
+                      flags ? " To feed all, use these flags in place of yours:\n  " + *flags : "");
 }
 
-std::string DescribeUnsupported(const Interface& interface, const std::vector<Problem>& problems) {
-  constexpr size_t kMostCuts = 2;
-  std::string text = TallyOf(problems).Lines();
-  const auto needs_shape = [](const Problem& p) { return p.error.kind() == ErrorKind::kNotStatic; };
-  if (std::ranges::any_of(problems, needs_shape) && !interface.inputs.empty()) {
-    absl::StrAppend(&text, "\nIt may help to give the inputs' shapes, as in --inputs ",
-                    ShellQuoted(interface.inputs[0].spec.name + "[1,224,224,3]"), ".");
-  }
-  std::vector<Cut> cuts = CutsAround(interface, problems);
-  cuts.resize(std::min(cuts.size(), kMostCuts));
-  const auto unknown =
-      std::ranges::find_if(problems, [](const Problem& p) { return p.error.what() == kNoHandler; });
-  if (unknown != problems.end()) {
-    absl::StrAppend(&text, "\nIf your runtime provides an op, pass it through, as in --custom-ops ",
-                    ShellQuoted(unknown->node->op), ".");
-  }
-  if (!cuts.empty()) absl::StrAppend(&text, "\nTo convert a part of the graph without them:");
+std::string DescribeCuts(const Interface& interface, const std::vector<Cut>& cuts) {
+  if (cuts.empty()) return "";
+  std::string text =
+      "\nTo convert a part of the graph without them, use these flags in place of yours:";
   for (const Cut& cut : cuts) {
     absl::StrAppend(&text, "\n  ", FlagsFor(InterfaceAt(interface, cut)), "  (keeps ", cut.kept,
                     " of ", Counted(cut.total, "node"), ")");
   }
   return text;
+}
+
+std::string DescribeNeededShapes(const Adviser& adviser) {
+  if (adviser.HelpsToFixBatch()) return "\nIt converts with a fixed batch size, as in --batch 1.";
+  const std::vector<Port> inputs = adviser.InputsThatNeedShapes();
+  if (inputs.empty()) return "";
+  return absl::StrCat("\nIt may help to give the inputs' shapes: write those of ",
+                      ListOf(NamesOf(inputs)), " in --inputs, each as NAME[SIZE,...].");
+}
+
+std::string DescribeUnsupported(const Interface& interface, const Adviser& adviser,
+                                const std::vector<Problem>& problems) {
+  std::string text = TallyOf(problems).Lines();
+  const auto needs_shape = [](const Problem& p) { return p.error.kind() == ErrorKind::kNotStatic; };
+  if (std::ranges::any_of(problems, needs_shape)) text += DescribeNeededShapes(adviser);
+  std::set<std::string> unknown_ops;
+  for (const auto& [node, error] : problems) {
+    if (error.what() == kNoHandler) unknown_ops.insert(node->op);
+  }
+  if (const auto flags = unknown_ops.empty()
+                             ? std::nullopt
+                             : adviser.PassingThrough({unknown_ops.begin(), unknown_ops.end()})) {
+    absl::StrAppend(&text, "\nIf your runtime provides an op, pass it through, as in ", *flags,
+                    ".");
+  }
+  return text + DescribeCuts(interface, adviser.CutsAround(NodesInTheWay(interface, problems, {})));
+}
+
+std::string DescribeWayAroundObstacles(const Interface& interface, const Translation& translation,
+                                       const Adviser& adviser) {
+  if (const std::optional<std::string> flags = adviser.AllowingFloat32())
+    return "\nNo opset has that in float64. To compute it in float32, use " + *flags;
+  const NodeSet avoided = NodesInTheWay(interface, {}, translation.obstacles);
+  return "\nNo opset works." + DescribeCuts(interface, adviser.CutsAround(avoided));
 }
 
 }  // namespace
@@ -115,31 +140,19 @@ std::vector<UnsupportedOp> UnsupportedOps(const std::vector<Obstacle>& obstacles
   return tally.groups;
 }
 
-std::vector<Cut> CutsAround(const Interface& interface, const std::vector<Problem>& problems) {
-  NodeSet avoided;
-  for (const Problem& problem : WithCause(problems, Cause::kUnsupported))
-    avoided.insert(problem.node);
-  return avoided.empty() ? std::vector<Cut>() : SuggestCuts(interface, avoided);
-}
-
-std::string FlagsFor(const Interface& interface) {
-  std::vector<std::string> flags;
-  for (const auto& [flag, ports] :
-       {std::pair("--inputs ", &interface.inputs), {"--outputs ", &interface.outputs}}) {
-    std::vector<std::string> specs;
-    for (const Port& port : *ports) {
-      if (port.is_state) continue;
-      specs.push_back(port.spec.name);
-      if (port.spec.sizes)
-        absl::StrAppend(&specs.back(), "[", absl::StrJoin(*port.spec.sizes, ","), "]");
-    }
-    if (!specs.empty()) flags.push_back(flag + ShellQuoted(absl::StrJoin(specs, ",")));
-  }
-  return absl::StrJoin(flags, " ");
+NodeSet NodesInTheWay(const Interface& interface, const std::vector<Problem>& problems,
+                      const std::vector<Obstacle>& obstacles) {
+  NodeSet nodes;
+  Translation failure;
+  failure.lowered.problems = WithCause(problems, Cause::kUnsupported);
+  failure.obstacles = obstacles;
+  AddFailedNodes(interface, failure, nodes);
+  return nodes;
 }
 
 Error DiagnoseProblems(const std::string& heading, const Interface& interface,
-                       const std::vector<Problem>& problems) {
+                       const std::vector<Problem>& problems, const FixedFlags& flags) {
+  const Adviser adviser(interface, flags);
   std::string text = heading;
   // The gravest cause comes first, and decides the exit code.
   std::optional<ErrorKind> kind;
@@ -154,11 +167,25 @@ Error DiagnoseProblems(const std::string& heading, const Interface& interface,
     return "\nThese nodes are invalid, or don't fit the inputs' shapes:" + TallyOf(some).Lines();
   });
   add(Cause::kVariable, ErrorKind::kInvalidInput, DescribeVariables);
-  add(Cause::kUnsupported, ErrorKind::kUnsupported,
-      [&](auto& some) { return "\nUnsupported ops:" + DescribeUnsupported(interface, some); });
+  add(Cause::kUnsupported, ErrorKind::kUnsupported, [&](auto& some) {
+    return "\nUnsupported ops:" + DescribeUnsupported(interface, adviser, some);
+  });
   add(Cause::kMissingInput, ErrorKind::kUsage,
-      [&](auto& some) { return DescribeMissingInputs(interface, some); });
+      [&](auto& some) { return DescribeMissingInputs(interface, adviser, some); });
   return {kind.value_or(ErrorKind::kInternal), text};
+}
+
+Error DiagnoseObstacles(const std::string& path, const Interface& interface,
+                        const Translation& translation, std::optional<int> working_opset,
+                        const FixedFlags& flags) {
+  Tally tally;
+  for (const auto& [node, reason] : translation.obstacles) tally.Add("", reason, node);
+  const std::string way_out =
+      working_opset ? absl::StrCat("\nThe lowest opset that works is ", *working_opset,
+                                   ": use --opset ", *working_opset)
+                    : DescribeWayAroundObstacles(interface, translation, Adviser(interface, flags));
+  return {ErrorKind::kWrongOpset, absl::StrCat(path, " can't be converted at opset ",
+                                               translation.opset, ":", tally.Lines(), way_out)};
 }
 
 Error DiagnoseObstacles(const std::string& path, const Translation& translation,

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "api/advice.h"
 #include "api/translation.h"
-#include "normalize/suggest_cuts.h"
 #include "tf2onnx/inspect.h"
 
 // Turns all that went wrong in a translation into one message with a way out.
@@ -16,14 +16,16 @@ std::vector<UnsupportedOp> UnsupportedOps(const std::vector<Problem>& problems);
 std::vector<UnsupportedOp> UnsupportedOps(const std::vector<Obstacle>& obstacles,
                                           const Interface& interface);
 
-// The cuts that leave the unsupported nodes out, the best first.
-std::vector<Cut> CutsAround(const Interface& interface, const std::vector<Problem>& problems);
-// "--inputs a:0 --outputs b:0", with the shapes that the user gave.
-std::string FlagsFor(const Interface& interface);
+// The nodes to cut off: those that are unsupported, or that the opset can't express.
+NodeSet NodesInTheWay(const Interface& interface, const std::vector<Problem>& problems,
+                      const std::vector<Obstacle>& obstacles);
 
 Error DiagnoseProblems(const std::string& heading, const Interface& interface,
-                       const std::vector<Problem>& problems);
+                       const std::vector<Problem>& problems, const FixedFlags& flags = {});
 // `working_opset` is the lowest one that has no obstacles, if there is one.
+Error DiagnoseObstacles(const std::string& path, const Interface& interface,
+                        const Translation& translation, std::optional<int> working_opset,
+                        const FixedFlags& flags);
 Error DiagnoseObstacles(const std::string& path, const Translation& translation,
                         std::optional<int> working_opset);
 

@@ -6,6 +6,7 @@
 #include "api/onnx_source.h"
 #include "api/open_model.h"
 #include "api/patch.h"
+#include "base/printable.h"
 #include "base/text.h"
 #include "handlers/input_types.h"
 #include "ir/printer.h"
@@ -107,8 +108,8 @@ std::string CommandFor(const Source& source, const SourceModel& model, const std
                                                : "--graphdef",
       path);
   add("--checkpoint", source.checkpoint);
-  add("--tag", source.tag.value_or(""));
-  add(source.concrete_function ? "--concrete_function" : "--signature_def", signature);
+  if (source.tag) absl::StrAppend(&command, " --tag ", ShellQuoted(*source.tag));
+  add(model.calls_trace ? "--concrete_function" : "--signature_def", signature);
   absl::StrAppend(&command, " ", ports);
   if (source.batch) add("--batch", absl::StrCat(*source.batch));
   for (const std::string& constant : source.constants) add("--constant", constant);
@@ -117,22 +118,38 @@ std::string CommandFor(const Source& source, const SourceModel& model, const std
   add("--patch", source.patch);
   return absl::StrCat(command, source.use_graph_names ? " --use-graph-names" : "",
                       source.inference_mode ? " --inference-mode" : "",
-                      source.expose_state ? " --expose-state" : "");
+                      source.expose_state ? " --expose-state" : "",
+                      source.reset_state ? " --reset-state" : "");
 }
 
 // Fills in whether and how the model converts. Throws the reason if it does not.
 void Assess(const Source& source, const SourceModel& model, const Interface& interface,
             const Lowered& lowered, Inspection& inspection) {
   RequireOutputs(model, interface);
-  const std::vector<Cut> cuts = CutsAround(interface, lowered.problems);
-  inspection.convert_command =
-      CommandFor(source, model, inspection.signature,
-                 cuts.empty() ? FlagsFor(interface) : FlagsFor(InterfaceAt(interface, cuts[0])));
+  const Adviser adviser(interface, {});
+  const auto advise = [&](const std::string& flags) {
+    inspection.convert_command = CommandFor(source, model, inspection.signature, flags);
+  };
+  const auto advise_part_without = [&](const NodeSet& avoided) {
+    const std::vector<Cut> cuts = adviser.CutsAround(avoided);
+    if (!cuts.empty()) advise(FlagsFor(InterfaceAt(interface, cuts[0])));
+  };
   inspection.unsupported_ops = UnsupportedOps(lowered.problems);
-  if (!lowered.problems.empty())
+  if (!lowered.problems.empty()) {
+    advise_part_without(NodesInTheWay(interface, lowered.problems, {}));
     throw DiagnoseProblems(model.path + " can't be converted.", interface, lowered.problems);
+  }
   const std::optional<Translation> lowest = TranslateAtLowest(interface, kLowestOpset);
-  if (!lowest) throw DiagnoseObstacles(model.path, Translate(interface, kDefaultOpset), {});
+  if (!lowest) {
+    const Translation failed = Translate(interface, kDefaultOpset);
+    if (const std::optional<std::string> flag = adviser.AllowingFloat32()) {
+      advise(FlagsFor(interface) + " " + *flag);
+    } else {
+      advise_part_without(NodesInTheWay(interface, {}, failed.obstacles));
+    }
+    throw DiagnoseObstacles(model.path, interface, failed, std::nullopt, {});
+  }
+  advise(FlagsFor(interface));
   inspection.lowest_opset = lowest->opset;
 }
 
@@ -140,7 +157,7 @@ Inspection InspectOrThrow(const InspectOptions& options) {
   Inspection inspection;
   const Log silent;
   const Log log([&](Log::Level level, const std::string& text) {
-    if (level == Log::Level::kWarning) inspection.warnings.push_back(text);
+    if (level == Log::Level::kWarning) inspection.warnings.push_back(Escaped(text));
   });
   SourceModel model =
       OpenModel(options.source, silent, [&](const Graph& graph) { Count(graph, inspection); });
@@ -179,6 +196,7 @@ Inspection InspectOrThrow(const InspectOptions& options) {
   for (const Port& port : interface.outputs) {
     inspection.outputs.push_back(Describe(port.spec.name, port.value, types));
   }
+  inspection.state = StateOf(interface, inspection.inputs, inspection.outputs);
   for (size_t i = 0; i < matches.size(); ++i) {
     for (const Value* output : matches[i]->outputs()) {
       if (!output->name.empty())

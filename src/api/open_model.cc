@@ -44,6 +44,10 @@ LoadRequest LoadRequestOf(const Source& source) {
 SourceModel Open(const LoadRequest& request, const Log& log, const GraphObserver& observe) {
   SourceModel model = LoadModel(request);
   log.Detail("read ", Counted(std::ssize(model.graph->nodes()), "node"), " from ", model.path);
+  if (model.calls_trace && !request.concrete_function) {
+    log.Notice("there is no signature; using --concrete_function ",
+               ShellQuoted(model.signatures[0].name), ", the trace for inference");
+  }
   if (observe) observe(*model.graph);
   InlineCalls(*model.graph, *model.functions, observe);
   return model;
@@ -69,7 +73,7 @@ NormalizeRequest RequestOf(const Source& source) {
   request.interface.outputs = source.outputs;
   request.interface.batch = source.batch;
   request.interface.use_graph_names = source.use_graph_names;
-  request.expose_state = source.expose_state;
+  request.exposed_state = ChooseExposedState(source.expose_state, source.reset_state);
   return request;
 }
 
@@ -90,11 +94,11 @@ std::string FormatName(ModelFormat format) {
 void RequireOutputs(const SourceModel& model, const Interface& interface) {
   if (!interface.outputs.empty()) return;
   if (model.format == ModelFormat::kSavedModel && model.signatures.empty()) {
-    FailUsage(
-        model.path, " has no signature; ",
-        model.saved_functions.empty()
-            ? "export it again with one, as model.export(FOLDER) does"
-            : "choose a function with --concrete_function: " + ListOf(model.saved_functions, 20));
+    if (model.saved_functions.empty()) {
+      FailUsage(model.path,
+                " has no signature; export it again with one, as model.export(FOLDER) does");
+    }
+    FailUsage(model.path, " has no signature; choose a function:", model.trace_list.c_str());
   }
   FailUsage("found no likely outputs in ", model.path,
             interface.inputs.empty() ? "" : " that depend on --inputs",

@@ -3,9 +3,7 @@
 #include "absl/container/flat_hash_set.h"
 
 namespace tf2onnx {
-namespace {
 
-// Whether there were new ones.
 bool AddFailedNodes(const Interface& interface, const Translation& translation, NodeSet& failed) {
   const size_t known = failed.size();
   for (const Problem& problem : translation.lowered.problems) failed.insert(problem.node);
@@ -16,8 +14,6 @@ bool AddFailedNodes(const Interface& interface, const Translation& translation, 
   }
   return failed.size() > known;
 }
-
-}  // namespace
 
 std::optional<PartialModel> TranslatePart(const Interface& whole, int opset,
                                           const TranslationSettings& settings) {

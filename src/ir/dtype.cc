@@ -11,16 +11,45 @@ struct Facts {
   int digits;  // Binary digits of precision.
 };
 
-// In the order of DType.
+// In the order of DType. The types after "variant" have no enumerator, as nothing computes with
+// them: they are only named in messages, and handed on by `freeze`.
 constexpr auto kFacts = std::to_array<Facts>({
-    {"unknown", 0, 0},     {"bool", 1, 1},     {"int8", 1, 7},     {"int16", 2, 15},
-    {"int32", 4, 31},      {"int64", 8, 63},   {"uint8", 1, 8},    {"uint16", 2, 16},
-    {"uint32", 4, 32},     {"uint64", 8, 64},  {"float16", 2, 11}, {"bfloat16", 2, 8},
-    {"float32", 4, 24},    {"float64", 8, 53}, {"string", 0, 0},   {"complex64", 8, 0},
-    {"complex128", 16, 0}, {"qint8", 1, 0},    {"quint8", 1, 0},   {"qint16", 2, 0},
-    {"quint16", 2, 0},     {"qint32", 4, 0},   {"resource", 0, 0}, {"variant", 0, 0},
+    {"unknown", 0, 0},
+    {"bool", 1, 1},
+    {"int8", 1, 7},
+    {"int16", 2, 15},
+    {"int32", 4, 31},
+    {"int64", 8, 63},
+    {"uint8", 1, 8},
+    {"uint16", 2, 16},
+    {"uint32", 4, 32},
+    {"uint64", 8, 64},
+    {"float16", 2, 11},
+    {"bfloat16", 2, 8},
+    {"float32", 4, 24},
+    {"float64", 8, 53},
+    {"string", 0, 0},
+    {"complex64", 8, 0},
+    {"complex128", 16, 0},
+    {"qint8", 1, 0},
+    {"quint8", 1, 0},
+    {"qint16", 2, 0},
+    {"quint16", 2, 0},
+    {"qint32", 4, 0},
+    {"resource", 0, 0},
+    {"variant", 0, 0},
+    {"float8_e5m2", 0, 0},
+    {"float8_e4m3fn", 0, 0},
+    {"float8_e4m3fnuz", 0, 0},
+    {"float8_e4m3b11fnuz", 0, 0},
+    {"float8_e5m2fnuz", 0, 0},
+    {"int4", 0, 0},
+    {"uint4", 0, 0},
+    {"int2", 0, 0},
+    {"uint2", 0, 0},
+    {"float4_e2m1fn", 0, 0},
 });
-static_assert(kFacts.size() == static_cast<size_t>(DType::kVariant) + 1);
+static_assert(kFacts[static_cast<size_t>(DType::kVariant)].name == "variant");
 
 const Facts& FactsOf(DType dtype) { return kFacts[static_cast<size_t>(dtype)]; }
 

@@ -4,39 +4,12 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "base/error.h"
-#include "base/text.h"
 #include "loader/captures.h"
 
 namespace tf2onnx {
 namespace {
 
 constexpr const char* kScope = "concrete_function";
-
-// Pairs of what the user calls a trace and its name in the library.
-std::vector<std::pair<std::string, std::string_view>> Traces(const tf::SavedObjectGraph& objects) {
-  // Children may share an object, so a small file could list billions.
-  constexpr size_t kMostListedBytes = size_t{16} << 20;
-  std::vector<std::pair<std::string, std::string_view>> traces;
-  size_t listed_bytes = 0;
-  const auto add = [&](std::string name, std::string_view function) {
-    listed_bytes += name.size() + sizeof(traces[0]);
-    if (listed_bytes > kMostListedBytes) FailInvalid("it lists too many traced functions");
-    traces.emplace_back(std::move(name), function);
-  };
-  if (objects.nodes().empty()) return traces;
-  for (const auto& child : objects.nodes(0).children()) {
-    if (child.node_id() < 0 || child.node_id() >= objects.nodes_size()) continue;
-    const tf::SavedObject& object = objects.nodes(child.node_id());
-    int index = 0;
-    for (const std::string& function : object.function().concrete_functions()) {
-      add(absl::StrCat(child.local_name(), ":", index++), function);
-    }
-    if (object.has_bare_concrete_function()) {
-      add(child.local_name() + ":0", object.bare_concrete_function().concrete_function_name());
-    }
-  }
-  return traces;
-}
 
 struct Leaf {
   // The key of the innermost dict or named tuple, if it is directly in one.
@@ -170,35 +143,18 @@ class CallBuilder {
 
 }  // namespace
 
-std::vector<std::string> SavedFunctionNames(const tf::SavedObjectGraph& objects) {
-  std::vector<std::string> names;
-  for (const auto& [name, function] : Traces(objects)) names.push_back(name);
-  return names;
-}
-
-void AddCallOfSavedFunction(const std::string& which, tf::MetaGraphDef& meta_graph) {
-  const tf::SavedObjectGraph& objects = meta_graph.object_graph_def();
-  const auto traces = Traces(objects);
-  const auto chosen = std::ranges::find_if(traces, [&](const auto& trace) {
-    return trace.first == which || trace.first == which + ":0" ||
-           trace.first == "__call__:" + which;
-  });
-  if (chosen == traces.end()) {
-    FailUsage("--concrete_function: the model has no '", which, "'; it has ",
-              traces.empty() ? "no traced functions" : ListOf(SavedFunctionNames(objects), 20));
-  }
+void AddCallOfTrace(const Trace& trace, tf::MetaGraphDef& meta_graph) {
   const auto& library = meta_graph.graph_def().library().function();
   const auto function = std::ranges::find_if(library, [&](const tf::FunctionDef& each) {
-    return each.signature().name() == chosen->second;
+    return each.signature().name() == trace.body_name;
   });
-  const auto trace = objects.concrete_functions().find(chosen->second);
-  if (function == library.end() || trace == objects.concrete_functions().end()) {
-    FailInvalid("it lacks the body of its function ", chosen->first);
+  if (function == library.end() || trace.concrete == nullptr) {
+    FailInvalid("it lacks the body of its function ", trace.Name());
   }
   const tf::SignatureDef signature =
-      CallBuilder(meta_graph, function->signature()).Build(trace->second);
+      CallBuilder(meta_graph, function->signature()).Build(*trace.concrete);
   meta_graph.clear_signature_def();
-  (*meta_graph.mutable_signature_def())[chosen->first] = signature;
+  (*meta_graph.mutable_signature_def())[trace.Name()] = signature;
 }
 
 }  // namespace tf2onnx

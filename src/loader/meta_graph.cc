@@ -1,39 +1,14 @@
 #include "loader/meta_graph.h"
 
-#include <algorithm>
-
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
-#include "base/text.h"
 #include "loader/checkpoint_files.h"
 #include "loader/graph_importer.h"
 #include "loader/model_file.h"
-#include "loader/tensor_proto.h"
+#include "loader/signature_defs.h"
 
 namespace tf2onnx {
 namespace {
-
-std::vector<Signature::Entry> SortedEntries(
-    const google::protobuf::RepeatedPtrField<tf::SignatureDef::Entry>& protos) {
-  std::vector<Signature::Entry> entries;
-  for (const auto& proto : protos) {
-    const tf::TensorInfo& info = proto.value();
-    const Shape shape = info.has_tensor_shape() ? FromProto(info.tensor_shape()) : std::nullopt;
-    entries.push_back({proto.key(), info.name(), {FromProto(info.dtype()), shape}});
-  }
-  std::ranges::sort(entries, NaturalLess, &Signature::Entry::key);
-  return entries;
-}
-
-std::vector<Signature> SignaturesOf(const tf::MetaGraphDef& meta_graph) {
-  std::vector<Signature> signatures;
-  for (const auto& [name, proto] : meta_graph.signature_def()) {
-    if (name.starts_with("__saved_model_")) continue;  // The init and train ops.
-    signatures.push_back({name, SortedEntries(proto.inputs()), SortedEntries(proto.outputs())});
-  }
-  std::ranges::sort(signatures, NaturalLess, &Signature::name);
-  return signatures;
-}
 
 VariableKeys PartitionKeysOf(const tf::MetaGraphDef& meta_graph) {
   VariableKeys keys;
@@ -67,7 +42,7 @@ void ImportMetaGraph(const std::shared_ptr<const tf::MetaGraphDef>& meta_graph,
   model.files.insert(model.files.begin(), file->path());
   model.graph = importer->ImportGraph();
   model.functions = std::move(importer);
-  model.signatures = BlamingFile(*file, [&] { return SignaturesOf(*meta_graph); });
+  model.signatures = BlamingFile(*file, [&] { return SignaturesOf(*meta_graph, file); });
   model.restore_op = absl::StripSuffix(meta_graph->saver_def().restore_op_name(), ":0");
   model.partition_keys = PartitionKeysOf(*meta_graph);
 }

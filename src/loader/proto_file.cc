@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/cord.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
@@ -12,6 +13,7 @@
 #include "google/protobuf/text_format.h"
 #include "loader/format.h"
 #include "loader/model_file.h"
+#include "tf_tensor.pb.h"
 
 namespace tf2onnx {
 namespace {
@@ -26,6 +28,37 @@ class FirstError : public google::protobuf::io::ErrorCollector {
   }
   std::string text;
 };
+
+// The end of the comment, quoted string, word or single other character that starts at `begin`.
+size_t EndOfToken(std::string_view text, size_t begin) {
+  const auto is_in_word = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
+  const char first = text[begin];
+  if (first == '#') return std::min(text.find('\n', begin), text.size());
+  size_t end = begin + 1;
+  if (first == '"' || first == '\'') {
+    while (end < text.size() && text[end] != first) end += text[end] == '\\' ? 2 : 1;
+    return std::min(end + 1, text.size());
+  }
+  while (is_in_word(first) && end < text.size() && is_in_word(text[end])) ++end;
+  return end;
+}
+
+// The parser skips unknown fields, but not an unknown name of an element type. It does take any
+// number there, so a type of a later TensorFlow spoils only its own node, as in a binary file.
+bool NumberUnknownTypes(std::string& text) {
+  bool found_one = false;
+  for (size_t begin = 0, end = 0; begin < text.size(); begin = end) {
+    end = EndOfToken(text, begin);
+    const std::string_view token = std::string_view(text).substr(begin, end - begin);
+    if (tf::DataType known{}; !token.starts_with("DT_") || tf::DataType_Parse(token, &known))
+      continue;
+    std::string number = "99";
+    number.resize(token.size(), ' ');
+    text.replace(begin, number.size(), number);
+    found_one = true;
+  }
+  return found_one;
+}
 
 void ParseText(const MappedFile& file, std::string_view what, google::protobuf::Message& message) {
   constexpr int kMostNesting = 100;
@@ -44,6 +77,10 @@ void ParseText(const MappedFile& file, std::string_view what, google::protobuf::
   // Only a line feed ends a comment.
   if (!absl::StrContains(text, '\n')) std::ranges::replace(text, '\r', '\n');
   if (parser.ParseFromString(text, &message)) return;
+  if (NumberUnknownTypes(text)) {
+    error.text.clear();
+    if (parser.ParseFromString(text, &message)) return;
+  }
   FailInvalid(file.path(), " is text, but not a valid ", what, ": ", error.text,
               "; mend it there, or copy or download it again");
 }

@@ -14,6 +14,7 @@
 #include "loader/model_file.h"
 #include "loader/object_graph.h"
 #include "loader/proto_file.h"
+#include "loader/signature_defs.h"
 
 namespace tf2onnx {
 namespace {
@@ -61,6 +62,27 @@ int ChooseMetaGraph(const std::vector<std::string>& tag_sets, const LoadRequest&
             absl::StrJoin(tag_sets, "', '"), "'");
 }
 
+void AdoptTraces(const LoadRequest& request, tf::MetaGraphDef& meta_graph, SourceModel& model) {
+  const std::vector<Trace> traces = TracesOf(meta_graph.object_graph_def());
+  for (const Trace& trace : traces) model.saved_functions.push_back(trace.Name());
+  if (request.concrete_function) {
+    AddCallOfTrace(ChooseTrace(traces, *request.concrete_function), meta_graph);
+    model.calls_trace = true;
+    return;
+  }
+  if (HasSignature(meta_graph)) return;
+  model.trace_list = ListTraces(traces);
+  const Trace* for_inference = TraceForInference(traces, "__call__");
+  if (for_inference == nullptr) return;
+  try {
+    AddCallOfTrace(*for_inference, meta_graph);
+    model.calls_trace = true;
+  } catch (const Error& error) {
+    // The model can still be inspected, and another of its functions be chosen.
+    if (error.kind() != ErrorKind::kUnsupported) throw;
+  }
+}
+
 }  // namespace
 
 std::optional<std::string> FindSavedModelFile(const std::string& folder) {
@@ -101,10 +123,7 @@ SourceModel LoadSavedModel(const std::shared_ptr<const MappedFile>& file,
   model.folder = folder;
   model.asset_folder = JoinPath(folder, "assets");
   model.assets = AssetsOf(meta_graph);
-  BlamingFile(*file, [&] {
-    model.saved_functions = SavedFunctionNames(meta_graph.object_graph_def());
-    if (request.concrete_function) AddCallOfSavedFunction(*request.concrete_function, meta_graph);
-  });
+  BlamingFile(*file, [&] { AdoptTraces(request, meta_graph, model); });
   AttachCheckpoint(JoinPath(folder, "variables/variables"), model);
   try {
     if (model.checkpoint) model.object_keys = KeysByObjectGraph(meta_graph, *model.checkpoint);

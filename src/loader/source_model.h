@@ -9,21 +9,9 @@
 #include "ir/graph.h"
 #include "loader/checkpoint.h"
 #include "loader/function_library.h"
+#include "loader/signature.h"
 
 namespace tf2onnx {
-
-struct Signature {
-  struct Entry {
-    std::string key;
-    // Empty for a sparse or ragged tensor.
-    std::string tensor;
-    Type type;
-  };
-  std::string name;
-  // Sorted by key, with numbers by value.
-  std::vector<Entry> inputs;
-  std::vector<Entry> outputs;
-};
 
 // Where a checkpoint holds a variable.
 struct StoredAs {
@@ -61,6 +49,10 @@ struct SourceModel {
   std::vector<Signature> signatures;
   // What --concrete_function can name.
   std::vector<std::string> saved_functions;
+  // Where there is no signature: a line for each of those, with the arguments that it is for.
+  std::string trace_list;
+  // Whether the only signature is one that the loader made of a trace.
+  bool calls_trace = false;
 
   std::string checkpoint_prefix;
   std::unique_ptr<Checkpoint> checkpoint;
@@ -83,7 +75,7 @@ struct LoadRequest {
   std::string checkpoint;
   // Without a value: "serve", or the only set there is.
   std::optional<std::string> tags;
-  // Makes this the model's only signature.
+  // Makes this the model's only signature. A model without any gets its __call__ for inference.
   std::optional<std::string> concrete_function;
   // Takes the place of `path`, and must outlive the model.
   std::optional<std::string_view> graph_def;

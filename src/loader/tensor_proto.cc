@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 #include "base/error.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "ir/element.h"
@@ -98,12 +100,18 @@ DType FromProto(tf::DataType dtype) {
   constexpr int kReferenceOffset = tf::DT_FLOAT_REF - tf::DT_FLOAT;
   const int base = dtype > kReferenceOffset ? dtype - kReferenceOffset : dtype;
   const auto* found = std::ranges::find(kDTypes, base, &DTypePair::first);
-  return found != kDTypes.end() ? found->second : DType::kUnknown;
+  if (found != kDTypes.end()) return found->second;
+  // The other types have TensorFlow's own names.
+  const std::string name = absl::AsciiStrToLower(tf::DataType_Name(base));
+  return ParseDType(absl::StripPrefix(name, "dt_")).value_or(DType::kUnknown);
 }
 
 tf::DataType ToProto(DType dtype) {
   const auto* found = std::ranges::find(kDTypes, dtype, &DTypePair::second);
-  return found != kDTypes.end() ? found->first : tf::DT_INVALID;
+  if (found != kDTypes.end()) return found->first;
+  tf::DataType named = tf::DT_INVALID;
+  return tf::DataType_Parse("DT_" + absl::AsciiStrToUpper(NameOf(dtype)), &named) ? named
+                                                                                  : tf::DT_INVALID;
 }
 
 Shape FromProto(const tf::TensorShapeProto& proto) {

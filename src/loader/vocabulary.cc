@@ -54,11 +54,18 @@ class Column {
       field = fields[index_];
     }
     if (dtype_ == DType::kString) return strings_.emplace_back(field);
-    if (double real = 0; IsFloat(dtype_) && absl::SimpleAtod(field, &real)) {
+    if (float real = 0; dtype_ == DType::kFloat32 && absl::SimpleAtof(field, &real)) {
       return absl::StrFormat("%.17g", floats_.emplace_back(real));
     }
-    if (int64_t whole = 0; !IsFloat(dtype_) && absl::SimpleAtoi(field, &whole) &&
-                           (dtype_ != DType::kInt32 || std::in_range<int32_t>(whole))) {
+    if (double real = 0; dtype_ == DType::kFloat64 && absl::SimpleAtod(field, &real)) {
+      return absl::StrFormat("%.17g", floats_.emplace_back(real));
+    }
+    // TensorFlow adds the offset to a field of int32, with wrapping, but not to one of int64.
+    if (int32_t whole = 0; dtype_ == DType::kInt32 && absl::SimpleAtoi(field, &whole)) {
+      const uint64_t offset = index_ == kLineNumber ? 0 : offset_;
+      return absl::StrCat(ints_.emplace_back(static_cast<int32_t>(whole + offset)));
+    }
+    if (int64_t whole = 0; dtype_ == DType::kInt64 && absl::SimpleAtoi(field, &whole)) {
       return absl::StrCat(ints_.emplace_back(whole));
     }
     FailInvalid("'", field, "' is not of type ", NameOf(dtype_));

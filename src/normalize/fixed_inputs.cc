@@ -74,6 +74,8 @@ Tensor ParseValue(std::string_view text, const Value& target, const std::string&
       !Compatible(ToDims(*shape), target.type.shape) || !IsNumberOrBool(dtype)) {
     FailUsage("--constant ", assignment, ": the list does not fit ", ToString(target.type));
   }
+  if (std::ssize(*shape) > kMaxRank)
+    FailUsage("--constant: the list for ", target.name, " nests more than ", kMaxRank, " deep");
   return Tensor::FromBytes(dtype, *shape, bytes);
 }
 
@@ -111,13 +113,24 @@ class Fixer {
   }
 
  private:
-  Value* Find(std::string_view given, std::string_view flag) {
-    std::string name(absl::StripAsciiWhitespace(given));
-    if (signature_ != nullptr) {
-      const auto entry = std::ranges::find(signature_->inputs, name, &Signature::Entry::key);
-      if (entry != signature_->inputs.end()) name = entry->tensor;
+  const Signature::Entry* EntryNamed(std::string_view name) const {
+    return signature_ != nullptr ? FindEntry(signature_->inputs, name) : nullptr;
+  }
+
+  // A signature that is built by hand may give a default to a plain placeholder.
+  void AdoptDefault(Node& node, const Signature::Entry* entry) {
+    if (node.op != "Placeholder" || entry == nullptr || !entry->default_value ||
+        entry->default_value->dtype() != node.output()->dtype()) {
+      return;
     }
-    Value* value = index_.Find(name);
+    node.op = "PlaceholderWithDefault";
+    node.SetInputs({AddConst(graph_, node.name + "/default", *entry->default_value)});
+  }
+
+  Value* Find(std::string_view given, std::string_view flag) {
+    const std::string_view name = absl::StripAsciiWhitespace(given);
+    const Signature::Entry* entry = EntryNamed(name);
+    Value* value = entry != nullptr ? index_.Find(entry->tensor) : index_.Find(name, signature_);
     if (value == nullptr) FailUsage(flag, ": ", index_.ExplainMissing(name));
     if (!seen_.insert(value).second) FailUsage(flag, ": ", value->name, " is set twice");
     return value;
@@ -126,7 +139,8 @@ class Fixer {
   Values FindDefaulted(const std::vector<std::string>& texts, std::string_view flag) {
     Values values;
     for (const std::string& name : SplitList(texts, flag)) {
-      const Node& node = *values.emplace_back(Find(name, flag))->producer();
+      Node& node = *values.emplace_back(Find(name, flag))->producer();
+      AdoptDefault(node, EntryNamed(name));
       if (node.op != "PlaceholderWithDefault" || node.defect) {
         FailUsage(flag, ": ", name, " is a ", node.op,
                   " and has no default; fix its value with --constant ", name, "=VALUE");

@@ -24,6 +24,8 @@ bool FillsTable(const Node& node) {
   return node.op.starts_with("InitializeTable") || node.op.starts_with("LookupTableImport");
 }
 
+bool IsMutable(const Node& table) { return absl::StrContains(table.op, "Mutable"); }
+
 bool HandsOn(const Node& node) { return node.op == "Identity" || IsGate(node); }
 
 // All that is done with a table's handle.
@@ -90,15 +92,14 @@ class TableFreezer {
     }
     const bool has_rows = values->has_rank() && values->rank() > 1;
     read.op = kFrozenLookup;
-    read.attributes = {
-        {"table", std::string(has_rows                          ? "MutableHashTableOfTensorsV2"
-                              : table.op.starts_with("Mutable") ? "MutableHashTableV2"
+    read.attributes = {{"table", std::string(has_rows           ? "MutableHashTableOfTensorsV2"
+                                             : IsMutable(table) ? "MutableHashTableV2"
                                                                 : "HashTableV2")}};
     read.SetInputs({keys, values, read.input(1), read.input(2)});
   }
 
   Contents ContentsOf(const Node& table) {
-    const bool is_mutable = table.op.starts_with("Mutable");
+    const bool is_mutable = IsMutable(table);
     const Node* filler = nullptr;
     for (const Node* user : UsersOf(table)) {
       if (IsTableRead(*user) || user->op.starts_with("LookupTableExport")) continue;

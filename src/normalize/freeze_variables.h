@@ -24,11 +24,6 @@ ExposedState ChooseExposedState(bool expose_state, bool reset_state);
 // state is to be exposed and can't be.
 void FreezeVariables(SourceModel& model, const VariableKeys& keys, Interface& interface,
                      ExposedState exposed, const Log& log);
-inline void FreezeVariables(SourceModel& model, const VariableKeys& keys, Interface& interface,
-                            bool expose_state, const Log& log) {
-  FreezeVariables(model, keys, interface, expose_state ? ExposedState::kAll : ExposedState::kNone,
-                  log);
-}
 
 // What the first run is to be fed for an input of state. Null where the model stores no value.
 Value* FirstValueOf(const Port& state);

@@ -18,10 +18,12 @@ struct Port {
   std::string onnx_name;
   // What a signature says, for where the graph says nothing.
   Shape signature_shape;
+  // What an input is if the caller leaves it out.
+  std::optional<Tensor> default_value;
   bool as_channels_first = false;
   // An input that nobody asked for, which goes if the outputs turn out not to need it.
   bool is_found = false;
-  // Added by --expose-state.
+  // A variable that each run leaves for the next.
   bool is_state = false;
 };
 

@@ -43,12 +43,30 @@ bool IsSurelyScalar(Value* value) {
          std::ranges::none_of(Upstream({origin}, Edges::kData), is_vector);
 }
 
+// Whether its axes are [0], as a constant or as a Range.
+bool ReducesFirstAxis(const Node& reduction) {
+  const Node* range = MadeBy(reduction.input(1), "Range");
+  if (range == nullptr) return ConstantScalar(reduction.input(1)) == 0;
+  return !range->defect && ConstantScalar(range->input(0)) == 0 &&
+         ConstantScalar(range->input(1)) == 1;
+}
+
 std::optional<double> Evaluate(Value* value, const ValueSet& inputs, int& steps_left) {
   value = OriginOf(value, inputs);
   const Node* node = value->producer();
   if (inputs.contains(value) || node->defect || --steps_left < 0) return std::nullopt;
   if (value->constant() != nullptr) return AsElementOf(value->dtype(), ConstantScalar(value));
   if (node->inputs().empty()) return std::nullopt;
+  // One false test decides all of them, as in Keras 2's RandomCrop with training=False.
+  if (const Node* tests = node->op == "All" ? MadeBy(node->input(0), "Pack") : nullptr) {
+    const auto is_false = [&](Value* test) { return Evaluate(test, inputs, steps_left) == 0; };
+    if (ReducesFirstAxis(*node) && !tests->defect &&
+        tests->attributes.GetOr<int64_t>("axis", 0) == 0 && !inputs.contains(tests->output()) &&
+        std::ranges::any_of(tests->inputs(), is_false)) {
+      return 0;
+    }
+    return std::nullopt;
+  }
   const std::optional<double> first = Evaluate(node->input(0), inputs, steps_left);
   if (!first) return std::nullopt;
   if (IsOneOf(node->op, {"PlaceholderWithDefault", "Squeeze", "Cast"})) {

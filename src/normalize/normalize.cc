@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "normalize/augmentation.h"
 #include "normalize/batch_statistics.h"
 #include "normalize/constant_branches.h"
 #include "normalize/dropout.h"
 #include "normalize/expand_fused_ops.h"
 #include "normalize/freeze_tables.h"
-#include "normalize/freeze_variables.h"
 #include "normalize/loop_invariants.h"
 #include "normalize/op_roles.h"
 #include "normalize/variable_keys.h"
@@ -40,14 +40,10 @@ void WarnAboutTrainingMode(const std::vector<Node*>& batch_statistics,
   }
 }
 
-void WarnAboutNoise(const Interface& interface, const Log& log) {
-  std::vector<std::string> names;
-  for (const Node* node : interface.NeededNodes()) {
-    if (IsRandomSource(*node) && !node->defect) names.push_back(node->name);
-  }
-  if (names.empty()) return;
-  log.Warn("--inference-mode can't tell whether ", ListOf(names, 3),
-           " is meant only for training, so results stay random");
+void WarnAboutAugmentation(const std::vector<std::string>& layers, const Log& log) {
+  if (layers.empty()) return;
+  log.Warn("augmentation is in training mode (", ListOf(layers, 1), "), so results can be random; ",
+           "--inference-mode removes it");
 }
 
 // Removes those that drop nothing, as with keep_prob=1, and returns the random ops of the others.
@@ -77,7 +73,7 @@ const Signature* ChooseSignature(const SourceModel& model, const NormalizeReques
   if (!request.signature && signatures.size() == 1) return signatures.data();
   std::vector<std::string> names;
   names.reserve(signatures.size());
-  for (const Signature& signature : signatures) names.push_back(signature.name);
+  for (const Signature& signature : signatures) names.push_back(ShellQuoted(signature.name));
   FailUsage(model.path, " has no signature '", wanted, "'",
             names.empty() ? ", nor any other"
                           : "; choose one with --signature_def: " + ListOf(names, 50));
@@ -98,18 +94,21 @@ Interface Normalize(SourceModel& model, const NormalizeRequest& request, const L
   ExpandFusedOps(graph);
   std::vector<Node*> batch_statistics;
   if (request.inference_mode) {
+    TurnOffAugmentation(graph, interface, log);
+    TakeConstantBranches(graph, interface);
     UseMovingStatistics(graph);
     std::ranges::for_each(FindDropouts(graph, interface.Cut()), RemoveDropout);
   } else {
     batch_statistics = FindBatchStatistics(graph);
+    WarnAboutAugmentation(FindAugmentation(interface), log);
   }
   const std::vector<Node*> masks = RemoveIdleDropouts(graph, interface);
-  FreezeVariables(model, keys, interface, request.expose_state, log);
+  FreezeVariables(model, keys, interface, request.exposed_state, log);
   // A switch may have been a variable.
   if (has_variables) TakeConstantBranches(graph, interface);
-  SettleInputs(interface, request.interface, log);
+  SettleInputs(interface, signature, request.interface, log);
   WarnAboutTrainingMode(batch_statistics, masks, interface, log);
-  if (request.inference_mode) WarnAboutNoise(interface, log);
+  if (request.inference_mode) RefuseRemainingNoise(interface);
   return interface;
 }
 

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "loader/source_model.h"
 #include "normalize/fixed_inputs.h"
+#include "normalize/freeze_variables.h"
 #include "normalize/select_interface.h"
 
 namespace tf2onnx {
@@ -15,7 +16,7 @@ struct NormalizeRequest {
   FixedInputsRequest fixed_inputs;
   bool inference_mode = false;
   InterfaceRequest interface;
-  bool expose_state = false;
+  ExposedState exposed_state = ExposedState::kNeeded;
 };
 
 // Null where the graph's own tensor names apply. Fails where the user has to choose.

@@ -44,6 +44,12 @@ bool IsRandomSource(const Node& node) {
                      {"RandomUniform", "RandomNormal", "RandomStandardNormal", "TruncatedNormal"});
 }
 
+bool DrawsAtRandom(const Node& node) {
+  return ContainsAny(node.op, {"Random", "TruncatedNormal", "Multinomial", "Shuffle",
+                               "SampleDistorted", "CandidateSampler"}) &&
+         !ContainsAny(node.op, {"RandomGet", "Queue", "Dataset"});
+}
+
 bool IsVariable(const Node& node) {
   return IsOneOf(node.op, {"Variable", "VariableV2", "VarHandleOp"});
 }

@@ -9,8 +9,10 @@ namespace tf2onnx {
 bool IsPlaceholder(const Node& node);
 // Takes the next batch from an iterator, a queue or a staging area.
 bool IsBatchSource(const Node& node);
-// Draws new random values in each run.
+// Draws uniform or normal values.
 bool IsRandomSource(const Node& node);
+// Draws from any distribution, or shuffles or crops at random.
+bool DrawsAtRandom(const Node& node);
 bool IsVariable(const Node& node);
 // Applies gradients to variables.
 bool IsOptimizerStep(const Node& node);

@@ -26,7 +26,7 @@ std::vector<ResolvedOps> OpsThatNormalizingResolves() {
         "ResourceScatterMax", "ResourceScatterMin", "ResourceScatterNdUpdate",
         "ResourceScatterNdAdd", "ResourceScatterNdSub", "ResourceScatterNdMax",
         "ResourceScatterNdMin"},
-       "later runs see the write only with --expose-state"},
+       "what a run leaves for the next is an input and an output"},
       {{"HashTable", "HashTableV2"}, "constant keys"},
       {{"MutableHashTableV2", "MutableHashTableOfTensorsV2", "MutableDenseHashTableV2"},
        "scalar keys; the contents must be in a checkpoint, and no run may change them"},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
+#include "base/printable.h"
 #include "base/text.h"
 #include "normalize/find_outputs.h"
 #include "normalize/tensor_index.h"
@@ -62,22 +63,21 @@ class PortFinder {
   }
 
   Port PortOf(const Signature::Entry& entry) const {
-    if (entry.tensor.empty()) {
-      FailUnsupported("'", entry.key,
-                      "' of the signature is a sparse or ragged tensor, which ONNX ",
-                      "lacks; leave it out with --outputs, or export its parts as plain tensors");
-    }
     Value* value = index_.Find(entry.tensor);
     if (value == nullptr)
       FailInvalid("the signature's '", entry.key, "' is ", entry.tensor, ", which the graph lacks");
-    return {{entry.key, {}}, value, use_graph_names_ ? value->name : entry.key, entry.type.shape};
+    return {{entry.key, {}},
+            value,
+            use_graph_names_ ? value->name : entry.key,
+            entry.type.shape,
+            entry.default_value};
   }
 
   // Reports all wrong names at once.
   void FailOnMisses() const {
     if (misses_.empty()) return;
-    if (signature_ == nullptr) FailUsage(misses_, DescribeLikelyTensors(graph_));
-    FailUsage(misses_, "The inputs of the signature ", signature_->name, ": ",
+    if (signature_ == nullptr) FailUsage(misses_.c_str(), DescribeLikelyTensors(graph_).c_str());
+    FailUsage(misses_.c_str(), "The inputs of the signature ", signature_->name, ": ",
               ListOf(KeysOf(signature_->inputs), 20),
               ". Its outputs: ", ListOf(KeysOf(signature_->outputs), 20), ".");
   }
@@ -88,20 +88,40 @@ class PortFinder {
     std::vector<Port> ports;
     absl::flat_hash_set<std::string> seen;
     for (const TensorSpec& spec : ParseTensorSpecs(texts, flag)) {
-      const auto entry = std::ranges::find(entries, spec.name, &Signature::Entry::key);
-      if (entry != entries.end()) {
-        ports.push_back(PortOf(*entry));
-      } else if (Value* value = index_.Find(spec.name)) {
-        ports.push_back(PortsFor({value})[0]);
-      } else {
-        absl::StrAppend(&misses_, flag, ": ", index_.ExplainMissing(spec.name), "\n");
-        continue;
+      std::vector<Port> named = PortsNamed(spec.name, entries);
+      if (named.empty())
+        absl::StrAppend(&misses_, flag, ": ", Escaped(index_.ExplainMissing(spec.name)), "\n");
+      if (named.size() > 1 && spec.sizes) {
+        FailUsage(flag, ": ", spec.name, " is sparse or ragged; give the shapes of its parts, ",
+                  ListOf(NamesOf(named)));
       }
-      ports.back().spec.sizes = spec.sizes;
-      if (!seen.insert(ports.back().spec.name).second)
-        FailUsage(flag, " names ", ports.back().spec.name, " twice");
+      for (Port& port : named) {
+        port.spec.sizes = spec.sizes;
+        if (!seen.insert(port.spec.name).second)
+          FailUsage(flag, " names ", port.spec.name, " twice");
+        ports.push_back(std::move(port));
+      }
     }
     return ports;
+  }
+
+  // Several for a sparse or ragged tensor. A name from the signature's function stays the port's
+  // name, as it does in Python tf2onnx.
+  std::vector<Port> PortsNamed(const std::string& name,
+                               const std::vector<Signature::Entry>& entries) const {
+    std::vector<Port> ports;
+    for (const Signature::Entry& entry : entries) {
+      if (entry.key == name || entry.whole_key == name) ports.push_back(PortOf(entry));
+    }
+    if (!ports.empty()) return ports;
+    if (const Signature::Entry* entry = FindEntry(entries, name)) {
+      Port port = PortOf(*entry);
+      const bool has_index = std::ranges::count(entry->function_names, name) > 0;
+      port.onnx_name = port.spec.name = has_index ? name : name + ":0";
+      return {port};
+    }
+    Value* value = index_.Find(name, signature_);
+    return value != nullptr ? PortsFor({value}) : ports;
   }
 
   const Graph& graph_;
@@ -114,9 +134,8 @@ class PortFinder {
 
 void NoteOrderOfKeys(const std::vector<Signature::Entry>& entries, std::string_view what,
                      const Log& log) {
-  const std::vector<std::string> keys = KeysOf(entries);
-  if (std::ranges::is_sorted(keys)) return;
-  log.Notice("the ", what, " are sorted with numbers by value (", ListOf(keys, 12),
+  if (std::ranges::is_sorted(entries, {}, &Signature::Entry::whole_key)) return;
+  log.Notice("the ", what, " are sorted with numbers by value (", ListOf(KeysOf(entries), 12),
              "); Python tf2onnx's byte order differs, so refer to them by name");
 }
 
@@ -142,13 +161,27 @@ void Rename(std::vector<Port>& ports, const std::vector<std::string>& texts,
   }
 }
 
-void MarkChannelsFirst(std::vector<Port>& ports, const std::vector<std::string>& texts,
-                       std::string_view flag) {
+// The port of an entry, whichever of its names the port was asked for by.
+auto FindPortOf(const Signature::Entry& entry, std::vector<Port>& ports) {
+  return std::ranges::find_if(ports, [&](const Port& port) {
+    return port.spec.name == entry.key || port.spec.name == entry.tensor ||
+           std::ranges::count(entry.function_names, port.spec.name) > 0;
+  });
+}
+
+void MarkChannelsFirst(std::vector<Port>& ports, const Signature& signature,
+                       const std::vector<Signature::Entry>& entries,
+                       const std::vector<std::string>& texts, std::string_view flag) {
   for (const std::string& name : SplitList(texts, flag)) {
     auto port = std::ranges::find_if(ports, [&](const Port& each) {
       return each.spec.name == name || each.spec.name == name + ":0";
     });
     if (port == ports.end()) port = std::ranges::find(ports, name, &Port::onnx_name);
+    if (const Signature::Entry* entry = FindEntry(entries, name); entry && port == ports.end())
+      port = FindPortOf(*entry, ports);
+    if (port == ports.end()) {
+      port = std::ranges::find(ports, absl::StrCat(signature.call, "/", name), &Port::onnx_name);
+    }
     if (port == ports.end()) FailUsage(flag, ": ", name, " is not one of ", ListOf(NamesOf(ports)));
     port->as_channels_first = true;
   }
@@ -158,6 +191,14 @@ void MarkChannelsFirst(std::vector<Port>& ports, const std::vector<std::string>&
 void DropRepeatedNames(std::vector<Port>& ports) {
   absl::flat_hash_set<std::string> seen;
   std::erase_if(ports, [&](const Port& port) { return !seen.insert(port.onnx_name).second; });
+}
+
+// Nothing else looks at the node of an input. A shape in --inputs replaces one that is past a
+// limit.
+void RequireSoundDeclaration(const Port& input) {
+  const Node& node = *input.value->producer();
+  if (!node.op.starts_with("Placeholder") || !node.defect || input.spec.sizes) return;
+  Fail(node.defect->kind(), "the input ", input.spec.name, " is invalid: ", node.defect->what());
 }
 
 void CheckNewNames(const Interface& interface) {
@@ -222,10 +263,14 @@ Interface SelectInterface(const Graph& graph, const Signature* signature, const 
   std::erase_if(interface.inputs, [&](const Port& port) {
     return fixed.fixed.contains(port.value) || !seen.insert(port.value).second;
   });
+  for (Port& port : interface.inputs) {
+    if (std::ranges::count(fixed.required, port.value) > 0) port.default_value.reset();
+  }
   return interface;
 }
 
-void SettleInputs(Interface& interface, const InterfaceRequest& request, const Log& log) {
+void SettleInputs(Interface& interface, const Signature* signature, const InterfaceRequest& request,
+                  const Log& log) {
   const std::vector<Node*> order = interface.NeededNodes();
   const ValueSet needed = interface.ValuesReadBy(order);
   std::erase_if(interface.inputs,
@@ -245,9 +290,14 @@ void SettleInputs(Interface& interface, const InterfaceRequest& request, const L
 
   Rename(interface.inputs, request.rename_inputs, "--rename-inputs");
   Rename(interface.outputs, request.rename_outputs, "--rename-outputs");
-  MarkChannelsFirst(interface.inputs, request.inputs_as_nchw, "--inputs-as-nchw");
-  MarkChannelsFirst(interface.outputs, request.outputs_as_nchw, "--outputs-as-nchw");
+  const Signature none;
+  const Signature& names = signature != nullptr ? *signature : none;
+  MarkChannelsFirst(interface.inputs, names, names.inputs, request.inputs_as_nchw,
+                    "--inputs-as-nchw");
+  MarkChannelsFirst(interface.outputs, names, names.outputs, request.outputs_as_nchw,
+                    "--outputs-as-nchw");
   CheckNewNames(interface);
+  std::ranges::for_each(interface.inputs, RequireSoundDeclaration);
 }
 
 }  // namespace tf2onnx

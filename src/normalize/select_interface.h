@@ -31,6 +31,7 @@ Interface SelectInterface(const Graph& graph, const Signature* signature, const 
 
 // Once the graph is final: drops the found inputs that are not needed, says which remain, and
 // applies the flags that name inputs.
-void SettleInputs(Interface& interface, const InterfaceRequest& request, const Log& log);
+void SettleInputs(Interface& interface, const Signature* signature, const InterfaceRequest& request,
+                  const Log& log);
 
 }  // namespace tf2onnx

@@ -4,13 +4,45 @@
 #include <ranges>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/strip.h"
 #include "ir/match.h"
+#include "normalize/flow_ops.h"
+#include "normalize/scopes.h"
 
 namespace tf2onnx {
 namespace {
 
 bool Computes(const Node& node) {
   return !IsOneOf(node.op, {"Identity", "Shape", "ShapeN", "Size", "Rank"});
+}
+
+// A TensorArray's "flow" is a float that only orders its steps, and stands for all that it holds.
+ValueSet FlowsAmong(const std::vector<Node*>& nodes) {
+  Values pending;
+  for (const Node* node : nodes) {
+    if (!node->op.starts_with("TensorArray") || node->defect) continue;
+    const std::string_view step = absl::StripPrefix(node->op, "TensorArray");
+    const bool gives_flow = step == "V3" || step == "GradV3" || step.starts_with("Write") ||
+                            step.starts_with("Scatter") || step.starts_with("Split") ||
+                            step.starts_with("Unpack");
+    if (gives_flow) pending.push_back(node->outputs().back());
+  }
+  ValueSet flows;
+  while (!pending.empty()) {
+    const Value* flow = pending.back();
+    pending.pop_back();
+    if (!flows.insert(flow).second) continue;
+    for (const Use& use : flow->uses()) {
+      const Node& user = *use.node;
+      if (IsSwitch(user)) {
+        std::ranges::copy(user.outputs(), std::back_inserter(pending));
+      } else if (IsMerge(user) || IsEnter(user) || IsExit(user) || IsNextIteration(user) ||
+                 (user.op == "Identity" && !user.defect)) {
+        pending.push_back(user.output());
+      }
+    }
+  }
+  return flows;
 }
 
 class CutFinder {
@@ -20,7 +52,10 @@ class CutFinder {
         avoided_(avoided),
         order_(interface.NeededNodes()),
         inputs_(interface.InputValues()),
-        fed_(Downstream(inputs_)) {}
+        fed_(Downstream(inputs_)),
+        cut_(interface.Cut()),
+        flows_(FlowsAmong(order_)),
+        scopes_(interface.NeededNodes(Edges::kDataAndControl), cut_) {}
 
   // Avoided nodes that are nearer the outputs than the inputs.
   NodeSet LateNodes() const {
@@ -56,13 +91,16 @@ class CutFinder {
 
   // With the nodes that read what can't be an input.
   NodeSet LeftOut() const {
-    NodeSet left_out;
-    for (const Node* node : order_) {
-      const auto is_untypable = [&](const Value* input) {
-        return left_out.contains(input->producer()) && !ExistsInOnnx(input->dtype());
-      };
-      if (avoided_.contains(node) || std::ranges::any_of(node->inputs(), is_untypable))
-        left_out.insert(node);
+    NodeSet left_out = avoided_;
+    for (std::vector<const Node*> pending(avoided_.begin(), avoided_.end()); !pending.empty();) {
+      const Node* node = pending.back();
+      pending.pop_back();
+      for (const Value* output : node->outputs()) {
+        if (CanBePort(output)) continue;
+        for (const Use& use : output->uses()) {
+          if (left_out.insert(use.node).second) pending.push_back(use.node);
+        }
+      }
     }
     return left_out;
   }
@@ -84,20 +122,39 @@ class CutFinder {
       }
     }
     for (const Node* node : order_) cut.total += fed_.contains(node) && Computes(*node);
-    const auto is_nameless = [](const Value* value) { return value->name.empty(); };
-    std::erase_if(cut.outputs, is_nameless);
-    if (cut.kept == 0 || cut.outputs.empty() || std::ranges::any_of(cut.inputs, is_nameless))
-      return std::nullopt;
+    if (cut.kept == 0 || cut.outputs.empty()) return std::nullopt;
     return cut;
   }
 
  private:
-  Values OutputsInFrontOf(const NodeSet& dropped) const {
+  // A tensor inside a loop or a branch has no one value for each run.
+  bool CanBePort(const Value* value) const {
+    return cut_.contains(value) || (ExistsInOnnx(value->dtype()) && !value->name.empty() &&
+                                    !flows_.contains(value) && scopes_.Of(value) == nullptr);
+  }
+
+  // With the nodes that give what can't be an output.
+  NodeSet WithProducersOfHiddenInputs(NodeSet dropped) const {
+    std::vector<const Node*> pending(order_.begin(), order_.end());
+    std::erase_if(pending, [&](const Node* node) { return !dropped.contains(node); });
+    while (!pending.empty()) {
+      const Node* node = pending.back();
+      pending.pop_back();
+      for (const Value* input : node->inputs()) {
+        if (!CanBePort(input) && dropped.insert(input->producer()).second)
+          pending.push_back(input->producer());
+      }
+    }
+    return dropped;
+  }
+
+  Values OutputsInFrontOf(const NodeSet& given_up) const {
+    const NodeSet dropped = WithProducersOfHiddenInputs(given_up);
     Values outputs;
     ValueSet seen;
     const auto offer = [&](Value* value) {
       const Node* producer = value->producer();
-      if (!dropped.contains(producer) && fed_.contains(producer) && ExistsInOnnx(value->dtype()) &&
+      if (!given_up.contains(producer) && fed_.contains(producer) && CanBePort(value) &&
           seen.insert(value).second) {
         outputs.push_back(value);
       }
@@ -114,6 +171,9 @@ class CutFinder {
   std::vector<Node*> order_;
   Values inputs_;
   NodeSet fed_;
+  ValueSet cut_;
+  ValueSet flows_;
+  Scopes scopes_;
 };
 
 }  // namespace

@@ -16,7 +16,8 @@ struct Cut {
   int64_t total = 0;
 };
 
-// Other inputs and outputs that leave all of `avoided` out, the one that keeps most first.
+// Other inputs and outputs that leave all of `avoided` out, the one that keeps most first. None
+// lies inside a loop or a branch.
 std::vector<Cut> SuggestCuts(const Interface& interface, const NodeSet& avoided);
 
 // The one that leaves out only `avoided` themselves, and keeps the parts on both sides of them.

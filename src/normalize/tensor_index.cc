@@ -31,6 +31,12 @@ Value* TensorIndex::Find(std::string_view name) const {
   return found != tensors_.end() ? found->second : nullptr;
 }
 
+Value* TensorIndex::Find(std::string_view name, const Signature* signature) const {
+  Value* value = Find(name);
+  if (value != nullptr || signature == nullptr || signature->call.empty()) return value;
+  return Find(absl::StrCat(signature->call, "/", name));
+}
+
 std::string TensorIndex::ExplainMissing(std::string_view name) const {
   const std::string_view wanted = NodeNameOf(name);
   int64_t count = 0;

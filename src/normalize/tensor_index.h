@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/graph.h"
+#include "loader/signature.h"
 
 namespace tf2onnx {
 
@@ -15,6 +16,8 @@ class TensorIndex {
 
   // "x" means "x:0". Null where there is none.
   Value* Find(std::string_view name) const;
+  // Also takes the name that a tensor has inside the function of `signature`, which may be null.
+  Value* Find(std::string_view name, const Signature* signature) const;
   // Why Find() gave null, with the nearest real names.
   std::string ExplainMissing(std::string_view name) const;
 

@@ -18,11 +18,60 @@ bool IsDimensionName(std::string_view size) {
   return !size.empty() && !absl::ascii_isdigit(size[0]) && std::ranges::all_of(size, is_word);
 }
 
-TensorSpec ParseSpec(std::string_view text, std::string_view flag) {
-  const size_t open = text.rfind('[');
-  if (!text.ends_with(']')) return {std::string(text), std::nullopt};
-  TensorSpec spec{std::string(absl::StripAsciiWhitespace(text.substr(0, open))),
-                  std::vector<std::string>()};
+// A piece of a list, with its escapes resolved. `syntax` is as long as `text`, and has a letter in
+// place of each character that was escaped.
+struct Item {
+  std::string text;
+  std::string syntax;
+
+  Item Trimmed(size_t begin, size_t end) const {
+    while (begin < end && absl::ascii_isspace(syntax[begin])) ++begin;
+    while (begin < end && absl::ascii_isspace(syntax[end - 1])) --end;
+    return {text.substr(begin, end - begin), syntax.substr(begin, end - begin)};
+  }
+};
+
+bool NeedsEscape(char c) { return std::string_view(",[]\\").find(c) != std::string_view::npos; }
+
+// At the edge of a name, a blank would be trimmed, and a dash would start a flag.
+bool CanBeEscaped(char c) { return NeedsEscape(c) || absl::ascii_isspace(c) || c == '-'; }
+
+Item ResolveEscapes(std::string_view text) {
+  Item item;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const bool escapes = text[i] == '\\' && i + 1 < text.size() && CanBeEscaped(text[i + 1]);
+    if (escapes) ++i;
+    item.text += text[i];
+    item.syntax += escapes ? 'x' : text[i];
+  }
+  return item;
+}
+
+std::vector<Item> SplitItems(const std::vector<std::string>& texts, std::string_view flag) {
+  std::vector<Item> items;
+  for (const std::string& text : texts) {
+    const Item list = ResolveEscapes(text);
+    const size_t earlier = items.size();
+    int depth = 0;
+    for (size_t begin = 0, end = 0; end <= list.syntax.size() && depth >= 0; ++end) {
+      const char c = end < list.syntax.size() ? list.syntax[end] : ',';
+      depth += static_cast<int>(c == '[') - static_cast<int>(c == ']');
+      if (c != ',' || depth > 0) continue;
+      if (Item item = list.Trimmed(begin, end); !item.text.empty())
+        items.push_back(std::move(item));
+      begin = end + 1;
+    }
+    if (depth != 0) FailUsage(flag, ": the brackets in '", text, "' don't match");
+    if (items.size() == earlier) FailUsage(flag, " is empty; give a name, or leave the flag out");
+  }
+  return items;
+}
+
+TensorSpec ParseSpec(const Item& item, std::string_view flag) {
+  if (!item.syntax.ends_with(']')) return {item.text, std::nullopt};
+  const std::string_view text = item.text;
+  const size_t open = item.syntax.rfind('[');
+  TensorSpec spec{item.Trimmed(0, open).text, std::vector<std::string>()};
   const std::string_view inside =
       absl::StripAsciiWhitespace(text.substr(open + 1, text.size() - open - 2));
   if (inside.empty()) return spec;
@@ -60,32 +109,26 @@ Shape TensorSpec::ResolveShape(Symbols& symbols) const {
   return dims;
 }
 
-std::vector<std::string> SplitList(const std::vector<std::string>& texts, std::string_view flag) {
-  std::vector<std::string> items;
-  for (const std::string& text : texts) {
-    const size_t earlier = items.size();
-    int depth = 0;
-    std::string item;
-    for (const char c : text + ",") {
-      depth += static_cast<int>(c == '[') - static_cast<int>(c == ']');
-      if (depth < 0) break;
-      if (c != ',' || depth > 0) {
-        item += c;
-        continue;
-      }
-      absl::StripAsciiWhitespace(&item);
-      if (!item.empty()) items.push_back(std::exchange(item, ""));
-    }
-    if (depth != 0) FailUsage(flag, ": the brackets in '", text, "' don't match");
-    if (items.size() == earlier) FailUsage(flag, " is empty; give a name, or leave the flag out");
+std::string EscapedForList(std::string_view name) {
+  std::string escaped;
+  for (size_t i = 0; i < name.size(); ++i) {
+    const bool is_at_edge = i == 0 || i + 1 == name.size();
+    if (is_at_edge ? CanBeEscaped(name[i]) : NeedsEscape(name[i])) escaped += '\\';
+    escaped += name[i];
   }
-  return items;
+  return escaped;
+}
+
+std::vector<std::string> SplitList(const std::vector<std::string>& texts, std::string_view flag) {
+  std::vector<std::string> names;
+  for (Item& item : SplitItems(texts, flag)) names.push_back(std::move(item.text));
+  return names;
 }
 
 std::vector<TensorSpec> ParseTensorSpecs(const std::vector<std::string>& texts,
                                          std::string_view flag) {
   std::vector<TensorSpec> specs;
-  for (const std::string& item : SplitList(texts, flag)) specs.push_back(ParseSpec(item, flag));
+  for (const Item& item : SplitItems(texts, flag)) specs.push_back(ParseSpec(item, flag));
   return specs;
 }
 

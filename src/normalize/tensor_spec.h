@@ -19,7 +19,11 @@ struct TensorSpec {
   Shape ResolveShape(Symbols& symbols) const;
 };
 
-// Splits each text at the commas outside brackets, and trims the items. `flag` is for errors.
+// A name as an item of a list: with a backslash in front of each comma, bracket and the like.
+std::string EscapedForList(std::string_view name);
+
+// Splits each text at the commas outside brackets, and trims the items. A backslash makes the
+// punctuation or blank after it a part of the name. `flag` is for errors.
 std::vector<std::string> SplitList(const std::vector<std::string>& texts, std::string_view flag);
 
 std::vector<TensorSpec> ParseTensorSpecs(const std::vector<std::string>& texts,

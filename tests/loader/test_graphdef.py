@@ -8,6 +8,7 @@ import tensorflow as tf
 from google.protobuf import text_format
 from harness.converter import assert_same, convert, refusal
 from harness.graphs import Frozen, floats, save, v1
+from tensorflow.core.framework import types_pb2
 from tensorflow.python.framework import function as legacy_function
 
 X = floats(2, 3)
@@ -80,6 +81,33 @@ def test_unsound_nodes_matter_only_where_they_are_needed(dense):
     assert_same(convert(save(graph_def), *dense.flags)(X), dense.expected())
     assert "gone" in refusal(3, "model.pb", "--outputs", "dangling")
     assert "cycle through the node loop" in refusal(3, "model.pb", "--outputs", "loop")
+
+
+NARROW_TYPES = [number for number in types_pb2.DataType.values() if 23 < number < 100]
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_every_type_is_known_by_name_and_matters_only_where_it_is_needed(dense, as_text):
+    graph_def = dense.graph.as_graph_def()
+    for number in NARROW_TYPES:
+        types = {"SrcT": {"type": types_pb2.DT_FLOAT}, "DstT": {"type": number}}
+        graph_def.node.add(name=f"cast{number}", op="Cast", input=["x0"], attr=types)
+        value = {"tensor": {"dtype": number, "float8_val": b"\x01"}}
+        graph_def.node.add(
+            name=f"c{number}", op="Const", attr={"dtype": types["DstT"], "value": value}
+        )
+    tf.io.write_graph(graph_def, ".", "model.pb", as_text)
+    assert_same(convert("model.pb", *dense.flags)(X), dense.expected())
+    for number in NARROW_TYPES:
+        name = types_pb2.DataType.Name(number).removeprefix("DT_").lower()
+        assert f" {name} " in refusal(4, "model.pb", "--outputs", f"cast{number}")
+
+
+def test_a_type_of_a_later_tensorflow_in_a_text_graph(dense):
+    later = 'node { name: "n" op: "Placeholder" attr { key: "dtype" value { type: DT_INT1 } } }'
+    text = text_format.MessageToString(dense.graph.as_graph_def()).replace('"y0"', '"DT_Y"')
+    Path("model.pbtxt").write_text(f"# It's new.\n{later}{text}")
+    assert_same(convert("model.pbtxt", "--outputs", "DT_Y")(X), dense.expected())
 
 
 def test_a_huge_repeated_constant_costs_nothing():

@@ -7,8 +7,10 @@ import pytest
 import tensorflow as tf
 import tf_keras
 from benchmarking.weights import calibrated, with_lively_weights
+from google.protobuf import text_format
 from harness.converter import Model, assert_same, convert, inspect, refusal, run
 from harness.graphs import floats, ints, v1
+from tensorflow.core.protobuf import saved_model_pb2
 
 X = floats(2, 3)
 SPEC = tf.TensorSpec([None, 3], name="x")
@@ -99,7 +101,7 @@ def test_a_concrete_function_without_a_signature(which):
     module = Affine()
     module.__call__.get_concrete_function(SPEC)
     tf.saved_model.save(module, "model", signatures={})
-    assert "--concrete_function: __call__:0" in refusal(2, "model")
+    assert "using --concrete_function __call__:0" in convert("model").messages
     model = convert("model", "--concrete_function", which)
     assert (list(model.inputs), list(model.outputs)) == (["x"], ["output_0"])
     assert_same(model(X), [module(X)])
@@ -155,6 +157,14 @@ def test_tensorflow_1_with_tags(as_text):
     assert "--tag: 'train', 'gpu,serve'" in refusal(2, "model")
     assert_same(convert("model", "--tag", "serve,gpu")(X), [-X * floats(3)])
     assert_same(convert("model", "--tag", "train")(X), [X * floats(3)])
+
+
+def test_all_that_tensorflow_2_saves_can_be_text(affine):
+    binary = Path("model/saved_model.pb")
+    saved = saved_model_pb2.SavedModel.FromString(binary.read_bytes())
+    binary.with_suffix(".pbtxt").write_text(text_format.MessageToString(saved))
+    binary.unlink()
+    assert_same(convert("model", "--outputs", "b")(X), [affine(X)])
 
 
 def test_the_init_op_runs_after_restoring():

@@ -263,6 +263,54 @@ def test_ranks_in_the_millions(op, shape):
     assert "dimensions" in error and "culprit" in error
 
 
+def constant_of_255_axes(graph):
+    node = graph.constant(1.0, FLOAT)
+    graph.nodes[-1].attr["value"].tensor.tensor_shape.CopyFrom(tf.TensorShape([1] * 255).as_proto())
+    return node
+
+
+def stacked_list(graph):
+    types = {"T": None, "element_dtype": FLOAT}
+    items = graph.add("EmptyTensorList", *[graph.constant(-1)] * 2, shape_type=INT32, **types)
+    items = graph.add("TensorListPushBack", items, graph.x, **types)
+    return graph.add("TensorListStack", items, graph.constant(-1), **types)
+
+
+ONE_AXIS_TOO_MANY = {
+    "Placeholder": lambda graph: graph.placeholder([1] * 255),
+    "Const": constant_of_255_axes,
+    "ExpandDims": lambda graph: graph.add("ExpandDims", graph.x, graph.constant(0)),
+    "Pack": lambda graph: graph.add("Pack", graph.x, graph.x, N=2),
+    "Reshape": lambda graph: graph.add("Reshape", graph.x, graph.constant([1] * 255)),
+    "BroadcastTo": lambda graph: graph.add("BroadcastTo", graph.x, graph.constant([1] * 255)),
+    "Fill": lambda graph: graph.add("Fill", graph.constant([1] * 255), graph.constant(1.0, FLOAT)),
+    "RandomUniform": lambda graph: graph.add(
+        "RandomUniform", graph.constant([1] * 255), T=INT32, dtype=FLOAT),
+    "OneHot": lambda graph: graph.add(
+        "OneHot", graph.placeholder([1] * 254, INT32), graph.constant(2),
+        *[graph.constant(1.0, FLOAT)] * 2, TI=INT32),
+    "Gather": lambda graph: graph.add(
+        "Gather", graph.x, graph.constant([[0]]), T=None, Tparams=FLOAT, Tindices=INT32),
+    "EnsureShape": lambda graph: graph.add(
+        "EnsureShape", graph.placeholder(None), shape=tf.TensorShape([1] * 255)),
+    "TensorListStack": stacked_list,
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("source", ONE_AXIS_TOO_MANY)
+def test_a_tensor_of_255_axes(source):
+    graph = RawGraph(shape=[1] * 254)
+    assert "dimensions" in run_cheaply(3, "convert", *graph.save(ONE_AXIS_TOO_MANY[source](graph)))
+
+
+def test_255_axes_in_a_flag():
+    arguments = RawGraph(shape=None).save("x")
+    run_cheaply(0, "convert", *arguments, "--inputs", f"x{[1] * 254}")
+    assert "too large" in run_cheaply(2, "convert", *arguments, "--inputs", f"x{[1] * 255}")
+    nested = "x=" + "[" * 255 + "1" + "]" * 255
+    assert "254 deep" in run_cheaply(2, "convert", *arguments, "--constant", nested)
+
+
 def test_steps_through_a_long_axis_are_not_listed():
     graph = RawGraph(shape=[2**40])
     node = graph.add("ReverseV2", graph.x, graph.constant([0]))

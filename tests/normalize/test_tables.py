@@ -16,6 +16,7 @@ IDS = ints([[2, -1, 0], [2**40, 1, 30_000]], np.int64)
 INDEX = lookup.TextFileIndex
 NUMBERED_LINES = tf.string, INDEX.WHOLE_LINE, tf.int64, INDEX.LINE_NUMBER
 MutableHashTable = lookup.experimental.MutableHashTable
+ANONYMOUS = {"experimental_is_anonymous": True}
 
 
 def static(keys, values, default):
@@ -58,6 +59,21 @@ TABLES = {
     "columns": (lambda: from_file(
         b"fig,x,2\npear,y,0\nFig,z,1\n", tf.int64, 2, tf.string, 0,
         default="?", delimiter=",", vocab_size=2), IDS),
+    "offset on int32": (lambda: from_file(
+        b"fig\t5\npear\t2147483647\n", tf.string, 0, tf.int32, 1, value_index_offset=3), WORDS),
+    "no offset on int64": (lambda: from_file(
+        b"fig\t5\npear\t6\n", tf.string, 0, tf.int64, 1, value_index_offset=3), WORDS),
+    "anonymous": (lambda: lookup.StaticHashTable(
+        lookup.KeyValueTensorInitializer(["fig"], [7]), -1, **ANONYMOUS), WORDS),
+    "anonymous mutable": (lambda: filled(
+        MutableHashTable(tf.string, tf.int64, 9, **ANONYMOUS),
+        ["fig", ""], int64([1, 2]), [""]), WORDS),
+    "anonymous rows": (lambda: filled(
+        MutableHashTable(tf.int64, tf.float32, floats(2), **ANONYMOUS),
+        int64([0, 1, 2]), floats(3, 2), int64([1])), IDS),
+    "anonymous dense": (lambda: filled(
+        lookup.experimental.DenseHashTable(tf.int64, tf.int64, -3, -8, -9, 8, **ANONYMOUS),
+        int64([0, 1, 2]), int64([5, 6, 7]), int64([1])), IDS[0]),
     "mutable": (lambda: filled(
         MutableHashTable(tf.string, tf.float32, 9.0), ["fig", "pear", ""], floats(3), [""]), WORDS),
     "mutable, empty": (lambda: MutableHashTable(tf.int64, tf.int64, 4), IDS),

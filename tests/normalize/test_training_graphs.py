@@ -176,9 +176,9 @@ def test_a_nested_list_keeps_its_shape():
     assert "does not fit" in refusal(2, "model.pb", "--constant", "x1=[[1, 2, 3], [4]]")
 
 
-def test_other_noise_is_named():
+def test_other_noise_is_refused():
     Frozen(lambda x: x + tf.random.normal([3], name="jitter"), X).save()
-    assert "whether jitter/RandomStandardNormal" in convert("model.pb", "--inference-mode").messages
+    assert "jitter/RandomStandardNormal" in refusal(4, "model.pb", "--inference-mode")
 
 
 def from_iterator():

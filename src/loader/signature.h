@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/tensor.h"
+
+namespace tf2onnx {
+
+struct Signature {
+  struct Entry {
+    std::string key;
+    std::string tensor;
+    Type type;
+    // For a part of a sparse or ragged tensor, the key of the whole. Otherwise the same as `key`.
+    std::string whole_key;
+    // What the signature's function calls the tensor, such as "image:0" or "Identity:0". Python
+    // tf2onnx goes by these names.
+    std::vector<std::string> function_names;
+    // What an input is when the caller leaves it out.
+    std::optional<Tensor> default_value;
+  };
+  std::string name;
+  // Sorted by the whole's key, with numbers by value.
+  std::vector<Entry> inputs;
+  std::vector<Entry> outputs;
+  // The node that calls the signature's function. Empty in TensorFlow 1.
+  std::string call;
+};
+
+// The entry that has `name` as its key, or else as a function name, with or without ":0".
+const Signature::Entry* FindEntry(const std::vector<Signature::Entry>& entries,
+                                  std::string_view name);
+
+}  // namespace tf2onnx

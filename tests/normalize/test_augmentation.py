@@ -1,0 +1,117 @@
+"""--inference-mode gives what Keras computes with training=False, or refuses."""
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+import tf_keras
+from harness.converter import assert_same, convert, refusal
+from harness.graphs import floats
+
+# Beyond every layer's range of values, so that a clip that is left shows.
+IMAGES = floats(2, 8, 8, 3) * 300
+ARGUMENTS = {
+    "AlphaDropout": [0.2], "GaussianDropout": [0.2], "GaussianNoise": [0.1],
+    "RandomBrightness": [0.2], "RandomColorDegeneration": [0.5], "RandomContrast": [0.2],
+    "RandomColorJitter": [(0, 255), 0.2, 0.2, 0.2, 0.2], "RandomCrop": [6, 4],
+    "RandomHeight": [0.2], "RandomHue": [0.5], "RandomPosterization": [(2, 6)],
+    "RandomRotation": [0.2], "RandomSaturation": [0.5], "RandomSharpness": [0.5],
+    "RandomShear": [0.2, 0.2], "RandomTranslation": [0.2, 0.2], "RandomWidth": [0.2],
+    "RandomZoom": [0.2], "AugMix": [(0, 255), 1, 1], "RandAugment": [(0, 255), 1],
+    "Equalization": [(0, 255), 4],
+}  # fmt: skip
+OTHERS = {"AugMix", "CutMix", "Equalization", "MixUp", "Mosaic", "Solarization"}
+
+
+def training_only_layers(library):
+    """By their classes' names, so that a new one in Keras is noticed."""
+    names = {name for name in dir(library.layers) if name.startswith(("Rand", "Gaussian", "Alpha"))}
+    names |= OTHERS & set(dir(library.layers))
+    return sorted(names - {"RandomCrop", "RandomFourierFeatures"})
+
+
+def make(library, name, **options):
+    return getattr(library.layers, name)(*ARGUMENTS.get(name, []), **options)
+
+
+def export(library, layers, images=IMAGES):
+    """In training mode. Each layer is followed by one that has to stay."""
+    stack = [library.Input(images.shape[1:], dtype=images.dtype.name)]
+    for layer in layers:
+        stack += [layer, library.layers.Rescaling(1.01, 1, dtype=layer.dtype_policy)]
+    network = library.Sequential(stack)
+    archive = library.export.ExportArchive()
+    archive.track(network)
+    spec = tf.TensorSpec([None, *images.shape[1:]], images.dtype)
+    archive.add_endpoint("serve", lambda x: network(x, training=True), [spec])
+    archive.write_out("model")
+    return network
+
+
+def check(network, images=IMAGES):
+    model = convert("model", "--inference-mode")
+    assert "warning" not in model.messages
+    assert_same(model(images), [network(images, training=False)])
+
+
+@pytest.mark.parametrize("library", [keras, tf_keras])
+def test_every_layer_under_any_name(library):
+    names = training_only_layers(library)
+    check(export(library, [make(library, name, name=f"l{i}") for i, name in enumerate(names)]))
+
+
+def test_other_ranges_layouts_and_types():
+    ranged = ["RandomHue", "RandomPosterization", "Solarization"]
+    layers = [make(keras, name, value_range=(0, 1)) for name in ranged]
+    moved = ["RandomFlip", "RandomRotation", "RandomHue", "RandomGrayscale", "RandomSharpness"]
+    layers += [make(keras, name, data_format="channels_first") for name in moved]
+    layers += [make(keras, name, dtype="mixed_float16") for name in ("RandomFlip", "RandomZoom")]
+    images = np.abs(floats(2, 3, 4, 3) * 50).astype(np.uint8)
+    check(export(keras, layers, images), images)
+
+
+@pytest.mark.parametrize("library", [keras, tf_keras])
+def test_what_model_export_writes(library):
+    layers = [make(library, "RandomFlip"), make(library, "RandomBrightness")]
+    network = library.Sequential([library.Input([8, 8, 3]), library.Sequential(layers)])
+    network.export("model")
+    check(network)
+
+
+def test_without_the_flag_it_stays_with_a_warning():
+    export(keras, [make(keras, "RandomFlip", name="mirror")])
+    assert "augmentation is in training mode" in convert("model").messages
+
+
+def test_random_crop():
+    network = export(tf_keras, [make(tf_keras, "RandomCrop")])
+    check(network)
+    # Keras 3 crops the centre or does nothing, by its version.
+    for size in (4, 9):
+        export(keras, [keras.layers.RandomCrop(size, size)])
+        assert "training=False" in refusal(4, "model", "--inference-mode")
+
+
+class Custom(keras.layers.Layer):
+    def __init__(self, formula):
+        super().__init__()
+        self.formula = formula
+        self.seeds = keras.random.SeedGenerator(0)
+
+    def call(self, x):
+        return self.formula(x, keras.random.normal(tf.shape(x), seed=self.seeds))
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda x, noise: 2 * x + noise,
+        lambda x, noise: x + (noise + 3),
+        lambda x, noise: tf.transpose(x + noise, [0, 2, 1, 3]),
+        lambda x, noise: (x * noise + 1) * 2 + 3,
+        lambda x, noise: tf.clip_by_value(x + noise, 0, 1),
+    ],
+)
+def test_a_layer_that_does_more_is_refused(formula):
+    export(keras, [Custom(formula)])
+    assert "draws at random" in refusal(4, "model", "--inference-mode")
