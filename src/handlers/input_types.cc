@@ -86,6 +86,9 @@ Shape InputShape(const Interface& interface, const Port& port, const Shape& foun
   }
   if (!shape) shape = port.signature_shape;
   if (interface.batch && !port.is_state) ApplyBatch(interface, port, shape, log);
+  if (shape && std::ssize(*shape) > kMaxRank) {
+    FailInvalid("the input ", port.spec.name, " has more than ", kMaxRank, " dimensions");
+  }
   return shape;
 }
 

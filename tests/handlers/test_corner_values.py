@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from harness.converter import assert_same, convert, refusal
-from harness.graphs import Frozen, floats, ints
+from harness.graphs import Frozen, floats, ints, save
 from harness.op_cases import case, cases_test
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail
 
@@ -103,3 +103,16 @@ def test_a_reader_that_runs_before_the_write_is_harmless():
 
     graph = Frozen(function, floats(3, 2))
     assert_same(convert(graph.save(), *graph.flags)(*graph.arrays), graph.expected())
+
+
+def test_a_batch_of_the_highest_rank_is_refused():
+    def function():
+        queue = raw.FIFOQueueV2(component_types=[tf.float32], shapes=[[1]])
+        batch = raw.QueueDequeueManyV2(handle=queue, n=2, component_types=[tf.float32], name="x")
+        return batch[0]
+
+    graph = Frozen(function).graph.as_graph_def()
+    shape = graph.node[0].attr["shapes"].list.shape[0]
+    shape.dim.extend([shape.dim[0]] * 253)
+    message = refusal(3, save(graph), "--inputs", "x:0", "--outputs", "y0:0")
+    assert "more than 254 dimensions" in message
