@@ -91,6 +91,8 @@ def kernel_rows_of(schema: Any, runtimes: list[dict[str, Any]]) -> Iterator[str]
     for constraint in schema.type_constraints:
         variable, allowed = constraint.type_param_str, constraint.allowed_type_strs
         runs = element_types(allowed)
+        if schema.name in ("GRU", "LSTM"):
+            runs.discard("float64")  # The kernel is listed, and fails when it runs.
         for kernels in matching:
             types = element_types([t for k in kernels for t in k["types"].get(variable, allowed)])
             # ONNX Runtime itself casts float16 to float32 and back.

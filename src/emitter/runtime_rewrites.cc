@@ -33,9 +33,7 @@ Value* PoolAfterPad(Builder& b, Node& pool, int /*opset*/) {
   if (!amounts) return nullptr;
   const int64_t widest =
       std::ranges::max(*amounts) + std::ranges::max(pool.attributes.GetOr("pads", Ints{0}));
-  // The merged AveragePool counts all its padding, its own too.
-  const bool is_harmless = pool.op == "AveragePool" && !pool.attributes.Has("auto_pad") &&
-                           widest == std::ranges::max(*amounts) &&
+  const bool is_harmless = pool.op == "AveragePool" &&
                            widest < std::ranges::min(pool.attributes.Get<Ints>("kernel_shape"));
   return is_harmless ? nullptr : Shield(b, pool, 0);
 }
@@ -62,12 +60,10 @@ bool IsUnsafeScale(const Node* node) {
   const auto operands = scales ? MatchConstantOperand(*node) : std::nullopt;
   const std::optional<double> number = operands ? ConstantScalar(operands->constant) : std::nullopt;
   if (!operands || !number || !IsFloat(node->output()->dtype())) return false;
-  const Value* x = operands->variable;
   constexpr double kFarthestFromOne = 1e9;
   const double size = std::abs(*number);
-  return x->dtype() == DType::kFloat64 ||
-         !(size < kFarthestFromOne && size * kFarthestFromOne > 1) ||
-         operands->constant->rank() > (x->has_rank() ? x->rank() : 0);
+  return node->output()->dtype() == DType::kFloat64 ||
+         !(size < kFarthestFromOne && size * kFarthestFromOne > 1);
 }
 
 Value* MatMul(Builder& b, Node& product, int /*opset*/) {

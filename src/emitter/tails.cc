@@ -1,119 +1,18 @@
 #include "emitter/tails.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numbers>
-#include <ranges>
+#include <span>
 
-#include "absl/container/flat_hash_map.h"
-#include "emitter/magnitudes.h"
+#include "emitter/exposures.h"
 #include "handlers/elementary.h"
 #include "handlers/series.h"
 #include "ir/match.h"
-#include "onnx_ops/op_traits.h"
 #include "onnx_ops/rewrite.h"
 #include "optimizer/algebra.h"
 
 namespace tf2onnx {
 namespace {
-
-// Which small errors in a value could show in a result.
-struct Exposure {
-  // A step past a bound, which a root or an arc cosine turns into NaN.
-  bool range = true;
-  // Lost digits of a tiny probability.
-  bool tail = true;
-  // The same of an activation or a gate, of which some in a wide layer are not tiny.
-  bool gate_tail = true;
-};
-constexpr Exposure kHidden = {false, false, false};
-
-constexpr int64_t kWide = 16;
-
-// As a norm does.
-bool AveragesWideRows(const Node& node) {
-  const Value* x = node.optional_input(0);
-  const bool takes_rows = node.op == "LayerNormalization" ||
-                          (node.op == "ReduceMean" && x->has_rank() &&
-                           ConstantInts(node.optional_input(1)) == Ints{x->rank() - 1});
-  return takes_rows && x->dim(-1).is_static() && x->dim(-1).value() >= kWide;
-}
-
-bool SumsManyInputs(const Node& layer) {
-  const Tensor* weights = layer.inputs().size() > 1 ? layer.input(1)->constant() : nullptr;
-  if (weights == nullptr || weights->rank() < 2 || layer.op == "Einsum") return false;
-  const Ints& sizes = weights->shape();
-  if (layer.op == "Conv") return sizes[1] >= kWide;
-  const bool is_transposed = layer.attributes.GetOr<int64_t>("transB", 0) != 0;
-  return sizes[layer.op == "ConvTranspose" ? 0 : sizes.size() - (is_transposed ? 1 : 2)] >= kWide;
-}
-
-bool AddsLargeConstant(const Node& node) {
-  const auto operands =
-      IsOneOf(node.op, {"Add", "Sub"}) ? MatchConstantOperand(node) : std::nullopt;
-  if (!operands || !IsFloat(node.output()->dtype())) return false;
-  const Tensor& constant = *operands->constant->constant();
-  return constant.is_small() &&
-         std::ranges::all_of(constant.ToDoubles(), [](double c) { return std::abs(c) >= 0.1; });
-}
-
-// A small error in its inputs stays a small one.
-bool IsGentle(const Node& node) {
-  // clang-format off
-  return IsReshaping(node.op) || IsOneOf(node.op, {
-      "Abs", "Add", "AveragePool", "BatchNormalization", "Clip", "Concat", "DepthToSpace", "Elu",
-      "Expand", "Gather", "Gelu", "GlobalAveragePool", "HardSwish", "LeakyRelu", "Max", "MaxPool",
-      "Min", "Mul", "Neg", "Pad", "PRelu", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceSum",
-      "Relu", "Resize", "Slice", "SpaceToDepth", "Split", "Sub", "Tanh", "Tile", "Transpose",
-      "Where"});
-  // clang-format on
-}
-
-class Exposures {
- public:
-  explicit Exposures(const Graph& graph) {
-    for (const Node& node : std::views::reverse(graph.nodes())) {
-      Exposure all = kHidden;
-      for (const Value* output : node.outputs()) {
-        for (const Use& use : output->uses()) {
-          const Exposure one = Through(use);
-          all = {all.range || one.range, all.tail || one.tail, all.gate_tail || one.gate_tail};
-        }
-      }
-      of_results_[&node] = all;
-    }
-  }
-
-  // Whatever reads the graph's own results may show anything.
-  Exposure Of(const Node& node) const {
-    const auto found = of_results_.find(&node);
-    return found != of_results_.end() ? found->second : Exposure();
-  }
-
- private:
-  Exposure Through(const Use& use) const {
-    const Node& reader = *use.node;
-    // These turn an absolute error into a relative one, or don't read the elements.
-    if (IsOneOf(reader.op, {"Exp", "HardSigmoid", "IsNaN", "LogSoftmax", "Shape", "Sigmoid", "Size",
-                            "Softmax", "Softplus"})) {
-      return kHidden;
-    }
-    const Exposure below = Of(reader);
-    if (IsLayer(reader)) return {false, below.tail, below.gate_tail && !SumsManyInputs(reader)};
-    if (AveragesWideRows(reader)) {
-      const bool is_norm = reader.op == "LayerNormalization";
-      return {below.range && !is_norm, below.tail || is_norm, is_norm && below.gate_tail};
-    }
-    if (AddsLargeConstant(reader)) return {below.range, false, false};
-    const bool is_dividend = reader.op == "Div" && use.index == 0;
-    // Its constant exponent is 2 or 3 in a variance or a Gelu.
-    const bool is_raised = reader.op == "Pow" && ConstantScalar(reader.input(1)) >= 2;
-    const bool widens = reader.op == "Cast" && IsFloat(reader.output()->dtype());
-    return IsGentle(reader) || is_dividend || is_raised || widens ? below : Exposure();
-  }
-
-  absl::flat_hash_map<const Node*, Exposure> of_results_;
-};
 
 bool IsGate(const Node& node) {
   return node.op == "Gelu" || std::ranges::all_of(node.output()->uses(), [](const Use& use) {
@@ -150,11 +49,34 @@ Value* WithTail(Builder& b, const Node& node, const Exposure& exposure) {
   return is_exact ? PreciseGelu(b, node.input(0)) : nullptr;
 }
 
+// The hidden state of an LSTM is at most 1. That of a GRU may stay as large as it began.
+Values WithBoundedState(Builder& b, const Node& layer) {
+  const auto is_bounded = [](const std::string& name) {
+    return IsOneOf(name, {"HardSigmoid", "Sigmoid", "Tanh"});
+  };
+  if (!std::ranges::all_of(layer.attributes.Get<std::vector<std::string>>("activations"),
+                           is_bounded)) {
+    return {};
+  }
+  Values results = b.MultiOp(layer.op, layer.inputs(), layer.attributes, layer.output_count());
+  Value* bound = b.Scalar(layer.output()->dtype(), 1);
+  constexpr int64_t kFirstState = 5;
+  if (Value* first = layer.optional_input(kFirstState); first != nullptr && layer.op == "GRU") {
+    bound = b.Max(b.Reduce("ReduceMax", b.Op("Abs", {first}), {0, 1, 2}, false), bound);
+  }
+  for (Value*& hidden : std::span(results).first(2)) {
+    hidden = b.Max(b.Min(hidden, bound), b.Op("Neg", {bound}));
+  }
+  return results;
+}
+
 }  // namespace
 
 void KeepTailsAndRanges(Graph& graph) {
   const Exposures exposures(graph);
   RewriteNodes(graph, [&](Builder& b, Node& node) {
+    if (IsOneOf(node.op, {"GRU", "LSTM"}) && exposures.Of(node).domain)
+      return WithBoundedState(b, node);
     if (!IsOneOf(node.op, {"Add", "Gelu", "Sigmoid", "Sub", "Tanh"}) ||
         !IsFloat(node.output()->dtype())) {
       return Values{};

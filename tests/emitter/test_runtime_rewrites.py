@@ -132,8 +132,8 @@ CASES = {
     "pool: padded maximum": (lambda x: tf.nn.max_pool2d(padded(x), 3, 1, "VALID"), IMAGE - 9),
     "pool: padded twice": (lambda x: tf.nn.avg_pool2d(padded(x), 4, 1, "SAME"), IMAGE + 9),
     "idle: empty constant": (lambda x: [x + floats(0), x * floats(0)], floats(3, 1)),
-    "idle: nearly 1 in float64": (lambda x: tf.abs([x * 1.00000001, x / 1.00000001]), DOUBLES),
-    "idle: nearly 0 in float64": (lambda x: tf.abs([x + 1e-50, x - 1e-50]), DOUBLES * 1e-50),
+    "idle: nearly 1 in float64": (lambda x: -(x**3 * (1 + 1e-8) / (1 - 2e-8)), DOUBLES),
+    "idle: nearly 0 in float64": (lambda x: -(x * 3 + 1e-50 - 3e-50), DOUBLES * 1e-50),
     "idle: zero that adds axes": (lambda x: (x + np.float32([[0]])) * 2, floats(3)),
     "casts: rounded, then truncated": (
         lambda x: tf.cast(tf.cast(x, tf.float16), tf.int8) * 2, np.float32([0.99999, 2.9999])),

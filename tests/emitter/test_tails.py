@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+import tf_keras
 from harness.converter import assert_same_digits
 from harness.fusions import converted, each
 from harness.graphs import floats, positives
@@ -40,6 +41,18 @@ test = cases_test([
     case("tanh is at most 1", lambda x: tf.abs(tf.tanh(x)) <= 1, SATURATED),
     case("a root below tanh", lambda x: tf.math.is_nan(tf.sqrt(1 - tf.tanh(x) ** 2)), SATURATED),
 ])  # fmt: skip
+
+
+@pytest.mark.parametrize(("kind", "gates"), [("LSTM", [99, 99, 9, 99]), ("GRU", [-99, 0, 1])])
+def test_a_recurrent_state_is_at_most_1(kind, gates):
+    layer = getattr(tf_keras.layers, kind)(
+        1, return_sequences=True, kernel_initializer=tf.constant_initializer(gates)
+    )
+    x = np.repeat(SATURATED[0, ::8, None, None], 12, 1)
+    layer.build(x.shape)
+    layer.cell.recurrent_kernel.assign(layer.cell.recurrent_kernel * 0)
+    model = converted(lambda x: tf.math.is_nan(tf.acos(layer(x))), x, opset=15)
+    assert model.ops[kind] == 1
 
 
 def normalized(x):
