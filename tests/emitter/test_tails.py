@@ -43,7 +43,7 @@ test = cases_test([
 ])  # fmt: skip
 
 
-@pytest.mark.parametrize(("kind", "gates"), [("LSTM", [99, 99, 9, 99]), ("GRU", [-99, 0, 1])])
+@pytest.mark.parametrize(("kind", "gates"), [("LSTM", [99, 99, 0.1, 99]), ("GRU", [-99, 0, 1])])
 def test_a_recurrent_state_is_at_most_1(kind, gates):
     layer = getattr(tf_keras.layers, kind)(
         1, return_sequences=True, kernel_initializer=tf.constant_initializer(gates)

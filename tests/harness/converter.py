@@ -103,6 +103,9 @@ def refusal(exit_code, *args):
     result = run("convert", *args, "--output", "refused.onnx")
     assert result.returncode == exit_code, result.stderr
     assert not Path("refused.onnx").exists()
+    from harness.advice import follow_advice  # It imports this module.
+
+    follow_advice(args, result.stderr)
     return result.stderr
 
 
