@@ -6,6 +6,8 @@
 #include "api/partial_model.h"
 #include "base/text.h"
 #include "handlers/input_types.h"
+#include "normalize/op_roles.h"
+#include "normalize/variable_accesses.h"
 
 namespace tf2onnx {
 namespace {
@@ -25,10 +27,14 @@ bool Converts(const Interface& interface, const FixedFlags& flags) {
   return translation && translation->ok();
 }
 
+// Fed from outside, a variable would no longer be what the model's own writes make it.
+bool IsPartOfState(const Node* node) { return IsVariable(*node) || IsVariableWrite(*node); }
+
 // Cutting off an invalid node, or a variable without a value, would hide what the user must mend.
 bool MayBeCutOff(const Problem& problem) {
-  return problem.error.kind() == ErrorKind::kUnsupported ||
-         problem.error.kind() == ErrorKind::kNotStatic;
+  const ErrorKind kind = problem.error.kind();
+  return (kind == ErrorKind::kUnsupported || kind == ErrorKind::kNotStatic) &&
+         !IsPartOfState(problem.node);
 }
 
 Shape ShapeOf(const Port& input) {
@@ -84,7 +90,7 @@ std::vector<Cut> Adviser::CutsAround(NodeSet avoided) const {
   // A failure can hide others below it.
   constexpr int kMostRounds = 4;
   std::vector<Cut> working;
-  bool found_more = !avoided.empty();
+  bool found_more = !avoided.empty() && std::ranges::none_of(avoided, IsPartOfState);
   for (int round = 0; round < kMostRounds && found_more && working.empty(); ++round) {
     found_more = false;
     for (const Cut& cut : SuggestCuts(interface_, avoided)) {

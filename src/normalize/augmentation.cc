@@ -23,6 +23,10 @@ bool ReadsOnlyShape(const Node& node) {
   return IsOneOf(node.op, {"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"});
 }
 
+bool AnyDraws(const std::vector<Node*>& nodes) {
+  return std::ranges::any_of(nodes, [](const Node* node) { return DrawsAtRandom(*node); });
+}
+
 // Equalization draws nothing, and yet is meant only for training.
 bool HintsAtAugmentation(const Node* node) { return DrawsAtRandom(*node) || node->op == "Cumsum"; }
 
@@ -63,9 +67,13 @@ class LayerFinder {
       }
     }
     for (auto call = calls.begin(); call != calls.end();) {
-      const auto next = std::next(call);
-      if (next != calls.end() && next->first.starts_with(call->first)) calls.erase(call);
-      call = next;
+      bool is_block = false;
+      for (auto inner = std::next(call);
+           inner != calls.end() && inner->first.starts_with(call->first); ++inner) {
+        // AugMix draws, and has an Equalization in one of its branches.
+        is_block = is_block || AnyDraws(inner->second.nodes) || !AnyDraws(call->second.nodes);
+      }
+      call = is_block ? calls.erase(call) : std::next(call);
     }
     return calls;
   }
@@ -145,9 +153,8 @@ Node* TrainingFlagOfCrop(const Node& all, const LayerFinder& finder) {
     return nullptr;
   }
   const std::vector<Node*> branches = finder.NodesIn(absl::StrCat(ScopeAround(all.name), "cond/"));
-  const auto draws = [](const Node* node) { return DrawsAtRandom(*node); };
   const bool resizes = std::ranges::count(branches, "ResizeBilinear", &Node::op) > 0;
-  return resizes && std::ranges::any_of(branches, draws) ? tests->input(0)->producer() : nullptr;
+  return resizes && AnyDraws(branches) ? tests->input(0)->producer() : nullptr;
 }
 
 // An image that is too small for Keras 3's RandomCrop is resized without any draw. Only the name

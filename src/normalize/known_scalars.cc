@@ -39,16 +39,22 @@ bool IsSurelyScalar(Value* value) {
     return step->op == "Const" && step->output()->has_rank() && step->output()->rank() > 0;
   };
   Node* origin = OriginOf(value)->producer();
-  return origin->op == "Squeeze" ||
+  return IsOneOf(origin->op, {"Squeeze", "All"}) ||
          std::ranges::none_of(Upstream({origin}, Edges::kData), is_vector);
 }
 
-// Whether its axes are [0], as a constant or as a Range.
-bool ReducesFirstAxis(const Node& reduction) {
-  const Node* range = MadeBy(reduction.input(1), "Range");
-  if (range == nullptr) return ConstantScalar(reduction.input(1)) == 0;
-  return !range->defect && ConstantScalar(range->input(0)) == 0 &&
-         ConstantScalar(range->input(1)) == 1;
+// all([false, a, b]), which Keras 2's RandomCrop tests with training=False. It is a scalar.
+bool IsAllWithFalseFirst(const Node& node, const ValueSet& inputs) {
+  const Node* tests = node.op == "All" ? MadeBy(node.input(0), "Pack") : nullptr;
+  if (tests == nullptr || tests->defect || node.attributes.GetOr("keep_dims", false) ||
+      inputs.contains(tests->output()) || inputs.contains(tests->input(0))) {
+    return false;
+  }
+  const Node* range = MadeBy(node.input(1), "Range");
+  const bool has_axis = range != nullptr ? !range->defect && ConstantScalar(range->input(0)) == 0 &&
+                                               ConstantScalar(range->input(1)) == 1
+                                         : ConstantScalar(node.input(1)) == 0;
+  return has_axis && ConstantScalar(tests->input(0)) == 0 && tests->input(0)->rank() == 0;
 }
 
 std::optional<double> Evaluate(Value* value, const ValueSet& inputs, int& steps_left) {
@@ -57,16 +63,7 @@ std::optional<double> Evaluate(Value* value, const ValueSet& inputs, int& steps_
   if (inputs.contains(value) || node->defect || --steps_left < 0) return std::nullopt;
   if (value->constant() != nullptr) return AsElementOf(value->dtype(), ConstantScalar(value));
   if (node->inputs().empty()) return std::nullopt;
-  // One false test decides all of them, as in Keras 2's RandomCrop with training=False.
-  if (const Node* tests = node->op == "All" ? MadeBy(node->input(0), "Pack") : nullptr) {
-    const auto is_false = [&](Value* test) { return Evaluate(test, inputs, steps_left) == 0; };
-    if (ReducesFirstAxis(*node) && !tests->defect &&
-        tests->attributes.GetOr<int64_t>("axis", 0) == 0 && !inputs.contains(tests->output()) &&
-        std::ranges::any_of(tests->inputs(), is_false)) {
-      return 0;
-    }
-    return std::nullopt;
-  }
+  if (IsAllWithFalseFirst(*node, inputs)) return 0;
   const std::optional<double> first = Evaluate(node->input(0), inputs, steps_left);
   if (!first) return std::nullopt;
   if (IsOneOf(node->op, {"PlaceholderWithDefault", "Squeeze", "Cast"})) {

@@ -12,8 +12,26 @@
 namespace tf2onnx {
 namespace {
 
-bool Computes(const Node& node) {
-  return !IsOneOf(node.op, {"Identity", "Shape", "ShapeN", "Size", "Rank"});
+bool ReadsOnlyShape(const Node& node) {
+  return IsOneOf(node.op, {"Shape", "ShapeN", "Size", "Rank"});
+}
+
+bool Computes(const Node& node) { return node.op != "Identity" && !ReadsOnlyShape(node); }
+
+// A part that gives only sizes and positions would be of no use.
+bool WorksOnElements(const Cut& cut, const std::vector<Node*>& nodes) {
+  ValueSet carried(cut.inputs.begin(), cut.inputs.end());
+  const auto is_carried = [&](const Value* value) { return carried.contains(value); };
+  // What a loop's body gives reaches its exits in a later round.
+  for (size_t known = 0;
+       known != carried.size() && std::ranges::none_of(cut.outputs, is_carried);) {
+    known = carried.size();
+    for (const Node* node : nodes) {
+      if (ReadsOnlyShape(*node) || std::ranges::none_of(node->inputs(), is_carried)) continue;
+      for (const Value* output : node->outputs()) carried.insert(output);
+    }
+  }
+  return std::ranges::any_of(cut.outputs, is_carried);
 }
 
 // A TensorArray's "flow" is a float that only orders its steps, and stands for all that it holds.
@@ -115,14 +133,15 @@ class CutFinder {
     std::erase_if(cut.outputs, [&](const Value* output) { return starts.contains(output); });
 
     ValueSet read;
-    for (const Node* node : Upstream(Producers(cut.outputs), Edges::kData, starts)) {
+    const std::vector<Node*> kept = Upstream(Producers(cut.outputs), Edges::kData, starts);
+    for (const Node* node : kept) {
       cut.kept += fed_.contains(node) && Computes(*node);
       for (Value* input : node->inputs()) {
         if (starts.contains(input) && read.insert(input).second) cut.inputs.push_back(input);
       }
     }
     for (const Node* node : order_) cut.total += fed_.contains(node) && Computes(*node);
-    if (cut.kept == 0 || cut.outputs.empty()) return std::nullopt;
+    if (cut.kept == 0 || !WorksOnElements(cut, kept)) return std::nullopt;
     return cut;
   }
 

@@ -66,7 +66,7 @@ def test_all_unknown_ops_are_passed_through():
 
 
 def test_new_names_and_layouts_follow_the_cut(judge):
-    graph = Frozen(lambda x, z: unsupported(tf.tanh(x)) + z, floats(1, 4, 4, 3), floats(3))
+    graph = Frozen(lambda x, z: unsupported(tf.tanh(x)) + z, floats(1, 4, 4, 3), floats(1, 1, 1, 3))
     flags = ["--rename-inputs", "image,z", "--inputs-as-nchw", "x0", "--outputs-as-nchw", "y0"]
     cuts = cuts_among(advice_on(graph.save(), *flags, judge=judge))
     assert any("--inputs x0:0 --inputs-as-nchw x0:0 --rename-inputs image " in cut for cut in cuts)
@@ -94,10 +94,11 @@ def test_no_shape_is_made_up():
 
 
 def test_shapes_are_not_asked_for_where_they_do_not_help():
-    def network(x, order):
-        return tf.transpose(x, order)
+    def network(x, window):
+        return tf.raw_ops.MaxPoolV2(input=x, ksize=window, strides=[1] * 4, padding="SAME")
 
-    graph = Frozen(network, X, np.int32([1, 0]), shapes=[[None, 2], [2]])
+    arrays = floats(1, 4, 4, 3), np.int32([1, 2, 2, 1])
+    graph = Frozen(network, *arrays, shapes=[[None, 4, 4, 3], [4]])
     assert "shapes" not in refusal(4, graph.save())
 
 

@@ -30,21 +30,27 @@ def training_only_layers(library):
     return sorted(names - {"RandomCrop", "RandomFourierFeatures"})
 
 
-def make(library, name, **options):
-    return getattr(library.layers, name)(*ARGUMENTS.get(name, []), **options)
+def make(library, kind, **options):
+    layer = getattr(library.layers, kind)(*ARGUMENTS.get(kind, []), **options)
+    if hasattr(layer, "equalization"):
+        layer.equalization.bins = 4  # Each bin adds nodes, and 256 take a minute to save.
+    return layer
 
 
-def export(library, layers, images=IMAGES):
-    """In training mode. Each layer is followed by one that has to stay."""
-    stack = [library.Input(images.shape[1:], dtype=images.dtype.name)]
-    for layer in layers:
-        stack += [layer, library.layers.Rescaling(1.01, 1, dtype=layer.dtype_policy)]
-    network = library.Sequential(stack)
-    archive = library.export.ExportArchive()
-    archive.track(network)
+def export(layers, images=IMAGES):
+    """In training mode. Each layer is followed by steps that have to stay."""
+
+    def network(x, training):
+        for layer in layers:
+            x = tf.cast(layer(x, training=training), tf.float32) * 1.01 + 1
+        return x
+
+    network(images, training=False)
     spec = tf.TensorSpec([None, *images.shape[1:]], images.dtype)
-    archive.add_endpoint("serve", lambda x: network(x, training=True), [spec])
-    archive.write_out("model")
+    trace = tf.function(lambda x: network(x, training=True)).get_concrete_function(spec)
+    module = tf.Module()
+    module.tracked = list(trace.variables)
+    tf.saved_model.save(module, "model", trace)
     return network
 
 
@@ -57,7 +63,7 @@ def check(network, images=IMAGES):
 @pytest.mark.parametrize("library", [keras, tf_keras])
 def test_every_layer_under_any_name(library):
     names = training_only_layers(library)
-    check(export(library, [make(library, name, name=f"l{i}") for i, name in enumerate(names)]))
+    check(export([make(library, name, name=f"l{i}") for i, name in enumerate(names)]))
 
 
 def test_other_ranges_layouts_and_types():
@@ -67,7 +73,7 @@ def test_other_ranges_layouts_and_types():
     layers += [make(keras, name, data_format="channels_first") for name in moved]
     layers += [make(keras, name, dtype="mixed_float16") for name in ("RandomFlip", "RandomZoom")]
     images = np.abs(floats(2, 3, 4, 3) * 50).astype(np.uint8)
-    check(export(keras, layers, images), images)
+    check(export(layers, images), images)
 
 
 @pytest.mark.parametrize("library", [keras, tf_keras])
@@ -79,16 +85,16 @@ def test_what_model_export_writes(library):
 
 
 def test_without_the_flag_it_stays_with_a_warning():
-    export(keras, [make(keras, "RandomFlip", name="mirror")])
+    export([make(keras, "RandomFlip", name="mirror")])
     assert "augmentation is in training mode" in convert("model").messages
 
 
 def test_random_crop():
-    network = export(tf_keras, [make(tf_keras, "RandomCrop")])
+    network = export([make(tf_keras, "RandomCrop")])
     check(network)
     # Keras 3 crops the centre or does nothing, by its version.
     for size in (4, 9):
-        export(keras, [keras.layers.RandomCrop(size, size)])
+        export([keras.layers.RandomCrop(size, size)])
         assert "training=False" in refusal(4, "model", "--inference-mode")
 
 
@@ -113,5 +119,5 @@ class Custom(keras.layers.Layer):
     ],
 )
 def test_a_layer_that_does_more_is_refused(formula):
-    export(keras, [Custom(formula)])
+    export([Custom(formula)])
     assert "draws at random" in refusal(4, "model", "--inference-mode")
