@@ -173,7 +173,15 @@ void RetargetOnnx(const OnnxInterface& interface, Target target, bool optimize,
       Retarget(*lowered.graph, target, optimize, changed_by);
   if (obstacles.empty()) return;
   absl::flat_hash_map<std::string_view, std::string> op_by_node;
-  for (const Node* node : interface.NeededNodes()) op_by_node[node->name] = node->op;
+  std::vector<const Graph*> graphs = {interface.outputs[0].value->graph()};
+  for (size_t i = 0; i < graphs.size(); ++i) {
+    for (const Node& node : graphs[i]->nodes()) {
+      op_by_node.emplace(node.name, node.op);
+      for (const auto& [name, value] : node.attributes) {
+        if (const auto* region = std::get_if<Region>(&value)) graphs.push_back(region->graph.get());
+      }
+    }
+  }
   for (const auto& [node, error] : obstacles)
     lowered.problems.push_back({node, op_by_node[node], error});
 }
@@ -221,7 +229,8 @@ ExportOptions OnnxOptionsOf(const Source& source) {
                                      {"--use_default", !source.use_default.empty()},
                                      {"--ignore_default", !source.ignore_default.empty()},
                                      {"--inference-mode", source.inference_mode},
-                                     {"--expose-state", source.expose_state}}) {
+                                     {"--expose-state", source.expose_state},
+                                     {"--reset-state", source.reset_state}}) {
     if (is_set) FailUsage(flag, " does not apply where the source is an ONNX model; leave it out");
   }
   return {.inputs = source.inputs,

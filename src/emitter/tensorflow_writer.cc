@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "emitter/tf_attributes.h"
 #include "emitter/tf_names.h"
+#include "ir/match.h"
 #include "loader/op_defs.h"
 #include "loader/tensor_proto.h"
 #include "targets/target_ops.h"
@@ -73,6 +74,11 @@ class Writer {
       entry.set_key(kOnnxValuesAttribute);
       entry.mutable_value()->mutable_list()->mutable_s()->Add(labels.begin(), labels.end());
     }
+    if (attributes.Has(kKeptAttribute)) {
+      tf::AttrEntry& entry = *node.add_attr();
+      entry.set_key(kKeptAttribute);
+      entry.mutable_value()->set_b(true);
+    }
     WriteAttributes(name, attributes, *node.mutable_attr());
     return node;
   }
@@ -87,7 +93,7 @@ class Writer {
         const std::string_view op = EmittedOp(node).value_or("Const");
         if (names.contains(&node)) continue;
         const std::string& name = node.name;
-        const bool is_helper = op == "Const" || op == "Transpose" || op == "BiasAdd";
+        const bool is_helper = IsOneOf(op, {"BiasAdd", "Const", "Identity", "Transpose"});
         if (!pool.Has(name) && (takes_all || !is_helper)) {
           names[&node] = pool.Take(name);
         } else if (takes_all) {

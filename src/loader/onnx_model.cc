@@ -10,6 +10,7 @@
 #include "loader/format.h"
 #include "loader/model_file.h"
 #include "loader/onnx_reader.h"
+#include "loader/onnx_schemas.h"
 #include "onnx/defs/schema.h"
 #include "onnx_ops/builder.h"
 #include "onnx_ops/libonnx.h"
@@ -63,9 +64,9 @@ OnnxModel LoadOnnx(const std::string& path) {
   try {
     model.opset = DefaultOpsetOf(proto->opset_import()).value_or(0);
     if (proto->opset_import().empty()) FailInvalid("it names no opset, so it may be cut short");
-    if (model.opset != 0 && (model.opset < kLowestOpset || model.opset > kNewestOpset)) {
+    if (model.opset != 0 && (model.opset < kLowestOpset || model.opset > kNewestOpsetRead)) {
       FailUnsupported("its opset is ", model.opset, ", and only ", kLowestOpset, " to ",
-                      kNewestOpset, " are read; onnx.version_converter can change it");
+                      kNewestOpsetRead, " are read; onnx.version_converter can change it");
     }
     OnnxTensors tensors(path, proto);
     model.graph = ReadMainGraph(*proto, tensors, model.inputs);
@@ -79,7 +80,7 @@ OnnxModel LoadOnnx(const std::string& path) {
 
 std::shared_ptr<Graph> DefinitionOf(const Node& node, const Values& inputs) {
   const int opset = static_cast<int>(node.attributes.Get<int64_t>(kSourceOpset));
-  const onnx::OpSchema& schema = *onnx::OpSchemaRegistry::Schema(node.op, opset);
+  const onnx::OpSchema& schema = SchemaOf(node.op, opset);
   onnx::NodeProto call;
   call.set_name(node.name);
   std::vector<onnx::TypeProto> types;

@@ -9,8 +9,8 @@
 #include "loader/defects.h"
 #include "loader/onnx_functions.h"
 #include "loader/onnx_model.h"
+#include "loader/onnx_schemas.h"
 #include "onnx/defs/schema.h"
-#include "onnx_ops/libonnx.h"
 
 namespace tf2onnx {
 namespace {
@@ -64,7 +64,7 @@ struct Scope {
 void Declare(const onnx::TypeProto& declared, Node& placeholder) {
   if (!declared.has_tensor_type()) FailUnsupported("only tensors are supported, not containers");
   Type& type = placeholder.output()->type;
-  type.dtype = FromOnnx(declared.tensor_type().elem_type());
+  type.dtype = ElementTypeOf(declared.tensor_type().elem_type());
   if (!declared.tensor_type().has_shape()) return;
   if (declared.tensor_type().shape().dim_size() > kMaxRank) FailInvalid("its rank is too high");
   Dims dims;
@@ -199,16 +199,15 @@ class Reader {
 
   void ReadAttributes(const onnx::NodeProto& proto, Node& node, Scope& scope) {
     if (!IsDefaultDomain(proto.domain())) FailUnsupported("only ONNX's own domain is supported");
-    const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op, scope.opset);
-    if (schema == nullptr) FailUnsupported("opset ", scope.opset, " has no such op");
+    const onnx::OpSchema& schema = SchemaOf(node.op, scope.opset);
     AttributeProtos attributes = AttributesOf(proto, scope);
-    for (const auto& [name, declared] : schema->attributes()) {
+    for (const auto& [name, declared] : schema.attributes()) {
       if (declared.default_value.has_type()) attributes.emplace(name, &declared.default_value);
     }
     for (const auto& [name, attribute] : attributes) {
       if (name.starts_with('_')) continue;
-      const auto declared = schema->attributes().find(name);
-      if (declared == schema->attributes().end()) FailInvalid("it has no attribute '", name, "'");
+      const auto declared = schema.attributes().find(name);
+      if (declared == schema.attributes().end()) FailInvalid("it has no attribute '", name, "'");
       if (declared->second.type != attribute->type())
         FailInvalid("the attribute '", name, "' has the wrong type");
       node.attributes.Set(name, ReadAttribute(*attribute, node, scope));

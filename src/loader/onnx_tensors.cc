@@ -9,7 +9,7 @@
 #include "base/file_system.h"
 #include "base/limits.h"
 #include "loader/model_file.h"
-#include "onnx_ops/libonnx.h"
+#include "loader/onnx_schemas.h"
 #include "onnx_ops/tensor_math.h"
 
 namespace tf2onnx {
@@ -48,7 +48,7 @@ Tensor Holding(DType dtype, const Ints& shape, std::string_view bytes,
 }  // namespace
 
 Tensor OnnxTensors::Read(const onnx::TensorProto& proto) {
-  const DType dtype = FromOnnx(proto.data_type());
+  const DType dtype = ElementTypeOf(proto.data_type());
   const Ints shape(proto.dims().begin(), proto.dims().end());
   if (std::ssize(shape) > kMaxRank) FailInvalid("it has too many dimensions");
   for (const int64_t size : shape) {

@@ -1,5 +1,5 @@
 #include "handlers/elementary.h"
-#include "onnx_ops/libonnx.h"
+#include "loader/onnx_schemas.h"
 #include "onnx_ops/symbolic_elements.h"
 #include "reverse/onnx_node.h"
 #include "targets/target_ops.h"
@@ -47,7 +47,7 @@ Value* Variadic(OnnxNode& node) {
 Value* Cast(OnnxNode& node) {
   Value* x = node.input(0);
   const DType to =
-      node.op() == "Cast" ? FromOnnx(node.attr<int64_t>("to")) : node.input(1)->dtype();
+      node.op() == "Cast" ? ElementTypeOf(node.attr<int64_t>("to")) : node.input(1)->dtype();
   if ((to == DType::kString) != (x->dtype() == DType::kString))
     FailUnsupported("casts between strings and numbers are not supported");
   return node.builder().Cast(x, to);
@@ -77,8 +77,11 @@ Value* Mod(OnnxNode& node) {
   Value* x = node.input(0);
   Value* y = node.input(1);
   if (IsFloat(x->dtype())) {
-    if (!node.flag("fmod")) FailInvalid("floats need fmod=1");
-    return NegatedWhere(b, b.Less(x, 0), b.Binary("Mod", b.Op("Abs", {x}), b.Op("Abs", {y})));
+    Value* rest = b.Binary("Mod", b.Op("Abs", {x}), b.Op("Abs", {y}));
+    if (node.flag("fmod")) return NegatedWhere(b, b.Less(x, 0), rest);
+    if (node.opset() < 28) FailInvalid("before opset 28, floats need fmod=1");
+    Value* wraps = b.And(b.Less(0, rest), b.Binary("Xor", b.Less(x, 0), b.Less(y, 0)));
+    return NegatedWhere(b, b.Less(y, 0), b.Where(wraps, b.Sub(b.Op("Abs", {y}), rest), rest));
   }
   Value* rest = b.Binary("Mod", x, y);
   if (!node.flag("fmod") || IsUnsigned(x->dtype())) return rest;
@@ -96,10 +99,32 @@ Value* IsInf(OnnxNode& node) {
 }
 
 Value* Bitwise(OnnxNode& node) {
-  std::string op = node.op() == "BitwiseNot" ? "Invert" : node.op();
-  if (op == "BitShift")
-    op = node.attr<std::string>("direction") == "LEFT" ? "LeftShift" : "RightShift";
+  const std::string op = node.op() == "BitwiseNot" ? "Invert" : node.op();
   return EmitElementwise(node.builder(), op, node.inputs());
+}
+
+// TensorFlow clamps the count, where ONNX shifts all bits out.
+Value* BitShift(OnnxNode& node) {
+  Builder& b = node.builder();
+  const std::string& direction = node.attr<std::string>("direction");
+  if (!IsOneOf(direction, {"LEFT", "RIGHT"})) FailInvalid("its direction is '", direction, "'");
+  Value* x = node.input(0);
+  Value* count = node.input(1);
+  Value* y = EmitElementwise(b, direction == "LEFT" ? "LeftShift" : "RightShift", {x, count});
+  Value* fits = b.And(b.Not(b.Less(count, 0)), b.Less(count, 8 * SizeOf(x->dtype())));
+  if (direction == "LEFT" || IsUnsigned(x->dtype())) return b.Where(fits, y, 0);
+  return b.Where(fits, y, b.Max(b.Min(x, 0), -1));
+}
+
+// ONNX got these later than the opset that the IR follows.
+Value* AsInTensorFlow(OnnxNode& node) {
+  return EmitElementwise(node.builder(), node.op(), node.inputs());
+}
+
+Value* Gelu(OnnxNode& node) {
+  const std::string& form = node.attr<std::string>("approximate");
+  if (!IsOneOf(form, {"none", "tanh"})) FailInvalid("its approximate is '", form, "'");
+  return node.builder().Op("Gelu", {node.input(0)}, {{"approximate", form}});
 }
 
 Value* Elu(OnnxNode& node) {
@@ -115,7 +140,7 @@ Value* Celu(OnnxNode& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   const double alpha = node.attr<float>("alpha");
-  return b.Where(b.Less(x, 0), b.Mul(ExpMinusOne(b, b.Div(x, alpha)), alpha), x);
+  return b.Where(b.Less(x, 0), b.Mul(EmitElementwise(b, "Expm1", {b.Div(x, alpha)}), alpha), x);
 }
 
 // The optimizer finds hard swishes in this spelling.
@@ -135,6 +160,11 @@ Value* Swish(OnnxNode& node) {
   return b.Mul(node.input(0), b.Op("Sigmoid", {b.Mul(node.input(0), node.attr<float>("alpha"))}));
 }
 
+Value* GatedUnit(OnnxNode& node) {
+  Merge(node.input(0)->type.shape, node.input(1)->type.shape);
+  return node.builder().Mul(node.op() == "GeGLU" ? Gelu(node) : Swish(node), node.input(1));
+}
+
 Value* ThresholdedRelu(OnnxNode& node) {
   Builder& b = node.builder();
   return b.Where(b.Less(node.attr<float>("alpha"), node.input(0)), node.input(0), 0);
@@ -143,9 +173,12 @@ Value* ThresholdedRelu(OnnxNode& node) {
 Value* Shrink(OnnxNode& node) {
   Builder& b = node.builder();
   const DType dtype = node.input(0)->dtype();
-  Value* x = b.Cast(node.input(0), IsFloat(dtype) ? dtype : DType::kFloat32);
   const double bound = node.attr<float>("lambd");
   const double bias = node.attr<float>("bias");
+  const DType exact = HoldsExactly(DType::kFloat32, dtype) ? DType::kFloat32 : DType::kFloat64;
+  if (!HoldsExactly(exact, dtype))
+    FailUnsupported("it computes in floats, which can't hold every ", NameOf(dtype));
+  Value* x = b.Cast(node.input(0), exact);
   Value* above = b.Where(b.Less(bound, x), b.Sub(x, bias), 0);
   return b.Cast(b.Where(b.Less(x, -bound), b.Add(x, bias), above), dtype);
 }
@@ -167,7 +200,7 @@ Values Dropout(OnnxNode& node) {
 void RegisterOnnxElementwise(OnnxRegistry& registry) {
   // clang-format off
   registry.Add({"Abs", "Acos", "Acosh", "Add", "And", "Asin", "Asinh", "Atan", "Atanh", "Ceil", "Cos",
-                "Cosh", "Div", "Erf", "Exp", "Floor", "Gelu", "Greater", "GreaterOrEqual",
+                "Cosh", "Div", "Erf", "Exp", "Floor", "Greater", "GreaterOrEqual",
                 "HardSwish", "IsNaN", "LeakyRelu", "Less", "LessOrEqual", "Log", "Mul", "Neg", "Not",
                 "Or", "PRelu", "Reciprocal", "Relu", "Round", "Sigmoid", "Sign", "Sin", "Sinh",
                 "Softplus", "Softsign", "Sqrt", "Sub", "Tan", "Tanh", "Where", "Xor"}, AsItIs);
@@ -183,17 +216,26 @@ void RegisterOnnxElementwise(OnnxRegistry& registry) {
   registry.LimitInTflite({"Pow"}, "an integer base only as int32, with an integer exponent");
   registry.Add({"Mod"}, Mod);
   registry.Add({"IsInf"}, IsInf);
-  registry.Add({"BitShift", "BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor"}, Bitwise);
+  registry.Add({"BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor"}, Bitwise);
+  registry.Add({"BitShift"}, BitShift);
   registry.NotInTflite({"BitShift", "BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor"});
   registry.Add({"Elu", "Selu"}, Elu);
   registry.Add({"Celu"}, Celu);
+  registry.Add({"Expm1", "Log1p"}, AsInTensorFlow);
+  registry.Add({"Gelu"}, Gelu);
+  registry.Add({"GeGLU", "SwiGLU"}, GatedUnit);
   registry.Add({"HardSigmoid"}, HardSigmoid);
   registry.Add({"Mish"}, Mish);
   registry.Add({"Swish"}, Swish);
   registry.Add({"ThresholdedRelu"}, ThresholdedRelu);
   registry.Add({"Shrink"}, Shrink);
+  registry.Limit({"Shrink"}, "no integers of 64 bits");
+  registry.LimitInTflite({"Shrink"}, "no integers of 32 bits");
   registry.Add({"Dropout"}, Dropout);
   registry.Limit({"Dropout"}, "no training mode");
+  registry.ComputeHalvesInFloat32({"Celu", "Elu", "GeGLU", "Gelu", "HardSigmoid", "HardSwish",
+                                   "Mean", "Mish", "Selu", "Softsign", "Sum", "SwiGLU", "Swish",
+                                   "ThresholdedRelu"});
 }
 
 }  // namespace tf2onnx

@@ -40,9 +40,14 @@ std::pair<Value*, int64_t> IndexedRows(const OnnxNode& node) {
   if (!indices->dim(-1).is_static())
     Fail(ErrorKind::kNotStatic, "the length of an index must be known");
   const int64_t length = indices->dim(-1).value();
-  if (batch < 0 || batch >= indices->rank() || length < 1 || length > node.input(0)->rank() - batch)
+  if (batch < 0 || batch >= indices->rank() || length < 0 || length > node.input(0)->rank() - batch)
     FailInvalid(ToString(indices->type), " can't index ", ToString(node.input(0)->type));
   Values coordinates(batch);
+  if (length == 0) {
+    if (node.op() == "GatherND") FailInvalid("its indices are empty");
+    Value* shape = b.Sizes(indices, Iota(0, indices->rank() - 1));
+    return {b.Expand(b.Scalar(DType::kInt64, 0), shape), 0};
+  }
   for (int64_t i = 0; i < length; ++i)
     coordinates.push_back(b.Gather(indices, b.Scalar(DType::kInt64, i), indices->rank() - 1));
   return {RowsAt(b, node.input(0), coordinates, coordinates.back()), batch + length};
@@ -61,6 +66,21 @@ Value* GatherElements(OnnxNode& node) {
 Value* GatherNd(OnnxNode& node) {
   const auto [rows, axes] = IndexedRows(node);
   return node.builder().Gather(Rows(node.builder(), node.input(0), axes), rows);
+}
+
+// Integers are rounded down. Their sum might overflow, so each is divided first.
+Value* MeansOfRows(Builder& b, Value* rows, Value* segments,
+                   const std::function<Value*(Value*)>& sum) {
+  const DType dtype = rows->dtype();
+  if (!IsFloat(dtype) && !IsInteger(dtype)) FailInvalid("it can't average ", NameOf(dtype));
+  if (SizeOf(dtype) < 4) rows = b.Cast(rows, DType::kInt32);
+  Value* counts = sum(b.Expand(b.Scalar(rows->dtype(), 1), b.ShapeOf(rows)));
+  if (IsFloat(dtype)) return b.Div(sum(rows), counts);
+  Value* divisors = b.Gather(counts, segments);
+  Value* shares = b.Div(rows, divisors);
+  Value* rest = sum(b.Sub(rows, b.Mul(shares, divisors)));
+  rest = b.Sub(rest, b.Binary("Mod", rest, counts));
+  return b.Cast(b.Add(sum(shares), b.Div(rest, counts)), dtype);
 }
 
 // Each old row is one more update, so that no segment is empty.
@@ -84,6 +104,9 @@ Value* Scattered(const OnnxNode& node, Value* places, int64_t axes) {
   if (reduction == "none") {
     Value* numbers = b.Cast(b.Iota(SizeAlong(b, all, 0)), DType::kInt32);
     result = b.Gather(all, reduced("Max", numbers, {old->dim(0)}));
+  } else if (reduction == "mean" && node.opset() >= 29) {
+    result =
+        MeansOfRows(b, all, segments, [&](Value* x) { return reduced("Sum", x, old->dims()); });
   } else {
     if (!reductions.contains(reduction)) FailInvalid("its reduction is '", reduction, "'");
     result = reduced(reductions.at(reduction), all, old->dims());
@@ -108,6 +131,7 @@ void RegisterOnnxIndexing(OnnxRegistry& registry) {
   registry.Add({"GatherND"}, GatherNd);
   registry.Add({"Scatter", "ScatterElements"}, ScatterElements);
   registry.Add({"ScatterND"}, ScatterNd);
+  registry.ComputeHalvesInFloat32({"ScatterElements", "ScatterND"});
   registry.LimitInTflite({"ScatterElements", "ScatterND"}, "no reduction of int64");
 }
 

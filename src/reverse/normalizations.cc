@@ -1,4 +1,5 @@
 #include "handlers/elementary.h"
+#include "loader/onnx_schemas.h"
 #include "reverse/onnx_node.h"
 #include "targets/arrays.h"
 
@@ -75,31 +76,31 @@ Values LayerNormalization(OnnxNode& node) {
                               /*centers=*/node.op() == "LayerNormalization");
   Value* y = b.Mul(b.Cast(normalized.value, node.input(1)->dtype()), node.input(1));
   if (node.optional_input(2) != nullptr) y = b.Add(y, node.input(2));
-  return {y, b.Cast(normalized.mean, DType::kFloat32),
-          b.Cast(normalized.inverse_deviation, DType::kFloat32)};
+  const DType stash = ElementTypeOf(node.attr<int64_t>("stash_type"));
+  if (!IsFloat(stash)) FailInvalid("its stash_type is ", NameOf(stash));
+  return {y, b.Cast(normalized.mean, stash), b.Cast(normalized.inverse_deviation, stash)};
 }
 
 Value* MeanVarianceNormalization(OnnxNode& node) {
-  constexpr double kEpsilon = 1e-9;
   Builder& b = node.builder();
   Value* x = node.input(0);
-  const Ints axes = NormalizeAxes(node.attr<Ints>("axes"), x->rank());
+  Ints axes = NormalizeAxes(node.attr<Ints>("axes"), x->rank());
+  if (axes.empty()) axes = Iota(0, x->rank());
   Value* centered = b.Sub(x, b.Reduce("ReduceMean", x, axes, true));
   Value* variance = b.Reduce("ReduceMean", b.Mul(centered, centered), axes, true);
-  return b.Div(centered, b.Add(b.Op("Sqrt", {variance}), kEpsilon));
+  return b.Div(centered, b.Add(b.Op("Sqrt", {variance}), node.attr_or("epsilon", 1e-9F)));
 }
 
 Value* LpNormalization(OnnxNode& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
-  if (node.opset() >= 22)
-    FailUnsupported(
-        "from opset 22, releases of ONNX disagree on a norm of 0; use ReduceL2 and Div");
   const int64_t p = node.attr<int64_t>("p");
   if (p != 1 && p != 2) FailInvalid("its p is ", p);
-  Value* norm = b.Reduce("ReduceSum", p == 1 ? b.Op("Abs", {x}) : b.Mul(x, x), {node.axis()}, true);
-  if (p == 2) norm = b.Op("Sqrt", {norm});
-  return b.Div(x, b.Where(b.Equal(norm, 0), 1, norm));
+  const auto divided = [&](Value* by) { return b.Div(x, b.Where(b.Equal(by, 0), 1, by)); };
+  // By the largest first, so that no square overflows or vanishes.
+  x = divided(b.Reduce("ReduceMax", b.Op("Abs", {x}), {node.axis()}, true));
+  Value* sum = b.Reduce("ReduceSum", p == 1 ? b.Op("Abs", {x}) : b.Mul(x, x), {node.axis()}, true);
+  return divided(p == 1 ? sum : b.Op("Sqrt", {sum}));
 }
 
 Value* Lrn(OnnxNode& node) {
@@ -124,8 +125,9 @@ void RegisterOnnxNormalizations(OnnxRegistry& registry) {
   registry.Add({"LayerNormalization", "RMSNormalization"}, LayerNormalization);
   registry.Add({"MeanVarianceNormalization"}, MeanVarianceNormalization);
   registry.Add({"LpNormalization"}, LpNormalization);
-  registry.Limit({"LpNormalization"}, "below opset 22");
   registry.Add({"LRN"}, Lrn);
+  registry.ComputeHalvesInFloat32({"GroupNormalization", "InstanceNormalization", "LRN",
+                                   "LpNormalization", "MeanVarianceNormalization"});
 }
 
 }  // namespace tf2onnx

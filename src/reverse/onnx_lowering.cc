@@ -6,7 +6,7 @@
 #include "base/limits.h"
 #include "ir/traversal.h"
 #include "loader/onnx_model.h"
-#include "onnx_ops/libonnx.h"
+#include "loader/onnx_schemas.h"
 #include "onnx_ops/source_names.h"
 #include "reverse/onnx_node.h"
 
@@ -38,7 +38,7 @@ void RequireSchema(const Node& node, const Values& inputs, Builder& b) {
   Node* draft = b.Raw(node.op, inputs, attributes, std::vector<Type>(node.output_count()));
   const absl::Cleanup erase = [&] { b.graph().Erase(draft); };
   const auto opset = static_cast<int>(node.attributes.Get<int64_t>(kSourceOpset));
-  if (const auto violation = SchemaViolationAt(*draft, opset)) FailInvalid(*violation);
+  if (const auto violation = ViolationOfSchema(*draft, opset)) FailInvalid(*violation);
 }
 
 class Lowering {

@@ -1,6 +1,10 @@
 #include "reverse/onnx_node.h"
 
+#include <numbers>
+
+#include "handlers/elementary.h"
 #include "loader/onnx_model.h"
+#include "loader/onnx_schemas.h"
 #include "targets/arrays.h"
 
 namespace tf2onnx {
@@ -12,11 +16,17 @@ Values ByDefinition(OnnxNode& node) {
   return node.Run(node.builder(), *DefinitionOf(node.source(), node.inputs()), given);
 }
 
-Values Attention(OnnxNode& node) {
-  const int64_t mode = node.attr_or<int64_t>("qk_matmul_output_mode", 0);
-  if (node.Needs(3) && (mode == 1 || mode == 2))
-    FailUnsupported("releases of ONNX disagree on what qk_matmul_output_mode=", mode, " gives");
-  return ByDefinition(node);
+// Opset 29 made the coefficients attributes, with other values.
+Value* HammingWindow(OnnxNode& node) {
+  Builder& b = node.builder();
+  const DType dtype = ElementTypeOf(node.attr<int64_t>("output_datatype"));
+  if (dtype == DType::kString) FailInvalid("it can't give strings");
+  const DType working = dtype == DType::kFloat64 ? dtype : DType::kFloat32;
+  Value* size = node.scalar_input(0);
+  Value* period = b.Cast(b.Sub(size, int{!node.flag("periodic")}), working);
+  Value* angles = b.Mul(b.Cast(b.Iota(size), working), b.Div(2 * std::numbers::pi, period));
+  Value* wave = b.Mul(b.Op("Cos", {angles}), node.attr_or("beta", 21.0F / 46));
+  return b.Cast(b.Sub(node.attr_or("alpha", 25.0F / 46), wave), dtype);
 }
 
 }  // namespace
@@ -55,6 +65,25 @@ void OnnxRegistry::Add(Ops ops, Value* (*handler)(OnnxNode&)) {
     entries_[op].handler = [handler](OnnxNode& node) { return Values{handler(node)}; };
 }
 
+void OnnxRegistry::ComputeHalvesInFloat32(Ops ops) {
+  for (const char* op : ops) {
+    Handler& handler = entries_.at(op).handler;
+    handler = [inner = handler](OnnxNode& node) {
+      Builder& b = node.builder();
+      const DType dtype = node.input(0)->dtype();
+      if (!IsFloat(dtype) || SizeOf(dtype) > 2) return inner(node);
+      Values inputs = node.inputs();
+      for (Value*& input : inputs) {
+        if (input != nullptr) input = InWorkingPrecision(b, input);
+      }
+      OnnxNode widened = node.WithInputs(inputs);
+      Values results = inner(widened);
+      for (Value*& result : results) result = b.Cast(result, dtype);
+      return results;
+    };
+  }
+}
+
 void OnnxRegistry::Limit(Ops ops, const char* limit) {
   for (const char* op : ops) entries_.at(op).limits.emplace_back(limit);
 }
@@ -71,18 +100,17 @@ const OnnxRegistry& OnnxRegistry::BuiltIn() {
   static const OnnxRegistry built_in = [] {
     OnnxRegistry registry;
     for (const auto add_family :
-         {RegisterOnnxControlFlow, RegisterOnnxConvolutions, RegisterOnnxElementwise,
-          RegisterOnnxIndexing, RegisterOnnxNormalizations, RegisterOnnxPools, RegisterOnnxProducts,
-          RegisterOnnxQuantization, RegisterOnnxRecurrent, RegisterOnnxReductions,
-          RegisterOnnxResizes, RegisterOnnxSelections, RegisterOnnxShapes, RegisterOnnxSlices,
-          RegisterOnnxSources}) {
+         {RegisterOnnxAttention, RegisterOnnxControlFlow, RegisterOnnxConvolutions,
+          RegisterOnnxElementwise, RegisterOnnxIndexing, RegisterOnnxNormalizations,
+          RegisterOnnxPools, RegisterOnnxProducts, RegisterOnnxQuantization, RegisterOnnxRecurrent,
+          RegisterOnnxReductions, RegisterOnnxResizes, RegisterOnnxSelections, RegisterOnnxShapes,
+          RegisterOnnxSlices, RegisterOnnxSources}) {
       add_family(registry);
     }
-    registry.Add({"BlackmanWindow", "CenterCropPad", "HammingWindow", "HannWindow",
-                  "NegativeLogLikelihoodLoss", "RotaryEmbedding", "SoftmaxCrossEntropyLoss"},
+    registry.Add({"BlackmanWindow", "CenterCropPad", "HannWindow", "NegativeLogLikelihoodLoss",
+                  "RotaryEmbedding", "SoftmaxCrossEntropyLoss"},
                  ByDefinition);
-    registry.Add({"Attention"}, Attention);
-    registry.Limit({"Attention"}, "no qk_matmul_output_mode 1 or 2");
+    registry.Add({"HammingWindow"}, HammingWindow);
     return registry;
   }();
   return built_in;

@@ -50,6 +50,8 @@ class OnnxNode {
   // The attribute "axis", counted from the front of the first input.
   int64_t axis() const { return NormalizeAxis(attr_or<int64_t>("axis", 0), input(0)->rank()); }
 
+  OnnxNode WithInputs(Values inputs) const { return {source_, std::move(inputs), builder_, run_}; }
+
   Values Run(Builder& builder, const Graph& graph, const Values& inputs) const {
     return run_(builder, graph, inputs);
   }
@@ -78,6 +80,8 @@ class OnnxRegistry {
 
   void Add(Ops ops, Values (*handler)(OnnxNode&));
   void Add(Ops ops, Value* (*handler)(OnnxNode&));
+  // For handlers of several steps, between which 16-bit floats would overflow or lose digits.
+  void ComputeHalvesInFloat32(Ops ops);
   void Limit(Ops ops, const char* limit);
   void LimitInTflite(Ops ops, const char* limit);
   void NotInTflite(Ops ops);
@@ -88,6 +92,7 @@ class OnnxRegistry {
   std::map<std::string, Entry> entries_;
 };
 
+void RegisterOnnxAttention(OnnxRegistry& registry);
 void RegisterOnnxControlFlow(OnnxRegistry& registry);
 void RegisterOnnxConvolutions(OnnxRegistry& registry);
 void RegisterOnnxElementwise(OnnxRegistry& registry);

@@ -145,6 +145,7 @@ void RegisterOnnxPools(OnnxRegistry& registry) {
   registry.Add({"AveragePool"}, AveragePool);
   registry.Add({"LpPool"}, LpPool);
   registry.Add({"GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool"}, GlobalPool);
+  registry.ComputeHalvesInFloat32({"AveragePool", "GlobalLpPool", "LpPool"});
 }
 
 }  // namespace tf2onnx

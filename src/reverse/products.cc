@@ -31,15 +31,21 @@ Value* MatMul(OnnxNode& node) { return MatMulOf(node.builder(), node.input(0), n
 
 Value* Gemm(OnnxNode& node) {
   Builder& b = node.builder();
+  const int64_t rank = node.input(0)->rank();
+  if (node.input(1)->rank() != 2 || (rank != 2 && (node.opset() < 29 || rank < 1)))
+    FailInvalid("it can't multiply ", ToString(node.input(0)->type), " and ",
+                ToString(node.input(1)->type));
   const auto operand = [&](int64_t i, const char* flag) {
-    return b.Transpose(node.input(i), node.flag(flag) ? Ints{1, 0} : Ints{0, 1});
+    Value* x = node.input(i);
+    if (!node.flag(flag) || x->rank() == 1) return x;
+    return b.Transpose(x, MovingLast(x->rank() - 2, x->rank()));
   };
   const auto scaled = [&](Value* x, float factor) {
     if (!IsFloat(x->dtype()) && factor != 1) FailUnsupported("only floats can be scaled");
     return b.Mul(x, factor);
   };
   Value* y =
-      scaled(Product(b, operand(0, "transA"), operand(1, "transB")), node.attr<float>("alpha"));
+      scaled(MatMulOf(b, operand(0, "transA"), operand(1, "transB")), node.attr<float>("alpha"));
   if (node.optional_input(2) == nullptr || node.attr<float>("beta") == 0) return y;
   return b.Refine(b.Add(y, scaled(node.input(2), node.attr<float>("beta"))), y->dims());
 }
@@ -109,6 +115,7 @@ void RegisterOnnxProducts(OnnxRegistry& registry) {
   registry.Limit({"Gemm"}, "integers only without alpha and beta");
   registry.Add({"Einsum"}, Einsum);
   registry.LimitInTflite({"Einsum", "Gemm", "MatMul"}, "products only of floats");
+  registry.ComputeHalvesInFloat32({"Einsum", "Gemm"});
   registry.Add({"Det"}, Det);
   registry.NotInTflite({"Det"});
 }

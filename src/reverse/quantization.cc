@@ -1,4 +1,4 @@
-#include "onnx_ops/libonnx.h"
+#include "loader/onnx_schemas.h"
 #include "reverse/onnx_node.h"
 #include "targets/arrays.h"
 
@@ -17,7 +17,7 @@ Value* Parameter(const OnnxNode& node, int64_t index, DType dtype) {
 
 DType NamedType(const OnnxNode& node, const char* attribute, DType fallback) {
   const int64_t code = node.attr_or<int64_t>(attribute, 0);
-  return code != 0 ? FromOnnx(code) : fallback;
+  return code != 0 ? ElementTypeOf(code) : fallback;
 }
 
 Value* Quantized(Builder& b, Value* scaled, Value* zero, DType dtype) {

@@ -175,6 +175,7 @@ void RegisterOnnxRecurrent(OnnxRegistry& registry) {
   registry.Add({"ReverseSequence"}, ReverseSequence);
   registry.Add({"GRU", "LSTM", "RNN"}, Recurrent);
   registry.Limit({"GRU", "LSTM", "RNN"}, "no activations with parameters");
+  registry.ComputeHalvesInFloat32({"GRU", "LSTM", "RNN"});
   registry.NotInTflite({"GRU", "LSTM", "RNN"});
 }
 

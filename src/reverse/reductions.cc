@@ -73,8 +73,22 @@ Value* ArgExtreme(OnnxNode& node) {
   return takes_last ? b.Sub(b.Sub(SizeAlong(b, x, node.axis()), 1), place) : place;
 }
 
+// The targets' own kernels add 1 to a small sum, and so give 0 for the likeliest class.
+Value* LogSoftmax(Builder& b, Value* x) {
+  const auto reduce = [&](std::string_view op, Value* y) {
+    return b.Reduce(op, y, {x->rank() - 1}, /*keep_dims=*/true);
+  };
+  Value* wide = InWorkingPrecision(b, x);
+  Value* shifted = b.Sub(wide, reduce("ReduceMax", wide));
+  Value* ones = b.Cast(b.Equal(shifted, 0), wide->dtype());
+  Value* rest = reduce("ReduceSum", b.Sub(b.Op("Exp", {shifted}), ones));
+  Value* excess = b.Add(rest, b.Sub(reduce("ReduceSum", ones), 1));
+  return b.Cast(b.Sub(shifted, EmitElementwise(b, "Log1p", {excess})), x->dtype());
+}
+
 Value* AlongLastAxis(Builder& b, std::string_view op, Value* x) {
   const int64_t last = x->rank() - 1;
+  if (op == "LogSoftmax") return LogSoftmax(b, x);
   if (op != "Hardmax") return b.Op(op, {x}, {{"axis", last}});
   Value* place = PlaceOfExtreme(b, "ArgMax", x, last, /*keeps=*/true);
   return b.Refine(b.Cast(b.Equal(place, b.Iota(SizeAlong(b, x, last))), x->dtype()), x->dims());
@@ -133,6 +147,7 @@ void RegisterOnnxReductions(OnnxRegistry& registry) {
                 "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", "ReduceSumSquare"},
                Reduce);
   registry.LimitInTflite({"ReduceL2", "ReduceLogSum", "ReduceLogSumExp"}, "only floats");
+  registry.ComputeHalvesInFloat32({"ReduceSumSquare"});
   registry.Add({"ArgMax", "ArgMin"}, ArgExtreme);
   registry.Add({"Hardmax", "LogSoftmax", "Softmax"}, Softmax);
   registry.Add({"TopK"}, TopK);

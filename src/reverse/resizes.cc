@@ -19,6 +19,8 @@ struct ResizedAxis {
   Value* scale;
   // Whether the scale is known to be the ratio of the sizes.
   bool is_exact;
+  // Whether it was computed as that ratio, and not given.
+  bool is_ratio;
 };
 
 class Resizer {
@@ -87,7 +89,8 @@ class Resizer {
         Scale(each, own);
       } else {
         if (ElementsOf(own)->at(0).SameAs(x->dim(each.axis))) continue;
-        each = {each.axis, each.old_size, own, b_.Div(Floats(own), Floats(each.old_size)), true};
+        each = {each.axis, each.old_size, own, b_.Div(Floats(own), Floats(each.old_size)),
+                true,      true};
       }
       axes.push_back(each);
     }
@@ -112,19 +115,21 @@ class Resizer {
 
   // Where each element of the result lies in the input.
   Value* Coordinates(const ResizedAxis& each) const {
-    Value* x = Floats(b_.Iota(each.size));
-    Value* old_size = Floats(each.old_size);
-    Value* size = Floats(each.size);
-    if (mapping_ == "asymmetric") return b_.Div(x, each.scale);
+    const DType dtype = mode_ != "nearest" ? node_.input(0)->dtype() : DType::kFloat32;
+    Value* x = b_.Cast(b_.Iota(each.size), dtype);
+    Value* old_size = b_.Cast(each.old_size, dtype);
+    Value* size = b_.Cast(each.size, dtype);
+    Value* scale = each.is_ratio ? b_.Div(size, old_size) : b_.Cast(each.scale, dtype);
+    if (mapping_ == "asymmetric") return b_.Div(x, scale);
     if (mapping_ == "align_corners")
       return b_.Div(b_.Mul(x, b_.Sub(old_size, 1)), b_.Max(b_.Sub(size, 1), 1));
-    Value* centers = b_.Div(b_.Add(x, 0.5), each.scale);
+    Value* centers = b_.Div(b_.Add(x, 0.5), scale);
     if (mapping_ == "tf_half_pixel_for_nn") return centers;
     x = b_.Sub(centers, 0.5);
     if (mapping_ == "pytorch_half_pixel") return b_.Where(b_.Less(1, size), x, 0);
     if (mapping_ == "half_pixel") return x;
     if (mapping_ != "half_pixel_symmetric") FailInvalid("its coordinate mode is '", mapping_, "'");
-    return b_.Add(x, b_.Div(b_.Sub(old_size, b_.Div(size, each.scale)), 2));
+    return b_.Add(x, b_.Div(b_.Sub(old_size, b_.Div(size, scale)), 2));
   }
 
   Value* Nearest(const ResizedAxis& each) const {
@@ -163,7 +168,8 @@ class Resizer {
       Value* places = b_.Add(below, step);
       Value* inside = Clamped(places, each);
       Value* weight = Weight(b_.Op("Abs", {b_.Sub(places, coordinates)}), step == 0 || step == 1);
-      if (excludes) weight = b_.Where(b_.Equal(Floats(inside), places), weight, 0);
+      if (excludes)
+        weight = b_.Where(b_.Equal(b_.Cast(inside, places->dtype()), places), weight, 0);
       Value* term = b_.Mul(b_.Gather(x, inside, each.axis), along(weight));
       sum = sum != nullptr ? b_.Add(sum, term) : term;
       total = total != nullptr ? b_.Add(total, weight) : weight;
@@ -213,6 +219,7 @@ Value* Resize(OnnxNode& node) { return Resizer(node).Run(); }
 
 void RegisterOnnxResizes(OnnxRegistry& registry) {
   registry.Add({"Resize", "Upsample"}, Resize);
+  registry.ComputeHalvesInFloat32({"Resize", "Upsample"});
   registry.Limit({"Resize"}, "no antialias or tf_crop_and_resize");
   registry.Limit({"Resize"},
                  "align_corners only with sizes, or constant scales that give whole ones");

@@ -107,13 +107,18 @@ Value* BlockRearrangement(OnnxNode& node) {
   Builder& b = node.builder();
   const int64_t block = node.attr<int64_t>("blocksize");
   if (block < 1 || node.input(0)->rank() != 4) FailInvalid("it needs images, and a positive block");
+  const std::string mode = node.attr_or<std::string>("mode", "DCR");
+  if (!IsOneOf(mode, {"DCR", "CRD"})) FailInvalid("its mode is '", mode, "'");
   if (block == 1) return node.input(0);
   const int64_t area = CheckedMul(block, block);
+  // TensorFlow has only the order DCR.
+  const auto reordered = [&](Value* image, const Ints& grid) {
+    if (mode == "DCR") return image;
+    Value* channels = b.Reshape(b.Iota(SizeAlong(b, image, 3)), grid);
+    return b.Gather(image, AsVector(b, b.Transpose(channels, {1, 0})), 3);
+  };
   Value* x = b.Transpose(node.input(0), ToChannelsLast(4));
-  if (node.attr_or<std::string>("mode", "DCR") != "DCR") {
-    Value* channels = b.Reshape(b.Iota(SizeAlong(b, x, 3)), Ints{-1, area});
-    x = b.Gather(x, AsVector(b, b.Transpose(channels, {1, 0})), 3);
-  }
+  if (node.op() == "DepthToSpace") x = reordered(x, {-1, area});
   Dims dims = x->dims();
   for (const int64_t axis : {1, 2, 3}) {
     const int64_t factor = axis == 3 ? area : block;
@@ -123,6 +128,7 @@ Value* BlockRearrangement(OnnxNode& node) {
       FailInvalid("blocks of ", block, " don't fit ", ToString(node.input(0)->type));
   }
   Value* y = Emit(b, node.op(), {x}, {x->dtype(), dims}, {{"block_size", block}});
+  if (node.op() == "SpaceToDepth") y = reordered(y, {area, -1});
   return b.Transpose(y, ToChannelsFirst(4));
 }
 

@@ -71,7 +71,7 @@ Value* PadByGathering(Builder& b, Value* x, int64_t axis, Value* begin, Value* e
   return b.Gather(x, b.Min(places, b.Sub(period, places)), axis);
 }
 
-// Negative pads cut, and that comes first.
+// Negative pads cut.
 Value* Cropped(Builder& b, Value* x, Value* begins, Value* ends) {
   const Dims before = ElementsOf(begins).value_or(Dims(x->rank()));
   const Dims after = ElementsOf(ends).value_or(Dims(x->rank()));
@@ -97,18 +97,16 @@ Value* Pad(OnnxNode& node) {
     begins = ForEachAxis(b, begins, axes, rank, 0);
     ends = ForEachAxis(b, ends, axes, rank, 0);
   }
-  x = Cropped(b, x, begins, ends);
   pads = b.Max(b.Concat({begins, ends}), 0);
 
   const std::string& mode = node.attr<std::string>("mode");
   if (mode == "constant") {
     Value* fill = node.optional_input(2) != nullptr ? node.scalar_input(2) : nullptr;
     if (node.Has("value")) fill = b.Scalar(x->dtype(), node.attr<float>("value"));
-    return b.Pad(x, pads,
-                 fill != nullptr && fill->dtype() != DType::kString && ConstantScalar(fill) == 0
-                     ? nullptr
-                     : fill);
+    // A cut may reach through to the pad on the other side.
+    return Cropped(b, b.Pad(x, pads, ConstantScalar(fill) == 0 ? nullptr : fill), begins, ends);
   }
+  x = Cropped(b, x, begins, ends);
   const std::optional<Ints> known = ConstantInts(pads);
   const auto mirrors_once = [&](int64_t i) {
     return !x->dim(i % rank).is_static() || (*known)[i] < x->dim(i % rank).value();

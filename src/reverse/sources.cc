@@ -1,4 +1,4 @@
-#include "onnx_ops/libonnx.h"
+#include "loader/onnx_schemas.h"
 #include "reverse/onnx_node.h"
 #include "targets/arrays.h"
 
@@ -35,9 +35,19 @@ Value* ConstantOfShape(OnnxNode& node) {
   return b.Expand(b.Reshape(value, Ints{}), node.input(0));
 }
 
+// 16-bit floats are counted in float32, or in float64 if stash_type asks for that.
 Value* Range(OnnxNode& node) {
-  return node.builder().Op("Range",
-                           {node.scalar_input(0), node.scalar_input(1), node.scalar_input(2)});
+  Builder& b = node.builder();
+  const DType dtype = node.input(0)->dtype();
+  DType working = dtype;
+  if (IsFloat(dtype) && SizeOf(dtype) == 2) {
+    working = ElementTypeOf(node.attr<int64_t>("stash_type"));
+    if (!IsFloat(working) || SizeOf(working) == 2)
+      FailUnsupported("a stash_type of ", NameOf(working), " is not supported");
+  }
+  Values inputs;
+  for (const int64_t i : {0, 1, 2}) inputs.push_back(b.Cast(node.scalar_input(i), working));
+  return b.Cast(b.Op("Range", inputs), dtype);
 }
 
 // For each place of the matrices in x, its column minus its row.
@@ -49,7 +59,7 @@ Value* EyeLike(OnnxNode& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   if (x->rank() != 2) FailInvalid("it needs a matrix");
-  const DType dtype = node.Has("dtype") ? FromOnnx(node.attr<int64_t>("dtype")) : x->dtype();
+  const DType dtype = node.Has("dtype") ? ElementTypeOf(node.attr<int64_t>("dtype")) : x->dtype();
   if (dtype == DType::kString) FailInvalid("it can't give strings");
   return b.Cast(b.Equal(Diagonals(b, x), node.attr<int64_t>("k")), dtype);
 }
@@ -84,6 +94,7 @@ void RegisterOnnxSources(OnnxRegistry& registry) {
   registry.Limit({"Constant"}, "not sparse");
   registry.Add({"ConstantOfShape"}, ConstantOfShape);
   registry.Add({"Range"}, Range);
+  registry.Limit({"Range"}, "no stash_type of 16 bits");
   registry.Add({"EyeLike"}, EyeLike);
   registry.Add({"Trilu"}, Trilu);
   registry.Add({"OneHot"}, OneHot);

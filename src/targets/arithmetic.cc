@@ -10,17 +10,11 @@ namespace {
 
 Value* Renamed(const Spelling& s) {
   static const absl::flat_hash_map<std::string_view, std::string_view> names = {
-      {"Add", "AddV2"},
-      {"And", "LogicalAnd"},
-      {"GreaterOrEqual", "GreaterEqual"},
-      {"LessOrEqual", "LessEqual"},
-      {"Max", "Maximum"},
-      {"Min", "Minimum"},
-      {"Mod", "FloorMod"},
-      {"Not", "LogicalNot"},
-      {"Or", "LogicalOr"},
-      {"Where", "SelectV2"},
-      {"Xor", "NotEqual"}};
+      {"And", "LogicalAnd"},        {"GreaterOrEqual", "GreaterEqual"},
+      {"LessOrEqual", "LessEqual"}, {"Max", "Maximum"},
+      {"Min", "Minimum"},           {"Mod", "FloorMod"},
+      {"Not", "LogicalNot"},        {"Or", "LogicalOr"},
+      {"Where", "SelectV2"},        {"Xor", "NotEqual"}};
   return s.As(names.at(s.node.op), s.node.inputs());
 }
 
@@ -137,8 +131,8 @@ Value* Range(const Spelling& s) {
 }  // namespace
 
 void AddArithmeticRules(SpellingRules& rules) {
-  for (const char* op : {"Add", "And", "GreaterOrEqual", "LessOrEqual", "Max", "Min", "Mod", "Not",
-                         "Or", "Where", "Xor"})
+  for (const char* op :
+       {"And", "GreaterOrEqual", "LessOrEqual", "Max", "Min", "Mod", "Not", "Or", "Where", "Xor"})
     rules[op] = Renamed;
   for (const char* op : {"ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum"})
     rules[op] = Reduce;

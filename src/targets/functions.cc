@@ -21,6 +21,13 @@ Value* WithSignOf(Builder& b, Value* x, Value* magnitude) {
 Value* Angle(Builder& b, Value* y, Value* x) { return EmitElementwise(b, "Atan2", {y, x}); }
 Value* OtherSide(Builder& b, Value* x) { return Root(b, b.Mul(b.Sub(1, x), b.Add(1, x))); }
 
+// XNNPACK's Log has few digits near 1, so near 0 this is the series of 2 atanh(x / (2 + x)).
+Value* Log1p(Builder& b, Value* x) {
+  Value* ratio = b.Div(x, b.Add(x, 2));
+  Value* series = Polynomial(b, b.Mul(ratio, ratio), {2, 2. / 3, 2. / 5, 2. / 7, 2. / 9});
+  return b.Where(b.Less(Magnitude(b, x), 0.3), b.Mul(ratio, series), b.Op("Log", {b.Add(x, 1)}));
+}
+
 // The Taylor series near 0, and formula 7.1.26 of Abramowitz and Stegun beyond.
 Value* Erf(Builder& b, Value* x) {
   constexpr int kTerms = 8;
@@ -62,13 +69,12 @@ Value* Asinh(Builder& b, Value* x) {
   Value* size = Magnitude(b, x);
   Value* square = b.Mul(x, x);
   Value* excess = b.Add(size, b.Div(square, b.Add(Root(b, b.Add(square, 1)), 1)));
-  return WithSignOf(b, x, OrLogarithm(b, size, LogOfOnePlus(b, excess)));
+  return WithSignOf(b, x, OrLogarithm(b, size, Log1p(b, excess)));
 }
 
 Value* Acosh(Builder& b, Value* x) {
   Value* excess = b.Sub(x, 1);
-  return OrLogarithm(b, x,
-                     LogOfOnePlus(b, b.Add(excess, b.Mul(Root(b, excess), Root(b, b.Add(x, 1))))));
+  return OrLogarithm(b, x, Log1p(b, b.Add(excess, b.Mul(Root(b, excess), Root(b, b.Add(x, 1))))));
 }
 
 Value* Elementary(const Spelling& s) {
@@ -83,14 +89,30 @@ Value* Elementary(const Spelling& s) {
     if (op == "Tan") return b.Div(b.Op("Sin", {x}), b.Op("Cos", {x}));
     if (op == "Acosh") return Acosh(b, x);
     if (op == "Asinh") return Asinh(b, x);
-    if (op == "Atanh")
-      return b.Mul(b.Sub(LogOfOnePlus(b, x), LogOfOnePlus(b, b.Op("Neg", {x}))), 0.5);
+    if (op == "Atanh") return b.Mul(b.Sub(Log1p(b, x), Log1p(b, b.Op("Neg", {x}))), 0.5);
     if (op == "Cosh") return Cosh(b, x);
     if (op == "Sinh") return Sinh(b, x);
     if (op == "Erf") return Erf(b, x);
-    return b.Add(b.Max(x, 0), LogOfOnePlus(b, b.Op("Exp", {b.Op("Neg", {Magnitude(b, x)})})));
+    return b.Add(b.Max(x, 0), Log1p(b, b.Op("Exp", {b.Op("Neg", {Magnitude(b, x)})})));
   };
   return b.Cast(result(), s.type().dtype);
+}
+
+// XNNPACK's sine and cosine leave [-1, 1] from about 1e8 on. Floats are 2 apart from 2^24 on, and
+// the remainder is that of a number which rounds to x.
+Value* Periodic(const Spelling& s) {
+  if (!s.is_tflite() || s.type().dtype != DType::kFloat32) return nullptr;
+  Builder& b = s.b;
+  Value* x = s.input(0);
+  Value* rest = b.Binary("Mod", x, 2 * std::numbers::pi);
+  return s.As(s.node.op, {b.Where(b.Less(Magnitude(b, x), 0x1p24), x, rest)});
+}
+
+// XNNPACK's gives NaN beyond 1e27, as for what a mask has filled with the lowest float.
+Value* Sigmoid(const Spelling& s) {
+  constexpr double kSaturated = 128;
+  if (!s.is_tflite() || s.type().dtype != DType::kFloat32) return nullptr;
+  return s.As("Sigmoid", {s.b.Clip(s.input(0), -kSaturated, kSaturated)});
 }
 
 Value* Softsign(const Spelling& s) {
@@ -122,7 +144,7 @@ Value* HardSigmoid(const Spelling& s) {
 
 Value* HardSwish(const Spelling& s) {
   if (s.is_tflite()) return nullptr;
-  return s.b.Mul(s.b.Mul(s.input(0), s.b.Clip(s.b.Add(s.input(0), 3), 0, 6)), 1.0 / 6);
+  return s.b.Mul(s.input(0), s.b.Mul(s.b.Clip(s.b.Add(s.input(0), 3), 0, 6), 1.0 / 6));
 }
 
 Value* LeakyRelu(const Spelling& s) {
@@ -141,15 +163,28 @@ Value* PRelu(const Spelling& s) {
 
 }  // namespace
 
+Value* SpellForTflite(const Spelling& s) {
+  const std::string_view op = *EmittedOp(s.node);
+  if (op != "Expm1" && op != "Log1p") return nullptr;
+  Builder& b = s.b;
+  Value* x = InWorkingPrecision(b, s.input(0));
+  Value* y = op == "Expm1" ? ExpMinusOne(b, x) : Log1p(b, x);
+  // XNNPACK's Exp and Log lose NaN.
+  return b.Cast(b.Where(b.Equal(x, x), y, x), s.type().dtype);
+}
+
 void AddFunctionRules(SpellingRules& rules) {
   for (const char* op : {"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cosh", "Erf", "Sinh",
                          "Softplus", "Tan"})
     rules[op] = Elementary;
-  rules.insert({{"Gelu", Gelu},
+  rules.insert({{"Cos", Periodic},
+                {"Gelu", Gelu},
                 {"HardSigmoid", HardSigmoid},
                 {"HardSwish", HardSwish},
                 {"LeakyRelu", LeakyRelu},
                 {"PRelu", PRelu},
+                {"Sigmoid", Sigmoid},
+                {"Sin", Periodic},
                 {"Softsign", Softsign}});
 }
 

@@ -111,6 +111,15 @@ Value* MatMul(const Spelling& s) {
   return bias != nullptr ? s.b.Add(y, bias) : y;
 }
 
+// TensorFlow fuses a product with a BiasAdd, and with the activation after it.
+Value* Add(const Spelling& s) {
+  const auto operands = s.is_tflite() ? std::nullopt : MatchConstantOperand(s.node);
+  const bool is_bias = operands && EmittedAs(operands->variable, "MatMul") != nullptr &&
+                       SameDims(operands->constant->dims(), {operands->variable->dim(1)});
+  return is_bias ? s.As("BiasAdd", {operands->variable, operands->constant})
+                 : s.As("AddV2", s.node.inputs());
+}
+
 // The layer that makes `value` for one user, if it has no activation yet.
 const Node* OpenLayer(const Value* value, std::initializer_list<std::string_view> ops) {
   const Node* layer = value->producer();
@@ -146,7 +155,9 @@ Value* WithBias(Builder& b, const Node& node) {
 
 }  // namespace
 
-void AddProductRules(SpellingRules& rules) { rules.insert({{"Gemm", MatMul}, {"MatMul", MatMul}}); }
+void AddProductRules(SpellingRules& rules) {
+  rules.insert({{"Add", Add}, {"Gemm", MatMul}, {"MatMul", MatMul}});
+}
 
 bool MakeConvolutionsChannelsLast(Graph& graph, Target target) {
   return RewriteNodes(graph, [target](Builder& b, Node& node) {

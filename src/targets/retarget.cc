@@ -27,7 +27,10 @@ Values Spell(const Spelling& s) {
     return all;
   }();
   const Node& node = s.node;
-  if (EmittedOp(node)) return FitKernel(s);
+  if (EmittedOp(node)) {
+    Value* spelled = s.is_tflite() ? SpellForTflite(s) : nullptr;
+    return spelled != nullptr ? Values{spelled} : FitKernel(s);
+  }
   if (node.op == "If" || node.op == "Loop") return SpellControlFlow(s);
   if (node.op == "Split") return Split(s);
   const auto rule = rules.find(node.op);
@@ -100,6 +103,7 @@ std::vector<TargetObstacle> Retarget(Graph& graph, Target target, bool optimize,
     Verify(graph);
     changed_by(name);
   };
+  run("empty-tensors", AvoidEmptyTensors, false);
   run("merge-duplicates", MergeDuplicates);
   run("fuse-activations", [](Graph& each) { return FuseActivations(each, kNewestOpset); });
   run("fuse-gelu", [](Graph& each) { return FuseGelu(each, kNewestOpset); });
@@ -119,6 +123,8 @@ std::vector<TargetObstacle> Retarget(Graph& graph, Target target, bool optimize,
   if (target == Target::kTflite) {
     run("fuse-layers", FuseIntoTfliteLayers);
     SeparatePorts(graph, obstacles);
+  } else {
+    run("shielding", ShieldFromTensorFlow, false);
   }
   return obstacles;
 }

@@ -30,12 +30,16 @@ void AddFunctionRules(SpellingRules& rules);
 void AddMovementRules(SpellingRules& rules);
 void AddProductRules(SpellingRules& rules);
 
+// For an emitted Expm1 or Log1p, which TFLite lacks; otherwise null.
+Value* SpellForTflite(const Spelling& s);
 // Gives a Loop or an If the form of TensorFlow's. Its regions are still to be spelled.
 Values SpellControlFlow(const Spelling& s);
 // For an emitted node whose target lacks its type or its broadcast; otherwise nothing.
 Values FitKernel(const Spelling& s);
 
 // Passes over a whole graph.
+bool AvoidEmptyTensors(Graph& graph);
+bool ShieldFromTensorFlow(Graph& graph);
 bool MakeConvolutionsChannelsLast(Graph& graph, Target target);
 bool FuseIntoTfliteLayers(Graph& graph);
 

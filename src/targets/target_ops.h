@@ -12,6 +12,9 @@ namespace tf2onnx {
 
 enum class Target : uint8_t { kTensorFlow, kTflite };
 
+// Of a node that TensorFlow must not rewrite.
+inline constexpr const char* kKeptAttribute = "_grappler_do_not_remove";
+
 // A bit for each DType.
 using TypeSet = uint32_t;
 inline constexpr TypeSet Only(DType dtype) { return TypeSet{1} << static_cast<int>(dtype); }
