@@ -1,0 +1,83 @@
+"""Which of onnx's node tests `export` may refuse, and in which words. All others must pass."""
+
+import re
+
+from onnx import TensorProto
+
+from harness.converter import nodes_of
+
+LACKING_OPS = {
+    "AffineGrid", "Bernoulli", "BitCast", "CausalConvWithState", "Col2Im", "ConvInteger", "CumProd",
+    "DFT", "DeformConv", "DequantizePacked", "GridSample", "GroupedMatMul", "ImageDecoder",
+    "LinearAttention", "LogCumSumExp", "MatMulInteger", "MaxUnpool", "MelWeightMatrix", "Optional",
+    "OptionalGetElement", "OptionalHasElement", "Pack", "QLinearConv", "QLinearMatMul",
+    "RandomUniformLike", "RegexFullMatch", "RoiAlign", "STFT", "SequenceConstruct", "SequenceEmpty",
+    "SequenceInsert", "SequenceLength", "SequenceMap", "SplitToSequence", "StringConcat",
+    "StringNormalizer", "StringSplit", "TensorScatter", "TfIdfVectorizer", "Unique", "Unpack",
+}  # fmt: skip
+LACKING_IN_TFLITE = {
+    "BitShift", "BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor", "Det", "GRU", "If", "LSTM",
+    "Loop", "NonMaxSuppression", "RNN", "Scan",
+}  # fmt: skip
+TFLITE_LACKS_TYPES = {
+    "float64": "DOUBLE",
+    "bfloat16": "BFLOAT16",
+    "uint64": "UINT64",
+    "string": "STRING",
+}
+
+# The names of tests, and what their refusal says.
+LIMITS = {
+    r"affine_grid_.*_expanded": "without axes, sizes must be known|the rank of .* must be known",
+    r"batchnorm_.*_training_mode|training_dropout.*": "training mode",
+    r"(de)?quantizelinear_blocked.*": "blocks are not supported",
+    r"maxpool_with_argmax.*": "the indices",
+    r"not_\dd": "its opset is 1,",
+    r"resize_.*_antialias": "antialias",
+    r"resize_.*_scales_.*_align_corners": "with align_corners",
+    r"resize_tf_crop_and_resize.*": "tf_crop_and_resize",
+    r"scan_sum": "opset 8's form",
+}
+LIMITS_IN_TFLITE = {
+    r"pow_types_int\d+_(int64|float32)": "TFLite has no (Pow of int64|float64)",
+    r"scatter.*_mean_integer": "TFLite has no UnsortedSegmentSum of int64",
+}
+NAMES_A_TYPE = ("to", "dtype", "output_dtype", "softmax_precision")
+
+
+def types_in(graph):
+    codes = {value.type.tensor_type.elem_type for value in [*graph.input, *graph.output]}
+    for node in nodes_of(graph):
+        for attribute in node.attribute:
+            codes.add(attribute.i if attribute.name in NAMES_A_TYPE else attribute.t.data_type)
+    return set(map(TensorProto.DataType.Name, codes))
+
+
+def is_lacking_op(target, op, reason):
+    if inner := re.match(r"its (\w+) \S+: ", reason):
+        return inner[1] in LACKING_OPS
+    if target == "tflite" and "TFLite" in reason and op in LACKING_IN_TFLITE:
+        return True
+    return op in LACKING_OPS or ("." in op and reason == "only ONNX's own domain is supported")
+
+
+def is_lacking_type(graph, target, reason):
+    if reason == "only tensors are supported, not containers":
+        return not all(value.type.HasField("tensor_type") for value in graph.input)
+    if named := re.fullmatch(r"(FLOAT[468]E\w+|U?INT[24]) tensors are not supported", reason):
+        return named[1] in types_in(graph)
+    named = re.match(r"TFLite (?:has no \w+ of|has no|can't hold) (\w+)", reason)
+    return target == "tflite" and named and TFLITE_LACKS_TYPES.get(named[1]) in types_in(graph)
+
+
+def cause_of(test, target, op, reason):
+    """Gives "op", "type" or "limit"; None for a refusal that nothing here allows."""
+    if is_lacking_op(target, op, reason):
+        return "op"
+    if is_lacking_type(test.model.graph, target, reason):
+        return "type"
+    limits = LIMITS | (LIMITS_IN_TFLITE if target == "tflite" else {})
+    for names, words in limits.items():
+        if re.fullmatch(f"test_({names})", test.name) and re.search(words, reason):
+            return "limit"
+    return None
