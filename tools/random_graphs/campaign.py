@@ -21,6 +21,7 @@ from random_graphs.verdicts import Outcome, Verdict
 # By name, so that only the processes that run graphs load a framework.
 DIRECTIONS = {
     "convert": ("random_graphs.conversions.direction", "Conversion"),
+    "export": ("random_graphs.exports.direction", "Export"),
 }
 
 

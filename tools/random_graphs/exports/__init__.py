@@ -1,0 +1,1 @@
+"""Random ONNX graphs, for `export`."""
