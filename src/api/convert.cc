@@ -10,6 +10,7 @@
 #include "api/diagnosis.h"
 #include "api/frozen_graph.h"
 #include "api/handler_call.h"
+#include "api/input_defaults.h"
 #include "api/ir_dump.h"
 #include "api/open_model.h"
 #include "api/partial_model.h"
@@ -37,8 +38,8 @@ void WarnAboutInterface(const Interface& interface, const Graph& graph, const Lo
     if (input->has_rank()) continue;
     inputs_have_ranks = false;
     log.Warn("the rank of the input ", port.spec.name, " is unknown, and some tools need it; ",
-             "give its shape, as in --inputs ", ShellQuoted(port.spec.name + "[batch,224,224,3]"),
-             ", or [] for a scalar");
+             "give its shape, as in --inputs ",
+             ShellQuoted(EscapedForList(port.spec.name) + "[SIZE,...]"), ", or [] for a scalar");
   }
   for (size_t i = 0; i < graph.outputs().size() && inputs_have_ranks; ++i) {
     if (graph.outputs()[i]->has_rank()) continue;
@@ -204,11 +205,14 @@ class Converter {
     if (first.ok()) return first;
     DescribeFailure(interface, first, run_.report);
     if (first.obstacles.empty())
-      throw DiagnoseProblems(path + " can't be converted.", interface, first.lowered.problems);
+      throw DiagnoseProblems(path + " can't be converted.", interface, first.lowered.problems,
+                             {settings_, opset});
     std::optional<Translation> other =
         TranslateAtLowest(interface, opset ? kLowestOpset : kDefaultOpset + 1, settings_);
     if (opset || !other) {
-      throw DiagnoseObstacles(path, first, other ? std::optional(other->opset) : std::nullopt);
+      throw DiagnoseObstacles(path, interface, first,
+                              other ? std::optional(other->opset) : std::nullopt,
+                              {settings_, opset});
     }
     log_.Notice("using opset ", other->opset, " instead of ", kDefaultOpset, ": ",
                 first.obstacles[0].source_node, " ", first.obstacles[0].reason);
@@ -247,7 +251,7 @@ class Converter {
         graph,
         {destination_.written(), translation.opset, settings_.custom_ops.version_by_domain,
          StorageOf(options_, destination_.output(), log_),
-         memory_ != nullptr ? &memory_->onnx : nullptr},
+         memory_ != nullptr ? &memory_->onnx : nullptr, InputDefaults(interface, graph)},
         log_);
     conversion.node_count = written.node_count;
     conversion.byte_count = written.byte_count;

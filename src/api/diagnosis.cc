@@ -188,17 +188,4 @@ Error DiagnoseObstacles(const std::string& path, const Interface& interface,
                                                translation.opset, ":", tally.Lines(), way_out)};
 }
 
-Error DiagnoseObstacles(const std::string& path, const Translation& translation,
-                        std::optional<int> working_opset) {
-  Tally tally;
-  for (const auto& [node, reason] : translation.obstacles) tally.Add("", reason, node);
-  return {
-      ErrorKind::kWrongOpset,
-      absl::StrCat(path, " can't be converted at opset ", translation.opset, ":", tally.Lines(),
-                   working_opset ? absl::StrCat("\nThe lowest opset that works is ", *working_opset,
-                                                ": use --opset ", *working_opset)
-                                 : "\nNo opset works; cut these nodes off with --inputs or "
-                                   "--outputs.")};
-}
-
 }  // namespace tf2onnx

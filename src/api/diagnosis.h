@@ -26,7 +26,5 @@ Error DiagnoseProblems(const std::string& heading, const Interface& interface,
 Error DiagnoseObstacles(const std::string& path, const Interface& interface,
                         const Translation& translation, std::optional<int> working_opset,
                         const FixedFlags& flags);
-Error DiagnoseObstacles(const std::string& path, const Translation& translation,
-                        std::optional<int> working_opset);
 
 }  // namespace tf2onnx

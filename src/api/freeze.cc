@@ -8,6 +8,8 @@
 #include "api/replacing.h"
 #include "api/state_file.h"
 #include "base/file_system.h"
+#include "base/mapped_file.h"
+#include "base/process.h"
 #include "emitter/graphdef_writer.h"
 #include "handlers/dispatch.h"
 #include "normalize/find_outputs.h"
@@ -40,6 +42,24 @@ void RefuseKeptVariables(const SourceModel& model, const Interface& interface) {
   }
 }
 
+// Version 0.1.0 left no mark, so its graph is known by being the one that we write now, of `size`
+// bytes. Only weights from a checkpoint may differ.
+bool IsUnmarkedTwin(const std::string& path, const SourceModel& model, const Interface& interface,
+                    int64_t size) {
+  const size_t mark = FrozenGraphMark().size();
+  if (SizeOfFile(path) + static_cast<int64_t>(mark) != size) return false;
+  const ScratchFolder scratch;
+  AtomicFile copy(scratch.PathOf("frozen.pb"));
+  WriteFrozenGraph(model, interface, copy);
+  copy.Commit();
+  const InputWatch not_an_input;
+  const auto earlier = MappedFile::Open(path);
+  const auto ours = MappedFile::Open(copy.target());
+  const std::string_view unmarked = ours->bytes().substr(mark);
+  return model.checkpoint ? DifferOnlyInWeights(earlier->bytes(), unmarked)
+                          : earlier->bytes() == unmarked;
+}
+
 FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
   const Log log = ToLog(options.on_message, options.on_progress);
   log.Progress("reading");
@@ -57,12 +77,8 @@ FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
   log.Progress("writing");
   AtomicFile file(path);
   FrozenGraph frozen = WriteFrozenGraph(model, interface, file);
-  // Version 0.1.0 left no mark. Its graph of this model differs from ours by that alone.
-  const bool is_unmarked_twin = SizeOfFile(path) + std::ssize(FrozenGraphMark()) == file.size();
-  if (options.output.empty()) {
-    is_unmarked_twin ? RequireSameKind(path, Content::kGraphDef, "--output")
-                     : RequireOurs(path, Content::kGraphDef);
-  }
+  if (options.output.empty() && !IsUnmarkedTwin(path, model, interface, file.size()))
+    RequireOurs(path, Content::kGraphDef);
   StateFile state_file(FirstState(interface, frozen.state, log), path, files, log);
   file.Commit();
   frozen.state_path = state_file.Commit();

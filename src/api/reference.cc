@@ -8,6 +8,7 @@
 #include "api/patch.h"
 #include "base/text.h"
 #include "ir/match.h"
+#include "normalize/augmentation.h"
 #include "normalize/op_roles.h"
 #include "normalize/tensor_index.h"
 #include "onnx_ops/builder.h"
@@ -38,7 +39,7 @@ std::vector<std::string> NamesInSource(const std::vector<Declaration>& ports, co
   std::vector<std::string> names;
   for (const Declaration& port : ports) {
     if (state.contains(port.name)) continue;
-    if (std::ranges::count(keys, port.name, &Signature::Entry::key) > 0 ||
+    if (FindEntry(keys, port.name) != nullptr ||
         (ParseSourceName(port.name) && index.Find(port.name) != nullptr)) {
       names.push_back(port.name);
     } else {
@@ -59,7 +60,7 @@ void AdoptPorts(const Outline& onnx, const Graph& graph, const Signature& signat
   ports.outputs = NamesInSource(onnx.outputs, signature.outputs, index, state);
   for (const Signature::Entry& entry : signature.outputs) {
     const auto is_entry = [&](const std::string& name) {
-      return name == entry.key || name == entry.tensor;
+      return FindEntry(signature.outputs, name) == &entry || name == entry.tensor;
     };
     if (!ports.outputs.empty() && std::ranges::none_of(ports.outputs, is_entry))
       log.Warn(onnx.path, " lacks the output ", entry.key, " of the signature");
@@ -72,8 +73,9 @@ std::map<std::string, Tensor> ConstantsOf(const Source& source, const Signature&
   const TensorIndex index(graph);
   for (const std::string& assignment : source.constants) {
     const std::string name(absl::StripAsciiWhitespace(assignment.substr(0, assignment.find('='))));
-    const auto entry = std::ranges::find(signature.inputs, name, &Signature::Entry::key);
-    const Value* value = index.Find(entry != signature.inputs.end() ? entry->tensor : name);
+    const Signature::Entry* entry = FindEntry(signature.inputs, name);
+    const Value* value =
+        entry != nullptr ? index.Find(entry->tensor) : index.Find(name, &signature);
     if (value != nullptr && value->constant() != nullptr)
       constants[value->name] = *value->constant();
   }
@@ -97,12 +99,17 @@ class TrainingNodes {
     for (const Node* node : reference.interface.NeededNodes()) {
       if (training_.contains(node) && !node->attributes.Get<bool>("is_training")) {
         reference.batch_norms[node->name] = {Variable(*node, 3), Variable(*node, 4)};
-      } else if (arithmetic_.contains(node) && node->op == "Identity") {
+      } else if ((arithmetic_.contains(node) || node->attributes.Has(kTurnedOffForInference)) &&
+                 node->op == "Identity") {
         reference.dropouts[node->output()->name] = Named(node->input(0));
       } else if (node->op == "Reshape" && node->output()->name.empty() &&
                  node->name.ends_with("/moving")) {
         reference.statistics[node->input(1)->producer()->input(0)->name] = Variable(*node, 0);
       }
+    }
+    for (const Node& node : reference.model.graph->nodes()) {
+      if (node.op == "Const" && node.attributes.Has(kTurnedOffForInference))
+        reference.constants[node.output()->name] = *node.output()->constant();
     }
   }
 
@@ -144,10 +151,10 @@ Reference Open(const VerifyOptions& options, const Outline* onnx, const Log& log
   }
   Reference reference;
   reference.model = OpenModel(source, log, [&](const Graph& graph) {
-    if (source.concrete_function && !reference.arguments)
-      reference.arguments = ArgumentsOfTrace(graph);
+    if (!reference.arguments) reference.arguments = ArgumentsOfTrace(graph);
   });
   SourceModel& model = reference.model;
+  if (!model.calls_trace) reference.arguments.reset();
   NormalizeRequest request = RequestWithPortsOf(options);
   const Signature* chosen = ChooseSignature(model, request);
   const Signature signature = chosen != nullptr ? *chosen : Signature();

@@ -37,7 +37,11 @@ void AddSourceFlags(CLI::App& command, Source& source) {
   command
       .add_option("--saved-model", source.saved_model, "A SavedModel's folder or saved_model.pb")
       ->type_name("PATH");
-  command.add_option("--tag", source.tag, "The SavedModel's tags. Default: serve, or the only set")
+  // Bound to the optional itself, an empty text would count as no value.
+  command
+      .add_option_function<std::string>(
+          "--tag", [&source](const std::string& tags) { source.tag = tags; },
+          "The SavedModel's tags, or '' for none. Default: serve, or the only set")
       ->type_name("A,B");
   command
       .add_option("--signature_def", source.signature_def,
@@ -63,8 +67,9 @@ void AddSourceFlags(CLI::App& command, Source& source) {
   AddList(command, "--use_default", source.use_default, "Placeholders whose default becomes fixed");
   AddList(command, "--ignore_default", source.ignore_default,
           "Placeholders with a default that become required inputs");
-  command.add_flag("--inference-mode", source.inference_mode,
-                   "Make batch norm use its moving statistics, and remove dropout");
+  command.add_flag(
+      "--inference-mode", source.inference_mode,
+      "Make batch norm use its moving statistics, and remove dropout and augmentation");
   command.add_flag("--expose-state", source.expose_state,
                    "Make inputs and outputs of all variables that a run changes, not only of those "
                    "that reach an output");

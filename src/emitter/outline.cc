@@ -101,7 +101,9 @@ Outline ReadOutline(const std::string& path) {
   std::set<std::string_view> weights;
   for (const auto& weight : graph.initializer()) weights.insert(weight.name());
   for (const auto& input : graph.input()) {
-    if (!weights.contains(input.name())) outline.inputs.push_back(DeclarationOf(input));
+    // Ours are inputs with a default; others list their weights as inputs.
+    if (outline.is_ours || !weights.contains(input.name()))
+      outline.inputs.push_back(DeclarationOf(input));
   }
   for (const auto& output : graph.output()) outline.outputs.push_back(DeclarationOf(output));
 

@@ -10,6 +10,7 @@
 #include "emitter/naming.h"
 #include "emitter/skeleton.h"
 #include "emitter/zip_archive.h"
+#include "onnx_ops/libonnx.h"
 
 namespace tf2onnx {
 namespace {
@@ -51,6 +52,11 @@ std::string Serialized(Skeleton& skeleton, const Log& log) {
 WrittenModel WriteModel(Graph& graph, const WriteRequest& request, const Log& log) {
   SeparateOutputs(graph);
   Skeleton skeleton = BuildSkeleton(graph, request.opset, request.other_opsets);
+  for (const auto& [position, value] : request.input_defaults) {
+    onnx::TensorProto& initializer = *skeleton.model.mutable_graph()->add_initializer();
+    initializer.set_name(skeleton.model.graph().input(static_cast<int>(position)).name());
+    ToOnnx(value, /*with_elements=*/true, initializer);
+  }
   if (static_cast<int64_t>(skeleton.model.ByteSizeLong()) > kLargestMessage / 2) {
     FailUnsupported("the model's nodes and strings alone take more than 1 GiB; ",
                     "convert it in parts with --inputs and --outputs");

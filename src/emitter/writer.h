@@ -24,6 +24,8 @@ struct WriteRequest {
   WeightStorage storage = WeightStorage::kInside;
   // Where not null, it gets the model in place of `path`.
   std::string* memory = nullptr;
+  // By the position of an input that the caller may leave out.
+  std::map<int64_t, Tensor> input_defaults;
 };
 
 struct WrittenModel {

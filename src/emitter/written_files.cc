@@ -10,6 +10,7 @@
 #include "flatbuffers/flatbuffers.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "loader/format.h"
+#include "tf_graph.pb.h"
 
 namespace tf2onnx {
 namespace {
@@ -72,7 +73,24 @@ Likeness LikenessToTflite(std::string_view bytes) {
   return is_ours ? Likeness::kOurs : Likeness::kSameKind;
 }
 
+std::optional<std::string> WithoutWeights(std::string_view bytes) {
+  tf::GraphDef graph;
+  if (!graph.ParseFromString(bytes)) return std::nullopt;
+  for (tf::NodeDef& node : *graph.mutable_node()) {
+    for (tf::AttrEntry& entry : *node.mutable_attr()) {
+      if (entry.value().has_tensor())
+        entry.mutable_value()->mutable_tensor()->clear_tensor_content();
+    }
+  }
+  return graph.SerializeAsString();
+}
+
 }  // namespace
+
+bool DifferOnlyInWeights(std::string_view first, std::string_view second) {
+  const std::optional<std::string> rest = WithoutWeights(first);
+  return rest && rest == WithoutWeights(second);
+}
 
 Likeness LikenessTo(Content content, std::string_view bytes) {
   const std::string_view head = bytes.substr(0, kHeadSize);

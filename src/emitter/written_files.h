@@ -19,6 +19,9 @@ std::string_view NameOf(Content content);
 // again moves that to the end.
 std::string FrozenGraphMark();
 
+// Whether two GraphDefs are the same but for the elements of their constants.
+bool DifferOnlyInWeights(std::string_view first, std::string_view second);
+
 // The comment on each array in a file of state.
 inline constexpr std::string_view kStateMark = "state, by tf2onnx-cpp";
 

@@ -83,6 +83,26 @@ void DropIdleControlEdges(const std::vector<Node*>& order, const ValueSet& cut) 
   }
 }
 
+// Nodes with one shared name are one variable, so a write through one would be missed by the other.
+void RefuseSharedWrites(const std::list<VariableAccesses>& variables) {
+  constexpr std::string_view kAnonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
+  const auto text = [](const Node& node, const char* name) {
+    const auto* value = node.attributes.GetIf<std::string>(name);
+    return value != nullptr ? *value : "";
+  };
+  absl::flat_hash_map<std::pair<std::string, std::string>, const VariableAccesses*> by_name;
+  for (const VariableAccesses& each : variables) {
+    const std::string name = text(*each.variable, "shared_name");
+    if (name.empty() || name == kAnonymous) continue;
+    const VariableAccesses* first =
+        by_name.emplace(std::pair(text(*each.variable, "container"), name), &each).first->second;
+    if (first == &each || (first->writes.empty() && each.writes.empty())) continue;
+    FailUnsupported("the nodes ", first->variable->name, " and ", each.variable->name,
+                    " are one variable by their shared_name, and a run changes it; export the ",
+                    "model with one node for that variable");
+  }
+}
+
 class Freezer {
  public:
   Freezer(SourceModel& model, const VariableKeys& keys, Interface& interface, ExposedState exposed,
@@ -96,7 +116,9 @@ class Freezer {
 
   void Run() {
     const std::vector<Node*> order = interface_.NeededNodes(Edges::kDataAndControl);
-    for (VariableAccesses& accesses : FindVariableAccesses(order, interface_.Cut())) {
+    std::list<VariableAccesses> found = FindVariableAccesses(order, interface_.Cut());
+    RefuseSharedWrites(found);
+    for (VariableAccesses& accesses : found) {
       if (accesses.opaque_user != nullptr) {
         KeepAsVariable(accesses);
       } else {

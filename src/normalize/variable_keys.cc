@@ -62,11 +62,17 @@ void Guess(SourceModel& model, VariableKeys& keys, const Log& log) {
     if (chosen.key != stored.key) disputed.insert(variable);
     if (stored.key == variable) chosen = stored;
   }
+  // A variable's own name is what TensorFlow's default Saver and its freezing go by.
+  for (Node& node : model.graph->nodes()) {
+    if (!disputed.contains(node.name) || keys.at(node.name).key == node.name) continue;
+    disputed.erase(node.name);
+    node.defect = Error(ErrorKind::kInvalidInput,
+                        "the graph's Savers restore them from different keys; convert the "
+                        "checkpoint's .meta file, which names the Saver that wrote it");
+  }
   if (!disputed.empty()) {
     log.Warn("the graph's Savers restore ", ListOf({disputed.begin(), disputed.end()}, 3),
-             " from different keys; ",
-             "using a variable's own name where one of them does. To let the checkpoint's Saver "
-             "decide, ",
+             " from different keys; using their own names. To let the checkpoint's Saver decide, ",
              "convert its .meta file");
   }
   keys.insert(model.partition_keys.begin(), model.partition_keys.end());

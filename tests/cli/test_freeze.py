@@ -58,7 +58,7 @@ def test_a_saved_model_keeps_its_keys_and_its_loops(flags):
 
 def test_checks_and_metrics_do_not_keep_their_inputs_alive():
     def checked(x):
-        doubled = tf.multiply(x, 2, name="doubled")
+        doubled = tf.add(x, x, name="doubled")
         with tf.control_dependencies([v1.metrics.mean(x)[1], v1.assert_less(x, 99.0)]):
             return doubled * v1.get_variable("gain", [3]).initialized_value()
 

@@ -26,6 +26,7 @@ def test_json(rounded):
         "format": "GraphDef",
         "inputs": [{"name": "x0:0", "dtype": "float32", "shape": [-1, 3]}],
         "outputs": [{"name": "y0:0", "dtype": "float32", "shape": [-1, 4]}],
+        "state": [],
         "node_count": 5,
         "parameter_count": 12,
         "variable_count": 0,

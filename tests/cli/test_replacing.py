@@ -10,8 +10,9 @@ import numpy as np
 import onnx
 import pytest
 import tensorflow as tf
+from harness.checkpoints import Trained
 from harness.converter import BINARY, run
-from harness.graphs import Frozen, floats
+from harness.graphs import Frozen, floats, v1
 
 X = floats(2, 3)
 
@@ -65,7 +66,7 @@ def test_a_default_name_replaces_only_our_own_output(name):
         succeeds(*DEFAULT_NAMES[name])
         written.add(Path(name).read_bytes())
     assert len(written) == 2
-    others = [b"notes", Path("model.pb").read_bytes()]
+    others = [b"notes", network(0).graph.as_graph_def().SerializeToString()]
     if name.endswith((".onnx", ".tflite")):
         others.append(Path(name).read_bytes().replace(b"tf2onnx-cpp", b"another-one"))
     for content in others:
@@ -74,12 +75,23 @@ def test_a_default_name_replaces_only_our_own_output(name):
 
 
 def test_a_frozen_graph_of_the_first_release_is_ours():
-    succeeds("freeze", network(0).save())
-    frozen = Path("model.frozen.pb")
-    marked = frozen.read_bytes()
-    frozen.write_bytes(marked.partition(b"tf2onnx-cpp")[2])
-    succeeds("freeze", "model.pb")
-    assert frozen.read_bytes() == marked
+    def retrained(folder):
+        shutil.rmtree(folder, ignore_errors=True)
+        Trained(lambda x: x @ v1.get_variable("w", [3, 3]), X, f"{folder}/model")
+        return folder
+
+    for name, source in (
+        ("model", lambda: network(0).save()),
+        ("train", lambda: retrained("train")),
+    ):
+        succeeds("freeze", source())
+        frozen = Path(f"{name}.frozen.pb")
+        unmarked = frozen.read_bytes().partition(b"tf2onnx-cpp")[2]
+        frozen.write_bytes(unmarked)
+        succeeds("freeze", source())
+        assert frozen.read_bytes() != unmarked
+        frozen.write_bytes(unmarked.replace(b"MatMul", b"Mat2ul"))
+        assert_refused("freeze", source(), words="was not written by")
 
 
 def test_files_beside_the_output_replace_none_of_the_users():

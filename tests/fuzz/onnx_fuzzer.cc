@@ -15,6 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       .output = JoinPath(ScratchFolder(), "output"),
       .fp16 = size % 5 == 0,
       .optimize = size % 7 != 0};
+  RemoveFile(options.output);  // It may be of another kind, which is never replaced.
   RequireNoFaultOfOurs(size % 11 == 0 ? Inspect({.source = {.path = path}}).status()
                                       : Export(options).status());
   return 0;

@@ -33,6 +33,7 @@ absl::Status Run(std::string_view content) {
                          .inference_mode = digit(0) >= 14,
                          .expose_state = digit(1) >= 12};
   const std::string output = JoinPath(ScratchFolder(), "output");
+  RemoveFile(output);  // It may be of another kind, which is never replaced.
   if (digit(2) == 15) return Inspect({.source = source}).status();
   if (digit(2) == 14) return Freeze({.source = source, .output = output}).status();
   ConvertOptions options = {.source = source,

@@ -14,7 +14,7 @@ def test_a_generator_goes_on_from_run_to_run(counter):
         return {"y": x + module.generator.normal(tf.shape(x)) * module.generator.uniform([])}
 
     tf.saved_model.save(module, "model", noisy)
-    model = convert("model", "--expose-state")
+    model = convert("model")
     x, state = np.zeros(5, np.float32), module.generator.state.numpy()
     for _ in range(2):
         y, state = model(x, state)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 import tensorflow as tf
 from harness.converter import convert, run
 from harness.graphs import Frozen, floats, v1
+from tf2onnx_cpp.verification.tf_effects import obstacles
 
 X = floats(2, 3)
 SPEC = tf.TensorSpec([2, 3], name="x")
@@ -115,6 +117,13 @@ def test_an_export_that_was_given_a_write_is_refused(verify, folder):
     with open("exported.pb", "ab") as file:
         file.write(graph.as_graph_def().SerializeToString())
     assert "WriteFile" in verify("exported.pb", "--onnx", model.path, exit_code=4).stderr
+
+
+def test_no_op_that_converts_is_refused():
+    names = [op["name"] for op in json.loads(run("ops", "--json").stdout)["ops"]]
+    refused = {op for _, op in obstacles(v1.NodeDef(op=name) for name in names)}
+    # These become inputs, and so never run.
+    assert {name for name in refused if not re.search("Iterator|Queue", name)} == set()
 
 
 SPY = """
