@@ -39,7 +39,7 @@ auto Guarded(const Work& work) -> absl::StatusOr<decltype(work())> {
                    "the model needs more memory than there is; free some, or raise the limit "
                    "(`ulimit -v` counts the model's files too)"});
   } catch (const std::exception& error) {
-    return failed({ErrorKind::kInternal, error.what()});
+    return failed({ErrorKind::kInternal, Printable(error.what())});
   }
 }
 

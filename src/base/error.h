@@ -2,8 +2,10 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 #include "absl/strings/str_cat.h"
+#include "base/printable.h"
 
 namespace tf2onnx {
 
@@ -29,9 +31,17 @@ class Error : public std::runtime_error {
   ErrorKind kind_;
 };
 
+// A string may be a model's text, so it can't break the line. A literal and a `const char*` can.
+inline std::string AsMessagePart(const std::string& text) { return Escaped(text); }
+inline std::string AsMessagePart(std::string_view text) { return Escaped(text); }
+template <typename Part>
+const Part& AsMessagePart(const Part& part) {
+  return part;  // NOLINT(bugprone-return-const-ref-from-parameter): used within one expression.
+}
+
 template <typename... Parts>
 [[noreturn]] void Fail(ErrorKind kind, const Parts&... parts) {
-  throw Error(kind, absl::StrCat(parts...));
+  throw Error(kind, absl::StrCat(AsMessagePart(parts)...));
 }
 
 template <typename... Parts>

@@ -5,6 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import onnx
 import pytest
 import tensorflow as tf
 from harness.checkpoints import Trained
@@ -101,6 +102,17 @@ def test_names_neither_drive_the_terminal_nor_pass_for_our_lines(op):
         ["inspect", "--json"],
     ):
         assert_harmless(*flags, "model.pb")
+
+
+def test_errors_keep_a_name_on_its_line():
+    graph_def = graph_with_input(f"x{FORGERY}")
+    assert_harmless("convert", save(graph_def), "--inputs", "absent")
+    graph_def.node.add().CopyFrom(graph_def.node[0])
+    assert_harmless("convert", save(graph_def))
+    model = onnx.load(convert(Frozen(tf.negative, X).save()).path)
+    model.graph.node[0].input[0] = f"x{FORGERY}"
+    onnx.save(model, "forged.onnx")
+    assert_harmless("export", "forged.onnx", "--to", "tflite")
 
 
 def test_bytes_that_are_no_text_are_spelled_out():
