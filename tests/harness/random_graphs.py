@@ -20,8 +20,8 @@ def program_of(function, arrays, shapes, settings):
     *assignments, returned = definition.body
     inputs = {}
     for argument, array, shape in zip(definition.args.args, arrays, shapes, strict=True):
-        free_axes = frozenset(axis for axis, size in enumerate(shape) if size is None)
-        inputs[argument.arg] = Input(array, free_axes)
+        free_axes = frozenset(i for i in range(array.ndim) if shape is None or shape[i] is None)
+        inputs[argument.arg] = Input(array, free_axes, has_rank=shape is not None)
     constants, steps = {}, []
     for line in assignments:
         names = tuple(node.id for node in ast.walk(line.targets[0]) if isinstance(node, ast.Name))

@@ -71,7 +71,8 @@ class Draft:
     def size(self) -> int:
         if self.chance(self._share_of_empty_axes):
             return 0
-        return self.choice([1, 1, 2, 2, 3, 3, 4, 4, 4, 5, 6, 8])
+        # Kernels have other code for long rows.
+        return self.choice([1, 1, 2, 2, 3, 3, 4, 4, 4, 5, 6, 8] if self.chance(0.97) else [17, 40])
 
     def shape(self, rank: int) -> list[int]:
         return [self.size() for _ in range(rank)]

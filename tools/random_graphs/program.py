@@ -38,6 +38,8 @@ class Step:
 class Input:
     array: Array
     free_axes: frozenset[int] = frozenset()
+    # Without a rank, all axes are among the free ones.
+    has_rank: bool = True
 
     @property
     def declared_shape(self) -> list[int | None]:

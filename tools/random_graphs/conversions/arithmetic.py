@@ -13,6 +13,7 @@ from random_graphs.conversions.draft import (
     SIGNED,
     TensorFlowDraft,
     Types,
+    types,
 )
 from random_graphs.direction import Rejected
 from random_graphs.draft import Value
@@ -95,6 +96,14 @@ def clip(d: TensorFlowDraft, x: Value | None = None) -> Value:
     return d.call("clip_by_value", x, d.constant(low, x.dtype), d.constant(high, x.dtype))
 
 
+def fake_quantization(d: TensorFlowDraft) -> None:
+    low, high = d.choice([(-6, 6), (0, 6), (-1, 2.5), (0.5, 3)])
+    x = d.operand(types(float32=1))
+    d.call(
+        "quantization.fake_quant_with_min_max_args", x, low, high, d.choice([8, 4]), d.chance(0.3)
+    )
+
+
 def condition(d: TensorFlowDraft, x: Value) -> Value:
     if x.dtype in REALS and d.chance(0.6):
         return d.call(d.choice(["less", "greater", "greater_equal", "equal"]), x, d.partner(x))
@@ -171,6 +180,7 @@ GROWERS = {
     shift: 0.7,
     add_n: 0.7,
     clip: 1.5,
+    fake_quantization: 0.4,
     select: 3,
     cast: 5,
     reduction: 7,

@@ -56,4 +56,31 @@ def over_rows(d: TensorFlowDraft) -> None:
         d.add(f"tf.scan(tf.{function}, {x}, reverse={d.chance(0.3)})")
 
 
-GROWERS = {branch: 0.8, loop: 0.4, over_rows: 0.4}
+def recurrent_layer(d: TensorFlowDraft) -> None:
+    """A simple, GRU or LSTM cell over the first axis, as the converter fuses them, or nearly."""
+    x, units, gates = d.operand(FLOATS, [3]), d.integer(1, 3), d.choice([1, 3, 4])
+    shapes = [[x.shape[2], gates * units], [units, gates * units], [gates * units]]
+    kernel, recurrent, bias = (d.constant(d.random.standard_normal(s), x.dtype) for s in shapes)
+    given, fed_back = f"tf.matmul(row, {kernel}) + {bias}", f"tf.matmul(s[0], {recurrent})"
+    gate = d.usually("tf.sigmoid", "tf.tanh", "tf.nn.softsign")
+    first, second = (d.usually("tf.tanh", "tf.nn.relu", "tf.sigmoid", "tf.sin") for _ in range(2))
+    if gates == 1:
+        cell = f"[{first}({given} + {fed_back}){d.usually('', ' * 0.5')}]"
+    elif gates == 3:
+        kept, taken = d.choice(
+            [("z", "(1 - z)"), ("(1 - z)", "z"), d.usually(("z", "(1 - z)"), ("z", "z"))]
+        )
+        new = f"{first}(a[2] + {gate}(a[1] + b[1]) * b[2])"
+        mixed = f"(lambda z: [{kept} * s[0] + {taken} * {new}])({gate}(a[0] + b[0]))"
+        cell = f"(lambda a, b: {mixed})(tf.split({given}, 3, 1), tf.split({fed_back}, 3, 1))"
+    else:
+        i, f, g, o = (f"a[{n}]" for n in d.permutation(4))
+        memory = f"{gate}({f}{d.choice(['', ' + 1'])}) * s[1] + {gate}({i}) * {first}({g})"
+        states = f"(lambda m: [{gate}({d.usually(o, i)}) * {second}(m), m])({memory})"
+        cell = f"(lambda a: {states})(tf.split({given} + {fed_back}, 4, 1))"
+    starts = [d.shaped([x.shape[1], units], x.dtype) for _ in range(1 + (gates == 4))]
+    scan = f"tf.scan(lambda s, row: {cell}, {x}, {starts}, reverse={d.chance(0.3)})"
+    d.add(f"{scan}[{d.usually(0, -1)}]{d.choice(['', '[-1]'])}")
+
+
+GROWERS = {recurrent_layer: 1, branch: 0.8, loop: 0.4, over_rows: 0.4}

@@ -6,6 +6,7 @@ import copy
 import functools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ from random_graphs.conversions.draft import TensorFlowDraft
 from random_graphs.conversions.roundings import rounding_of
 from random_graphs.direction import Direction, Rejected, Rounding, Run, require_success
 from random_graphs.onnx_runtime import NEWEST_OPSETS, run_in, start_runtimes
-from random_graphs.program import Array, Program, Step, array_code, indented
+from random_graphs.program import Array, Input, Program, Step, array_code, indented
 from random_graphs.verdicts import Ended, Verdict, gist
 from random_graphs.worker import ForkedWorker, Worker, WorkerLost
 
@@ -38,7 +39,12 @@ GROWERS: dict[Callable[[Any], object], float] = {
     for family in (arithmetic, movement, images, control_flow, normalizations, patterns)
     for grower, weight in family.GROWERS.items()
 }
+SHARE_OF_UNKNOWN_RANKS = 0.01
 REJECTIONS = (tf.errors.OpError, TypeError, ValueError)
+
+
+def shape_of(port: Input) -> list[int | None] | None:
+    return port.declared_shape if port.has_rank else None
 
 
 def results_of(step: Step, tensors: Mapping[str, Any]) -> list[Any]:
@@ -114,26 +120,33 @@ class Conversion(Direction):
         # Grappler aborts on some graphs, such as a convolution that is scaled twice.
         self._sessions = ForkedWorker("tensorflow")
         self._without_onednn = Worker(environment={"TF_ENABLE_ONEDNN_OPTS": "0"})
-        self._evaluator: Worker | None = None
+        self._uses_plain_kernels = False
         self._complex_outputs: list[bool] = []
 
     def draw(self, random: np.random.Generator) -> Program:
         draft = TensorFlowDraft(self, random)
         settings = {"opset": draft.choice(OPSETS), "optimize": draft.chance(0.7)}
-        return draft.grow(GROWERS, settings)
+        program = draft.grow(GROWERS, settings)
+        inputs = dict(program.inputs)
+        for name, array in program.feeds.items():
+            if array.ndim and draft.chance(SHARE_OF_UNKNOWN_RANKS):
+                inputs[name] = Input(array, frozenset(range(array.ndim)), has_rank=False)
+        return replace(program, inputs=inputs)
 
     def evaluate(self, step: Step, operands: Mapping[str, Array]) -> list[Array]:
-        if self._evaluator is None:
+        # oneDNN gives the convolution of an empty tensor a wrong shape, to mislead later steps.
+        is_empty_convolution = "conv" in step.code and any(x.size == 0 for x in operands.values())
+        if not (self._uses_plain_kernels or is_empty_convolution):
             return evaluate_eagerly(step, operands)
         try:
-            return self._evaluator.call(evaluate_eagerly, step, operands)
+            return self._without_onednn.call(evaluate_eagerly, step, operands)
         except WorkerLost as error:
             raise Rejected(str(error)) from error
 
     def with_plain_kernels(self) -> Direction:
         """It never makes a graph count as right: it only tells whose fault a difference is."""
         plain = copy.copy(self)
-        plain._evaluator = self._without_onednn
+        plain._uses_plain_kernels = True
         return plain
 
     def rounding(self, step: Step) -> Rounding:
@@ -143,7 +156,7 @@ class Conversion(Direction):
         try:
             with tf.Graph().as_default() as graph:
                 tensors = {
-                    name: v1.placeholder(port.array.dtype, port.declared_shape, name)
+                    name: v1.placeholder(port.array.dtype, shape_of(port), name)
                     for name, port in program.inputs.items()
                 }
                 for name, array in program.constants.items():
@@ -203,7 +216,7 @@ class Conversion(Direction):
         body += [*program.steps, f"return [{', '.join(program.outputs)}]"]
         arguments = ["graph", *program.inputs]
         if any(port.free_axes for port in program.inputs.values()):
-            arguments.append(f"shapes={[x.declared_shape for x in program.inputs.values()]}")
+            arguments.append(f"shapes={list(map(shape_of, program.inputs.values()))}")
         arguments += [f"{key}={value}" for key, value in program.settings.items()]
         return (
             f"def {name}():\n    def graph({', '.join(program.inputs)}):\n{indented(body, 2)}\n"

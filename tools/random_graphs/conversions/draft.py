@@ -121,7 +121,9 @@ class TensorFlowDraft(Draft):
 
     def argument(self, numbers: object) -> object:
         """Whole numbers that are most often written in place, and else are fed."""
-        return self.input(np.array(numbers, np.int32)) if self.chance(0.08) else numbers
+        if self.chance(0.92):
+            return numbers
+        return self.input(np.array(numbers, np.int32), may_be_free=self.chance(0.2))
 
     def call(self, function: str, *arguments: object, **options: object) -> Value:
         return self.call_several(function, *arguments, **options)[0]

@@ -187,6 +187,8 @@ def from_size(d: TensorFlowDraft) -> None:
         f"tf.range({size})",
         f"tf.fill([{size}, 2], {d.shaped([], x.dtype)})",
         f"{x}[:{size}]",
+        f"tf.gather({x}, tf.range({d.integer(0, 1)}, {size}, {d.integer(1, 2)}))",
+        f"tf.gather({x}, tf.range({size}, -1, -1))",
         f"{x}[..., {size}:]",
         f"tf.reshape({x}, [{size}, -1])",
         f"tf.tile({x}, [{size}{', 1' * (x.rank - 1)}])",
@@ -196,7 +198,21 @@ def from_size(d: TensorFlowDraft) -> None:
     d.add(d.choice(uses))
 
 
+def by_counts(d: TensorFlowDraft) -> None:
+    x = d.operand(REALS, (2, 3))
+    counts = d.indices(x.shape[:1], x.shape[1] + 1)
+    forms = [
+        f"tf.reverse_sequence({x}, {counts}, 1, 0)",
+        f"tf.repeat({x}, {counts}, 0)",
+        f"tf.sequence_mask({counts}, tf.shape({x})[1], {x.dtype.name!r})",
+        f"tf.scatter_nd({counts}[:, None], {x}, {[x.shape[1] + 1, *x.shape[1:]]})",
+        f"tf.searchsorted(tf.sort({x}), {x}, {d.choice(['left', 'right'])!r})",
+    ]
+    d.add(d.choice(forms))
+
+
 GROWERS = {
+    by_counts: 1.2,
     reshape: 4,
     transpose: 4,
     expand_or_squeeze: 3,

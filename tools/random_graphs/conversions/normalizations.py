@@ -10,7 +10,7 @@ RANKS = (1, 2, 2, 3, 3, 3, 4)
 
 
 def squared(d: TensorFlowDraft, x: Value) -> Value:
-    spelling = d.choice(["square", "pow", "pow", "multiply"])
+    spelling = d.weighted({"pow": 3, "square": 1, "multiply": 1})
     if spelling == "pow":
         return d.call("pow", x, d.number(x, 2, 4, 3, 1))
     return d.call("square", x) if spelling == "square" else d.call("multiply", x, x)
@@ -27,7 +27,7 @@ def with_epsilon(d: TensorFlowDraft, variance: Value) -> Value:
 
 
 def over_root(d: TensorFlowDraft, x: Value, variance: Value) -> Value:
-    spelling = d.choice(["realdiv", "realdiv", "rsqrt", "rsqrt", "reciprocal", "pow"])
+    spelling = d.weighted({"realdiv": 6, "rsqrt": 2, "reciprocal": 1, "pow": 1})
     if spelling == "rsqrt":
         return d.times(x, d.call("math.rsqrt", variance))
     if spelling == "pow":
@@ -43,9 +43,21 @@ def normalized_axes(d: TensorFlowDraft, x: Value) -> list[int]:
     return d.choice([[-1], [-1], [-1], [x.rank - 1], last, d.axes(x)])
 
 
+def embedded(d: TensorFlowDraft) -> Value:
+    """Words, positions and segments, as BERT starts."""
+    dtype, (batch, length, width) = d.dtype(FLOATS), d.shape(3)
+    words, positions, segments = (d.constant(d.array([n, width], dtype)) for n in (5, 40, 2))
+    x = d.call("gather", words, d.indices([batch, length], 5))
+    places = d.choice([f"tf.range(tf.shape({x})[1])", d.indices([1, length], 40)])
+    x = d.plus(x, d.add(f"tf.gather({positions}, {places})"))
+    if d.chance(0.5):
+        x = d.plus(x, d.call("gather", segments, d.indices([batch, length], 2)))
+    return x
+
+
 def source(d: TensorFlowDraft) -> Value:
     """Plain, after a layer, after a skip connection, or cast up as mixed precision does."""
-    x = d.operand(FLOATS, RANKS)
+    x = embedded(d) if d.chance(0.08) else d.operand(FLOATS, RANKS)
     if d.chance(0.2):
         x = product(d, x)
     if d.chance(0.35):
@@ -106,9 +118,9 @@ def spelled_softmax(d: TensorFlowDraft) -> None:
 
 
 GROWERS = {
-    layer_norm: 3,
-    layer_norm_as_keras: 1.5,
-    rms_norm: 2.5,
+    layer_norm: 6,
+    layer_norm_as_keras: 2,
+    rms_norm: 5,
     unit_length: 0.5,
     spelled_softmax: 0.5,
 }

@@ -127,6 +127,20 @@ def scaled_product(d: TensorFlowDraft) -> None:
     scaled(d.call("matmul", scaled(x), scaled(other)))
 
 
+def transposed_product(d: TensorFlowDraft) -> None:
+    """A product can take in a Transpose of its matrix or of its batch, even across a Cast."""
+    x = d.operand(REALS, (2, 3, 3, 4))
+    *batch, rows, columns = range(x.rank)
+    rolled = [*range(1, x.rank - 1), 0, columns]
+    x = d.call("transpose", x, d.choice([[*batch, columns, rows], rolled, [*range(1, x.rank), 0]]))
+    x = d.cast(x, d.weighted(FLOATS)) if d.chance(0.4) else x
+    if d.chance(0.6):
+        product(d, x)
+    else:
+        other_batch = d.choice([[], x.shape[:-2], [2, *x.shape[:-2]]])
+        d.call("matmul", d.shaped([*other_batch, d.size(), x.shape[-2]], x.dtype), x)
+
+
 def window_layer(d: TensorFlowDraft) -> None:
     x = d.image()
     x = affine(d, x) if d.chance(0.25) else x
@@ -143,6 +157,44 @@ def window_layer(d: TensorFlowDraft) -> None:
     after_layer(d, x)
 
 
+def branching_network(d: TensorFlowDraft) -> None:
+    """ONNX Runtime keeps channels in blocks of 8 or 16 between convolutions."""
+
+    def convolved(x: Value) -> Value:
+        shape = [*d.choice([(1, 1), (3, 3)]), x.shape[-1], d.usually(8, 16, 4, 12)]
+        return d.call("nn.conv2d", x, images.filter_for(d, shape, x), 1, "SAME")
+
+    def gate(x: Value) -> Value:
+        return d.call("sigmoid", convolved(d.call("reduce_mean", x, [1, 2], keepdims=True)))
+
+    x = convolved(d.image())
+    for _ in range(d.integer(1, 3)):
+        if d.chance(0.5):
+            others = [images.pool, images.resize, images.convolution, images.batch_norm]
+            x = d.choice([*others, activation, affine, movement.pad])(d, x)
+        elif d.chance(0.25):
+            x = d.call("concat", [x, convolved(x)], d.usually(3, 1))
+        else:
+            other = d.choice([convolved, convolved, gate])(x)
+            x = d.either_way(d.choice(["add", "add", "multiply", "subtract"]), x, other)
+            x = plain_activation(d, x) if d.chance(0.5) else x
+
+
+def near_duplicates(d: TensorFlowDraft) -> None:
+    """Two steps that differ in one argument at most. Only equal ones may be merged."""
+    x = d.operand(FLOATS, (2, 3))
+    first, second = d.number(x, 2), d.number(x, 2, 2.001)
+    pairs = [
+        (f"tf.nn.leaky_relu({x}, 0.2)", f"tf.nn.leaky_relu({x}, {d.choice([0.2, 0.201])})"),
+        (f"tf.cumsum({x}, 0)", f"tf.cumsum({x}, 0, reverse={d.chance(0.5)})"),
+        (f"tf.reduce_sum({x}, 0)", f"tf.reduce_sum({x}, {d.axis(x)}, {d.chance(0.5)})"),
+        (f"tf.subtract({x}, {first})", f"tf.subtract({second}, {x})"),
+        (f"tf.multiply({x}, {first})", f"tf.multiply({second}, {x})"),
+    ]
+    for code in d.choice(pairs):
+        d.call("negative", d.add(code))
+
+
 def reciprocal_times(d: TensorFlowDraft) -> None:
     x = d.operand(FLOATS | SIGNED)
     divide = "realdiv" if x.dtype in FLOATS else d.choice(["truncatediv", "math.floordiv"])
@@ -154,7 +206,9 @@ def neutral(d: TensorFlowDraft) -> None:
     function, value = d.choice([("add", 0), ("subtract", 0), ("multiply", 1), ("truncatediv", 1)])
     function = function.replace("truncate", "real") if x.dtype in FLOATS else function
     x = d.call("abs", x) if d.chance(0.5) else x
-    y = d.either_way(function, x, d.number(x, value, 1 - value, value + 1e-9, value + 1e-4))
+    y = d.either_way(
+        function, x, d.number(x, value, 1 - value, value + 1e-9, value + 1e-4, value + 1e-50)
+    )
     d.call(d.choice(["square", "negative", "shape"]), y)
 
 
@@ -244,7 +298,10 @@ GROWERS = {
     tail: 1.5,
     dense_layer: 4,
     scaled_product: 1.5,
-    window_layer: 5,
+    transposed_product: 1.5,
+    window_layer: 4,
+    branching_network: 2,
+    near_duplicates: 0.6,
     reciprocal_times: 1,
     neutral: 1.5,
     negated_condition: 1,

@@ -31,5 +31,8 @@ ROUNDINGS = {
 
 def rounding_of(code: str) -> Rounding:
     functions = re.findall(r"tf\.(?:\w+\.)*(\w+)", code)
+    if {"scan", "matmul"} <= set(functions):
+        # A recurrent cell adds up terms of about 1, and errors go in only around the whole loop.
+        return Rounding.OF_ONE
     roundings = [ROUNDINGS.get(function, Rounding.RELATIVE) for function in functions]
     return max(roundings, key=lambda rounding: rounding.value, default=Rounding.NONE)
