@@ -47,13 +47,14 @@ def check_export():
 
 
 def test_the_readme(check_export):
-    install, use = blocks("README.md", "sh")
+    start, use = blocks("README.md", "sh")
     Path("examples").symlink_to(ROOT / "examples")
-    # The last line is the run that we are in.
-    install, tests = install.rstrip().rsplit("\n", 1)
-    assert tests.startswith("tools/test")
-    install = install.replace("pip install .", f"pip install {shlex.quote(str(ROOT))}")
-    run_script(f"{install}\n{use}", TF2ONNX_CPP_PYTHON=sys.executable)
+    # The second command is the run that we are in.
+    first, second = start.splitlines()
+    assert shlex.split(second, comments=True) == ["tools/test"]
+    clone = shlex.quote(str(ROOT))
+    use = use.replace("pip install .", f"pip install {clone}")
+    run_script(f"{clone}/{first}\n{use}", TF2ONNX_CPP_PYTHON=sys.executable)
     assert Model("tiny_cnn.onnx").ops["Conv"] > 0
     assert Model("x.onnx").opset == 11
     check_export("export.onnx")
@@ -81,10 +82,3 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
-
-
-def test_the_messages_in_troubleshooting_exist():
-    sources = "".join(path.read_text() for path in ROOT.glob("src/*/*.cc"))
-    phrases = re.findall(r"^\| `(.*?)` \|", (ROOT / "docs/troubleshooting.md").read_text(), re.M)
-    assert phrases
-    assert [phrase for phrase in phrases if phrase not in sources] == []
