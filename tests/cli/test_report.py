@@ -44,6 +44,8 @@ def test_each_value_is_the_tensor_that_the_report_says(flags):
             tensor = session.run(values[name]["source_tensor"], {"x0:0": X})
         return tensor.transpose(values[name]["permutation"] or range(4))
 
+    made = [name for name in made if values[name]["source_tensor"]]
+    assert {"a/tanh:0", "b/bias:0", "y0:0"} <= {values[name]["source_tensor"] for name in made}
     results = onnx.reference.ReferenceEvaluator(model).run(made, {"x0:0": as_in_onnx("x0:0")})
     assert_same(results, list(map(as_in_onnx, made)))
 

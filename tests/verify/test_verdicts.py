@@ -89,6 +89,15 @@ def test_a_model_of_another_converter_is_paired_by_order(verify, operation, exit
     assert "going by the order, b is x1:0" in result.stderr
 
 
+def test_the_verdict_is_that_of_tensorflow_with_its_rewrites(verify):
+    """Grappler adds the two constants first, and so keeps the digits that the first sum loses."""
+    source = Frozen(lambda x: (x + 1e8) + -1e8, X).save()
+    result = verify(source, "--verify", "--no-optimize", "--rtol", 1e-4, exit_code=5)
+    assert "does not rewrite the graph" in result.stderr
+    damaged = damage_weight(convert(Frozen(dense, X).save()).path, "dense")
+    assert "rewrite" not in verify(source, "--onnx", damaged, exit_code=5).stderr
+
+
 def test_files_that_do_not_belong_together(verify):
     model = convert(Frozen(tf.subtract, X, X).save(), "--rename-inputs", "a,b")
     source = Frozen(dense, X).save()

@@ -8,7 +8,7 @@ import importlib
 import json
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from tf2onnx_cpp.packages import NO_TELEMETRY
 
@@ -18,6 +18,7 @@ from .plan import Plan
 if TYPE_CHECKING:
     from .runner import Runner
     from .samples import Sample
+    from .tf_runner import TensorFlowRunner
 
     # The reference, the model to check, and the samples of --data.
     Sides = tuple[Runner | None, Runner, list[Sample] | None]
@@ -102,6 +103,14 @@ def verify(plan: Plan, paths: argparse.Namespace) -> dict[str, Any]:
     from . import data_file, page, procedure
 
     findings, samples = procedure.verify(plan, *sides)
+    reference, candidate, _ = sides
+    if reference is not None and not (plan.exported or paths.data) and findings.has_wrong_output():
+        cast("TensorFlowRunner", reference).session.stop_rewriting()
+        if procedure.agree(plan, reference, candidate, samples):
+            findings.warnings.append(
+                f"the outputs match once {reference.title} does not rewrite the graph, so its "
+                "own optimizations are the likely cause of the difference"
+            )
     if paths.save_data:
         data_file.write(paths.save_data, samples)
     if paths.html:

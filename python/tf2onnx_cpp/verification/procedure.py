@@ -39,6 +39,9 @@ class Findings:
     first_divergence: str = ""
     warnings: list[str] = field(default_factory=list)
 
+    def has_wrong_output(self) -> bool:
+        return any(each.verdict == MISMATCH for each in self.outputs.values())
+
 
 def in_likeliest_layout(got: Array, expected: Array) -> Array:
     """Other converters keep a tensor's name for its channels-first form."""
@@ -132,6 +135,15 @@ def compare_layers(
     findings.passed = findings.passed and not findings.first_divergence
 
 
+def agree(plan: Plan, reference: Runner, candidate: Runner, samples: list[Sample]) -> bool:
+    """Whether the outputs match when the reference computes them anew."""
+    try:
+        fresh = [Sample(each.inputs, reference.outputs(each.inputs)) for each in samples]
+    except Rejected:
+        return False
+    return verify(replace(plan, layers=[]), reference, candidate, fresh)[0].passed
+
+
 def verify(
     plan: Plan, reference: Runner | None, candidate: Runner, given: list[Sample] | None
 ) -> tuple[Findings, list[Sample]]:
@@ -155,7 +167,7 @@ def verify(
             for name in sample.expected:
                 judge.history[name].append(Difference(MISMATCH, note=note))
     findings.outputs = judge.summary()
-    findings.passed = all(each.verdict != MISMATCH for each in findings.outputs.values())
+    findings.passed = not findings.has_wrong_output()
     warn_about_outputs(findings, samples, judge)
 
     if plan.layers and reference is not None:

@@ -60,6 +60,7 @@ class Session:
         self.graph = tf.Graph()
         with self.graph.as_default():
             tf.import_graph_def(graph_def, name="")
+        self.config = v1.ConfigProto()
         self.session: Any = None
         self.reset()
 
@@ -82,7 +83,7 @@ class Session:
     def reset(self) -> None:
         if self.session is not None:
             self.session.close()
-        self.session = v1.Session(graph=self.graph)
+        self.session = v1.Session(graph=self.graph, config=self.config)
         if self.restores and self.checkpoint:
             with working_folder(self.checkpoint.parent):
                 name = self.checkpoint.name
@@ -91,6 +92,11 @@ class Session:
                 self.restore(os.fsencode(f"./{name}" if is_whole else f"./{name}-?????-of-?????"))
         for op in self.init_ops or ():
             self.session.run(node_of(op), self.assets)
+
+    def stop_rewriting(self) -> None:
+        self.config.graph_options.rewrite_options.disable_meta_optimizer = True
+        self.config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
+        self.reset()
 
     def restore(self, prefix: bytes) -> None:
         problem = "the graph names no Saver that can be run"
