@@ -15,7 +15,7 @@
 #include "emitter/tflite_writer.h"
 #include "ir/axes.h"
 #include "ir/printer.h"
-#include "onnx_ops/libonnx.h"
+#include "loader/onnx_schemas.h"
 #include "onnx_ops/schema_loading.h"
 #include "reverse/onnx_node.h"
 
@@ -202,7 +202,7 @@ std::vector<SupportedOp> ExportableOps(ExportFormat format) {
   for (const auto& [name, entry] : OnnxRegistry::BuiltIn().entries()) {
     if (is_tflite && !entry.is_in_tflite) continue;
     std::vector<std::string>& limits =
-        ops.emplace_back(name, FirstOpsetWith(name), entry.limits).limits;
+        ops.emplace_back(name, FirstOpsetReadWith(name), entry.limits).limits;
     if (is_tflite)
       limits.insert(limits.end(), entry.tflite_limits.begin(), entry.tflite_limits.end());
   }
