@@ -3,10 +3,11 @@
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pytest
 import tensorflow as tf
 from harness.checkpoints import Trained, run_graph_def
-from harness.converter import assert_same, convert, inspect, refusal, run
+from harness.converter import ROOT, assert_same, convert, inspect, refusal, run
 from harness.graphs import floats, v1
 
 X = floats(2, 3)
@@ -67,6 +68,15 @@ def test_state_streams_from_its_first_values(flags):
     assert list(model.outputs) == ["output_0", "previous_next", "latest_next"]
     assert inspect("model")["state"][1] == {"input": "latest", "output": "latest_next"}
     assert_streams(model, "converted.onnx.state.npz", function)
+
+
+def test_the_example_in_the_docs():
+    function = export(lambda m, x: {"y": streaming(m, x)}, previous=X * 3, latest=X * 5)
+    assert run("convert", "model").returncode == 0
+    example = (ROOT / "docs/state.md").read_text().split("```python")[1].split("```")[0]
+    names = {"numpy": np, "onnxruntime": onnxruntime, "stream": floats(3, 2, 3)}
+    exec(example, names)
+    assert_same([names["y"]], [function(chunk) for chunk in names["stream"]][-1])
 
 
 def test_a_frozen_graph_streams():
