@@ -60,6 +60,22 @@ Value* Innermost(Value* value) {
   return value;
 }
 
+// The `mean` in mean((x - mean)^2), or null. TensorFlow 2.22's tf.nn.moments goes on to take a
+// correction off that, and to keep it from falling below 0.
+const Value* CentreOfVariance(const Node& variance) {
+  const Node* node = &variance;
+  if (node->op == "Maximum" && !node->defect) {
+    const Node* corrected = MadeBy(node->input(0), "Sub");
+    if (corrected == nullptr || corrected->defect) return nullptr;
+    node = corrected->input(0)->producer();
+  }
+  if (node->op != "Mean" || node->defect) return nullptr;
+  const Node* difference = MadeBy(node->input(0), "SquaredDifference");
+  if (const Node* square = MadeBy(node->input(0), "Square"); square != nullptr && !square->defect)
+    difference = MadeBy(square->input(0), "Sub");
+  return difference != nullptr && !difference->defect ? Innermost(difference->input(1)) : nullptr;
+}
+
 // A batch norm, with the statistics that it computes and the averages that follow each.
 struct BatchNorm {
   struct Statistic {
@@ -110,10 +126,8 @@ class Finder {
 
   // As in batch renormalization, where no variable follows the variance itself.
   bool IsVarianceAroundFollowedMean(const Node& node) const {
-    const Node* squares =
-        node.op == "Mean" ? MadeBy(node.optional_input(0), "SquaredDifference") : nullptr;
-    if (squares == nullptr || squares->defect || node.defect) return false;
-    const Value* centre = Innermost(squares->input(1));
+    const Value* centre = CentreOfVariance(node);
+    if (centre == nullptr) return false;
     return MadeBy(centre, "Mean") != nullptr && followers_.contains(centre) &&
            IsUsedAsVariance(node.output());
   }
@@ -213,6 +227,29 @@ std::vector<Node*> FindBatchStatistics(Graph& graph) {
   nodes.reserve(finder.norms.size());
   for (const BatchNorm& norm : finder.norms) nodes.push_back(norm.node);
   return nodes;
+}
+
+void SeparateMovingStatistics(Graph& graph, const std::vector<Node*>& norms,
+                              const Values& outputs) {
+  for (Node* norm : norms) {
+    if (!IsTrainingBatchNorm(*norm) || VariableBehind(norm->input(3)) == nullptr ||
+        std::ranges::count(outputs, norm->output(1)) +
+                std::ranges::count(outputs, norm->output(2)) >
+            0) {
+      continue;
+    }
+    Node* update = graph.AddNode(norm->op, norm->name + "/update", norm->inputs());
+    update->attributes = norm->attributes;
+    update->control_inputs = norm->control_inputs;
+    for (const Value* output : norm->outputs()) update->AddOutput(output->type);
+    const Tensor none = Tensor::FromDoubles(norm->input(3)->dtype(), {0}, {});
+    Value* empty = AddConst(graph, norm->name + "/empty", none);
+    for (const int64_t statistic : {1, 2}) {
+      Supersede(norm->output(statistic), update->output(statistic));
+      norm->SetInput(statistic + 2, empty);
+    }
+    norm->attributes.Set("exponential_avg_factor", 1.0F);
+  }
 }
 
 void UseMovingStatistics(Graph& graph) {

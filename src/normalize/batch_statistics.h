@@ -11,6 +11,10 @@ namespace tf2onnx {
 // The nodes that compute a batch norm's statistics from the batch.
 std::vector<Node*> FindBatchStatistics(Graph& graph);
 
+// A fused one reads the moving statistics only to give their next values. A copy of it takes that
+// over, so that its result needs no state.
+void SeparateMovingStatistics(Graph& graph, const std::vector<Node*>& norms, const Values& outputs);
+
 // Makes them use the moving statistics, and removes the updates. One whose moving statistics can't
 // be told gets a defect.
 void UseMovingStatistics(Graph& graph);

@@ -100,6 +100,7 @@ Interface Normalize(SourceModel& model, const NormalizeRequest& request, const L
     std::ranges::for_each(FindDropouts(graph, interface.Cut()), RemoveDropout);
   } else {
     batch_statistics = FindBatchStatistics(graph);
+    SeparateMovingStatistics(graph, batch_statistics, interface.OutputValues());
     WarnAboutAugmentation(FindAugmentation(interface), log);
   }
   const std::vector<Node*> masks = RemoveIdleDropouts(graph, interface);

@@ -65,6 +65,10 @@ def follow_advice(args, message, verify_with=None, cwd=None):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "advised.onnx")
             result = run("convert", *command, *verify, "--output", path, cwd=cwd)
-            assert result.returncode == 0, f"{message}\n{shlex.join(command)}\n{result.stderr}"
+            # Not every part takes random inputs: two of them may need the same length, say.
+            lacks_data = result.returncode == 2 and "inputs that were made up" in result.stderr
+            assert result.returncode == 0 or lacks_data, (
+                f"{message}\n{shlex.join(command)}\n{result.stderr}"
+            )
             check(path)
     return commands

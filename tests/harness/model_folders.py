@@ -50,7 +50,9 @@ def checkpoint(version):
 
 def saved_model():
     Path("words.txt").write_text("<unk>\nfig\npear\n")
-    lines = tf.lookup.TextFileInitializer("words.txt", tf.string, -2, tf.int64, -1)
+    # In one process, TensorFlow shares a table among all that name the same path.
+    path = str(Path("words.txt").resolve())
+    lines = tf.lookup.TextFileInitializer(path, tf.string, -2, tf.int64, -1)
     module = tf.Module()
     module.table = tf.lookup.StaticHashTable(lines, 0)
     module.rows = tf.Variable(floats(3, 4))

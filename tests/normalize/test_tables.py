@@ -25,9 +25,9 @@ def static(keys, values, default):
 
 def from_file(content, *columns, default=-1, **options):
     Path("words.txt").write_bytes(content)
-    return lookup.StaticHashTable(
-        lookup.TextFileInitializer("words.txt", *columns, **options), default
-    )
+    # In one process, TensorFlow shares a table among all that name the same path.
+    path = str(Path("words.txt").resolve())
+    return lookup.StaticHashTable(lookup.TextFileInitializer(path, *columns, **options), default)
 
 
 def filled(table, keys, values, removed):

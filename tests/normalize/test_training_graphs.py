@@ -86,7 +86,7 @@ def test_keras_exported_in_training_mode(library):
         layers.Dropout(0.5),
     ]))  # fmt: skip
     export_in_training_mode(network)
-    faithful = convert("model")
+    faithful = convert("model", "--reset-state")
     assert "batch norm is in training mode" in faithful.messages
     assert "dropout is in training mode" in faithful.messages
     assert 0.4 < np.mean(faithful(floats(40, 5, 5, 3))[0] == 0) < 0.6
@@ -144,7 +144,9 @@ def either_control_flow(request):
 def test_a_constant_switch_leaves_one_branch(training):
     network = batch_norm_network(lambda: v1.placeholder(tf.bool, name="is_training"), fused=True)
     trained = Trained(network, X)
-    model = convert("train", "--outputs", "y", "--constant", f"is_training={training}")
+    # Outside training, the updates write back what they read.
+    state = [] if training else ["--reset-state"]
+    model = convert("train", "--outputs", "y", "--constant", f"is_training={training}", *state)
     assert list(model.inputs) == ["x:0"]
     assert ("training mode" in model.messages) == training
     assert_same(model(X), trained.expected(is_training=training))
