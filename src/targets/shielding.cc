@@ -2,15 +2,18 @@
 // - It fuses hard swish and Gelu where their constants are merely near the right ones.
 // - It takes Maximum(x, x * c) for a LeakyRelu, even if c is above 1 or has more axes than x.
 // - It takes an addend of a product for a bias, and drops the axes that it would add.
+// - It adds a bias to a later constant instead, whose shape may not take it.
 // - It moves a monotonic function past a Max or an ArgMax.
 // - It multiplies by 1 / c instead of dividing by c, so that Floor(41 / 41) is 0.
 // - It fuses Mish into a kernel that loses the digits of small results.
+// - It merges a Pad into a convolution, and forgets what it adds to the batch and the channels.
 // - It reorders sums and products, which may then overflow or cancel.
 // It leaves a node alone that is marked as one to keep. So all arithmetic is marked, except the
 // layers with their bias and activation, whose fusion is exact and matters for speed.
 #include <algorithm>
 #include <cmath>
 
+#include "ir/axes.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
 #include "targets/spelling.h"
@@ -45,9 +48,14 @@ bool NeedsKeeping(const Node& node) {
   if (IsEmittedAs(node, {"Neg", "Sign"})) return true;
   if (node.output_count() != 1 || !IsFloat(node.output()->dtype())) return false;
   if (IsLayer(node)) return IsAddedOrMultiplied(node.output());
+  if (IsEmittedAs(node, {"BiasAdd"})) {
+    return std::ranges::any_of(node.output()->uses(), [](const Use& use) {
+      return IsEmittedAs(*use.node, {"AddV2"}) && !IsResidualSum(*use.node);
+    });
+  }
   return !IsResidualSum(node) &&
-         !IsEmittedAs(node, {"BiasAdd", "BroadcastTo", "ConcatV2", "GatherV2", "Pad", "PadV2",
-                             "Reshape", "Squeeze", "StatelessIf", "StatelessWhile", "StridedSlice",
+         !IsEmittedAs(node, {"BroadcastTo", "ConcatV2", "GatherV2", "Pad", "PadV2", "Reshape",
+                             "Squeeze", "StatelessIf", "StatelessWhile", "StridedSlice",
                              "TensorListStack", "Tile", "Transpose"});
 }
 
@@ -56,10 +64,17 @@ bool HasExactInverse(const Value* divisor) {
   return std::abs(std::frexp(ConstantScalar(divisor).value_or(0), &exponent)) == 0.5;
 }
 
+bool MayPadBatchOrChannels(const Node* pad) {
+  if (pad == nullptr) return false;
+  const std::optional<Ints> pairs = ConstantInts(pad->input(1));
+  return !pairs || Pick(*pairs, {0, 1, std::ssize(*pairs) - 2, std::ssize(*pairs) - 1}) != Ints(4);
+}
+
 // These rewrites ignore the mark, so a kept Identity has to stand between the node and this input.
 bool NeedsHiding(const Node& node, int64_t input) {
   // Any divisor may become a constant, as TensorFlow folds shapes.
   if (IsEmittedAs(node, {"RealDiv"})) return input == 1 && !HasExactInverse(node.input(1));
+  if (IsLayer(node)) return input == 0 && MayPadBatchOrChannels(EmittedAs(node.input(0), "Pad"));
   if (IsEmittedAs(node, {"Tanh"})) return EmittedAs(node.input(0), "Softplus") != nullptr;
   if (!IsEmittedAs(node, {"Maximum"})) return false;
   const Node* product = EmittedAs(node.input(input), "Mul");

@@ -58,6 +58,22 @@ def test_nearly_a_bias(target, shape):
 
 
 @each_target
+def test_a_constant_for_each_pixel_after_a_bias(target):
+    g = OnnxGraph()
+    y = g.add("Add", convolved(g), floats(1, 5, 5))
+    g.check(g.add("MaxPool", y, kernel_shape=[2, 2]), target)
+
+
+@each_target
+@pytest.mark.parametrize(("images", "channels"), [(1, 0), (0, 2)])
+def test_a_pad_of_more_than_the_image(target, images, channels):
+    g = OnnxGraph()
+    x = g.add("Pad", g.input(IMAGE), ints(images, channels, 1, 0, 0, 0, 0, 1))
+    y = g.add("Conv", x, floats(3, 4 + channels, 2, 2))
+    g.check(g.add("MaxPool", y, kernel_shape=[1, 1]), target)
+
+
+@each_target
 @pytest.mark.parametrize("op", ["Relu", "Floor", "Sign"])
 def test_ties_in_front_of_an_arg_max(target, op):
     g = OnnxGraph()

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import onnx
 
+from random_graphs.comparison import run_steps
 from random_graphs.direction import Direction, Rejected, Rounding, Run, require_success
 from random_graphs.exports import arithmetic, kernels, layers, movement, patterns, runtimes
 from random_graphs.exports.draft import OnnxDraft
@@ -59,15 +60,20 @@ class Export(Direction):
     def rounding(self, step: Step) -> Rounding:
         return kernels.rounding_of(step)
 
-    def write_source(self, program: Program, folder: Path) -> list[Array] | None:
+    def write_source(self, program: Program, folder: Path) -> list[Array]:
         model = model_of(
             program.steps, program.inputs, program.constants, program.outputs, self._opset
         )
         onnx.save(model, folder / "model.onnx")
         try:
-            return self._source.call(kernels.run_whole, model, program.feeds)
+            results = self._source.call(kernels.run_whole, model, program.feeds)
         except WorkerLost:
-            return None
+            results = None
+        if results is not None:
+            return results
+        # The runtime lacks the opset or a kernel, which says nothing against the graph.
+        values = run_steps(self, program)
+        return [values[name] for name in program.outputs]
 
     def translate(self, program: Program, folder: Path) -> Mapping[str, Run]:
         target = program.settings["target"]

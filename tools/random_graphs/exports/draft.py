@@ -36,7 +36,7 @@ class OnnxDraft(Draft):
     keeps_to_tflite: bool
 
     def dtype(self, dtypes: Sequence[DTypeLike]) -> np.dtype[Any]:
-        known = list(map(np.dtype, dtypes))
+        known = [np.dtype(dtype) for dtype in dtypes]
         return self.choice(
             [
                 dtype

@@ -72,8 +72,15 @@ def in_float64(array: Array) -> Array:
 class Erf(OpRun):
     """The reference's own has only the digits of float32."""
 
-    def _run(self, x: Array) -> tuple[Array]:  # type: ignore[override]
+    def _run(self, x: Array) -> tuple[Array]:
         return (np.vectorize(math.erf, otypes=[x.dtype])(x),)
+
+
+class HardSwish(OpRun):
+    """The reference's own rounds 1/6 to float32."""
+
+    def _run(self, x: Array) -> tuple[Array]:
+        return (np.asarray(x * np.clip(x / 6 + 0.5, 0, 1)),)
 
 
 class Kernel:
@@ -106,7 +113,7 @@ class Kernel:
 
     @functools.cached_property
     def _reference(self) -> ReferenceEvaluator:
-        return ReferenceEvaluator(self._model, new_ops=[Erf])
+        return ReferenceEvaluator(self._model, new_ops=[Erf, HardSwish])
 
     def _by_definition(self, operands: Mapping[str, Array]) -> list[Array]:
         is_exact = self._op in EXACT or self._op.endswith("Linear")
@@ -116,16 +123,22 @@ class Kernel:
             for y, declared in zip(self._reference.run(None, feeds), self._types)
         ]
 
-    def run(self, operands: Mapping[str, Array]) -> list[Array]:
-        arrays = list(operands.values())
+    def _is_by_definition(self, arrays: list[Array]) -> bool:
         dtypes = {x.dtype.name for x in arrays}
         dtypes |= {helper.tensor_dtype_to_np_dtype(y.elem_type).name for y in self._types}
-        if (
-            self._op in BY_DEFINITION
-            or (self._op in INTEGERS_BY_DEFINITION and arrays[0].dtype.kind in "iu")
-            or "bfloat16" in dtypes
-            or self._session is None
-        ):
+        # The runtime takes no bfloat16 from NumPy, and its Gather loses strings.
+        if dtypes & {"bfloat16", "object"}:
+            return True
+        # The reference finds the variance of float64 in float32.
+        if "float64" in dtypes and self._op in ("LayerNormalization", "RMSNormalization"):
+            return False
+        if self._op in INTEGERS_BY_DEFINITION:
+            return arrays[0].dtype.kind in "iu"
+        return self._op in BY_DEFINITION
+
+    def run(self, operands: Mapping[str, Array]) -> list[Array]:
+        arrays = list(operands.values())
+        if self._is_by_definition(arrays) or self._session is None:
             results = self._by_definition(operands)
         else:
             results = self._session.run(None, dict(operands))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -84,5 +85,5 @@ def run_here(
         return list(map(as_onnx_gives, run(feeds, outputs)))
     except Exception as error:
         # TensorFlow puts a Python traceback in front of the cause.
-        cause = str(error).split("<stack traces unavailable>")[-1].strip()
+        cause = re.sub(r"(?m)^\s*(File|Detected at|Graph execution) .*$", "", str(error)).strip()
         raise Ended(verdict, gist(cause), cause) from None
