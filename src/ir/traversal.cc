@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "absl/container/flat_hash_map.h"
+#include "base/printable.h"
 #include "ir/cycle_error.h"
 
 namespace tf2onnx {
@@ -42,7 +43,7 @@ std::vector<Node*> Upstream(const std::vector<Node*>& roots, Edges edges, const 
         stack.push_back({before});
       } else if (!state->second) {
         throw CycleError(ErrorKind::kInvalidInput,
-                         "the graph has a cycle through the node " + before->name);
+                         "the graph has a cycle through the node " + Escaped(before->name));
       }
     }
   }

@@ -25,7 +25,7 @@ std::vector<ResolvedOps> OpsThatNormalizingResolves() {
         "ScatterNdMin", "ResourceScatterUpdate", "ResourceScatterAdd", "ResourceScatterSub",
         "ResourceScatterMax", "ResourceScatterMin", "ResourceScatterNdUpdate",
         "ResourceScatterNdAdd", "ResourceScatterNdSub", "ResourceScatterNdMax",
-        "ResourceScatterNdMin"},
+        "ResourceScatterNdMin", "RngReadAndSkip", "RngSkip"},
        "what a run leaves for the next is an input and an output"},
       {{"HashTable", "HashTableV2"}, "constant keys"},
       {{"MutableHashTableV2", "MutableHashTableOfTensorsV2", "MutableDenseHashTableV2"},

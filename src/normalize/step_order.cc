@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/printable.h"
 #include "ir/cycle_error.h"
 #include "normalize/flow_ops.h"
 
@@ -24,7 +25,7 @@ class StepOrderer::Search {
       if (const Node* stuck = SetLevels()) {
         throw CycleError(
             ErrorKind::kUnsupported,
-            "the loops and conditionals above " + stuck->name +
+            "the loops and conditionals above " + Escaped(stuck->name) +
                 " need each other's results; convert the graph as it was before optimization");
       }
     }

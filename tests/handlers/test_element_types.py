@@ -159,6 +159,11 @@ def assert_same_in(dtype, results, expected):
         np.testing.assert_allclose(got.astype(float), want, atol=scale / 64)
 
 
+def test_no_op_is_left_out_of_every_type():
+    dtypes = map(tf.as_dtype, ["float16", "float64", "int32"])
+    assert {op for dtype in dtypes for op in results_of_tensorflow(dtype, operands(dtype))} == {*OPS}
+
+
 @pytest.mark.parametrize("name", TYPES.split())
 def test_ops_take_the_type(name):
     dtype = tf.as_dtype(name)

@@ -88,6 +88,18 @@ def writes(resource):
     return function
 
 
+def skipped_draws(count):
+    generator = variable(True, ints([-300, 7, 11], np.int64))
+    philox = tf.random.Algorithm.PHILOX.value
+    before = raw.RngReadAndSkip(
+        resource=generator.handle, alg=philox, delta=tf.cast(count, tf.uint64)
+    )
+    with tf.control_dependencies([before]):
+        skip = raw.RngSkip(resource=generator.handle, algorithm=philox, delta=count)
+    with tf.control_dependencies([skip]):
+        return before, generator.read_value()
+
+
 def scatters(resource, how):
     def function(x):
         by_rows, by_elements = variable(resource), variable(resource)
@@ -140,6 +152,7 @@ test_state = cases_test([
     *[case(f"writes, resource {resource}", writes(resource), X) for resource in (False, True)],
     *[case(f"scatter {how}, resource {resource}", scatters(resource, how), X)
       for resource in (False, True) for how in ("Update", "Add", "Sub", "Max", "Min")],
+    case("skipped draws", skipped_draws, ints(3, np.int64)),
     case("static tables", static_tables, IDS),
     case("mutable tables", mutable_tables, IDS),
 ])  # fmt: skip
