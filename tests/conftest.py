@@ -1,3 +1,4 @@
+import contextlib
 import os
 
 import pytest
@@ -24,6 +25,14 @@ def opsets(request):
     if request.config.getoption("--all-opsets"):
         return range(7, NEWEST_OPSET + 1)
     return (7, 11, 15, NEWEST_OPSET)
+
+
+@pytest.fixture(params=["Switch", "If"])
+def either_control_flow(request):
+    from harness.control_flow import switches_and_frames
+
+    with switches_and_frames() if request.param == "Switch" else contextlib.nullcontext():
+        yield
 
 
 @pytest.fixture(autouse=True)

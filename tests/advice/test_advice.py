@@ -7,7 +7,7 @@ import pytest
 import tensorflow as tf
 from harness.advice import advised_flags, follow_advice
 from harness.converter import assert_same, convert, inspect, refusal, run
-from harness.graphs import Frozen, floats, v1
+from harness.graphs import Frozen, floats
 
 X = floats(3, 2)
 
@@ -25,14 +25,6 @@ def advice_on(*args, exit_code=4, judge=None):
 
 def cuts_among(advice):
     return [flags for flags in advice if flags.startswith("--inputs")]
-
-
-@pytest.fixture(params=["Switch", "If"])
-def either_control_flow(request):
-    if request.param == "Switch":
-        v1.disable_control_flow_v2()
-    yield
-    v1.enable_control_flow_v2()
 
 
 @pytest.mark.usefixtures("either_control_flow")

@@ -161,7 +161,9 @@ def assert_same_in(dtype, results, expected):
 
 def test_no_op_is_left_out_of_every_type():
     dtypes = map(tf.as_dtype, ["float16", "float64", "int32"])
-    assert {op for dtype in dtypes for op in results_of_tensorflow(dtype, operands(dtype))} == {*OPS}
+    assert {op for dtype in dtypes for op in results_of_tensorflow(dtype, operands(dtype))} == {
+        *OPS
+    }
 
 
 @pytest.mark.parametrize("name", TYPES.split())

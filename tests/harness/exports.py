@@ -10,6 +10,7 @@ import pytest
 import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 from onnx import helper, numpy_helper
+from random_graphs.exports.runtimes import run_interpreter
 
 from harness.converter import Model, assert_same, run
 
@@ -52,24 +53,11 @@ class GraphDef:
 
 class Tflite:
     def __init__(self, path):
-        self.interpreter = Interpreter(model_content=Path(path).read_bytes(), num_threads=1)
+        self.interpreter = Interpreter(model_content=Path(path).read_bytes())
         self.ops = collections.Counter(op["op_name"] for op in self.interpreter._get_ops_details())
 
     def __call__(self, feeds):
-        interpreter = self.interpreter
-        for port in interpreter.get_input_details():
-            interpreter.resize_tensor_input(port["index"], feeds[port["name"]].shape, strict=True)
-        interpreter.allocate_tensors()
-        for port in interpreter.get_input_details():
-            interpreter.set_tensor(port["index"], feeds[port["name"]].copy())
-        interpreter.invoke()
-        return {
-            # LiteRT does not hand out an empty tensor.
-            port["name"]: np.zeros(port["shape"], port["dtype"])
-            if 0 in port["shape"]
-            else interpreter.get_tensor(port["index"])
-            for port in interpreter.get_output_details()
-        }
+        return run_interpreter(self.interpreter, feeds)
 
 
 def try_export(path, target, *flags):

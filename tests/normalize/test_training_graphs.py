@@ -131,14 +131,6 @@ def test_inference_mode_says_what_it_cannot_decide():
     assert "(1 node: mask/RandomUniform)" in message
 
 
-@pytest.fixture(params=["Switch", "If"])
-def either_control_flow(request):
-    if request.param == "Switch":
-        v1.disable_control_flow_v2()
-    yield
-    v1.enable_control_flow_v2()
-
-
 @pytest.mark.usefixtures("either_control_flow")
 @pytest.mark.parametrize("training", [False, True])
 def test_a_constant_switch_leaves_one_branch(training):

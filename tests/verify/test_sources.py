@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from harness.checkpoints import Trained
+from harness.control_flow import switches_and_frames
 from harness.converter import convert
 from harness.graphs import Frozen, floats, save, v1
 
@@ -165,11 +166,8 @@ def test_a_frozen_graph_that_still_writes_to_its_variables(verify):
         x = v1.placeholder(tf.float32, [2, 3], "x")
         mean = v1.get_variable("mean", [3], use_resource=False)
         is_training = v1.placeholder_with_default(False, [])
-        v1.disable_control_flow_v2()
-        try:
+        with switches_and_frames():
             tf.add(x, tf.cond(is_training, lambda: mean.assign_sub(x[0]) * 1, mean.value), "y")
-        finally:
-            v1.enable_control_flow_v2()
         session.run(mean.initializer)
         frozen = v1.graph_util.convert_variables_to_constants(session, graph.as_graph_def(), ["y"])
     assert {"RefSwitch", "AssignSub"} <= {node.op for node in frozen.node}
