@@ -17,7 +17,8 @@ def sparse(logits, labels):
 
 def activations(x, y):
     relu = raw.ReluGrad(gradients=x, features=y)
-    return [relu, raw.SigmoidGrad(y=y, dy=x), raw.TanhGrad(y=y, dy=x)]
+    elu = raw.EluGrad(gradients=x, outputs=y)
+    return [relu, elu, raw.SigmoidGrad(y=y, dy=x), raw.TanhGrad(y=y, dy=x)]
 
 
 def biases(x):

@@ -14,7 +14,7 @@ from harness.graphs import Frozen, v1
 
 
 class CaseGraph(Frozen):
-    """May have variables and tables, which start as their initializers say."""
+    """May have variables and tables, which start each run as their initializers say."""
 
     @property
     def feeds(self):
@@ -34,7 +34,7 @@ class CaseGraph(Frozen):
         if any(map(self.graph.get_collection, stored)):
             with self.session() as session:
                 prefix = v1.train.Saver().save(session, "./values", write_meta_graph=False)
-            self.flags += ["--checkpoint", prefix]
+            self.flags += ["--checkpoint", prefix, "--reset-state"]
         return super().save(path)
 
 
