@@ -37,6 +37,39 @@ bool MayBeCutOff(const Problem& problem) {
          !IsPartOfState(problem.node);
 }
 
+// Whether a run of the part makes the write that gives this output of state.
+bool MakesWrite(const Interface& part, const Port& next) {
+  const auto is_of_call = [&](const Port& output) {
+    const std::string& name = output.value->producer()->name;
+    return name == next.writing_call || name.starts_with(next.writing_call + "/");
+  };
+  return (!next.writing_call.empty() && std::ranges::any_of(part.outputs, is_of_call)) ||
+         part.NeededValues().contains(next.value);
+}
+
+// The part with the state that `convert` would give it. Nothing if it would read a state that it
+// no longer writes, and so start afresh on every run.
+std::optional<Interface> WithItsState(const Interface& part, const Interface& whole) {
+  Interface result = {WithoutState(part.inputs), part.outputs, part.batch};
+  const size_t count = std::ranges::count(whole.outputs, true, &Port::is_state);
+  std::vector<bool> is_taken(count);
+  // What a state's next value needs can be another state.
+  for (size_t known = 0; count > 0 && known != result.outputs.size();) {
+    known = result.outputs.size();
+    const ValueSet read = result.NeededValues();
+    for (size_t i = 0; i < count; ++i) {
+      const Port& input = whole.inputs[whole.inputs.size() - count + i];
+      const Port& next = whole.outputs[whole.outputs.size() - count + i];
+      if (is_taken[i] || !read.contains(input.value)) continue;
+      if (!MakesWrite(part, next)) return std::nullopt;
+      is_taken[i] = true;
+      result.inputs.push_back(input);
+      result.outputs.push_back(next);
+    }
+  }
+  return result;
+}
+
 Shape ShapeOf(const Port& input) {
   Symbols scratch;
   if (input.spec.sizes) return input.spec.ResolveShape(scratch);
@@ -58,8 +91,8 @@ bool IsRenamed(const Port& port) {
   return port.onnx_name != port.spec.name && port.onnx_name != port.value->name;
 }
 
-void AddFlags(std::string_view side, std::vector<Port> ports, std::vector<std::string>& flags) {
-  std::erase_if(ports, std::mem_fn(&Port::is_state));
+void AddFlags(std::string_view side, const std::vector<Port>& ports,
+              std::vector<std::string>& flags) {
   std::vector<std::string> specs;
   std::vector<std::string> channels_first;
   std::vector<std::string> new_names;
@@ -93,13 +126,14 @@ std::vector<Cut> Adviser::CutsAround(NodeSet avoided) const {
   bool found_more = !avoided.empty() && std::ranges::none_of(avoided, IsPartOfState);
   for (int round = 0; round < kMostRounds && found_more && working.empty(); ++round) {
     found_more = false;
-    for (const Cut& cut : SuggestCuts(interface_, avoided)) {
-      const Interface part = InterfaceAt(interface_, cut);
-      const std::optional<Translation> tried = Try(part, flags_);
+    for (const Cut& cut : SuggestCuts(WithoutNextState(), avoided)) {
+      const std::optional<Interface> part = WithItsState(InterfaceAt(interface_, cut), interface_);
+      if (!part) continue;
+      const std::optional<Translation> tried = Try(*part, flags_);
       if (!tried || !std::ranges::all_of(tried->lowered.problems, MayBeCutOff)) continue;
       if (tried->ok()) working.push_back(cut);
       if (working.size() == kMostCuts) break;
-      found_more |= AddFailedNodes(part, *tried, avoided);
+      found_more |= AddFailedNodes(*part, *tried, avoided);
     }
   }
   return working;
@@ -140,6 +174,15 @@ bool Adviser::HelpsToFixBatch() const {
   return !std::exchange(one_by_one.batch, 1) && Converts(one_by_one, flags_);
 }
 
+bool Adviser::HelpsToResetState() const {
+  return !flags_.expose_state && std::ranges::any_of(interface_.outputs, &Port::is_state) &&
+         Converts(WithoutNextState(), flags_);
+}
+
+Interface Adviser::WithoutNextState() const {
+  return {interface_.inputs, WithoutState(interface_.outputs), interface_.batch};
+}
+
 std::vector<Port> Adviser::InputsThatNeedShapes() const {
   constexpr int64_t kHighestUsualRank = 5;
   std::vector<Port> free = interface_.inputs;
@@ -168,8 +211,8 @@ std::vector<Port> Adviser::InputsThatNeedShapes() const {
 
 std::string FlagsFor(const Interface& interface) {
   std::vector<std::string> flags;
-  AddFlags("inputs", interface.inputs, flags);
-  AddFlags("outputs", interface.outputs, flags);
+  AddFlags("inputs", WithoutState(interface.inputs), flags);
+  AddFlags("outputs", WithoutState(interface.outputs), flags);
   return absl::StrJoin(flags, " ");
 }
 

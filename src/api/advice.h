@@ -14,6 +14,7 @@ namespace tf2onnx {
 struct FixedFlags {
   TranslationSettings settings;
   std::optional<int> opset;
+  bool expose_state = false;
 };
 
 class Adviser {
@@ -28,10 +29,13 @@ class Adviser {
   // "--allow-float32", with an --opset if the one that is given does not do.
   std::optional<std::string> AllowingFloat32() const;
   bool HelpsToFixBatch() const;
+  bool HelpsToResetState() const;
   // The inputs with free sizes, if no node lacks a size once those are fixed.
   std::vector<Port> InputsThatNeedShapes() const;
 
  private:
+  Interface WithoutNextState() const;
+
   const Interface& interface_;
   FixedFlags flags_;
 };

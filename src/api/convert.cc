@@ -204,15 +204,15 @@ class Converter {
     Translation first = Translate(interface, opset.value_or(kDefaultOpset), settings_);
     if (first.ok()) return first;
     DescribeFailure(interface, first, run_.report);
+    const FixedFlags flags = {settings_, opset, options_.source.expose_state};
     if (first.obstacles.empty())
       throw DiagnoseProblems(path + " can't be converted.", interface, first.lowered.problems,
-                             {settings_, opset});
+                             flags);
     std::optional<Translation> other =
         TranslateAtLowest(interface, opset ? kLowestOpset : kDefaultOpset + 1, settings_);
     if (opset || !other) {
       throw DiagnoseObstacles(path, interface, first,
-                              other ? std::optional(other->opset) : std::nullopt,
-                              {settings_, opset});
+                              other ? std::optional(other->opset) : std::nullopt, flags);
     }
     log_.Notice("using opset ", other->opset, " instead of ", kDefaultOpset, ": ",
                 first.obstacles[0].source_node, " ", first.obstacles[0].reason);
@@ -238,9 +238,9 @@ class Converter {
     // All files are written before any appears.
     const NamedTensors first_state = FirstState(interface, conversion.state, log_);
     if (memory_ != nullptr) memory_->first_state = ToStateValues(first_state);
-    const bool leaves_files = memory_ == nullptr && !options_.dry_run;
-    StateFile state_file(leaves_files ? first_state : NamedTensors(), destination_.output(),
-                         run_.files, log_);
+    std::optional<StateFile> state_file;
+    if (memory_ == nullptr && !options_.dry_run)
+      state_file.emplace(first_state, destination_.output(), run_.files, log_);
     std::optional<AtomicFile> frozen_file;
     const std::string& frozen_path = options_.output_frozen_graph;
     if (!frozen_path.empty()) {
@@ -257,7 +257,7 @@ class Converter {
     conversion.byte_count = written.byte_count;
     if (!options_.report.empty()) run_.report.values = ValueOrigins(graph, interface);
     if (options_.dry_run) return conversion;
-    run_.report.state_file = conversion.state_path = state_file.Commit();
+    if (state_file) run_.report.state_file = conversion.state_path = state_file->Commit();
     conversion.data_path = written.data_path;
     if (!written.data_path.empty())
       log_.Notice("the weights are in ", written.data_path, "; keep it beside the model");

@@ -114,6 +114,8 @@ std::string DescribeUnsupported(const Interface& interface, const Adviser& advis
     absl::StrAppend(&text, "\nIf your runtime provides an op, pass it through, as in ", *flags,
                     ".");
   }
+  if (adviser.HelpsToResetState())
+    text += "\nOnly the state for the next run needs them. To start each afresh, use --reset-state";
   return text + DescribeCuts(interface, adviser.CutsAround(NodesInTheWay(interface, problems, {})));
 }
 

@@ -126,18 +126,23 @@ std::string CommandFor(const Source& source, const SourceModel& model, const std
 void Assess(const Source& source, const SourceModel& model, const Interface& interface,
             const Lowered& lowered, Inspection& inspection) {
   RequireOutputs(model, interface);
-  const Adviser adviser(interface, {});
+  const FixedFlags fixed = {.expose_state = source.expose_state};
+  const Adviser adviser(interface, fixed);
   const auto advise = [&](const std::string& flags) {
     inspection.convert_command = CommandFor(source, model, inspection.signature, flags);
   };
   const auto advise_part_without = [&](const NodeSet& avoided) {
     const std::vector<Cut> cuts = adviser.CutsAround(avoided);
-    if (!cuts.empty()) advise(FlagsFor(InterfaceAt(interface, cuts[0])));
+    if (!cuts.empty()) {
+      advise(FlagsFor(InterfaceAt(interface, cuts[0])));
+    } else if (adviser.HelpsToResetState()) {
+      advise(FlagsFor(interface) + " --reset-state");
+    }
   };
   inspection.unsupported_ops = UnsupportedOps(lowered.problems);
   if (!lowered.problems.empty()) {
     advise_part_without(NodesInTheWay(interface, lowered.problems, {}));
-    throw DiagnoseProblems(model.path + " can't be converted.", interface, lowered.problems);
+    throw DiagnoseProblems(model.path + " can't be converted.", interface, lowered.problems, fixed);
   }
   const std::optional<Translation> lowest = TranslateAtLowest(interface, kLowestOpset);
   if (!lowest) {
@@ -147,7 +152,7 @@ void Assess(const Source& source, const SourceModel& model, const Interface& int
     } else {
       advise_part_without(NodesInTheWay(interface, {}, failed.obstacles));
     }
-    throw DiagnoseObstacles(model.path, interface, failed, std::nullopt, {});
+    throw DiagnoseObstacles(model.path, interface, failed, std::nullopt, fixed);
   }
   advise(FlagsFor(interface));
   inspection.lowest_opset = lowest->opset;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file_kind.h"
+#include "base/file_system.h"
 #include "base/mapped_file.h"
 #include "loader/format.h"
 
@@ -39,10 +40,16 @@ void RequireSameKind(const std::string& path, Content content, std::string_view 
             " another path, or remove that file");
 }
 
+void RemoveIfOurs(const std::string& path, Content content) {
+  if (KindOfFile(path) == FileKind::kFile && SizeOfFile(path) > 0 &&
+      LikenessOfFile(path, content) == Likeness::kOurs)
+    RemoveFile(path);
+}
+
 void RequireOurs(const std::string& path, Content content, std::string_view flag) {
   if (LikenessOfFile(path, content) == Likeness::kOurs) return;
-  FailUsage(path, " was not written by tf2onnx-cpp, so it is not replaced; choose a path with ",
-            flag, ", or remove that file");
+  FailUsage(path, " was not written by tf2onnx-cpp, or has been changed since, so it is not ",
+            "replaced; choose a path with ", flag, ", or remove that file");
 }
 
 }  // namespace tf2onnx

@@ -14,4 +14,6 @@ void RequireSameKind(const std::string& path, Content content, std::string_view 
 // For a name that we chose: a file there must be one that we wrote. `flag` changes the name.
 void RequireOurs(const std::string& path, Content content, std::string_view flag = "--output");
 
+void RemoveIfOurs(const std::string& path, Content content);
+
 }  // namespace tf2onnx

@@ -42,12 +42,13 @@ NamedTensors FirstState(const Interface& interface, const std::vector<State>& st
 StateFile::StateFile(const NamedTensors& values, const std::string& output, FileUses& files,
                      const Log& log)
     : log_(log) {
-  if (values.empty()) return;
   if (IsStream(output)) {
-    log.Warn("the first values of the state are written only where --output is a file");
+    if (!values.empty())
+      log.Warn("the first values of the state are written only where --output is a file");
     return;
   }
   path_ = FollowLinks(output) + ".state.npz";
+  if (values.empty()) return;
   files.Writes("the file of state beside --output", path_);
   files.FailOnClash();
   RequireOurs(path_, Content::kState);
@@ -55,7 +56,10 @@ StateFile::StateFile(const NamedTensors& values, const std::string& output, File
 }
 
 std::string StateFile::Commit() {
-  if (!file_) return "";
+  if (!file_) {
+    RemoveIfOurs(path_, Content::kState);
+    return "";
+  }
   file_->Commit();
   log_.Notice("the values to feed the first run are in ", path_);
   return path_;

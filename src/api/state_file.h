@@ -14,7 +14,7 @@ namespace tf2onnx {
 NamedTensors FirstState(const Interface& interface, const std::vector<State>& state,
                         const Log& log);
 
-// OUTPUT.state.npz, which appears at Commit(). Without values there is no file.
+// OUTPUT.state.npz, which appears at Commit(). Without values, that of an earlier model goes then.
 class StateFile {
  public:
   StateFile(const NamedTensors& values, const std::string& output, FileUses& files, const Log& log);

@@ -81,12 +81,18 @@ Json SourceJson(const Reference& reference) {
   for (const auto& [name, stored] : reference.variables) {
     if (!stored.key.empty()) variables[name] = {stored.key, stored.slice};
   }
+  std::vector<std::string> writes;
+  for (const Port& output : reference.interface.outputs) {
+    if (output.is_state && reference.interface.ends_inside_call)
+      writes.push_back(output.last_write);
+  }
   return {{"format", FormatName(model.format)},
           {"tags", tags},
           {"signature", reference.signature},
           {"arguments", OrNull(reference.arguments)},
           {"constants", constants},
           {"variables", variables},
+          {"writes", writes},
           {"batch_norms", reference.batch_norms},
           {"statistics", reference.statistics},
           {"dropouts", reference.dropouts}};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
@@ -17,10 +18,6 @@ namespace {
 std::string_view ScopeAround(std::string_view name) {
   const size_t slash = name.size() < 2 ? std::string_view::npos : name.rfind('/', name.size() - 2);
   return slash == std::string_view::npos ? "" : name.substr(0, slash + 1);
-}
-
-bool ReadsOnlyShape(const Node& node) {
-  return IsOneOf(node.op, {"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"});
 }
 
 bool AnyDraws(const std::vector<Node*>& nodes) {
@@ -157,12 +154,35 @@ Node* TrainingFlagOfCrop(const Node& all, const LayerFinder& finder) {
   return resizes && AnyDraws(branches) ? tests->input(0)->producer() : nullptr;
 }
 
-// An image that is too small for Keras 3's RandomCrop is resized without any draw. Only the name
-// that Keras gives the layer tells that from a Resizing layer.
-bool IsResizeOfRandomCrop(const Node& node) {
-  const std::string_view layer = ScopeAround(ScopeAround(node.name));
-  return node.op == "ResizeBilinear" &&
-         layer.substr(ScopeAround(layer).size()).starts_with("random_crop");
+// Keras 3's RandomCrop draws nothing unless the image is larger on both sides: it slices or
+// resizes. Only the name that Keras gives the layer tells that from a Cropping or a Resizing layer.
+bool IsFixedRandomCrop(const Node& node) {
+  std::string_view layer = ScopeAround(node.name);
+  if (node.op == "ResizeBilinear") {
+    layer = ScopeAround(layer);
+  } else if (node.op != "StridedSlice" || !IsFloat(node.output()->dtype())) {
+    return false;
+  }
+  return layer.substr(ScopeAround(layer).size()).starts_with("random_crop");
+}
+
+// A stateless op whose seed the caller feeds is a function of the inputs like any other.
+bool HasFedSeed(const Node& node, const Interface& interface) {
+  if (!node.op.starts_with("Stateless")) return false;
+  const ValueSet cut = interface.Cut();
+  const Values fed = Interface{WithoutState(interface.inputs)}.InputValues();
+  const auto is_fed = [&](const Value* x) { return std::ranges::count(fed, x) > 0; };
+  const auto is_fed_seed = [&](Value* x) {
+    if (!IsInteger(x->dtype())) return false;
+    const std::vector<Node*> above = Upstream(Producers({x}, cut), Edges::kData, cut);
+    const auto reads_input = [&](const Node* n) {
+      return std::ranges::any_of(n->inputs(), is_fed);
+    };
+    return std::ranges::none_of(above, [](const Node* n) { return ReadsOnlyShape(*n); }) &&
+           (is_fed(x) || std::ranges::any_of(above, reads_input));
+  };
+  // The first input is a shape, or what is drawn from.
+  return std::ranges::any_of(node.inputs() | std::views::drop(1), is_fed_seed);
 }
 
 }  // namespace
@@ -214,11 +234,11 @@ void TurnOffAugmentation(Graph& graph, const Interface& interface, const Log& lo
 void RefuseRemainingNoise(const Interface& interface) {
   for (Node* node : interface.NeededNodes()) {
     if (node->defect) continue;
-    if (DrawsAtRandom(*node)) {
+    if (DrawsAtRandom(*node) && !HasFedSeed(*node, interface)) {
       node->defect = Error(ErrorKind::kUnsupported,
                            "it draws at random, and --inference-mode can't tell what the model "
                            "does there outside training; export the model with training=False");
-    } else if (IsResizeOfRandomCrop(*node)) {
+    } else if (IsFixedRandomCrop(*node)) {
       node->defect = Error(ErrorKind::kUnsupported,
                            "what RandomCrop does outside training depends on the version of "
                            "Keras; export the model with training=False");

@@ -10,6 +10,7 @@
 #include "normalize/find_outputs.h"
 #include "normalize/flow_ops.h"
 #include "normalize/graph_edits.h"
+#include "normalize/inline_calls.h"
 #include "normalize/op_roles.h"
 #include "normalize/scopes.h"
 #include "normalize/variable_accesses.h"
@@ -117,6 +118,7 @@ class Freezer {
   void Run() {
     const std::vector<Node*> order = interface_.NeededNodes(Edges::kDataAndControl);
     std::list<VariableAccesses> found = FindVariableAccesses(order, interface_.Cut());
+    interface_.ends_inside_call = !std::exchange(interface_.calls, {}).empty();
     RefuseSharedWrites(found);
     for (VariableAccesses& accesses : found) {
       if (accesses.opaque_user != nullptr) {
@@ -328,6 +330,10 @@ class Freezer {
     interface_.inputs.push_back({{name, {}}, state.values.front(), name});
     interface_.outputs.push_back({{name + "_next", {}}, state.values.back(), name + "_next"});
     interface_.inputs.back().is_state = interface_.outputs.back().is_state = true;
+    Node* write = state.accesses.writes.back().node;
+    interface_.outputs.back().last_write = write->name;
+    for (const Node* call : CallsAround(graph_, {write}))
+      interface_.outputs.back().writing_call = call->name;
     return name;
   }
 

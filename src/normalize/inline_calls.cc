@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "base/limits.h"
 #include "ir/match.h"
 #include "normalize/flatten_control_flow.h"
@@ -12,6 +13,8 @@
 
 namespace tf2onnx {
 namespace {
+
+constexpr const char* kOutermostCall = "_outermost_call";
 
 // The calls that lead to a node.
 struct CallStack {
@@ -167,6 +170,7 @@ class Inliner {
     const std::vector<Node*>& effects = body->results().control_inputs;
     call.control_inputs.insert(call.control_inputs.end(), effects.begin(), effects.end());
     ForwardOutputs(graph_, call, results);
+    if (stack->depth == 1) call.attributes.Set(kOutermostCall, true);
   }
 
   Graph& graph_;
@@ -180,6 +184,22 @@ class Inliner {
 
 void InlineCalls(Graph& graph, FunctionLibrary& functions, const Inliner::Observer& observe_body) {
   Inliner(graph, functions, observe_body).Run();
+}
+
+std::vector<Node*> CallsAround(Graph& graph, const std::vector<Node*>& nodes) {
+  absl::flat_hash_set<std::string_view> scopes;
+  for (const Node* node : nodes) {
+    const std::string_view name = node->name;
+    for (size_t end = name.find('/'); end != std::string_view::npos; end = name.find('/', end + 1))
+      scopes.insert(name.substr(0, end));
+  }
+  std::vector<Node*> calls;
+  if (scopes.empty()) return calls;
+  for (Node& node : graph.nodes()) {
+    if (node.op == "NoOp" && node.attributes.Has(kOutermostCall) && scopes.contains(node.name))
+      calls.push_back(&node);
+  }
+  return calls;
 }
 
 }  // namespace tf2onnx

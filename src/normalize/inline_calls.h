@@ -17,4 +17,8 @@ inline constexpr const char* kPartOfIdentityN = "_part_of_identity_n";
 void InlineCalls(Graph& graph, FunctionLibrary& functions,
                  const std::function<void(const Graph&)>& observe_body = nullptr);
 
+// The outermost calls whose bodies held one of `nodes`. Each is a NoOp by now, which waits for all
+// that the call does.
+std::vector<Node*> CallsAround(Graph& graph, const std::vector<Node*>& nodes);
+
 }  // namespace tf2onnx

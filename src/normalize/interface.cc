@@ -30,7 +30,9 @@ bool Interface::HasPortNamed(const std::string& onnx_name) const {
 
 std::vector<Node*> Interface::NeededNodes(Edges edges) const {
   const ValueSet cut = Cut();
-  return Upstream(Producers(OutputValues(), cut), edges, cut);
+  std::vector<Node*> roots = Producers(OutputValues(), cut);
+  if (edges == Edges::kDataAndControl) std::ranges::copy(calls, std::back_inserter(roots));
+  return Upstream(roots, edges, cut);
 }
 
 ValueSet Interface::NeededValues() const { return ValuesReadBy(NeededNodes()); }
@@ -45,6 +47,11 @@ ValueSet Interface::ValuesReadBy(const std::vector<Node*>& needed) const {
 std::vector<Port> PortsFor(const Values& values) {
   std::vector<Port> ports;
   for (Value* value : values) ports.push_back({{value->name, {}}, value, value->name});
+  return ports;
+}
+
+std::vector<Port> WithoutState(std::vector<Port> ports) {
+  std::erase_if(ports, [](const Port& port) { return port.is_state; });
   return ports;
 }
 

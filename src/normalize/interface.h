@@ -25,12 +25,19 @@ struct Port {
   bool is_found = false;
   // A variable that each run leaves for the next.
   bool is_state = false;
+  // For an output of state: the node that writes it last, and the outermost call around that node.
+  std::string last_write;
+  std::string writing_call;
 };
 
 struct Interface {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::optional<int64_t> batch;
+  // Until the variables are frozen: the calls that an output lies inside. TensorFlow runs a call
+  // whole, so its writes count even where the output does not wait for them.
+  std::vector<Node*> calls;
+  bool ends_inside_call = false;
 
   Values InputValues() const;
   Values OutputValues() const;
@@ -47,6 +54,9 @@ struct Interface {
 
 // Ports with the tensors' own names.
 std::vector<Port> PortsFor(const Values& values);
+
+// Without the ports that are state.
+std::vector<Port> WithoutState(std::vector<Port> ports);
 
 std::vector<std::string> NamesOf(const std::vector<Port>& ports);
 std::vector<std::string> NamesOf(const Values& values);

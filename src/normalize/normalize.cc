@@ -9,6 +9,7 @@
 #include "normalize/dropout.h"
 #include "normalize/expand_fused_ops.h"
 #include "normalize/freeze_tables.h"
+#include "normalize/inline_calls.h"
 #include "normalize/loop_invariants.h"
 #include "normalize/op_roles.h"
 #include "normalize/variable_keys.h"
@@ -87,6 +88,8 @@ Interface Normalize(SourceModel& model, const NormalizeRequest& request, const L
   const FixedInputs fixed = FixInputs(graph, signature, request.fixed_inputs);
   Interface interface = SelectInterface(graph, signature, fixed, request.interface, log);
   if (interface.outputs.empty()) return interface;
+  if (has_variables && request.exposed_state != ExposedState::kNone)
+    interface.calls = CallsAround(graph, Producers(interface.OutputValues()));
 
   HoistLoopInvariants(graph, interface);
   TakeConstantBranches(graph, interface);

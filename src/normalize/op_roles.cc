@@ -50,6 +50,10 @@ bool DrawsAtRandom(const Node& node) {
          !ContainsAny(node.op, {"RandomGet", "Queue", "Dataset"});
 }
 
+bool ReadsOnlyShape(const Node& node) {
+  return IsOneOf(node.op, {"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"});
+}
+
 bool IsVariable(const Node& node) {
   return IsOneOf(node.op, {"Variable", "VariableV2", "VarHandleOp"});
 }

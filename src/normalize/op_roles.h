@@ -13,6 +13,8 @@ bool IsBatchSource(const Node& node);
 bool IsRandomSource(const Node& node);
 // Draws from any distribution, or shuffles or crops at random.
 bool DrawsAtRandom(const Node& node);
+// Its result does not depend on the elements of its input.
+bool ReadsOnlyShape(const Node& node);
 bool IsVariable(const Node& node);
 // Applies gradients to variables.
 bool IsOptimizerStep(const Node& node);

@@ -187,6 +187,15 @@ void MarkChannelsFirst(std::vector<Port>& ports, const Signature& signature,
   }
 }
 
+// Each output of state is fed back as it is. Both come last among their ports, in the same order.
+void GiveStateOneLayout(Interface& interface) {
+  auto input = interface.inputs.rbegin();
+  for (auto output = interface.outputs.rbegin(); output->is_state; ++output, ++input) {
+    input->as_channels_first |= output->as_channels_first;
+    output->as_channels_first = input->as_channels_first;
+  }
+}
+
 // Two keys may share a tensor, and so a graph name.
 void DropRepeatedNames(std::vector<Port>& ports) {
   absl::flat_hash_set<std::string> seen;
@@ -296,6 +305,7 @@ void SettleInputs(Interface& interface, const Signature* signature, const Interf
                     "--inputs-as-nchw");
   MarkChannelsFirst(interface.outputs, names, names.outputs, request.outputs_as_nchw,
                     "--outputs-as-nchw");
+  GiveStateOneLayout(interface);
   CheckNewNames(interface);
   std::ranges::for_each(interface.inputs, RequireSoundDeclaration);
 }

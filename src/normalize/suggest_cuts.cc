@@ -7,20 +7,18 @@
 #include "absl/strings/strip.h"
 #include "ir/match.h"
 #include "normalize/flow_ops.h"
+#include "normalize/op_roles.h"
 #include "normalize/scopes.h"
 
 namespace tf2onnx {
 namespace {
 
-bool ReadsOnlyShape(const Node& node) {
-  return IsOneOf(node.op, {"Shape", "ShapeN", "Size", "Rank"});
-}
-
 bool Computes(const Node& node) { return node.op != "Identity" && !ReadsOnlyShape(node); }
 
 // A part that gives only sizes and positions would be of no use.
-bool WorksOnElements(const Cut& cut, const std::vector<Node*>& nodes) {
+bool WorksOnElements(const Cut& cut, const std::vector<Node*>& nodes, const Values& state) {
   ValueSet carried(cut.inputs.begin(), cut.inputs.end());
+  for (const Value* input : state) carried.erase(input);
   const auto is_carried = [&](const Value* value) { return carried.contains(value); };
   // What a loop's body gives reaches its exits in a later round.
   for (size_t known = 0;
@@ -70,10 +68,14 @@ class CutFinder {
         avoided_(avoided),
         order_(interface.NeededNodes()),
         inputs_(interface.InputValues()),
-        fed_(Downstream(inputs_)),
+        fed_(Downstream(Interface{WithoutState(interface.inputs)}.InputValues())),
         cut_(interface.Cut()),
         flows_(FlowsAmong(order_)),
-        scopes_(interface.NeededNodes(Edges::kDataAndControl), cut_) {}
+        scopes_(interface.NeededNodes(Edges::kDataAndControl), cut_) {
+    for (const Port& input : interface.inputs) {
+      if (input.is_state) state_.push_back(input.value);
+    }
+  }
 
   // Avoided nodes that are nearer the outputs than the inputs.
   NodeSet LateNodes() const {
@@ -141,7 +143,7 @@ class CutFinder {
       }
     }
     for (const Node* node : order_) cut.total += fed_.contains(node) && Computes(*node);
-    if (cut.kept == 0 || !WorksOnElements(cut, kept)) return std::nullopt;
+    if (cut.kept == 0 || !WorksOnElements(cut, kept, state_)) return std::nullopt;
     return cut;
   }
 
@@ -189,6 +191,7 @@ class CutFinder {
   const NodeSet& avoided_;
   std::vector<Node*> order_;
   Values inputs_;
+  Values state_;
   NodeSet fed_;
   ValueSet cut_;
   ValueSet flows_;

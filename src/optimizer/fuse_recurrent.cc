@@ -137,6 +137,7 @@ class LoopFuser {
       layer.runs_backwards = !layer.runs_backwards;
     }
     if (lengths != nullptr) layer.lengths = WithinSteps(lengths, layer.sequence);
+    layer.sequence = WithBatchOfState(layer.sequence, loop_.initial(cell.states[0].slot));
     const Values results = BuildRecurrent(b_, layer);
     hidden_states_.insert(cell.states[0].next);
     sequences_[cell.states[0].next] =
@@ -149,6 +150,15 @@ class LoopFuser {
   Value* WithinSteps(Value* lengths, Value* sequence) {
     Value* steps = b_.Cast(b_.Sizes(sequence, {0}), lengths->dtype());
     return b_.Min(b_.Max(lengths, 0), steps);
+  }
+
+  // A stateful Keras layer fixes the batch of its state, and its export leaves that of the input
+  // free. TensorFlow then broadcasts an input of one row.
+  Value* WithBatchOfState(Value* sequence, const Value* initial) {
+    if (!initial->has_rank() || sequence->dim(1).is_static()) return sequence;
+    const Dim rows = initial->dim(0);
+    if (!rows.is_static() || rows.Is(1)) return sequence;
+    return b_.Expand(sequence, b_.Vector({1, rows.value(), 1}));
   }
 
   Value* InitialState(const StateUpdate& state, const RecurrentLayer& layer) {

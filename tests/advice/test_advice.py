@@ -48,7 +48,7 @@ def test_no_cut_lies_inside(construct, judge):
 
 
 def test_a_failure_that_another_hides_is_cut_off_too(judge):
-    graph = Frozen(lambda x: tf.sin(tf.cumsum(tf.tanh(unsupported(x)))), X, shapes=[[None, 2]])
+    graph = Frozen(lambda x: tf.sin(tf.cumsum(tf.tanh(tf.math.zeta(x, x)))), X, shapes=[[None, 2]])
     assert "--inputs Cumsum:0 --outputs y0:0" in advice_on(graph.save(), "--opset", 7, judge=judge)
 
 

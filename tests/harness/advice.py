@@ -17,14 +17,15 @@ PORT_FLAGS = {
 # Flags on a line of their own, with a remark in brackets; or flags that end a sentence.
 LISTED = re.compile(r"^  (--(?:inputs|outputs|concrete_function) .*?)(?:  \(.*\))?$", re.MULTILINE)
 IN_A_SENTENCE = re.compile(
-    r"(?:use|as in) (--(?:opset|allow-float32|custom-ops|batch)\b.*?)\.?$", re.MULTILINE
+    r"(?:use|as in) (--(?:opset|allow-float32|custom-ops|batch|reset-state)\b.*?)\.?$",
+    re.MULTILINE,
 )
+IN_A_CLAUSE = re.compile(r"; with (--reset-state), ")
 
 
 def advised_flags(message):
-    return [
-        shlex.split(flags) for flags in LISTED.findall(message) + IN_A_SENTENCE.findall(message)
-    ]
+    patterns = (LISTED, IN_A_SENTENCE, IN_A_CLAUSE)
+    return [shlex.split(flags) for pattern in patterns for flags in pattern.findall(message)]
 
 
 def with_flags(args, flags):
@@ -32,6 +33,7 @@ def with_flags(args, flags):
     replaced = {flag for flag in flags if flag.startswith("--")} - {
         "--custom-ops",
         "--allow-float32",
+        "--reset-state",
     }
     if replaced & PORT_FLAGS:
         replaced |= PORT_FLAGS

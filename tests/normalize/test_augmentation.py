@@ -6,7 +6,7 @@ import pytest
 import tensorflow as tf
 import tf_keras
 from harness.converter import assert_same, convert, refusal
-from harness.graphs import floats
+from harness.graphs import Frozen, floats
 
 # Beyond every layer's range of values, so that a clip that is left shows.
 IMAGES = floats(2, 8, 8, 3) * 300
@@ -93,9 +93,18 @@ def test_random_crop():
     network = export([make(tf_keras, "RandomCrop")])
     check(network)
     # Keras 3 crops the centre or does nothing, by its version.
-    for size in (4, 9):
-        export([keras.layers.RandomCrop(size, size)])
+    for height, width in ((4, 4), (9, 9), (IMAGES.shape[1], 4)):
+        export([keras.layers.RandomCrop(height, width)])
         assert "training=False" in refusal(4, "model", "--inference-mode")
+
+
+def test_noise_from_a_seed_that_is_fed_stays():
+    def noisy(x, seed):
+        return x + tf.random.stateless_normal(tf.shape(x), seed)
+
+    graph = Frozen(noisy, IMAGES, np.int32([1, 2]))
+    model = convert(graph.save(), *graph.flags, "--inference-mode")
+    assert_same(model(*graph.arrays), graph.expected())
 
 
 class Custom(keras.layers.Layer):

@@ -1,11 +1,14 @@
 """Variables that a run writes."""
 
+import sys
 from pathlib import Path
 
+import keras
 import numpy as np
 import onnxruntime
 import pytest
 import tensorflow as tf
+from harness.advice import advised_flags
 from harness.checkpoints import Trained, run_graph_def
 from harness.converter import ROOT, assert_same, convert, inspect, refusal, run
 from harness.graphs import floats, v1
@@ -112,9 +115,57 @@ def test_first_values_have_their_inputs_names_types_and_layouts():
     model = convert("model", "--inputs-as-nchw", "image")
     state = dict(np.load("converted.onnx.state.npz"))
     assert state["image"].shape == (1, 2, 4, 5)
+    assert model.outputs["image_next"] == model.inputs["image"]
     results = model.session.run([f"old_{name}" for name in values], {"x": X, **state})
     values["words"] = np.array([word.encode() for word in values["words"]], object)
     assert_same(results, list(values.values()))
+
+
+def test_a_cut_inside_a_function_keeps_the_state():
+    def step(module, x):
+        change = tf.tanh(x - module.previous, name="change")
+        module.previous.assign(x)
+        return change, tf.math.zeta(change + 3, 2.0)
+
+    function = export(step, previous=X * 3)
+    (flags,) = [each for each in advised_flags(refusal(4, "model")) if each[0] == "--inputs"][:1]
+    assert "previous" in convert("model", *flags).inputs
+    inner = "StatefulPartitionedCall/change"
+    model = convert("model", "--outputs", inner, "--verify", "--python", sys.executable)
+    assert_streams(model, "converted.onnx.state.npz", lambda x: function(x)[:1])
+    assert list(convert("model", "--outputs", inner, "--reset-state").inputs) == ["x"]
+
+
+def test_an_op_that_only_the_next_run_needs():
+    def step(module, x):
+        y = tf.sin(module.level * x)
+        module.level.assign(tf.math.zeta(y + 3, 2.0))
+        return y
+
+    function = export(step, level=X * 3)
+    assert advised_flags(refusal(4, "model"))[-1] == ["--reset-state"]
+    assert inspect("model")["convert_command"].endswith(" --reset-state")
+    assert_same(convert("model", "--reset-state")(X), function(X))
+    assert "--reset-state" not in refusal(4, "model", "--expose-state", "-q")
+
+
+def test_no_cut_is_advised_that_would_lose_a_write():
+    def network(x):
+        previous = v1.get_variable("previous", X.shape, use_resource=True)
+        change = tf.tanh(x - previous)
+        with tf.control_dependencies([change]), tf.control_dependencies([previous.assign(x)]):
+            return tf.math.zeta(change, change)
+
+    Trained(network, X)
+    assert "--inputs" not in refusal(4, "train", "--outputs", "y", "-q")
+
+
+@pytest.mark.parametrize("layer", ["LSTM", "GRU"])
+def test_a_stateful_keras_export_verifies_on_any_batch_that_tensorflow_takes(layer):
+    x = keras.Input(batch_shape=(2, 3, 4), name="x")
+    recurrent = getattr(keras.layers, layer)(5, stateful=True, return_sequences=True)
+    keras.Model(x, recurrent(x)).export("model", verbose=False)
+    assert convert("model", "--verify", "--python", sys.executable).ops[layer] == 1
 
 
 def test_what_no_output_depends_on_is_exposed_only_on_request():

@@ -70,6 +70,8 @@ class Source:
     constants: dict[str, dict[str, Any]]
     # By variable: its key and slice in the checkpoint, for where no Saver can say.
     variables: dict[str, list[str]]
+    # Nodes that write state, and that the outputs may not wait for.
+    writes: list[str]
     # What --inference-mode changes. By node or tensor: variables, or the tensor to use instead.
     batch_norms: dict[str, list[str]]
     statistics: dict[str, str]

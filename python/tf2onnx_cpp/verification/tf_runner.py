@@ -66,6 +66,7 @@ class TensorFlowRunner:
         self.output_origins = origins(plan.outputs)
         self.layer_origins = origins(plan.layers) | self.output_origins
         self.fixed: dict[str, Any] = {}
+        self.writes = plan.source.writes
         try:
             self.load(plan.source, path.absolute(), checkpoint and checkpoint.absolute())
         except Failure:
@@ -97,6 +98,9 @@ class TensorFlowRunner:
         averages = self.use_inference_mode(source)
 
         outputs = [origin.variable or origin.tensor for origin in self.output_origins.values()]
+        for write in self.writes:
+            self.expose(write)
+        outputs += self.writes
         self.layer_origins = {
             name: origin
             for name, origin in self.layer_origins.items()
@@ -181,7 +185,8 @@ class TensorFlowRunner:
                 feeds[self.graph.resolve(origin.tensor)] = to_source(inputs[name], origin)
         tensors = {n: self.graph.resolve(o.tensor) for n, o in wanted.items() if not o.variable}
         try:
-            results = dict(zip(tensors, self.session.run(list(tensors.values()), feeds, state)))
+            fetched = self.session.run([*tensors.values(), *self.writes], feeds, state)
+            results = dict(zip(tensors, fetched))
             results |= {n: self.session.read(o.variable) for n, o in wanted.items() if o.variable}
         except tf.errors.DeadlineExceededError as error:
             raise Endless("a loop does not end in time") from error
