@@ -8,8 +8,6 @@
 #include "api/replacing.h"
 #include "api/state_file.h"
 #include "base/file_system.h"
-#include "base/mapped_file.h"
-#include "base/process.h"
 #include "emitter/graphdef_writer.h"
 #include "handlers/dispatch.h"
 #include "normalize/find_outputs.h"
@@ -42,24 +40,6 @@ void RefuseKeptVariables(const SourceModel& model, const Interface& interface) {
   }
 }
 
-// Version 0.1.0 left no mark, so its graph is known by being the one that we write now, of `size`
-// bytes. Only weights from a checkpoint may differ.
-bool IsUnmarkedTwin(const std::string& path, const SourceModel& model, const Interface& interface,
-                    int64_t size) {
-  const size_t mark = FrozenGraphMark().size();
-  if (SizeOfFile(path) + static_cast<int64_t>(mark) != size) return false;
-  const ScratchFolder scratch;
-  AtomicFile copy(scratch.PathOf("frozen.pb"));
-  WriteFrozenGraph(model, interface, copy);
-  copy.Commit();
-  const InputWatch not_an_input;
-  const auto earlier = MappedFile::Open(path);
-  const auto ours = MappedFile::Open(copy.target());
-  const std::string_view unmarked = ours->bytes().substr(mark);
-  return model.checkpoint ? DifferOnlyInWeights(earlier->bytes(), unmarked)
-                          : earlier->bytes() == unmarked;
-}
-
 FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
   const Log log = ToLog(options.on_message, options.on_progress);
   log.Progress("reading");
@@ -72,13 +52,12 @@ FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
   files.ReadsModel(model.files);
   files.Writes("--output", path);
   files.FailOnClash();
-  if (!options.output.empty()) RequireSameKind(path, Content::kGraphDef, "--output");
+  options.output.empty() ? RequireOurs(path, Content::kGraphDef)
+                         : RequireSameKind(path, Content::kGraphDef, "--output");
   if (!options.source.reset_state) RefuseKeptVariables(model, interface);
   log.Progress("writing");
   AtomicFile file(path);
   FrozenGraph frozen = WriteFrozenGraph(model, interface, file);
-  if (options.output.empty() && !IsUnmarkedTwin(path, model, interface, file.size()))
-    RequireOurs(path, Content::kGraphDef);
   StateFile state_file(FirstState(interface, frozen.state, log), path, files, log);
   file.Commit();
   frozen.state_path = state_file.Commit();
@@ -98,7 +77,7 @@ FrozenGraph WriteFrozenGraph(const SourceModel& model, const Interface& interfac
   input_shapes.reserve(interface.inputs.size());
   for (const Port& port : interface.inputs)
     input_shapes.push_back(lowered.types.at(port.value).shape);
-  file.Write(FrozenGraphMark());
+  file.Write(GraphDefMark());
   const WrittenGraphDef written = WriteGraphDef(model, interface, input_shapes, file);
 
   const auto describe = [&](const std::vector<std::string>& names, const std::vector<Port>& ports) {

@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "emitter/tf_attributes.h"
 #include "emitter/tf_names.h"
+#include "emitter/written_files.h"
 #include "ir/match.h"
 #include "loader/op_defs.h"
 #include "loader/tensor_proto.h"
@@ -189,8 +190,13 @@ ExportedModel WriteTensorFlowModel(const Graph& graph, bool as_saved_model, Atom
   tf::MetaGraphDef& meta_graph = *model.add_meta_graphs();
   ExportedModel written = Writer(*meta_graph.mutable_graph_def()).WriteMain(graph);
   AddSignature(graph, written, meta_graph);
-  written.byte_count =
-      as_saved_model ? WriteMessage(model, file) : WriteMessage(meta_graph.graph_def(), file);
+  if (as_saved_model) {
+    WriteMessage(model, file);
+  } else {
+    file.Write(GraphDefMark());
+    WriteMessage(meta_graph.graph_def(), file);
+  }
+  written.byte_count = file.size();
   return written;
 }
 

@@ -3,14 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/wire_format.h"
-#include "emitter/tensorflow_writer.h"
 #include "flatbuffers/flatbuffers.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "loader/format.h"
-#include "tf_graph.pb.h"
 
 namespace tf2onnx {
 namespace {
@@ -49,13 +46,8 @@ Likeness LikenessToOnnx(std::string_view bytes) {
 }
 
 Likeness LikenessToGraphDef(std::string_view bytes) {
-  if (bytes.starts_with(FrozenGraphMark())) return Likeness::kOurs;
-  std::string_view node = TakeField(bytes, 1).value_or("");
-  const std::string_view op = TakeField(node, 1) ? TakeField(node, 2).value_or("") : "";
-  if (op.empty() || !std::ranges::all_of(op, absl::ascii_isgraph)) return Likeness::kOtherKind;
-  return absl::StrContains(node.substr(0, kMarkedBytes), kOnnxValuesAttribute)
-             ? Likeness::kOurs
-             : Likeness::kSameKind;
+  if (bytes.starts_with(GraphDefMark())) return Likeness::kOurs;
+  return StartsWithNode(bytes) ? Likeness::kSameKind : Likeness::kOtherKind;
 }
 
 Likeness LikenessToTflite(std::string_view bytes) {
@@ -64,33 +56,25 @@ Likeness LikenessToTflite(std::string_view bytes) {
   flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
   if (verifier.VerifyOffset(0) == 0) return Likeness::kSameKind;
   const auto* model = flatbuffers::GetRoot<flatbuffers::Table>(bytes.data());
-  const flatbuffers::voffset_t field = flatbuffers::FieldIndexToOffset(3);
-  if (!model->VerifyTableStart(verifier) || !model->VerifyOffset(verifier, field))
-    return Likeness::kSameKind;
-  const auto* description = model->GetPointer<const flatbuffers::String*>(field);
+  if (!model->VerifyTableStart(verifier)) return Likeness::kSameKind;
+  const auto field = [&](flatbuffers::voffset_t index) -> const uint8_t* {
+    const flatbuffers::voffset_t offset = flatbuffers::FieldIndexToOffset(index);
+    return model->VerifyOffset(verifier, offset) ? model->GetPointer<const uint8_t*>(offset)
+                                                 : nullptr;
+  };
+  const uint8_t* operator_codes = field(1);
+  const uint8_t* subgraphs = field(2);
+  const auto* description = reinterpret_cast<const flatbuffers::String*>(field(3));
+  // We write the two lists side by side. A program that has edited our model, if only to add
+  // metadata, puts the subgraph between them.
+  constexpr ptrdiff_t kListOfOne = 2 * sizeof(flatbuffers::uoffset_t);
   const bool is_ours = description != nullptr && verifier.VerifyString(description) &&
-                       description->string_view() == kProducer;
+                       description->string_view() == kProducer && subgraphs != nullptr &&
+                       operator_codes == subgraphs + kListOfOne;
   return is_ours ? Likeness::kOurs : Likeness::kSameKind;
 }
 
-std::optional<std::string> WithoutWeights(std::string_view bytes) {
-  tf::GraphDef graph;
-  if (!graph.ParseFromString(bytes)) return std::nullopt;
-  for (tf::NodeDef& node : *graph.mutable_node()) {
-    for (tf::AttrEntry& entry : *node.mutable_attr()) {
-      if (entry.value().has_tensor())
-        entry.mutable_value()->mutable_tensor()->clear_tensor_content();
-    }
-  }
-  return graph.SerializeAsString();
-}
-
 }  // namespace
-
-bool DifferOnlyInWeights(std::string_view first, std::string_view second) {
-  const std::optional<std::string> rest = WithoutWeights(first);
-  return rest && rest == WithoutWeights(second);
-}
 
 Likeness LikenessTo(Content content, std::string_view bytes) {
   const std::string_view head = bytes.substr(0, kHeadSize);
@@ -129,7 +113,7 @@ std::string_view NameOf(Content content) {
   return kNames.at(static_cast<size_t>(content));
 }
 
-std::string FrozenGraphMark() {
+std::string GraphDefMark() {
   constexpr int kDebugInfo = 5;
   constexpr int kFiles = 1;
   const std::string files = FieldHeader(kFiles, std::ssize(kProducer)).append(kProducer);

@@ -15,12 +15,9 @@ Likeness LikenessTo(Content content, std::string_view bytes);
 // "an ONNX model".
 std::string_view NameOf(Content content);
 
-// What a frozen graph starts with: a `debug_info` that names us. A program that saves the graph
+// What our GraphDefs start with: a `debug_info` that names us. A program that saves the graph
 // again moves that to the end.
-std::string FrozenGraphMark();
-
-// Whether two GraphDefs are the same but for the elements of their constants.
-bool DifferOnlyInWeights(std::string_view first, std::string_view second);
+std::string GraphDefMark();
 
 // The comment on each array in a file of state.
 inline constexpr std::string_view kStateMark = "state, by tf2onnx-cpp";

@@ -51,11 +51,6 @@ struct Outline {
   std::string_view Payload(int field) const { return Has(field) ? payloads.at(field) : ""; }
 };
 
-bool StartsWithNode(std::string_view graph) {
-  const std::string_view op = Outline(Outline(graph).Payload(1)).Payload(2);
-  return !op.empty() && std::ranges::all_of(op, absl::ascii_isgraph);
-}
-
 std::optional<std::string_view> DescribeForeign(std::string_view bytes) {
   const std::string_view sample = bytes.substr(0, kSampleBytes);
   if (sample.size() > 4 && sample.substr(4).starts_with("TFL3") && !StartsWithNode(bytes)) {
@@ -103,6 +98,11 @@ FileFormat DetectTextFormat(const MappedFile& file) {
 }
 
 }  // namespace
+
+bool StartsWithNode(std::string_view graph) {
+  const std::string_view op = Outline(Outline(graph).Payload(1)).Payload(2);
+  return !op.empty() && std::ranges::all_of(op, absl::ascii_isgraph);
+}
 
 bool LooksLikeOnnx(std::string_view bytes) {
   const Outline outline(bytes);

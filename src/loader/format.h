@@ -20,6 +20,9 @@ enum class FileFormat {
 // the file is and what to do with it.
 FileFormat DetectFormat(const MappedFile& file);
 
+// Whether the bytes begin as a binary GraphDef does.
+bool StartsWithNode(std::string_view graph);
+
 bool LooksLikeOnnx(std::string_view bytes);
 
 // Whether a protobuf file is in the text format.

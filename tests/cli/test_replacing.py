@@ -10,9 +10,9 @@ import numpy as np
 import onnx
 import pytest
 import tensorflow as tf
-from harness.checkpoints import Trained
 from harness.converter import BINARY, run
 from harness.graphs import Frozen, floats, v1
+from tensorflow.lite.tools import flatbuffer_utils
 
 X = floats(2, 3)
 
@@ -74,24 +74,18 @@ def test_a_default_name_replaces_only_our_own_output(name):
         assert_refused(*DEFAULT_NAMES[name], words=f"{name} was not written by")
 
 
-def test_a_frozen_graph_of_the_first_release_is_ours():
-    def retrained(folder):
-        shutil.rmtree(folder, ignore_errors=True)
-        Trained(lambda x: x @ v1.get_variable("w", [3, 3]), X, f"{folder}/model")
-        return folder
-
-    for name, source in (
-        ("model", lambda: network(0).save()),
-        ("train", lambda: retrained("train")),
-    ):
-        succeeds("freeze", source())
-        frozen = Path(f"{name}.frozen.pb")
-        unmarked = frozen.read_bytes().partition(b"tf2onnx-cpp")[2]
-        frozen.write_bytes(unmarked)
-        succeeds("freeze", source())
-        assert frozen.read_bytes() != unmarked
-        frozen.write_bytes(unmarked.replace(b"MatMul", b"Mat2ul"))
-        assert_refused("freeze", source(), words="was not written by")
+def test_a_default_name_keeps_an_export_that_the_user_has_edited():
+    succeeds("convert", network(0).save(), "--output", "source.onnx")
+    for name in ("source.pb", "source.tflite"):
+        succeeds(*DEFAULT_NAMES[name])
+    graph_def = v1.GraphDef.FromString(Path("source.pb").read_bytes())
+    graph_def.node.add(name="mine", op="NoOp")
+    Path("source.pb").write_bytes(graph_def.SerializeToString())
+    model = flatbuffer_utils.read_model("source.tflite")
+    model.subgraphs[0].name = b"mine"
+    flatbuffer_utils.write_model(model, "source.tflite")
+    for name in ("source.pb", "source.tflite"):
+        assert_refused(*DEFAULT_NAMES[name], words="or has been changed since")
 
 
 def test_files_beside_the_output_replace_none_of_the_users():
@@ -101,7 +95,10 @@ def test_files_beside_the_output_replace_none_of_the_users():
     tf.saved_model.save(module, "counter", step)
     for _ in range(2):
         succeeds("convert", "counter")
+    succeeds("convert", "counter", "--reset-state")
+    assert not Path("counter.onnx.state.npz").exists()
     np.savez("counter.onnx.state.npz", total=X)
+    succeeds("convert", "counter", "--reset-state")
     assert_refused("convert", "counter", words="counter.onnx.state.npz was not written by")
 
     source = Frozen(lambda x: tf.numpy_function(np.sort, [-x], tf.float32), X).save()
