@@ -99,9 +99,6 @@ def flags_for(options: Mapping[str, object]) -> list[str]:
         elif isinstance(value, (list, tuple)):
             flags += [f"--{name}={item}" for item in value]
         elif value is not None and value is not False:
-            # Not with =, after which an empty text would take the next flag for its value.
-            flags += [
-                f"--{name}",
-                os.fspath(value) if isinstance(value, os.PathLike) else str(value),
-            ]
+            text = os.fspath(value) if isinstance(value, os.PathLike) else value
+            flags.append(f"--{name}={text}")
     return flags

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from tf2onnx_cpp.errors import InvalidInputError
 from tf2onnx_cpp.options import FilePath
 from tf2onnx_cpp.packages import need
+from tf2onnx_cpp.printable import printable
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -23,22 +24,40 @@ def attach_state(model: ModelProto, state_file: Path) -> None:
     model.metadata_props.add(key=METADATA_KEY, value=base64.b64encode(state_file.read_bytes()))
 
 
-def first_state(model: ModelProto | FilePath) -> dict[str, Any]:
-    """NumPy arrays by input, for what `from_*` returned, or for the path that was converted to.
+def attached_state(model: ModelProto) -> bytes | None:
+    for entry in model.metadata_props:
+        if entry.key == METADATA_KEY:
+            return base64.b64decode(entry.value)
+    outputs = {output.name for output in model.graph.output}
+    if names := [each.name for each in model.graph.input if f"{each.name}_next" in outputs]:
+        raise InvalidInputError(
+            printable(f"the model holds no first values for {', '.join(names)}; ")
+            + "give first_state the path that it was converted to, with its .state.npz beside it"
+        )
+    return None
 
-    It is empty for a ModelProto without state.
+
+def stored_state(model: FilePath) -> bytes | None:
+    path = Path(f"{os.path.realpath(model)}.state.npz")
+    try:
+        if path.exists():
+            return path.read_bytes()
+        onnx = need("onnx")
+        return attached_state(onnx.load(os.fspath(model), "protobuf", load_external_data=False))
+    except OSError as error:
+        raise InvalidInputError(f"can't read {error.filename}: {error.strerror}") from error
+
+
+def first_state(model: ModelProto | FilePath) -> dict[str, Any]:
+    """NumPy arrays by input, for what `from_*` returned, or for the path of an ONNX file.
+
+    It is empty for a model without state.
     """
     if isinstance(model, (str, os.PathLike)):
-        path = Path(f"{os.path.realpath(model)}.state.npz")
-        try:
-            content = path.read_bytes()
-        except OSError as error:
-            message = f"can't read {path}: {error.strerror}; only a model with state has this file"
-            raise InvalidInputError(message) from error
+        content = stored_state(model)
     else:
-        entries = [each.value for each in model.metadata_props if each.key == METADATA_KEY]
-        if not entries:
-            return {}
-        content = base64.b64decode(entries[0])
+        content = attached_state(model)
+    if content is None:
+        return {}
     with need("numpy").load(io.BytesIO(content)) as arrays:
         return dict(arrays)

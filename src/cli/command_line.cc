@@ -47,6 +47,15 @@ void RespellFlags(const CLI::App& app, std::vector<std::string>& arguments) {
   }
 }
 
+// CLI11 would take the word after `--tag=` for its value.
+void SeparateEmptyValues(std::vector<std::string>& arguments) {
+  for (auto word = arguments.begin(); word != arguments.end() && *word != "--"; ++word) {
+    if (!word->starts_with("--") || word->find('=') != word->size() - 1) continue;
+    word->pop_back();
+    word = arguments.insert(std::next(word), "");
+  }
+}
+
 WrongUsage Complaint(const CLI::App& app, std::string_view what) {
   const auto chosen = app.get_subcommands();
   const std::string name = chosen.empty() ? "" : chosen[0]->get_name();
@@ -105,6 +114,7 @@ CommandLine ParseCommandLine(int argc, const char* const* argv) {
 
   std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
   RespellFlags(app, arguments);
+  SeparateEmptyValues(arguments);
   std::ranges::reverse(arguments);  // CLI11 takes them from the back.
   try {
     app.parse(arguments);

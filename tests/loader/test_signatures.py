@@ -123,6 +123,7 @@ def test_an_empty_tag_chooses_the_graph_without_tags():
         builder.add_meta_graph([], plain)
     builder.save()
     assert_same(convert("model", "--tag", "")(X), [-X])
+    assert_same(convert("--tag=", "model")(X), [-X])
     assert "--tag '' " in inspect("model", "--tag", "")["convert_command"]
 
 

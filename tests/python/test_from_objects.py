@@ -126,6 +126,27 @@ def test_state_comes_with_its_first_values(options):
         assert_same([y], arrays_of(function(x)))
 
 
+def test_first_values_are_found_or_their_lack_is_named():
+    total = tf.Variable(floats(3), name="total")
+    function = tf.function(lambda x: total.assign_add(x) * 2)
+    proto, _ = from_function(function, [floats(3)], output_path="written.onnx")
+    onnx.save(proto, "saved.onnx")
+    assert_same(list(tf2onnx_cpp.first_state("saved.onnx").values()), [floats(3)])
+    with pytest.raises(tf2onnx_cpp.InvalidInputError, match="no first values for total"):
+        tf2onnx_cpp.first_state(onnx.load("written.onnx"))
+    from_function(function, [floats(3)], output_path="written.onnx", reset_state=True)
+    assert tf2onnx_cpp.first_state("written.onnx") == {}
+
+
+def test_float64_may_be_computed_in_float32():
+    function, x = tf.function(tf.atan), floats(3).astype(np.float64)
+    with pytest.raises(tf2onnx_cpp.UnsupportedError):
+        from_function(function, [x], opset=7)
+    with pytest.warns(tf2onnx_cpp.ConversionWarning):
+        model = loaded(from_function(function, [x], opset=7, allow_float32=True))
+    np.testing.assert_allclose(model(x)[0], np.arctan(x), 1e-6)
+
+
 def test_an_archive_replaces_no_other_file():
     Path("notes").write_text("mine")
     with pytest.raises(tf2onnx_cpp.UsageError, match="not an ONNX model"):

@@ -42,6 +42,7 @@ def from_keras(
     optimizers: object = None,
     *,
     reset_state: bool = False,
+    allow_float32: bool = False,
 ) -> Result:
     """Converts a model of Keras 2 or 3, as it runs with training=False."""
     arguments = Arguments.among(locals())
@@ -64,6 +65,7 @@ def from_function(
     output_path: FilePath | None = None,
     *,
     reset_state: bool = False,
+    allow_float32: bool = False,
 ) -> Result:
     """Converts a tf.function, with the variables and tables that it uses."""
     arguments = Arguments.among(locals())
@@ -94,6 +96,7 @@ def from_graph_def(
     output_path: FilePath | None = None,
     *,
     reset_state: bool = False,
+    allow_float32: bool = False,
 ) -> Result:
     """Converts a frozen GraphDef. `name` stands for it in messages."""
     arguments = Arguments.among(locals())

@@ -43,6 +43,7 @@ class Arguments:
     target: object
     large_model: bool
     reset_state: bool
+    allow_float32: bool
     optimizers: object = None
 
     @staticmethod
@@ -80,5 +81,6 @@ class Arguments:
             "extra_opset": [f"{each.domain}:{each.version}" for each in self.extra_opset or []],
             "large_model": bool(self.large_model),
             "reset_state": bool(self.reset_state),
+            "allow_float32": bool(self.allow_float32),
             "no_optimize": self.optimizers is not None and not self.optimizers,
         }
