@@ -7,13 +7,13 @@
 #include "emitter/magnitudes.h"
 #include "ir/match.h"
 #include "onnx_ops/op_traits.h"
+#include "optimizer/algebra.h"
 
 namespace tf2onnx {
 namespace {
 
 constexpr int64_t kWide = 16;
 
-// As a norm does.
 bool AveragesWideRows(const Node& node) {
   const Value* x = node.optional_input(0);
   const bool takes_rows = node.op == "LayerNormalization" ||
@@ -40,6 +40,27 @@ bool AddsLargeConstant(const Node& node) {
          std::ranges::all_of(constant.ToDoubles(), [](double c) { return std::abs(c) >= 0.1; });
 }
 
+// It may make an error of 1e-7 large enough to show beside a constant, or in an exponent.
+bool MayMagnify(const Use& use) {
+  constexpr double kLargestHarmlessFactor = 100;
+  const Node& node = *use.node;
+  if (node.op != "Mul" && (node.op != "Div" || use.index != 0)) return false;
+  const Tensor* factor = node.input(1 - use.index)->constant();
+  if (factor == nullptr || !factor->is_small()) return true;
+  return std::ranges::any_of(factor->ToDoubles(), [&](double c) {
+    return std::abs(node.op == "Mul" ? c : 1 / c) > kLargestHarmlessFactor;
+  });
+}
+
+// The x of sigmoid(c * x) or 1 + erf(c * x).
+const Value* ArgumentOf(const Node& node) {
+  for (Value* input : node.inputs()) {
+    if (node.op == "Sigmoid") return BelowScalarArithmetic(input);
+    if (const Node* erf = ErfBehind(input)) return BelowScalarArithmetic(erf->input(0));
+  }
+  return nullptr;
+}
+
 // A small error in its inputs stays a small one.
 bool IsGentle(const Node& node) {
   // clang-format off
@@ -55,13 +76,20 @@ bool IsGentle(const Node& node) {
 }  // namespace
 
 Exposures::Exposures(const Graph& graph) {
+  const auto is_activation = [&](const Value* x) {
+    return x != nullptr && IsFloat(x->dtype()) && below_layer_.contains(x->producer());
+  };
+  for (const Node& node : graph.nodes()) {
+    if (IsLayer(node) || std::ranges::any_of(node.inputs(), is_activation))
+      below_layer_.insert(&node);
+  }
   for (const Node& node : std::views::reverse(graph.nodes())) {
     Exposure all;
     for (const Value* output : node.outputs()) {
       for (const Use& use : output->uses()) {
         const Exposure one = Through(use);
-        all = {all.range || one.range, all.domain || one.domain, all.tail || one.tail,
-               all.gate_tail || one.gate_tail};
+        all = {all.range || one.range, all.domain || one.domain, all.edge || one.edge,
+               all.tail || one.tail, all.gate_tail || one.gate_tail};
       }
     }
     of_results_[&node] = all;
@@ -74,6 +102,16 @@ Exposure Exposures::Of(const Node& node) const {
   return found != of_results_.end() ? found->second : Exposure();
 }
 
+bool Exposures::GatesActivations(const Node& node) const {
+  return node.op == "Gelu" || std::ranges::all_of(node.output()->uses(), [&](const Use& use) {
+           if (use.node->op != "Mul") return false;
+           Value* other = use.node->input(1 - use.index);
+           if (BelowScalarArithmetic(other) == ArgumentOf(node)) return true;
+           return below_layer_.contains(other->producer()) &&
+                  !IsOneOf(other->producer()->op, {"Cast", "Sigmoid", "Softmax"});
+         });
+}
+
 Exposure Exposures::Through(const Use& use) const {
   const Node& reader = *use.node;
   // These turn an absolute error into a relative one, or don't read the elements.
@@ -81,22 +119,34 @@ Exposure Exposures::Through(const Use& use) const {
                           "Softmax", "Softplus"})) {
     return {};
   }
-  const Exposure below = Of(reader);
+  Exposure below = Of(reader);
   if (IsLayer(reader)) {
-    return {.tail = below.tail, .gate_tail = below.gate_tail && !SumsManyInputs(reader)};
+    // Weights that average or permute keep a bound.
+    return {.range = below.edge,
+            .domain = below.edge,
+            .tail = below.tail,
+            .gate_tail = below.gate_tail && !SumsManyInputs(reader)};
   }
   if (AveragesWideRows(reader)) {
     if (reader.op == "LayerNormalization") return {.tail = true, .gate_tail = below.gate_tail};
-    return {.range = below.range, .domain = below.domain, .tail = below.tail};
+    below.gate_tail = false;
+    return below;
   }
-  if (AddsLargeConstant(reader)) return {.range = below.range, .domain = below.domain};
+  if (AddsLargeConstant(reader))
+    return {.range = below.range, .domain = below.domain, .edge = below.domain};
+  below.tail = below.tail || MayMagnify(use);
   const bool is_dividend = reader.op == "Div" && use.index == 0;
   // The exponent is 2 or 3 in a variance or a Gelu.
   const bool is_raised = reader.op == "Pow" && ConstantScalar(reader.input(1)) >= 2;
   const bool stays_float = reader.op == "Cast" && IsFloat(reader.output()->dtype());
   if (IsGentle(reader) || is_dividend || is_raised || stays_float) return below;
-  const bool has_domain = IsOneOf(reader.op, {"Acos", "Asin", "Atanh", "Log", "Pow", "Sqrt"});
-  return {.range = true, .domain = has_domain || below.domain, .tail = true, .gate_tail = true};
+  const bool ends_at_one = IsOneOf(reader.op, {"Acos", "Asin", "Atanh"});
+  const bool ends_at_zero = IsOneOf(reader.op, {"Log", "Pow", "Sqrt"});
+  return {.range = true,
+          .domain = ends_at_one || ends_at_zero || below.domain,
+          .edge = ends_at_one,
+          .tail = true,
+          .gate_tail = true};
 }
 
 }  // namespace tf2onnx

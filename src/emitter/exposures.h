@@ -1,7 +1,7 @@
 #pragma once
 
 #include "absl/container/flat_hash_map.h"
-#include "ir/graph.h"
+#include "ir/traversal.h"
 
 namespace tf2onnx {
 
@@ -11,6 +11,8 @@ struct Exposure {
   bool range = false;
   // The same, where a root, a logarithm or an arc cosine in this graph would turn it into NaN.
   bool domain = false;
+  // The same, where the NaN begins at a bound other than 0, as in acos(x) or log(1 - x).
+  bool edge = false;
   // Lost digits of a tiny probability.
   bool tail = false;
   // The same of an activation or a gate, of which some in a wide layer are not tiny.
@@ -22,11 +24,15 @@ class Exposures {
  public:
   explicit Exposures(const Graph& graph);
   Exposure Of(const Node& node) const;
+  // Whether this Gelu, Sigmoid or 1 + erf only scales what a network computes, as in a swish or a
+  // gated layer. A mask or another probability is no such thing.
+  bool GatesActivations(const Node& node) const;
 
  private:
   Exposure Through(const Use& use) const;
 
   absl::flat_hash_map<const Node*, Exposure> of_results_;
+  NodeSet below_layer_;
 };
 
 }  // namespace tf2onnx

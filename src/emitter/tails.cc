@@ -14,12 +14,6 @@
 namespace tf2onnx {
 namespace {
 
-bool IsGate(const Node& node) {
-  return node.op == "Gelu" || std::ranges::all_of(node.output()->uses(), [](const Use& use) {
-           return use.node->op == "Mul" && !MatchConstantOperand(*use.node);
-         });
-}
-
 Value* PreciseSigmoid(Builder& b, Value* x) {
   Value* odds_against = b.Op("Exp", {b.Op("Neg", {InWorkingPrecision(b, x)})});
   return b.Cast(b.Op("Reciprocal", {b.Add(odds_against, 1)}), x->dtype());
@@ -38,11 +32,18 @@ Value* AsErfc(Builder& b, const Node& node) {
   return PreciseErfc(b, node.op == "Sub" ? erf->input(0) : b.Op("Neg", {erf->input(0)}));
 }
 
-Value* WithTail(Builder& b, const Node& node, const Exposure& exposure) {
-  const DType dtype = node.output()->dtype();
+bool ShowsFastOp(const Node& node, const Exposures& exposures) {
+  const Exposure exposure = exposures.Of(node);
+  // The fast Sigmoid can also pass 1.
+  const bool is_sigmoid = node.op == "Sigmoid";
   // float16 itself ends at 6e-8. In float64 any lost digit shows.
-  const bool shows = IsGate(node) ? exposure.gate_tail : exposure.tail;
-  if (dtype == DType::kFloat16 || !(shows || dtype == DType::kFloat64)) return nullptr;
+  if (node.output()->dtype() == DType::kFloat16) return is_sigmoid && exposure.edge;
+  if (node.output()->dtype() == DType::kFloat64) return true;
+  if (exposures.GatesActivations(node)) return exposure.gate_tail;
+  return exposure.tail || (is_sigmoid && exposure.range);
+}
+
+Value* WithTail(Builder& b, const Node& node) {
   if (node.op == "Sigmoid") return PreciseSigmoid(b, node.input(0));
   if (node.op != "Gelu") return AsErfc(b, node);
   const bool is_exact = node.attributes.GetOr<std::string>("approximate", "none") == "none";
@@ -81,9 +82,9 @@ void KeepTailsAndRanges(Graph& graph) {
         !IsFloat(node.output()->dtype())) {
       return Values{};
     }
-    const Exposure exposure = exposures.Of(node);
-    if (node.op != "Tanh") return OneOrNone(WithTail(b, node, exposure));
-    if (!exposure.range || node.output()->dtype() == DType::kFloat64) return Values{};
+    if (node.op != "Tanh")
+      return ShowsFastOp(node, exposures) ? OneOrNone(WithTail(b, node)) : Values{};
+    if (!exposures.Of(node).range || node.output()->dtype() == DType::kFloat64) return Values{};
     return Values{b.Clip(b.Op("Tanh", node.inputs()), -1, 1)};
   });
 }

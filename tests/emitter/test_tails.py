@@ -21,6 +21,9 @@ def in_both_types(name, function, x):
 LOGITS = np.linspace(-80, 20, 64).reshape(2, 32)
 SMALL = np.concatenate([-np.logspace(-20, -0.1, 40), np.logspace(-20, 1, 40)])
 SATURATED = np.linspace(7, 10, 4001, dtype="f4") * np.float32([[1], [-1]])
+# The runtime's Sigmoid is above 1 for these.
+PAST_ONE = np.tile(np.float32([17.631031, 17.695677, 17.817932, 17.831364]), 8)
+UNLIKELY = floats(4, 32) - 22
 
 test = cases_test([
     *in_both_types("sigmoid", tf.sigmoid, LOGITS),
@@ -40,6 +43,19 @@ test = cases_test([
     case("ranking", lambda x: tf.math.top_k(tf.sigmoid(x), 3)[1], floats(4, 9) - 20),
     case("tanh is at most 1", lambda x: tf.abs(tf.tanh(x)) <= 1, SATURATED),
     case("a root below tanh", lambda x: tf.math.is_nan(tf.sqrt(1 - tf.tanh(x) ** 2)), SATURATED),
+    case("an arc cosine below tanh and a layer", lambda x: tf.math.is_nan(tf.acos(
+        tf.tanh(x) @ np.eye(32, dtype="f4")[::-1])), SATURATED[:, :4000].reshape(-1, 32)),
+    *[case(f"sigmoid is at most 1 in {dtype}", lambda x: tf.math.is_nan(
+        (1 - tf.sigmoid(x)) ** 1.5), PAST_ONE.astype(dtype)) for dtype in ("f2", "f4")],
+    exact("mean of masked odds", lambda x, mask: tf.reduce_mean(tf.sigmoid(x) * mask, -1),
+          UNLIKELY, positives(4, 32)),
+    exact("mean of joint odds", lambda x: tf.reduce_mean(
+        tf.sigmoid(x @ np.eye(32, dtype="f4")) * tf.sigmoid(x / 9), -1), UNLIKELY),
+    exact("weighted odds in a layer", lambda x, weights: (
+        tf.sigmoid(x) * weights) @ positives(32, 2), UNLIKELY, positives(4, 32)),
+    exact("magnified by a constant", lambda x: tf.exp(-1e7 * tf.sigmoid(x)), UNLIKELY + 4),
+    exact("magnified by an input", lambda x, n: tf.sigmoid(x) * n + 1, UNLIKELY,
+          positives(4, 32) * 1e9),
 ])  # fmt: skip
 
 
@@ -63,7 +79,7 @@ def normalized(x):
 @each(
     swish=tf.nn.silu,
     gelu=tf.nn.gelu,
-    gate=lambda x: x * tf.sigmoid(x[:, :1]),
+    gate=lambda x: (x @ floats(32, 32)) * tf.sigmoid(x[:, :1]),
     tanh=tf.tanh,
     normalized=lambda x: normalized(tf.nn.gelu(x)),
     shifted=lambda x: tf.sigmoid(x) - 0.5,
