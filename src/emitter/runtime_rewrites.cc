@@ -62,7 +62,7 @@ bool IsUnsafeScale(const Node* node) {
   if (!operands || !number || !IsFloat(node->output()->dtype())) return false;
   constexpr double kFarthestFromOne = 1e9;
   const double size = std::abs(*number);
-  return node->output()->dtype() == DType::kFloat64 ||
+  return node->output()->dtype() == DType::kFloat64 || NeedsExactQuotient(*node) ||
          !(size < kFarthestFromOne && size * kFarthestFromOne > 1);
 }
 
@@ -132,6 +132,21 @@ bool LosesFirstCast(const Node& second) {
          SizeOf(second.output()->dtype()) <= SizeOf(middle);
 }
 
+// A Transpose is moved past a Cast to be merged into a MatMul. If it moves the batch and the
+// operands differ in rank, the runtime gives up halfway, and then crashes.
+bool BreaksTransposeFusion(const Node& product, int64_t input) {
+  const Value* x = product.input(input);
+  const Value* other = product.input(1 - input);
+  const Node* cast = NodeAbove(x, "Cast");
+  if (cast == nullptr || (x->has_rank() && other->has_rank() && x->rank() == other->rank()))
+    return false;
+  const auto moves_batch = [](const Node* node) {
+    const Ints order = node->op == "Transpose" ? node->attributes.GetOr("perm", Ints{}) : Ints{};
+    return order.size() > 2 && order[0] != 0;
+  };
+  return FirstAbove(cast->input(0), moves_batch) != nullptr;
+}
+
 }  // namespace
 
 void GuardAgainstRewrites(Graph& graph, int opset) {
@@ -153,6 +168,10 @@ void GuardCastChains(Graph& graph) {
   RewriteNodes(graph, [](Builder& b, Node& node) {
     if (node.op == "Cast" && LosesFirstCast(node))
       node.SetInput(0, InItsOwnShape(b, node.input(0)));
+    for (const int64_t input : {0, 1}) {
+      if (node.op == "MatMul" && BreaksTransposeFusion(node, input))
+        node.SetInput(input, InItsOwnShape(b, node.input(input)));
+    }
     return Values{};
   });
 }

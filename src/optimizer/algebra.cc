@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ir/match.h"
+#include "onnx_ops/op_traits.h"
 
 namespace tf2onnx {
 namespace {
@@ -158,6 +159,25 @@ std::vector<Term> AsSum(Value* root) {
 }
 
 std::optional<Cubic> AsCubicIn(const Value* value, const Value* x) { return CubicIn(value, x, 0); }
+
+bool NeedsExactQuotient(const Node& node) {
+  constexpr size_t kMostReaders = 16;
+  if (node.op != "Div") return false;
+  std::vector<const Node*> reached = {&node};
+  for (size_t i = 0; i < std::min(reached.size(), kMostReaders); ++i) {
+    for (const Use& use : reached[i]->output()->uses()) {
+      const std::string& op = use.node->op;
+      const bool truncates = op == "Cast" && !IsFloat(use.node->output()->dtype());
+      const bool compares = IsPredicate(op) && op != "IsNaN" && op != "IsInf";
+      if (truncates || compares || IsOneOf(op, {"Ceil", "Floor", "Mod", "Round"})) return true;
+      if (IsReshaping(op) ||
+          IsOneOf(op, {"Add", "Cast", "Clip", "Max", "Min", "Mul", "Neg", "Sub", "Transpose"})) {
+        reached.push_back(use.node);
+      }
+    }
+  }
+  return false;
+}
 
 Value* BelowScalarArithmetic(Value* value) {
   for (int depth = 0; depth < kDeepest && HasOneUse(value); ++depth) {

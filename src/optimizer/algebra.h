@@ -30,6 +30,10 @@ Value* SquaredValue(const Value* value);
 // The Erf that makes `value`, also through the Where that restores its NaN; or null.
 const Node* ErfBehind(const Value* value);
 
+// Whether the node is a Div whose result is soon cut to a whole number or compared. Multiplying by
+// the inverse would not do there, as 41 * (1 / 41) is below 1.
+bool NeedsExactQuotient(const Node& node);
+
 struct Product {
   double coefficient = 1;
   Values factors;

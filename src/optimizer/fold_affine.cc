@@ -5,6 +5,7 @@
 #include "ir/match.h"
 #include "onnx_ops/rewrite.h"
 #include "onnx_ops/simplify.h"
+#include "optimizer/algebra.h"
 #include "optimizer/passes.h"
 #include "optimizer/per_channel.h"
 
@@ -114,7 +115,8 @@ Value* ThroughAddedAxis(Builder& b, const Value* x, const std::string& op, Value
 
 Value* FoldInto(Builder& b, const Node& node) {
   if (node.op == "Squeeze") return Simplify(b, node);
-  if (!IsOneOf(node.op, {"Add", "Sub", "Mul", "Div"}) || !IsFloat(node.output()->dtype())) {
+  if (!IsOneOf(node.op, {"Add", "Sub", "Mul", "Div"}) || !IsFloat(node.output()->dtype()) ||
+      NeedsExactQuotient(node)) {
     return nullptr;
   }
   const std::optional<ConstantOperand> operands = MatchConstantOperand(node);

@@ -139,6 +139,9 @@ CASES = {
         lambda x: tf.cast(tf.cast(x, tf.float16), tf.int8) * 2, np.float32([0.99999, 2.9999])),
     "casts: truncated, then wrapped": (
         lambda x: tf.cast(tf.cast(x, tf.int64), tf.int32) + 1, np.float32([2**33 + 1024] * 17)),
+    "casts: between a Transpose and a product": (lambda x: [
+        tf.cast(tf.transpose(x, [1, 0, 2]), tf.float32) @ SQUARE,
+        SQUARE @ tf.cast(tf.transpose(-x, [1, 2, 0]), tf.float32)], X.astype("f2")),
     "slices: overlapping": (lambda x: [x[:, :2], x[:, 1:], x[:, 2]], X),
     "slices: with steps": (lambda x: [x[..., 0:4:2], x[..., 4:8:2]], X),
     "slices: gather of a falling range": (
@@ -164,6 +167,18 @@ def test_near_miss(name):
         graph = Frozen(function, *arrays, shapes=shapes)
         for results in convert(graph.save(), *graph.flags, *flags).in_each_runtime(*arrays):
             assert_same(results, expected)
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-optimize"]])
+def test_a_whole_quotient_of_a_product_stays_whole(flags):
+    def means(x, y):
+        return tf.cast(x @ np.ones((41, 2), "f4") / 41, tf.int32), tf.floor(x @ y / 41)
+
+    arrays = np.arange(200, dtype="f4")[:, None] * np.ones(41, "f4"), np.ones((41, 2), "f4")
+    graph = Frozen(means, *arrays)
+    for results in convert(graph.save(), *graph.flags, *flags).in_each_runtime(*arrays):
+        for got, want in zip(results, means(*map(tf.constant, arrays)), strict=True):
+            np.testing.assert_array_equal(got, want)
 
 
 @pytest.mark.parametrize(
