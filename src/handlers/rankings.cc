@@ -4,6 +4,7 @@
 #include "handlers/registry.h"
 #include "handlers/run_time_axis.h"
 #include "ir/axes.h"
+#include "ir/match.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
@@ -30,6 +31,11 @@ Values LeadersAtUnknownRank(Builder& b, Value* x, Value* count, const Attributes
 // The `count` largest or smallest values in order, and their int64 positions.
 Values Leaders(Builder& b, Value* x, Value* count, int64_t axis, bool largest) {
   count = b.Reshape(b.Int64(count), Ints{1});
+  // ONNX's checker rejects a constant count of 0.
+  if (ConstantScalar(count) == 0) {
+    Value* none = b.Slice(x, axis, 0, 0);
+    return {none, b.Expand(b.Scalar(DType::kInt64, 0), b.ShapeOf(none))};
+  }
   Attributes attributes = {{"axis", axis}};
   if (!largest) attributes.Set("largest", 0);
   // ONNX Runtime's TopK kills the process if there are no rows, so such axes get a spare one.

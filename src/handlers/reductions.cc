@@ -113,9 +113,10 @@ Value* Sum(NodeContext& node) { return Reduce(node, "ReduceSum", node.input(0));
 // Multiplies one half by the other until one element is left.
 Value* WrappingProduct(Builder& b, Value* x, int64_t axis) {
   const auto with_one_more = [axis](Builder& in, Value* factors) {
-    Ints pads(2 * factors->rank(), 0);
-    pads[factors->rank() + axis] = 1;
-    return in.Pad(factors, in.Vector(pads), in.Scalar(factors->dtype(), 1));
+    // Pad takes integers only from opset 11.
+    Value* shape = in.Concat({in.Sizes(factors, Iota(0, axis)), in.Vector({1}),
+                              in.Sizes(factors, Iota(axis + 1, factors->rank()))});
+    return in.Concat({factors, in.Expand(in.Scalar(factors->dtype(), 1), shape)}, axis);
   };
   const LoopBody halve = [&](Builder& in, Value* /*step*/, const Values& carried) {
     Value* factors = with_one_more(in, carried[0]);

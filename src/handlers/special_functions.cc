@@ -100,7 +100,8 @@ Value* Digamma(NodeContext& node) {
   Value* offset = OffsetFromNearestInteger(b, x);
   Value* cotangent = b.Div(SinPi(b, b.Sub(0.5, b.Op("Abs", {offset}))), SinPi(b, offset));
   Value* reflected = b.Where(b.Equal(offset, 0), kNaN, b.Sub(y, b.Mul(cotangent, pi)));
-  return b.Cast(b.Where(is_positive, y, reflected), node.output_dtype());
+  y = b.Where(b.Equal(x, 0), -kInfinity, b.Where(is_positive, y, reflected));
+  return b.Cast(y, node.output_dtype());
 }
 
 // With w = -log(4 p (1 - p)), the normal quantile is (2 p - 1) sqrt(w + 4) times a factor that is

@@ -165,7 +165,7 @@ void RegisterStatelessRandom(Registry& registry) {
   registry.Add({"StatelessTruncatedNormal", "StatelessTruncatedNormalV2"}, TruncatedNormal);
   registry.Add("StatelessMultinomial", Multinomial);
   registry.Limit("StatelessMultinomial",
-                 "as on one thread; TensorFlow's draws for a large batch depend on its threads");
+                 "as on one thread; TensorFlow's draws for several rows may depend on its threads");
   registry.Add("StatelessShuffle", Shuffle);
   registry.Add({"StatelessRandomGetKeyCounter", "StatelessRandomGetKeyCounterAlg"}, KeyAndCounter);
   registry.Add("StatelessRandomGetAlg", Algorithm);

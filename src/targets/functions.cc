@@ -1,5 +1,6 @@
 // Activations, and the elementary functions that TFLite lacks.
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 #include "handlers/elementary.h"
@@ -169,8 +170,9 @@ Value* SpellForTflite(const Spelling& s) {
   Builder& b = s.b;
   Value* x = InWorkingPrecision(b, s.input(0));
   Value* y = op == "Expm1" ? ExpMinusOne(b, x) : Log1p(b, x);
-  // XNNPACK's Exp and Log lose NaN.
-  return b.Cast(b.Where(b.Equal(x, x), y, x), s.type().dtype);
+  // XNNPACK's Exp and Log lose NaN and infinity.
+  Value* is_plain = b.Less(x, std::numeric_limits<double>::infinity());
+  return b.Cast(b.Where(is_plain, y, x), s.type().dtype);
 }
 
 void AddFunctionRules(SpellingRules& rules) {

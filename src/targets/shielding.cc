@@ -98,8 +98,9 @@ bool ShieldFromTensorFlow(Graph& graph) {
     b.SetOrigin(node.name);
     for (int64_t i = 0; i < std::ssize(node.inputs()); ++i) {
       Value* x = node.input(i);
-      if (NeedsHiding(node, i))
-        node.SetInput(i, Emit(b, "Identity", {x}, x->type, {{kKeptAttribute, true}}));
+      if (!NeedsHiding(node, i)) continue;
+      node.SetInput(i, Emit(b, "Identity", {x}, x->type, {{kKeptAttribute, true}}));
+      changed = true;
     }
     if (!NeedsKeeping(node)) continue;
     node.attributes.Set(kKeptAttribute, true);

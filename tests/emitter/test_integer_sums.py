@@ -21,6 +21,8 @@ test = cases_test([
     *[case(f"{reduce.__name__} of {dtype.__name__}", reductions(reduce), odd(dtype, 3, 1, 21))
       for reduce in (tf.reduce_sum, tf.reduce_prod)
       for dtype in (np.int8, np.uint16, np.int32, np.uint32, np.int64, np.uint64)],
+    case("product at a low opset", lambda x: tf.reduce_prod(x, 1), odd(np.int64, 2, 3),
+         needs=(7, 13)),
     case("product of none", reductions(tf.reduce_prod), odd(np.int64, 2, 3, 0)),
     case("axes at run time", lambda x, axes: [tf.reduce_sum(x, axes), tf.reduce_prod(x, axes)],
          odd(np.int64, 3, 4, 5), ints([-1, 0]), fixed=[[], [0]]),

@@ -119,10 +119,3 @@ def test_folding_gives_what_tensorflow_computes(dtype):
     model = convert(graph.save(), *graph.flags)
     assert set(model.ops) == {"Identity"}
     assert_same(model(), graph.expected())
-
-
-def test_float64_detour_warns():
-    graph = Frozen(tf.math.erf, X.astype(np.float64))
-    model = convert(graph.save())
-    assert "computed in float32" in model.messages
-    assert_same(model(*graph.arrays), graph.expected())

@@ -58,7 +58,7 @@ test_losses = cases_test([
 
 test_gradients = cases_test([
     case("activations", activations, np.float32([2, 3, np.inf, 4, 5]),
-         np.float32([0.3, 0, -1, np.nan, -0.5]), needs=(7, 7)),
+         np.float32([0.3, 0, -1, np.nan, -0.5]), needs=(9, 9)),
     case("biases", biases, floats(2, 3, 4), needs=(7, 7)),
     case("slices", slices, floats(2, 3, 4)),
     case("broadcast axes", broadcast_axes,

@@ -143,8 +143,11 @@ class Comparison:
         return Outcome(Verdict.RIGHT)
 
     def _explains(self, name: str, got: Array, want: Array) -> bool:
-        if not got.shape == want.shape == self._exact[name].shape:
+        if got.shape != want.shape:
             return False
+        # Run step by step, a loop without iterations knows less of its shape.
+        if want.shape != self._exact[name].shape:
+            return not distance(got, want).any()
         return bool((distance(got, want) <= MARGIN * self._spread[name]).all())
 
     def _run_with_noise(self) -> None:
