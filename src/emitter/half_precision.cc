@@ -4,6 +4,7 @@
 #include "emitter/half_plan.h"
 #include "emitter/halved_tensor.h"
 #include "emitter/magnitudes.h"
+#include "emitter/runtime_rewrites.h"
 #include "ir/match.h"
 #include "ir/regions.h"
 #include "ir/verifier.h"
@@ -97,7 +98,10 @@ class Halver {
 void UseHalfPrecision(Graph& model, int opset, const Log& log) {
   const HalfPlan plan = PlanHalfPrecision(model, opset);
   TensorMap<Tensor> halved_tensors;
-  ForEachGraph(model, [&](Graph& graph) { Halver(graph, plan, halved_tensors).Run(); });
+  ForEachGraph(model, [&](Graph& graph) {
+    Halver(graph, plan, halved_tensors).Run();
+    GuardFinalGraph(graph);
+  });
   Verify(model);
   if (!plan.unsuited_weights.empty()) {
     log.Warn(ListOf(plan.unsuited_weights, 3),

@@ -65,7 +65,7 @@ std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log, bool all
   ForEachGraph(graph, [&](Graph& each) {
     rounded = RoundWhereItShows(each);
     RewriteNodes(each, spell);
-    GuardCastChains(each);
+    GuardFinalGraph(each);
   });
   Verify(graph);
   for (const auto& [op, nodes] : narrowed) {

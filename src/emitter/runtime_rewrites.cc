@@ -11,6 +11,7 @@
 #include "ir/match.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/rewrite.h"
+#include "onnx_ops/symbolic_elements.h"
 #include "optimizer/algebra.h"
 #include "optimizer/layer_norm_spellings.h"
 
@@ -132,19 +133,33 @@ bool LosesFirstCast(const Node& second) {
          SizeOf(second.output()->dtype()) <= SizeOf(middle);
 }
 
-// A Transpose is moved past a Cast to be merged into a MatMul. If it moves the batch and the
-// operands differ in rank, the runtime gives up halfway, and then crashes.
+// A Transpose is moved past a Cast to be merged into a MatMul. Loading crashes if it moves the
+// batch and the operands differ in rank, and fails in 1.26 if the Cast also gives an output.
 bool BreaksTransposeFusion(const Node& product, int64_t input) {
   const Value* x = product.input(input);
   const Value* other = product.input(1 - input);
   const Node* cast = NodeAbove(x, "Cast");
-  if (cast == nullptr || (x->has_rank() && other->has_rank() && x->rank() == other->rank()))
-    return false;
+  if (cast != nullptr && cast->output()->uses().size() > 1 &&
+      NodeAbove(cast->input(0), "Transpose") != nullptr) {
+    return true;
+  }
+  // The runtime adds Casts of its own to float16.
+  if (cast == nullptr && x->dtype() != DType::kFloat16) return false;
+  if (x->has_rank() && other->has_rank() && x->rank() == other->rank()) return false;
   const auto moves_batch = [](const Node* node) {
     const Ints order = node->op == "Transpose" ? node->attributes.GetOr("perm", Ints{}) : Ints{};
     return order.size() > 2 && order[0] != 0;
   };
-  return FirstAbove(cast->input(0), moves_batch) != nullptr;
+  return FirstAbove(x, moves_batch) != nullptr;
+}
+
+// A Gather of a Range becomes a Slice, in which a negative bound counts from the end.
+bool GathersRangeBelowZero(const Node& gather) {
+  const Node* range = NodeAbove(gather.input(1), "Range");
+  return range != nullptr && !std::ranges::all_of(range->inputs(), [](const Value* bound) {
+           const std::optional<Dims> elements = ElementsOf(bound);
+           return elements && elements->at(0).IsNonNegative();
+         });
 }
 
 }  // namespace
@@ -164,13 +179,17 @@ void GuardAgainstRewrites(Graph& graph, int opset) {
   });
 }
 
-void GuardCastChains(Graph& graph) {
+void GuardFinalGraph(Graph& graph) {
   RewriteNodes(graph, [](Builder& b, Node& node) {
     if (node.op == "Cast" && LosesFirstCast(node))
       node.SetInput(0, InItsOwnShape(b, node.input(0)));
+    if (node.op == "Gather" && GathersRangeBelowZero(node))
+      node.SetInput(1, InItsOwnShape(b, node.input(1)));
     for (const int64_t input : {0, 1}) {
-      if (node.op == "MatMul" && BreaksTransposeFusion(node, input))
-        node.SetInput(input, InItsOwnShape(b, node.input(input)));
+      if (node.op != "MatMul" || !BreaksTransposeFusion(node, input)) continue;
+      // A Transpose absorbs a Reshape, and is moved past Max(x, x).
+      Value* x = node.input(input);
+      node.SetInput(input, b.Raw("Concat", {x}, {{"axis", 0}}, {x->type})->output());
     }
     return Values{};
   });

@@ -9,8 +9,8 @@ namespace tf2onnx {
 // For the canonical graph.
 void GuardAgainstRewrites(Graph& graph, int opset);
 
-// For the final graph, as legalizing adds Casts.
-void GuardCastChains(Graph& graph);
+// The same for the patterns that legalizing can make, as it adds Casts and Gathers.
+void GuardFinalGraph(Graph& graph);
 
 // A Reshape that changes nothing. The runtime needs its input in the type that it has, and every
 // opset spells it alike.

@@ -142,6 +142,12 @@ CASES = {
     "casts: between a Transpose and a product": (lambda x: [
         tf.cast(tf.transpose(x, [1, 0, 2]), tf.float32) @ SQUARE,
         SQUARE @ tf.cast(tf.transpose(-x, [1, 2, 0]), tf.float32)], X.astype("f2")),
+    "casts: the runtime's own, after a Transpose": (
+        lambda x: SQUARE[:2, :2].astype("f2") @ tf.transpose(x, [1, 0, 2]), X.astype("f2")),
+    "slices: gather of a range that falls from a size": (
+        lambda x: tf.gather(x, tf.range(tf.shape(x)[0] - 1, -1, -1)), X),
+    "casts: after a Transpose, and an output too": (
+        lambda x: (lambda y: [y, SQUARE @ y])(tf.cast(tf.transpose(x), tf.float32)), DOUBLES),
     "slices: overlapping": (lambda x: [x[:, :2], x[:, 1:], x[:, 2]], X),
     "slices: with steps": (lambda x: [x[..., 0:4:2], x[..., 4:8:2]], X),
     "slices: gather of a falling range": (
@@ -167,6 +173,12 @@ def test_near_miss(name):
         graph = Frozen(function, *arrays, shapes=shapes)
         for results in convert(graph.save(), *graph.flags, *flags).in_each_runtime(*arrays):
             assert_same(results, expected)
+
+
+def test_a_transposed_batch_between_layers_loads_with_fp16():
+    graph = Frozen(lambda x: tf.transpose(tf.tanh(x @ SQUARE), [1, 0, 2]) @ SQUARE, X)
+    for (y,) in convert(graph.save(), *graph.flags, "--fp16").in_each_runtime(X):
+        np.testing.assert_allclose(y, graph.expected()[0], atol=0.02)
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-optimize"]])
