@@ -60,6 +60,7 @@ Value* Convolution(NodeContext& node) {
   const Filter filter = ReadFilter(node);
   Window window(node, filter.kernel(), node.attr<Ints>("strides"));
   Value* x = node.input_of_rank(0, RankOf(node));
+  window.RequireOneMeaning(x);
   // With unknown channels there is one group, and the model's declared shapes say so.
   const int64_t channel_axis = window.channels_first ? 1 : -1;
   const int64_t groups = GroupCount(node, filter, x->dim(channel_axis));

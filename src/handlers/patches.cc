@@ -59,6 +59,7 @@ Value* ExtractPatches(NodeContext& node) {
   Window window = WindowOf(node, "ksizes", rank);
   window.dilations = Window::SpatialPart(node, node.attr_or("rates", Ints(rank, 1)), rank, "rates");
   Value* x = node.input_of_rank(0, rank);
+  window.RequireOneMeaning(x);
   if (window.same) {
     Value* planes = window.ToChannelsFirst(b, x);
     x = window.Restore(b, b.Pad(planes, window.RunTimePads(b, planes)));

@@ -59,6 +59,7 @@ Value* Pool(NodeContext& node) {
   }
   Window window(node, Window::SpatialPart(node, sizes, rank, "window"), strides);
   Value* x = node.input_of_rank(0, rank);
+  window.RequireOneMeaning(x);
   window.DropAddedAxis(x);
   x = window.ToChannelsFirst(b, x);
 

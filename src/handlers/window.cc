@@ -66,6 +66,20 @@ Window::Window(const NodeContext& node, Ints kernel_sizes, const Ints& all_strid
 
 int64_t Window::extent(int64_t i) const { return (kernel[i] - 1) * dilations[i] + 1; }
 
+// Where SAME windows leave elements over, the plain 3-D kernels skip half of those at the start.
+// oneDNN's, and all 2-D ones, skip none.
+void Window::RequireOneMeaning(const Value* x) const {
+  for (int64_t i = 0; same && size() == 3 && i < size(); ++i) {
+    const Dim length = x->dim(i + (channels_first ? 2 : 1));
+    const int64_t last_stride =
+        length.is_static() ? (length.value() - 1) % strides[i] + 1 : strides[i];
+    if (last_stride - extent(i) < 2) continue;
+    FailUnsupported(
+        "with SAME padding and a stride that is 2 or more above the window, TensorFlow's ",
+        "result depends on the processor; build the model with VALID padding");
+  }
+}
+
 std::optional<int64_t> Window::DropAddedAxis(Value*& x) {
   const Node* expansion = MadeBy(x, "Unsqueeze");
   const auto axes = expansion != nullptr ? ConstantInts(expansion->input(1)) : std::nullopt;

@@ -20,6 +20,9 @@ class Window {
   int64_t size() const { return std::ssize(kernel); }
   int64_t extent(int64_t i) const;
 
+  // Fails where TensorFlow's kernels disagree on where the windows lie in `x`.
+  void RequireOneMeaning(const Value* x) const;
+
   // TensorFlow runs 1-D ops as 2-D ones on an expanded tensor. Where `x` is such a tensor, this
   // takes the added axis out of it and of the window, and returns its spatial position.
   std::optional<int64_t> DropAddedAxis(Value*& x);

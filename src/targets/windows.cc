@@ -51,8 +51,12 @@ std::pair<Value*, Value*> SlidingWindow::PadsFor(Builder& b, Value* x) const {
 }
 
 bool SlidingWindow::PadsAsSame(const Value* x) const {
-  if (!auto_pad.empty()) return auto_pad == "SAME_UPPER";
   const Ints extents = Extents();
+  // Some of TensorFlow's 3-D kernels shift SAME windows that leave elements over.
+  for (int64_t i = 0; rank() == 3 && i < rank(); ++i) {
+    if (strides[i] - extents[i] >= 2) return false;
+  }
+  if (!auto_pad.empty()) return auto_pad == "SAME_UPPER";
   for (int64_t i = 0; i < rank(); ++i) {
     const Dim& size = x->dim(2 + i);
     if (strides[i] > 1 && !size.is_static()) return false;

@@ -119,3 +119,11 @@ def test_other_ops_on_nothing(target, shape):
         g.add("MatMul", x, floats(3, 4)),
     ]
     g.check(results, target)
+
+
+@pytest.mark.parametrize("op", ["Conv", "AveragePool", "MaxPool"])
+def test_same_padding_of_a_volume_with_long_strides(op):
+    g = OnnxGraph()
+    weights = [floats(2, 2, 1, 3, 1)] if op == "Conv" else []
+    window = {"kernel_shape": [1, 3, 1], "strides": [3, 1, 1], "pads": [0, 1, 0, 0, 1, 0]}
+    g.check(g.add(op, g.input(floats(1, 2, 6, 4, 2)), *weights, **window), "saved-model")

@@ -116,3 +116,17 @@ def test_a_batch_of_the_highest_rank_is_refused():
     shape.dim.extend([shape.dim[0]] * 253)
     message = refusal(3, save(graph), "--inputs", "x:0", "--outputs", "y0:0")
     assert "more than 254 dimensions" in message
+
+
+@pytest.mark.parametrize(
+    "slide",
+    [
+        lambda x: tf.nn.avg_pool3d(x, 1, 3, "SAME"),
+        lambda x: tf.nn.conv3d(x, floats(1, 1, 1, 2, 2), [1, 3, 3, 3, 1], "SAME"),
+        lambda x: tf.extract_volume_patches(x, [1] * 5, [1, 3, 3, 3, 1], "SAME"),
+    ],
+)
+def test_windows_that_the_processor_places_are_refused(slide):
+    graph = Frozen(slide, floats(1, 4, 5, 2, 2))
+    assert_same(convert(graph.save(), *graph.flags)(*graph.arrays), graph.expected())
+    assert "VALID padding" in refusal(4, Frozen(slide, floats(1, 4, 6, 2, 2)).save())
