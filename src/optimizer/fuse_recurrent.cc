@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "ir/axes.h"
 #include "ir/match.h"
@@ -165,6 +166,13 @@ class LoopFuser {
     Value* initial = loop_.initial(state.slot);
     const Dims expected = {layer.sequence->dim(1), layer.hidden_size};
     if (!Compatible(initial->type.shape, expected)) throw NotExact{"it broadcasts over the batch"};
+    // The fused gates are off by 1e-7 even where they are shut, and let that much of it through.
+    constexpr double kLargestState = 16;
+    const auto is_large = [](double element) { return std::abs(element) > kLargestState; };
+    if (initial->constant() != nullptr && !IsAllZeros(initial) &&
+        std::ranges::any_of(initial->constant()->ToDoubles(), is_large)) {
+      throw NotExact{"its first state is too large for the precision of ONNX Runtime's gates"};
+    }
     return IsAllZeros(initial) ? nullptr : b_.Refine(initial, Dims(2));
   }
 

@@ -125,6 +125,19 @@ def test_a_cell_written_by_hand():
         assert_same(model(x), function(x))
 
 
+def test_a_large_first_state_keeps_the_loop():
+    def step(h, row):
+        return tf.tanh(row @ floats(4, 2) + h @ floats(2, 2))
+
+    def function(x):
+        return tf.scan(step, x, floats(5, 2) * 1000)
+
+    graph_def, flags = frozen_by_tensorflow(function, tf.TensorSpec([None, 5, 4]))
+    model = convert(save(graph_def), *flags, "-v")
+    assert "stays a Loop: its first state is too large" in model.messages
+    assert_same(model(X), [function(X)])
+
+
 def test_a_cell_that_only_resembles_an_lstm_keeps_its_loop():
     def step(state, x):
         h, c = state
