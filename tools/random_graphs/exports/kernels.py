@@ -33,8 +33,8 @@ OF_ONE = {"Celu", "Elu", "GeGLU", "Gelu", "HardSigmoid", "HardSwish", "LogSoftma
 OF_LARGEST = {"Attention", "GRU", "LSTM", "RNN", "Resize"}
 # ONNX Runtime loses the tails of these, or the digits of a variance, or it sums in the wrong type.
 BY_DEFINITION = {
-    "Attention", "Cos", "Erf",
-    "Exp", "HardSwish", "InstanceNormalization", "LayerNormalization", "LpNormalization",
+    "Attention", "Cos", "Erf", "Exp", "Gelu",
+    "HardSwish", "InstanceNormalization", "LayerNormalization", "LpNormalization",
     "Mish", "Pow", "RMSNormalization", "ReduceL1", "ReduceMean", "ReduceProd", "ReduceSum",
     "ReduceSumSquare", "Sigmoid", "Sin", "Softplus", "Swish", "Tanh",
 }  # fmt: skip
@@ -82,6 +82,17 @@ class HardSwish(OpRun):
         return (np.asarray(x * np.clip(x / 6 + 0.5, 0, 1)),)
 
 
+class Gelu(OpRun):
+    """ONNX Runtime's own has the constants of float32 in every type."""
+
+    def _run(self, x: Array, approximate: str = "none") -> tuple[Array]:
+        if approximate == "tanh":
+            curve = np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))
+        else:
+            curve = np.vectorize(math.erf, otypes=[x.dtype])(x / math.sqrt(2))
+        return (np.asarray(x / 2 * (1 + curve)),)
+
+
 class Kernel:
     def __init__(self, code: str, signature: Signature, opset: int) -> None:
         step = Step((), code)
@@ -112,7 +123,7 @@ class Kernel:
 
     @functools.cached_property
     def _reference(self) -> ReferenceEvaluator:
-        return ReferenceEvaluator(self._model, new_ops=[Erf, HardSwish])
+        return ReferenceEvaluator(self._model, new_ops=[Erf, Gelu, HardSwish])
 
     def _by_definition(self, operands: Mapping[str, Array]) -> list[Array]:
         is_exact = self._op in EXACT or self._op.endswith("Linear")
