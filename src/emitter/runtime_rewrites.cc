@@ -153,6 +153,11 @@ bool BreaksTransposeFusion(const Node& product, int64_t input) {
   return FirstAbove(x, moves_batch) != nullptr;
 }
 
+// Without a float16 kernel it is replaced by its definition, log(1 + exp(x)), which overflows.
+Value* SoftplusInFloat32(Builder& b, Value* x) {
+  return b.Cast(b.Op("Softplus", {b.Cast(x, DType::kFloat32)}), DType::kFloat16);
+}
+
 // A Gather of a Range becomes a Slice, in which a negative bound counts from the end.
 bool GathersRangeBelowZero(const Node& gather) {
   const Node* range = NodeAbove(gather.input(1), "Range");
@@ -181,6 +186,8 @@ void GuardAgainstRewrites(Graph& graph, int opset) {
 
 void GuardFinalGraph(Graph& graph) {
   RewriteNodes(graph, [](Builder& b, Node& node) {
+    if (node.op == "Softplus" && node.output()->dtype() == DType::kFloat16)
+      return Values{SoftplusInFloat32(b, node.input(0))};
     if (node.op == "Cast" && LosesFirstCast(node))
       node.SetInput(0, InItsOwnShape(b, node.input(0)));
     if (node.op == "Gather" && GathersRangeBelowZero(node))

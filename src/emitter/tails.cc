@@ -34,13 +34,12 @@ Value* AsErfc(Builder& b, const Node& node) {
 
 bool ShowsFastOp(const Node& node, const Exposures& exposures) {
   const Exposure exposure = exposures.Of(node);
+  const DType dtype = node.output()->dtype();
+  // In float64 any lost digit shows. float16 ends at 6e-8, so its activations have no tail.
+  if (dtype == DType::kFloat64) return true;
+  if (exposures.GatesActivations(node)) return exposure.gate_tail && dtype != DType::kFloat16;
   // The fast Sigmoid can also pass 1.
-  const bool is_sigmoid = node.op == "Sigmoid";
-  // float16 itself ends at 6e-8. In float64 any lost digit shows.
-  if (node.output()->dtype() == DType::kFloat16) return is_sigmoid && exposure.edge;
-  if (node.output()->dtype() == DType::kFloat64) return true;
-  if (exposures.GatesActivations(node)) return exposure.gate_tail;
-  return exposure.tail || (is_sigmoid && exposure.range);
+  return exposure.tail || (node.op == "Sigmoid" && exposure.range);
 }
 
 Value* WithTail(Builder& b, const Node& node) {

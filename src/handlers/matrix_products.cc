@@ -19,8 +19,12 @@ Value* Product(NodeContext& node, Value* left, Value* right, bool swap_left, boo
   if (swap_right) right = SwapLastAxes(b, right);
   left = b.Cast(left, node.output_dtype());
   right = b.Cast(right, node.output_dtype());
-  return swap_left || swap_right ? MultiplyTransposed(b, left, right)
-                                 : b.Op("MatMul", {left, right});
+  // ONNX Runtime 1.26 also leaves sums of no terms unwritten where one matrix multiplies a batch,
+  // and fails to add a bias to them.
+  const bool is_at_risk = left->has_rank() && right->has_rank() && left->rank() > 0 &&
+                          (left->rank() < right->rank() || left->dim(-1).Is(0));
+  return swap_left || swap_right || is_at_risk ? MultiplyTransposed(b, left, right)
+                                               : b.Op("MatMul", {left, right});
 }
 
 Value* MatMul(NodeContext& node) {

@@ -148,6 +148,9 @@ CASES = {
         lambda x: tf.gather(x, tf.range(tf.shape(x)[0] - 1, -1, -1)), X),
     "casts: after a Transpose, and an output too": (
         lambda x: (lambda y: [y, SQUARE @ y])(tf.cast(tf.transpose(x), tf.float32)), DOUBLES),
+    "inlining: softplus of float16": (tf.nn.softplus, np.float16([-96, 0.5, 12, 96])),
+    "products: no terms, for a batch": (lambda x: floats(5, 0) @ x, floats(4, 0, 6)),
+    "products: no terms, and a bias": (lambda x: x @ floats(0, 8) + GAIN, floats(2, 2, 0)),
     "slices: overlapping": (lambda x: [x[:, :2], x[:, 1:], x[:, 2]], X),
     "slices: with steps": (lambda x: [x[..., 0:4:2], x[..., 4:8:2]], X),
     "slices: gather of a falling range": (

@@ -41,6 +41,7 @@ test = cases_test([
     exact("sigmoid in a branch", lambda x: tf.cond(
         x[0, 0] < 0, lambda: tf.sigmoid(x), lambda: x), LOGITS.astype("f4")),
     case("ranking", lambda x: tf.math.top_k(tf.sigmoid(x), 3)[1], floats(4, 9) - 20),
+    case("ranking in float16", lambda x: tf.argmax(tf.math.erfc(x)), np.float16([21, 3.6, 3.7])),
     case("tanh is at most 1", lambda x: tf.abs(tf.tanh(x)) <= 1, SATURATED),
     case("a root below tanh", lambda x: tf.math.is_nan(tf.sqrt(1 - tf.tanh(x) ** 2)), SATURATED),
     case("an arc cosine below tanh and a layer", lambda x: tf.math.is_nan(tf.acos(
