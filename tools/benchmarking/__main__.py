@@ -12,21 +12,14 @@ from onnx.reference import ReferenceEvaluator
 from benchmarking.cases import ROOT, Case, open_session
 from benchmarking.comparison import compare
 from benchmarking.exports import compare_export, export_table
+from benchmarking.nodes import count_nodes, node_table
 from benchmarking.plot import plot
 from benchmarking.stopwatch import measure
-from benchmarking.tables import conversion_table, model_table, table
+from benchmarking.tables import conversion_table, latency_table, table
 
 PAGE = ROOT / "docs/performance.md"
-NETWORKS = [
-    "ResNet50",
-    "MobileNetV3Large",
-    "EfficientNetB0",
-    "DenseNet121",
-    "ConvNeXtTiny",
-    "BERT-base",
-    "BiLSTM",
-    "frozen-ResNet50",
-]
+STOCK_NETWORKS = ["ResNet50", "MobileNetV3Large", "EfficientNetB0", "DenseNet121", "ConvNeXtTiny"]
+NETWORKS = [*STOCK_NETWORKS, "BERT-base", "BiLSTM", "frozen-ResNet50"]
 LARGE = ["chain-20000", "chain-200000", "fan-20000", "fan-200000", "5GB"]
 EXPORTS = ["ResNet-18", "MobileNetV2", "all-MiniLM-L6-v2"]
 
@@ -59,13 +52,18 @@ def main() -> None:
     everything = NETWORKS + LARGE + EXPORTS
     parser.add_argument("--only", nargs="+", choices=everything, default=everything)
     parser.add_argument("--write-docs", action="store_true", help=f"update docs/{PAGE.name}")
+    parser.add_argument(
+        "--nodes-only", action="store_true", help="count nodes, which needs no quiet machine"
+    )
     options = parser.parse_args()
+    if options.nodes_only:
+        options.only = [name for name in options.only if name in STOCK_NETWORKS]
     cases = {
         name: Case(options.folder / name).make() for name in options.only if name not in EXPORTS
     }
 
     comparisons, large = [], []
-    for name, case in cases.items():
+    for name, case in () if options.nodes_only else cases.items():
         print(f"Measuring {name}", file=sys.stderr)
         if name in NETWORKS:
             comparisons.append(compare(case))
@@ -73,7 +71,12 @@ def main() -> None:
             large.append(measure_large(case))
     tables = {}
     if comparisons:
-        tables = {"conversion": conversion_table(comparisons), "models": model_table(comparisons)}
+        tables = {
+            "conversion": conversion_table(comparisons),
+            "latency": latency_table(comparisons),
+        }
+    if stock := [case for name, case in cases.items() if name in STOCK_NETWORKS]:
+        tables["nodes"] = node_table(list(map(count_nodes, stock)))
     if large:
         tables["large"] = table(["Model", "Seconds", "Peak MB"], large)
     if models := [options.onnx_models / f"{name}.onnx" for name in options.only if name in EXPORTS]:

@@ -65,6 +65,9 @@ class Case:
     def our_command(self, output: Path) -> list[str]:
         return [str(BINARY), "convert", "-q", *self.flags(output)]
 
+    def peer_command(self, output: Path) -> list[str]:
+        return [sys.executable, "-m", "tf2onnx.convert", *self.flags(output)]
+
     def matches_tensorflow(self, session: Any) -> bool:
         reference = np.load(self.reference)
         name = "x:0" if self.graphdef.exists() else session.get_inputs()[0].name

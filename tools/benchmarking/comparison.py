@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import statistics
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -76,25 +75,28 @@ def take_turns(runners: list[tuple[Callable[[], object], Result]]) -> None:
         runners.reverse()
 
 
+def open_peer_model(case: Case, path: Path) -> tuple[Any, str]:
+    """Its session, or else what is wrong with it."""
+    try:
+        session = open_session(path)
+        return (session, "") if case.matches_tensorflow(session) else (None, "wrong results")
+    except LOAD_ERRORS:
+        return None, "does not run"
+
+
 def compare(case: Case) -> Comparison:
     ours_path, peer_path, copy_path = (case.folder / f"{n}.onnx" for n in ("ours", "peer", "copy"))
     # This first run also brings the files into the page cache, for both converters.
     measure(case.our_command(ours_path), ours_path, 1)
-    peer_command = [sys.executable, "-m", "tf2onnx.convert", *case.flags(peer_path)]
-    peer = described(peer_path, measure(peer_command, peer_path, 1))
+    peer = described(peer_path, measure(case.peer_command(peer_path), peer_path, 1))
     ours = described(ours_path, measure(case.our_command(ours_path), ours_path, RUNS))
     copy = measure(["cp", "--reflink=never", str(ours_path), str(copy_path)], copy_path, RUNS)
     copy_path.unlink()
 
     runners = [(case.check(ours_path, open_session(ours_path)), ours)]
-    try:
-        session = open_session(peer_path)
-        if case.matches_tensorflow(session):
-            runners.append((session, peer))
-        else:
-            peer.fault = "wrong results"
-    except LOAD_ERRORS:
-        peer.fault = "does not run"
+    session, peer.fault = open_peer_model(case, peer_path)
+    if session:
+        runners.append((session, peer))
     sample = np.load(case.reference)["input"][:1]
     take_turns(
         [

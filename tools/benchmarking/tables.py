@@ -43,20 +43,6 @@ def latency_ratio(c: Comparison) -> str:
     return "" if c.peer.fault else "**{1:.2f}** ({0:.2f} to {2:.2f})".format(*c.latency_quartiles)
 
 
-def model_table(comparisons: list[Comparison]) -> str:
-    rows = [
-        [
-            c.name,
-            f"{c.ours.nodes} ({c.ours.transposes})",
-            f"{c.peer.nodes:,} ({c.peer.transposes})",
-            f"**{c.ours.nodes / c.peer.nodes:.2f}**",
-            latency(c.ours),
-            latency(c.peer),
-            latency_ratio(c),
-        ]
-        for c in comparisons
-    ]
-    mean = statistics.geometric_mean(c.ours.nodes / c.peer.nodes for c in comparisons)
-    rows.append(["Geometric mean", "", "", f"**{mean:.2f}**", "", "", ""])
-    heads = ["Model", "Nodes (Transposes)", "Peer", "Ratio", "Milliseconds", "Peer", "Ratio"]
-    return table(heads, rows)
+def latency_table(comparisons: list[Comparison]) -> str:
+    rows = [[c.name, latency(c.ours), latency(c.peer), latency_ratio(c)] for c in comparisons]
+    return table(["Model", "Milliseconds", "Peer", "Ratio"], rows)
