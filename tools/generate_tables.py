@@ -21,6 +21,8 @@ from tensorflow.python.client import pywrap_tf_session
 
 SOURCES = Path(__file__).resolve().parent.parent / "src"
 LOWEST_OPSET = 7
+# The newest that the libonnx of environment.yml knows. Its checker rejects types that came later.
+CHECKED_OPSET = 27
 ELEMENT_TYPES = {"float": "float32", "double": "float64"} | {
     name: name
     for name in ["float16", "bfloat16", "bool", "string"]
@@ -75,6 +77,18 @@ def kernels_for(schema: Any, runtime: dict[str, Any]) -> list[dict[str, Any]]:
     return [k for k in runtime["kernels"] if k["op"] == schema.name and serves(*k["versions"])]
 
 
+def checked_types(op: str, variable: str) -> set[str]:
+    constraints = onnx.defs.get_schema(op, CHECKED_OPSET).type_constraints
+    return element_types(
+        [
+            t
+            for each in constraints
+            if each.type_param_str == variable
+            for t in each.allowed_type_strs
+        ]
+    )
+
+
 def kernel_rows_of(schema: Any, runtimes: list[dict[str, Any]]) -> Iterator[str]:
     version = schema.since_version
     matching = [kernels_for(schema, each) for each in runtimes if version <= each["newest_opset"]]
@@ -91,6 +105,8 @@ def kernel_rows_of(schema: Any, runtimes: list[dict[str, Any]]) -> Iterator[str]
     for constraint in schema.type_constraints:
         variable, allowed = constraint.type_param_str, constraint.allowed_type_strs
         runs = element_types(allowed)
+        if version > CHECKED_OPSET:
+            runs &= checked_types(schema.name, variable)
         if schema.name in ("GRU", "LSTM"):
             runs.discard("float64")  # The kernel is listed, and fails when it runs.
         for kernels in matching:

@@ -46,6 +46,15 @@ Value* Relu(Builder& b, Node& relu, int opset) {
   return is_at_risk ? b.Max(relu.input(0), 0) : nullptr;
 }
 
+// Merged with a Relu, an upper bound below 0 is below the lower one, which then does not load.
+Value* Clip(Builder& b, Node& clip, int opset) {
+  const Value* highest = clip.optional_input(2);
+  const bool is_at_risk = opset < 11 && highest != nullptr &&
+                          ConstantScalar(highest).value_or(0) < 0 &&
+                          NodeAbove(clip.input(0), "Relu") != nullptr;
+  return is_at_risk ? Shield(b, clip, 0) : nullptr;
+}
+
 // (1 / x) * y becomes y / x, also for integers and where the 1 adds axes.
 Value* UnmergedReciprocal(Builder& b, const Node& div) {
   const DType dtype = div.output()->dtype();
@@ -176,7 +185,7 @@ void GuardAgainstRewrites(Graph& graph, int opset) {
       {"Div", Arithmetic}, {"MatMul", MatMul},
       {"Mul", Arithmetic}, {"MaxPool", PoolAfterPad},
       {"Sub", Arithmetic}, {"BatchNormalization", BatchNormalization},
-      {"Relu", Relu},
+      {"Relu", Relu},      {"Clip", Clip},
   };
   RewriteNodes(graph, [opset](Builder& b, Node& node) {
     const auto found = rules.find(node.op);

@@ -21,8 +21,9 @@ Value* Product(NodeContext& node, Value* left, Value* right, bool swap_left, boo
   right = b.Cast(right, node.output_dtype());
   // ONNX Runtime 1.26 also leaves sums of no terms unwritten where one matrix multiplies a batch,
   // and fails to add a bias to them.
-  const bool is_at_risk = left->has_rank() && right->has_rank() && left->rank() > 0 &&
-                          (left->rank() < right->rank() || left->dim(-1).Is(0));
+  const bool is_at_risk =
+      left->has_rank() && right->has_rank() && left->rank() > 1 && right->rank() > 1 &&
+      (left->rank() < right->rank() || left->dim(-1).Is(0) || right->dim(-2).Is(0));
   return swap_left || swap_right || is_at_risk ? MultiplyTransposed(b, left, right)
                                                : b.Op("MatMul", {left, right});
 }

@@ -232,10 +232,22 @@ Value* All(NodeContext& node) {
   return node.builder().Not(Any(node, node.builder().Not(node.input(0))));
 }
 
+// TensorFlow takes subnormal numbers for 0, but for those of float16.
+double SmallestKept(DType dtype) {
+  if (dtype == DType::kFloat16) return 0x1p-25;
+  return dtype == DType::kFloat64 ? 0x1p-1022 : 0x1p-126;
+}
+
 Value* EuclideanNorm(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = InWorkingPrecision(b, node.input(0));
-  Value* sum = Reduce(node, "ReduceSum", b.Mul(x, x));
+  Value* squares = b.Mul(x, x);
+  // The root would bring back what underflows in TensorFlow.
+  if (IsFloat(x->dtype())) {
+    Value* is_kept = b.Op("Not", {b.Less(squares, SmallestKept(node.output_dtype()))});
+    squares = b.Mul(squares, b.Cast(is_kept, x->dtype()));
+  }
+  Value* sum = Reduce(node, "ReduceSum", squares);
   if (!IsFloat(x->dtype())) sum = b.Cast(sum, DType::kFloat64);
   return b.Cast(b.Op("Sqrt", {sum}), node.output_dtype());
 }

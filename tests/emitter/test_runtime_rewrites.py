@@ -151,6 +151,7 @@ CASES = {
     "inlining: softplus of float16": (tf.nn.softplus, np.float16([-96, 0.5, 12, 96])),
     "products: no terms, for a batch": (lambda x: floats(5, 0) @ x, floats(4, 0, 6)),
     "products: no terms, and a bias": (lambda x: x @ floats(0, 8) + GAIN, floats(2, 2, 0)),
+    "products: no terms, broadcast": (lambda x: x @ floats(1, 0, 6), floats(4, 5, 0)),
     "slices: overlapping": (lambda x: [x[:, :2], x[:, 1:], x[:, 2]], X),
     "slices: with steps": (lambda x: [x[..., 0:4:2], x[..., 4:8:2]], X),
     "slices: gather of a falling range": (
@@ -176,6 +177,12 @@ def test_near_miss(name):
         graph = Frozen(function, *arrays, shapes=shapes)
         for results in convert(graph.save(), *graph.flags, *flags).in_each_runtime(*arrays):
             assert_same(results, expected)
+
+
+def test_a_negative_clip_after_relu_loads_at_a_low_opset():
+    graph = Frozen(lambda x: tf.clip_by_value(tf.nn.relu(x), -3, -1), X)
+    for results in convert(graph.save(), *graph.flags, "--opset", 10).in_each_runtime(X):
+        assert_same(results, graph.expected())
 
 
 def test_a_transposed_batch_between_layers_loads_with_fp16():

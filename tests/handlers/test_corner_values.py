@@ -130,3 +130,9 @@ def test_windows_that_the_processor_places_are_refused(slide):
     graph = Frozen(slide, floats(1, 4, 5, 2, 2))
     assert_same(convert(graph.save(), *graph.flags)(*graph.arrays), graph.expected())
     assert "VALID padding" in refusal(4, Frozen(slide, floats(1, 4, 6, 2, 2)).save())
+
+
+@pytest.mark.parametrize("x", [np.float16([1e-4, 3e-5]), np.float32([9e-21, 2e-21])])
+def test_a_norm_whose_squares_underflow(x):
+    graph = Frozen(tf.math.reduce_euclidean_norm, x)
+    np.testing.assert_array_equal(convert(graph.save(), *graph.flags)(x), graph.expected())
