@@ -8,6 +8,11 @@ namespace {
 // What the node passes on, if it may be idle.
 const Value* PassedOn(const Node& node) {
   if (IsOneOf(node.op, {"Cast", "Expand", "Slice", "Transpose"})) return node.input(0);
+  // A Transpose absorbs a Reshape that only moves axes of size 1.
+  if (node.op == "Reshape" && node.input(0)->has_rank() && node.output()->has_rank() &&
+      node.input(0)->rank() == node.output()->rank()) {
+    return node.input(0);
+  }
   if (!IsOneOf(node.op, {"Add", "Sub", "Mul", "Div"})) return nullptr;
   const std::optional<ConstantOperand> operands = MatchConstantOperand(node);
   return operands && ConstantScalar(operands->constant) ? operands->variable : nullptr;

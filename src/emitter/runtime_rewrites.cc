@@ -142,24 +142,18 @@ bool LosesFirstCast(const Node& second) {
          SizeOf(second.output()->dtype()) <= SizeOf(middle);
 }
 
-// A Transpose is moved past a Cast to be merged into a MatMul. Loading crashes if it moves the
-// batch and the operands differ in rank, and fails in 1.26 if the Cast also gives an output.
-bool BreaksTransposeFusion(const Node& product, int64_t input) {
-  const Value* x = product.input(input);
-  const Value* other = product.input(1 - input);
+// A Transpose is moved past a Cast to be merged into a MatMul. Loading may crash if it moves the
+// batch, and fails in 1.26 if the Cast also gives an output.
+bool BreaksTransposeFusion(const Value* x) {
   const Node* cast = NodeAbove(x, "Cast");
-  if (cast != nullptr && cast->output()->uses().size() > 1 &&
-      NodeAbove(cast->input(0), "Transpose") != nullptr) {
+  if (cast != nullptr && IsFloat(x->dtype()) && NodeAbove(cast->input(0), "Transpose") != nullptr)
     return true;
-  }
   // The runtime adds Casts of its own to float16.
-  if (cast == nullptr && x->dtype() != DType::kFloat16) return false;
-  if (x->has_rank() && other->has_rank() && x->rank() == other->rank()) return false;
   const auto moves_batch = [](const Node* node) {
     const Ints order = node->op == "Transpose" ? node->attributes.GetOr("perm", Ints{}) : Ints{};
     return order.size() > 2 && order[0] != 0;
   };
-  return FirstAbove(x, moves_batch) != nullptr;
+  return x->dtype() == DType::kFloat16 && FirstAbove(x, moves_batch) != nullptr;
 }
 
 // Without a float16 kernel it is replaced by its definition, log(1 + exp(x)), which overflows.
@@ -202,7 +196,7 @@ void GuardFinalGraph(Graph& graph) {
     if (node.op == "Gather" && GathersRangeBelowZero(node))
       node.SetInput(1, InItsOwnShape(b, node.input(1)));
     for (const int64_t input : {0, 1}) {
-      if (node.op != "MatMul" || !BreaksTransposeFusion(node, input)) continue;
+      if (node.op != "MatMul" || !BreaksTransposeFusion(node.input(input))) continue;
       // A Transpose absorbs a Reshape, and is moved past Max(x, x).
       Value* x = node.input(input);
       node.SetInput(input, b.Raw("Concat", {x}, {{"axis", 0}}, {x->type})->output());

@@ -147,8 +147,9 @@ bool MeetsTransposeToChannelsLast(const Value* image) {
     if (node->op == "Transpose") {
       perm = Pick(node->attributes.Get<Ints>("perm"), perm);
       if (perm == ToChannelsLast(4)) return true;
-    } else if (!IsElementwise(node->op) &&
-               !IsOneOf(node->op, {"Concat", "Pad", "Slice", "Split", "Tile"})) {
+    } else if (!IsElementwise(node->op) && !IsReduction(node->op) &&
+               !IsOneOf(node->op, {"Concat", "LogSoftmax", "Pad", "Resize", "Slice", "Softmax",
+                                   "Split", "Tile"})) {
       continue;
     }
     for (const Value* input : node->inputs()) {

@@ -152,6 +152,12 @@ CASES = {
     "products: no terms, for a batch": (lambda x: floats(5, 0) @ x, floats(4, 0, 6)),
     "products: no terms, and a bias": (lambda x: x @ floats(0, 8) + GAIN, floats(2, 2, 0)),
     "products: no terms, broadcast": (lambda x: x @ floats(1, 0, 6), floats(4, 5, 0)),
+    "casts: after a Transpose that absorbs a Reshape": (lambda x: tf.cast(tf.reshape(
+        tf.transpose(x, [1, 0, 2, 3]), [1, 2, 1, 8]), tf.float32) @ floats(1, 1, 8, 2),
+        floats(2, 1, 1, 8).astype("f8")),
+    "resize: below a Transpose and a Softmax": (lambda x: (lambda y: [
+        tf.transpose(y, [0, 2, 3, 1]), tf.raw_ops.ResizeBilinear(images=y, size=[5, 7])])(
+        tf.nn.softmax(tf.transpose(x, [0, 3, 1, 2]), 0)), IMAGE),
     "slices: overlapping": (lambda x: [x[:, :2], x[:, 1:], x[:, 2]], X),
     "slices: with steps": (lambda x: [x[..., 0:4:2], x[..., 4:8:2]], X),
     "slices: gather of a falling range": (

@@ -54,7 +54,10 @@ def with_error(array: Array, sizes: Array, random: np.random.Generator) -> Array
         noisy = noisy + 1j * sizes * random.uniform(-1, 1, array.shape)
     else:
         # A Tanh above 1 or a negative Exp is no matter of rounding: a NaN can follow.
-        noisy = np.where(np.abs(exact) <= 1, 2 * np.clip(noisy, -1, 1) - noisy, noisy)
+        # In half of the runs it bounces off the bound, or the largest of several 1s would stay 1.
+        bounded = np.clip(noisy, -1, 1)
+        bounded = bounded + (bounded - noisy) * random.integers(2)
+        noisy = np.where(np.abs(exact) <= 1, bounded, noisy)
         noisy = np.where((exact < 0) == (noisy < 0), noisy, 0)
     return np.asarray(noisy).astype(array.dtype)
 
