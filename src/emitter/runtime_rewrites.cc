@@ -111,6 +111,13 @@ Value* NearlyIdle(Builder& b, const Node& node) {
                                  : b.Binary(node.op, negated, -scalar->number);
 }
 
+// In (x * 0.5) * (1 + tanh(...)), the first product is removed even if something else reads it.
+bool IsSharedHalfOfGelu(const Node& product, int64_t input) {
+  const std::optional<ScalarOperand> half = MatchScalarOperand(MadeBy(product.input(input), "Mul"));
+  return half && half->number == 0.5 && product.input(input)->uses().size() > 1 &&
+         MadeBy(product.input(1 - input), "Add") != nullptr;
+}
+
 Value* Arithmetic(Builder& b, Node& node, int /*opset*/) {
   if (const std::optional<ConstantOperand> operands = MatchConstantOperand(node)) {
     const int64_t variable = operands->constant_is_first ? 1 : 0;
@@ -122,6 +129,9 @@ Value* Arithmetic(Builder& b, Node& node, int /*opset*/) {
     if (IsUnsafeScale(&node) && NodeAbove(operands->variable, "MatMul") != nullptr) {
       Shield(b, node, variable);
     }
+  }
+  for (const int64_t input : {0, 1}) {
+    if (node.op == "Mul" && IsSharedHalfOfGelu(node, input)) Shield(b, node, input);
   }
   if (node.op != "Div") return nullptr;
   for (const int64_t input : {0, 1}) {

@@ -3,6 +3,7 @@
 
 #include "handlers/complex_parts.h"
 #include "handlers/registry.h"
+#include "ir/match.h"
 #include "onnx_ops/evaluate.h"
 
 namespace tf2onnx {
@@ -70,6 +71,14 @@ Value* Cast(NodeContext& node) {
   return JoinParts(node.builder(), FromReal(node.builder(), OnPairs(node)[0]));
 }
 
+// TensorFlow's mean of no complex numbers is 0, where that of no floats is NaN.
+Value* Mean(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* mean = OnEachPart(node)[0];
+  Value* has_elements = b.Less(0, b.Op("Size", {node.input(0)}));
+  return ConstantScalar(has_elements) == 1 ? mean : b.Where(has_elements, mean, 0);
+}
+
 Value* OnesLike(NodeContext& node) {
   Builder& b = node.builder();
   return JoinParts(b, FromReal(b, RunOnEachPart(node)[0].real));
@@ -119,6 +128,7 @@ void RegisterComplexNumbers(Registry& registry) {
   add("Imag", [](NodeContext& node) { return InputParts(node, 0).imag; });
   add("Conj", Conj);
   add("Cast", Cast);
+  add("Mean", Mean);
   add("OnesLike", OnesLike);
   add({"Equal", "NotEqual"}, Comparison);
   add("Where", Coordinates);
@@ -134,7 +144,7 @@ void RegisterComplexNumbers(Registry& registry) {
        "DiagPart", "DynamicPartition", "DynamicStitch", "EnsureShape", "ExpandDims",
        "ExtractImagePatches", "Fill", "Gather", "GatherNd", "GatherV2", "MatrixBandPart",
        "MatrixDiag", "MatrixDiagPart", "MatrixDiagPartV2", "MatrixDiagPartV3", "MatrixDiagV2",
-       "MatrixDiagV3", "MatrixSetDiag", "MatrixSetDiagV2", "MatrixSetDiagV3", "Mean", "MirrorPad",
+       "MatrixDiagV3", "MatrixSetDiag", "MatrixSetDiagV2", "MatrixSetDiagV3", "MirrorPad",
        "OneHot", "Pack", "Pad", "PadV2", "ParallelDynamicStitch", "Rank", "Reshape", "Reverse",
        "ReverseSequence", "ReverseV2", "Roll", "ScatterNd", "SegmentMean", "SegmentSum", "Select",
        "SelectV2", "Shape", "ShapeN", "Size", "Slice", "SpaceToDepth", "SparseToDense", "Split",

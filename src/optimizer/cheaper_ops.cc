@@ -59,7 +59,7 @@ Value* ShiftedByZero(const Node* node) {
   const Tensor& constant = *operands->constant->constant();
   constexpr int64_t kLargestBias = 1 << 14;
   const bool is_zero = IsFloat(x->dtype()) && constant.size() <= kLargestBias && x->has_rank() &&
-                       SameDims(x->dims(), node->output()->dims()) &&
+                       node->output()->has_rank() && SameDims(x->dims(), node->output()->dims()) &&
                        constant.Read().view().find_first_not_of('\0') == std::string_view::npos;
   return is_zero ? x : nullptr;
 }

@@ -158,6 +158,8 @@ CASES = {
     "resize: below a Transpose and a Softmax": (lambda x: (lambda y: [
         tf.transpose(y, [0, 2, 3, 1]), tf.raw_ops.ResizeBilinear(images=y, size=[5, 7])])(
         tf.nn.softmax(tf.transpose(x, [0, 3, 1, 2]), 0)), IMAGE),
+    "gelu: its half is read elsewhere": (lambda x: (lambda half: [-half, -(half * (1 + tf.tanh(
+        (0.044715 * x**3 + x) * 0.7978846)))])(x * 0.5), X),
     "slices: overlapping": (lambda x: [x[:, :2], x[:, 1:], x[:, 2]], X),
     "slices: with steps": (lambda x: [x[..., 0:4:2], x[..., 4:8:2]], X),
     "slices: gather of a falling range": (

@@ -136,3 +136,8 @@ def test_windows_that_the_processor_places_are_refused(slide):
 def test_a_norm_whose_squares_underflow(x):
     graph = Frozen(tf.math.reduce_euclidean_norm, x)
     np.testing.assert_array_equal(convert(graph.save(), *graph.flags)(x), graph.expected())
+
+
+def test_the_mean_of_no_complex_numbers():
+    graph = Frozen(lambda x: tf.abs(tf.reduce_mean(tf.complex(x, x))), floats(0, 2))
+    assert_same(convert(graph.save(), *graph.flags)(*graph.arrays), graph.expected())
