@@ -4,19 +4,17 @@ from pathlib import Path
 
 import onnx
 from fuzz.seeding import write_seeds
-from harness.node_tests import FOLDERS
+from harness.node_tests import by_name, node_tests
 from harness.onnx_networks import encoder
-from onnx import helper
+from onnx import helper, numpy_helper
 
 LARGEST = 3000
 
 
-def with_weights(model, folder):
-    for index, value in list(enumerate(model.graph.input))[1:]:
-        if value.type.HasField("tensor_type"):
-            model.graph.initializer.append(
-                onnx.load_tensor(folder / f"test_data_set_0/input_{index}.pb")
-            )
+def with_weights(model, arrays):
+    if all(value.type.HasField("tensor_type") for value in model.graph.input):
+        for name, array in list(by_name(model.graph.input, arrays).items())[1:]:
+            model.graph.initializer.append(numpy_helper.from_array(array, name))
     return model
 
 
@@ -33,9 +31,9 @@ def as_function(model):
 
 def seeds():
     yield Path(encoder(width=2).save("hidden")).read_bytes()
-    for number, folder in enumerate(FOLDERS):
-        model = onnx.load(folder / "model.onnx")
-        model = with_weights(model, folder) if number % 3 else model
+    for number, test in enumerate(node_tests()):
+        model = onnx.load_from_string(test.model.SerializeToString())
+        model = with_weights(model, test.data_sets[0][0]) if number % 3 else model
         content = (model if number % 20 else as_function(model)).SerializeToString()
         if len(content) <= LARGEST:
             yield content
