@@ -31,7 +31,6 @@ LOAD_ERRORS = (
 class Result:
     cost: Cost
     nodes: int
-    transposes: int
     # The milliseconds of each turn; none where there is a fault.
     latencies: list[float]
     fault: str = ""
@@ -63,7 +62,7 @@ def ops_of(graph: Any) -> list[str]:
 
 def described(model: Path, cost: Cost) -> Result:
     ops = ops_of(onnx.load(model).graph)
-    return Result(cost, len(ops), ops.count("Transpose"), [])
+    return Result(cost, len(ops), [])
 
 
 def take_turns(runners: list[tuple[Callable[[], object], Result]]) -> None:

@@ -37,7 +37,7 @@ def matches(interpreter: Any, want: Any) -> bool:
 def described(path: Path, command: list[str], runs: int) -> Result:
     cost = measure(command, path, runs)
     ops = [op["op_name"] for op in Interpreter(model_path=str(path))._get_ops_details()]
-    return Result(cost, len(ops), ops.count("TRANSPOSE"), [])
+    return Result(cost, len(ops), [])
 
 
 def compare_export(model: Path, onnx2tf: Path) -> Comparison:
