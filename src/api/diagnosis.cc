@@ -10,10 +10,9 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "handlers/dispatch.h"
-#include "normalize/find_outputs.h"
 #include "normalize/op_roles.h"
 #include "normalize/variable_accesses.h"
-#include "normalize/variable_keys.h"
+#include "normalize/variables.h"
 
 namespace tf2onnx {
 namespace {

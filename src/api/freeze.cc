@@ -10,7 +10,7 @@
 #include "base/file_system.h"
 #include "emitter/graphdef_writer.h"
 #include "handlers/dispatch.h"
-#include "normalize/find_outputs.h"
+#include "normalize/op_roles.h"
 
 namespace tf2onnx {
 namespace {

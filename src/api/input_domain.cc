@@ -8,7 +8,7 @@
 #include "normalize/flow_ops.h"
 #include "normalize/freeze_tables.h"
 #include "normalize/known_scalars.h"
-#include "normalize/variable_keys.h"
+#include "normalize/variables.h"
 
 namespace tf2onnx {
 namespace {

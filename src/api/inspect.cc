@@ -12,6 +12,7 @@
 #include "ir/printer.h"
 #include "normalize/op_roles.h"
 #include "normalize/variable_keys.h"
+#include "normalize/variables.h"
 
 namespace tf2onnx {
 namespace {

@@ -9,8 +9,8 @@
 #include "base/text_encoding.h"
 #include "ir/match.h"
 #include "ir/printer.h"
-#include "normalize/find_outputs.h"
 #include "normalize/graph_edits.h"
+#include "normalize/op_roles.h"
 #include "normalize/tensor_index.h"
 
 namespace tf2onnx {

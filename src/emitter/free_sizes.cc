@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_split.h"
 #include "handlers/contractions.h"
-#include "handlers/matrix_products.h"
+#include "handlers/transposed_products.h"
 #include "ir/axes.h"
 #include "ir/match.h"
 

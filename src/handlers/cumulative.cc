@@ -1,18 +1,11 @@
 // Running totals along an axis.
-#include "handlers/cumulative.h"
-
 #include "handlers/elementary.h"
-#include "handlers/index_vectors.h"
 #include "handlers/registry.h"
 #include "handlers/run_time_axis.h"
-#include "handlers/unrolling.h"
-#include "ir/axes.h"
-#include "onnx_ops/slice_bounds.h"
+#include "handlers/running_totals.h"
 
 namespace tf2onnx {
 namespace {
-
-using Combine = Value* (*)(Builder&, Value*, Value*);
 
 Value* Product(Builder& b, Value* x, Value* y) { return b.Mul(x, y); }
 
@@ -20,31 +13,6 @@ Value* LogOfSumOfExps(Builder& b, Value* x, Value* y) {
   Value* larger = b.Max(x, y);
   Value* rest = LogOfOnePlus(b, b.Op("Exp", {b.Sub(b.Min(x, y), larger)}));
   return b.Where(b.Equal(larger, -kInfinity), larger, b.Add(larger, rest));
-}
-
-// Goes one element at a time, as TensorFlow does: in another order, 0 could meet an overflow.
-Value* Accumulate(Builder& b, Value* x, int64_t axis, Accumulation how, Combine combine,
-                  const Operand& neutral) {
-  const int64_t rank = x->rank();
-  if (x->dim(axis).Is(0)) return x;
-  Ints to_front = Iota(0, rank);
-  std::swap(to_front[0], to_front[axis]);
-  const auto in_order = [&](Value* rows) {
-    if (!how.reverse) return rows;
-    return b.Slice(rows, b.Vector({-1}), b.Vector({kToTheStart}), {0}, b.Vector({-1}));
-  };
-  Value* rows = in_order(b.Transpose(InWorkingPrecision(b, x), to_front));
-  // A neutral first row serves the exclusive form, and gives even an empty axis one step.
-  Value* first = b.Scalar(rows->dtype(), neutral);
-  if (rank > 1) first = b.Expand(first, RowShape(b, rows));
-  rows = b.Concat({b.Unsqueeze(first, {0}), rows});
-  const LoopBody step = [&](Builder& in, Value* i, const Values& carried) {
-    Value* total = combine(in, carried[0], in.Gather(rows, i));
-    return LoopStep{{total}, {total}};
-  };
-  Value* totals = RepeatSteps(b, RowCount(b, rows), {first}, step)[1];
-  totals = how.exclusive ? b.Slice(totals, 0, 0, -1) : b.Slice(totals, 0, 1, kToTheEnd);
-  return b.Refine(b.Cast(b.Transpose(in_order(totals), to_front), x->dtype()), x->type.shape);
 }
 
 auto Cumulative(Combine combine, Operand neutral) {
@@ -77,10 +45,6 @@ Value* LinSpace(NodeContext& node) {
 }
 
 }  // namespace
-
-Value* RunningProduct(Builder& b, Value* x, int64_t axis, Accumulation how) {
-  return Accumulate(b, x, axis, how, Product, 1);
-}
 
 void RegisterCumulative(Registry& registry) {
   registry.Add("Cumsum", Cumsum);

@@ -3,8 +3,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "handlers/contractions.h"
-#include "handlers/matrix_products.h"
 #include "handlers/registry.h"
+#include "handlers/transposed_products.h"
 #include "ir/axes.h"
 #include "onnx_ops/einsum_labels.h"
 

@@ -1,9 +1,9 @@
 // Ops that turn indices into other indices.
 #include <algorithm>
 
-#include "handlers/cumulative.h"
 #include "handlers/index_vectors.h"
 #include "handlers/registry.h"
+#include "handlers/running_totals.h"
 #include "ir/axes.h"
 #include "ir/match.h"
 

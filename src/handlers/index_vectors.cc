@@ -1,6 +1,6 @@
 #include "handlers/index_vectors.h"
 
-#include "handlers/cumulative.h"
+#include "handlers/running_totals.h"
 #include "ir/axes.h"
 #include "onnx_ops/slice_bounds.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "normalize/variable_keys.h"
+#include "normalize/variables.h"
 
 namespace tf2onnx {
 namespace {

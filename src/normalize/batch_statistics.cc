@@ -7,7 +7,7 @@
 #include "ir/traversal.h"
 #include "normalize/graph_edits.h"
 #include "normalize/moving_averages.h"
-#include "normalize/variable_keys.h"
+#include "normalize/variables.h"
 
 namespace tf2onnx {
 namespace {

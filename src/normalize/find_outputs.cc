@@ -9,7 +9,7 @@
 #include "normalize/inline_calls.h"
 #include "normalize/op_roles.h"
 #include "normalize/scopes.h"
-#include "normalize/variable_keys.h"
+#include "normalize/variables.h"
 
 namespace tf2onnx {
 namespace {
@@ -203,8 +203,6 @@ class OutputFinder {
 };
 
 }  // namespace
-
-bool IsInputSource(const Node& node) { return IsPlaceholder(node) || IsBatchSource(node); }
 
 Values FindOutputs(const Graph& graph, const Values& inputs) {
   Values outputs = OutputFinder(graph, inputs).Find();

@@ -9,7 +9,4 @@ namespace tf2onnx {
 // and training steps are left out. With `inputs`, only tensors that depend on one of those.
 Values FindOutputs(const Graph& graph, const Values& inputs);
 
-// Whether the user is meant to feed this node's outputs.
-bool IsInputSource(const Node& node);
-
 }  // namespace tf2onnx

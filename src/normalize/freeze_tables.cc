@@ -10,6 +10,7 @@
 #include "normalize/flow_ops.h"
 #include "normalize/graph_edits.h"
 #include "normalize/variable_keys.h"
+#include "normalize/variables.h"
 #include "onnx_ops/tensor_movement.h"
 
 namespace tf2onnx {

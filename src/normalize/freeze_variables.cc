@@ -7,7 +7,6 @@
 #include "ir/match.h"
 #include "ir/printer.h"
 #include "loader/tensor_slices.h"
-#include "normalize/find_outputs.h"
 #include "normalize/flow_ops.h"
 #include "normalize/graph_edits.h"
 #include "normalize/inline_calls.h"
@@ -16,6 +15,7 @@
 #include "normalize/variable_accesses.h"
 #include "normalize/variable_keys.h"
 #include "normalize/variable_ops.h"
+#include "normalize/variables.h"
 
 namespace tf2onnx {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/match.h"
-#include "normalize/variable_keys.h"
+#include "normalize/variables.h"
 
 namespace tf2onnx {
 namespace {

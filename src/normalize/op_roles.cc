@@ -39,6 +39,8 @@ bool IsBatchSource(const Node& node) {
                                  "Unstage", "DatasetToSingleElement"});
 }
 
+bool IsInputSource(const Node& node) { return IsPlaceholder(node) || IsBatchSource(node); }
+
 bool IsRandomSource(const Node& node) {
   return ContainsAny(node.op,
                      {"RandomUniform", "RandomNormal", "RandomStandardNormal", "TruncatedNormal"});

@@ -9,6 +9,8 @@ namespace tf2onnx {
 bool IsPlaceholder(const Node& node);
 // Takes the next batch from an iterator, a queue or a staging area.
 bool IsBatchSource(const Node& node);
+// Whether the user is meant to feed this node's outputs.
+bool IsInputSource(const Node& node);
 // Draws uniform or normal values.
 bool IsRandomSource(const Node& node);
 // Draws from any distribution, or shuffles or crops at random.

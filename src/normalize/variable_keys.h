@@ -16,13 +16,4 @@ std::optional<StoredAs> RestoredFrom(const Value* value);
 // All that runs for the op of this name. An inlined call leaves several nodes of its name.
 std::vector<Node*> NodesRunBy(Graph& graph, const std::string& name);
 
-// Follows first inputs up through these ops.
-const Value* Above(const Value* value, std::initializer_list<std::string_view> ops);
-
-// A variable's own type, also for a resource variable.
-Type VariableType(const Node& variable);
-
-// The variable that a tensor is a handle, a reference or a plain read of; else null.
-Node* VariableBehind(const Value* value);
-
 }  // namespace tf2onnx

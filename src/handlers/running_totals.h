@@ -10,6 +10,10 @@ struct Accumulation {
   bool reverse = false;
 };
 
+using Combine = Value* (*)(Builder&, Value*, Value*);
+
+Value* Accumulate(Builder& b, Value* x, int64_t axis, Accumulation how, Combine combine,
+                  const Operand& neutral);
 Value* RunningProduct(Builder& b, Value* x, int64_t axis, Accumulation how);
 
 }  // namespace tf2onnx
