@@ -1,10 +1,6 @@
 # A folder's time stamp tells of new files. With CONFIGURE_DEPENDS, no build would be up to date.
-set(sources "")
-foreach(folder base ir onnx_ops loader normalize handlers optimizer targets reverse emitter api)
-  file(GLOB found "${folder}/*.cc")
-  list(APPEND sources ${found})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${folder}")
-endforeach()
+file(GLOB_RECURSE sources "*.cc")
+list(FILTER sources EXCLUDE REGEX "/cli/")
 add_library(tf2onnx STATIC ${sources})
 add_library(tf2onnx::tf2onnx ALIAS tf2onnx)
 target_include_directories(tf2onnx
@@ -27,11 +23,11 @@ target_precompile_headers(tf2onnx PRIVATE
 
 # The loops that every weight goes through.
 set_source_files_properties(
-  emitter/halved_tensor.cc emitter/magnitudes.cc onnx_ops/strided_copy.cc onnx_ops/tensor_math.cc
+  legalize/float16/halved_tensor.cc legalize/onnx/magnitudes.cc onnx_ops/strided_copy.cc onnx_ops/tensor_math.cc
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>" SKIP_PRECOMPILE_HEADERS ON)
 
 # Each table becomes a string literal that a source file includes.
-foreach(table loader/op_defs.txt emitter/kernels.txt api/lowest_opsets.txt)
+foreach(table tf_ops/op_defs.txt legalize/onnx/kernels.txt api/lowest_opsets.txt)
   cmake_path(GET table FILENAME name)
   file(READ "${table}" content)
   file(CONFIGURE OUTPUT "${name}.inc" CONTENT "R\"table(@content@)table\"\n" @ONLY)

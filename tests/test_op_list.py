@@ -24,7 +24,7 @@ def test_the_page_is_the_list():
 
 
 def test_listed_ops_are_tensorflows():
-    signatures = (ROOT / "src/loader/op_defs.txt").read_text()
+    signatures = (ROOT / "src/tf_ops/op_defs.txt").read_text()
     assert not set(op_list.listed_ops()) - set(re.findall(r"^\w+", signatures, re.MULTILINE))
 
 

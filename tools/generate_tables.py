@@ -133,7 +133,7 @@ def kernel_rows() -> Iterator[str]:
 
 
 def tables() -> dict[Path, str]:
-    rows = {"loader/op_defs.txt": op_def_rows(), "emitter/kernels.txt": kernel_rows()}
+    rows = {"tf_ops/op_defs.txt": op_def_rows(), "legalize/onnx/kernels.txt": kernel_rows()}
     heading = "# Written by tools/generate_tables.py.\n"
     return {SOURCES / name: heading + "\n".join(lines) + "\n" for name, lines in rows.items()}
 

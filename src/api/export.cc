@@ -3,21 +3,21 @@
 #include <algorithm>
 
 #include "absl/strings/strip.h"
-#include "api/destination.h"
-#include "api/ir_dump.h"
-#include "api/onnx_source.h"
-#include "api/patch.h"
-#include "api/verification.h"
 #include "base/file_system.h"
-#include "emitter/halved_weights.h"
-#include "emitter/saved_model_folder.h"
-#include "emitter/tensorflow_writer.h"
-#include "emitter/tflite_writer.h"
+#include "emitter/tensorflow/saved_model_folder.h"
+#include "emitter/tensorflow/tensorflow_writer.h"
+#include "emitter/tflite/tflite_writer.h"
+#include "handlers/onnx/onnx_node.h"
+#include "interface/patch.h"
 #include "ir/axes.h"
 #include "ir/printer.h"
-#include "loader/onnx_schemas.h"
+#include "legalize/tensorflow/halved_weights.h"
+#include "loader/onnx/onnx_schemas.h"
 #include "onnx_ops/schema_loading.h"
-#include "reverse/onnx_node.h"
+#include "pipeline/destination.h"
+#include "pipeline/ir_dump.h"
+#include "pipeline/onnx_source.h"
+#include "verify/verification.h"
 
 namespace tf2onnx {
 namespace {

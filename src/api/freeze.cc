@@ -1,16 +1,16 @@
 #include "tf2onnx/freeze.h"
 
-#include "api/boundary.h"
-#include "api/diagnosis.h"
-#include "api/file_uses.h"
 #include "api/frozen_graph.h"
-#include "api/open_model.h"
-#include "api/replacing.h"
-#include "api/state_file.h"
 #include "base/file_system.h"
-#include "emitter/graphdef_writer.h"
-#include "handlers/dispatch.h"
-#include "normalize/op_roles.h"
+#include "emitter/tensorflow/graphdef_writer.h"
+#include "handlers/tensorflow/dispatch.h"
+#include "pipeline/boundary.h"
+#include "pipeline/diagnosis.h"
+#include "pipeline/file_uses.h"
+#include "pipeline/open_model.h"
+#include "pipeline/replacing.h"
+#include "pipeline/state_file.h"
+#include "tf_ops/op_roles.h"
 
 namespace tf2onnx {
 namespace {

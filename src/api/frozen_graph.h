@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/atomic_file.h"
-#include "loader/source_model.h"
-#include "normalize/interface.h"
+#include "ir/interface.h"
+#include "loader/tensorflow/tensorflow_model.h"
 #include "tf2onnx/freeze.h"
 
 namespace tf2onnx {

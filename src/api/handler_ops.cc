@@ -5,9 +5,9 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
-#include "emitter/kernels.h"
 #include "ir/axes.h"
 #include "ir/match.h"
+#include "legalize/onnx/kernels.h"
 #include "onnx_ops/libonnx.h"
 #include "onnx_ops/op_traits.h"
 

@@ -1,18 +1,18 @@
 #include "tf2onnx/inspect.h"
 
 #include "absl/strings/str_join.h"
-#include "api/boundary.h"
-#include "api/diagnosis.h"
-#include "api/onnx_source.h"
-#include "api/open_model.h"
-#include "api/patch.h"
 #include "base/printable.h"
 #include "base/text.h"
-#include "handlers/input_types.h"
+#include "interface/input_types.h"
+#include "interface/patch.h"
 #include "ir/printer.h"
-#include "normalize/op_roles.h"
-#include "normalize/variable_keys.h"
-#include "normalize/variables.h"
+#include "normalize/state/variable_keys.h"
+#include "pipeline/boundary.h"
+#include "pipeline/diagnosis.h"
+#include "pipeline/onnx_source.h"
+#include "pipeline/open_model.h"
+#include "tf_ops/op_roles.h"
+#include "tf_ops/variables.h"
 
 namespace tf2onnx {
 namespace {

@@ -1,8 +1,8 @@
 #include "absl/strings/str_join.h"
-#include "api/onnx_source.h"
-#include "api/patch.h"
-#include "api/tally.h"
+#include "interface/patch.h"
 #include "ir/printer.h"
+#include "pipeline/onnx_source.h"
+#include "pipeline/tally.h"
 
 namespace tf2onnx {
 namespace {

@@ -5,8 +5,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "handlers/registry.h"
-#include "normalize/freeze_tables.h"
 #include "normalize/resolved_ops.h"
+#include "normalize/state/freeze_tables.h"
 
 namespace tf2onnx {
 namespace {

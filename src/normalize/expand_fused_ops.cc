@@ -2,7 +2,7 @@
 
 #include "absl/strings/strip.h"
 #include "ir/match.h"
-#include "normalize/graph_edits.h"
+#include "tf_ops/graph_edits.h"
 
 namespace tf2onnx {
 namespace {

@@ -5,11 +5,11 @@
 #include "base/text.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
-#include "normalize/flow_ops.h"
-#include "normalize/inline_calls.h"
-#include "normalize/op_roles.h"
-#include "normalize/scopes.h"
-#include "normalize/variables.h"
+#include "normalize/calls/inline_calls.h"
+#include "tf_ops/flow_ops.h"
+#include "tf_ops/op_roles.h"
+#include "tf_ops/scopes.h"
+#include "tf_ops/variables.h"
 
 namespace tf2onnx {
 namespace {

@@ -5,9 +5,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "normalize/graph_edits.h"
-#include "normalize/tensor_index.h"
-#include "normalize/tensor_spec.h"
+#include "interface/tensor_index.h"
+#include "ir/tensor_spec.h"
+#include "tf_ops/graph_edits.h"
 
 namespace tf2onnx {
 namespace {

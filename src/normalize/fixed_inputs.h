@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "ir/traversal.h"
-#include "loader/source_model.h"
+#include "loader/tensorflow/tensorflow_model.h"
 
 namespace tf2onnx {
 

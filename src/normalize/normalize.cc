@@ -3,16 +3,16 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "normalize/augmentation.h"
-#include "normalize/batch_statistics.h"
-#include "normalize/constant_branches.h"
-#include "normalize/dropout.h"
+#include "normalize/calls/inline_calls.h"
+#include "normalize/control_flow/constant_branches.h"
+#include "normalize/control_flow/loop_invariants.h"
 #include "normalize/expand_fused_ops.h"
-#include "normalize/freeze_tables.h"
-#include "normalize/inline_calls.h"
-#include "normalize/loop_invariants.h"
-#include "normalize/op_roles.h"
-#include "normalize/variable_keys.h"
+#include "normalize/state/freeze_tables.h"
+#include "normalize/state/variable_keys.h"
+#include "normalize/training/augmentation.h"
+#include "normalize/training/batch_statistics.h"
+#include "normalize/training/dropout.h"
+#include "tf_ops/op_roles.h"
 
 namespace tf2onnx {
 namespace {

@@ -4,10 +4,10 @@
 #include <string>
 
 #include "base/log.h"
-#include "loader/source_model.h"
+#include "interface/select_interface.h"
+#include "loader/tensorflow/tensorflow_model.h"
 #include "normalize/fixed_inputs.h"
-#include "normalize/freeze_variables.h"
-#include "normalize/select_interface.h"
+#include "normalize/state/freeze_variables.h"
 
 namespace tf2onnx {
 

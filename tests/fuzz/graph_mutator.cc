@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "fuzz/value_mutator.h"
 #include "handlers/registry.h"
-#include "loader/op_defs.h"
+#include "tf_ops/op_defs.h"
 
 namespace tf2onnx {
 namespace {

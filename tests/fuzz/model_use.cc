@@ -3,7 +3,7 @@
 #include <set>
 
 #include "fuzz/harness.h"
-#include "loader/tensor_slices.h"
+#include "loader/tensorflow/tensor_slices.h"
 
 namespace tf2onnx {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loader/source_model.h"
+#include "loader/tensorflow/tensorflow_model.h"
 
 namespace tf2onnx {
 

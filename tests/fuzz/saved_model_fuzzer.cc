@@ -4,7 +4,7 @@
 #include "fuzz/model_use.h"
 #include "fuzz/stored_records.h"
 #include "fuzz/wire_mutator.h"
-#include "loader/vocabulary.h"
+#include "loader/tensorflow/vocabulary.h"
 #include "tf2onnx/convert.h"
 
 namespace tf2onnx {

@@ -2,19 +2,19 @@
 // input chooses one.
 #include <array>
 
-#include "api/patch.h"
 #include "base/text_encoding.h"
-#include "emitter/outline.h"
 #include "fuzz/harness.h"
 #include "fuzz/model_use.h"
-#include "handlers/custom_ops.h"
+#include "handlers/tensorflow/custom_ops.h"
+#include "interface/patch.h"
 #include "ir/parser.h"
 #include "ir/printer.h"
-#include "loader/checkpoint_files.h"
-#include "loader/vocabulary.h"
+#include "ir/tensor_spec.h"
+#include "loader/tensorflow/checkpoint_files.h"
+#include "loader/tensorflow/vocabulary.h"
 #include "normalize/fixed_inputs.h"
-#include "normalize/tensor_spec.h"
 #include "onnx_ops/source_names.h"
+#include "verify/outline.h"
 
 namespace tf2onnx {
 namespace {

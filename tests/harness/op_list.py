@@ -39,7 +39,7 @@ def listed_ops():
 
 
 def all_cases():
-    for path in sorted((ROOT / "tests/handlers").glob("test_*.py")):
+    for path in sorted((ROOT / "tests/handlers/tensorflow").rglob("test_*.py")):
         for name, test in vars(importlib.import_module(f"handlers.{path.stem}")).items():
             if name.startswith("test_"):
                 yield from getattr(test, "cases", ())

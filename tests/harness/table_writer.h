@@ -8,8 +8,8 @@
 
 #include "base/checksum.h"
 #include "base/wire_format.h"
-#include "loader/byte_reader.h"
-#include "loader/sorted_table.h"
+#include "loader/tensorflow/byte_reader.h"
+#include "loader/tensorflow/sorted_table.h"
 
 // Writes a checkpoint's table with right checksums, whatever is in it.
 namespace tf2onnx {

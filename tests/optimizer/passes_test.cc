@@ -1,7 +1,7 @@
 #include "optimizer/passes.h"
 
 #include "harness/ir_text.h"
-#include "optimizer/min_cut.h"
+#include "optimizer/layout/min_cut.h"
 
 namespace tf2onnx {
 namespace {

@@ -1,0 +1,241 @@
+#include "handlers/onnx/onnx_node.h"
+#include "loader/onnx/onnx_schemas.h"
+#include "onnx_ops/formulas/elementary.h"
+#include "onnx_ops/symbolic_elements.h"
+#include "tf_ops/target_ops.h"
+
+namespace tf2onnx {
+namespace {
+
+Value* AsItIs(OnnxNode& node) {
+  Attributes attributes;
+  for (const auto& [name, value] : node.source().attributes) {
+    if (!name.starts_with('_')) attributes.Set(name, value);
+  }
+  return node.builder().Op(node.op(), node.inputs(), attributes);
+}
+
+Value* Identity(OnnxNode& node) { return node.input(0); }
+
+// PyTorch compares the sizes of each expand() with -1, and the shape survives only if that folds.
+Value* Equal(OnnxNode& node) {
+  const std::optional<Dims> left = ElementsOf(node.input(0));
+  const std::optional<Dims> right = ElementsOf(node.input(1));
+  if (!left || !right || left->empty() || (right->size() != 1 && right->size() != left->size()) ||
+      node.input(0)->rank() > 1 || node.input(1)->rank() > node.input(0)->rank()) {
+    return AsItIs(node);
+  }
+  Ints results;
+  for (const Dim& element : *left) {
+    const Dim& other = (*right)[right->size() == 1 ? 0 : results.size()];
+    const bool differs = element.IsNonNegative() && other.is_static() && other.value() < 0;
+    if (!differs && !(element.is_static() && other.is_static())) return AsItIs(node);
+    results.push_back(int64_t{element.SameAs(other)});
+  }
+  const Ints shape = *StaticSizes(node.input(0)->type.shape);
+  return node.builder().Constant(Tensor::FromInts(DType::kBool, shape, results));
+}
+
+Value* Variadic(OnnxNode& node) {
+  Builder& b = node.builder();
+  const std::string op = IsOneOf(node.op(), {"Sum", "Mean"}) ? "Add" : node.op();
+  Value* result = node.input(0);
+  for (size_t i = 1; i < node.inputs().size(); ++i) result = b.Binary(op, result, node.input(i));
+  return node.op() == "Mean" ? b.Div(result, node.inputs().size()) : result;
+}
+
+Value* Cast(OnnxNode& node) {
+  Value* x = node.input(0);
+  const DType to =
+      node.op() == "Cast" ? ElementTypeOf(node.attr<int64_t>("to")) : node.input(1)->dtype();
+  if ((to == DType::kString) != (x->dtype() == DType::kString))
+    FailUnsupported("casts between strings and numbers are not supported");
+  return node.builder().Cast(x, to);
+}
+
+Value* Clip(OnnxNode& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  if (node.Has("min")) return b.Min(b.Max(x, node.attr<float>("min")), node.attr<float>("max"));
+  if (node.optional_input(1) != nullptr) x = b.Max(x, node.scalar_input(1));
+  return node.optional_input(2) != nullptr ? b.Min(x, node.scalar_input(2)) : x;
+}
+
+Value* Pow(OnnxNode& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  Value* y = node.input(1);
+  if (ConstantScalar(y) == 2 && y->rank() == 0) return b.Mul(x, x);
+  DType dtype = x->dtype();
+  if (!IsFloat(dtype) && IsFloat(y->dtype())) dtype = DType::kFloat64;
+  if (IsFloat(dtype) && SizeOf(dtype) == 2 && y->dtype() != dtype) dtype = DType::kFloat32;
+  return b.Cast(b.Binary("Pow", b.Cast(x, dtype), b.Cast(y, dtype)), x->dtype());
+}
+
+Value* Mod(OnnxNode& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  Value* y = node.input(1);
+  if (IsFloat(x->dtype())) {
+    Value* rest = b.Binary("Mod", b.Op("Abs", {x}), b.Op("Abs", {y}));
+    if (node.flag("fmod")) return NegatedWhere(b, b.Less(x, 0), rest);
+    if (node.opset() < 28) FailInvalid("before opset 28, floats need fmod=1");
+    Value* wraps = b.And(b.Less(0, rest), b.Binary("Xor", b.Less(x, 0), b.Less(y, 0)));
+    return NegatedWhere(b, b.Less(y, 0), b.Where(wraps, b.Sub(b.Op("Abs", {y}), rest), rest));
+  }
+  Value* rest = b.Binary("Mod", x, y);
+  if (!node.flag("fmod") || IsUnsigned(x->dtype())) return rest;
+  Value* has_wrong_sign =
+      b.And(b.Not(b.Equal(rest, 0)), b.Binary("Xor", b.Less(x, 0), b.Less(y, 0)));
+  return b.Where(has_wrong_sign, b.Sub(rest, y), rest);
+}
+
+Value* IsInf(OnnxNode& node) {
+  Builder& b = node.builder();
+  const auto test = [&](const char* flag, double infinity) {
+    return b.Equal(node.input(0), node.flag(flag) ? infinity : kNaN);
+  };
+  return b.Or(test("detect_positive", kInfinity), test("detect_negative", -kInfinity));
+}
+
+Value* Bitwise(OnnxNode& node) {
+  const std::string op = node.op() == "BitwiseNot" ? "Invert" : node.op();
+  return EmitElementwise(node.builder(), op, node.inputs());
+}
+
+// TensorFlow clamps the count, where ONNX shifts all bits out.
+Value* BitShift(OnnxNode& node) {
+  Builder& b = node.builder();
+  const std::string& direction = node.attr<std::string>("direction");
+  if (!IsOneOf(direction, {"LEFT", "RIGHT"})) FailInvalid("its direction is '", direction, "'");
+  Value* x = node.input(0);
+  Value* count = node.input(1);
+  Value* y = EmitElementwise(b, direction == "LEFT" ? "LeftShift" : "RightShift", {x, count});
+  Value* fits = b.And(b.Not(b.Less(count, 0)), b.Less(count, 8 * SizeOf(x->dtype())));
+  if (direction == "LEFT" || IsUnsigned(x->dtype())) return b.Where(fits, y, 0);
+  return b.Where(fits, y, b.Max(b.Min(x, 0), -1));
+}
+
+// ONNX got these later than the opset that the IR follows.
+Value* AsInTensorFlow(OnnxNode& node) {
+  return EmitElementwise(node.builder(), node.op(), node.inputs());
+}
+
+Value* Gelu(OnnxNode& node) {
+  const std::string& form = node.attr<std::string>("approximate");
+  if (!IsOneOf(form, {"none", "tanh"})) FailInvalid("its approximate is '", form, "'");
+  return node.builder().Op("Gelu", {node.input(0)}, {{"approximate", form}});
+}
+
+Value* Elu(OnnxNode& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  const double alpha = node.attr<float>("alpha");
+  Value* y = b.Op("Elu", {x});
+  if (alpha != 1) y = b.Where(b.Less(x, 0), b.Mul(y, alpha), x);
+  return node.op() == "Selu" ? b.Mul(y, node.attr<float>("gamma")) : y;
+}
+
+Value* Celu(OnnxNode& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  const double alpha = node.attr<float>("alpha");
+  return b.Where(b.Less(x, 0), b.Mul(EmitElementwise(b, "Expm1", {b.Div(x, alpha)}), alpha), x);
+}
+
+// The optimizer finds hard swishes in this spelling.
+Value* HardSigmoid(OnnxNode& node) {
+  Builder& b = node.builder();
+  Value* scaled = b.Mul(node.input(0), node.attr<float>("alpha"));
+  return b.Clip(b.Add(scaled, node.attr<float>("beta")), 0, 1);
+}
+
+Value* Mish(OnnxNode& node) {
+  Builder& b = node.builder();
+  return b.Mul(node.input(0), b.Op("Tanh", {b.Op("Softplus", {node.input(0)})}));
+}
+
+Value* Swish(OnnxNode& node) {
+  Builder& b = node.builder();
+  return b.Mul(node.input(0), b.Op("Sigmoid", {b.Mul(node.input(0), node.attr<float>("alpha"))}));
+}
+
+Value* GatedUnit(OnnxNode& node) {
+  Merge(node.input(0)->type.shape, node.input(1)->type.shape);
+  return node.builder().Mul(node.op() == "GeGLU" ? Gelu(node) : Swish(node), node.input(1));
+}
+
+Value* ThresholdedRelu(OnnxNode& node) {
+  Builder& b = node.builder();
+  return b.Where(b.Less(node.attr<float>("alpha"), node.input(0)), node.input(0), 0);
+}
+
+Value* Shrink(OnnxNode& node) {
+  Builder& b = node.builder();
+  const DType dtype = node.input(0)->dtype();
+  const double bound = node.attr<float>("lambd");
+  const double bias = node.attr<float>("bias");
+  const DType exact = HoldsExactly(DType::kFloat32, dtype) ? DType::kFloat32 : DType::kFloat64;
+  if (!HoldsExactly(exact, dtype))
+    FailUnsupported("it computes in floats, which can't hold every ", NameOf(dtype));
+  Value* x = b.Cast(node.input(0), exact);
+  Value* above = b.Where(b.Less(bound, x), b.Sub(x, bias), 0);
+  return b.Cast(b.Where(b.Less(x, -bound), b.Add(x, bias), above), dtype);
+}
+
+Values Dropout(OnnxNode& node) {
+  Builder& b = node.builder();
+  const Value* is_training = node.optional_input(2);
+  if (is_training != nullptr && ConstantScalar(is_training) != 0 &&
+      ConstantScalar(node.optional_input(1)) != 0) {
+    FailUnsupported("training mode is not supported");
+  }
+  Value* x = node.input(0);
+  if (!node.Needs(1)) return {x};
+  return {x, b.Expand(b.Scalar(node.opset() < 10 ? x->dtype() : DType::kBool, 1), b.ShapeOf(x))};
+}
+
+}  // namespace
+
+void RegisterOnnxElementwise(OnnxRegistry& registry) {
+  // clang-format off
+  registry.Add({"Abs", "Acos", "Acosh", "Add", "And", "Asin", "Asinh", "Atan", "Atanh", "Ceil", "Cos",
+                "Cosh", "Div", "Erf", "Exp", "Floor", "Greater", "GreaterOrEqual",
+                "HardSwish", "IsNaN", "LeakyRelu", "Less", "LessOrEqual", "Log", "Mul", "Neg", "Not",
+                "Or", "PRelu", "Reciprocal", "Relu", "Round", "Sigmoid", "Sign", "Sin", "Sinh",
+                "Softplus", "Softsign", "Sqrt", "Sub", "Tan", "Tanh", "Where", "Xor"}, AsItIs);
+  // clang-format on
+  registry.Add({"Identity"}, Identity);
+  registry.Add({"Equal"}, Equal);
+  registry.Add({"Max", "Mean", "Min", "Sum"}, Variadic);
+  registry.Add({"Cast", "CastLike"}, Cast);
+  registry.Limit({"Cast", "CastLike"}, "no strings");
+  registry.Add({"Clip"}, Clip);
+  registry.Add({"Pow"}, Pow);
+  registry.Limit({"Pow"}, "a run fails on an integer with a negative integer exponent");
+  registry.LimitInTflite({"Pow"}, "an integer base only as int32, with an integer exponent");
+  registry.Add({"Mod"}, Mod);
+  registry.Add({"IsInf"}, IsInf);
+  registry.Add({"BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor"}, Bitwise);
+  registry.Add({"BitShift"}, BitShift);
+  registry.NotInTflite({"BitShift", "BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor"});
+  registry.Add({"Elu", "Selu"}, Elu);
+  registry.Add({"Celu"}, Celu);
+  registry.Add({"Expm1", "Log1p"}, AsInTensorFlow);
+  registry.Add({"Gelu"}, Gelu);
+  registry.Add({"GeGLU", "SwiGLU"}, GatedUnit);
+  registry.Add({"HardSigmoid"}, HardSigmoid);
+  registry.Add({"Mish"}, Mish);
+  registry.Add({"Swish"}, Swish);
+  registry.Add({"ThresholdedRelu"}, ThresholdedRelu);
+  registry.Add({"Shrink"}, Shrink);
+  registry.Limit({"Shrink"}, "no integers of 64 bits");
+  registry.LimitInTflite({"Shrink"}, "no integers of 32 bits");
+  registry.Add({"Dropout"}, Dropout);
+  registry.Limit({"Dropout"}, "no training mode");
+  registry.ComputeHalvesInFloat32({"Celu", "Elu", "GeGLU", "Gelu", "HardSigmoid", "HardSwish",
+                                   "Mean", "Mish", "Selu", "Softsign", "Sum", "SwiGLU", "Swish",
+                                   "ThresholdedRelu"});
+}
+
+}  // namespace tf2onnx

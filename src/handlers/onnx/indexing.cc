@@ -1,0 +1,138 @@
+// Gathers and scatters all become ones of rows, which both targets have for every type.
+#include "handlers/onnx/onnx_node.h"
+#include "onnx_ops/formulas/arrays.h"
+#include "tf_ops/target_ops.h"
+
+namespace tf2onnx {
+namespace {
+
+// With the first `axes` axes merged into one.
+Value* Rows(Builder& b, Value* x, int64_t axes) {
+  return b.Reshape(x, b.Concat({SizeBetween(b, x, 0, axes), b.Sizes(x, Iota(axes, x->rank()))}));
+}
+
+// The row of the point whose coordinate along each axis is given, or null for its own place.
+Value* RowsAt(Builder& b, Value* x, const Values& coordinates, Value* like) {
+  Value* rows = b.Scalar(DType::kInt64, 0);
+  for (int64_t axis = 0; axis < std::ssize(coordinates); ++axis) {
+    Value* size = SizeAlong(b, x, axis);
+    Value* coordinate = coordinates[axis] != nullptr
+                            ? Wrapped(b, b.Int64(coordinates[axis]), size)
+                            : Along(b, b.Iota(SizeAlong(b, like, axis)), axis, like->rank());
+    rows = b.Add(b.Mul(rows, size), coordinate);
+  }
+  return b.Refine(rows, like->dims());
+}
+
+Value* ElementRows(const OnnxNode& node) {
+  Value* x = node.input(0);
+  if (node.input(1)->rank() != x->rank()) FailInvalid("its indices and its data differ in rank");
+  Values coordinates(x->rank());
+  coordinates[node.axis()] = node.input(1);
+  return RowsAt(node.builder(), x, coordinates, node.input(1));
+}
+
+// The rows that GatherND or ScatterND means, and how many axes they merge.
+std::pair<Value*, int64_t> IndexedRows(const OnnxNode& node) {
+  Builder& b = node.builder();
+  Value* indices = node.input(1);
+  const int64_t batch = node.attr_or<int64_t>("batch_dims", 0);
+  if (!indices->dim(-1).is_static())
+    Fail(ErrorKind::kNotStatic, "the length of an index must be known");
+  const int64_t length = indices->dim(-1).value();
+  if (batch < 0 || batch >= indices->rank() || length < 0 || length > node.input(0)->rank() - batch)
+    FailInvalid(ToString(indices->type), " can't index ", ToString(node.input(0)->type));
+  Values coordinates(batch);
+  if (length == 0) {
+    if (node.op() == "GatherND") FailInvalid("its indices are empty");
+    Value* shape = b.Sizes(indices, Iota(0, indices->rank() - 1));
+    return {b.Expand(b.Scalar(DType::kInt64, 0), shape), 0};
+  }
+  for (int64_t i = 0; i < length; ++i)
+    coordinates.push_back(b.Gather(indices, b.Scalar(DType::kInt64, i), indices->rank() - 1));
+  return {RowsAt(b, node.input(0), coordinates, coordinates.back()), batch + length};
+}
+
+Value* Gather(OnnxNode& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  return b.Gather(x, Wrapped(b, node.input(1), SizeAlong(b, x, node.axis())), node.axis());
+}
+
+Value* GatherElements(OnnxNode& node) {
+  return node.builder().Gather(AsVector(node.builder(), node.input(0)), ElementRows(node));
+}
+
+Value* GatherNd(OnnxNode& node) {
+  const auto [rows, axes] = IndexedRows(node);
+  return node.builder().Gather(Rows(node.builder(), node.input(0), axes), rows);
+}
+
+// Integers are rounded down. Their sum might overflow, so each is divided first.
+Value* MeansOfRows(Builder& b, Value* rows, Value* segments,
+                   const std::function<Value*(Value*)>& sum) {
+  const DType dtype = rows->dtype();
+  if (!IsFloat(dtype) && !IsInteger(dtype)) FailInvalid("it can't average ", NameOf(dtype));
+  if (SizeOf(dtype) < 4) rows = b.Cast(rows, DType::kInt32);
+  Value* counts = sum(b.Expand(b.Scalar(rows->dtype(), 1), b.ShapeOf(rows)));
+  if (IsFloat(dtype)) return b.Div(sum(rows), counts);
+  Value* divisors = b.Gather(counts, segments);
+  Value* shares = b.Div(rows, divisors);
+  Value* rest = sum(b.Sub(rows, b.Mul(shares, divisors)));
+  rest = b.Sub(rest, b.Binary("Mod", rest, counts));
+  return b.Cast(b.Add(sum(shares), b.Div(rest, counts)), dtype);
+}
+
+// Each old row is one more update, so that no segment is empty.
+Value* Scattered(const OnnxNode& node, Value* places, int64_t axes) {
+  Builder& b = node.builder();
+  if (node.input(2)->rank() != places->rank() + node.input(0)->rank() - axes)
+    FailInvalid("its updates don't fit its indices");
+  Value* old = Rows(b, node.input(0), axes);
+  Value* all = b.Concat({old, Rows(b, node.input(2), places->rank())});
+  Value* count = SizeAlong(b, old, 0);
+  Value* segments = b.Cast(b.Concat({b.Iota(count), AsVector(b, places)}), DType::kInt32);
+  Merge(Dims{all->dim(0)}, segments->dims());
+  const auto reduced = [&](const std::string& op, Value* x, const Dims& dims) {
+    return Emit(b, "UnsortedSegment" + op, {x, segments, b.Cast(count, DType::kInt32)},
+                {x->dtype(), dims});
+  };
+  static const std::map<std::string, std::string> reductions = {
+      {"add", "Sum"}, {"max", "Max"}, {"min", "Min"}, {"mul", "Prod"}};
+  const std::string reduction = node.attr_or<std::string>("reduction", "none");
+  Value* result = nullptr;
+  if (reduction == "none") {
+    Value* numbers = b.Cast(b.Iota(SizeAlong(b, all, 0)), DType::kInt32);
+    result = b.Gather(all, reduced("Max", numbers, {old->dim(0)}));
+  } else if (reduction == "mean" && node.opset() >= 29) {
+    result =
+        MeansOfRows(b, all, segments, [&](Value* x) { return reduced("Sum", x, old->dims()); });
+  } else {
+    if (!reductions.contains(reduction)) FailInvalid("its reduction is '", reduction, "'");
+    result = reduced(reductions.at(reduction), all, old->dims());
+  }
+  return b.Reshape(result, b.ShapeOf(node.input(0)));
+}
+
+Value* ScatterElements(OnnxNode& node) {
+  return Scattered(node, ElementRows(node), node.input(0)->rank());
+}
+
+Value* ScatterNd(OnnxNode& node) {
+  const auto [rows, axes] = IndexedRows(node);
+  return Scattered(node, rows, axes);
+}
+
+}  // namespace
+
+void RegisterOnnxIndexing(OnnxRegistry& registry) {
+  registry.Add({"Gather"}, Gather);
+  registry.Add({"GatherElements"}, GatherElements);
+  registry.Add({"GatherND"}, GatherNd);
+  registry.Add({"Scatter", "ScatterElements"}, ScatterElements);
+  registry.Add({"ScatterND"}, ScatterNd);
+  registry.ComputeHalvesInFloat32({"ScatterElements", "ScatterND"});
+  registry.LimitInTflite({"ScatterElements", "ScatterND"}, "no reduction of int64");
+}
+
+}  // namespace tf2onnx

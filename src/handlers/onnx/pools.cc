@@ -1,0 +1,151 @@
+#include <algorithm>
+
+#include "handlers/onnx/onnx_node.h"
+#include "onnx_ops/formulas/arrays.h"
+#include "onnx_ops/formulas/windows.h"
+#include "tf_ops/target_ops.h"
+
+namespace tf2onnx {
+namespace {
+
+class Pool {
+ public:
+  explicit Pool(const OnnxNode& node)
+      : b_(node.builder()),
+        x_(node.input(0)),
+        window_(node.source().attributes, node.attr<Ints>("kernel_shape"), x_->rank()) {
+    std::tie(begins_, ends_) = window_.PadsFor(b_, x_);
+    overhang_ = b_.Vector(Ints(window_.rank(), 0));
+    if (!node.flag("ceil_mode") || !window_.auto_pad.empty()) return;
+    // One more window, unless it would start in the padding at the end.
+    Value* strides = b_.Vector(window_.strides);
+    Value* before_end = b_.Add(b_.Sizes(x_, window_.SpatialAxes()), begins_);
+    Value* slack = b_.Sub(b_.Add(before_end, ends_), b_.Vector(window_.Extents()));
+    Value* missing = b_.Binary("Mod", b_.Op("Neg", {slack}), strides);
+    overhang_ = b_.Where(b_.Less(b_.Add(slack, missing), before_end), missing, overhang_);
+  }
+
+  Value* Largest() const {
+    const Node* above = x_->producer();
+    const bool is_rectified = above != nullptr && above->op == "Relu";
+    Value* fill = is_rectified ? nullptr : NeutralOf(b_, "ReduceMax", x_->dtype());
+    return IsNative() ? Native("MaxPool", fill, /*may_be_same=*/true)
+                      : Gathered("ReduceMax", x_, fill);
+  }
+
+  Value* Average(bool counts_pads) const {
+    const bool has_pads = !window_.auto_pad.empty() || std::ranges::max(window_.pads) > 0;
+    const bool counts_all = !HasOverhang() && (counts_pads || !has_pads);
+    Value* y =
+        IsNative() ? Native("AvgPool", nullptr, !counts_pads) : Gathered("ReduceMean", x_, nullptr);
+    if (counts_all || (IsNative() && !counts_pads && IsSame())) return y;
+    for (int64_t i = 0; i < window_.rank(); ++i) {
+      const auto own = [&](Value* vector) { return b_.Slice(vector, 0, i, i + 1); };
+      Value* places = PlacesAlong(i);
+      Value* limit = b_.Add(own(begins_), b_.Sizes(x_, {2 + i}));
+      Value* counts = counts_pads
+                          ? b_.Less(places, b_.Add(limit, own(ends_)))
+                          : b_.And(b_.Less(places, limit), b_.Not(b_.Less(places, own(begins_))));
+      Value* share = b_.Reduce("ReduceMean", b_.Cast(counts, y->dtype()), {1}, false);
+      y = b_.Refine(b_.Div(y, Along(b_, share, 2 + i, y->rank())), y->dims());
+    }
+    return y;
+  }
+
+  // One axis after the other, which takes any rank and dilation.
+  Value* Gathered(std::string_view reduction, Value* x, Value* fill) const {
+    x = PaddedFrom(b_, x, 2, begins_, b_.Add(ends_, overhang_), fill);
+    for (int64_t i = 0; i < window_.rank(); ++i)
+      x = b_.Reduce(reduction, b_.Gather(x, PlacesAlong(i), 2 + i), {3 + i}, false);
+    return x;
+  }
+
+ private:
+  bool HasOverhang() const { return ConstantInts(overhang_) != Ints(window_.rank(), 0); }
+  bool IsSame() const { return !HasOverhang() && window_.PadsAsSame(x_); }
+  bool IsNative() const {
+    return window_.rank() < 3 && !window_.IsDilated() && IsFloat(x_->dtype());
+  }
+
+  Value* Counts() const {
+    Value* sizes =
+        b_.Add(b_.Sizes(x_, window_.SpatialAxes()), b_.Add(begins_, b_.Add(ends_, overhang_)));
+    Value* slack = b_.Sub(sizes, b_.Vector(window_.Extents()));
+    if (const auto known = ConstantInts(slack); known && std::ranges::min(*known) < 0)
+      FailInvalid("its window does not fit ", ToString(x_->type));
+    return b_.Add(DividedSizes(b_, slack, window_.strides), 1);
+  }
+
+  // A row for each window, with its places in the padded input.
+  Value* PlacesAlong(int64_t i) const {
+    Value* starts = b_.Mul(b_.Iota(b_.Slice(Counts(), 0, i, i + 1)), window_.strides[i]);
+    Value* steps = b_.Mul(b_.Iota(b_.Vector({window_.kernel[i]})), window_.dilations[i]);
+    return b_.Add(b_.Unsqueeze(starts, {1}), steps);
+  }
+
+  Value* Native(std::string_view op, Value* fill, bool may_be_same) const {
+    Dims dims = x_->dims();
+    Value* counts = Counts();
+    for (int64_t i = 0; i < window_.rank(); ++i) {
+      const std::optional<Ints> known = ConstantInts(b_.Slice(counts, 0, i, i + 1));
+      dims[2 + i] = known ? Dim(known->at(0)) : Dim();
+    }
+    const bool is_same = may_be_same && IsSame();
+    return InChannelsLast(b_, x_, {x_->dtype(), dims}, [&](Value* image, const Type& type) {
+      if (!is_same) image = PaddedImage(b_, image, {begins_, b_.Add(ends_, overhang_)}, fill);
+      return Emit(b_, op, {image}, type,
+                  {{"ksize", ForImage(window_.kernel)},
+                   {"strides", ForImage(window_.strides)},
+                   {"padding", std::string(is_same ? "SAME" : "VALID")}});
+    });
+  }
+
+  Builder& b_;
+  Value* x_;
+  SlidingWindow window_;
+  Value* begins_;
+  Value* ends_;
+  // What ceil_mode adds behind the pads.
+  Value* overhang_;
+};
+
+Value* MaxPool(OnnxNode& node) {
+  if (node.Needs(1)) FailUnsupported("its second output, the indices, is not supported");
+  return Pool(node).Largest();
+}
+
+Value* AveragePool(OnnxNode& node) { return Pool(node).Average(node.flag("count_include_pad")); }
+
+Value* Norm(const OnnxNode& node, const std::function<Value*(Value*)>& sum) {
+  Builder& b = node.builder();
+  const auto p = static_cast<double>(node.attr<int64_t>("p"));
+  return b.Binary("Pow", sum(b.Binary("Pow", b.Op("Abs", {node.input(0)}), p)), 1 / p);
+}
+
+Value* LpPool(OnnxNode& node) {
+  return Norm(node,
+              [&](Value* powers) { return Pool(node).Gathered("ReduceSum", powers, nullptr); });
+}
+
+Value* GlobalPool(OnnxNode& node) {
+  const auto reduce = [&](std::string_view op, Value* x) {
+    if (x->rank() < 2) FailInvalid("it needs a batch and channels");
+    return node.builder().Reduce(op, x, Iota(2, x->rank()), /*keep_dims=*/true);
+  };
+  if (node.op() == "GlobalLpPool")
+    return Norm(node, [&](Value* x) { return reduce("ReduceSum", x); });
+  return reduce(node.op() == "GlobalMaxPool" ? "ReduceMax" : "ReduceMean", node.input(0));
+}
+
+}  // namespace
+
+void RegisterOnnxPools(OnnxRegistry& registry) {
+  registry.Add({"MaxPool"}, MaxPool);
+  registry.Limit({"MaxPool"}, "no indices");
+  registry.Add({"AveragePool"}, AveragePool);
+  registry.Add({"LpPool"}, LpPool);
+  registry.Add({"GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool"}, GlobalPool);
+  registry.ComputeHalvesInFloat32({"AveragePool", "GlobalLpPool", "LpPool"});
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,153 @@
+#include <algorithm>
+
+#include "base/checked_math.h"
+#include "handlers/onnx/onnx_node.h"
+#include "onnx_ops/formulas/arrays.h"
+#include "onnx_ops/symbolic_elements.h"
+#include "tf_ops/target_ops.h"
+
+namespace tf2onnx {
+namespace {
+
+Value* ShapeOf(OnnxNode& node) {
+  Builder& b = node.builder();
+  const int64_t rank = node.input(0)->rank();
+  return b.Slice(b.ShapeOf(node.input(0)), 0, node.attr_or<int64_t>("start", 0),
+                 node.attr_or("end", rank));
+}
+
+Value* Size(OnnxNode& node) {
+  Builder& b = node.builder();
+  return b.Reshape(SizeBetween(b, node.input(0), 0, node.input(0)->rank()), Ints{});
+}
+
+// A 0 copies the input's size. A size that is read from a tensor is taken as it is.
+Value* Reshape(OnnxNode& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  Value* shape = node.input(1);
+  const int64_t rank = LengthOf(shape);
+  if (rank > kMaxRank) FailInvalid("the result has too many dimensions");
+  if (node.flag("allowzero")) return b.Reshape(x, shape);
+  const Dims sizes = ElementsOf(shape).value_or(Dims(rank));
+  Values parts;
+  bool changes = false;
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    const Dim& size = sizes[axis];
+    Value*& part = parts.emplace_back(b.Slice(shape, 0, axis, axis + 1));
+    const bool may_copy = size.is_static() ? size.Is(0) : !size.IsNonNegative();
+    if (!may_copy || axis >= x->rank()) continue;
+    part = size.Is(0) ? b.Sizes(x, {axis}) : b.Where(b.Equal(part, 0), b.Sizes(x, {axis}), part);
+    changes = true;
+  }
+  return b.Reshape(x, changes ? b.Concat(parts) : shape);
+}
+
+Value* Flatten(OnnxNode& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  const int64_t axis = node.attr<int64_t>("axis") == x->rank() ? x->rank() : node.axis();
+  return b.Reshape(x, b.Concat({SizeBetween(b, x, 0, axis), SizeBetween(b, x, axis, x->rank())}));
+}
+
+// 1 for each of `rank` axes that is not among `axes`, else 0.
+Value* OtherAxes(Builder& b, Value* axes, int64_t rank) {
+  return b.Sub(1, b.Reduce("ReduceMax", b.Int64(AxisMatches(b, axes, rank)), {0}, false));
+}
+
+Value* RunningSum(Builder& b, Value* x) { return b.Op("CumSum", {x, b.Scalar(DType::kInt64, 0)}); }
+
+Value* Squeeze(OnnxNode& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  Value* axes = node.ints_argument("axes", 1);
+  if (axes == nullptr || LengthOf(axes) == 0) {
+    if (!StaticSizes(x->type.shape))
+      Fail(ErrorKind::kNotStatic, "without axes, sizes must be known");
+    Ints ones = Iota(0, x->rank());
+    std::erase_if(ones, [&](int64_t axis) { return !x->dim(axis).Is(1); });
+    return b.Squeeze(x, ones);
+  }
+  if (const auto known = ConstantInts(axes)) return b.Squeeze(x, NormalizeAxes(*known, x->rank()));
+  if (LengthOf(axes) > x->rank()) FailInvalid("it has more axes than its input");
+  Value* kept_so_far = RunningSum(b, OtherAxes(b, axes, x->rank()));
+  Value* places = b.Unsqueeze(b.Vector(Iota(1, x->rank() - LengthOf(axes) + 1)), {1});
+  Value* kept = b.Reduce("ReduceSum", b.Int64(b.Less(kept_so_far, places)), {1}, false);
+  return b.Reshape(x, b.Gather(b.ShapeOf(x), kept));
+}
+
+Value* Unsqueeze(OnnxNode& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  Value* axes = node.ints_argument("axes", 1);
+  const int64_t rank = x->rank() + LengthOf(axes);
+  if (rank > kMaxRank) FailInvalid("the result has too many dimensions");
+  Value* is_old = OtherAxes(b, axes, rank);
+  if (const auto known = ConstantInts(axes)) return b.Unsqueeze(x, NormalizeAxes(*known, rank));
+  Value* sizes = b.Concat({b.Vector({1}), b.ShapeOf(x)});
+  return b.Reshape(x, b.Gather(sizes, b.Mul(RunningSum(b, is_old), is_old)));
+}
+
+Value* Transpose(OnnxNode& node) {
+  Ints reversed = Iota(0, node.input(0)->rank());
+  std::ranges::reverse(reversed);
+  return node.builder().Transpose(node.input(0), node.attr_or("perm", reversed));
+}
+
+Value* Concat(OnnxNode& node) { return node.builder().Concat(node.inputs(), node.axis()); }
+
+Value* Expand(OnnxNode& node) {
+  LengthOf(node.input(1));
+  return node.builder().Expand(node.input(0), node.input(1));
+}
+
+Value* Tile(OnnxNode& node) { return node.builder().Op("Tile", node.inputs()); }
+
+Value* BlockRearrangement(OnnxNode& node) {
+  Builder& b = node.builder();
+  const int64_t block = node.attr<int64_t>("blocksize");
+  if (block < 1 || node.input(0)->rank() != 4) FailInvalid("it needs images, and a positive block");
+  const std::string mode = node.attr_or<std::string>("mode", "DCR");
+  if (!IsOneOf(mode, {"DCR", "CRD"})) FailInvalid("its mode is '", mode, "'");
+  if (block == 1) return node.input(0);
+  const int64_t area = CheckedMul(block, block);
+  // TensorFlow has only the order DCR.
+  const auto reordered = [&](Value* image, const Ints& grid) {
+    if (mode == "DCR") return image;
+    Value* channels = b.Reshape(b.Iota(SizeAlong(b, image, 3)), grid);
+    return b.Gather(image, AsVector(b, b.Transpose(channels, {1, 0})), 3);
+  };
+  Value* x = b.Transpose(node.input(0), ToChannelsLast(4));
+  if (node.op() == "DepthToSpace") x = reordered(x, {-1, area});
+  Dims dims = x->dims();
+  for (const int64_t axis : {1, 2, 3}) {
+    const int64_t factor = axis == 3 ? area : block;
+    const bool grows = (axis == 3) != (node.op() == "DepthToSpace");
+    dims[axis] = grows ? dims[axis] * factor : dims[axis].DividedExactlyBy(factor);
+    if (x->dim(axis).is_static() && !dims[axis].is_static())
+      FailInvalid("blocks of ", block, " don't fit ", ToString(node.input(0)->type));
+  }
+  Value* y = Emit(b, node.op(), {x}, {x->dtype(), dims}, {{"block_size", block}});
+  if (node.op() == "SpaceToDepth") y = reordered(y, {area, -1});
+  return b.Transpose(y, ToChannelsFirst(4));
+}
+
+}  // namespace
+
+void RegisterOnnxShapes(OnnxRegistry& registry) {
+  registry.Add({"Shape"}, ShapeOf);
+  registry.Add({"Size"}, Size);
+  registry.Add({"Reshape"}, Reshape);
+  registry.Limit({"Reshape"}, "a 0 that Shape gives is a size, and copies none");
+  registry.Add({"Flatten"}, Flatten);
+  registry.Add({"Squeeze"}, Squeeze);
+  registry.Limit({"Squeeze"}, "without axes, only fixed sizes");
+  registry.Add({"Unsqueeze"}, Unsqueeze);
+  registry.Add({"Transpose"}, Transpose);
+  registry.Add({"Concat"}, Concat);
+  registry.Add({"Expand"}, Expand);
+  registry.Add({"Tile"}, Tile);
+  registry.Add({"DepthToSpace", "SpaceToDepth"}, BlockRearrangement);
+}
+
+}  // namespace tf2onnx

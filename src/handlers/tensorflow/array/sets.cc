@@ -1,0 +1,121 @@
+// Distinct elements, and operations on sets.
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "handlers/registry.h"
+#include "ir/axes.h"
+#include "ir/match.h"
+#include "onnx_ops/formulas/elementary.h"
+#include "onnx_ops/formulas/index_vectors.h"
+#include "onnx_ops/slice_bounds.h"
+
+namespace tf2onnx {
+namespace {
+
+Value* Flat(Builder& b, Value* x) { return b.Reshape(x, Ints{-1}); }
+
+// For a vector, integers that are equal where its elements are. No NaN equals another, while in
+// ONNX Runtime's Unique it equals anything.
+Value* KeysOf(Builder& b, Value* x) {
+  const auto codes = [&](Value* plain) {
+    return FindUnique(b, plain, UniqueOrder::kFirstSeen).codes;
+  };
+  if (x->dtype() == DType::kString) return codes(x);
+  if (!IsFloat(x->dtype())) return b.Int64(x);
+  Value* is_nan = b.Op("IsNaN", {x});
+  Value* keys = codes(b.Where(is_nan, 0, x));
+  // TensorFlow hashes a float16 by its bits, so there -0 is not 0.
+  if (x->dtype() == DType::kFloat16) keys = b.Add(b.Mul(keys, 2), b.Int64(HasSignBit(b, x)));
+  return b.Where(is_nan, b.Sub(-1, RowNumbers(b, x)), keys);
+}
+
+// A matrix with the keys of each slice along the axis in a row.
+Value* KeysOfSlices(Builder& b, Value* x, int64_t axis) {
+  Ints to_front = Iota(0, x->rank());
+  std::swap(to_front[0], to_front[axis]);
+  Value* rows = b.Op("Flatten", {b.Transpose(x, to_front)});
+  Value* width = b.Sizes(rows, {1});
+  Value* offsets = b.Add(b.Mul(PerRow(b, RowNumbers(b, rows), rows), width), b.Iota(width));
+  Value* keys = b.Gather(KeysOf(b, Flat(b, rows)), offsets);
+  // Rows without columns make ONNX Runtime's Unique abort.
+  return b.Pad(keys, b.Vector({0, 0, 0, 1}));
+}
+
+Values Unique(NodeContext& node) {
+  Builder& b = node.builder();
+  const bool has_axis = node.input_count() > 1 && !node.input_of_rank(1, 1)->dim(0).Is(0);
+  Value* x = has_axis ? node.input(0) : node.input_of_rank(0, 1);
+  const int64_t axis = x->rank() == 1 ? 0 : ResolveAxis(node.ConstantInt(1, "axis"), x);
+  const UniqueElements found = FindUnique(
+      b, x->rank() == 1 ? KeysOf(b, x) : KeysOfSlices(b, x, axis), UniqueOrder::kFirstSeen);
+  Values results = {b.Gather(x, found.firsts, axis), b.Cast(found.codes, node.output_dtype(1))};
+  if (node.output_count() > 2) results.push_back(b.Cast(found.counts, node.output_dtype(2)));
+  return results;
+}
+
+// For each element of the vector `x`, whether the vector `set` has it.
+Value* IsAmong(Builder& b, Value* x, Value* set) {
+  const UniqueElements found =
+      FindUnique(b, KeysOf(b, b.Concat({set, x})), UniqueOrder::kFirstSeen);
+  Value* codes = RowsBetween(b, found.codes, RowCount(b, set), b.Vector({kToTheEnd}));
+  return b.Less(b.Gather(found.firsts, codes), RowCount(b, set));
+}
+
+Values ListDiff(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* x = node.input_of_rank(0, 1);
+  Value* kept = TruePositions(b, b.Not(IsAmong(b, x, node.input_of_rank(1, 1))));
+  return {b.Gather(x, kept), b.Cast(kept, node.output_dtype(1))};
+}
+
+// The members of the result, distinct and in rising order.
+Value* ApplySetOperation(NodeContext& node, Value* left, Value* right) {
+  Builder& b = node.builder();
+  const auto sorted = [&](Value* x) { return FindUnique(b, x, UniqueOrder::kRising).values; };
+  const std::string operation = absl::AsciiStrToLower(node.attr<std::string>("set_operation"));
+  if (operation == "union") return sorted(b.Concat({left, right}));
+  if (!IsOneOf(operation, {"a-b", "b-a", "intersection"})) {
+    FailInvalid("there is no set operation '", operation, "'");
+  }
+  if (operation == "b-a") std::swap(left, right);
+  Value* is_shared = IsAmong(b, left, right);
+  Value* is_kept = operation == "intersection" ? is_shared : b.Not(is_shared);
+  return sorted(b.Gather(left, TruePositions(b, is_kept)));
+}
+
+// The sets lie along the last axis. With its set's number and its value's rank in one integer,
+// every member is handled by one operation.
+Values DenseToDenseSetOperation(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* left = node.input(0);
+  const int64_t last = left->rank() - 1;
+  if (last < 1) FailInvalid("it needs at least matrices, but is given ", ToString(left->type));
+  Value* right = node.input_of_rank(1, last + 1);
+  const UniqueElements alphabet =
+      FindUnique(b, b.Concat({Flat(b, left), Flat(b, right)}), UniqueOrder::kRising);
+  Value* base = b.Max(RowCount(b, alphabet.values), 1);
+  const auto members = [&](Value* sets, Value* first_code) {
+    Value* positions = RowNumbers(b, Flat(b, sets));
+    Value* codes = b.Gather(alphabet.codes, b.Add(positions, first_code));
+    return b.Add(b.Mul(b.Div(positions, b.Max(b.Sizes(sets, {last}), 1)), base), codes);
+  };
+  Value* result = ApplySetOperation(node, members(left, b.Vector({0})),
+                                    members(right, RowCount(b, Flat(b, left))));
+  Value* sets = b.Div(result, base);
+  Value* places = RunsOf(b, sets).places;
+  Value* batch_shape = b.Sizes(left, Iota(0, last));
+  return {AsCoordinates(b, {CoordinatesOf(b, sets, batch_shape), places}),
+          b.Gather(alphabet.values, b.Binary("Mod", result, base)),
+          b.Concat({batch_shape, CountToHold(b, places)})};
+}
+
+}  // namespace
+
+void RegisterSets(Registry& registry) {
+  registry.Add({"Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2"}, Unique);
+  registry.Limit({"UniqueV2", "UniqueWithCountsV2"}, "the axis must be constant");
+  registry.Add("ListDiff", ListDiff);
+  registry.Add("DenseToDenseSetOperation", DenseToDenseSetOperation);
+}
+
+}  // namespace tf2onnx

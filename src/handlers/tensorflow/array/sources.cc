@@ -1,0 +1,95 @@
+// Ops that make a tensor out of nothing, or hand one on unchanged.
+#include <algorithm>
+
+#include "handlers/registry.h"
+#include "handlers/tensorflow/text/strings.h"
+#include "ir/match.h"
+#include "onnx_ops/evaluate.h"
+#include "onnx_ops/symbolic_elements.h"
+
+namespace tf2onnx {
+namespace {
+
+// A quantized tensor's bytes are those of the integers that it is stored as.
+Tensor AsStored(const Tensor& tensor) {
+  const DType dtype = StorageType(tensor.dtype());
+  if (dtype == tensor.dtype()) return tensor;
+  return Tensor::Computed(dtype, tensor.shape(), {tensor},
+                          [tensor](char* out) { std::ranges::copy(tensor.Read().view(), out); });
+}
+
+Value* Const(NodeContext& node) {
+  Builder& b = node.builder();
+  const auto& tensor = node.attr<Tensor>("value");
+  const Tensor* element = tensor.splat_element();
+  if (element == nullptr || tensor.size() <= kFoldingBudget) return b.Constant(AsStored(tensor));
+  return b.Expand(b.Constant(AsStored(*element)), b.Vector(tensor.shape()));
+}
+
+Value* PassThrough(NodeContext& node) { return node.input(0); }
+
+// What these ops declare holds for every input that TensorFlow accepts.
+Value* EnsureShape(NodeContext& node) {
+  return node.builder().Refine(node.input(0), node.attr<Shape>("shape"));
+}
+
+Value* Fill(NodeContext& node) {
+  return node.builder().Expand(node.input(1), node.input_of_rank(0, 1));
+}
+
+Value* Filled(NodeContext& node, Value* shape, int number) {
+  Builder& b = node.builder();
+  const DType dtype = StorageType(node.output_dtype());
+  return b.Expand(dtype == DType::kString ? Text(b, "") : b.Scalar(dtype, number), shape);
+}
+
+Value* FilledLike(NodeContext& node, int number) {
+  return Filled(node, node.builder().ShapeOf(node.input(0)), number);
+}
+
+// Without `init` the elements may be anything, so zeros will do.
+Value* Empty(NodeContext& node) { return Filled(node, node.input_of_rank(0, 1), 0); }
+
+Value* Range(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* start = node.input_of_rank(0, 0);
+  Value* limit = node.input_of_rank(1, 0);
+  Value* delta = node.input_of_rank(2, 0);
+  if (start->dtype() == DType::kInt32 && ConstantScalar(start) != 0 &&
+      !(HoldsOnlySizes(start) && HoldsOnlySizes(limit))) {
+    // ONNX Runtime lets limit - start overflow.
+    return b.Cast(b.Op("Range", {b.Int64(start), b.Int64(limit), b.Int64(delta)}), DType::kInt32);
+  }
+  if (start->dtype() == DType::kInt64 && !std::ranges::all_of(node.inputs(), HoldsOnlySizes) &&
+      ConstantScalar(delta) != 1) {
+    // ONNX Runtime counts the steps in float64.
+    Value* span = b.Sub(limit, start);
+    Value* whole = b.Div(span, delta);
+    Value* steps = b.Add(whole, b.Int64(b.Not(b.Equal(b.Mul(whole, delta), span))));
+    return b.Add(b.Mul(b.Iota(steps), delta), start);
+  }
+  if (!IsFloat(start->dtype())) return b.Op("Range", {start, limit, delta});
+  // ONNX Runtime adds the step up, and its rounding errors with it.
+  Value* count = b.Op("Ceil", {b.Div(b.Sub(limit, start), delta)});
+  return b.Add(b.Mul(b.Cast(b.Iota(count), start->dtype()), delta), start);
+}
+
+}  // namespace
+
+void RegisterSources(Registry& registry) {
+  registry.Add("Const", Const);
+  registry.Add(
+      {"Identity", "RefIdentity", "StopGradient", "PreventGradient", "Snapshot", "DeepCopy",
+       "GuaranteeConst", "CheckNumerics", "CheckNumericsV2", "PlaceholderWithDefault", "Print"},
+      PassThrough);
+  registry.Add("EnsureShape", EnsureShape);
+  registry.Limit({"CheckNumerics", "CheckNumericsV2", "EnsureShape"}, "the check is dropped");
+  registry.Limit("Print", "prints nothing");
+  registry.Add("Empty", Empty);
+  registry.Add("Fill", Fill);
+  registry.Add("ZerosLike", [](NodeContext& node) { return FilledLike(node, 0); });
+  registry.Add("OnesLike", [](NodeContext& node) { return FilledLike(node, 1); });
+  registry.Add("Range", Range);
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,102 @@
+// Ops on the bits of integers.
+#include <algorithm>
+#include <bit>
+
+#include "handlers/registry.h"
+#include "handlers/tensorflow/math/digits.h"
+#include "handlers/tensorflow/math/reductions.h"
+#include "ir/match.h"
+
+namespace tf2onnx {
+namespace {
+
+// Small enough that a table of all pairs of digits is small too.
+constexpr int64_t kDigitBits = 4;
+constexpr int64_t kBase = 1 << kDigitBits;
+
+Value* IntegerInput(NodeContext& node, int64_t index) {
+  if (!IsInteger(node.input(index)->dtype())) FailInvalid("it takes only integers");
+  return node.input(index);
+}
+
+// Constants go through arithmetic at any opset, which the builder can fold.
+bool UsesBitwiseOp(NodeContext& node) {
+  return node.opset() >= 18 && !std::ranges::all_of(node.inputs(), &Value::constant);
+}
+
+template <typename Function>
+Value* Bitwise(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* x = IntegerInput(node, 0);
+  Value* y = IntegerInput(node, 1);
+  if (UsesBitwiseOp(node)) {
+    return b.Refine(b.Op(node.op(), {x, y}), Broadcast(x->type.shape, y->type.shape));
+  }
+  Ints table;
+  for (int64_t i = 0; i < kBase * kBase; ++i) table.push_back(Function()(i / kBase, i % kBase));
+  Value* rows = b.Mul(SplitIntoDigits(b, x, kDigitBits), kBase);
+  Value* pairs = b.Add(rows, SplitIntoDigits(b, y, kDigitBits));
+  return JoinDigits(node, b.Gather(b.Vector(table), pairs), kDigitBits, x->dtype());
+}
+
+// Keeping the lowest bits is taking a remainder.
+Value* BitwiseAnd(NodeContext& node) {
+  Builder& b = node.builder();
+  for (const int64_t side : {0, 1}) {
+    Value* mask = IntegerInput(node, side);
+    if (UsesBitwiseOp(node) || !ConstantScalar(mask)) continue;
+    const uint64_t modulus = static_cast<uint64_t>(mask->constant()->ToInts()[0]) + 1;
+    if (std::has_single_bit(modulus) && std::countr_zero(modulus) < BitWidth(mask->dtype()) - 1) {
+      return b.Op("Mod", {node.input(1 - side), b.Add(mask, 1)});
+    }
+  }
+  return Bitwise<std::bit_and<>>(node);
+}
+
+Value* Invert(NodeContext& node) {
+  Value* x = IntegerInput(node, 0);
+  return UsesBitwiseOp(node) ? node.builder().Op("BitwiseNot", {x}) : node.builder().Sub(-1, x);
+}
+
+// TensorFlow clamps the distance. ONNX's BitShift does not, and takes no signed integers.
+Value* ShiftFactor(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* distance = IntegerInput(node, 1);
+  const int64_t width = BitWidth(distance->dtype());
+  return b.Gather(PowersOfTwo(b, distance->dtype(), width),
+                  b.Int64(b.Clip(distance, 0, width - 1)));
+}
+
+Value* LeftShift(NodeContext& node) { return node.builder().Mul(node.input(0), ShiftFactor(node)); }
+
+// Rounds down. That also holds where the factor has wrapped to the lowest integer.
+Value* RightShift(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  Value* factor = ShiftFactor(node);
+  if (IsUnsigned(x->dtype())) return b.Div(x, factor);
+  Value* is_negative = b.Cast(b.Less(x, 0), x->dtype());
+  return b.Sub(b.Div(b.Add(x, is_negative), factor), is_negative);
+}
+
+Value* PopulationCount(NodeContext& node) {
+  Builder& b = node.builder();
+  Ints table;
+  for (uint64_t digit = 0; digit < kBase; ++digit) table.push_back(std::popcount(digit));
+  Value* counts = b.Gather(b.Vector(table), SplitIntoDigits(b, IntegerInput(node, 0), kDigitBits));
+  return b.Cast(SumOfLastAxis(node, counts), DType::kUInt8);
+}
+
+}  // namespace
+
+void RegisterBits(Registry& registry) {
+  registry.Add("BitwiseAnd", BitwiseAnd);
+  registry.Add("BitwiseOr", Bitwise<std::bit_or<>>);
+  registry.Add("BitwiseXor", Bitwise<std::bit_xor<>>);
+  registry.Add("Invert", Invert);
+  registry.Add("LeftShift", LeftShift);
+  registry.Add("RightShift", RightShift);
+  registry.Add("PopulationCount", PopulationCount);
+}
+
+}  // namespace tf2onnx

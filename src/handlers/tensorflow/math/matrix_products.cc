@@ -1,0 +1,47 @@
+#include "handlers/registry.h"
+#include "ir/axes.h"
+#include "onnx_ops/formulas/transposed_products.h"
+
+namespace tf2onnx {
+namespace {
+
+Value* SwapLastAxes(Builder& b, Value* x) {
+  if (x->rank() < 2) FailInvalid("it needs matrices, but is given ", ToString(x->type));
+  Ints perm = Iota(0, x->rank());
+  std::swap(perm[x->rank() - 1], perm[x->rank() - 2]);
+  return b.Transpose(x, perm);
+}
+
+Value* Product(NodeContext& node, Value* left, Value* right, bool swap_left, bool swap_right) {
+  Builder& b = node.builder();
+  if (swap_left) left = SwapLastAxes(b, left);
+  if (swap_right) right = SwapLastAxes(b, right);
+  left = b.Cast(left, node.output_dtype());
+  right = b.Cast(right, node.output_dtype());
+  // ONNX Runtime 1.26 also leaves sums of no terms unwritten where one matrix multiplies a batch,
+  // and fails to add a bias to them.
+  const bool is_at_risk =
+      left->has_rank() && right->has_rank() && left->rank() > 1 && right->rank() > 1 &&
+      (left->rank() < right->rank() || left->dim(-1).Is(0) || right->dim(-2).Is(0));
+  return swap_left || swap_right || is_at_risk ? MultiplyTransposed(b, left, right)
+                                               : b.Op("MatMul", {left, right});
+}
+
+Value* MatMul(NodeContext& node) {
+  return Product(node, node.input_of_rank(0, 2), node.input_of_rank(1, 2),
+                 node.attr<bool>("transpose_a"), node.attr<bool>("transpose_b"));
+}
+
+Value* BatchMatMul(NodeContext& node) {
+  return Product(node, node.input(0), node.input(1), node.attr<bool>("adj_x"),
+                 node.attr<bool>("adj_y"));
+}
+
+}  // namespace
+
+void RegisterMatrixProducts(Registry& registry) {
+  registry.Add("MatMul", MatMul);
+  registry.Add({"BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"}, BatchMatMul);
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,165 @@
+// Ops that look at each place of a sliding window. They gather those places, one axis at a time.
+#include <limits>
+
+#include "base/limits.h"
+#include "handlers/registry.h"
+#include "handlers/tensorflow/nn/window.h"
+#include "ir/axes.h"
+
+namespace tf2onnx {
+namespace {
+
+Window WindowOf(const NodeContext& node, std::string_view sizes, int64_t rank) {
+  return {node, Window::SpatialPart(node, node.attr<Ints>(sizes), rank, "window"),
+          node.attr<Ints>("strides")};
+}
+
+// Where each window begins along spatial axis `i`. With SAME padding that may be before the image.
+Value* Starts(Builder& b, const Window& window, Value* x, int64_t i) {
+  const int64_t stride = window.strides[i];
+  Value* size = b.Sizes(x, {1 + i});
+  Value* count = b.Div(b.Add(size, stride - (window.same ? 1 : window.extent(i))), stride);
+  Value* starts = b.Mul(b.Iota(count), stride);
+  if (!window.same) return starts;
+  Value* covered = b.Add(b.Mul(count, stride), window.extent(i) - stride);
+  return b.Sub(starts, b.Div(b.Max(b.Sub(covered, size), 0), 2));
+}
+
+// What each place of each window reads along that axis, as [windows, places].
+Value* Positions(Builder& b, const Window& window, Value* x, int64_t i) {
+  Value* offsets = b.Mul(b.Iota(b.Vector({window.kernel[i]})), window.dilations[i]);
+  return b.Add(b.Unsqueeze(Starts(b, window, x, i), {1}), offsets);
+}
+
+Value* NearestInside(Builder& b, const Window& window, Value* x, int64_t i, Value* positions) {
+  if (!window.same) return positions;
+  // In int32, which ONNX Runtime compares directly.
+  Value* last = b.Cast(b.Sub(b.Sizes(x, {1 + i}), 1), DType::kInt32);
+  return b.Int64(b.Min(b.Max(b.Cast(positions, DType::kInt32), 0), last));
+}
+
+// [batch, windows..., places..., channels]. A place in the padding repeats the nearest pixel.
+Value* Patches(Builder& b, const Window& window, Value* x) {
+  Value* patches = x;
+  Ints perm = {0};
+  for (int64_t i = window.size() - 1; i >= 0; --i) {
+    patches = b.Gather(patches, NearestInside(b, window, x, i, Positions(b, window, x, i)), 1 + i);
+  }
+  for (const int64_t first : {1, 2}) {
+    for (int64_t i = 0; i < window.size(); ++i) perm.push_back(first + 2 * i);
+  }
+  perm.push_back(std::ssize(perm));
+  return b.Transpose(patches, perm);
+}
+
+// Vision transformers cut their patches this way.
+Value* ExtractPatches(NodeContext& node) {
+  Builder& b = node.builder();
+  const int64_t rank = node.op() == "ExtractVolumePatches" ? 5 : 4;
+  Window window = WindowOf(node, "ksizes", rank);
+  window.dilations = Window::SpatialPart(node, node.attr_or("rates", Ints(rank, 1)), rank, "rates");
+  Value* x = node.input_of_rank(0, rank);
+  window.RequireOneMeaning(x);
+  if (window.same) {
+    Value* planes = window.ToChannelsFirst(b, x);
+    x = window.Restore(b, b.Pad(planes, window.RunTimePads(b, planes)));
+    window.same = false;
+  }
+  Value* patches = Patches(b, window, x);
+  Value* depth = b.Mul(b.Sizes(x, {rank - 1}), ElementCount(window.kernel));
+  return b.Reshape(patches, b.Concat({b.Sizes(patches, Iota(0, rank - 1)), depth}));
+}
+
+constexpr int64_t kPlacesAxis = 3;
+
+Value* PlaceOfLargest(Builder& b, Value* x) {
+  // There is no ArgMax for uint64, but this shift keeps the order.
+  if (x->dtype() == DType::kUInt64) x = b.Add(b.Int64(x), Lowest(b, DType::kInt64));
+  return b.Op("ArgMax", {x}, {{"axis", kPlacesAxis}, {"keepdims", 0}});
+}
+
+// ONNX Runtime's ReduceMax misorders some int64 values, and its ArgMax does not.
+Value* Largest(Builder& b, Value* x) {
+  if (IsFloat(x->dtype()) || HoldsExactly(DType::kInt32, x->dtype())) {
+    return b.Reduce("ReduceMax", x, {kPlacesAxis}, false);
+  }
+  Value* places = b.Unsqueeze(PlaceOfLargest(b, x), {kPlacesAxis});
+  return b.Squeeze(b.Op("GatherElements", {x, places}, {{"axis", kPlacesAxis}}), {kPlacesAxis});
+}
+
+// The indices of ONNX Runtime's MaxPool are wrong for a window that holds only the lowest value.
+Values MaxPoolWithArgmax(NodeContext& node) {
+  Builder& b = node.builder();
+  const Window window = WindowOf(node, "ksize", 4);
+  Value* x = node.input_of_rank(0, 4);
+  Value* patches = Patches(b, window, x);
+  patches =
+      b.Reshape(patches, b.Concat({b.Sizes(patches, {0, 1, 2}),
+                                   b.Vector({ElementCount(window.kernel)}), b.Sizes(x, {3})}));
+  Value* place = PlaceOfLargest(b, patches);
+  Value* down = b.Div(place, window.kernel[1]);
+  const Values offsets = {down, b.Sub(place, b.Mul(down, window.kernel[1]))};
+
+  Value* index = b.Scalar(DType::kInt64, 0);
+  if (node.attr<bool>("include_batch_in_index")) {
+    index = b.Unsqueeze(b.Iota(b.Sizes(x, {0})), {1, 2, 3});
+  }
+  for (const int64_t i : {0, 1}) {
+    Value* position = b.Add(b.Unsqueeze(Starts(b, window, x, i), Iota(1, 3 - i)), offsets[i]);
+    index = b.Add(b.Mul(index, b.Sizes(x, {1 + i})), NearestInside(b, window, x, i, position));
+  }
+  index = b.Add(b.Mul(index, b.Sizes(x, {3})), b.Iota(b.Sizes(x, {3})));
+  Value* largest = Largest(b, patches);
+  return {largest, b.Refine(b.Cast(index, node.output_dtype(1)), largest->type.shape)};
+}
+
+Value* LowestFinite(Builder& b, DType dtype) {
+  if (dtype == DType::kFloat16) return b.Scalar(dtype, -0x1.ffcp15);
+  if (dtype == DType::kBFloat16) return b.Scalar(dtype, -0x1.fep127);
+  if (dtype == DType::kFloat32) return b.Scalar(dtype, std::numeric_limits<float>::lowest());
+  if (dtype == DType::kFloat64) return b.Scalar(dtype, std::numeric_limits<double>::lowest());
+  return Lowest(b, dtype);
+}
+
+// One row of the filter at a time, so that memory grows with its width and not with its area.
+Value* Dilation(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* x = node.input_of_rank(0, 4);
+  Value* filter = node.input_of_rank(1, 3);
+  const std::optional<Ints> kernel = StaticSizes(Dims{filter->dim(0), filter->dim(1)});
+  if (!kernel) Fail(ErrorKind::kNotStatic, "the height and width of its filter must be known");
+  if ((*kernel)[0] > kMostUnrolledSteps)
+    FailUnsupported("its filter has more than ", kMostUnrolledSteps, " rows");
+  Window window(node, *kernel, node.attr<Ints>("strides"));
+  window.dilations = Window::SpatialPart(node, node.attr<Ints>("rates"), 4, "rates");
+
+  Value* columns = Positions(b, window, x, 1);
+  Value* read_columns = NearestInside(b, window, x, 1, columns);
+  Value* strips = b.Gather(x, read_columns, 2);
+  Value* tops = Starts(b, window, x, 0);
+  Value* lowest = LowestFinite(b, x->dtype());
+  Value* largest = lowest;
+  for (int64_t i = 0; i < window.kernel[0]; ++i) {
+    Value* rows = b.Add(tops, i * window.dilations[0]);
+    Value* read_rows = NearestInside(b, window, x, 0, rows);
+    Value* sums = b.Add(b.Gather(strips, read_rows, 1), b.Slice(filter, 0, i, i + 1));
+    if (window.same) {
+      Value* inside = b.And(b.Unsqueeze(b.Equal(rows, read_rows), {1, 2, 3}),
+                            b.Unsqueeze(b.Equal(columns, read_columns), {2}));
+      sums = b.Where(inside, sums, lowest);
+    }
+    largest = b.Max(largest, Largest(b, sums));
+  }
+  return largest;
+}
+
+}  // namespace
+
+void RegisterPatches(Registry& registry) {
+  registry.Add("Dilation2D", Dilation);
+  registry.Limit("Dilation2D", "the filter needs a known size, and at most 1024 rows");
+  registry.Add({"ExtractImagePatches", "ExtractVolumePatches"}, ExtractPatches);
+  registry.Add("MaxPoolWithArgmax", MaxPoolWithArgmax);
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,178 @@
+// Random tensors that depend only on a seed. They have the values of TensorFlow's CPU kernels.
+#include <numbers>
+
+#include "handlers/registry.h"
+#include "handlers/tensorflow/random/philox.h"
+#include "handlers/tensorflow/random/random.h"
+#include "onnx_ops/formulas/index_vectors.h"
+#include "onnx_ops/formulas/unrolling.h"
+
+namespace tf2onnx {
+namespace {
+
+// An op that fills the shape in its first input.
+class Draw {
+ public:
+  explicit Draw(NodeContext& node)
+      : b(node.builder()),
+        dtype(node.output_dtype()),
+        words_per_element(SizeOf(dtype) == 8 ? 2 : 1),
+        generator(node.op().ends_with("V2") ? Philox::FromKeyInputs(node)
+                                            : Philox::FromSeed(node, node.input(1))),
+        shape(b.Int64(node.input_of_rank(0, 1))),
+        count(b.Reduce("ReduceProd", shape, {0}, true)) {}
+
+  Value* Words() const { return generator.Stream(b.Mul(count, words_per_element)); }
+
+  // One int64 for each element, with 32 random bits or with 64.
+  Value* Bits() const { return words_per_element == 2 ? JoinWords(b, Words()) : Words(); }
+
+  // The result, from the first of these elements.
+  Value* Finish(Value* elements) const {
+    Value* used = RowsBetween(b, b.Reshape(elements, Ints{-1}), b.Vector({0}), count);
+    return b.Reshape(b.Cast(used, dtype), shape);
+  }
+
+  Builder& b;
+  DType dtype;
+  int64_t words_per_element;
+  Philox generator;
+  Value* shape;
+  Value* count;
+};
+
+Value* Uniform(NodeContext& node) {
+  const Draw draw(node);
+  return draw.Finish(UnitFloats(draw.b, draw.Words(), draw.dtype));
+}
+
+Value* UniformFullInt(NodeContext& node) {
+  const Draw draw(node);
+  return draw.Finish(draw.Bits());
+}
+
+Value* UniformInt(NodeContext& node) {
+  Builder& b = node.builder();
+  const Draw draw(node);
+  Value* low = b.Int64(node.input_of_rank(node.input_count() - 2, 0));
+  Value* range = b.Sub(b.Int64(node.input_of_rank(node.input_count() - 1, 0)), low);
+  // An empty result may have an empty range.
+  range = b.Add(range, b.Int64(b.Equal(range, 0)));
+  const DType wide = draw.words_per_element == 2 ? DType::kUInt64 : DType::kInt64;
+  Value* offsets = b.Binary("Mod", b.Cast(draw.Bits(), wide), b.Cast(range, wide));
+  return draw.Finish(b.Add(b.Int64(offsets), low));
+}
+
+// Box and Muller: two uniform numbers are the radius and the angle of two normal ones. Each step is
+// made in float64 and then rounded, so that it gives what a C library does.
+Value* NormalPairs(Builder& b, Value* words, DType result_type) {
+  const DType dtype = result_type == DType::kFloat64 ? result_type : DType::kFloat32;
+  const auto precise = [&](Value* x) { return b.Cast(x, DType::kFloat64); };
+  Value* pairs = b.Reshape(UnitFloats(b, words, dtype), Ints{-1, 2});
+  Value* first = precise(b.Clip(b.Slice(pairs, 1, 0, 1), 1e-7, 1));
+  Value* radius = b.Cast(b.Op("Sqrt", {b.Mul(b.Op("Log", {first}), -2)}), dtype);
+  Value* angle = b.Cast(b.Mul(precise(b.Slice(pairs, 1, 1, 2)), 2 * std::numbers::pi), dtype);
+  Value* phases = b.Constant(Tensor::FromDoubles(DType::kFloat64, {2}, {0, std::numbers::pi / 2}));
+  return b.Mul(b.Cast(b.Op("Sin", {b.Add(precise(angle), phases)}), dtype), radius);
+}
+
+Value* Normal(NodeContext& node) {
+  const Draw draw(node);
+  return draw.Finish(NormalPairs(draw.b, draw.Words(), draw.dtype));
+}
+
+// The results come in groups, each with its own stretch of the stream. A group takes the first
+// normal numbers there that lie between -2 and 2.
+Value* TruncatedNormal(NodeContext& node) {
+  // The chance that these are too few for a group is 2e-20.
+  constexpr int64_t kCandidates = 20;
+  constexpr int64_t kBlocksReservedPerResult = 64;
+  Builder& b = node.builder();
+  const Draw draw(node);
+  const int64_t group_size = kWordsPerBlock / draw.words_per_element;
+  Value* groups = b.Unsqueeze(b.Iota(b.Add(b.Div(draw.count, group_size), 1)), {1});
+  Value* numbers = b.Add(b.Mul(groups, group_size * kBlocksReservedPerResult),
+                         b.Iota(b.Vector({kCandidates / group_size})));
+  Value* words = draw.generator.Blocks(b.Reshape(numbers, Ints{-1}));
+  Value* candidates = b.Reshape(NormalPairs(b, words, draw.dtype), Ints{-1, kCandidates});
+  Value* fits = b.Cast(b.Less(b.Op("Abs", {candidates}), 2), DType::kFloat32);
+  // TopK keeps the order of equal elements.
+  Value* places = b.MultiOp("TopK", {fits, b.Vector({group_size})}, {{"axis", 1}}, 2)[1];
+  return draw.Finish(
+      b.Gather(b.Reshape(candidates, Ints{-1}), b.Add(places, b.Mul(groups, kCandidates))));
+}
+
+Value* Multinomial(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* logits = node.input_of_rank(0, 2);
+  Value* rows = RowNumbers(b, logits);
+  Value* samples = b.Int64(node.input_of_rank(1, 0));
+  Value* words =
+      Philox::FromSeed(node, node.input(2)).Stream(b.Mul(RowCount(b, logits), b.Mul(samples, 2)));
+  Value* places = b.Add(b.Unsqueeze(b.Mul(rows, samples), {1}), b.Iota(samples));
+  Value* noise = b.Gather(UnitFloats(b, words, DType::kFloat64), places);
+  return b.Cast(DrawClasses(b, logits, noise), node.output_dtype());
+}
+
+// The order that results if, for each i in turn, the elements at i and at targets[i] >= i are
+// swapped. Place i keeps what its target holds at that time. That is the target's own element,
+// unless an earlier step had the same target and left there what its own place then held.
+Value* OrderAfterSwaps(Builder& b, Value* targets) {
+  Value* steps = RowNumbers(b, targets);
+  // For each place, the last step that swapped into it, then the one into that step's, and so on.
+  Value* origins = b.Op("ScatterElements", {steps, targets, steps});
+  const LoopBody double_the_reach = [](Builder& in, Value* /*round*/, const Values& carried) {
+    return LoopStep{{in.Gather(carried[0], carried[0])}};
+  };
+  constexpr int64_t kRounds = 32;
+  origins = RepeatSteps(b, b.Vector({kRounds}), {origins}, double_the_reach)[0];
+
+  Value* order = RisingOrder(b, targets);
+  const auto previous = [&](Value* x) { return b.Slice(b.Concat({b.Vector({-1}), x}), 0, 0, -1); };
+  Value* sorted = b.Gather(targets, order);
+  Value* taken =
+      b.Where(b.Equal(sorted, previous(sorted)), previous(b.Gather(origins, order)), sorted);
+  return b.Op("ScatterElements", {steps, order, taken});
+}
+
+Value* Shuffle(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  if (x->rank() == 0 || x->dim(0).Is(0)) return x;
+  Value* steps = RowNumbers(b, x);
+  Value* words = b.Gather(Philox::FromKeyInputs(node).Stream(RowCount(b, x)), steps);
+  Value* targets = b.Add(steps, b.Binary("Mod", words, b.Sub(RowCount(b, x), steps)));
+  return b.Refine(b.Gather(x, OrderAfterSwaps(b, targets)), x->type.shape);
+}
+
+Value* Algorithm(NodeContext& node) { return node.builder().Scalar(DType::kInt32, Philox::kId); }
+
+Values KeyAndCounter(NodeContext& node) {
+  const Philox generator = Philox::FromSeed(node, node.input(0));
+  Values results = {generator.PackedKey(), generator.PackedCounter()};
+  if (node.output_count() > 2) results.push_back(Algorithm(node));
+  return results;
+}
+
+}  // namespace
+
+void RegisterStatelessRandom(Registry& registry) {
+  registry.Add({"StatelessRandomUniform", "StatelessRandomUniformV2"}, Uniform);
+  registry.Add({"StatelessRandomUniformInt", "StatelessRandomUniformIntV2"}, UniformInt);
+  registry.Add({"StatelessRandomUniformFullInt", "StatelessRandomUniformFullIntV2"},
+               UniformFullInt);
+  registry.Add({"StatelessRandomNormal", "StatelessRandomNormalV2"}, Normal);
+  registry.Add({"StatelessTruncatedNormal", "StatelessTruncatedNormalV2"}, TruncatedNormal);
+  registry.Add("StatelessMultinomial", Multinomial);
+  registry.Limit("StatelessMultinomial",
+                 "as on one thread; TensorFlow's draws for several rows may depend on its threads");
+  registry.Add("StatelessShuffle", Shuffle);
+  registry.Add({"StatelessRandomGetKeyCounter", "StatelessRandomGetKeyCounterAlg"}, KeyAndCounter);
+  registry.Add("StatelessRandomGetAlg", Algorithm);
+  registry.Limit(
+      {"StatelessRandomUniformV2", "StatelessRandomUniformIntV2", "StatelessRandomUniformFullIntV2",
+       "StatelessRandomNormalV2", "StatelessTruncatedNormalV2", "StatelessShuffle"},
+      "Philox, as on a CPU; not ThreeFry");
+}
+
+}  // namespace tf2onnx

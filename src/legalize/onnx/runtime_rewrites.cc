@@ -1,0 +1,226 @@
+#include "legalize/onnx/runtime_rewrites.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/match.h"
+#include "legalize/onnx/idle_nodes.h"
+#include "legalize/onnx/kernels.h"
+#include "legalize/onnx/norm_lookalikes.h"
+#include "onnx_ops/op_traits.h"
+#include "onnx_ops/rewrite.h"
+#include "onnx_ops/symbolic_elements.h"
+#include "optimizer/algebra/algebra.h"
+#include "optimizer/fusion/layer_norm_spellings.h"
+
+namespace tf2onnx {
+namespace {
+
+// No rewrite looks through Max(x, x).
+Value* Shield(Builder& b, Node& node, int64_t input) {
+  Value* x = node.input(input);
+  node.SetInput(input, b.Max(x, x));
+  return nullptr;
+}
+
+// A Pad with zeros is merged into the pool below it. A MaxPool then pads with -infinity, and either
+// pool fails to load if the padding reaches its size.
+Value* PoolAfterPad(Builder& b, Node& pool, int /*opset*/) {
+  const Node* pad = NodeAbove(pool.input(0), "Pad");
+  if (pad == nullptr || pad->attributes.Has("mode")) return nullptr;
+  const std::optional<Ints> amounts = ConstantInts(pad->input(1));
+  if (!amounts) return nullptr;
+  const int64_t widest =
+      std::ranges::max(*amounts) + std::ranges::max(pool.attributes.GetOr("pads", Ints{0}));
+  const bool is_harmless = pool.op == "AveragePool" &&
+                           widest < std::ranges::min(pool.attributes.Get<Ints>("kernel_shape"));
+  return is_harmless ? nullptr : Shield(b, pool, 0);
+}
+
+// Merging a Relu into the Clip below it fails in float64, and so does merging it into a Gemm.
+Value* Relu(Builder& b, Node& relu, int opset) {
+  const bool is_at_risk =
+      relu.output()->dtype() == DType::kFloat64 && HasKernel("Max", opset, DType::kFloat64);
+  return is_at_risk ? b.Max(relu.input(0), 0) : nullptr;
+}
+
+// Merged with a Relu, an upper bound below 0 is below the lower one, which then does not load.
+Value* Clip(Builder& b, Node& clip, int opset) {
+  const Value* highest = clip.optional_input(2);
+  const bool is_at_risk = opset < 11 && highest != nullptr &&
+                          ConstantScalar(highest).value_or(0) < 0 &&
+                          NodeAbove(clip.input(0), "Relu") != nullptr;
+  return is_at_risk ? Shield(b, clip, 0) : nullptr;
+}
+
+// (1 / x) * y becomes y / x, also for integers and where the 1 adds axes.
+Value* UnmergedReciprocal(Builder& b, const Node& div) {
+  const DType dtype = div.output()->dtype();
+  if (ConstantScalar(div.input(0)) != 1 || IsUnsigned(dtype)) return nullptr;
+  if (IsFloat(dtype) && MatchScalarOperand(&div)) return nullptr;
+  return b.Op("Neg", {b.Div(b.Op("Neg", {div.input(0)}), div.input(1))});
+}
+
+// A number that multiplies an operand or the result of a MatMul becomes a float32 attribute of it,
+// and scales the finished sums.
+bool IsUnsafeScale(const Node* node) {
+  const bool scales = node != nullptr && IsOneOf(node->op, {"Div", "Mul"});
+  const auto operands = scales ? MatchConstantOperand(*node) : std::nullopt;
+  const std::optional<double> number = operands ? ConstantScalar(operands->constant) : std::nullopt;
+  if (!operands || !number || !IsFloat(node->output()->dtype())) return false;
+  constexpr double kFarthestFromOne = 1e9;
+  const double size = std::abs(*number);
+  return node->output()->dtype() == DType::kFloat64 || NeedsExactQuotient(*node) ||
+         !(size < kFarthestFromOne && size * kFarthestFromOne > 1);
+}
+
+Value* MatMul(Builder& b, Node& product, int /*opset*/) {
+  for (const int64_t input : {0, 1}) {
+    if (FirstAbove(product.input(input), IsUnsafeScale) != nullptr) Shield(b, product, input);
+  }
+  return nullptr;
+}
+
+// Merged into a MatMul, it scales the columns, even if a Reshape has put others on its axis.
+Value* BatchNormalization(Builder& b, Node& norm, int /*opset*/) {
+  const auto ends_search = [](const Node* node) {
+    return node->op == "MatMul" || IsReshaping(node->op);
+  };
+  const Node* above = FirstAbove(norm.input(0), ends_search);
+  while (above != nullptr && above->op != "MatMul")
+    above = FirstAbove(above->input(0), ends_search);
+  return above != nullptr ? Shield(b, norm, 0) : nullptr;
+}
+
+// x + 0 and x * 1 are removed, and the constant is read as a float32 for that.
+Value* NearlyIdle(Builder& b, const Node& node) {
+  const std::optional<ScalarOperand> scalar = MatchScalarOperand(&node);
+  if (!scalar || node.output()->dtype() != DType::kFloat64) return nullptr;
+  const bool adds = IsOneOf(node.op, {"Add", "Sub"});
+  const double distance = std::abs(scalar->number - (adds ? 0 : 1));
+  const double unseen =
+      adds ? std::numeric_limits<float>::min() : std::numeric_limits<float>::epsilon();
+  if (distance == 0 || !(distance < unseen) || (scalar->number_is_first && node.op == "Sub")) {
+    return nullptr;
+  }
+  Value* negated = b.Op("Neg", {scalar->variable});
+  if (adds) return b.Sub(node.op == "Add" ? scalar->number : -scalar->number, negated);
+  return scalar->number_is_first ? b.Binary(node.op, -scalar->number, negated)
+                                 : b.Binary(node.op, negated, -scalar->number);
+}
+
+// In (x * 0.5) * (1 + tanh(...)), the first product is removed even if something else reads it.
+bool IsSharedHalfOfGelu(const Node& product, int64_t input) {
+  const std::optional<ScalarOperand> half = MatchScalarOperand(MadeBy(product.input(input), "Mul"));
+  return half && half->number == 0.5 && product.input(input)->uses().size() > 1 &&
+         MadeBy(product.input(1 - input), "Add") != nullptr;
+}
+
+Value* Arithmetic(Builder& b, Node& node, int /*opset*/) {
+  if (const std::optional<ConstantOperand> operands = MatchConstantOperand(node)) {
+    const int64_t variable = operands->constant_is_first ? 1 : 0;
+    // An empty constant counts as a 0 or a 1, and the node is removed with its broadcasting.
+    if (operands->constant->constant()->size() == 0) {
+      return b.Expand(operands->constant, b.ShapeOf(operands->variable));
+    }
+    if (Value* respelled = NearlyIdle(b, node)) return respelled;
+    if (IsUnsafeScale(&node) && NodeAbove(operands->variable, "MatMul") != nullptr) {
+      Shield(b, node, variable);
+    }
+  }
+  for (const int64_t input : {0, 1}) {
+    if (node.op == "Mul" && IsSharedHalfOfGelu(node, input)) Shield(b, node, input);
+  }
+  if (node.op != "Div") return nullptr;
+  for (const int64_t input : {0, 1}) {
+    if (IsRootOfMeanPower(node.input(input)) && !IsFusedRightly(node)) Shield(b, node, input);
+  }
+  node.attributes.Erase(kDividesCenteredRows);
+  return UnmergedReciprocal(b, node);
+}
+
+// Of two Casts, the first is dropped if the second goes to a narrower integer. Then what the first
+// rounded or wrapped is not.
+bool LosesFirstCast(const Node& second) {
+  const Node* first = MadeBy(second.input(0), "Cast");
+  if (first == nullptr || !IsInteger(second.output()->dtype())) return false;
+  const DType source = first->input(0)->dtype();
+  const DType middle = first->output()->dtype();
+  return (IsFloat(source) || IsFloat(middle)) && IsNumberOrBool(middle) && middle != DType::kBool &&
+         SizeOf(second.output()->dtype()) <= SizeOf(middle);
+}
+
+// A Transpose is moved past a Cast to be merged into a MatMul. Loading may crash if it moves the
+// batch, and fails in 1.26 if the Cast also gives an output.
+bool BreaksTransposeFusion(const Value* x) {
+  const Node* cast = NodeAbove(x, "Cast");
+  if (cast != nullptr && IsFloat(x->dtype()) && NodeAbove(cast->input(0), "Transpose") != nullptr)
+    return true;
+  // The runtime adds Casts of its own to float16.
+  const auto moves_batch = [](const Node* node) {
+    const Ints order = node->op == "Transpose" ? node->attributes.GetOr("perm", Ints{}) : Ints{};
+    return order.size() > 2 && order[0] != 0;
+  };
+  return x->dtype() == DType::kFloat16 && FirstAbove(x, moves_batch) != nullptr;
+}
+
+// Without a float16 kernel it is replaced by its definition, log(1 + exp(x)), which overflows.
+Value* SoftplusInFloat32(Builder& b, Value* x) {
+  return b.Cast(b.Op("Softplus", {b.Cast(x, DType::kFloat32)}), DType::kFloat16);
+}
+
+// A Gather of a Range becomes a Slice, in which a negative bound counts from the end.
+bool GathersRangeBelowZero(const Node& gather) {
+  const Node* range = NodeAbove(gather.input(1), "Range");
+  return range != nullptr && !std::ranges::all_of(range->inputs(), [](const Value* bound) {
+           const std::optional<Dims> elements = ElementsOf(bound);
+           return elements && elements->at(0).IsNonNegative();
+         });
+}
+
+}  // namespace
+
+void GuardAgainstRewrites(Graph& graph, int opset) {
+  using Rule = Value* (*)(Builder&, Node&, int);
+  static const absl::flat_hash_map<std::string_view, Rule> rules = {
+      {"Add", Arithmetic}, {"AveragePool", PoolAfterPad},
+      {"Div", Arithmetic}, {"MatMul", MatMul},
+      {"Mul", Arithmetic}, {"MaxPool", PoolAfterPad},
+      {"Sub", Arithmetic}, {"BatchNormalization", BatchNormalization},
+      {"Relu", Relu},      {"Clip", Clip},
+  };
+  RewriteNodes(graph, [opset](Builder& b, Node& node) {
+    const auto found = rules.find(node.op);
+    return OneOrNone(found != rules.end() ? found->second(b, node, opset) : nullptr);
+  });
+}
+
+void GuardFinalGraph(Graph& graph) {
+  RewriteNodes(graph, [](Builder& b, Node& node) {
+    if (node.op == "Softplus" && node.output()->dtype() == DType::kFloat16)
+      return Values{SoftplusInFloat32(b, node.input(0))};
+    if (node.op == "Cast" && LosesFirstCast(node))
+      node.SetInput(0, InItsOwnShape(b, node.input(0)));
+    if (node.op == "Gather" && GathersRangeBelowZero(node))
+      node.SetInput(1, InItsOwnShape(b, node.input(1)));
+    for (const int64_t input : {0, 1}) {
+      if (node.op != "MatMul" || !BreaksTransposeFusion(node.input(input))) continue;
+      // A Transpose absorbs a Reshape, and is moved past Max(x, x).
+      Value* x = node.input(input);
+      node.SetInput(input, b.Raw("Concat", {x}, {{"axis", 0}}, {x->type})->output());
+    }
+    return Values{};
+  });
+}
+
+Value* InItsOwnShape(Builder& builder, Value* x) {
+  // A 0 copies a size.
+  Value* shape = x->has_rank()
+                     ? builder.Vector(Ints(x->rank(), 0))
+                     : builder.Raw("Shape", {x}, {}, {{DType::kInt64, Dims(1)}})->output();
+  return builder.Raw("Reshape", {x, shape}, {}, {x->type})->output();
+}
+
+}  // namespace tf2onnx

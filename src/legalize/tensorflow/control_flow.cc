@@ -1,0 +1,123 @@
+#include "ir/match.h"
+#include "ir/regions.h"
+#include "legalize/tensorflow/spelling.h"
+#include "onnx_ops/einsum_labels.h"
+
+namespace tf2onnx {
+namespace {
+
+std::vector<Type> TypesOf(const Values& values) {
+  std::vector<Type> types;
+  for (const Value* value : values) types.push_back(value->type);
+  return types;
+}
+
+Values EmitWithShapes(Builder& b, std::string_view op, const Values& inputs,
+                      const std::vector<Type>& types, Attributes attributes) {
+  std::vector<Shape> shapes;
+  shapes.reserve(types.size());
+  for (const Type& type : types) shapes.push_back(type.shape);
+  attributes.Set("output_shapes", shapes);
+  return EmitMany(b, op, inputs, types, attributes);
+}
+
+// Both branches take the captures of both.
+Values If(const Spelling& s) {
+  const std::vector<Graph*> branches = RegionsOf(s.node);
+  const Values first = branches[0]->inputs();
+  const Values second = branches[1]->inputs();
+  for (const Value* input : second) branches[0]->AddInput("", input->type);
+  for (const Value* input : first) branches[1]->AddInput("", input->type);
+  for (Value* input : second) branches[1]->AddInput("", input->type)->name = input->name;
+  const Values all = branches[1]->inputs();
+  Ints kept;
+  for (size_t i = second.size(); i < all.size(); ++i) kept.push_back(static_cast<int64_t>(i));
+  for (size_t i = 0; i < second.size(); ++i)
+    second[i]->ReplaceUsesWith(all[all.size() - second.size() + i]);
+  branches[1]->KeepInputs(kept);
+  return EmitWithShapes(s.b, "StatelessIf", s.node.inputs(), TypesOf(s.node.outputs()),
+                        s.node.attributes);
+}
+
+// A free size is that of one of the loop's inputs where it can be. TensorFlow needs all sizes to
+// stack no elements, and its TFLite converter would take a free one for 1.
+Value* ElementShape(const Spelling& s, const Shape& shape) {
+  if (!shape) return s.Int32(-1);
+  const auto size_of = [&](const Dim& dim) {
+    for (Value* input : s.node.inputs()) {
+      for (int64_t axis = 0;
+           !dim.is_static() && input != nullptr && input->has_rank() && axis < input->rank();
+           ++axis) {
+        if (input->dim(axis).SameAs(dim)) return s.b.Sizes(input, {axis});
+      }
+    }
+    return s.b.Vector({dim.is_static() ? dim.value() : -1});
+  };
+  Values sizes = {s.b.Vector({})};
+  for (const Dim& dim : *shape) sizes.push_back(size_of(dim));
+  return s.Int32(s.b.Concat(sizes));
+}
+
+// The loop's variables are the body's inputs, then a list for each stacked value, then the limit.
+Values While(const Spelling& s) {
+  Builder& b = s.b;
+  const Region region = s.node.attributes.Get<Region>("body");
+  Graph& body = *region.graph;
+  Builder inner(body);
+  inner.SetOrigin(b.origin());
+  const Values results = body.outputs();
+  const Values own = body.inputs();
+  const int64_t carried = s.node.attributes.Get<int64_t>(kCarriedCount);
+  Values start = s.node.inputs();
+  Value* limit = std::exchange(start[0], b.Scalar(DType::kInt64, 0));
+  if (start[1] == nullptr) start[1] = b.Scalar(DType::kBool, 1);
+  Values next = Chained<Value*>({{inner.Add(own[0], 1)},
+                                 {results.begin(), results.begin() + 1 + carried},
+                                 {own.begin() + kFirstCarried + carried, own.end()}});
+  const Type list = {DType::kVariant, Dims{}};
+  const Values stacked(results.begin() + 1 + carried, results.end());
+  // TensorFlow's TFLite converter takes only lists that have their length from the start.
+  const bool is_counted = limit != nullptr && ConstantScalar(start[1]) == 1 &&
+                          (results[0] == own[1] || ConstantScalar(results[0]) == 1);
+  for (Value* element : stacked) {
+    Value* length = is_counted ? s.Int32(b.Max(limit, 0)) : s.Int32(-1);
+    start.push_back(Emit(b, is_counted ? "TensorListReserve" : "EmptyTensorList",
+                         {ElementShape(s, element->type.shape), length}, list,
+                         {{"element_dtype", element->dtype()}}));
+    Value* so_far = inner.Input("", list);
+    next.push_back(is_counted ? Emit(inner, "TensorListSetItem",
+                                     {so_far, inner.Cast(own[0], DType::kInt32), element}, list)
+                              : Emit(inner, "TensorListPushBack", {so_far, element}, list));
+  }
+  start.push_back(limit != nullptr ? limit : b.Scalar(DType::kInt64, INT64_MAX));
+  next.push_back(inner.Input("", {DType::kInt64, Dims{}}));
+  body.results().SetInputs(next);
+
+  const Region test = {std::make_shared<Graph>()};
+  test.graph->symbols = body.symbols;
+  Builder tester(*test.graph);
+  tester.SetOrigin(b.origin());
+  const std::vector<Type> types = TypesOf(body.inputs());
+  Values variables;
+  for (const Type& type : types) variables.push_back(tester.Input("", type));
+  test.graph->AddOutput("", tester.And(variables[1], tester.Less(variables[0], variables.back())));
+
+  const Values last =
+      EmitWithShapes(b, "StatelessWhile", start, types, {{"body", region}, {"cond", test}});
+  Values outputs(last.begin() + kFirstCarried, last.begin() + kFirstCarried + carried);
+  for (size_t i = 0; i < stacked.size(); ++i) {
+    outputs.push_back(Emit(b, "TensorListStack",
+                           {last[own.size() + i], ElementShape(s, stacked[i]->type.shape)},
+                           s.node.output(std::ssize(outputs))->type));
+  }
+  return outputs;
+}
+
+}  // namespace
+
+Values SpellControlFlow(const Spelling& s) {
+  if (s.is_tflite()) FailUnsupported("loops and branches are not supported in TFLite");
+  return s.node.op == "If" ? If(s) : While(s);
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,39 @@
+#include "legalize/tensorflow/halved_weights.h"
+
+#include "base/text.h"
+#include "ir/traversal.h"
+#include "legalize/float16/halved_tensor.h"
+#include "legalize/onnx/magnitudes.h"
+#include "legalize/tensorflow/retarget.h"
+
+namespace tf2onnx {
+
+void HalveWeights(Graph& graph, Target target, const Log& log) {
+  // Fewer save nothing, and may be limits or coefficients that have to be exact.
+  constexpr int64_t kFewestElements = 256;
+  Magnitudes magnitudes;
+  std::vector<std::string> kept;
+  for (Graph* each : GraphsIn(graph)) {
+    Builder b(*each);
+    for (Node& node : each->nodes()) {
+      const Tensor* weight = node.op == "Constant" ? node.output()->constant() : nullptr;
+      if (weight == nullptr || weight->dtype() != DType::kFloat32 ||
+          weight->size() < kFewestElements)
+        continue;
+      if (!SuitsFloat16(magnitudes.Of(node.output()))) {
+        kept.push_back(node.name);
+        continue;
+      }
+      b.InsertBefore(&node);
+      b.SetOrigin(node.name);
+      Value* half = b.Constant(Halved(*weight));
+      node.output()->ReplaceUsesWith(
+          Emit(b, target == Target::kTflite ? "Dequantize" : "Cast", {half}, weight->type()));
+    }
+    EraseUnusedNodes(*each);
+  }
+  if (!kept.empty())
+    log.Warn("--fp16 leaves ", ListOf(kept, 3), " in float32, as float16 lacks the range");
+}
+
+}  // namespace tf2onnx

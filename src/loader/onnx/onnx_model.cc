@@ -1,0 +1,113 @@
+#include "loader/onnx/onnx_model.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "absl/strings/strip.h"
+#include "base/file_kind.h"
+#include "base/file_system.h"
+#include "ir/traversal.h"
+#include "loader/model_file.h"
+#include "loader/onnx/onnx_reader.h"
+#include "loader/onnx/onnx_schemas.h"
+#include "loader/tensorflow/format.h"
+#include "onnx/defs/schema.h"
+#include "onnx_ops/builder.h"
+#include "onnx_ops/libonnx.h"
+
+namespace tf2onnx {
+namespace {
+
+std::shared_ptr<onnx::ModelProto> Parse(const MappedFile& file) {
+  RefuseStandIn(file);
+  if (file.bytes().size() > std::numeric_limits<int>::max())
+    FailInvalid(file.path(), " is larger than 2 GiB, which no ONNX model can be");
+  auto proto = std::make_shared<onnx::ModelProto>();
+  if (!proto->ParseFromString(file.bytes()) || !proto->has_graph() || !proto->has_ir_version()) {
+    FailInvalid(file.path(), " is not an ONNX model, or it is damaged or cut short; copy or ",
+                "download it again. A TensorFlow model goes to 'convert'");
+  }
+  file.Release(file.bytes());
+  return proto;
+}
+
+// The newest that is not above `opset`, or else the oldest.
+int NearestVersion(const std::vector<int>& versions, int opset) {
+  const auto above = std::ranges::upper_bound(versions, opset);
+  return above == versions.begin() ? *above : *std::prev(above);
+}
+
+onnx::TypeProto TypeOf(const Value* value) {
+  onnx::TypeProto proto;
+  if (value == nullptr) return proto;
+  proto.mutable_tensor_type()->set_elem_type(ToOnnx(value->dtype()));
+  auto* shape = proto.mutable_tensor_type()->mutable_shape();
+  for (const Dim& dim : value->dims()) {
+    auto* size = shape->add_dim();
+    if (dim.is_static()) size->set_dim_value(dim.value());
+  }
+  return proto;
+}
+
+}  // namespace
+
+bool IsOnnxFile(const std::string& path) try {
+  return KindOfFile(path) == FileKind::kFile && LooksLikeOnnx(MappedFile::Open(path)->bytes());
+} catch (const Error&) {
+  return false;
+}
+
+OnnxModel LoadOnnx(const std::string& path) {
+  if (IsFolder(path)) FailInvalid(path, " is a folder; name the ONNX file in it");
+  const std::shared_ptr<const onnx::ModelProto> proto = Parse(*MappedFile::Open(path));
+  OnnxModel model = {path, std::string(absl::StripSuffix(BaseName(path), ".onnx"))};
+  try {
+    model.opset = DefaultOpsetOf(proto->opset_import()).value_or(0);
+    if (proto->opset_import().empty()) FailInvalid("it names no opset, so it may be cut short");
+    if (model.opset != 0 && (model.opset < kLowestOpset || model.opset > kNewestOpsetRead)) {
+      FailUnsupported("its opset is ", model.opset, ", and only ", kLowestOpset, " to ",
+                      kNewestOpsetRead, " are read; onnx.version_converter can change it");
+    }
+    OnnxTensors tensors(path, proto);
+    model.graph = ReadMainGraph(*proto, tensors, model.inputs);
+    model.data_files = tensors.data_files();
+    if (model.graph->outputs().empty()) FailInvalid("its graph has no outputs");
+  } catch (const Error& error) {
+    Fail(error.kind(), path, " can't be read: ", error.what());
+  }
+  return model;
+}
+
+std::shared_ptr<Graph> DefinitionOf(const Node& node, const Values& inputs) {
+  const int opset = static_cast<int>(node.attributes.Get<int64_t>(kSourceOpset));
+  const onnx::OpSchema& schema = SchemaOf(node.op, opset);
+  onnx::NodeProto call;
+  call.set_name(node.name);
+  std::vector<onnx::TypeProto> types;
+  for (const Value* input : inputs) {
+    call.add_input(input != nullptr ? "x" : "");
+    types.push_back(TypeOf(input));
+  }
+  for (const Value* output : node.outputs()) call.add_output(output->name);
+  for (const auto& [name, value] : node.attributes) {
+    if (!name.starts_with('_')) ToOnnx(name, value, *call.add_attribute());
+  }
+
+  const auto function = std::make_shared<onnx::FunctionProto>();
+  int version = 0;
+  if (schema.HasContextDependentFunction()) {
+    version = NearestVersion(schema.context_dependent_function_opset_versions(), opset);
+    const onnx::FunctionBodyBuildContextImpl context(call, types);
+    if (!schema.BuildContextDependentFunction(context, *function, version))
+      FailUnsupported("ONNX has no definition of it for these inputs and attributes");
+  } else if (schema.HasFunction()) {
+    version = NearestVersion(schema.function_opset_versions(), opset);
+    *function = *schema.GetFunction(version, /*validate=*/false);
+  } else {
+    FailUnsupported("ONNX has no definition of it at opset ", opset);
+  }
+  OnnxTensors tensors("", function);
+  return ReadFunction(*function, call, version, tensors);
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "loader/tensorflow/function_library.h"
+
+namespace tf2onnx {
+
+// What a copy of a function's body costs, read from the file without importing it.
+struct FunctionOutline {
+  // Of a node that names a function: a call, or one branch or body of control flow.
+  struct Call {
+    std::string function;
+    // What the callee's names get in front.
+    int64_t name_length;
+    int64_t argument_count;
+    bool is_control_flow;
+  };
+
+  int64_t nodes = 0;
+  int64_t bytes = 0;
+  std::vector<Call> calls;
+  // Whether a node leaves it to an attribute of this function which other one it calls.
+  bool has_open_calls = false;
+};
+
+// If, Case or While, whose attributes name functions.
+bool IsFunctionalControlFlow(std::string_view op);
+
+// The function must exist. Calls of functions that do not are left out.
+FunctionOutline OutlineOf(const FunctionLibrary& library, const std::string& function);
+
+}  // namespace tf2onnx

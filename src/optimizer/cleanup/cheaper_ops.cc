@@ -1,0 +1,133 @@
+#include <algorithm>
+#include <cmath>
+
+#include "ir/axes.h"
+#include "ir/match.h"
+#include "onnx_ops/op_traits.h"
+#include "onnx_ops/rewrite.h"
+#include "onnx_ops/simplify.h"
+#include "optimizer/algebra/algebra.h"
+#include "optimizer/algebra/per_channel.h"
+#include "optimizer/passes.h"
+
+namespace tf2onnx {
+namespace {
+
+// One Reshape for any node that moves no data, if it can then skip the node above it too.
+Value* AsOneReshape(Builder& b, const Node& node) {
+  Value* x = node.input(0);
+  if (!x->has_rank() || !node.output()->has_rank()) return nullptr;
+  const bool idle_transpose =
+      node.op == "Transpose" && KeepsElementOrder(x->dims(), node.attributes.Get<Ints>("perm"));
+  const bool in_a_row = IsReshaping(node.op) && x->producer() != nullptr &&
+                        IsReshaping(x->producer()->op) && x->uses().size() == 1;
+  if (!idle_transpose && !in_a_row) return nullptr;
+  if (in_a_row) x = x->producer()->input(0);
+  const std::optional<Ints> target = ConstantReshapeTarget(x->type.shape, node.output()->dims());
+  return target ? b.Op("Reshape", {x, b.Vector(*target)}) : nullptr;
+}
+
+// A batch norm that had no convolution to fold into, as in a DenseNet.
+Value* AsBatchNormalization(Builder& b, const Node& add) {
+  if (add.op != "Add" || add.output()->dtype() != DType::kFloat32) return nullptr;
+  const std::optional<ConstantOperand> shifted = MatchConstantOperand(add);
+  const Node* mul = shifted ? MadeOnlyForOneUserBy(shifted->variable, "Mul") : nullptr;
+  const std::optional<ConstantOperand> scaled = mul ? MatchConstantOperand(*mul) : std::nullopt;
+  if (!scaled || scaled->constant->constant()->size() == 1) return nullptr;
+  Value* x = scaled->variable;
+  if (!x->has_rank() || x->rank() < 3) return nullptr;
+  Value* scale = AsPerChannel(b, scaled->constant, x, 1);
+  Value* shift = AsPerChannel(b, shifted->constant, x, 1);
+  if (scale == nullptr || shift == nullptr) return nullptr;
+  // Variance and epsilon add up to exactly 1. Some runtimes reject an epsilon of 0.
+  constexpr float kEpsilon = 0x1p-16F;
+  Value* mean = b.Expand(b.Scalar(x->dtype(), 0), b.ShapeOf(scale));
+  return b.Op("BatchNormalization", {x, scale, shift, mean, b.Add(mean, 1 - kEpsilon)},
+              {{"epsilon", kEpsilon}});
+}
+
+bool SumsProducts(const Node* node) {
+  return node != nullptr && IsOneOf(node->op, {"Conv", "Gemm", "LayerNormalization", "MatMul"});
+}
+
+// The x of x + 0 or x - 0, or null.
+Value* ShiftedByZero(const Node* node) {
+  const bool shifts = node != nullptr && IsOneOf(node->op, {"Add", "Sub"});
+  const auto operands = shifts ? MatchConstantOperand(*node) : std::nullopt;
+  if (!operands || (node->op == "Sub" && operands->constant_is_first)) return nullptr;
+  Value* x = operands->variable;
+  const Tensor& constant = *operands->constant->constant();
+  constexpr int64_t kLargestBias = 1 << 14;
+  const bool is_zero = IsFloat(x->dtype()) && constant.size() <= kLargestBias && x->has_rank() &&
+                       node->output()->has_rank() && SameDims(x->dims(), node->output()->dims()) &&
+                       constant.Read().view().find_first_not_of('\0') == std::string_view::npos;
+  return is_zero ? x : nullptr;
+}
+
+// Subtracting 0 changes nothing. Adding it turns -0 into 0, which a sum neither makes nor heeds.
+Value* WithoutZero(Builder& /*b*/, const Node& node) {
+  Value* x = ShiftedByZero(&node);
+  if (x == nullptr) return nullptr;
+  const auto ignores_sign = [](const Use& use) { return SumsProducts(use.node); };
+  if (std::ranges::all_of(node.output()->uses(), ignores_sign)) {
+    Value* further = ShiftedByZero(x->producer());
+    return further != nullptr ? further : x;
+  }
+  const Node* reshape = MadeBy(x, "Reshape");
+  const bool is_idle =
+      node.op == "Sub" || SumsProducts((reshape != nullptr ? reshape->input(0) : x)->producer());
+  return is_idle ? x : nullptr;
+}
+
+// Adding one number to all scores changes no probability. A large one would round them.
+Value* WithoutShift(Builder& b, const Node& softmax) {
+  if (softmax.op != "Softmax") return nullptr;
+  const std::optional<ScalarOperand> shift = MatchScalarOperand(MadeBy(softmax.input(0), "Add"));
+  if (!shift || !(std::abs(shift->number) <= 1)) return nullptr;
+  return b.Op("Softmax", {shift->variable}, softmax.attributes);
+}
+
+// The i of where(i < 0, i + size, i), or null.
+Value* Unwrapped(const Value* indices, const Dim& size) {
+  const Node* where = MadeBy(indices, "Where");
+  if (where == nullptr) return nullptr;
+  Value* given = where->input(2);
+  const auto test = MatchScalarOperand(MadeBy(where->input(0), "Less"));
+  const auto sum = MatchScalarOperand(MadeBy(where->input(1), "Add"));
+  const bool wraps = test && test->variable == given && !test->number_is_first &&
+                     test->number == 0 && sum && sum->variable == given && size.is_static() &&
+                     sum->number == static_cast<double>(size.value());
+  return wraps ? given : nullptr;
+}
+
+// From opset 11, Gather itself counts a negative index from the end.
+Value* WithPlainIndices(Builder& b, const Node& gather) {
+  if (gather.op != "Gather" || !gather.input(0)->has_rank()) return nullptr;
+  const auto axis = gather.attributes.GetOr<int64_t>("axis", 0);
+  Value* indices = Unwrapped(gather.input(1), gather.input(0)->dim(axis));
+  return indices != nullptr ? b.Gather(gather.input(0), indices, axis) : nullptr;
+}
+
+Value* WithoutAddedAxis(Builder& /*b*/, const Node& gather) {
+  const Node* added = gather.op == "Gather" ? MadeBy(gather.input(0), "Unsqueeze") : nullptr;
+  if (added == nullptr || ConstantScalar(gather.input(1)) != 0 || gather.input(1)->rank() != 0 ||
+      ConstantInts(added->input(1)) != Ints{gather.attributes.GetOr<int64_t>("axis", 0)}) {
+    return nullptr;
+  }
+  return added->input(0);
+}
+
+}  // namespace
+
+bool ChooseCheaperOps(Graph& graph, int opset) {
+  return RewriteNodes(graph, [opset](Builder& b, Node& node) {
+    if (node.optional_input(0) == nullptr || node.output_count() != 1) return Values{};
+    for (const auto rule :
+         {AsOneReshape, AsBatchNormalization, WithoutZero, WithoutShift, WithoutAddedAxis}) {
+      if (Value* cheaper = rule(b, node)) return Values{cheaper};
+    }
+    return OneOrNone(opset >= 11 ? WithPlainIndices(b, node) : nullptr);
+  });
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,102 @@
+#include <algorithm>
+
+#include "ir/axes.h"
+#include "ir/match.h"
+#include "ir/traversal.h"
+#include "onnx_ops/rewrite.h"
+#include "optimizer/algebra/algebra.h"
+#include "optimizer/fusion/layer_norm_spellings.h"
+#include "optimizer/fusion/row_means.h"
+#include "optimizer/passes.h"
+
+namespace tf2onnx {
+namespace {
+
+constexpr const char* kLayerNorm = "LayerNormalization";
+
+// `constant` in the shape of `scale`; null where it also varies along the axes in front.
+Value* ShapedLike(Builder& b, Value* constant, const Value* scale) {
+  const Ints& wanted = scale->constant()->shape();
+  Ints shape = constant->constant()->shape();
+  while (shape.size() > wanted.size() && shape[0] == 1) shape.erase(shape.begin());
+  if (shape.size() > wanted.size()) return nullptr;
+  const auto fits = [](int64_t size, int64_t full) { return size == 1 || size == full; };
+  if (!std::equal(shape.rbegin(), shape.rend(), wanted.rbegin(), fits)) return nullptr;
+  Value* shaped = b.Expand(b.Reshape(constant, shape), b.Vector(wanted));
+  return shaped->constant() != nullptr ? shaped : nullptr;
+}
+
+Value* WithScaleOrShift(Builder& b, const Node& node) {
+  if (!IsOneOf(node.op, {"Mul", "Add"})) return nullptr;
+  const std::optional<ConstantOperand> operands = MatchConstantOperand(node);
+  const Node* norm = operands ? MadeOnlyForOneUserBy(operands->variable, kLayerNorm) : nullptr;
+  if (norm == nullptr || norm->optional_input(2) != nullptr ||
+      operands->constant->rank() > norm->output()->rank()) {
+    return nullptr;
+  }
+  Value* weights = ShapedLike(b, operands->constant, norm->input(1));
+  if (weights == nullptr) return nullptr;
+  Values inputs = norm->inputs();
+  if (node.op == "Mul") {
+    inputs[1] = b.Mul(weights, inputs[1]);
+    if (inputs[1]->constant() == nullptr) return nullptr;
+  } else {
+    inputs.push_back(weights);
+  }
+  return b.Raw(kLayerNorm, inputs, norm->attributes, {norm->output()->type})->output();
+}
+
+Value* Centered(Builder& b, Value* x, const Ints& axes) {
+  return b.Sub(x, b.Reduce("ReduceMean", x, axes, true));
+}
+
+// ONNX Runtime 1.26 takes the variance as mean(x^2) - mean(x)^2, which loses all its digits where
+// the mean is large. Where it may be, the mean is subtracted first.
+Value* ForOpset(Builder& b, const Node& norm, bool has_small_mean, int opset) {
+  if (opset >= 17 && has_small_mean) return nullptr;
+  Value* x = norm.input(0);
+  const Ints axes = Iota(x->rank() + norm.attributes.Get<int64_t>("axis"), x->rank());
+  if (opset >= 17) {
+    Values inputs = norm.inputs();
+    inputs[0] = Centered(b, x, axes);
+    return b.Raw(kLayerNorm, inputs, norm.attributes, {x->type})->output();
+  }
+  // The runtime makes its one op of this spelling, if it has a shift and one axis.
+  Value* shift = norm.optional_input(2);
+  const bool is_fusable = shift != nullptr && axes.size() == 1 && x->dtype() == DType::kFloat32;
+  if (is_fusable && !has_small_mean) x = Centered(b, x, axes);
+  Value* centered = Centered(b, x, axes);
+  Value* squares = is_fusable ? b.Binary("Pow", centered, 2) : b.Mul(centered, centered);
+  Value* variance = b.Reduce("ReduceMean", squares, axes, true);
+  Value* deviation = b.Op("Sqrt", {b.Add(variance, double{norm.attributes.Get<float>("epsilon")})});
+  Value* y = b.Op("Div", {centered, deviation},
+                  is_fusable ? Attributes{{kDividesCenteredRows, 1}} : Attributes{});
+  const Tensor* repeated = norm.input(1)->constant()->splat_element();
+  if (repeated == nullptr || repeated->ToDoubles()[0] != 1) y = b.Mul(y, norm.input(1));
+  return shift != nullptr ? b.Add(y, shift) : y;
+}
+
+}  // namespace
+
+bool FuseLayerNormalization(Graph& graph, int opset) {
+  const auto fuse = [](Builder& b, Node& node) {
+    Value* fused = WithScaleOrShift(b, node);
+    return OneOrNone(fused != nullptr ? fused : AsLayerNormalization(b, node));
+  };
+  if (!RewriteNodes(graph, fuse, NewNodes::kRewriteToo)) return false;
+  RowMeans means;
+  NodeSet with_small_mean;
+  for (const Node& node : graph.nodes()) {
+    if (node.op == kLayerNorm && node.attributes.Get<int64_t>("axis") == -1 &&
+        means.AreSmall(node.input(0))) {
+      with_small_mean.insert(&node);
+    }
+  }
+  RewriteNodes(graph, [&](Builder& b, Node& node) {
+    if (node.op != kLayerNorm) return Values{};
+    return OneOrNone(ForOpset(b, node, with_small_mean.contains(&node), opset));
+  });
+  return true;
+}
+
+}  // namespace tf2onnx

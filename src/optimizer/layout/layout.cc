@@ -1,0 +1,159 @@
+// For one permutation, each op that can run in any layout runs either as it is or permuted. A
+// tensor that is needed in both layouts costs a Transpose, so the best choice is a minimum cut:
+// the source side is "permuted", and the sink side is "as it is".
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/axes.h"
+#include "ir/traversal.h"
+#include "onnx_ops/rewrite.h"
+#include "onnx_ops/simplify.h"
+#include "optimizer/layout/layout_rules.h"
+#include "optimizer/layout/min_cut.h"
+#include "optimizer/passes.h"
+
+namespace tf2onnx {
+namespace {
+
+// The count of Transposes decides, and their size breaks ties.
+int64_t TransposeCost(Dims dims, const Ints& perm) {
+  constexpr int64_t kPerTranspose = 1000;
+  dims.insert(dims.begin(), perm.size() - dims.size(), 1);
+  if (KeepsElementOrder(dims, perm)) return 1;
+  double doublings = 0;
+  for (const Dim& dim : dims) doublings += dim.is_static() ? std::log2(1.0 + dim.value()) : 0;
+  return kPerTranspose + static_cast<int64_t>(doublings);
+}
+
+class LayoutChoice {
+ public:
+  LayoutChoice(const Graph& graph, const Ints& perm) : perm_(perm), back_(Inverse(perm)) {
+    for (const Node& node : graph.nodes()) {
+      if (const auto plan = PlanLayout(node, perm)) flexible_[&node] = {*plan, cut_.AddVertex()};
+    }
+    for (const Value* input : graph.inputs()) AddTensor(input);
+    for (const Node& node : graph.nodes()) {
+      for (int64_t i = 0; i < node.output_count(); ++i) AddTensor(node.output(i));
+    }
+  }
+
+  NodeSet PermutedNodes() {
+    // Runtimes fuse an activation into the convolution above only in the same layout.
+    const bool channels_first = perm_ == ToChannelsFirst(std::ssize(perm_));
+    const std::vector<bool> permuted =
+        cut_.Solve(channels_first ? MinCut::Prefer::kSourceSide : MinCut::Prefer::kSinkSide);
+    NodeSet nodes;
+    for (const auto& [node, flexible] : flexible_) {
+      if (permuted[flexible.vertex]) nodes.insert(node);
+    }
+    return nodes;
+  }
+
+ private:
+  struct Flexible {
+    LayoutPlan plan;
+    int vertex;
+  };
+  // A vertex, or nothing for a node that is as happy with either layout.
+  using Side = std::optional<int>;
+
+  const Flexible* FlexibleUser(const Use& use) const {
+    const auto found = flexible_.find(use.node);
+    const bool is_data = found != flexible_.end() && use.index < found->second.plan.data_inputs;
+    return is_data ? &found->second : nullptr;
+  }
+
+  // A Transpose into the permuted layout vanishes if its input comes permuted; one out of it, if
+  // its users run permuted. One that is its own inverse must be counted as just one of the two.
+  Side TransposeSide(const Node& transpose, bool as_user) const {
+    const Ints& own = transpose.attributes.Get<Ints>("perm");
+    if (own != perm_ && own != back_) return std::nullopt;
+    const auto is_flexible = [&](const Use& use) { return FlexibleUser(use) != nullptr; };
+    const bool enters = perm_ != back_
+                            ? own == perm_
+                            : std::ranges::none_of(transpose.output()->uses(), is_flexible);
+    return enters == as_user ? MinCut::kSource : MinCut::kSink;
+  }
+
+  Side ProducerSide(const Node* producer) const {
+    if (producer != nullptr && producer->op == "Transpose") return TransposeSide(*producer, false);
+    const auto found = flexible_.find(producer);
+    const bool follows = found != flexible_.end() && found->second.plan.permutes_results;
+    return follows ? found->second.vertex : MinCut::kSink;
+  }
+
+  Side UserSide(const Use& use) const {
+    if (use.node->op == "Shape") return std::nullopt;
+    if (use.node->op == "Transpose") return TransposeSide(*use.node, true);
+    const Flexible* user = FlexibleUser(use);
+    return user != nullptr ? user->vertex : MinCut::kSink;
+  }
+
+  void AddTensor(const Value* value) {
+    if (value->constant() != nullptr || !value->has_rank() || value->rank() > std::ssize(perm_)) {
+      return;
+    }
+    const int64_t cost = TransposeCost(value->dims(), perm_);
+    if (value->rank() < std::ssize(perm_)) {
+      if (ElementCount(value->dims()).Is(1)) return;
+      for (const Use& use : value->uses()) {  // It would have to be broadcast another way.
+        if (const Flexible* user = FlexibleUser(use))
+          cut_.AddEdge(user->vertex, MinCut::kSink, cost);
+      }
+      return;
+    }
+    // The one edge between these two is cut exactly when the tensor's neighbours disagree.
+    const int any_permuted = cut_.AddVertex();
+    const int all_permuted = cut_.AddVertex();
+    cut_.AddEdge(any_permuted, all_permuted, cost);
+    const auto connect = [&](const Side side) {
+      if (side && side != MinCut::kSink) cut_.AddEdge(*side, any_permuted, MinCut::kUncuttable);
+      if (side && side != MinCut::kSource) cut_.AddEdge(all_permuted, *side, MinCut::kUncuttable);
+    };
+    connect(ProducerSide(value->producer()));
+    for (const Use& use : value->uses()) connect(UserSide(use));
+  }
+
+  Ints perm_;
+  Ints back_;
+  absl::flat_hash_map<const Node*, Flexible> flexible_;
+  MinCut cut_;
+};
+
+// The layouts that the graph's Transposes lead into or out of, channels-first ones in front.
+std::vector<Ints> CandidateLayouts(const Graph& graph) {
+  constexpr size_t kMostLayouts = 16;
+  std::set<Ints> perms;
+  for (const Node& node : graph.nodes()) {
+    if (node.op != "Transpose") continue;
+    perms.insert(node.attributes.Get<Ints>("perm"));
+    perms.insert(Inverse(node.attributes.Get<Ints>("perm")));
+  }
+  std::vector<Ints> layouts(perms.begin(), perms.end());
+  std::ranges::stable_partition(
+      layouts, [](const Ints& perm) { return perm == ToChannelsFirst(std::ssize(perm)); });
+  layouts.resize(std::min(layouts.size(), kMostLayouts));
+  return layouts;
+}
+
+}  // namespace
+
+bool OptimizeLayout(Graph& graph) {
+  bool changed = false;
+  for (const Ints& perm : CandidateLayouts(graph)) {
+    const NodeSet permuted = LayoutChoice(graph, perm).PermutedNodes();
+    if (permuted.empty()) continue;
+    RewriteNodes(graph, [&](Builder& builder, Node& node) {
+      if (permuted.contains(&node)) return RunPermuted(builder, node, perm);
+      return OneOrNone(node.op == "Transpose" || node.op == "Shape" ? Simplify(builder, node)
+                                                                    : nullptr);
+    });
+    MergeDuplicates(graph);
+    changed = true;
+  }
+  return changed;
+}
+
+}  // namespace tf2onnx

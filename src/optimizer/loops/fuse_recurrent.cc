@@ -1,0 +1,271 @@
+#include <algorithm>
+#include <cmath>
+
+#include "ir/axes.h"
+#include "ir/match.h"
+#include "ir/traversal.h"
+#include "onnx_ops/rewrite.h"
+#include "onnx_ops/slice_bounds.h"
+#include "onnx_ops/source_names.h"
+#include "onnx_ops/symbolic_elements.h"
+#include "optimizer/loops/recurrent_cells.h"
+#include "optimizer/loops/reversals.h"
+#include "optimizer/loops/step_masks.h"
+#include "optimizer/passes.h"
+
+namespace tf2onnx {
+namespace {
+
+// Thrown with the reason why a loop stays a Loop.
+struct NotExact {
+  const char* reason;
+};
+
+bool NeedsOnlyLastRow(const Use& use) {
+  const Node& user = *use.node;
+  if (use.index != 0) return false;
+  if (user.op == "Shape") return true;
+  if (user.op == "Gather") {
+    if (user.attributes.Get<int64_t>("axis") != 0 ||
+        StaticSizes(user.input(1)->type.shape) != Ints{})
+      return false;
+    const Dim row = ElementsOf(user.input(1))->at(0);
+    return row.Is(-1) || user.input(0)->dim(0).SameAs(row + 1);
+  }
+  const auto slices = user.op == "Slice" ? ConstantSlices(user) : std::nullopt;
+  return slices && slices->size() == 1 && slices->at(0).axis == 0 && slices->at(0).begin == -1 &&
+         slices->at(0).end == kToTheEnd && slices->at(0).step == 1;
+}
+
+// Whether the node appends zeros to a sequence until it is as large as `whole`.
+bool FillsUp(const Node& node, const Value* whole) {
+  if (node.op != "Pad" || node.inputs().size() != 2 || node.attributes.Has("mode")) return false;
+  const Dims pads = ElementsOf(node.input(1)).value_or(Dims(6));
+  return std::ranges::all_of(Iota(0, 3), [&](int64_t axis) {
+    return pads[axis].Is(0) && (node.output()->dim(axis).SameAs(whole->dim(axis)) ||
+                                (axis > 0 && pads[3 + axis].Is(0)));
+  });
+}
+
+class LoopFuser {
+ public:
+  LoopFuser(Builder& builder, const Node& node) : b_(builder), node_(node), loop_(node) {}
+
+  bool LooksRecurrent() const {
+    return loop_.carried_count() > 0 &&
+           std::ranges::count(loop_.body().nodes(), "MatMul", &Node::op) > 0;
+  }
+
+  void Run() {
+    if (node_.optional_input(0) == nullptr || node_.optional_input(1) != nullptr) {
+      throw NotExact{"it does not just run over the steps of a sequence"};
+    }
+    FindStates();
+    std::vector<Cell> cells;
+    for (const StateUpdate& state : states_) {
+      if (std::optional<Cell> cell = MatchCell(b_, loop_, state, states_)) cells.push_back(*cell);
+    }
+    if (cells.empty()) throw NotExact{"its cell is not that of an LSTM, GRU or RNN"};
+    // In a stack, a cell reads the one below it.
+    while (std::erase_if(cells, [&](const Cell& cell) { return Build(cell); }) > 0) {
+    }
+    if (!cells.empty()) throw NotExact{"its cell reads more than one step of a sequence"};
+    for (Value* output : node_.outputs()) Resolve(output);
+    for (const auto& [old_value, new_value] : replacements_) {
+      if (!Compatible(old_value->type.shape, new_value->type.shape))
+        throw NotExact{"it broadcasts over the batch"};
+    }
+    for (const auto& [old_value, new_value] : replacements_) {
+      InheritName(*new_value, old_value->name);
+      old_value->ReplaceUsesWith(b_.Refine(new_value, old_value->type.shape));
+    }
+  }
+
+ private:
+  void FindStates() {
+    for (int64_t slot = 0; slot < loop_.carried_count(); ++slot) {
+      Value* next = loop_.result(slot);
+      if (!IsFloat(next->dtype()) || next->type.list || loop_.current(slot)->uses().empty())
+        continue;
+      const std::optional<LengthMask> mask = MatchLengthMask(loop_, next);
+      if (MadeBy(next, "Where") != nullptr && (!mask || mask->stopped != loop_.current(slot))) {
+        throw NotExact{"its mask may have gaps, and ONNX knows only lengths"};
+      }
+      if (!states_.empty() && lengths_ != (mask ? mask->lengths : nullptr)) {
+        throw NotExact{"its states stop at different steps"};
+      }
+      if (mask) lengths_ = mask->lengths;
+      states_.push_back({slot, loop_.current(slot), mask ? mask->running : next});
+    }
+  }
+
+  // The tensor whose rows are this value in each iteration, if there is one.
+  Value* SequenceOf(const Value* step) {
+    if (const auto known = sequences_.find(step); known != sequences_.end()) return known->second;
+    const Node* gather = MadeBy(step, "Gather");
+    if (gather == nullptr || gather->attributes.Get<int64_t>("axis") != 0 ||
+        !loop_.IsIteration(gather->input(1)) || !step->has_rank() || step->rank() != 2) {
+      return nullptr;
+    }
+    Value* all = loop_.Outside(b_, gather->input(0));
+    if (all == nullptr) return nullptr;
+    Value* count = node_.input(0);
+    const bool takes_all = lengths_ != nullptr
+                               ? RunsAllLengths(count, all->dim(0), loop_.Outside(b_, lengths_))
+                               : ElementsOf(count)->at(0).SameAs(all->dim(0));
+    if (!takes_all) all = b_.Slice(all, b_.Vector({0}), b_.Unsqueeze(b_.Max(count, 0), {0}), {0});
+    return sequences_[step] = all;
+  }
+
+  bool Build(const Cell& cell) {
+    Values parts;
+    for (const Value* input : cell.inputs) parts.push_back(SequenceOf(input));
+    if (std::ranges::count(parts, nullptr) > 0) return false;
+    if (parts[0]->dtype() == DType::kFloat64)
+      throw NotExact{"ONNX Runtime has no recurrent ops for float64"};
+    if (parts[0]->dtype() == DType::kBFloat16)
+      throw NotExact{"the recurrent ops would round bfloat16 differently"};
+    RecurrentLayer layer = cell.layer;
+    layer.sequence = b_.Concat(parts, 2);
+    for (const StateUpdate& state : cell.states)
+      layer.initial.push_back(InitialState(state, layer));
+    Value* lengths = lengths_ != nullptr ? loop_.Outside(b_, lengths_) : nullptr;
+    if (lengths != nullptr && !Compatible(lengths->type.shape, Dims{layer.sequence->dim(1)})) {
+      throw NotExact{"it broadcasts over the batch"};
+    }
+    while (Value* before = BeforeReversal(b_, layer.sequence, lengths, 0, 1)) {
+      layer.sequence = before;
+      layer.runs_backwards = !layer.runs_backwards;
+    }
+    if (lengths != nullptr) layer.lengths = WithinSteps(lengths, layer.sequence);
+    layer.sequence = WithBatchOfState(layer.sequence, loop_.initial(cell.states[0].slot));
+    const Values results = BuildRecurrent(b_, layer);
+    hidden_states_.insert(cell.states[0].next);
+    sequences_[cell.states[0].next] =
+        layer.runs_backwards ? ReverseSteps(b_, results[0], lengths, 0, 1) : results[0];
+    for (size_t i = 0; i < cell.states.size(); ++i)
+      last_values_[loop_.result(cell.states[i].slot)] = results[1 + i];
+    return true;
+  }
+
+  Value* WithinSteps(Value* lengths, Value* sequence) {
+    Value* steps = b_.Cast(b_.Sizes(sequence, {0}), lengths->dtype());
+    return b_.Min(b_.Max(lengths, 0), steps);
+  }
+
+  // A stateful Keras layer fixes the batch of its state, and its export leaves that of the input
+  // free. TensorFlow then broadcasts an input of one row.
+  Value* WithBatchOfState(Value* sequence, const Value* initial) {
+    if (!initial->has_rank() || sequence->dim(1).is_static()) return sequence;
+    const Dim rows = initial->dim(0);
+    if (!rows.is_static() || rows.Is(1)) return sequence;
+    return b_.Expand(sequence, b_.Vector({1, rows.value(), 1}));
+  }
+
+  Value* InitialState(const StateUpdate& state, const RecurrentLayer& layer) {
+    Value* initial = loop_.initial(state.slot);
+    const Dims expected = {layer.sequence->dim(1), layer.hidden_size};
+    if (!Compatible(initial->type.shape, expected)) throw NotExact{"it broadcasts over the batch"};
+    // The fused gates are off by 1e-7 even where they are shut, and let that much of it through.
+    constexpr double kLargestState = 16;
+    const auto is_large = [](double element) { return std::abs(element) > kLargestState; };
+    if (initial->constant() != nullptr && !IsAllZeros(initial) &&
+        std::ranges::any_of(initial->constant()->ToDoubles(), is_large)) {
+      throw NotExact{"its first state is too large for the precision of ONNX Runtime's gates"};
+    }
+    return IsAllZeros(initial) ? nullptr : b_.Refine(initial, Dims(2));
+  }
+
+  void Resolve(Value* output) {
+    if (output->uses().empty()) return;
+    const int64_t slot = output->index();
+    Value* result = loop_.result(slot);
+    if (slot >= loop_.carried_count()) {
+      ResolveStacked(output, result);
+    } else if (const std::optional<int64_t> start = loop_.CounterStart(slot)) {
+      replacements_.emplace_back(
+          output, b_.Cast(b_.Add(b_.Max(node_.input(0), 0), *start), output->dtype()));
+    } else if (last_values_.contains(result) &&
+               (std::ranges::count(states_, slot, &StateUpdate::slot) > 0 ||
+                IsAllZeros(loop_.initial(slot)))) {
+      replacements_.emplace_back(output, last_values_.at(result));
+    } else {
+      throw NotExact{"it also computes something else"};
+    }
+  }
+
+  void ResolveStacked(Value* output, Value* result) {
+    if (lengths_ != nullptr) {
+      ResolveWithLengths(output, result);
+    } else if (hidden_states_.contains(result)) {
+      replacements_.emplace_back(output, sequences_.at(result));
+    } else if (last_values_.contains(result) &&
+               std::ranges::all_of(output->uses(), NeedsOnlyLastRow)) {
+      for (const Use& use : output->uses()) {
+        Value* same = last_values_.at(result);
+        if (use.node->op == "Slice") same = b_.Unsqueeze(same, {0});
+        if (use.node->op == "Shape")
+          same = b_.Concat({b_.Unsqueeze(b_.Max(node_.input(0), 0), {0}), b_.ShapeOf(same)});
+        replacements_.emplace_back(use.node->output(), same);
+      }
+    } else {
+      throw NotExact{"it gives more of each step than the hidden state"};
+    }
+  }
+
+  // The loop ends with the longest row, and zeros are added for the other steps. ONNX adds them
+  // too.
+  void ResolveWithLengths(Value* output, Value* result) {
+    const std::optional<LengthMask> mask = MatchLengthMask(loop_, result);
+    const Value* captured = mask ? loop_.Outside(b_, mask->stopped) : nullptr;
+    if (!mask || mask->lengths != lengths_ || !hidden_states_.contains(mask->running) ||
+        !IsAllZeros(captured != nullptr ? captured : mask->stopped)) {
+      throw NotExact{"its outputs beyond a row's length are not zeros"};
+    }
+    Value* all = sequences_.at(mask->running);
+    for (const Use& use : output->uses()) {
+      if (FillsUp(*use.node, all)) replacements_.emplace_back(use.node->output(), all);
+    }
+    Value* count = b_.Unsqueeze(b_.Max(node_.input(0), 0), {0});
+    const bool ran_all = output->dim(0).SameAs(all->dim(0));
+    replacements_.emplace_back(output, ran_all ? all : b_.Slice(all, b_.Vector({0}), count, {0}));
+  }
+
+  Builder& b_;
+  const Node& node_;
+  LoopView loop_;
+  std::vector<StateUpdate> states_;
+  // In the body; null where every row runs all steps.
+  Value* lengths_ = nullptr;
+  ValueSet hidden_states_;
+  // By a value of the body: what it is in all iterations, and in the last.
+  absl::flat_hash_map<const Value*, Value*> sequences_;
+  absl::flat_hash_map<const Value*, Value*> last_values_;
+  std::vector<std::pair<Value*, Value*>> replacements_;
+};
+
+}  // namespace
+
+bool FuseRecurrentLoops(Graph& graph, const Log& log) {
+  Builder builder(graph);
+  bool changed = false;
+  for (Node& node : graph.nodes()) {
+    if (node.op != "Loop") continue;
+    builder.InsertBefore(&node);
+    builder.SetOrigin(node.name);
+    LoopFuser fuser(builder, node);
+    if (!fuser.LooksRecurrent()) continue;
+    try {
+      fuser.Run();
+      changed = true;
+    } catch (const NotExact& refusal) {
+      log.Detail(node.name, " stays a Loop: ", refusal.reason);
+    }
+  }
+  EraseUnusedNodes(graph);
+  if (changed)
+    RewriteNodes(graph, [](Builder& b, Node& node) { return OneOrNone(CancelReversals(b, node)); });
+  return changed;
+}
+
+}  // namespace tf2onnx

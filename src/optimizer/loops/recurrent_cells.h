@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "onnx_ops/recurrent.h"
+#include "optimizer/loops/loop_view.h"
+
+namespace tf2onnx {
+
+// A carried value, and what the cell computes for it before any masking.
+struct StateUpdate {
+  int64_t slot;
+  Value* current;
+  Value* next;
+};
+
+struct Cell {
+  // Lacks the sequence, the lengths and the initial states.
+  RecurrentLayer layer;
+  // The values of the body that, side by side, are one step of the sequence.
+  Values inputs;
+  // The hidden state, and for an LSTM the cell state.
+  std::vector<StateUpdate> states;
+};
+
+// The LSTM, GRU or plain cell whose hidden state is `hidden`, found by its arithmetic. The weights
+// are built with `outside`.
+std::optional<Cell> MatchCell(Builder& outside, const LoopView& loop, const StateUpdate& hidden,
+                              const std::vector<StateUpdate>& all_states);
+
+}  // namespace tf2onnx

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "optimizer/loops/loop_view.h"
+
+// How a recurrent loop stops each row of its batch at that row's length.
+namespace tf2onnx {
+
+// Where(iteration < lengths, running, stopped), in any spelling.
+struct LengthMask {
+  // A value of the body that is the same in each iteration.
+  Value* lengths;
+  Value* running;
+  Value* stopped;
+};
+std::optional<LengthMask> MatchLengthMask(const LoopView& loop, const Value* value);
+
+// Whether the loop runs on until each row has reached its length or the sequence's `steps`.
+bool RunsAllLengths(Value* trip_count, const Dim& steps, Value* lengths);
+
+// For a value outside any loop.
+bool IsAllZeros(const Value* value);
+
+}  // namespace tf2onnx

@@ -1,0 +1,219 @@
+#include "pipeline/advice.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
+#include "base/text.h"
+#include "interface/input_types.h"
+#include "normalize/state/variable_accesses.h"
+#include "pipeline/partial_model.h"
+#include "tf_ops/op_roles.h"
+
+namespace tf2onnx {
+namespace {
+
+// As `convert` would end. Without --opset it goes on to newer opsets, of which we try only the
+// last.
+std::optional<Translation> Try(const Interface& interface, const FixedFlags& flags) try {
+  Translation first = Translate(interface, flags.opset.value_or(kDefaultOpset), flags.settings);
+  if (first.obstacles.empty() || flags.opset) return first;
+  return Translate(interface, kNewestOpset, flags.settings);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+bool Converts(const Interface& interface, const FixedFlags& flags) {
+  const std::optional<Translation> translation = Try(interface, flags);
+  return translation && translation->ok();
+}
+
+// Fed from outside, a variable would no longer be what the model's own writes make it.
+bool IsPartOfState(const Node* node) { return IsVariable(*node) || IsVariableWrite(*node); }
+
+// Cutting off an invalid node, or a variable without a value, would hide what the user must mend.
+bool MayBeCutOff(const Problem& problem) {
+  const ErrorKind kind = problem.error.kind();
+  return (kind == ErrorKind::kUnsupported || kind == ErrorKind::kNotStatic) &&
+         !IsPartOfState(problem.node);
+}
+
+// Whether a run of the part makes the write that gives this output of state.
+bool MakesWrite(const Interface& part, const Port& next) {
+  const auto is_of_call = [&](const Port& output) {
+    const std::string& name = output.value->producer()->name;
+    return name == next.writing_call || name.starts_with(next.writing_call + "/");
+  };
+  return (!next.writing_call.empty() && std::ranges::any_of(part.outputs, is_of_call)) ||
+         part.NeededValues().contains(next.value);
+}
+
+// The part with the state that `convert` would give it. Nothing if it would read a state that it
+// no longer writes, and so start afresh on every run.
+std::optional<Interface> WithItsState(const Interface& part, const Interface& whole) {
+  Interface result = {WithoutState(part.inputs), part.outputs, part.batch};
+  const size_t count = std::ranges::count(whole.outputs, true, &Port::is_state);
+  std::vector<bool> is_taken(count);
+  // What a state's next value needs can be another state.
+  for (size_t known = 0; count > 0 && known != result.outputs.size();) {
+    known = result.outputs.size();
+    const ValueSet read = result.NeededValues();
+    for (size_t i = 0; i < count; ++i) {
+      const Port& input = whole.inputs[whole.inputs.size() - count + i];
+      const Port& next = whole.outputs[whole.outputs.size() - count + i];
+      if (is_taken[i] || !read.contains(input.value)) continue;
+      if (!MakesWrite(part, next)) return std::nullopt;
+      is_taken[i] = true;
+      result.inputs.push_back(input);
+      result.outputs.push_back(next);
+    }
+  }
+  return result;
+}
+
+Shape ShapeOf(const Port& input) {
+  Symbols scratch;
+  if (input.spec.sizes) return input.spec.ResolveShape(scratch);
+  const Shape declared = DeclaredShape(*input.value);
+  return declared ? declared : input.signature_shape;
+}
+
+Interface WithFixedSizes(Interface interface, int64_t size, int64_t rank_if_unknown) {
+  for (Port& input : interface.inputs) {
+    const Dims dims = ShapeOf(input).value_or(Dims(rank_if_unknown));
+    input.spec.sizes.emplace();
+    for (const Dim& dim : dims)
+      input.spec.sizes->push_back(absl::StrCat(dim.is_static() ? dim.value() : size));
+  }
+  return interface;
+}
+
+bool IsRenamed(const Port& port) {
+  return port.onnx_name != port.spec.name && port.onnx_name != port.value->name;
+}
+
+void AddFlags(std::string_view side, const std::vector<Port>& ports,
+              std::vector<std::string>& flags) {
+  std::vector<std::string> specs;
+  std::vector<std::string> channels_first;
+  std::vector<std::string> new_names;
+  for (const Port& port : ports) {
+    specs.push_back(EscapedForList(port.spec.name));
+    if (port.as_channels_first) channels_first.push_back(specs.back());
+    if (port.spec.sizes)
+      absl::StrAppend(&specs.back(), "[", absl::StrJoin(*port.spec.sizes, ","), "]");
+    new_names.push_back(EscapedForList(port.onnx_name));
+  }
+  const auto add = [&](const std::string& flag, const std::vector<std::string>& items) {
+    if (!items.empty()) flags.push_back(flag + " " + ShellQuoted(absl::StrJoin(items, ",")));
+  };
+  add(absl::StrCat("--", side), specs);
+  add(absl::StrCat("--", side, "-as-nchw"), channels_first);
+  if (std::ranges::any_of(ports, IsRenamed)) add(absl::StrCat("--rename-", side), new_names);
+}
+
+}  // namespace
+
+Adviser::Adviser(const Interface& interface, FixedFlags flags)
+    : interface_(interface), flags_(std::move(flags)) {
+  flags_.settings.keep_stages = false;
+}
+
+std::vector<Cut> Adviser::CutsAround(NodeSet avoided) const {
+  constexpr size_t kMostCuts = 2;
+  // A failure can hide others below it.
+  constexpr int kMostRounds = 4;
+  std::vector<Cut> working;
+  bool found_more = !avoided.empty() && std::ranges::none_of(avoided, IsPartOfState);
+  for (int round = 0; round < kMostRounds && found_more && working.empty(); ++round) {
+    found_more = false;
+    for (const Cut& cut : SuggestCuts(WithoutNextState(), avoided)) {
+      const std::optional<Interface> part = WithItsState(InterfaceAt(interface_, cut), interface_);
+      if (!part) continue;
+      const std::optional<Translation> tried = Try(*part, flags_);
+      if (!tried || !std::ranges::all_of(tried->lowered.problems, MayBeCutOff)) continue;
+      if (tried->ok()) working.push_back(cut);
+      if (working.size() == kMostCuts) break;
+      found_more |= AddFailedNodes(*part, *tried, avoided);
+    }
+  }
+  return working;
+}
+
+std::optional<std::string> Adviser::PassingThrough(const std::vector<std::string>& ops) const try {
+  const std::string list = absl::StrJoin(ops, ",");
+  const CustomOps added = CustomOps::Parse({list}, {});
+  FixedFlags flags = flags_;
+  CustomOps& custom = flags.settings.custom_ops;
+  custom.domain_by_op.insert(added.domain_by_op.begin(), added.domain_by_op.end());
+  custom.version_by_domain.insert(added.version_by_domain.begin(), added.version_by_domain.end());
+  if (!Converts(interface_, flags)) return std::nullopt;
+  return "--custom-ops " + ShellQuoted(list);
+} catch (const Error&) {
+  return std::nullopt;  // The flag can't spell such an op.
+}
+
+std::optional<std::string> Adviser::AddingInputs(const Values& missing) const {
+  Interface whole = interface_;
+  std::ranges::copy(PortsFor(missing), std::back_inserter(whole.inputs));
+  return Converts(whole, flags_) ? std::optional(FlagsFor(whole)) : std::nullopt;
+}
+
+std::optional<std::string> Adviser::AllowingFloat32() const {
+  FixedFlags flags = flags_;
+  if (std::exchange(flags.settings.allow_float32, true)) return std::nullopt;
+  if (Converts(interface_, flags)) return "--allow-float32";
+  if (!flags.opset) return std::nullopt;
+  const std::optional<Translation> lowest =
+      TranslateAtLowest(interface_, kLowestOpset, flags.settings);
+  if (!lowest) return std::nullopt;
+  return absl::StrCat("--allow-float32 --opset ", lowest->opset);
+}
+
+bool Adviser::HelpsToFixBatch() const {
+  Interface one_by_one = interface_;
+  return !std::exchange(one_by_one.batch, 1) && Converts(one_by_one, flags_);
+}
+
+bool Adviser::HelpsToResetState() const {
+  return !flags_.expose_state && std::ranges::any_of(interface_.outputs, &Port::is_state) &&
+         Converts(WithoutNextState(), flags_);
+}
+
+Interface Adviser::WithoutNextState() const {
+  return {interface_.inputs, WithoutState(interface_.outputs), interface_.batch};
+}
+
+std::vector<Port> Adviser::InputsThatNeedShapes() const {
+  constexpr int64_t kHighestUsualRank = 5;
+  std::vector<Port> free = interface_.inputs;
+  std::erase_if(free, [](const Port& input) { return StaticSizes(ShapeOf(input)).has_value(); });
+  if (free.empty()) return free;
+  const bool ranks_are_known =
+      std::ranges::all_of(free, [](const Port& input) { return ShapeOf(input).has_value(); });
+  const auto lacks_size = [](const Problem& problem) {
+    return problem.error.kind() == ErrorKind::kNotStatic ||
+           problem.error.kind() == ErrorKind::kInvalidInput;
+  };
+  // The sizes are ours, and are never shown: only the user knows the real ones.
+  for (int64_t rank = ranks_are_known ? kHighestUsualRank : 0; rank <= kHighestUsualRank; ++rank) {
+    for (const int64_t size : {1, 3, 96}) {
+      try {
+        const Lowered lowered = Lower(WithFixedSizes(interface_, size, rank), kNewestOpset, Log(),
+                                      {}, flags_.settings.custom_ops);
+        if (std::ranges::none_of(lowered.problems, lacks_size)) return free;
+      } catch (const Error&) {
+        continue;  // Such a shape does not fit another flag.
+      }
+    }
+  }
+  return {};
+}
+
+std::string FlagsFor(const Interface& interface) {
+  std::vector<std::string> flags;
+  AddFlags("inputs", WithoutState(interface.inputs), flags);
+  AddFlags("outputs", WithoutState(interface.outputs), flags);
+  return absl::StrJoin(flags, " ");
+}
+
+}  // namespace tf2onnx

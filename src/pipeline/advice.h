@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "interface/suggest_cuts.h"
+#include "pipeline/translation.h"
+
+// The ways out of a failed conversion. Each is tried before it is given.
+namespace tf2onnx {
+
+// The flags that stay as the user gave them when an advice is followed.
+struct FixedFlags {
+  TranslationSettings settings;
+  std::optional<int> opset;
+  bool expose_state = false;
+};
+
+class Adviser {
+ public:
+  Adviser(const Interface& interface, FixedFlags flags);
+
+  // Parts without the `avoided` nodes that do convert, the best first.
+  std::vector<Cut> CutsAround(NodeSet avoided) const;
+  // These two give the flags, if the whole model converts with them.
+  std::optional<std::string> PassingThrough(const std::vector<std::string>& ops) const;
+  std::optional<std::string> AddingInputs(const Values& missing) const;
+  // "--allow-float32", with an --opset if the one that is given does not do.
+  std::optional<std::string> AllowingFloat32() const;
+  bool HelpsToFixBatch() const;
+  bool HelpsToResetState() const;
+  // The inputs with free sizes, if no node lacks a size once those are fixed.
+  std::vector<Port> InputsThatNeedShapes() const;
+
+ private:
+  Interface WithoutNextState() const;
+
+  const Interface& interface_;
+  FixedFlags flags_;
+};
+
+// "--inputs a:0 --outputs b:0", with the shapes, layouts and new names that the user gave.
+std::string FlagsFor(const Interface& interface);
+
+}  // namespace tf2onnx

@@ -1,0 +1,68 @@
+#include "pipeline/state_file.h"
+
+#include "base/file_kind.h"
+#include "base/file_system.h"
+#include "handlers/tensorflow/lowering.h"
+#include "normalize/state/freeze_variables.h"
+#include "onnx_ops/builder.h"
+#include "pipeline/replacing.h"
+
+namespace tf2onnx {
+
+NamedTensors FirstState(const Interface& interface, const std::vector<State>& state,
+                        const Log& log) {
+  // Lowering computes what an init op would, and gives each value its input's type and layout.
+  Interface constants;
+  for (size_t i = 0; i < state.size(); ++i) {
+    Port port = interface.inputs[interface.inputs.size() - state.size() + i];
+    port.value = FirstValueOf(port);
+    port.onnx_name = state[i].input;
+    if (port.value != nullptr) {
+      constants.outputs.push_back(port);
+    } else {
+      log.Warn("no value is stored for the state ", state[i].input, ", so choose its first value");
+    }
+  }
+  NamedTensors values;
+  if (constants.outputs.empty()) return values;
+  const Lowered lowered = Lower(constants, kNewestOpset, Log());
+  for (size_t i = 0; i < constants.outputs.size(); ++i) {
+    const std::string& name = constants.outputs[i].onnx_name;
+    const Tensor* value = lowered.graph->outputs()[i]->constant();
+    if (value == nullptr) {
+      FailUnsupported("the first value of the state ", name,
+                      " is known only once the SavedModel's ",
+                      "init op has run; with --reset-state, every run starts from that value");
+    }
+    values.emplace_back(name, *value);
+  }
+  return values;
+}
+
+StateFile::StateFile(const NamedTensors& values, const std::string& output, FileUses& files,
+                     const Log& log)
+    : log_(log) {
+  if (IsStream(output)) {
+    if (!values.empty())
+      log.Warn("the first values of the state are written only where --output is a file");
+    return;
+  }
+  path_ = FollowLinks(output) + ".state.npz";
+  if (values.empty()) return;
+  files.Writes("the file of state beside --output", path_);
+  files.FailOnClash();
+  RequireOurs(path_, Content::kState);
+  WriteNpz(values, file_.emplace(path_));
+}
+
+std::string StateFile::Commit() {
+  if (!file_) {
+    RemoveIfOurs(path_, Content::kState);
+    return "";
+  }
+  file_->Commit();
+  log_.Notice("the values to feed the first run are in ", path_);
+  return path_;
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,44 @@
+#include "tf_ops/graph_edits.h"
+
+namespace tf2onnx {
+
+Value* AddTypedOp(Graph& graph, std::string op, std::string name, const Values& inputs,
+                  DType dtype) {
+  Node* node = graph.AddNode(std::move(op), std::move(name), inputs);
+  node->attributes.Set("T", dtype);
+  return node->AddOutput({dtype, std::nullopt});
+}
+
+Value* AddConst(Graph& graph, std::string name, Tensor tensor) {
+  Node* node = graph.AddNode("Const", std::move(name), {});
+  node->AddOutput({});
+  TurnIntoConst(*node, std::move(tensor));
+  return node->output();
+}
+
+void TurnIntoIdentity(Node& node, Value* input) {
+  node.op = "Identity";
+  node.attributes = {{"T", input->dtype()}};
+  node.SetInputs({input});
+  node.output()->type.dtype = input->dtype();
+}
+
+void TurnIntoConst(Node& node, Tensor tensor) {
+  node.op = "Const";
+  node.output()->type = tensor.type();
+  node.attributes = {{"dtype", tensor.dtype()}, {"value", std::move(tensor)}};
+  node.SetInputs({});
+}
+
+void TurnIntoNoOp(Node& node) {
+  node.op = "NoOp";
+  node.attributes = {};
+  node.SetInputs({});
+}
+
+void Supersede(Value* value, Value* replacement) {
+  replacement->name = std::exchange(value->name, "");
+  value->ReplaceUsesWith(replacement);
+}
+
+}  // namespace tf2onnx

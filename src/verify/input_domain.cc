@@ -1,0 +1,155 @@
+#include "verify/input_domain.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "interface/input_types.h"
+#include "ir/match.h"
+#include "normalize/state/freeze_tables.h"
+#include "tf_ops/flow_ops.h"
+#include "tf_ops/known_scalars.h"
+#include "tf_ops/variables.h"
+
+namespace tf2onnx {
+namespace {
+
+const Tensor* ConstantAbove(const Value* value) {
+  return value != nullptr ? Above(value, {"Identity", "Enter", "Switch", "Cast"})->constant()
+                          : nullptr;
+}
+
+std::optional<int64_t> IntegerAbove(const Value* value) {
+  const Tensor* tensor = ConstantAbove(value);
+  if (tensor == nullptr || tensor->size() != 1 || !IsInteger(tensor->dtype())) return std::nullopt;
+  return tensor->ToInts()[0];
+}
+
+// Whether elements of that input reach the node's results as they are.
+bool HandsOn(const Use& use) {
+  const std::string& op = use.node->op;
+  if (IsOneOf(op, {"ConcatV2", "Merge", "Pack", "Select", "SelectV2"}) ||
+      op.starts_with("TensorArray") || op.starts_with("TensorList")) {
+    return true;
+  }
+  if (op == "Split") return use.index == 1;
+  return use.index == 0 &&
+         (IsGate(*use.node) ||
+          IsOneOf(op, {"BroadcastTo",   "Cast",         "EnsureShape", "Exit",
+                       "ExpandDims",    "GatherNd",     "GatherV2",    "Identity",
+                       "NextIteration", "Pad",          "Reshape",     "ReverseSequence",
+                       "ReverseV2",     "Slice",        "SplitV",      "Squeeze",
+                       "StopGradient",  "StridedSlice", "Tile",        "Transpose",
+                       "Unique",        "Unpack"}));
+}
+
+bool IsUniformNoise(const Value* value) {
+  const Node* node = Above(value, {"Add", "AddV2", "Mul"})->producer();
+  return absl::StrContains(node->op, "RandomUniform");
+}
+
+// 1 for a dropout's probability to keep, and 0 for its rate.
+std::optional<double> ValueWithoutDropout(const Value& value, int steps_left = 6) {
+  for (const Use& use : value.uses()) {
+    const Node& node = *use.node;
+    if (node.defect || steps_left == 0) continue;
+    if (node.inputs().size() == 2 && IsUniformNoise(node.input(1 - use.index))) {
+      if (IsOneOf(node.op, {"Add", "AddV2"})) return 1;
+      if (node.op.starts_with("Greater")) return use.index == 1 ? 0 : 1;
+      if (node.op.starts_with("Less")) return use.index == 1 ? 1 : 0;
+    }
+    const bool is_complement =
+        node.op == "Sub" && use.index == 1 && KnownScalar(node.input(0), {}) == 1;
+    if (!is_complement && !HandsOn(use)) continue;
+    for (const Value* output : node.outputs()) {
+      if (const std::optional<double> below = ValueWithoutDropout(*output, steps_left - 1))
+        return is_complement ? 1 - *below : *below;
+    }
+  }
+  return std::nullopt;
+}
+
+class DomainFinder {
+ public:
+  explicit DomainFinder(const Lowered& lowered) : lowered_(lowered) {}
+
+  void Visit(const Use& use) {
+    const Node& node = *use.node;
+    if (const std::optional<int64_t> limit = LimitAt(use); limit > 0)
+      domain.limit = std::min(*limit, domain.limit.value_or(*limit));
+    if (node.op == kFrozenLookup && use.index == 2) AddKeys(ConstantAbove(node.input(0)));
+    if (IsOneOf(node.op, {"Equal", "NotEqual"}) && node.input(0)->dtype() == DType::kString)
+      AddKeys(ConstantAbove(node.optional_input(1 - use.index)));
+    domain.is_split = domain.is_split || node.op.starts_with("StringSplit");
+    domain.is_numeral = domain.is_numeral || node.op == "StringToNumber";
+  }
+
+  InputDomain domain;
+
+ private:
+  std::optional<int64_t> SizeOf(const Value* value, int64_t axis) const {
+    const auto found = lowered_.types.find(value);
+    const Shape shape = found != lowered_.types.end() && found->second.shape
+                            ? found->second.shape
+                            : DeclaredShape(*Above(value, {"Identity", "Enter", "Switch"}));
+    if (shape && axis < 0) axis += std::ssize(*shape);
+    if (!shape || axis < 0 || axis >= std::ssize(*shape) || !(*shape)[axis].is_static())
+      return std::nullopt;
+    return (*shape)[axis].value();
+  }
+
+  std::optional<int64_t> LimitAt(const Use& use) const {
+    const Node& node = *use.node;
+    if (node.op == "OneHot" && use.index == 0) return IntegerAbove(node.optional_input(1));
+    if (use.index != 1) return std::nullopt;
+    if (IsOneOf(node.op, {"Gather", "GatherV2"}))
+      return SizeOf(node.input(0), IntegerAbove(node.optional_input(2)).value_or(0));
+    if (node.op.starts_with("UnsortedSegment")) return IntegerAbove(node.optional_input(2));
+    if (absl::StrContains(node.op, "SparseSoftmax") || node.op.starts_with("InTopK"))
+      return SizeOf(node.input(0), -1);
+    return std::nullopt;
+  }
+
+  void AddKeys(const Tensor* keys) {
+    constexpr int64_t kMostKeys = 1000;
+    if (keys == nullptr) return;
+    const bool are_words = keys->dtype() == DType::kString;
+    const Ints numbers = are_words ? Ints() : keys->ToInts();
+    for (int64_t i = 0; i < keys->size(); i += 1 + keys->size() / kMostKeys) {
+      if (are_words) {
+        domain.words.push_back(keys->strings()[i]);
+      } else {
+        domain.keys.push_back(numbers[i]);
+      }
+    }
+  }
+
+  const Lowered& lowered_;
+};
+
+}  // namespace
+
+InputDomain DomainOf(const Value& input, const Lowered& lowered) {
+  DomainFinder finder(lowered);
+  std::vector<const Value*> reached = {&input};
+  ValueSet seen = {&input};
+  for (size_t i = 0; i < reached.size(); ++i) {
+    for (const Use& use : reached[i]->uses()) {
+      if (use.node->defect) continue;
+      finder.Visit(use);
+      for (const Value* output : use.node->outputs()) {
+        // Text stays text through any op that cleans or splits it.
+        const bool follows =
+            input.dtype() == DType::kString
+                ? output->dtype() == DType::kString && use.node->op != kFrozenLookup
+                : HandsOn(use) && output->dtype() != DType::kBool;
+        if (follows && seen.insert(output).second) reached.push_back(output);
+      }
+    }
+  }
+  const Shape shape = DeclaredShape(input);
+  if (IsFloat(input.dtype()) && (!shape || ElementCount(*shape).Is(1)))
+    finder.domain.without_dropout = ValueWithoutDropout(input);
+  return finder.domain;
+}
+
+}  // namespace tf2onnx

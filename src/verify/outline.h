@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "emitter/onnx/naming.h"
+
+namespace tf2onnx {
+
+// What an ONNX file of any converter says of its main graph.
+struct Outline {
+  struct Result {
+    std::string name;
+    std::string node;
+    std::string op;
+    // The coarsest float type that it is computed from.
+    DType precision = DType::kFloat32;
+    // The most nodes on a path to it.
+    int64_t depth = 0;
+  };
+  std::string path;
+  bool is_ours = false;
+  int opset = 0;
+  std::vector<Declaration> inputs;
+  std::vector<Declaration> outputs;
+  // Of all nodes, in their order.
+  std::vector<Result> results;
+  // The files with its weights.
+  std::vector<std::string> data_files;
+};
+
+Outline ReadOutline(const std::string& path);
+
+}  // namespace tf2onnx

@@ -1,0 +1,84 @@
+#include "verify/python_side.h"
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "base/atomic_file.h"
+#include "base/error.h"
+#include "base/file_system.h"
+#include "base/mapped_file.h"
+
+namespace tf2onnx {
+namespace {
+
+constexpr const char* kAdvice =
+    "Verifying needs Python 3.9 or newer with 'pip install tensorflow onnxruntime'; name it with "
+    "--python.";
+
+std::vector<std::pair<std::string, std::string_view>> Sources() {
+  return {
+#include "python_sources.inc"
+  };
+}
+
+}  // namespace
+
+PythonSide::PythonSide(std::string python, const Log& log) : python_(std::move(python)), log_(log) {
+  if (python_.empty()) python_ = EnvironmentVariable("TF2ONNX_CPP_PYTHON");
+  if (python_.empty()) python_ = "python3";
+  // The folder of a virtual environment.
+  if (IsFolder(python_) && PathExists(JoinPath(python_, "bin/python")))
+    python_ = JoinPath(python_, "bin/python");
+}
+
+void PythonSide::Write(const std::string& name, std::string_view content) const {
+  MakeFolder(ParentPath(PathOf(name)));
+  AtomicFile file(PathOf(name));
+  file.Write(content);
+  file.Commit();
+}
+
+std::string PythonSide::Run(std::vector<std::string> arguments) const {
+  constexpr std::ptrdiff_t kMostLines = 8;
+  arguments.insert(arguments.begin(), python_);
+  RemoveFile(PathOf("log"));  // Or the earlier one would count as an input that has changed.
+  const auto [started, problem] = RunProcess(arguments, PathOf("log"));
+  if (!started) FailUsage("can't run ", python_, ": ", problem, ".\n", kAdvice);
+  const auto printed = MappedFile::Open(PathOf("log"));
+  const std::vector<std::string_view> lines =
+      absl::StrSplit(printed->bytes(), '\n', absl::SkipWhitespace());
+  for (const std::string_view line : lines) log_.Detail(python_, ": ", line);
+  if (problem.empty()) return "";
+  const auto first = lines.end() - std::min(kMostLines, std::ssize(lines));
+  // The mark sets these lines apart from ours: a runtime may print a model's text.
+  return absl::StrCat(python_, " ended with ", problem, lines.empty() ? "" : ", after\n  | ",
+                      absl::StrJoin(first, lines.end(), "\n  | "));
+}
+
+std::string PythonSide::Unpack(const std::string& archive) const {
+  const std::string folder = PathOf("unpacked");
+  const std::string problem = Run({"-I", "-m", "zipfile", "-e", JoinPath(".", archive), folder});
+  if (!problem.empty()) FailInvalid("can't unpack ", archive, ": ", problem.c_str());
+  for (const std::string& name : ListFolder(folder)) {
+    if (name.ends_with(".onnx")) return JoinPath(folder, name);
+  }
+  FailInvalid("the archive ", archive, " holds no .onnx file");
+}
+
+std::string PythonSide::Verify(std::vector<std::string> arguments) const {
+  for (const auto& [name, content] : Sources()) Write(name, content);
+  const std::string result = PathOf("result.json");
+  arguments.insert(arguments.begin(), {PathOf("run_verification.py"), "--result=" + result});
+  const std::string problem = Run(arguments);
+  // It makes the file first, and fills it last.
+  if (!PathExists(result))
+    FailUsage((problem.empty() ? python_ + " is no Python" : problem).c_str(), "\n", kAdvice);
+  const auto findings = MappedFile::Open(result);
+  if (!findings->bytes().ends_with('}')) {
+    FailUnsupported("can't verify: ", problem.c_str(),
+                    "\nA runtime may have run out of memory, or failed on inputs that were made "
+                    "up; --data gives real ones.");
+  }
+  return std::string(findings->bytes());
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,183 @@
+// `verify` for the way back. ONNX Runtime gives the reference, and every array has ONNX's name and
+// layout. The Python side finds the layers in the exported model by their labels.
+#include <algorithm>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
+#include "base/file_kind.h"
+#include "base/file_system.h"
+#include "emitter/tensorflow/saved_model_folder.h"
+#include "emitter/tensorflow/tensorflow_writer.h"
+#include "emitter/tensorflow/tf_names.h"
+#include "ir/axes.h"
+#include "ir/match.h"
+#include "ir/traversal.h"
+#include "pipeline/onnx_source.h"
+#include "verify/python_side.h"
+#include "verify/verification.h"
+#include "verify/verify_plan.h"
+
+namespace tf2onnx {
+namespace {
+
+// Indices stay within their table, and what is only cast to floats or bools is taken for a mask.
+std::optional<int64_t> LimitOf(const Value* input, const LoweredOnnx& lowered) {
+  std::optional<int64_t> limit;
+  bool is_mask = false;
+  std::vector<const Value*> reached = {input};
+  ValueSet seen;
+  for (size_t i = 0; i < reached.size(); ++i) {
+    for (const auto& [node, index] : reached[i]->uses()) {
+      if (node->defect || node->output_count() == 0 || !lowered.types.contains(node->output()))
+        continue;
+      const bool stays_whole = IsInteger(lowered.types.at(node->output()).dtype);
+      if (node->op == "Gather" && index == 1 && lowered.types.at(node->input(0)).shape) {
+        const Dims& dims = *lowered.types.at(node->input(0)).shape;
+        const Dim& size =
+            dims[NormalizeAxis(node->attributes.Get<int64_t>("axis"), std::ssize(dims))];
+        if (size.is_static()) limit = std::min(size.value(), limit.value_or(size.value()));
+      }
+      is_mask = is_mask || (node->op == "Cast" && !stays_whole);
+      const bool hands_on =
+          index == 0 && stays_whole &&
+          IsOneOf(node->op, {"Cast", "Expand", "Flatten", "Gather", "Identity", "Reshape", "Slice",
+                             "Squeeze", "Transpose", "Unsqueeze"});
+      if (hands_on && seen.insert(node->output()).second) reached.push_back(node->output());
+    }
+  }
+  const bool is_wide = input->dtype() == DType::kInt32 || input->dtype() == DType::kInt64;
+  return !limit && is_mask && is_wide ? 2 : limit;
+}
+
+Declaration DeclarationOf(const TensorInfo& info, DType dtype) {
+  Declaration declaration = {info.name, dtype};
+  if (!info.shape) return declaration;
+  declaration.shape.emplace();
+  for (const Dimension& each : *info.shape) declaration.shape->push_back({each.size, each.name});
+  return declaration;
+}
+
+Pairing PairingOf(const Outline& onnx, const OnnxModel& model, const OnnxInterface& interface,
+                  const LoweredOnnx& lowered, bool has_halves) {
+  absl::flat_hash_map<std::string_view, const Value*> values;
+  for (const Node& node : model.graph->nodes()) {
+    for (const Value* value : node.outputs()) values[value->name] = value;
+  }
+  const auto paired = [&](const Value* value) {
+    const Node& node = *value->producer();
+    const std::string op = node.op == "Placeholder" ? "" : node.op;
+    PairedValue result = {
+        {value->name, op.empty() ? "" : node.name, op, node.name, value->name}, value, op};
+    const auto found = lowered.types.find(value);
+    const Type type = found != lowered.types.end() ? found->second : value->type;
+    result.declaration = DeclarationOf(ToTensorInfo(value->name, type), type.dtype);
+    if (has_halves) result.precision = DType::kFloat16;
+    return result;
+  };
+  Pairing pairing;
+  absl::flat_hash_map<const Value*, size_t> places;
+  for (const Outline::Result& result : onnx.results) {
+    if (result.name.empty() || !values.contains(result.name)) continue;
+    places[values.at(result.name)] = pairing.results.size();
+    PairedValue& value = pairing.results.emplace_back(paired(values.at(result.name)));
+    if (result.precision != DType::kFloat32) value.precision = result.precision;
+    value.depth = result.depth;
+  }
+  for (Value* input : model.inputs) {
+    const auto port = std::ranges::find(interface.inputs, input, &OnnxPort::value);
+    const OnnxPort chosen =
+        port != interface.inputs.end() ? *port : OnnxPort{input, input->name, input->type};
+    pairing.inputs.emplace_back(paired(input)).declaration =
+        DeclarationOf(DescribeInput(chosen, interface), input->dtype());
+  }
+  for (const OnnxPort& port : interface.outputs)
+    pairing.outputs.push_back(places.contains(port.value) ? pairing.results[places.at(port.value)]
+                                                          : paired(port.value));
+  return pairing;
+}
+
+// What exported.py reads.
+Json ExportJson(const ExportOptions& options, const OnnxInterface& interface) {
+  Json json = {{"format", NameOf(*options.to)}};
+  TfNamePool pool;
+  for (const auto& [side, ports] :
+       {std::pair("inputs", &interface.inputs), {"outputs", &interface.outputs}}) {
+    json[side] = Json::object();
+    for (const OnnxPort& port : *ports)
+      json[side][port.name] = {{"tensor", pool.Take(port.name) + ":0"},
+                               {"is_channels_last", port.as_channels_last}};
+  }
+  std::vector<std::string> names(interface.inputs.size());
+  std::ranges::transform(interface.inputs, names.begin(), &OnnxPort::name);
+  const std::vector<std::string> keys = SignatureKeys(names);
+  for (size_t i = 0; i < keys.size(); ++i) json["inputs"][names[i]]["key"] = keys[i];
+  return json;
+}
+
+std::vector<std::string> NodesAbove(const Verification& verification, const Pairing& pairing) {
+  absl::flat_hash_set<std::string_view> compared;
+  for (const Comparison& layer : verification.layers) compared.insert(layer.value.name);
+  ValueSet known;
+  Node* last = nullptr;
+  for (const PairedValue& value : pairing.results) {
+    if (value.origin.name == verification.first_divergence->layer.value.name)
+      last = value.tensor->producer();
+    if (compared.contains(value.origin.name)) known.insert(value.tensor);
+  }
+  std::vector<std::string> names;
+  for (const Node* node : Upstream({last}, Edges::kData, known)) {
+    if (!node->inputs().empty()) names.push_back(node->name);
+  }
+  return names;
+}
+
+}  // namespace
+
+std::optional<ExportFormat> FormatOfExport(const std::string& path) try {
+  const bool is_folder = IsFolder(path);
+  const std::string name = is_folder ? SavedModelFolder::FileIn(path) : path;
+  if (KindOfFile(name) != FileKind::kFile) return std::nullopt;
+  const std::string head = FirstBytes(name, kMarkedBytes);
+  if (head.size() > 4 && head.substr(4).starts_with("TFL3")) return ExportFormat::kTflite;
+  if (!absl::StrContains(head, kOnnxValuesAttribute)) return std::nullopt;
+  return is_folder || BaseName(path) == "saved_model.pb" ? ExportFormat::kSavedModel
+                                                         : ExportFormat::kGraphDef;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+Verification VerifyExport(const ExportOptions& options, const ComparisonOptions& comparison,
+                          bool is_fresh, Invocation& run) {
+  const PythonSide python(comparison.python, run.log);
+  const OnnxModel model = LoadOnnx(options.model);
+  run.files.ReadsModel(model.data_files);
+  run.files.FailOnClash();
+  const OnnxInterface interface = ChooseInterface(model, options, is_fresh ? Log() : run.log);
+  for (const OnnxPort& port : interface.inputs) {
+    if (port.value->producer()->op != "Placeholder")
+      FailUnsupported("ONNX Runtime can't be fed ", port.name,
+                      ", which is no input of the model; verify without that cut");
+  }
+  const LoweredOnnx lowered = LowerOnnx(interface);
+  Outline onnx = ReadOutline(options.model);
+  onnx.is_ours = true;
+  onnx.path = options.output;
+  const Pairing pairing = PairingOf(onnx, model, interface, lowered, options.fp16);
+
+  Json plan = PlanOf(onnx, nullptr, pairing, comparison);
+  plan["may_be_random"] = plan["has_fixed_draws"] = false;
+  plan["exported"] = ExportJson(options, interface);
+  plan["exported"]["inner_outputs"] = Json::array();
+  for (const OnnxPort& port : interface.outputs) {
+    if (std::ranges::count(onnx.outputs, port.name, &Declaration::name) == 0)
+      plan["exported"]["inner_outputs"].push_back(port.name);
+  }
+  for (size_t i = 0; i < model.inputs.size(); ++i)
+    plan["inputs"][i]["domain"]["limit"] = OrNull(LimitOf(model.inputs[i], lowered));
+  if (!is_fresh) run.report.opset = model.opset;
+  return Compare(
+      python, plan, {"--onnx=" + options.model, "--graph=" + options.output}, pairing, comparison,
+      run, [&](const Verification& verification) { return NodesAbove(verification, pairing); });
+}
+
+}  // namespace tf2onnx

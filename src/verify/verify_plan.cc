@@ -1,0 +1,183 @@
+#include "verify/verify_plan.h"
+
+#include <algorithm>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "base/file_system.h"
+#include "base/json.h"
+#include "pipeline/open_model.h"
+#include "verify/input_domain.h"
+
+namespace tf2onnx {
+namespace {
+
+Json SizeJson(const Declaration::Size& size) {
+  return size.value >= 0 ? Json(size.value) : Json(size.name);
+}
+
+Json DomainJson(const InputDomain& domain, DType dtype) {
+  return {{"limit", OrNull(domain.limit)},
+          {"vocabulary", dtype == DType::kString ? Json(domain.words) : Json(domain.keys)},
+          {"is_split", domain.is_split},
+          {"is_numeral", domain.is_numeral},
+          {"without_dropout", OrNull(domain.without_dropout)}};
+}
+
+// State comes last among both the inputs and the outputs, in the same order.
+std::string VariableOf(const Port& port, const Interface& interface) {
+  const auto& [inputs, outputs] = std::tie(interface.inputs, interface.outputs);
+  for (size_t back = 1; port.is_state && back <= std::min(inputs.size(), outputs.size()); ++back) {
+    const Port& input = inputs[inputs.size() - back];
+    if (&port == &input || &port == &outputs[outputs.size() - back])
+      return input.value->producer()->name;
+  }
+  return "";
+}
+
+Json ValueJson(const PairedValue& value, const Reference* reference) {
+  const Declaration& declared = value.declaration;
+  Json json = {{"name", value.origin.name},
+               {"origin", nullptr},
+               {"dtype", NameOf(declared.dtype)},
+               {"shape", declared.shape ? ArrayOf(*declared.shape, SizeJson) : Json()},
+               {"domain", Json::object()},
+               {"precision", NameOf(value.precision)},
+               {"node", value.origin.onnx_node},
+               {"op", value.origin.onnx_op},
+               {"source_node", value.origin.source_node},
+               {"source_op", value.source_op},
+               {"depth", value.depth}};
+  if (value.tensor == nullptr) return json;
+  json["origin"] = {{"tensor", value.tensor->name},
+                    {"dtype", NameOf(value.tensor->dtype())},
+                    {"permutation", value.origin.permutation}};
+  if (value.port == nullptr) return json;
+  json["origin"]["key"] = value.port->spec.name;
+  json["origin"]["variable"] = VariableOf(*value.port, reference->interface);
+  json["aliases"] = Json::array({value.port->spec.name, value.tensor->name});
+  if (value.origin.onnx_op.empty())
+    json["domain"] = DomainJson(DomainOf(*value.tensor, reference->lowered), declared.dtype);
+  return json;
+}
+
+Json ConstantJson(const Tensor& tensor) {
+  const auto hex = [](std::string_view bytes) { return absl::BytesToHexString(bytes); };
+  return {
+      {"dtype", NameOf(tensor.dtype())},
+      {"shape", tensor.shape()},
+      {"elements", tensor.dtype() == DType::kString ? ArrayOf(tensor.strings(), hex)
+                                                    : Json::array({hex(tensor.Read().view())})}};
+}
+
+Json SourceJson(const Reference& reference) {
+  const SourceModel& model = reference.model;
+  std::vector<std::string> tags;
+  if (!model.tag_sets.empty()) tags = absl::StrSplit(model.tag_sets[0], ',', absl::SkipEmpty());
+  Json constants = Json::object();
+  for (const auto& [name, tensor] : reference.constants) constants[name] = ConstantJson(tensor);
+  std::map<std::string, std::vector<std::string>> variables;
+  for (const auto& [name, stored] : reference.variables) {
+    if (!stored.key.empty()) variables[name] = {stored.key, stored.slice};
+  }
+  std::vector<std::string> writes;
+  for (const Port& output : reference.interface.outputs) {
+    if (output.is_state && reference.interface.ends_inside_call)
+      writes.push_back(output.last_write);
+  }
+  return {{"format", FormatName(model.format)},
+          {"tags", tags},
+          {"signature", reference.signature},
+          {"arguments", OrNull(reference.arguments)},
+          {"constants", constants},
+          {"variables", variables},
+          {"writes", writes},
+          {"batch_norms", reference.batch_norms},
+          {"statistics", reference.statistics},
+          {"dropouts", reference.dropouts}};
+}
+
+bool DrawsRandomValues(const Node* node) {
+  return std::ranges::any_of(
+      std::array{"Random", "TruncatedNormal", "Multinomial", "Sample", "Shuffle"},
+      [&](const char* part) { return absl::StrContains(node->op, part); });
+}
+
+// A seeded op starts anew in each session.
+bool HasFixedDraws(const Node* node) {
+  const auto* seed = node->attributes.GetIf<int64_t>("seed");
+  const auto* second_seed = node->attributes.GetIf<int64_t>("seed2");
+  return DrawsRandomValues(node) &&
+         (node->op.starts_with("Stateless") || (seed != nullptr && *seed != 0) ||
+          (second_seed != nullptr && *second_seed != 0));
+}
+
+std::optional<double> NumberOrNothing(const Json& json) {
+  return json.is_null() ? std::nullopt : std::optional(json.get<double>());
+}
+
+std::vector<Comparison> Comparisons(const Json& found, const std::vector<PairedValue>& values) {
+  absl::flat_hash_map<std::string_view, const Json*> by_name;
+  for (auto item = found.begin(); item != found.end(); ++item) by_name[item.key()] = &*item;
+  std::vector<Comparison> comparisons;
+  for (const PairedValue& value : values) {
+    if (!by_name.contains(value.origin.name)) continue;
+    const Json& json = *by_name.at(value.origin.name);
+    comparisons.push_back({value.origin, json.at("verdict"),
+                           NumberOrNothing(json.at("absolute_error")),
+                           NumberOrNothing(json.at("relative_error")),
+                           NumberOrNothing(json.at("cosine")), json.at("note")});
+  }
+  return comparisons;
+}
+
+ErrorKind KindOf(ExitCode code) {
+  if (code == ExitCode::kWrongUsage) return ErrorKind::kUsage;
+  if (code == ExitCode::kCannotWrite) return ErrorKind::kCannotWrite;
+  return code == ExitCode::kInvalidInput ? ErrorKind::kInvalidInput : ErrorKind::kUnsupported;
+}
+
+}  // namespace
+
+Json PlanOf(const Outline& onnx, const Reference* reference, const Pairing& pairing,
+            const ComparisonOptions& options) {
+  const auto describe = [&](const PairedValue& value) { return ValueJson(value, reference); };
+  std::vector<PairedValue> layers = pairing.results;
+  std::erase_if(layers, [&](const auto& value) { return !options.layers || !value.tensor; });
+  const auto may_have = [&](const auto& is_such) {
+    return reference == nullptr || std::ranges::any_of(reference->interface.NeededNodes(), is_such);
+  };
+  return {{"title", BaseName(onnx.path)},
+          {"source", reference != nullptr ? SourceJson(*reference) : Json()},
+          {"inputs", ArrayOf(pairing.inputs, describe)},
+          {"outputs", ArrayOf(pairing.outputs, describe)},
+          {"layers", ArrayOf(layers, describe)},
+          {"names_are_exact", onnx.is_ours},
+          {"may_be_random", may_have(DrawsRandomValues)},
+          {"has_fixed_draws", may_have(HasFixedDraws)},
+          {"rtol", OrNull(options.rtol)},
+          {"atol", OrNull(options.atol)}};
+}
+
+Verification ParseFindings(std::string_view text, const Pairing& pairing, const Log& log) {
+  const Json json = Json::parse(text);
+  if (json.contains("error")) {
+    throw Error(KindOf(static_cast<ExitCode>(json.at("exit_code").get<int>())),
+                json.at("error").get<std::string>());
+  }
+  for (const Json& warning : json.at("warnings")) log.Warn(warning.get<std::string>());
+  Verification verification = {json.at("passed"),
+                               json.at("reference"),
+                               json.at("candidate"),
+                               json.at("samples"),
+                               Comparisons(json.at("outputs"), pairing.outputs),
+                               Comparisons(json.at("layers"), pairing.results)};
+  const std::string first = json.at("first_divergence");
+  for (const Comparison& layer : verification.layers) {
+    if (layer.value.name == first) verification.first_divergence = {layer, {}};
+  }
+  return verification;
+}
+
+}  // namespace tf2onnx
