@@ -4,3 +4,5 @@ protobuf_generate(TARGET tf2onnx_proto IMPORT_DIRS "${CMAKE_CURRENT_SOURCE_DIR}"
 target_link_libraries(tf2onnx_proto PUBLIC protobuf::libprotobuf)
 target_include_directories(tf2onnx_proto
   SYSTEM PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>")
+# The generated files define the same static names.
+set_target_properties(tf2onnx_proto PROPERTIES UNITY_BUILD OFF)

@@ -4,12 +4,12 @@ add_executable(unit_tests
   api/handler_test.cc
   base/atomic_file_test.cc
   base/text_test.cc
-  emitter/legalize_test.cc
   ir/graph_test.cc
   ir/type_test.cc
-  loader/checkpoint_test.cc
-  loader/graph_importer_test.cc
-  loader/sorted_table_test.cc
+  legalize/onnx/legalize_test.cc
+  loader/tensorflow/checkpoint_test.cc
+  loader/tensorflow/graph_importer_test.cc
+  loader/tensorflow/sorted_table_test.cc
   onnx_ops/builder_test.cc
   optimizer/passes_test.cc)
 target_include_directories(unit_tests PRIVATE "${PROJECT_SOURCE_DIR}/src" "${CMAKE_CURRENT_SOURCE_DIR}")

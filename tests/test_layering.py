@@ -1,48 +1,106 @@
-"""Data moves one way: see the table in docs/architecture.md."""
+"""Data moves one way: see the table of folders in docs/architecture.md."""
 
+import ast
+import graphlib
 import re
+from collections import Counter
 
 import pytest
 from harness.converter import ROOT
 
-LAYERS = [
-    "base",
-    "ir",
-    "onnx_ops",
-    "loader",
-    "normalize",
-    "handlers",
-    "optimizer",
-    "targets",
-    "reverse",
-    "emitter",
-    "api",
-]
-KNOW_PROTOBUF = ("loader/", "emitter/", "onnx_ops/libonnx.cc")
 SOURCES = ROOT / "src"
+STAGES = re.search(r"foreach\(stage ([^)]*)", (SOURCES / "CMakeLists.txt").read_text())[1].split()
+FORMATS = {"onnx", "tensorflow", "tflite"}
+# These stages gather the formats. All others keep each format in a subfolder of its own.
+JOIN_FORMATS = ("pipeline", "verify", "api")
+KNOW_PROTOBUF = ("onnx_ops/libonnx.cc", "tf_ops/", "loader/", "emitter/", "verify/outline.cc")
+FOLDERS = sorted({path.parent.relative_to(SOURCES).as_posix() for path in SOURCES.rglob("*.cc")})
+
+
+def sources_of(folder):
+    return sorted(path for path in (SOURCES / folder).iterdir() if path.suffix in (".cc", ".h"))
 
 
 def includes_of(folder):
-    found = [
-        (path.relative_to(SOURCES).as_posix(), header)
-        for path in (SOURCES / folder).iterdir()
+    return [
+        (f"{folder}/{path.name}", header)
+        for path in sources_of(folder)
         for header in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE)
     ]
-    assert found
-    return found
 
 
-def test_every_folder_has_a_place():
-    assert {path.name for path in SOURCES.iterdir() if path.is_dir()} == {*LAYERS, "cli"}
+def links_of(folder):
+    text = (SOURCES / folder / "CMakeLists.txt").read_text()
+    return {name for name in re.findall(r"[\w:/]+", text.partition(")")[0]) if name in FOLDERS}
 
 
-@pytest.mark.parametrize("folder", [*LAYERS, "cli"])
-def test_a_folder_includes_only_those_above_it(folder):
-    forbidden = LAYERS if folder == "cli" else [*LAYERS[LAYERS.index(folder) + 1 :], "cli"]
-    assert [pair for pair in includes_of(folder) if pair[1].split("/")[0] in forbidden] == []
+def stage_of(folder):
+    return STAGES.index(folder.split("/")[0])
 
 
-@pytest.mark.parametrize("folder", [*LAYERS, "cli"])
+def test_every_folder_belongs_to_a_stage():
+    assert {folder.split("/")[0] for folder in FOLDERS} == set(STAGES)
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_a_folder_links_the_folders_that_it_includes(folder):
+    included = {header.rpartition("/")[0] for _, header in includes_of(folder)}
+    assert included.intersection(FOLDERS) - {folder} == links_of(folder)
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_a_folder_links_no_later_stage(folder):
+    assert [linked for linked in links_of(folder) if stage_of(linked) > stage_of(folder)] == []
+
+
+@pytest.mark.parametrize("folder", [name for name in FOLDERS if not name.startswith(JOIN_FORMATS)])
+def test_a_format_links_no_other_format(folder):
+    own = FORMATS.intersection(folder.split("/"))
+    if own:
+        assert [x for x in links_of(folder) if FORMATS.intersection(x.split("/")) - own] == []
+
+
+def test_the_command_uses_only_the_public_api():
+    assert links_of("cli") == set()
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
 def test_protobuf_stays_at_the_borders(folder):
     uses = [s for s, header in includes_of(folder) if re.search(r"^(google|onnx)/|\.pb\.h", header)]
     assert [source for source in uses if not source.startswith(KNOW_PROTOBUF)] == []
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_the_files_of_a_folder_share_no_private_function_name(folder):
+    """A folder is compiled as one file, where two such functions would become overloads."""
+    private = re.compile(r"^namespace \{\n(.*?)^\}  // namespace$", re.DOTALL | re.MULTILINE)
+    function = re.compile(r"^[A-Za-z\[][^\n(=]*?[ *&](\w+)\(", re.MULTILINE)
+    counts = Counter(
+        name
+        for path in sources_of(folder)
+        for name in set(function.findall("".join(private.findall(path.read_text()))))
+    )
+    assert [name for name, count in counts.items() if count > 1] == []
+
+
+def test_python_modules_import_each_other_in_no_circle():
+    package = ROOT / "python"
+    paths = {
+        ".".join(path.relative_to(package).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in package.rglob("*.py")
+    }
+
+    def imports_of(module):
+        folder = paths[module].parent.relative_to(package).parts
+        for node in ast.walk(ast.parse(paths[module].read_text())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                above = folder[: len(folder) + 1 - node.level] if node.level else ()
+                base = ".".join([*above, *filter(None, [node.module])])
+                for alias in node.names:
+                    yield f"{base}.{alias.name}" if f"{base}.{alias.name}" in paths else base
+
+    graph = {module: set(imports_of(module)).intersection(paths) for module in paths}
+    assert any(graph.values())
+    graphlib.TopologicalSorter(graph).prepare()

@@ -3,6 +3,7 @@
 #include "api/frozen_graph.h"
 #include "base/file_system.h"
 #include "emitter/tensorflow/graphdef_writer.h"
+#include "handlers/registry.h"
 #include "handlers/tensorflow/dispatch.h"
 #include "pipeline/boundary.h"
 #include "pipeline/diagnosis.h"

@@ -6,7 +6,7 @@
 #include "absl/strings/str_split.h"
 #include "handlers/registry.h"
 #include "normalize/resolved_ops.h"
-#include "normalize/state/freeze_tables.h"
+#include "tf_ops/op_roles.h"
 
 namespace tf2onnx {
 namespace {

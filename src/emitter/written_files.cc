@@ -7,7 +7,7 @@
 #include "base/wire_format.h"
 #include "flatbuffers/flatbuffers.h"
 #include "google/protobuf/io/coded_stream.h"
-#include "loader/tensorflow/format.h"
+#include "loader/format.h"
 
 namespace tf2onnx {
 namespace {

@@ -12,6 +12,9 @@
 
 namespace tf2onnx {
 
+// The reason in a Problem for an op that has no handler at all.
+inline constexpr std::string_view kNoHandler = "not supported";
+
 // Builds a node's outputs. One that it leaves off the end is refused if the model reads it.
 using Handler = std::function<Values(NodeContext&)>;
 

@@ -6,7 +6,7 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "interface/tensor_index.h"
-#include "normalize/find_outputs.h"
+#include "tf_ops/op_roles.h"
 
 namespace tf2onnx {
 namespace {
@@ -34,8 +34,8 @@ Values FindInputs(const Graph& graph, const Values& outputs) {
   return inputs.empty() ? defaulted : inputs;
 }
 
-std::string DescribeLikelyTensors(const Graph& graph) {
-  const Values outputs = FindOutputs(graph, {});
+std::string DescribeLikelyTensors(const Graph& graph, const OutputGuesser& guess_outputs) {
+  const Values outputs = guess_outputs(graph, {});
   if (outputs.empty()) return "The graph has no likely outputs; was it frozen with the wrong ones?";
   const Values inputs = FindInputs(graph, outputs);
   return absl::StrCat("The graph's inputs: ", inputs.empty() ? "none" : ListOf(NamesOf(inputs)),
@@ -74,9 +74,10 @@ class PortFinder {
   }
 
   // Reports all wrong names at once.
-  void FailOnMisses() const {
+  void FailOnMisses(const OutputGuesser& guess_outputs) const {
     if (misses_.empty()) return;
-    if (signature_ == nullptr) FailUsage(misses_.c_str(), DescribeLikelyTensors(graph_).c_str());
+    if (signature_ == nullptr)
+      FailUsage(misses_.c_str(), DescribeLikelyTensors(graph_, guess_outputs).c_str());
     FailUsage(misses_.c_str(), "The inputs of the signature ", signature_->name, ": ",
               ListOf(KeysOf(signature_->inputs), 20),
               ". Its outputs: ", ListOf(KeysOf(signature_->outputs), 20), ".");
@@ -224,14 +225,15 @@ void CheckNewNames(const Interface& interface) {
 }  // namespace
 
 Interface SelectInterface(const Graph& graph, const Signature* signature, const FixedInputs& fixed,
-                          const InterfaceRequest& request, const Log& log) {
+                          const OutputGuesser& guess_outputs, const InterfaceRequest& request,
+                          const Log& log) {
   if (request.batch && *request.batch < 1) FailUsage("--batch must be 1 or more");
   PortFinder finder(graph, signature, request.use_graph_names);
   if (request.use_graph_names && signature == nullptr)
     log.Warn("--use-graph-names has no effect, as no signature gives other names");
   Interface interface{{}, finder.Outputs(request.outputs), request.batch};
   const std::vector<Port> named_inputs = finder.Inputs(request.inputs);
-  finder.FailOnMisses();
+  finder.FailOnMisses(guess_outputs);
   for (const Port& port : named_inputs) {
     if (fixed.fixed.contains(port.value))
       log.Notice(port.spec.name, " is fixed, so it is no input");
@@ -251,7 +253,7 @@ Interface SelectInterface(const Graph& graph, const Signature* signature, const 
       interface.outputs.push_back(finder.PortOf(entry));
     NoteOrderOfKeys(signature->outputs, "outputs", log);
   } else if (request.outputs.empty()) {
-    interface.outputs = PortsFor(FindOutputs(graph, interface.InputValues()));
+    interface.outputs = PortsFor(guess_outputs(graph, interface.InputValues()));
     if (interface.outputs.empty()) return interface;
     log.Notice("no --outputs given; using ", ListOf(NamesOf(interface.outputs)));
   }

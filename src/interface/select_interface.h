@@ -6,8 +6,7 @@
 
 #include "base/log.h"
 #include "ir/interface.h"
-#include "loader/tensorflow/tensorflow_model.h"
-#include "normalize/fixed_inputs.h"
+#include "loader/signature.h"
 
 namespace tf2onnx {
 
@@ -24,10 +23,21 @@ struct InterfaceRequest {
   bool use_graph_names = false;
 };
 
+struct FixedInputs {
+  // No longer inputs, whatever a signature or --inputs says.
+  ValueSet fixed;
+  // Inputs from now on, though --inputs need not list them.
+  Values required;
+};
+
+// Guesses the outputs of a graph that does not list them, given the inputs that the user named.
+using OutputGuesser = std::function<Values(const Graph&, const Values& inputs)>;
+
 // Looks up what the request names, and finds what it leaves out. There may be no outputs.
 // `signature` may be null.
 Interface SelectInterface(const Graph& graph, const Signature* signature, const FixedInputs& fixed,
-                          const InterfaceRequest& request, const Log& log);
+                          const OutputGuesser& guess_outputs, const InterfaceRequest& request,
+                          const Log& log);
 
 // Once the graph is final: drops the found inputs that are not needed, says which remain, and
 // applies the flags that name inputs.

@@ -23,9 +23,11 @@ struct FunctionRef {
   std::shared_ptr<const Attributes> attributes;
 };
 
-// The body of a Loop or a branch of an If; see ir/regions.h.
+// A graph inside a node, such as the body of a Loop; see ir/regions.h.
 struct Region {
   std::shared_ptr<Graph> graph;
+  // Its place among the node's regions, which is the order in which their captures are passed.
+  int position = 0;
 };
 
 // An empty list is always stored as Ints: TensorFlow's files don't say what it is a list of.

@@ -97,6 +97,7 @@ Node* Graph::AddNode(std::string op, std::string name, const Values& inputs, Nod
                                        std::move(op), std::move(name));
   position->position_ = position;
   position->graph_ = this;
+  position->dialect = dialect_;
   position->SetInputs(inputs);
   return &*position;
 }
@@ -133,7 +134,14 @@ Value* Graph::AddInput(std::string name, Type type) {
   return inputs_.back().get();
 }
 
+Value* Graph::AddCapture(std::string name, Type type) {
+  ++capture_count_;
+  return AddInput(std::move(name), std::move(type));
+}
+
 void Graph::KeepInputs(const Ints& positions) {
+  const int64_t own = own_input_count();
+  capture_count_ = std::ranges::count_if(positions, [own](int64_t at) { return at >= own; });
   std::vector<std::unique_ptr<Value>> kept;
   for (const int64_t position : positions) {
     kept.push_back(std::move(inputs_.at(position)));

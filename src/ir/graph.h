@@ -16,6 +16,16 @@ namespace tf2onnx {
 class Graph;
 class Node;
 
+// The set of ops that a node's op belongs to. One graph may mix dialects.
+enum class Dialect : uint8_t {
+  // What handlers build and passes rewrite: ONNX ops as kCanonicalOpset spells them, and a few
+  // more.
+  kOwn,
+  // As an ONNX file spells them, at any opset.
+  kOnnx,
+  kTensorFlow,
+};
+
 struct Use {
   Node* node;
   int64_t index;
@@ -47,7 +57,7 @@ class Value {
   const Tensor* constant() const;
 
   Type type;
-  // The TensorFlow tensor that this value is, where there is one.
+  // The name of the source model's tensor that this value stands for, if there is one.
   std::string name;
   // For a small integer tensor of static shape: what is known of each element.
   std::optional<Dims> elements;
@@ -85,8 +95,9 @@ class Node {
   Value* AddOutput(Type type);
   bool IsUsed() const;
 
+  Dialect dialect = Dialect::kOwn;
   std::string op;
-  // In a TensorFlow graph its name; in an ONNX graph the name of the source node it came from.
+  // Its name in the source model. A node that we build has that of the source node it came from.
   std::string name;
   Attributes attributes;
   // TensorFlow only: nodes that must run first.
@@ -108,7 +119,7 @@ class Node {
 // Owns its nodes. ONNX graphs keep them in topological order; TensorFlow's are sorted on demand.
 class Graph {
  public:
-  Graph() = default;
+  explicit Graph(Dialect dialect = Dialect::kOwn) : dialect_(dialect) {}
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
 
@@ -127,6 +138,13 @@ class Graph {
 
   Values inputs() const;
   Value* AddInput(std::string name, Type type);
+  // For a region: an input whose value comes from the graph around it. Captures are the last
+  // inputs.
+  Value* AddCapture(std::string name, Type type);
+  int64_t capture_count() const { return capture_count_; }
+  int64_t own_input_count() const { return std::ssize(inputs_) - capture_count_; }
+  // Makes the captures ordinary inputs, for a format whose functions have no others.
+  void AdoptCaptures() { capture_count_ = 0; }
   // Keeps the inputs at these positions. No other may be used.
   void KeepInputs(const Ints& positions);
 
@@ -141,8 +159,11 @@ class Graph {
   Symbols symbols;
 
  private:
+  // What AddNode() gives to new nodes.
+  Dialect dialect_;
   std::list<Node> nodes_;
   std::vector<std::unique_ptr<Value>> inputs_;
+  int64_t capture_count_ = 0;
   Node results_{"return", ""};
   std::vector<std::string> output_names_;
 };

@@ -9,6 +9,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "base/limits.h"
+#include "ir/regions.h"
 
 namespace tf2onnx {
 namespace {
@@ -19,11 +20,13 @@ class Parser {
 
   std::unique_ptr<Graph> Parse() {
     Expect("graph(");
-    ParseList(")", [&] {
+    for (bool are_captures = false; !Accept(")"); Accept(",")) {
+      are_captures = Accept(";") || are_captures;
       const std::string name = ValueName();
       Expect(":");
-      values_[name] = graph_->AddInput(name, ParseType(Word()));
-    });
+      const Type type = ParseType(Word());
+      values_[name] = are_captures ? graph_->AddCapture(name, type) : graph_->AddInput(name, type);
+    }
     Expect("{");
     while (!Accept("return")) ParseNode();
     ParseList("}", [&] {
@@ -179,6 +182,17 @@ class Parser {
     Expected("an attribute's value");
   }
 
+  Region ParseRegion(const Node& owner) {
+    if (depth_ >= kDeepestRegion) Expected("fewer nested regions");
+    Parser inner(text_);
+    inner.rest_ = rest_;
+    inner.depth_ = depth_ + 1;
+    inner.graph_->symbols = graph_->symbols;
+    const Region region = {inner.Parse(), static_cast<int>(RegionsOf(owner).size())};
+    rest_ = inner.rest_;
+    return region;
+  }
+
   void ParseNode() {
     std::vector<std::string> names;
     ParseList("=", [&] { names.push_back(ValueName()); });
@@ -189,9 +203,13 @@ class Parser {
       ParseList("}", [&] {
         const std::string name = Word();
         Expect("=");
-        node->attributes.Set(name, Accept("[") ? ParseListAttribute() : ParseSingleAttribute());
+        if (node->attributes.Has(name)) Expected("one value for each attribute");
+        node->attributes.Set(name, Peek("graph(") ? ParseRegion(*node)
+                                   : Accept("[")  ? ParseListAttribute()
+                                                  : ParseSingleAttribute());
       });
     }
+    if (OwnInputCount(*node) < 0) Expected("an input for each capture");
     const bool typed = Accept(":");
     for (const std::string& name : names) {
       if (typed && node->output_count() > 0) Expect(",");
@@ -204,6 +222,7 @@ class Parser {
 
   std::string_view text_;
   std::string_view rest_;
+  int depth_ = 0;
   std::unique_ptr<Graph> graph_ = std::make_unique<Graph>();
   absl::flat_hash_map<std::string, Value*> values_;
 };

@@ -1,11 +1,14 @@
 #include "ir/printer.h"
 
+#include <algorithm>
 #include <charconv>
+#include <span>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 
 namespace tf2onnx {
 namespace {
@@ -23,6 +26,16 @@ std::string Joined(const Range& items, std::string_view separator, const Printer
                        [&](std::string* out, const auto& item) { out->append(print(item)); });
 }
 
+// The parser gives regions their positions in the order of the text.
+std::vector<Attributes::Entry> WithRegionsLast(const Attributes& attributes) {
+  std::vector<Attributes::Entry> entries(attributes.begin(), attributes.end());
+  std::ranges::stable_sort(entries, {}, [](const Attributes::Entry& entry) {
+    const auto* region = std::get_if<Region>(&entry.second);
+    return region != nullptr ? region->position : -1;
+  });
+  return entries;
+}
+
 struct AttributePrinter {
   std::string operator()(int64_t value) const { return absl::StrCat(value); }
   std::string operator()(bool value) const { return value ? "true" : "false"; }
@@ -31,7 +44,7 @@ struct AttributePrinter {
   std::string operator()(const FunctionRef& function) const { return "@" + function.name; }
 
   std::string operator()(const Region& region) const {
-    return absl::StrReplaceAll("\n" + ToString(*region.graph), {{"\n", "\n    "}});
+    return absl::StrReplaceAll(absl::StripSuffix(ToString(*region.graph), "\n"), {{"\n", "\n  "}});
   }
 
   std::string operator()(float value) const {
@@ -84,13 +97,17 @@ std::string ToString(const Graph& graph) {
   const auto attribute = [](const Attributes::Entry& entry) {
     return entry.first + "=" + ToString(entry.second);
   };
-
-  std::string text = absl::StrCat("graph(", Joined(graph.inputs(), ", ", declaration), ") {\n");
+  const Values inputs = graph.inputs();
+  const std::span own(inputs.begin(), graph.own_input_count());
+  const std::span captures(inputs.begin() + std::ssize(own), inputs.end());
+  std::string text =
+      absl::StrCat("graph(", Joined(own, ", ", declaration), captures.empty() ? "" : "; ",
+                   Joined(captures, ", ", declaration), ") {\n");
   for (const Node& node : graph.nodes()) {
     absl::StrAppend(&text, "  ", Joined(node.outputs(), ", ", name));
     absl::StrAppend(&text, " = ", node.op, "(", Joined(node.inputs(), ", ", name), ")");
     if (!node.attributes.empty()) {
-      absl::StrAppend(&text, " {", Joined(node.attributes, ", ", attribute), "}");
+      absl::StrAppend(&text, " {", Joined(WithRegionsLast(node.attributes), ", ", attribute), "}");
     }
     if (node.output_count() > 0) absl::StrAppend(&text, " : ", Joined(node.outputs(), ", ", type));
     absl::StrAppend(&text, node.name.empty() ? "" : "  # ", absl::CEscape(node.name), "\n");

@@ -14,6 +14,10 @@ namespace tf2onnx {
 //     return %1
 //   }
 //
+// A region is an attribute, with its captures after a semicolon:
+//
+//   %2 = If(%c, %x) {then_branch=graph(; %x: float32[3]) {...}, else_branch=graph() {...}}
+//
 // The elements of a large tensor are left out.
 std::string ToString(const Graph& graph);
 

@@ -9,26 +9,29 @@ namespace tf2onnx {
 
 std::vector<Graph*> RegionsOf(const Node& node) {
   std::vector<Graph*> regions;
-  if (node.op != "If" && node.op != "Loop") return regions;
-  for (const char* name : {"body", "then_branch", "else_branch"}) {
-    if (const auto* region = node.attributes.GetIf<Region>(name)) {
-      regions.push_back(region->graph.get());
-    }
+  for (const auto& [name, value] : node.attributes) {
+    const auto* region = std::get_if<Region>(&value);
+    if (region == nullptr) continue;
+    regions.resize(std::max<size_t>(regions.size(), region->position + 1));
+    regions[region->position] = region->graph.get();
   }
   return regions;
 }
 
 int64_t OwnInputCount(const Node& node) {
-  if (node.op == "If") return 1;
-  if (node.op == "Loop") return kFirstCarried + node.attributes.Get<int64_t>(kCarriedCount);
-  return std::ssize(node.inputs());
+  int64_t count = std::ssize(node.inputs());
+  for (const Graph* region : RegionsOf(node)) count -= region->capture_count();
+  return count;
 }
 
 Value* CapturedBy(const Node& node, const Value* region_input) {
-  const int64_t index = region_input->index();
-  if (node.op == "Loop") return index >= OwnInputCount(node) ? node.input(index) : nullptr;
-  const Graph* first = RegionsOf(node).at(0);
-  return node.input(1 + index + (region_input->graph() == first ? 0 : std::ssize(first->inputs())));
+  int64_t index = region_input->index() - region_input->graph()->own_input_count();
+  if (index < 0) return nullptr;
+  for (const Graph* region : RegionsOf(node)) {
+    if (region == region_input->graph()) break;
+    index += region->capture_count();
+  }
+  return node.input(OwnInputCount(node) + index);
 }
 
 void TrimRegions(Node& node) {

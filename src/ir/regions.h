@@ -5,26 +5,25 @@
 
 #include "ir/graph.h"
 
-// A region is a graph of its own. What it needs from outside is passed in, as a capture, so a pass
-// can treat each graph alone.
+// A node of any op may hold regions, which are graphs of their own. A region is closed: what it
+// needs from outside is passed in as a capture, so a pass can treat each graph alone. A node's
+// inputs are its own, then the captures of each region in turn:
 //
 //   If(condition, captures of then_branch..., captures of else_branch...)
 //   Loop(trip count, condition, carried..., captures...) -> carried..., stacked...
-//     body(iteration, condition, carried..., captures...) -> condition, carried..., stacked...
+//     body(iteration, condition, carried...; captures...) -> condition, carried..., stacked...
 namespace tf2onnx {
 
-// Says how many values a Loop carries. It is not written to the model.
-inline constexpr const char* kCarriedCount = "_carried";
 // A Loop's trip count and condition come before its carried values.
 inline constexpr int64_t kFirstCarried = 2;
 
-// For an If, the then_branch comes first.
+// In the order of their positions. For an If, the then_branch comes first.
 std::vector<Graph*> RegionsOf(const Node& node);
 
 // How many of the node's inputs are no captures.
 int64_t OwnInputCount(const Node& node);
 
-// The input of `node` that an input of one of its regions captures; null for a Loop's own.
+// The input of `node` that an input of one of its regions captures; null if it is no capture.
 Value* CapturedBy(const Node& node, const Value* region_input);
 
 // Clears a node's regions of unused nodes, and the node of the captures that are then unused.

@@ -28,6 +28,7 @@ void Verify(const Graph& graph) {
         FailInternal(node.op, " ", node.name, " uses a value before it is defined");
       }
     }
+    if (OwnInputCount(node) < 0) FailInternal(node.op, " ", node.name, " lacks a capture");
     for (const Graph* region : RegionsOf(node)) Verify(*region);
     for (int64_t i = 0; i < node.output_count(); ++i) define(node.output(i));
   }

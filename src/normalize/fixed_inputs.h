@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "interface/select_interface.h"
 #include "ir/traversal.h"
 #include "loader/tensorflow/tensorflow_model.h"
 
@@ -13,13 +14,6 @@ struct FixedInputsRequest {
   std::vector<std::string> constants;
   std::vector<std::string> use_default;
   std::vector<std::string> ignore_default;
-};
-
-struct FixedInputs {
-  // No longer inputs, whatever a signature or --inputs says.
-  ValueSet fixed;
-  // Inputs from now on, though --inputs need not list them.
-  Values required;
 };
 
 // Names may be keys of `signature`, which may be null.

@@ -7,6 +7,7 @@
 #include "normalize/control_flow/constant_branches.h"
 #include "normalize/control_flow/loop_invariants.h"
 #include "normalize/expand_fused_ops.h"
+#include "normalize/find_outputs.h"
 #include "normalize/state/freeze_tables.h"
 #include "normalize/state/variable_keys.h"
 #include "normalize/training/augmentation.h"
@@ -86,7 +87,8 @@ Interface Normalize(SourceModel& model, const NormalizeRequest& request, const L
   const bool has_variables = std::ranges::any_of(graph.nodes(), IsVariable);
   const VariableKeys keys = has_variables ? BindVariables(model, log) : VariableKeys();
   const FixedInputs fixed = FixInputs(graph, signature, request.fixed_inputs);
-  Interface interface = SelectInterface(graph, signature, fixed, request.interface, log);
+  Interface interface =
+      SelectInterface(graph, signature, fixed, FindOutputs, request.interface, log);
   if (interface.outputs.empty()) return interface;
   if (has_variables && request.exposed_state != ExposedState::kNone)
     interface.calls = CallsAround(graph, Producers(interface.OutputValues()));

@@ -41,7 +41,7 @@ Value* Builder::Local(Value* value) {
     local = Local(outside);
   } else {
     captures_.push_back(value);
-    local = graph_.AddInput(value->name, value->type);
+    local = graph_.AddCapture(value->name, value->type);
     local->elements = value->elements;
   }
   return locals_[value] = local;

@@ -71,7 +71,8 @@ Values BuildIf(Builder& builder, Value* condition, const Branch& if_true, const 
     }
     Relax(types, region.graph->outputs());
     Append(inputs, region.builder.captures());
-    attributes.Set(branch == &if_true ? "then_branch" : "else_branch", Region{region.graph});
+    attributes.Set(branch == &if_true ? "then_branch" : "else_branch",
+                   Region{region.graph, branch == &if_true ? 0 : 1});
   }
   Node* node = builder.Raw("If", inputs, attributes, types);
   TrimRegions(*node);
@@ -106,9 +107,7 @@ Values BuildLoop(Builder& builder, const LoopStart& start, const LoopBody& body)
     if (!count.IsNonNegative()) count = Dim();
     for (const Value* stacked : step.stacked) types.push_back(StackedType(stacked->type, count));
     Append(inputs, inner.captures());
-    Node* node =
-        builder.Raw("Loop", inputs,
-                    {{"body", Region{region.graph}}, {kCarriedCount, std::ssize(carried)}}, types);
+    Node* node = builder.Raw("Loop", inputs, {{"body", Region{region.graph}}}, types);
     TrimRegions(*node);
     return node->outputs();
   }

@@ -30,15 +30,15 @@ Value* Edit(Builder& b, const char* op, const Values& inputs) {
   return b.Raw(op, inputs, {}, {{inputs[0]->dtype(), std::nullopt, ListType{}}})->output();
 }
 
-Value* Append(Builder& b, Value* list, Value* item) {
+Value* AppendToList(Builder& b, Value* list, Value* item) {
   return Edit(b, "SequenceInsert", {list, item});
 }
 
 // After SequenceConstruct, ONNX would infer the first item's shape for all that a Loop adds.
 Value* SequenceOf(Builder& b, Value* first) {
   const Type type = {first->dtype(), std::nullopt, ListType{}};
-  return Append(b, b.Raw("SequenceEmpty", {}, {{"dtype", first->dtype()}}, {type})->output(),
-                first);
+  return AppendToList(b, b.Raw("SequenceEmpty", {}, {{"dtype", first->dtype()}}, {type})->output(),
+                      first);
 }
 
 Value* At(Builder& b, Value* list, Value* position) {
@@ -73,7 +73,7 @@ Value* Repeat(Builder& b, Value* list, Value* count,
 Value* Grown(Builder& b, Value* list, Value* more) {
   Value* blank = At(b, list, Index(b, 0));
   return Repeat(b, list, more,
-                [&](Builder& body, Value* now, Value*) { return Append(body, now, blank); });
+                [&](Builder& body, Value* now, Value*) { return AppendToList(body, now, blank); });
 }
 
 Value* DeclaredShape(Builder& b, Value* list) {
@@ -125,7 +125,7 @@ class Expander {
     }
     if (op == "ListFromTensor") return {FromRows(list)};
     if (op == "ListSet") return {Set(list, node_.input(1))};
-    if (op == "ListPush") return {Append(b_, list, Stored(node_.input(1)))};
+    if (op == "ListPush") return {AppendToList(b_, list, Stored(node_.input(1)))};
     if (op == "ListResize") return {Resize(list, node_.input(1))};
     if (op == "ListLength") return {Length(b_, list)};
     if (op == "ListElementShape") return {DeclaredShape(b_, list)};
@@ -146,7 +146,7 @@ class Expander {
     rows = Stored(rows);
     return Repeat(b_, EmptyList(b_, rows->dtype(), node_.optional_input(1)), b_.Sizes(rows, {0}),
                   [&](Builder& body, Value* now, Value* i) {
-                    return Append(body, now, body.Gather(rows, i));
+                    return AppendToList(body, now, body.Gather(rows, i));
                   });
   }
 
@@ -208,7 +208,7 @@ class Expander {
     const LoopStart start = {count, {SequenceOf(b_, no_rows)}};
     const Values found = BuildLoop(b_, start, [&](Builder& body, Value* i, const Values& now) {
       Value* next = part(body, i);
-      return LoopStep{{Append(body, now[0], next)},
+      return LoopStep{{AppendToList(body, now[0], next)},
                       {body.Gather(body.ShapeOf(next), Index(body, 0))}};
     });
     const Type joined = {no_rows->dtype(), std::nullopt};

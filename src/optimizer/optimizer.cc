@@ -1,22 +1,15 @@
 #include "optimizer/optimizer.h"
 
-#include <functional>
-
-#include "ir/regions.h"
-#include "ir/verifier.h"
-#include "optimizer/passes.h"
+#include "optimizer/cleanup/passes.h"
+#include "optimizer/fusion/passes.h"
+#include "optimizer/layout/passes.h"
+#include "optimizer/loops/passes.h"
 
 namespace tf2onnx {
-namespace {
-
-struct Pass {
-  const char* name;
-  std::function<bool(Graph&)> run;
-};
 
 // Cells are recognised before their arithmetic is fused, and fusions before it is folded. Folding
 // comes before the layout: it looks through Transposes, and leaves that pass less to move.
-std::vector<Pass> Passes(int opset, const Log& log) {
+std::vector<Pass> OptimizerPasses(int opset, const Log& log) {
   return {
       {"merge-duplicates", MergeDuplicates},
       {"simplify-loops", SimplifyLoops},
@@ -38,23 +31,6 @@ std::vector<Pass> Passes(int opset, const Log& log) {
       {"tied-weights", ShareTiedWeights},
       {"merge-duplicates", MergeDuplicates},
   };
-}
-
-}  // namespace
-
-void Optimize(Graph& graph, int opset, const Log& log,
-              const std::function<void(std::string_view)>& changed_by) {
-  for (const Pass& pass : Passes(opset, log)) {
-    try {
-      bool changed = false;
-      ForEachGraph(graph, [&](Graph& each) { changed = pass.run(each) || changed; });
-      if (!changed) continue;
-      Verify(graph);
-    } catch (const Error& error) {
-      Fail(error.kind(), "in the pass ", pass.name, ": ", error.what());
-    }
-    changed_by(pass.name);
-  }
 }
 
 }  // namespace tf2onnx

@@ -1,16 +1,11 @@
 #pragma once
 
-#include <functional>
-#include <string_view>
-
 #include "base/log.h"
-#include "ir/graph.h"
+#include "ir/pass.h"
 
 namespace tf2onnx {
 
-// Runs the passes in their order, and verifies the graph after each that changed it.
-// `changed_by` is then told the pass's name.
-void Optimize(Graph& graph, int opset, const Log& log,
-              const std::function<void(std::string_view)>& changed_by);
+// All passes, in the order that suits a model that stays ONNX. `log` must outlive them.
+std::vector<Pass> OptimizerPasses(int opset, const Log& log);
 
 }  // namespace tf2onnx

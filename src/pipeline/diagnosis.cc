@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "base/printable.h"
 #include "base/text.h"
+#include "handlers/registry.h"
 #include "handlers/tensorflow/dispatch.h"
 #include "normalize/state/variable_accesses.h"
 #include "pipeline/partial_model.h"

@@ -4,7 +4,7 @@
 #include "base/file_kind.h"
 #include "base/file_system.h"
 #include "base/mapped_file.h"
-#include "loader/tensorflow/format.h"
+#include "loader/format.h"
 
 namespace tf2onnx {
 namespace {

@@ -33,7 +33,7 @@ Translation Translate(const Interface& interface, int opset, const TranslationSe
     if (settings.keep_stages) translation.stages.emplace_back(stage, ToString(graph));
   };
   reached("lowering");
-  if (settings.optimize) Optimize(graph, opset, log, reached);
+  RunPasses(graph, OptimizerPasses(opset, log), settings.optimize, reached);
   translation.obstacles = Legalize(graph, opset, log, settings.allow_float32);
   reached("legalizing");
   if (settings.fp16 && translation.ok()) {
@@ -50,7 +50,7 @@ void RequireConsistentShapes(const std::string& path, const Interface& interface
     if (!lowered.problems.empty()) return;
     FailOnContradiction(*lowered.graph);
     // What a loop carries may get its sizes only from the passes.
-    Optimize(*lowered.graph, kNewestOpset, Log(), [](std::string_view) {});
+    RunPasses(*lowered.graph, OptimizerPasses(kNewestOpset, Log()), true, [](std::string_view) {});
     FailOnContradiction(*lowered.graph);
   } catch (const Error& error) {
     Fail(error.kind(), path,

@@ -5,6 +5,10 @@
 // What a TensorFlow node is for, as far as finding a model's inputs and outputs needs to know.
 namespace tf2onnx {
 
+// Our own op: (keys, values, query, default). Its attribute "table" is a TensorFlow op that can
+// hold such a table.
+inline constexpr const char* kFrozenLookup = "_FrozenLookup";
+
 // A Placeholder without a default.
 bool IsPlaceholder(const Node& node);
 // Takes the next batch from an iterator, a queue or a staging area.

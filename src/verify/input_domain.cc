@@ -5,9 +5,9 @@
 #include "absl/strings/match.h"
 #include "interface/input_types.h"
 #include "ir/match.h"
-#include "normalize/state/freeze_tables.h"
 #include "tf_ops/flow_ops.h"
 #include "tf_ops/known_scalars.h"
+#include "tf_ops/op_roles.h"
 #include "tf_ops/variables.h"
 
 namespace tf2onnx {

@@ -49,7 +49,7 @@ std::optional<int64_t> LimitOf(const Value* input, const LoweredOnnx& lowered) {
   return !limit && is_mask && is_wide ? 2 : limit;
 }
 
-Declaration DeclarationOf(const TensorInfo& info, DType dtype) {
+Declaration DeclarationFrom(const TensorInfo& info, DType dtype) {
   Declaration declaration = {info.name, dtype};
   if (!info.shape) return declaration;
   declaration.shape.emplace();
@@ -70,7 +70,7 @@ Pairing PairingOf(const Outline& onnx, const OnnxModel& model, const OnnxInterfa
         {value->name, op.empty() ? "" : node.name, op, node.name, value->name}, value, op};
     const auto found = lowered.types.find(value);
     const Type type = found != lowered.types.end() ? found->second : value->type;
-    result.declaration = DeclarationOf(ToTensorInfo(value->name, type), type.dtype);
+    result.declaration = DeclarationFrom(ToTensorInfo(value->name, type), type.dtype);
     if (has_halves) result.precision = DType::kFloat16;
     return result;
   };
@@ -88,7 +88,7 @@ Pairing PairingOf(const Outline& onnx, const OnnxModel& model, const OnnxInterfa
     const OnnxPort chosen =
         port != interface.inputs.end() ? *port : OnnxPort{input, input->name, input->type};
     pairing.inputs.emplace_back(paired(input)).declaration =
-        DeclarationOf(DescribeInput(chosen, interface), input->dtype());
+        DeclarationFrom(DescribeInput(chosen, interface), input->dtype());
   }
   for (const OnnxPort& port : interface.outputs)
     pairing.outputs.push_back(places.contains(port.value) ? pairing.results[places.at(port.value)]

@@ -14,18 +14,10 @@ if(NOT TF2ONNX_SANITIZE)
   return()
 endif()
 
-# Clang reads a precompiled header lazily, so it pays to add what only some files need.
-target_precompile_headers(tf2onnx PRIVATE
-  <set> <google/protobuf/generated_message_reflection.h> <google/protobuf/map_field.h>
-  <google/protobuf/message.h> <ir/graph.h>)
-target_precompile_headers(unit_tests PRIVATE <harness/ir_text.h>)
-target_precompile_headers(fuzzing REUSE_FROM tf2onnx)
-
 add_custom_target(fuzzers)
 foreach(source ${fuzzers})
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
-  target_precompile_headers(${name} REUSE_FROM tf2onnx)
   target_link_libraries(${name} PRIVATE fuzzing)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer LINKER:--wrap=mmap,--undefined=__wrap_mmap)
   add_dependencies(fuzzers ${name})

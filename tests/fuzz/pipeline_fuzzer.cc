@@ -3,7 +3,7 @@
 #include "fuzz/graph_mutator.h"
 #include "fuzz/harness.h"
 #include "google/protobuf/text_format.h"
-#include "loader/tensorflow/format.h"
+#include "loader/format.h"
 #include "tf2onnx/convert.h"
 #include "tf2onnx/freeze.h"
 #include "tf2onnx/inspect.h"

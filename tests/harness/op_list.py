@@ -40,7 +40,8 @@ def listed_ops():
 
 def all_cases():
     for path in sorted((ROOT / "tests/handlers/tensorflow").rglob("test_*.py")):
-        for name, test in vars(importlib.import_module(f"handlers.{path.stem}")).items():
+        module = ".".join(path.relative_to(ROOT / "tests").with_suffix("").parts)
+        for name, test in vars(importlib.import_module(module)).items():
             if name.startswith("test_"):
                 yield from getattr(test, "cases", ())
 

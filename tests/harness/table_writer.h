@@ -8,6 +8,7 @@
 
 #include "base/checksum.h"
 #include "base/wire_format.h"
+#include "loader/format.h"
 #include "loader/tensorflow/byte_reader.h"
 #include "loader/tensorflow/sorted_table.h"
 
@@ -38,7 +39,7 @@ inline std::string AddBlock(std::string& file, const std::string& entries, bool 
 inline std::string TableFooter(const std::string& index_handle) {
   std::string footer = Varint(0) + Varint(0) + index_handle;
   footer.resize(40);
-  return footer + std::string(SortedTable::kMagic);
+  return footer + std::string(kTableMagic);
 }
 
 // With a block for each record.

@@ -1,7 +1,10 @@
-#include "optimizer/passes.h"
+#include "optimizer/cleanup/passes.h"
 
 #include "harness/ir_text.h"
+#include "optimizer/fusion/passes.h"
 #include "optimizer/layout/min_cut.h"
+#include "optimizer/layout/passes.h"
+#include "optimizer/loops/passes.h"
 
 namespace tf2onnx {
 namespace {

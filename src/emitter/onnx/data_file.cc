@@ -8,7 +8,7 @@
 #include "base/file_system.h"
 #include "base/mapped_file.h"
 #include "emitter/weight_stream.h"
-#include "loader/tensorflow/format.h"
+#include "loader/format.h"
 
 namespace tf2onnx {
 namespace {

@@ -8,9 +8,9 @@
 #include "emitter/tensorflow/tf_attributes.h"
 #include "emitter/tensorflow/tf_names.h"
 #include "ir/match.h"
-#include "normalize/state/freeze_tables.h"
 #include "tf_graph.pb.h"
 #include "tf_ops/flow_ops.h"
+#include "tf_ops/op_roles.h"
 #include "tf_ops/scopes.h"
 
 namespace tf2onnx {

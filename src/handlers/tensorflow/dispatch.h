@@ -6,9 +6,6 @@
 
 namespace tf2onnx {
 
-// The reason in a Problem for an op that has no handler at all.
-inline constexpr std::string_view kNoHandler = "not supported";
-
 // Runs the handler that fits the node's op and operands, and checks what it gives.
 Values Dispatch(NodeContext& node);
 

@@ -4,8 +4,8 @@
 
 #include "ir/match.h"
 #include "ir/regions.h"
+#include "legalize/magnitudes.h"
 #include "legalize/onnx/kernels.h"
-#include "legalize/onnx/magnitudes.h"
 #include "onnx_ops/op_traits.h"
 
 namespace tf2onnx {

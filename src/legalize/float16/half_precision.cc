@@ -5,8 +5,8 @@
 #include "ir/regions.h"
 #include "ir/verifier.h"
 #include "legalize/float16/half_plan.h"
-#include "legalize/float16/halved_tensor.h"
-#include "legalize/onnx/magnitudes.h"
+#include "legalize/halved_tensor.h"
+#include "legalize/magnitudes.h"
 #include "legalize/onnx/runtime_rewrites.h"
 #include "onnx_ops/builder.h"
 

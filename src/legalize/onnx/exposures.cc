@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "ir/match.h"
-#include "legalize/onnx/magnitudes.h"
+#include "legalize/magnitudes.h"
 #include "onnx_ops/op_traits.h"
 #include "optimizer/algebra/algebra.h"
 

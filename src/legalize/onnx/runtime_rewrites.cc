@@ -47,7 +47,7 @@ Value* Relu(Builder& b, Node& relu, int opset) {
 }
 
 // Merged with a Relu, an upper bound below 0 is below the lower one, which then does not load.
-Value* Clip(Builder& b, Node& clip, int opset) {
+Value* GuardClip(Builder& b, Node& clip, int opset) {
   const Value* highest = clip.optional_input(2);
   const bool is_at_risk = opset < 11 && highest != nullptr &&
                           ConstantScalar(highest).value_or(0) < 0 &&
@@ -189,7 +189,7 @@ void GuardAgainstRewrites(Graph& graph, int opset) {
       {"Div", Arithmetic}, {"MatMul", MatMul},
       {"Mul", Arithmetic}, {"MaxPool", PoolAfterPad},
       {"Sub", Arithmetic}, {"BatchNormalization", BatchNormalization},
-      {"Relu", Relu},      {"Clip", Clip},
+      {"Relu", Relu},      {"Clip", GuardClip},
   };
   RewriteNodes(graph, [opset](Builder& b, Node& node) {
     const auto found = rules.find(node.op);

@@ -24,6 +24,7 @@ Values EmitWithShapes(Builder& b, std::string_view op, const Values& inputs,
 // Both branches take the captures of both.
 Values If(const Spelling& s) {
   const std::vector<Graph*> branches = RegionsOf(s.node);
+  for (Graph* branch : branches) branch->AdoptCaptures();
   const Values first = branches[0]->inputs();
   const Values second = branches[1]->inputs();
   for (const Value* input : second) branches[0]->AddInput("", input->type);
@@ -67,7 +68,8 @@ Values While(const Spelling& s) {
   inner.SetOrigin(b.origin());
   const Values results = body.outputs();
   const Values own = body.inputs();
-  const int64_t carried = s.node.attributes.Get<int64_t>(kCarriedCount);
+  const int64_t carried = body.own_input_count() - kFirstCarried;
+  body.AdoptCaptures();
   Values start = s.node.inputs();
   Value* limit = std::exchange(start[0], b.Scalar(DType::kInt64, 0));
   if (start[1] == nullptr) start[1] = b.Scalar(DType::kBool, 1);
@@ -93,7 +95,7 @@ Values While(const Spelling& s) {
   next.push_back(inner.Input("", {DType::kInt64, Dims{}}));
   body.results().SetInputs(next);
 
-  const Region test = {std::make_shared<Graph>()};
+  const Region test = {std::make_shared<Graph>(), 1};
   test.graph->symbols = body.symbols;
   Builder tester(*test.graph);
   tester.SetOrigin(b.origin());

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "ir/traversal.h"
-#include "legalize/float16/halved_tensor.h"
-#include "legalize/onnx/magnitudes.h"
+#include "legalize/halved_tensor.h"
+#include "legalize/magnitudes.h"
 #include "legalize/tensorflow/retarget.h"
 
 namespace tf2onnx {

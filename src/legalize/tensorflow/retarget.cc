@@ -6,7 +6,9 @@
 #include "ir/verifier.h"
 #include "legalize/tensorflow/spelling.h"
 #include "onnx_ops/rewrite.h"
-#include "optimizer/passes.h"
+#include "optimizer/cleanup/passes.h"
+#include "optimizer/fusion/passes.h"
+#include "optimizer/layout/passes.h"
 
 namespace tf2onnx {
 namespace {

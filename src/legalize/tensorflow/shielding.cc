@@ -25,7 +25,7 @@ bool IsEmittedAs(const Node& node, std::initializer_list<std::string_view> ops) 
   return IsOneOf(EmittedOp(node).value_or(""), ops);
 }
 
-bool IsLayer(const Node& node) {
+bool IsFusableLayer(const Node& node) {
   return IsEmittedAs(node, {"Conv2D", "Conv3D", "DepthwiseConv2dNative", "MatMul"});
 }
 
@@ -47,7 +47,7 @@ bool IsResidualSum(const Node& node) {
 bool NeedsKeeping(const Node& node) {
   if (IsEmittedAs(node, {"Neg", "Sign"})) return true;
   if (node.output_count() != 1 || !IsFloat(node.output()->dtype())) return false;
-  if (IsLayer(node)) return IsAddedOrMultiplied(node.output());
+  if (IsFusableLayer(node)) return IsAddedOrMultiplied(node.output());
   if (IsEmittedAs(node, {"BiasAdd"})) {
     return std::ranges::any_of(node.output()->uses(), [](const Use& use) {
       return IsEmittedAs(*use.node, {"AddV2"}) && !IsResidualSum(*use.node);
@@ -74,7 +74,8 @@ bool MayPadBatchOrChannels(const Node* pad) {
 bool NeedsHiding(const Node& node, int64_t input) {
   // Any divisor may become a constant, as TensorFlow folds shapes.
   if (IsEmittedAs(node, {"RealDiv"})) return input == 1 && !HasExactInverse(node.input(1));
-  if (IsLayer(node)) return input == 0 && MayPadBatchOrChannels(EmittedAs(node.input(0), "Pad"));
+  if (IsFusableLayer(node))
+    return input == 0 && MayPadBatchOrChannels(EmittedAs(node.input(0), "Pad"));
   if (IsEmittedAs(node, {"Tanh"})) return EmittedAs(node.input(0), "Softplus") != nullptr;
   if (!IsEmittedAs(node, {"Maximum"})) return false;
   const Node* product = EmittedAs(node.input(input), "Mul");

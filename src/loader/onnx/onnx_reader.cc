@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_split.h"
 #include "base/limits.h"
+#include "ir/regions.h"
 #include "ir/traversal.h"
 #include "loader/defects.h"
 #include "loader/onnx/onnx_functions.h"
@@ -228,7 +229,7 @@ class Reader {
       default: FailUnsupported("the kind of its attribute '", proto.name(), "' is not supported");
     }
     // clang-format on
-    Region region = {std::make_shared<Graph>()};
+    Region region = {std::make_shared<Graph>(), static_cast<int>(RegionsOf(node).size())};
     // If reading fails, outer values still list the region's nodes as their users.
     node.attributes.Set(proto.name(), region);
     Scope inner = {*region.graph, scope.opset, scope.prefix, scope.arguments, &scope};

@@ -14,8 +14,8 @@
 #include "base/file_system.h"
 #include "base/mapped_file.h"
 #include "base/text.h"
+#include "loader/format.h"
 #include "loader/model_file.h"
-#include "loader/tensorflow/format.h"
 #include "loader/tensorflow/proto_file.h"
 #include "tf_checkpoint.pb.h"
 

@@ -112,7 +112,7 @@ class GraphImporter::Body {
     return indexed ? Values{list[index]} : list;
   }
 
-  std::unique_ptr<Graph> graph = std::make_unique<Graph>();
+  std::unique_ptr<Graph> graph = std::make_unique<Graph>(Dialect::kTensorFlow);
 
  private:
   struct Entry {

@@ -11,8 +11,8 @@
 #include "base/text_encoding.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/text_format.h"
+#include "loader/format.h"
 #include "loader/model_file.h"
-#include "loader/tensorflow/format.h"
 #include "tf_tensor.pb.h"
 
 namespace tf2onnx {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/checksum.h"
+#include "loader/format.h"
 #include "loader/model_file.h"
 #include "loader/tensorflow/byte_reader.h"
 
@@ -52,7 +53,7 @@ auto AtOrAfter(const Entries& entries, std::string_view key) {
 SortedTable::SortedTable(std::shared_ptr<const MappedFile> file) : file_(std::move(file)) {
   index_ = BlamingFile(*file_, [&] {
     const std::string_view bytes = file_->bytes();
-    if (bytes.size() < kFooterSize || !bytes.ends_with(kMagic)) {
+    if (bytes.size() < kFooterSize || !bytes.ends_with(kTableMagic)) {
       FailInvalid("it is cut short, or is no checkpoint");
     }
     ByteReader footer(bytes.substr(bytes.size() - kFooterSize));

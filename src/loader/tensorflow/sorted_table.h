@@ -15,8 +15,6 @@ namespace tf2onnx {
 // read, and its checksum verified, only when a key in it is asked for.
 class SortedTable {
  public:
-  static constexpr std::string_view kMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
-
   explicit SortedTable(std::shared_ptr<const MappedFile> file);
   SortedTable(const SortedTable&) = delete;
   SortedTable& operator=(const SortedTable&) = delete;

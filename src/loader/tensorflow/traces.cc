@@ -17,7 +17,7 @@ constexpr size_t kMostComparedTraces = 256;
 
 // As Python would print it, with a tensor's type in place of the tensor. Without tensors' names, as
 // Keras saves each trace under two.
-std::string TextOf(const tf::StructuredValue& value) {
+std::string ArgumentText(const tf::StructuredValue& value) {
   if (value.has_none_value()) return "None";
   if (value.has_bool_value()) return value.bool_value() ? "True" : "False";
   if (value.has_int64_value()) return absl::StrCat(value.int64_value());
@@ -29,12 +29,12 @@ std::string TextOf(const tf::StructuredValue& value) {
   }
   std::vector<std::string> items;
   for (const auto* sequence : {&value.list_value(), &value.tuple_value()}) {
-    for (const auto& item : sequence->values()) items.push_back(TextOf(item));
+    for (const auto& item : sequence->values()) items.push_back(ArgumentText(item));
   }
   if (value.has_list_value() || value.has_tuple_value())
     return absl::StrCat("[", absl::StrJoin(items, ", "), "]");
   for (const auto* pairs : {&value.dict_value().fields(), &value.named_tuple_value().values()}) {
-    for (const auto& pair : *pairs) items.push_back(pair.key() + ": " + TextOf(pair.value()));
+    for (const auto& pair : *pairs) items.push_back(pair.key() + ": " + ArgumentText(pair.value()));
   }
   std::ranges::sort(items);
   return items.empty() ? "..." : absl::StrCat("{", absl::StrJoin(items, ", "), "}");
@@ -87,10 +87,10 @@ std::vector<Argument> ArgumentsOf(const Trace& trace) {
   return arguments;
 }
 
-std::string TextOf(const std::vector<Argument>& arguments) {
+std::string ArgumentText(const std::vector<Argument>& arguments) {
   return absl::StrJoin(arguments, ", ", [](std::string* text, const Argument& argument) {
     if (!argument.name.empty()) text->append(argument.name + (argument.is_tensor() ? ": " : "="));
-    text->append(TextOf(*argument.value));
+    text->append(ArgumentText(*argument.value));
   });
 }
 
@@ -104,7 +104,7 @@ std::optional<int> DistanceFromInference(const std::vector<Argument>& arguments)
       if (argument.value->bool_value() || argument.value->int64_value() != 0) return std::nullopt;
       is_turned_off = argument.value->has_bool_value();
     } else if (argument.default_value != nullptr && !argument.is_tensor()) {
-      has_other_settings |= TextOf(*argument.value) != TextOf(*argument.default_value);
+      has_other_settings |= ArgumentText(*argument.value) != ArgumentText(*argument.default_value);
     }
   }
   return (is_turned_off ? 0 : 1) + (has_other_settings ? 2 : 0);
@@ -144,7 +144,8 @@ std::string ListTraces(const std::vector<Trace>& traces) {
   std::string text;
   for (size_t i = 0; i < std::min(traces.size(), kMostLines); ++i) {
     absl::StrAppend(&text, "\n  --concrete_function ", ShellQuoted(traces[i].Name()), "  (",
-                    Escaped(TextOf(ArgumentsOf(traces[i])).substr(0, kLongestArguments)), ")");
+                    Escaped(ArgumentText(ArgumentsOf(traces[i])).substr(0, kLongestArguments)),
+                    ")");
   }
   if (traces.size() > kMostLines)
     absl::StrAppend(&text, "\n  and ", traces.size() - kMostLines, " more");
@@ -159,7 +160,7 @@ const Trace* TraceForInference(const std::vector<Trace>& traces, std::string_vie
     if (++compared > kMostComparedTraces) return nullptr;
     const std::vector<Argument> arguments = ArgumentsOf(trace);
     if (const std::optional<int> distance = DistanceFromInference(arguments))
-      by_distance_and_arguments[*distance].emplace(TextOf(arguments), &trace);
+      by_distance_and_arguments[*distance].emplace(ArgumentText(arguments), &trace);
   }
   if (by_distance_and_arguments.empty()) return nullptr;
   const auto& nearest = by_distance_and_arguments.begin()->second;

@@ -11,6 +11,7 @@
 #include "onnx_ops/tensor_movement.h"
 #include "tf_ops/flow_ops.h"
 #include "tf_ops/graph_edits.h"
+#include "tf_ops/op_roles.h"
 #include "tf_ops/variables.h"
 
 namespace tf2onnx {

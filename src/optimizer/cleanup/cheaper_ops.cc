@@ -8,7 +8,7 @@
 #include "onnx_ops/simplify.h"
 #include "optimizer/algebra/algebra.h"
 #include "optimizer/algebra/per_channel.h"
-#include "optimizer/passes.h"
+#include "optimizer/cleanup/passes.h"
 
 namespace tf2onnx {
 namespace {

@@ -6,7 +6,7 @@
 #include "onnx_ops/einsum_labels.h"
 #include "onnx_ops/rewrite.h"
 #include "optimizer/algebra/reshaping.h"
-#include "optimizer/passes.h"
+#include "optimizer/cleanup/passes.h"
 
 namespace tf2onnx {
 namespace {

@@ -3,7 +3,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
 #include "onnx_ops/op_traits.h"
-#include "optimizer/passes.h"
+#include "optimizer/cleanup/passes.h"
 
 namespace tf2onnx {
 namespace {

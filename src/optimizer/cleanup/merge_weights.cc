@@ -4,7 +4,7 @@
 #include "absl/hash/hash.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
-#include "optimizer/passes.h"
+#include "optimizer/cleanup/passes.h"
 
 namespace tf2onnx {
 namespace {

@@ -5,7 +5,7 @@
 #include "ir/traversal.h"
 #include "onnx_ops/rewrite.h"
 #include "optimizer/algebra/reshaping.h"
-#include "optimizer/passes.h"
+#include "optimizer/cleanup/passes.h"
 
 namespace tf2onnx {
 namespace {

@@ -6,7 +6,7 @@
 #include "ir/traversal.h"
 #include "onnx_ops/rewrite.h"
 #include "onnx_ops/symbolic_elements.h"
-#include "optimizer/passes.h"
+#include "optimizer/cleanup/passes.h"
 
 namespace tf2onnx {
 namespace {

@@ -5,7 +5,7 @@
 #include "ir/match.h"
 #include "ir/traversal.h"
 #include "onnx_ops/builder.h"
-#include "optimizer/passes.h"
+#include "optimizer/cleanup/passes.h"
 
 namespace tf2onnx {
 namespace {

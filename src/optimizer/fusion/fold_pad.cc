@@ -3,7 +3,7 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/rewrite.h"
-#include "optimizer/passes.h"
+#include "optimizer/fusion/passes.h"
 
 namespace tf2onnx {
 namespace {

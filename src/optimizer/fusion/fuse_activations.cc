@@ -4,8 +4,8 @@
 #include "ir/match.h"
 #include "onnx_ops/rewrite.h"
 #include "optimizer/algebra/algebra.h"
+#include "optimizer/fusion/passes.h"
 #include "optimizer/fusion/rectifiers.h"
-#include "optimizer/passes.h"
 
 namespace tf2onnx {
 namespace {

@@ -6,8 +6,8 @@
 #include "onnx_ops/rewrite.h"
 #include "optimizer/algebra/algebra.h"
 #include "optimizer/fusion/layer_norm_spellings.h"
+#include "optimizer/fusion/passes.h"
 #include "optimizer/fusion/row_means.h"
-#include "optimizer/passes.h"
 
 namespace tf2onnx {
 namespace {

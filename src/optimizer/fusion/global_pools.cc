@@ -5,7 +5,7 @@
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/rewrite.h"
 #include "onnx_ops/symbolic_elements.h"
-#include "optimizer/passes.h"
+#include "optimizer/fusion/passes.h"
 
 namespace tf2onnx {
 namespace {

@@ -1,7 +1,7 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/rewrite.h"
-#include "optimizer/passes.h"
+#include "optimizer/layout/passes.h"
 
 namespace tf2onnx {
 namespace {

@@ -10,9 +10,10 @@
 #include "ir/traversal.h"
 #include "onnx_ops/rewrite.h"
 #include "onnx_ops/simplify.h"
+#include "optimizer/cleanup/passes.h"
 #include "optimizer/layout/layout_rules.h"
 #include "optimizer/layout/min_cut.h"
-#include "optimizer/passes.h"
+#include "optimizer/layout/passes.h"
 
 namespace tf2onnx {
 namespace {

@@ -8,10 +8,10 @@
 #include "onnx_ops/slice_bounds.h"
 #include "onnx_ops/source_names.h"
 #include "onnx_ops/symbolic_elements.h"
+#include "optimizer/loops/passes.h"
 #include "optimizer/loops/recurrent_cells.h"
 #include "optimizer/loops/reversals.h"
 #include "optimizer/loops/step_masks.h"
-#include "optimizer/passes.h"
 
 namespace tf2onnx {
 namespace {

@@ -3,7 +3,8 @@
 #include "ir/match.h"
 #include "ir/traversal.h"
 #include "onnx_ops/builder.h"
-#include "optimizer/passes.h"
+#include "optimizer/cleanup/passes.h"
+#include "optimizer/loops/passes.h"
 
 namespace tf2onnx {
 namespace {

@@ -10,7 +10,7 @@
 #include "onnx_ops/rewrite.h"
 #include "optimizer/loops/collected_lists.h"
 #include "optimizer/loops/loop_view.h"
-#include "optimizer/passes.h"
+#include "optimizer/loops/passes.h"
 
 namespace tf2onnx {
 namespace {

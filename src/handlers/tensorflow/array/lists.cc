@@ -91,7 +91,7 @@ Value* Scatter(Builder& b, Value* list, Value* indices, Value* rows, bool grows)
 }
 
 // Writes pieces of `whole`, which have these lengths, to the first slots.
-Value* Split(Builder& b, Value* list, Value* whole, Value* lengths) {
+Value* SplitIntoElements(Builder& b, Value* list, Value* whole, Value* lengths) {
   const LoopStart start = {b.Sizes(lengths, {0}), {list, b.Vector({0})}};
   return BuildLoop(b, start, [&](Builder& body, Value* i, const Values& now) {
     Value* end = body.Add(now[1], body.Gather(lengths, i));
@@ -105,7 +105,7 @@ Values PopBack(NodeContext& node) {
   return {ListResize(b, node.input(0), last), ListGet(b, node.input(0), last, ShapeInput(node, 1))};
 }
 
-Values Concat(NodeContext& node) {
+Values ConcatElements(NodeContext& node) {
   Value* list = node.input(0);
   if (list->type.list && list->type.list->has_gaps && !node.input_of_rank(2, 1)->dim(0).Is(0)) {
     FailUnsupported("leading_dims is not supported");
@@ -166,7 +166,7 @@ void RegisterTensorLists(Registry& registry) {
   add("TensorListGather", [](NodeContext& node) {
     return ListGather(node.builder(), node.input(0), node.input_of_rank(1, 1), ShapeInput(node, 2));
   });
-  add("TensorListConcatV2", Concat);
+  add("TensorListConcatV2", ConcatElements);
   add({"TensorListScatter", "TensorListScatterV2"}, [](NodeContext& node) {
     Value* count = node.input_count() > 3 ? node.builder().Max(Count(node, 3), 0) : Zero(node);
     return Scatter(node.builder(), Reserve(node, count, 2), node.input_of_rank(1, 1), node.input(0),
@@ -176,8 +176,8 @@ void RegisterTensorLists(Registry& registry) {
     return Scatter(node.builder(), node.input(0), node.input_of_rank(2, 1), node.input(1), true);
   });
   add("TensorListSplit", [](NodeContext& node) {
-    return Split(node.builder(), Reserve(node, Zero(node), 1), node.input(0),
-                 node.input_of_rank(2, 1));
+    return SplitIntoElements(node.builder(), Reserve(node, Zero(node), 1), node.input(0),
+                             node.input_of_rank(2, 1));
   });
   registry.Limit("TensorListConcatV2", "no leading_dims for slots that were never written");
   registry.Limit({"TensorListReserve", "EmptyTensorList"}, "no lists of lists");
@@ -222,7 +222,7 @@ void RegisterTensorArrays(Registry& registry) {
                       ShapeAttribute(node, "element_shape_except0", true));
   });
   add("TensorArraySplitV3", [](NodeContext& node) {
-    return Split(node.builder(), Flow(node), node.input(1), node.input_of_rank(2, 1));
+    return SplitIntoElements(node.builder(), Flow(node), node.input(1), node.input_of_rank(2, 1));
   });
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "handlers/registry.h"
-#include "handlers/tensorflow/dispatch.h"
 #include "ir/match.h"
 
 namespace tf2onnx {

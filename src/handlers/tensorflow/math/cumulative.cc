@@ -7,7 +7,7 @@
 namespace tf2onnx {
 namespace {
 
-Value* Product(Builder& b, Value* x, Value* y) { return b.Mul(x, y); }
+Value* Times(Builder& b, Value* x, Value* y) { return b.Mul(x, y); }
 
 Value* LogOfSumOfExps(Builder& b, Value* x, Value* y) {
   Value* larger = b.Max(x, y);
@@ -48,7 +48,7 @@ Value* LinSpace(NodeContext& node) {
 
 void RegisterCumulative(Registry& registry) {
   registry.Add("Cumsum", Cumsum);
-  registry.Add("Cumprod", Cumulative(Product, 1));
+  registry.Add("Cumprod", Cumulative(Times, 1));
   registry.Add("CumulativeLogsumexp", Cumulative(LogOfSumOfExps, -kInfinity));
   registry.Limit("CumulativeLogsumexp", "a NaN spreads, where TensorFlow may skip it");
   registry.Add("LinSpace", LinSpace);

@@ -63,7 +63,7 @@ Values Leaders(Builder& b, Value* x, Value* count, int64_t axis, bool largest) {
 }
 
 // Older ops have `k` as an attribute.
-Value* CountOf(NodeContext& node, int64_t input) {
+Value* CountToKeep(NodeContext& node, int64_t input) {
   Builder& b = node.builder();
   if (input < node.input_count()) return b.Int64(node.input(input));
   return b.Scalar(DType::kInt64, node.attr<int64_t>("k"));
@@ -76,7 +76,7 @@ Values TopK(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   const int64_t axis = ResolveAxis(node.attr_or<int64_t>("reduction_dimension", -1), x);
-  const Values top = Leaders(b, x, CountOf(node, 1), axis, node.attr_or("is_max_k", true));
+  const Values top = Leaders(b, x, CountToKeep(node, 1), axis, node.attr_or("is_max_k", true));
   return {top[0], b.Cast(top[1], node.output_dtype(1))};
 }
 
@@ -98,7 +98,7 @@ Value* InTopK(NodeContext& node) {
   Value* own_score = b.Reduce("ReduceSum", b.Where(is_target, scores, 0), {1}, true);
   Value* is_finite = b.Less(b.Op("Abs", {scores}), kInfinity);
   Value* is_valid = b.And(b.Less(0, count(is_target)), b.Equal(count(b.Not(is_finite)), 0));
-  return b.And(is_valid, b.Less(count(b.Less(own_score, scores)), CountOf(node, 2)));
+  return b.And(is_valid, b.Less(count(b.Less(own_score, scores)), CountToKeep(node, 2)));
 }
 
 }  // namespace

@@ -52,7 +52,8 @@ Segments SortedSegments(NodeContext& node) {
 }
 
 // `start` is a scalar, or has a row for each segment.
-Value* Reduce(NodeContext& node, const Segments& segments, Combiner combiner, Value* start) {
+Value* ReduceSegments(NodeContext& node, const Segments& segments, Combiner combiner,
+                      Value* start) {
   Builder& b = node.builder();
   Value* x = b.Expand(start, b.Concat({segments.count, RowShape(b, segments.rows)}));
   return Scatter(node, x, {AsCoordinates(b, {segments.ids}), segments.rows, segments.repeats},
@@ -73,7 +74,7 @@ auto Sorted(Combiner combiner) {
     if (combiner == Combiner::kMax || combiner == Combiner::kMin) {
       start = b.Where(b.Equal(SizesOf(node, segments), 0), 0, start);  // An empty one gives 0.
     }
-    return Reduce(node, segments, combiner, start);
+    return ReduceSegments(node, segments, combiner, start);
   };
 }
 
@@ -86,7 +87,8 @@ Value* Average(NodeContext& node) {
   segments.rows = b.Cast(segments.rows, wide);
   Value* divisor = b.Cast(b.Max(SizesOf(node, segments), 1), wide);
   if (node.op().starts_with("SparseSegmentSqrtN")) divisor = b.Op("Sqrt", {divisor});
-  return b.Cast(b.Div(Reduce(node, segments, Combiner::kAdd, b.Scalar(wide, 0)), divisor), dtype);
+  return b.Cast(b.Div(ReduceSegments(node, segments, Combiner::kAdd, b.Scalar(wide, 0)), divisor),
+                dtype);
 }
 
 // Rows with a negative id go to a further segment, which is then cut off.
@@ -102,7 +104,7 @@ auto Unsorted(Combiner combiner) {
     const Segments segments = {rows, b.Where(b.Less(ids, 0), count, ids), b.Add(count, 1),
                                Repeats::kAnywhere};
     Value* start = StartOf(b, combiner, rows->dtype(), LargestFinite(rows->dtype()));
-    Value* y = b.Slice(Reduce(node, segments, combiner, start), 0, 0, -1);
+    Value* y = b.Slice(ReduceSegments(node, segments, combiner, start), 0, 0, -1);
     return b.RefineAxis(y, 0, ElementsOf(count)->at(0));
   };
 }

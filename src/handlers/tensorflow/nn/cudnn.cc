@@ -17,7 +17,7 @@ struct Mode {
   std::vector<Activation> activations;
 };
 
-Mode ModeOf(const NodeContext& node) {
+Mode CellOf(const NodeContext& node) {
   const auto& name = node.attr<std::string>("rnn_mode");
   if (name == "lstm") return {"LSTM", {0, 3, 1, 2}};
   if (name == "gru") return {"GRU", {1, 0, 2}};
@@ -59,7 +59,7 @@ void RequirePlainInference(const NodeContext& node) {
 Values CudnnRnn(NodeContext& node) {
   RequirePlainInference(node);
   Builder& b = node.builder();
-  const Mode mode = ModeOf(node);
+  const Mode mode = CellOf(node);
   const bool has_cell = mode.gate_order.size() == 4;
   const Ints to_time_major = node.attr_or("time_major", true) ? Ints{0, 1, 2} : Ints{1, 0, 2};
   Value* x = b.Transpose(node.input_of_rank(0, 3), to_time_major);

@@ -41,7 +41,7 @@ class Draw {
   Value* count;
 };
 
-Value* Uniform(NodeContext& node) {
+Value* StatelessUniform(NodeContext& node) {
   const Draw draw(node);
   return draw.Finish(UnitFloats(draw.b, draw.Words(), draw.dtype));
 }
@@ -51,7 +51,7 @@ Value* UniformFullInt(NodeContext& node) {
   return draw.Finish(draw.Bits());
 }
 
-Value* UniformInt(NodeContext& node) {
+Value* StatelessUniformInt(NodeContext& node) {
   Builder& b = node.builder();
   const Draw draw(node);
   Value* low = b.Int64(node.input_of_rank(node.input_count() - 2, 0));
@@ -76,14 +76,14 @@ Value* NormalPairs(Builder& b, Value* words, DType result_type) {
   return b.Mul(b.Cast(b.Op("Sin", {b.Add(precise(angle), phases)}), dtype), radius);
 }
 
-Value* Normal(NodeContext& node) {
+Value* StatelessNormal(NodeContext& node) {
   const Draw draw(node);
   return draw.Finish(NormalPairs(draw.b, draw.Words(), draw.dtype));
 }
 
 // The results come in groups, each with its own stretch of the stream. A group takes the first
 // normal numbers there that lie between -2 and 2.
-Value* TruncatedNormal(NodeContext& node) {
+Value* StatelessTruncatedNormal(NodeContext& node) {
   // The chance that these are too few for a group is 2e-20.
   constexpr int64_t kCandidates = 20;
   constexpr int64_t kBlocksReservedPerResult = 64;
@@ -102,7 +102,7 @@ Value* TruncatedNormal(NodeContext& node) {
       b.Gather(b.Reshape(candidates, Ints{-1}), b.Add(places, b.Mul(groups, kCandidates))));
 }
 
-Value* Multinomial(NodeContext& node) {
+Value* StatelessMultinomial(NodeContext& node) {
   Builder& b = node.builder();
   Value* logits = node.input_of_rank(0, 2);
   Value* rows = RowNumbers(b, logits);
@@ -135,7 +135,7 @@ Value* OrderAfterSwaps(Builder& b, Value* targets) {
   return b.Op("ScatterElements", {steps, order, taken});
 }
 
-Value* Shuffle(NodeContext& node) {
+Value* StatelessShuffle(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   if (x->rank() == 0 || x->dim(0).Is(0)) return x;
@@ -157,16 +157,17 @@ Values KeyAndCounter(NodeContext& node) {
 }  // namespace
 
 void RegisterStatelessRandom(Registry& registry) {
-  registry.Add({"StatelessRandomUniform", "StatelessRandomUniformV2"}, Uniform);
-  registry.Add({"StatelessRandomUniformInt", "StatelessRandomUniformIntV2"}, UniformInt);
+  registry.Add({"StatelessRandomUniform", "StatelessRandomUniformV2"}, StatelessUniform);
+  registry.Add({"StatelessRandomUniformInt", "StatelessRandomUniformIntV2"}, StatelessUniformInt);
   registry.Add({"StatelessRandomUniformFullInt", "StatelessRandomUniformFullIntV2"},
                UniformFullInt);
-  registry.Add({"StatelessRandomNormal", "StatelessRandomNormalV2"}, Normal);
-  registry.Add({"StatelessTruncatedNormal", "StatelessTruncatedNormalV2"}, TruncatedNormal);
-  registry.Add("StatelessMultinomial", Multinomial);
+  registry.Add({"StatelessRandomNormal", "StatelessRandomNormalV2"}, StatelessNormal);
+  registry.Add({"StatelessTruncatedNormal", "StatelessTruncatedNormalV2"},
+               StatelessTruncatedNormal);
+  registry.Add("StatelessMultinomial", StatelessMultinomial);
   registry.Limit("StatelessMultinomial",
                  "as on one thread; TensorFlow's draws for several rows may depend on its threads");
-  registry.Add("StatelessShuffle", Shuffle);
+  registry.Add("StatelessShuffle", StatelessShuffle);
   registry.Add({"StatelessRandomGetKeyCounter", "StatelessRandomGetKeyCounterAlg"}, KeyAndCounter);
   registry.Add("StatelessRandomGetAlg", Algorithm);
   registry.Limit(

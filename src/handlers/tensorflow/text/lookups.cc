@@ -1,8 +1,8 @@
 #include "handlers/registry.h"
 #include "ir/axes.h"
 #include "ir/match.h"
-#include "normalize/state/freeze_tables.h"
 #include "onnx_ops/counting.h"
+#include "tf_ops/op_roles.h"
 
 namespace tf2onnx {
 namespace {

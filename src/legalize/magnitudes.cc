@@ -1,4 +1,4 @@
-#include "legalize/onnx/magnitudes.h"
+#include "legalize/magnitudes.h"
 
 #include <algorithm>
 #include <bit>

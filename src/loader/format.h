@@ -6,6 +6,9 @@
 
 namespace tf2onnx {
 
+// The last bytes of a checkpoint's table.
+inline constexpr std::string_view kTableMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
+
 enum class FileFormat {
   kGraphDef,
   kMetaGraph,

@@ -1,4 +1,4 @@
-#include "legalize/float16/halved_tensor.h"
+#include "legalize/halved_tensor.h"
 
 #include <algorithm>
 #include <bit>

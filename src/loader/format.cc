@@ -1,4 +1,4 @@
-#include "loader/tensorflow/format.h"
+#include "loader/format.h"
 
 #include <algorithm>
 #include <optional>
@@ -12,7 +12,6 @@
 #include "google/protobuf/io/coded_stream.h"
 #include "ir/match.h"
 #include "loader/model_file.h"
-#include "loader/tensorflow/sorted_table.h"
 
 namespace tf2onnx {
 namespace {
@@ -118,7 +117,7 @@ bool IsText(std::string_view bytes) {
 
 FileFormat DetectFormat(const MappedFile& file) {
   const std::string_view bytes = file.bytes();
-  if (bytes.ends_with(SortedTable::kMagic)) return FileFormat::kCheckpointTable;
+  if (bytes.ends_with(kTableMagic)) return FileFormat::kCheckpointTable;
   if (const auto what = DescribeForeign(bytes)) FailInvalid(file.path(), " ", *what);
   RefuseStandIn(file);
   if (IsText(bytes)) return DetectTextFormat(file);

@@ -1,0 +1,1 @@
+tf2onnx_folder(base handlers handlers/tensorflow/complex ir onnx_ops/formulas)
