@@ -138,8 +138,9 @@ class Converter {
   Conversion ReadAndWrite() {
     log_.Progress("reading");
     [[maybe_unused]] const std::future<void> schemas = StartLoadingSchemas();
-    SourceModel model = memory_ != nullptr ? OpenGraphDef(memory_->graph_def, options_.source, log_)
-                                           : OpenModel(options_.source, log_);
+    TensorFlowModel model = memory_ != nullptr
+                                ? OpenGraphDef(memory_->graph_def, options_.source, log_)
+                                : OpenModel(options_.source, log_);
     if (memory_ == nullptr) ChooseOutput(model);
     const Interface interface = [&] {
       // Vocabularies become known on the way, and the report on a failure must spare them too.
@@ -160,7 +161,7 @@ class Converter {
     }
   }
 
-  void ChooseOutput(const SourceModel& model) {
+  void ChooseOutput(const TensorFlowModel& model) {
     const std::string path = options_.output.empty() ? model.name + ".onnx" : options_.output;
     if (options_.output.empty()) run_.files.Writes("--output", path);
     run_.report.source = model.path;
@@ -219,7 +220,7 @@ class Converter {
     return std::move(*other);
   }
 
-  Conversion Write(const SourceModel& model, const Interface& interface,
+  Conversion Write(const TensorFlowModel& model, const Interface& interface,
                    const Translation& translation) const {
     if (settings_.keep_stages) DumpStages(translation.stages, options_.dump_ir, run_.files);
     WarnAboutIdleCustomOps(settings_.custom_ops, interface, log_);

@@ -32,7 +32,7 @@ std::vector<Problem> ObstaclesToFreezing(const Interface& interface) {
 }
 
 // The frozen graph sets such a variable at the start of each run.
-void RefuseKeptVariables(const SourceModel& model, const Interface& interface) {
+void RefuseKeptVariables(const TensorFlowModel& model, const Interface& interface) {
   for (const Node* node : interface.NeededNodes(Edges::kDataAndControl)) {
     if (!IsKeptVariable(*node)) continue;
     FailUnsupported(model.path, " keeps state in the variable ", node->name, ", which can't be ",
@@ -44,7 +44,7 @@ void RefuseKeptVariables(const SourceModel& model, const Interface& interface) {
 FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
   const Log log = ToLog(options.on_message, options.on_progress);
   log.Progress("reading");
-  SourceModel model = OpenModel(options.source, log);
+  TensorFlowModel model = OpenModel(options.source, log);
 
   const Interface interface =
       PatchAndNormalize(model, options.source.patch, RequestOf(options.source), log);
@@ -68,7 +68,7 @@ FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
 
 }  // namespace
 
-FrozenGraph WriteFrozenGraph(const SourceModel& model, const Interface& interface,
+FrozenGraph WriteFrozenGraph(const TensorFlowModel& model, const Interface& interface,
                              AtomicFile& file) {
   if (const std::vector<Problem> problems = ObstaclesToFreezing(interface); !problems.empty()) {
     throw DiagnoseProblems(model.path + " can't be frozen.", interface, problems);

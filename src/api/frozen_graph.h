@@ -8,7 +8,7 @@
 namespace tf2onnx {
 
 // For `freeze` and for `convert --output_frozen_graph`. The caller commits the file.
-FrozenGraph WriteFrozenGraph(const SourceModel& model, const Interface& interface,
+FrozenGraph WriteFrozenGraph(const TensorFlowModel& model, const Interface& interface,
                              AtomicFile& file);
 
 }  // namespace tf2onnx

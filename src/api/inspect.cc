@@ -77,7 +77,7 @@ std::vector<TensorInfo> Describe(const std::vector<Signature::Entry>& entries) {
   return tensors;
 }
 
-void DescribeContents(SourceModel& model, Inspection& inspection) {
+void DescribeContents(TensorFlowModel& model, Inspection& inspection) {
   inspection.tag_sets = model.tag_sets;
   inspection.concrete_functions = model.saved_functions;
   for (const Signature& signature : model.signatures) {
@@ -96,8 +96,8 @@ void DescribeContents(SourceModel& model, Inspection& inspection) {
 }
 
 // The flags that the user gave, with the format, signature, inputs and outputs spelled out.
-std::string CommandFor(const Source& source, const SourceModel& model, const std::string& signature,
-                       const std::string& ports) {
+std::string CommandFor(const Source& source, const TensorFlowModel& model,
+                       const std::string& signature, const std::string& ports) {
   std::string command = "tf2onnx-cpp convert";
   const auto add = [&](std::string_view flag, const std::string& value) {
     if (!value.empty()) absl::StrAppend(&command, " ", flag, " ", ShellQuoted(value));
@@ -124,7 +124,7 @@ std::string CommandFor(const Source& source, const SourceModel& model, const std
 }
 
 // Fills in whether and how the model converts. Throws the reason if it does not.
-void Assess(const Source& source, const SourceModel& model, const Interface& interface,
+void Assess(const Source& source, const TensorFlowModel& model, const Interface& interface,
             const Lowered& lowered, Inspection& inspection) {
   RequireOutputs(model, interface);
   const FixedFlags fixed = {.expose_state = source.expose_state};
@@ -165,7 +165,7 @@ Inspection InspectOrThrow(const InspectOptions& options) {
   const Log log([&](Log::Level level, const std::string& text) {
     if (level == Log::Level::kWarning) inspection.warnings.push_back(Escaped(text));
   });
-  SourceModel model =
+  TensorFlowModel model =
       OpenModel(options.source, silent, [&](const Graph& graph) { Count(graph, inspection); });
   ApplyPatch(options.source.patch, *model.graph, log);
   inspection.path = model.path;

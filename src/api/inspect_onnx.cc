@@ -48,7 +48,7 @@ std::string CommandFor(const ExportOptions& options) {
 }
 
 std::vector<OnnxProblem> ProblemsFor(const OnnxInterface& interface, LoweredOnnx lowered,
-                                     Target target) {
+                                     Runtime target) {
   RetargetOnnx(interface, target, /*optimize=*/true, lowered, [](std::string_view) {});
   return lowered.problems;
 }
@@ -78,13 +78,13 @@ Inspection InspectOnnx(const InspectOptions& options) {
   }
 
   const std::vector<OnnxProblem> problems =
-      ProblemsFor(interface, std::move(lowered), Target::kTensorFlow);
+      ProblemsFor(interface, std::move(lowered), Runtime::kTensorFlow);
   inspection.unsupported_ops = UnsupportedOps(problems);
   inspection.convert_command = CommandFor(wanted);
   if (problems.empty()) {
     inspection.lowest_opset = model.opset;
     for (const UnsupportedOp& each :
-         UnsupportedOps(ProblemsFor(interface, LowerOnnx(interface), Target::kTflite)))
+         UnsupportedOps(ProblemsFor(interface, LowerOnnx(interface), Runtime::kLiteRt)))
       inspection.warnings.push_back(
           absl::StrCat("with --to tflite, ", each.op, " ", each.node, " fails: ", each.reason));
   } else {

@@ -6,7 +6,7 @@
 namespace tf2onnx {
 
 void NodeContext::RequireOpset(int lowest, std::string_view what) const {
-  if (opset_ < lowest) Fail(ErrorKind::kWrongOpset, "needs ", what);
+  if (opset() < lowest) Fail(ErrorKind::kWrongOpset, "needs ", what);
 }
 
 Value* NodeContext::input(int64_t index) const {

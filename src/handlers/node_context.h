@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "onnx_ops/builder.h"
+#include "onnx_ops/target.h"
 
 namespace tf2onnx {
 
@@ -12,13 +13,14 @@ namespace tf2onnx {
 // where known, their constant contents.
 class NodeContext {
  public:
-  NodeContext(const Node& source, Values inputs, Builder& builder, int opset)
-      : source_(source), inputs_(std::move(inputs)), builder_(builder), opset_(opset) {}
+  NodeContext(const Node& source, Values inputs, Builder& builder, Target target)
+      : source_(source), inputs_(std::move(inputs)), builder_(builder), target_(target) {}
 
   Builder& builder() { return builder_; }
   const std::string& op() const { return source_.op; }
   // The target. Handlers ask only where an older opset needs another algorithm.
-  int opset() const { return opset_; }
+  const Target& target() const { return target_; }
+  int opset() const { return target_.opset; }
   // Refuses an older target. The user is then told the lowest opset that works.
   void RequireOpset(int lowest, std::string_view what) const;
   // The TensorFlow node itself.
@@ -54,7 +56,7 @@ class NodeContext {
   const Node& source_;
   Values inputs_;
   Builder& builder_;
-  int opset_;
+  Target target_;
   std::vector<std::string> warnings_;
 };
 

@@ -104,6 +104,8 @@ class Node {
   std::vector<Node*> control_inputs;
   // What is wrong with the node in the file. It is reported only if an output needs the node.
   std::optional<Error> defect;
+  // For a constant that folding made: how much of the budget for chained folds it has used.
+  int64_t fold_cost = 0;
 
  private:
   friend class Graph;

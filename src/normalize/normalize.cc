@@ -65,7 +65,7 @@ std::vector<Node*> RemoveIdleDropouts(Graph& graph, const Interface& interface) 
 
 }  // namespace
 
-const Signature* ChooseSignature(const SourceModel& model, const NormalizeRequest& request) {
+const Signature* ChooseSignature(const TensorFlowModel& model, const NormalizeRequest& request) {
   const std::vector<Signature>& signatures = model.signatures;
   if (!request.signature && (model.format != ModelFormat::kSavedModel || signatures.empty()))
     return nullptr;
@@ -81,7 +81,7 @@ const Signature* ChooseSignature(const SourceModel& model, const NormalizeReques
                           : "; choose one with --signature_def: " + ListOf(names, 50));
 }
 
-Interface Normalize(SourceModel& model, const NormalizeRequest& request, const Log& log) {
+Interface Normalize(TensorFlowModel& model, const NormalizeRequest& request, const Log& log) {
   Graph& graph = *model.graph;
   const Signature* signature = ChooseSignature(model, request);
   const bool has_variables = std::ranges::any_of(graph.nodes(), IsVariable);

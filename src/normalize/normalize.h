@@ -20,10 +20,10 @@ struct NormalizeRequest {
 };
 
 // Null where the graph's own tensor names apply. Fails where the user has to choose.
-const Signature* ChooseSignature(const SourceModel& model, const NormalizeRequest& request);
+const Signature* ChooseSignature(const TensorFlowModel& model, const NormalizeRequest& request);
 
 // Turns a model whose calls are inlined into a frozen graph between inputs and outputs. There may
 // be no outputs.
-Interface Normalize(SourceModel& model, const NormalizeRequest& request, const Log& log);
+Interface Normalize(TensorFlowModel& model, const NormalizeRequest& request, const Log& log);
 
 }  // namespace tf2onnx

@@ -159,14 +159,14 @@ TensorInfo DescribeInput(const OnnxPort& port, const OnnxInterface& interface) {
   return info;
 }
 
-Target TargetOf(ExportFormat format) {
-  return format == ExportFormat::kTflite ? Target::kTflite : Target::kTensorFlow;
+Runtime TargetOf(ExportFormat format) {
+  return format == ExportFormat::kTflite ? Runtime::kLiteRt : Runtime::kTensorFlow;
 }
 
-void RetargetOnnx(const OnnxInterface& interface, Target target, bool optimize,
+void RetargetOnnx(const OnnxInterface& interface, Runtime target, bool optimize,
                   LoweredOnnx& lowered, const std::function<void(std::string_view)>& changed_by) {
   if (!lowered.problems.empty()) {
-    if (target == Target::kTflite) AddOpsThatTfliteLacks(interface, lowered.problems);
+    if (target == Runtime::kLiteRt) AddOpsThatTfliteLacks(interface, lowered.problems);
     return;
   }
   const std::vector<TargetObstacle> obstacles =

@@ -19,9 +19,9 @@ OnnxInterface ChooseInterface(const OnnxModel& model, const ExportOptions& optio
 // Gives each free size the file's name for it, or the user's.
 TensorInfo DescribeInput(const OnnxPort& port, const OnnxInterface& interface);
 
-Target TargetOf(ExportFormat format);
+Runtime TargetOf(ExportFormat format);
 // Adds what the target lacks to the problems.
-void RetargetOnnx(const OnnxInterface& interface, Target target, bool optimize,
+void RetargetOnnx(const OnnxInterface& interface, Runtime target, bool optimize,
                   LoweredOnnx& lowered, const std::function<void(std::string_view)>& changed_by);
 
 std::vector<UnsupportedOp> UnsupportedOps(const std::vector<OnnxProblem>& problems);

@@ -41,8 +41,8 @@ LoadRequest LoadRequestOf(const Source& source) {
   return request;
 }
 
-SourceModel Open(const LoadRequest& request, const Log& log, const GraphObserver& observe) {
-  SourceModel model = LoadModel(request);
+TensorFlowModel Open(const LoadRequest& request, const Log& log, const GraphObserver& observe) {
+  TensorFlowModel model = LoadModel(request);
   log.Detail("read ", Counted(std::ssize(model.graph->nodes()), "node"), " from ", model.path);
   if (model.calls_trace && !request.concrete_function) {
     log.Notice("there is no signature; using --concrete_function ",
@@ -55,11 +55,11 @@ SourceModel Open(const LoadRequest& request, const Log& log, const GraphObserver
 
 }  // namespace
 
-SourceModel OpenModel(const Source& source, const Log& log, const GraphObserver& observe) {
+TensorFlowModel OpenModel(const Source& source, const Log& log, const GraphObserver& observe) {
   return Open(LoadRequestOf(source), log, observe);
 }
 
-SourceModel OpenGraphDef(std::string_view graph_def, const Source& source, const Log& log) {
+TensorFlowModel OpenGraphDef(std::string_view graph_def, const Source& source, const Log& log) {
   return Open({"", source.checkpoint, source.tag, source.concrete_function, graph_def}, log,
               nullptr);
 }
@@ -77,7 +77,7 @@ NormalizeRequest RequestOf(const Source& source) {
   return request;
 }
 
-Interface PatchAndNormalize(SourceModel& model, const std::string& patch,
+Interface PatchAndNormalize(TensorFlowModel& model, const std::string& patch,
                             const NormalizeRequest& request, const Log& log) {
   const std::vector<std::string> patched = ApplyPatch(patch, *model.graph, log);
   Interface interface = Normalize(model, request, log);
@@ -91,7 +91,7 @@ std::string FormatName(ModelFormat format) {
   return format == ModelFormat::kCheckpoint ? "checkpoint" : "SavedModel";
 }
 
-void RequireOutputs(const SourceModel& model, const Interface& interface) {
+void RequireOutputs(const TensorFlowModel& model, const Interface& interface) {
   if (!interface.outputs.empty()) return;
   if (model.format == ModelFormat::kSavedModel && model.signatures.empty()) {
     if (model.saved_functions.empty()) {

@@ -14,9 +14,10 @@ namespace tf2onnx {
 using GraphObserver = std::function<void(const Graph&)>;
 
 // Loads the model that `source` names, with its calls inlined.
-SourceModel OpenModel(const Source& source, const Log& log, const GraphObserver& observe = nullptr);
+TensorFlowModel OpenModel(const Source& source, const Log& log,
+                          const GraphObserver& observe = nullptr);
 // The same for a GraphDef in memory, which must outlive the model.
-SourceModel OpenGraphDef(std::string_view graph_def, const Source& source, const Log& log);
+TensorFlowModel OpenGraphDef(std::string_view graph_def, const Source& source, const Log& log);
 
 NormalizeRequest RequestOf(const Source& source);
 
@@ -32,12 +33,12 @@ NormalizeRequest RequestWithPortsOf(const Options& options) {
 }
 
 // Applies `patch`, a file, and normalizes. Fails where there are no outputs.
-Interface PatchAndNormalize(SourceModel& model, const std::string& patch,
+Interface PatchAndNormalize(TensorFlowModel& model, const std::string& patch,
                             const NormalizeRequest& request, const Log& log);
 
 std::string FormatName(ModelFormat format);
 
 // Fails, saying why, if there are no outputs to convert.
-void RequireOutputs(const SourceModel& model, const Interface& interface);
+void RequireOutputs(const TensorFlowModel& model, const Interface& interface);
 
 }  // namespace tf2onnx

@@ -5,12 +5,11 @@
 #include <string_view>
 
 #include "onnx_ops/builder.h"
+#include "onnx_ops/target.h"
 
 // The ops that an exported model is made of. Both targets use TensorFlow's names and attributes;
 // TFLite has a few more, and its layers take their bias as a third input.
 namespace tf2onnx {
-
-enum class Target : uint8_t { kTensorFlow, kTflite };
 
 // Of a node that TensorFlow must not rewrite.
 inline constexpr const char* kKeptAttribute = "_grappler_do_not_remove";
@@ -25,7 +24,9 @@ struct TargetOp {
     TypeSet types = 0;
     int64_t highest_rank = kMaxRank;
   };
-  const Kernel& In(Target target) const { return target == Target::kTflite ? tflite : tensorflow; }
+  const Kernel& In(Runtime target) const {
+    return target == Runtime::kLiteRt ? tflite : tensorflow;
+  }
 
   Kernel tensorflow;
   Kernel tflite;

@@ -24,7 +24,7 @@ Outline OpenOnnx(const std::string& path, const PythonSide& python) {
 }
 
 // As "--flag=path", since a path may start with a dash.
-std::vector<std::string> SourceArguments(const SourceModel& model) {
+std::vector<std::string> SourceArguments(const TensorFlowModel& model) {
   const std::string graph = IsFolder(model.path) ? *FindSavedModelFile(model.path) : model.path;
   std::vector<std::string> arguments = {"--graph=" + graph};
   if (model.checkpoint) arguments.push_back("--checkpoint=" + model.checkpoint_prefix);

@@ -153,7 +153,7 @@ Reference Open(const VerifyOptions& options, const Outline* onnx, const Log& log
   reference.model = OpenModel(source, log, [&](const Graph& graph) {
     if (!reference.arguments) reference.arguments = ArgumentsOfTrace(graph);
   });
-  SourceModel& model = reference.model;
+  TensorFlowModel& model = reference.model;
   if (!model.calls_trace) reference.arguments.reset();
   NormalizeRequest request = RequestWithPortsOf(options);
   const Signature* chosen = ChooseSignature(model, request);

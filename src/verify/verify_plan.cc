@@ -72,7 +72,7 @@ Json ConstantJson(const Tensor& tensor) {
 }
 
 Json SourceJson(const Reference& reference) {
-  const SourceModel& model = reference.model;
+  const TensorFlowModel& model = reference.model;
   std::vector<std::string> tags;
   if (!model.tag_sets.empty()) tags = absl::StrSplit(model.tag_sets[0], ',', absl::SkipEmpty());
   Json constants = Json::object();

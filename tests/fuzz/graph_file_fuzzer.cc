@@ -6,7 +6,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace tf2onnx;
   Accepts([&] {
-    SourceModel model = LoadModel({.path = WriteScratchFile("model.pb", AsText(data, size))});
+    TensorFlowModel model = LoadModel({.path = WriteScratchFile("model.pb", AsText(data, size))});
     UseEverything(model);
   });
   return 0;

@@ -48,7 +48,7 @@ void ReadStoredTensor(Checkpoint& checkpoint, const StoredAs& stored) {
   });
 }
 
-void UseEverything(SourceModel& model) {
+void UseEverything(TensorFlowModel& model) {
   std::set<std::string> imported;
   UseGraph(*model.graph, *model.functions, imported);
   if (!model.checkpoint) return;

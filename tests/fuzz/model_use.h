@@ -12,6 +12,6 @@ void ReadStoredTensor(Checkpoint& checkpoint, const StoredAs& stored);
 
 // Does what loading leaves until it is needed: imports functions, and reads constants and
 // variables.
-void UseEverything(SourceModel& model);
+void UseEverything(TensorFlowModel& model);
 
 }  // namespace tf2onnx

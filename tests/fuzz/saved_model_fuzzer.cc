@@ -22,7 +22,7 @@ void Fuzz(std::string_view input) {
     request.concrete_function = name;
   for (const std::string& tags : Payloads(input, kTags)) request.tags = tags;
   Accepts([&] {
-    SourceModel model = LoadModel(request);
+    TensorFlowModel model = LoadModel(request);
     UseEverything(model);
     for (const auto& [tensor, name] : model.assets) AssetPath(model, name);
   });

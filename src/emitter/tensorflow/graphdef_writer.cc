@@ -18,7 +18,7 @@ namespace {
 
 class GraphDefBuilder {
  public:
-  GraphDefBuilder(const SourceModel& model, const Interface& interface)
+  GraphDefBuilder(const TensorFlowModel& model, const Interface& interface)
       : model_(model),
         interface_(interface),
         nodes_(interface.NeededNodes(Edges::kDataAndControl)),
@@ -163,7 +163,7 @@ class GraphDefBuilder {
     }
   }
 
-  const SourceModel& model_;
+  const TensorFlowModel& model_;
   const Interface& interface_;
   std::vector<Node*> nodes_;
   Scopes scopes_;
@@ -174,7 +174,7 @@ class GraphDefBuilder {
 
 }  // namespace
 
-WrittenGraphDef WriteGraphDef(const SourceModel& model, const Interface& interface,
+WrittenGraphDef WriteGraphDef(const TensorFlowModel& model, const Interface& interface,
                               const std::vector<Shape>& input_shapes, AtomicFile& file) {
   GraphDefBuilder builder(model, interface);
   WrittenGraphDef written = builder.Build(input_shapes);

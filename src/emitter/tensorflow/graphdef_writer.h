@@ -19,7 +19,7 @@ struct WrittenGraphDef {
 
 // Writes the part of a frozen TensorFlow graph that the interface needs, control edges included.
 // `input_shapes` has a shape for each input. The caller commits the file.
-WrittenGraphDef WriteGraphDef(const SourceModel& model, const Interface& interface,
+WrittenGraphDef WriteGraphDef(const TensorFlowModel& model, const Interface& interface,
                               const std::vector<Shape>& input_shapes, AtomicFile& file);
 
 }  // namespace tf2onnx

@@ -100,7 +100,7 @@ void BlockLowering::LowerNode(Builder& builder, const Node& node) {
   const bool after_failure = doubts_ != doubts_before;
   Values results;
   try {
-    NodeContext context(node, inputs, builder, opset_);
+    NodeContext context(node, inputs, builder, {.opset = opset_});
     results = Dispatch(context, custom_ops_);
     if (!context.warnings().empty()) warnings_[&node] = context.warnings();
     if (std::ssize(results) < node.output_count()) {

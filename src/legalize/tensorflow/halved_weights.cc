@@ -8,7 +8,7 @@
 
 namespace tf2onnx {
 
-void HalveWeights(Graph& graph, Target target, const Log& log) {
+void HalveWeights(Graph& graph, Runtime target, const Log& log) {
   // Fewer save nothing, and may be limits or coefficients that have to be exact.
   constexpr int64_t kFewestElements = 256;
   Magnitudes magnitudes;
@@ -28,7 +28,7 @@ void HalveWeights(Graph& graph, Target target, const Log& log) {
       b.SetOrigin(node.name);
       Value* half = b.Constant(Halved(*weight));
       node.output()->ReplaceUsesWith(
-          Emit(b, target == Target::kTflite ? "Dequantize" : "Cast", {half}, weight->type()));
+          Emit(b, target == Runtime::kLiteRt ? "Dequantize" : "Cast", {half}, weight->type()));
     }
     EraseUnusedNodes(*each);
   }

@@ -6,7 +6,7 @@
 namespace tf2onnx {
 namespace {
 
-const char* NameOf(Target target) { return target == Target::kTflite ? "TFLite" : "TensorFlow"; }
+const char* NameOf(Runtime target) { return target == Runtime::kLiteRt ? "TFLite" : "TensorFlow"; }
 
 // Wrapping around in the wider type, and then casting back, gives the narrow type's result.
 Values Widened(const Spelling& s, std::string_view op, const TargetOp& known) {

@@ -159,9 +159,9 @@ void AddProductRules(SpellingRules& rules) {
   rules.insert({{"Add", Add}, {"Gemm", MatMul}, {"MatMul", MatMul}});
 }
 
-bool MakeConvolutionsChannelsLast(Graph& graph, Target target) {
+bool MakeConvolutionsChannelsLast(Graph& graph, Runtime target) {
   return RewriteNodes(graph, [target](Builder& b, Node& node) {
-    if (target == Target::kTflite && EmittedOp(node) == "Conv2DBackpropInput") {
+    if (target == Runtime::kLiteRt && EmittedOp(node) == "Conv2DBackpropInput") {
       const Values inputs = {node.input(0), b.Transpose(node.input(1), {2, 0, 1, 3}),
                              node.input(2)};
       return Values{Emit(b, "Conv2DBackpropInput", inputs, node.output()->type, node.attributes)};

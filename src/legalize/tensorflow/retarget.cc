@@ -53,7 +53,7 @@ std::vector<Graph*> OwnRegions(const Graph& graph) {
   return regions;
 }
 
-void SpellGraph(Graph& graph, Target target, std::vector<TargetObstacle>& obstacles) {
+void SpellGraph(Graph& graph, Runtime target, std::vector<TargetObstacle>& obstacles) {
   const auto rule = [&](Builder& b, Node& node) {
     try {
       return Spell({b, node, target});
@@ -94,7 +94,7 @@ void SeparatePorts(Graph& graph, std::vector<TargetObstacle>& obstacles) {
 
 }  // namespace
 
-std::vector<TargetObstacle> Retarget(Graph& graph, Target target, bool optimize,
+std::vector<TargetObstacle> Retarget(Graph& graph, Runtime target, bool optimize,
                                      const std::function<void(std::string_view)>& changed_by) {
   const auto run = [&](const char* name, const std::function<bool(Graph&)>& pass,
                        bool is_optional = true) {
@@ -122,7 +122,7 @@ std::vector<TargetObstacle> Retarget(Graph& graph, Target target, bool optimize,
   if (!obstacles.empty()) return obstacles;
   changed_by("spelling");
   run("merge-duplicates", MergeDuplicates);
-  if (target == Target::kTflite) {
+  if (target == Runtime::kLiteRt) {
     run("fuse-layers", FuseIntoTfliteLayers);
     SeparatePorts(graph, obstacles);
   } else {

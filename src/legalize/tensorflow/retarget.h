@@ -16,7 +16,7 @@ struct TargetObstacle {
 // Optimizes a graph that reverse/ has built, with convolutions channels-last, and spells it in the
 // target's ops. The graph can be written if nothing stands in the way. `changed_by` is told the
 // name of each pass that changed it.
-std::vector<TargetObstacle> Retarget(Graph& graph, Target target, bool optimize,
+std::vector<TargetObstacle> Retarget(Graph& graph, Runtime target, bool optimize,
                                      const std::function<void(std::string_view)>& changed_by);
 
 // With the regions of emitted nodes, at any depth. A region comes before the graph around it.

@@ -7,7 +7,7 @@
 namespace tf2onnx {
 
 struct Spelling {
-  bool is_tflite() const { return target == Target::kTflite; }
+  bool is_tflite() const { return target == Runtime::kLiteRt; }
   Value* input(int64_t index) const { return node.input(index); }
   const Type& type() const { return node.output()->type; }
   // The node as this op.
@@ -19,7 +19,7 @@ struct Spelling {
 
   Builder& b;
   const Node& node;
-  Target target;
+  Runtime target;
 };
 
 // A rule may give null to leave the node to the op of the same name.
@@ -40,7 +40,7 @@ Values FitKernel(const Spelling& s);
 // Passes over a whole graph.
 bool AvoidEmptyTensors(Graph& graph);
 bool ShieldFromTensorFlow(Graph& graph);
-bool MakeConvolutionsChannelsLast(Graph& graph, Target target);
+bool MakeConvolutionsChannelsLast(Graph& graph, Runtime target);
 bool FuseIntoTfliteLayers(Graph& graph);
 
 }  // namespace tf2onnx

@@ -32,7 +32,7 @@ VariableKeys PartitionKeysOf(const tf::MetaGraphDef& meta_graph) {
 }  // namespace
 
 void ImportMetaGraph(const std::shared_ptr<const tf::MetaGraphDef>& meta_graph,
-                     const std::shared_ptr<const MappedFile>& file, SourceModel& model) {
+                     const std::shared_ptr<const MappedFile>& file, TensorFlowModel& model) {
   if (meta_graph->graph_def().node().empty()) FailDamaged(*file, "it holds no graph");
   auto importer = std::make_unique<GraphImporter>(
       std::shared_ptr<const tf::GraphDef>(meta_graph, &meta_graph->graph_def()), file);
@@ -47,7 +47,7 @@ void ImportMetaGraph(const std::shared_ptr<const tf::MetaGraphDef>& meta_graph,
   model.partition_keys = PartitionKeysOf(*meta_graph);
 }
 
-void AttachCheckpoint(const std::string& prefix, SourceModel& model) {
+void AttachCheckpoint(const std::string& prefix, TensorFlowModel& model) {
   model.checkpoint_prefix = prefix;
   for (const std::string& file : CheckpointFiles(prefix)) model.files.push_back(file);
   model.checkpoint.reset();

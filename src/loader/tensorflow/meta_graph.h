@@ -11,9 +11,9 @@ namespace tf2onnx {
 
 // Fills in the model's graph, functions, signatures and what its Saver knows.
 void ImportMetaGraph(const std::shared_ptr<const tf::MetaGraphDef>& meta_graph,
-                     const std::shared_ptr<const MappedFile>& file, SourceModel& model);
+                     const std::shared_ptr<const MappedFile>& file, TensorFlowModel& model);
 
 // Sets the model's checkpoint, or the reason why it has none.
-void AttachCheckpoint(const std::string& prefix, SourceModel& model);
+void AttachCheckpoint(const std::string& prefix, TensorFlowModel& model);
 
 }  // namespace tf2onnx

@@ -62,7 +62,7 @@ int ChooseMetaGraph(const std::vector<std::string>& tag_sets, const LoadRequest&
             absl::StrJoin(tag_sets, "', '"), "'");
 }
 
-void AdoptTraces(const LoadRequest& request, tf::MetaGraphDef& meta_graph, SourceModel& model) {
+void AdoptTraces(const LoadRequest& request, tf::MetaGraphDef& meta_graph, TensorFlowModel& model) {
   const std::vector<Trace> traces = TracesOf(meta_graph.object_graph_def());
   for (const Trace& trace : traces) model.saved_functions.push_back(trace.Name());
   if (request.concrete_function) {
@@ -97,8 +97,8 @@ std::optional<std::string> FindSavedModelFile(const std::string& folder) {
   return std::nullopt;
 }
 
-SourceModel LoadSavedModel(const std::shared_ptr<const MappedFile>& file,
-                           const LoadRequest& request) {
+TensorFlowModel LoadSavedModel(const std::shared_ptr<const MappedFile>& file,
+                               const LoadRequest& request) {
   DetectFormat(*file);  // Explains a file that is something else.
   auto saved = std::make_shared<tf::SavedModel>();
   ParseProtoFile(file, "SavedModel", *saved);
@@ -107,7 +107,7 @@ SourceModel LoadSavedModel(const std::shared_ptr<const MappedFile>& file,
         file->path(),
         " is not a SavedModel, or is cut short: it has no graph; copy or download it again");
 
-  SourceModel model;
+  TensorFlowModel model;
   model.format = ModelFormat::kSavedModel;
   model.path = request.path;
   const std::string folder = ParentPath(file->path());

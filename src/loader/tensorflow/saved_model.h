@@ -12,7 +12,7 @@ namespace tf2onnx {
 // The folder's saved_model.pb or .pbtxt. Fails for a SavedModel in a form that we don't read.
 std::optional<std::string> FindSavedModelFile(const std::string& folder);
 
-SourceModel LoadSavedModel(const std::shared_ptr<const MappedFile>& file,
-                           const LoadRequest& request);
+TensorFlowModel LoadSavedModel(const std::shared_ptr<const MappedFile>& file,
+                               const LoadRequest& request);
 
 }  // namespace tf2onnx

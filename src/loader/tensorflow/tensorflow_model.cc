@@ -21,14 +21,14 @@ std::string WithoutExtension(const std::string& name) {
   return name.substr(0, dot == 0 ? std::string::npos : dot);
 }
 
-SourceModel LoadGraphDef(const std::shared_ptr<const MappedFile>& file) {
+TensorFlowModel LoadGraphDef(const std::shared_ptr<const MappedFile>& file) {
   auto graph_def = std::make_shared<tf::GraphDef>();
   ParseProtoFile(file, "GraphDef", *graph_def);
   if (graph_def->node().empty()) {
     FailInvalid(file->path(), " is not a GraphDef: it has no nodes; give a SavedModel, a ",
                 "checkpoint or a frozen graph");
   }
-  SourceModel model;
+  TensorFlowModel model;
   model.path = file->path();
   model.name = WithoutExtension(BaseName(model.path));
   model.files = {model.path};
@@ -38,10 +38,10 @@ SourceModel LoadGraphDef(const std::shared_ptr<const MappedFile>& file) {
   return model;
 }
 
-SourceModel LoadMetaGraph(const std::shared_ptr<const MappedFile>& file) {
+TensorFlowModel LoadMetaGraph(const std::shared_ptr<const MappedFile>& file) {
   auto meta_graph = std::make_shared<tf::MetaGraphDef>();
   ParseProtoFile(file, "MetaGraph", *meta_graph);
-  SourceModel model;
+  TensorFlowModel model;
   model.format = ModelFormat::kCheckpoint;
   model.path = file->path();
   const std::string prefix(absl::StripSuffix(model.path, ".meta"));
@@ -62,28 +62,28 @@ SourceModel LoadMetaGraph(const std::shared_ptr<const MappedFile>& file) {
               "the graph with --graphdef and this checkpoint with --checkpoint");
 }
 
-SourceModel LoadCheckpoint(const std::string& path) {
+TensorFlowModel LoadCheckpoint(const std::string& path) {
   const std::string prefix = FindCheckpointPrefix(path);
   if (!IsPresent(prefix + ".meta")) FailWithoutGraph(prefix);
   const auto file = OpenModelFile(prefix + ".meta");
   DetectFormat(*file);  // Explains a file that is something else.
-  SourceModel model = LoadMetaGraph(file);
+  TensorFlowModel model = LoadMetaGraph(file);
   if (IsFolder(path)) model.name = BaseName(path);
   return model;
 }
 
-SourceModel LoadFromMemory(std::string_view graph_def) {
+TensorFlowModel LoadFromMemory(std::string_view graph_def) {
   const auto file = MappedFile::Borrow("the model in memory", graph_def);
   if (DetectFormat(*file) != FileFormat::kGraphDef) {
     FailInvalid(file->path(), " is a part of a SavedModel or a checkpoint, not a GraphDef; ",
                 "convert it from its folder");
   }
-  SourceModel model = LoadGraphDef(file);
+  TensorFlowModel model = LoadGraphDef(file);
   model.files.clear();
   return model;
 }
 
-SourceModel LoadByContent(const LoadRequest& request) {
+TensorFlowModel LoadByContent(const LoadRequest& request) {
   if (request.graph_def) return LoadFromMemory(*request.graph_def);
   const std::string path = PathToRead(request.path);
   if (IsFolder(path)) {
@@ -108,8 +108,8 @@ SourceModel LoadByContent(const LoadRequest& request) {
 
 }  // namespace
 
-SourceModel LoadModel(const LoadRequest& request) {
-  SourceModel model = LoadByContent(request);
+TensorFlowModel LoadModel(const LoadRequest& request) {
+  TensorFlowModel model = LoadByContent(request);
   if (model.format != ModelFormat::kSavedModel && (request.tags || request.concrete_function)) {
     FailUsage(request.tags ? "--tag" : "--concrete_function", " is for SavedModels, and ",
               model.path, " is not one");

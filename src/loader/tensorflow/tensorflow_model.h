@@ -27,7 +27,7 @@ using VariableKeys = std::map<std::string, StoredAs>;
 enum class ModelFormat { kGraphDef, kCheckpoint, kSavedModel };
 
 // A TensorFlow model as its files describe it.
-struct SourceModel {
+struct TensorFlowModel {
   ModelFormat format = ModelFormat::kGraphDef;
   // The file or folder that holds the graph, for messages.
   std::string path;
@@ -81,6 +81,6 @@ struct LoadRequest {
   std::optional<std::string_view> graph_def;
 };
 
-SourceModel LoadModel(const LoadRequest& request);
+TensorFlowModel LoadModel(const LoadRequest& request);
 
 }  // namespace tf2onnx

@@ -89,7 +89,7 @@ class Column {
 
 }  // namespace
 
-std::string AssetPath(const SourceModel& model, const std::string& name) {
+std::string AssetPath(const TensorFlowModel& model, const std::string& name) {
   if (absl::StrContains(name, '\0')) {
     FailInvalid("the name of its vocabulary is damaged; copy or download ", model.path, " again");
   }

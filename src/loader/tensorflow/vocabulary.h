@@ -9,7 +9,7 @@
 namespace tf2onnx {
 
 // The path of the model's asset `name`. Fails if it is missing, or leads away from the model.
-std::string AssetPath(const SourceModel& model, const std::string& name);
+std::string AssetPath(const TensorFlowModel& model, const std::string& name);
 
 // The keys and values that InitializeTableFromTextFile, with these attributes, reads from a file.
 std::pair<Tensor, Tensor> ReadVocabulary(const std::string& path, const Attributes& attributes,

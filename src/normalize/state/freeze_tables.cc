@@ -54,7 +54,7 @@ Tensor RowsOf(const Tensor& tensor, const Ints& rows) {
 
 class TableFreezer {
  public:
-  TableFreezer(SourceModel& model, const Interface& interface)
+  TableFreezer(TensorFlowModel& model, const Interface& interface)
       : model_(model),
         graph_(*model.graph),
         order_(interface.NeededNodes(Edges::kDataAndControl)) {}
@@ -199,7 +199,7 @@ class TableFreezer {
                           table.attributes.Get<DType>("value_dtype"));
   }
 
-  SourceModel& model_;
+  TensorFlowModel& model_;
   Graph& graph_;
   std::vector<Node*> order_;
   NodeSet in_each_run_;
@@ -210,7 +210,7 @@ class TableFreezer {
 
 }  // namespace
 
-void FreezeTables(SourceModel& model, const Interface& interface) {
+void FreezeTables(TensorFlowModel& model, const Interface& interface) {
   if (std::ranges::any_of(model.graph->nodes(), IsTableRead)) TableFreezer(model, interface).Run();
 }
 

@@ -20,7 +20,7 @@
 namespace tf2onnx {
 namespace {
 
-Tensor StoredValue(SourceModel& model, const VariableKeys& keys, const Node& variable) {
+Tensor StoredValue(TensorFlowModel& model, const VariableKeys& keys, const Node& variable) {
   if (model.checkpoint_problem)
     Fail(model.checkpoint_problem->kind(), model.checkpoint_problem->what());
   if (!model.checkpoint) {
@@ -106,8 +106,8 @@ void RefuseSharedWrites(const std::list<VariableAccesses>& variables) {
 
 class Freezer {
  public:
-  Freezer(SourceModel& model, const VariableKeys& keys, Interface& interface, ExposedState exposed,
-          const Log& log)
+  Freezer(TensorFlowModel& model, const VariableKeys& keys, Interface& interface,
+          ExposedState exposed, const Log& log)
       : model_(model),
         graph_(*model.graph),
         keys_(keys),
@@ -348,7 +348,7 @@ class Freezer {
     }
   }
 
-  SourceModel& model_;
+  TensorFlowModel& model_;
   Graph& graph_;
   const VariableKeys& keys_;
   Interface& interface_;
@@ -372,7 +372,7 @@ Value* FirstValueOf(const Port& state) {
   return variable.inputs().empty() ? nullptr : variable.input(0);
 }
 
-void FreezeVariables(SourceModel& model, const VariableKeys& keys, Interface& interface,
+void FreezeVariables(TensorFlowModel& model, const VariableKeys& keys, Interface& interface,
                      ExposedState exposed, const Log& log) {
   const auto has_to_do_with_state = [](const Node& node) {
     return IsVariable(node) || IsVariableRead(node) || !node.control_inputs.empty();

@@ -22,7 +22,7 @@ ExposedState ChooseExposedState(bool expose_state, bool reset_state);
 // Makes constants of the variables that the outputs need, and plain data flow of the writes that a
 // read in the same run sees. A variable without a value gets a defect that says why. Fails where
 // state is to be exposed and can't be.
-void FreezeVariables(SourceModel& model, const VariableKeys& keys, Interface& interface,
+void FreezeVariables(TensorFlowModel& model, const VariableKeys& keys, Interface& interface,
                      ExposedState exposed, const Log& log);
 
 // What the first run is to be fed for an input of state. Null where the model stores no value.

@@ -50,7 +50,7 @@ bool BelongsToSaver(const Node& assign, absl::flat_hash_map<const Value*, bool>&
 }
 
 // Without a named Saver, the graph's Savers count where their entries exist, and then the name.
-void Guess(SourceModel& model, VariableKeys& keys, const Log& log) {
+void Guess(TensorFlowModel& model, VariableKeys& keys, const Log& log) {
   std::vector<Node*> assigns;
   absl::flat_hash_map<const Value*, bool> saver_paths;
   for (Node& node : model.graph->nodes()) {
@@ -104,7 +104,7 @@ std::vector<Node*> NodesRunBy(Graph& graph, const std::string& name) {
   return Upstream(roots, Edges::kDataAndControl);
 }
 
-VariableKeys BindVariables(SourceModel& model, const Log& log) {
+VariableKeys BindVariables(TensorFlowModel& model, const Log& log) {
   VariableKeys keys = model.object_keys;
   const std::vector<Node*> restoring = NodesRunBy(*model.graph, model.restore_op);
   if (restoring.empty() && keys.empty()) Guess(model, keys, log);

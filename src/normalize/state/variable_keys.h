@@ -8,7 +8,7 @@ namespace tf2onnx {
 // Where the checkpoint holds each variable of a model whose calls are inlined. The object graph
 // decides first, then the Saver's restore ops. A variable's own name serves only where the model
 // names no Saver, since Savers rename. One that is left out has no stored value.
-VariableKeys BindVariables(SourceModel& model, const Log& log);
+VariableKeys BindVariables(TensorFlowModel& model, const Log& log);
 
 // The checkpoint entry that a restore op gives as this tensor, if it does.
 std::optional<StoredAs> RestoredFrom(const Value* value);

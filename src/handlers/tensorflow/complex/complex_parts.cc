@@ -63,7 +63,7 @@ Values RunRealHandler(NodeContext& node, std::string_view op, const Values& inpu
     const DType* dtype = std::get_if<DType>(&value);
     twin->attributes.Set(name, dtype != nullptr ? Attribute(StorageType(*dtype)) : value);
   }
-  NodeContext context(*twin, inputs, node.builder(), node.opset());
+  NodeContext context(*twin, inputs, node.builder(), node.target());
   Values results = (*handler)(context);
   for (const std::string& warning : context.warnings()) {
     if (std::ranges::count(node.warnings(), warning) == 0) node.Warn(warning);

@@ -39,7 +39,7 @@ Value* Xor(NodeContext& node, Value* x, Value* y) {
 // `counters` has four rows, and a column for each block.
 Value* Scramble(NodeContext& node, Value* key, Value* counters) {
   const LoopBody round = [&](Builder& b, Value* number, const Values& rows) {
-    NodeContext inner(node.source(), {}, b, node.opset());
+    NodeContext inner(node.source(), {}, b, node.target());
     Value* crossed = b.Gather(rows[0], b.Vector({1, 0}));
     const auto [low, high] =
         HalvesOf(b, b.Mul(crossed, Column(b, b.Vector({0xCD9E8D57, 0xD2511F53}))));
