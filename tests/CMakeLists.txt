@@ -4,6 +4,7 @@ add_executable(unit_tests
   api/handler_test.cc
   base/atomic_file_test.cc
   base/text_test.cc
+  harness/ir_text.cc
   ir/graph_test.cc
   ir/type_test.cc
   legalize/onnx/legalize_test.cc

@@ -106,10 +106,11 @@ class Parser {
     return dims;
   }
 
-  Type ParseType(const std::string& dtype_name) {
-    const std::optional<DType> dtype = ParseDType(dtype_name);
+  Type ParseType(const std::string& first_word) {
+    const bool is_list = first_word == "list" && Accept("of");
+    const std::optional<DType> dtype = ParseDType(is_list ? Word() : first_word);
     if (!dtype) Expected("an element type");
-    return {*dtype, ParseShape()};
+    return {*dtype, ParseShape(), is_list ? std::optional(ListType()) : std::nullopt};
   }
 
   std::string ParseString() {
@@ -182,6 +183,27 @@ class Parser {
     Expected("an attribute's value");
   }
 
+  Tensor ParseInlineConstant() {
+    const Attribute given = Accept("[") ? ParseListAttribute() : ParseSingleAttribute();
+    if (const auto* tensor = std::get_if<Tensor>(&given)) return *tensor;
+    if (const auto* x = std::get_if<float>(&given))
+      return Tensor::FromDoubles(DType::kFloat32, {}, {*x});
+    if (const auto* x = std::get_if<int64_t>(&given))
+      return Tensor::FromInts(DType::kInt64, {}, {*x});
+    const auto* list = std::get_if<Ints>(&given);
+    if (list == nullptr) Expected("a value or a constant");
+    return Tensor::FromInts(DType::kInt64, {std::ssize(*list)}, *list);
+  }
+
+  Value* ParseOperand(Node* user) {
+    if (Accept("_")) return nullptr;
+    if (Peek("%")) return Lookup(ValueName());
+    const Tensor tensor = ParseInlineConstant();
+    Node* constant = graph_->AddNode("Constant", user->name, {}, user);
+    constant->attributes.Set("value", tensor);
+    return constant->AddOutput(tensor.type());
+  }
+
   Region ParseRegion(const Node& owner) {
     if (depth_ >= kDeepestRegion) Expected("fewer nested regions");
     Parser inner(text_);
@@ -198,7 +220,7 @@ class Parser {
     ParseList("=", [&] { names.push_back(ValueName()); });
     Node* node = graph_->AddNode(Word(), names.empty() ? "" : names[0], {});
     Expect("(");
-    ParseList(")", [&] { node->AddInput(Accept("_") ? nullptr : Lookup(ValueName())); });
+    ParseList(")", [&] { node->AddInput(ParseOperand(node)); });
     if (Accept("{")) {
       ParseList("}", [&] {
         const std::string name = Word();

@@ -5,6 +5,8 @@
 #include <span>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -34,6 +36,20 @@ std::vector<Attributes::Entry> WithRegionsLast(const Attributes& attributes) {
     return region != nullptr ? region->position : -1;
   });
   return entries;
+}
+
+// An input whose name is empty, a number or already taken is named by its position.
+std::vector<std::string> InputNames(const Graph& graph) {
+  std::vector<std::string> names;
+  absl::flat_hash_set<std::string> taken;
+  for (const Value* input : graph.inputs()) {
+    std::string& name = names.emplace_back(input->name);
+    if (std::ranges::all_of(name, absl::ascii_isdigit) || taken.contains(name)) {
+      name = absl::StrCat("in", input->index());
+    }
+    while (!taken.insert(name).second) name += "_";
+  }
+  return names;
 }
 
 struct AttributePrinter {
@@ -85,10 +101,11 @@ std::string ToString(const Attribute& attribute) {
 
 std::string ToString(const Graph& graph) {
   absl::flat_hash_map<const Value*, int> numbers;
+  const std::vector<std::string> input_names = InputNames(graph);
   const auto name = [&](const Value* value) -> std::string {
     if (value == nullptr) return "_";
     if (value->producer() == nullptr) {
-      return value->name.empty() ? absl::StrCat("%in", value->index()) : "%" + value->name;
+      return "%" + (value->graph() == &graph ? input_names[value->index()] : value->name);
     }
     return absl::StrCat("%", numbers.emplace(value, numbers.size()).first->second);
   };

@@ -118,6 +118,23 @@ TEST(CheaperOps, UsesReshapeAndBatchNormalization) {
   EXPECT_THAT(OpsOf(*graph), ElementsAre("Reshape", "BatchNormalization"));
 }
 
+TEST(SimplifyLoops, TurnsACounterIntoATripCount) {
+  ExpectRewrite({"simplify-loops", SimplifyLoops}, R"(graph(%x: float32[2], %n: int64[]) {
+    %first = Less(0, %n)
+    %count, %y = Loop(_, %first, 0, %x, %n) {body=graph(%i: int64[], %go: bool[], %k: int64[],
+                                                        %v: float32[2]; %n: int64[]) {
+      %next = Add(%k, 1)
+      %more = Less(%next, %n)
+      %w = Neg(%v)
+      return %more, %next, %w }} : int64[], float32[2]
+    return %y })",
+                R"(
+    %y = Loop(%n, _, %x) {body=graph(%i: int64[], %go: bool[], %v: float32[2]) {
+      %w = Neg(%v)
+      return %go, %w }}
+    return %y)");
+}
+
 TEST(MinCut, BreaksTiesTheWayItIsAsked) {
   for (const auto prefer : {MinCut::Prefer::kSourceSide, MinCut::Prefer::kSinkSide}) {
     MinCut cut;
