@@ -26,7 +26,7 @@ enum class ExitCode {
   kCannotWrite = 6,
 };
 
-// What kind of failure a status from this library is.
+// Classifies a status that this library returned.
 ExitCode ExitCodeOf(const absl::Status& status);
 
 enum class Severity { kDetail, kNotice, kWarning };
@@ -39,16 +39,16 @@ struct Progress {
   int64_t done = 0;
   int64_t total = 0;
 };
-// It may be called from another thread, but from one at a time.
+// May be called from another thread, but never from two at once.
 using ProgressHandler = std::function<void(const Progress&)>;
 
-// Where the model is, and which part of it is wanted. The fields are the command's flags of the
-// same names; an entry of a list may itself be a list with commas.
+// Where the model is, and which part of it to use. Each field is the command's flag of the same
+// name. An entry of a list may itself be a comma-separated list.
 struct Source {
   // A model of any format.
   std::string path;
   std::string graphdef;
-  // Alone it is the model; beside a GraphDef it holds that graph's variables.
+  // The model, or together with a GraphDef, the values of that graph's variables.
   std::string checkpoint;
   std::string saved_model;
 
@@ -72,7 +72,7 @@ struct Source {
 };
 
 struct Dimension {
-  // -1 where it is free.
+  // -1 if the size is free, that is, known only at run time.
   int64_t size = -1;
   // Free dimensions with the same name have the same size. May be empty.
   std::string name;
@@ -82,21 +82,21 @@ struct TensorInfo {
   std::string name;
   // "float32", "int64" and so on.
   std::string dtype;
-  // Without a value where the rank is unknown.
+  // nullopt if the rank is unknown.
   std::optional<std::vector<Dimension>> shape;
 };
 
-// A variable that each run leaves for the next: its output is fed to its input.
+// A variable that carries over between runs. Feed each run's `output` to the next run's `input`.
 struct State {
   std::string input;
   std::string output;
 };
 
-// Names come from the model. This spells out their control characters, line breaks and direction
-// marks, so that they can be shown. Messages are like that already.
+// Escapes control characters, line breaks and direction marks, so that a name from a model is safe
+// to print. The library's messages are escaped already.
 std::string Printable(std::string_view text);
 
-// "float32[batch,224,224,3]".
+// For example, "float32[batch,224,224,3]".
 std::string TypeText(const TensorInfo& tensor);
 
 }  // namespace tf2onnx

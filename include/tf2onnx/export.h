@@ -9,7 +9,7 @@
 #include "tf2onnx/ops.h"
 #include "tf2onnx/verify.h"
 
-// The way back, from ONNX: see docs/export.md.
+// Converts ONNX to TensorFlow's formats: see docs/export.md.
 namespace tf2onnx {
 
 enum class ExportFormat { kSavedModel, kGraphDef, kTflite };
@@ -21,7 +21,7 @@ std::string_view NameOf(ExportFormat format);
 struct ExportOptions {
   // The ONNX file.
   std::string model;
-  // Without a value, the ending of `output` must tell it: ".tflite" or ".pb".
+  // If unset, `output` must end in ".tflite" or ".pb".
   std::optional<ExportFormat> to;
   // Empty: the model's name with "_saved_model", ".pb" or ".tflite", in the current folder.
   std::string output;
@@ -37,7 +37,7 @@ struct ExportOptions {
   std::string dump_ir;
   bool dry_run = false;
   std::string report;
-  // Then compares the result with the ONNX model. It is kept whatever the result.
+  // If set, compares the result with the ONNX model. The result is kept even if they differ.
   std::optional<ComparisonOptions> verify;
   MessageHandler on_message;
   ProgressHandler on_progress;
@@ -45,7 +45,7 @@ struct ExportOptions {
 
 struct Exported {
   ExportFormat format = ExportFormat::kSavedModel;
-  // With ONNX's names; for a GraphDef, with those of its tensors.
+  // These have the ONNX names, or for a GraphDef, the names of its tensors.
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
   std::string path;

@@ -17,7 +17,7 @@ struct FreezeOptions {
 };
 
 struct FrozenGraph {
-  // With the names that they have in the written graph.
+  // Named as in the written graph.
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
   int64_t node_count = 0;
@@ -28,8 +28,8 @@ struct FrozenGraph {
   std::string state_path;
 };
 
-// Writes a GraphDef that holds its weights and only what the outputs need. The ops need not be ones
-// that Convert supports. On failure nothing is written.
+// Writes a GraphDef with the weights inside, and only the nodes that the outputs need. It may
+// contain ops that Convert does not support. On failure nothing is written.
 absl::StatusOr<FrozenGraph> Freeze(const FreezeOptions& options);
 
 }  // namespace tf2onnx

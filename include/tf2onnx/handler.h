@@ -12,13 +12,13 @@
 #include "absl/status/statusor.h"
 #include "tf2onnx/common.h"
 
-// Teaching the converter an op; see docs/cpp-api.md.
+// Custom handlers, which convert ops of your own: see docs/cpp-api.md.
 namespace tf2onnx {
 
 class HandlerCall;
 
-// A tensor of the ONNX model, valid during one call of a handler. An empty one leaves an optional
-// input out.
+// A tensor of the ONNX model, valid during one call of a handler. Pass a default-constructed one to
+// omit an optional input.
 class TensorRef {
  public:
   TensorRef() = default;
@@ -36,8 +36,8 @@ using OnnxAttribute = std::variant<int64_t, double, std::string, std::vector<int
                                    std::vector<double>, std::vector<std::string>>;
 using OnnxAttributes = std::map<std::string, OnnxAttribute>;
 
-// One TensorFlow node, and the means to build its results. No method throws. The first that goes
-// wrong fails the node, and from then on all give empty results, so a handler need not check them.
+// Reads one TensorFlow node and builds its ONNX results. No method throws: the first error fails
+// the node, and later calls return empty results, so a handler need not check for errors.
 class HandlerContext {
  public:
   explicit HandlerContext(HandlerCall& call) : call_(call) {}
@@ -49,19 +49,19 @@ class HandlerContext {
   int64_t input_count() const;
   TensorRef input(int64_t index) const;
 
-  // Without a value where the node lacks the attribute. One of another type fails the node.
+  // nullopt if the node lacks the attribute. An attribute of another type fails the node.
   std::optional<bool> BoolAttribute(std::string_view name) const;
   std::optional<int64_t> IntAttribute(std::string_view name) const;
   std::optional<float> FloatAttribute(std::string_view name) const;
   std::optional<std::string> StringAttribute(std::string_view name) const;
-  // As TensorInfo::dtype spells it.
+  // A name such as "float32", as in TensorInfo::dtype.
   std::optional<std::string> TypeAttribute(std::string_view name) const;
   std::optional<std::vector<int64_t>> IntsAttribute(std::string_view name) const;
   std::optional<std::vector<float>> FloatsAttribute(std::string_view name) const;
   std::optional<std::vector<std::string>> StringsAttribute(std::string_view name) const;
 
   TensorInfo TypeOf(TensorRef tensor) const;
-  // The elements in row-major order; without a value where they are known only at run time.
+  // The elements in row-major order, or nullopt if they are known only at run time.
   std::optional<std::vector<double>> ConstantDoubles(TensorRef tensor) const;
   std::optional<std::vector<int64_t>> ConstantInts(TensorRef tensor) const;
 
@@ -72,10 +72,10 @@ class HandlerContext {
   // A scalar with the element type of `like`.
   TensorRef Scalar(double value, TensorRef like);
   TensorRef Cast(TensorRef tensor, std::string_view dtype);
-  // An ONNX op as opset 23 spells it, whatever the target is.
+  // Adds an ONNX op. Write it as in opset 23, whatever the target opset is.
   TensorRef Op(std::string_view op, const TensorRefs& inputs,
                const OnnxAttributes& attributes = {});
-  // Gives `output_count` tensors, also after a failure.
+  // Returns `output_count` tensors, even after a failure.
   TensorRefs MultiOp(std::string_view op, const TensorRefs& inputs, uint16_t output_count,
                      const OnnxAttributes& attributes = {});
 
@@ -85,8 +85,8 @@ class HandlerContext {
   HandlerCall& call_;
 };
 
-// Gives the node's outputs in order, or says why it can't. It may be called several times for one
-// node: for each opset that is tried, and for each pass over a loop.
+// Returns the node's outputs in order, or an error. It may be called several times for one node:
+// once for each opset that is tried, and for each pass over a loop.
 using OpHandler = std::function<absl::StatusOr<TensorRefs>(HandlerContext&)>;
 
 }  // namespace tf2onnx

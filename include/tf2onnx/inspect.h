@@ -12,7 +12,7 @@ namespace tf2onnx {
 
 struct InspectOptions {
   Source source;
-  // Lists the nodes whose name or op has this text in it, or matches it if it has * or ?.
+  // Lists the nodes whose name or op contains this text. With * or ?, it is a wildcard pattern.
   std::optional<std::string> node_pattern;
 };
 
@@ -20,7 +20,7 @@ struct UnsupportedOp {
   std::string op;
   std::string reason;
   int64_t count = 0;
-  // The first of them.
+  // The first node with this op.
   std::string node;
 };
 
@@ -40,17 +40,17 @@ struct SignatureInfo {
 
 struct VariableInfo {
   TensorInfo tensor;
-  // Its entry in the checkpoint. Empty where it has no stored value.
+  // Its key in the checkpoint; empty if no value is stored.
   std::string key;
 };
 
 struct Inspection {
   std::string path;
   std::string format;
-  // Each joined by commas; the first is the one described.
+  // Each tag set is comma-separated. The other fields describe the first.
   std::vector<std::string> tag_sets;
   std::vector<SignatureInfo> signatures;
-  // The one that `inputs` and `outputs` come from, if any.
+  // The signature that `inputs` and `outputs` come from, if any.
   std::string signature;
   std::vector<std::string> concrete_functions;
   std::vector<VariableInfo> variables;
@@ -65,17 +65,18 @@ struct Inspection {
   int64_t control_edge_count = 0;
   std::map<std::string, int64_t> op_counts;
 
-  // Among the nodes that the outputs need.
+  // Only those that the outputs need.
   std::vector<UnsupportedOp> unsupported_ops;
-  // Without a value where the model can't be converted; `problem` then says why.
+  // nullopt if the model can't be converted; `problem` then says why.
   std::optional<int> lowest_opset;
   std::string problem;
-  // About training mode.
+  // Warnings about layers in training mode.
   std::vector<std::string> warnings;
-  // Quoted for a POSIX shell. Where ops are unsupported, it converts the largest part without them.
+  // Quoted for a POSIX shell. If some ops are unsupported, it converts the largest part without
+  // them.
   std::string convert_command;
   std::vector<NodeInfo> nodes;
-  // These are among `inputs` and `outputs`.
+  // The pairs of `inputs` and `outputs` that carry state.
   std::vector<State> state;
 };
 

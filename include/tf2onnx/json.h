@@ -7,12 +7,12 @@
 
 namespace tf2onnx {
 
-// The fields are a promise to scripts: see docs/commands.md.
+// Scripts rely on the JSON's fields: see docs/commands.md.
 std::string ToJson(const Inspection& inspection);
 std::string ToJson(const std::vector<SupportedOp>& ops);
 
-// Writes the report on a command whose flags could not be read, if it can. As the inputs are then
-// unknown, it replaces no file but an earlier report.
+// Tries to write the report for a command whose flags could not be parsed. It overwrites only an
+// earlier report, since any other file might be one of the command's inputs.
 void ReportWrongUsage(const std::string& path, const std::string& command,
                       const std::string& message);
 

@@ -7,10 +7,10 @@
 namespace tf2onnx {
 
 struct SupportedOp {
-  // As TensorFlow's registry has it.
+  // The op's type, such as "Conv2D".
   std::string name;
-  // The lowest at which some use of the op converts; another use may need a higher one. Without a
-  // value for an op that has been added since the opsets were last measured.
+  // The lowest opset at which some use of the op converts; other uses may need a higher one.
+  // nullopt for an op that was added after the opsets were last measured.
   std::optional<int> lowest_opset;
   // Modes that are refused or inexact, each in a few words.
   std::vector<std::string> limits;

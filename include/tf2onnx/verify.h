@@ -9,7 +9,7 @@
 
 namespace tf2onnx {
 
-// The flags of the same names: see docs/verify.md.
+// Each field is the command's flag of the same name: see docs/verify.md.
 struct ComparisonOptions {
   // Empty: $TF2ONNX_CPP_PYTHON, or else python3.
   std::string python;
@@ -22,10 +22,10 @@ struct ComparisonOptions {
 };
 
 struct VerifyOptions {
-  // It may be left empty where `comparison.data` holds the expected outputs.
+  // May be left empty if `comparison.data` holds the expected outputs.
   Source source;
   std::string onnx;
-  // Needed only where names, order and shapes don't tell.
+  // Needed only if inputs and outputs can't be paired by name, order and shape.
   std::vector<std::string> inputs_as_nchw;
   std::vector<std::string> outputs_as_nchw;
   std::vector<std::string> rename_inputs;
@@ -34,34 +34,34 @@ struct VerifyOptions {
   // Where to write the JSON record of the run, if anywhere.
   std::string report;
   MessageHandler on_message;
-  // For the way back, where `onnx` is the source. An exported SavedModel or GraphDef goes into
-  // `source`, and is recognised.
+  // For checking an export, where `onnx` is the original. An exported SavedModel or GraphDef goes
+  // into `source` instead, and is recognised as an export.
   std::string tflite;
   std::vector<std::string> inputs_as_nhwc;
   std::vector<std::string> outputs_as_nhwc;
 };
 
-// What a value of the ONNX model stands for.
+// The source tensor that a value of the ONNX model corresponds to.
 struct ValueOrigin {
   std::string name;
   // Empty for an input or a weight.
   std::string onnx_node;
   std::string onnx_op;
   std::string source_node;
-  // Empty for a step on the way to a tensor.
+  // Empty for an intermediate value that matches no source tensor.
   std::string source_tensor;
-  // The value is that tensor with its axes in this order. Empty where they are as they were.
+  // The value is `source_tensor` transposed by this. Empty if the layout is the same.
   std::vector<int64_t> permutation;
 };
 
-// The worst over all samples.
+// The result for one value: the worst over all samples.
 struct Comparison {
   ValueOrigin value;
   // "match", "mismatch", "rounding" or "random".
   std::string verdict;
-  // Without a value for strings and random values, and where the shapes differ.
+  // nullopt for strings and random values, and if the shapes differ.
   std::optional<double> absolute_error;
-  // As a part of the largest expected magnitude.
+  // The absolute error divided by the largest expected magnitude.
   std::optional<double> relative_error;
   std::optional<double> cosine;
   std::string note;
@@ -69,7 +69,7 @@ struct Comparison {
 
 struct Divergence {
   Comparison layer;
-  // All that lie between it and the layers above it, in order.
+  // The source nodes between this layer and the compared layers before it, in order.
   std::vector<std::string> source_nodes;
 };
 
@@ -78,15 +78,15 @@ struct Verification {
   // What was compared with what, such as "TensorFlow 2.19.1".
   std::string reference;
   std::string candidate;
-  // For each, its inputs with their shapes.
+  // Each sample's inputs and their shapes, as text.
   std::vector<std::string> samples;
   std::vector<Comparison> outputs;
   std::vector<Comparison> layers;
   std::optional<Divergence> first_divergence;
 };
 
-// Runs the source in TensorFlow and the ONNX model in ONNX Runtime, in a Python of the user's.
-// Results that differ are no failure: see `passed`.
+// Runs the source in TensorFlow and the ONNX model in ONNX Runtime, using your Python. A mismatch
+// still returns an OK status: check `passed`.
 absl::StatusOr<Verification> Verify(const VerifyOptions& options);
 
 }  // namespace tf2onnx
