@@ -1,4 +1,4 @@
-#include "normalize/find_outputs.h"
+#include "normalize/passes.h"
 
 #include <algorithm>
 

@@ -4,10 +4,10 @@
 
 #include "base/text.h"
 #include "normalize/calls/inline_calls.h"
-#include "normalize/control_flow/constant_branches.h"
+#include "normalize/control_flow/passes.h"
 #include "normalize/control_flow/loop_invariants.h"
 #include "normalize/expand_fused_ops.h"
-#include "normalize/find_outputs.h"
+#include "normalize/passes.h"
 #include "normalize/state/freeze_tables.h"
 #include "normalize/state/variable_keys.h"
 #include "normalize/training/augmentation.h"

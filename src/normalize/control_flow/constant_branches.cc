@@ -1,4 +1,4 @@
-#include "normalize/control_flow/constant_branches.h"
+#include "normalize/control_flow/passes.h"
 
 #include <algorithm>
 

@@ -10,7 +10,7 @@
 #include "normalize/calls/inline_calls.h"
 #include "normalize/state/variable_accesses.h"
 #include "normalize/state/variable_keys.h"
-#include "normalize/state/variable_ops.h"
+#include "normalize/state/variable_flow.h"
 #include "tf_ops/flow_ops.h"
 #include "tf_ops/graph_edits.h"
 #include "tf_ops/op_roles.h"

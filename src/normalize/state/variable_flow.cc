@@ -1,4 +1,4 @@
-#include "normalize/state/variable_ops.h"
+#include "normalize/state/variable_flow.h"
 
 #include "absl/strings/strip.h"
 #include "ir/match.h"
