@@ -1,7 +1,6 @@
-#include "normalize/expand_fused_ops.h"
-
 #include "absl/strings/strip.h"
 #include "ir/match.h"
+#include "normalize/passes.h"
 #include "tf_ops/graph_edits.h"
 
 namespace tf2onnx {

@@ -1,11 +1,10 @@
-#include "normalize/passes.h"
-
 #include <algorithm>
 
 #include "base/text.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
 #include "normalize/calls/inline_calls.h"
+#include "normalize/passes.h"
 #include "tf_ops/flow_ops.h"
 #include "tf_ops/op_roles.h"
 #include "tf_ops/scopes.h"
@@ -48,7 +47,7 @@ bool IsLayer(const Node& node) {
          IsOneOf(node.op, {"Einsum", "ResourceGather"});
 }
 
-// TensorFlow 1 conditionals and loops have tensors that exist only for control edges to hang on.
+// TensorFlow 1 conditionals and loops have tensors that exist only as sources of control edges.
 bool IsPivot(const Node& node) {
   const auto is_switched = [](const Node& each) {
     return each.op == "Identity" && MadeBy(each.optional_input(0), "Switch") != nullptr;
@@ -80,7 +79,7 @@ class OutputFinder {
     const auto is_auxiliary = [&](const Node& node) {
       return IsHousekeeping(node) || (is_training_graph_ && (IsTrainingStep(node) || IsLoss(node)));
     };
-    // What comes out of an input pipeline is data again, whatever filled the pipeline.
+    // A queue's or iterator's output counts as model data, whatever ops filled it.
     auxiliary_ = Flood(OutputsOfNodes(graph, is_auxiliary), IsBatchSource);
     for (const Node& node : graph.nodes()) {
       if (is_auxiliary(node) && !IsBatchSource(node)) auxiliary_.insert(&node);
@@ -102,7 +101,7 @@ class OutputFinder {
     Values found = LooseEnds([&](const Node& node) { return fed_.contains(&node); });
     if (is_training_graph_) found = Predictions(found);
     if (!found.empty() || !inputs_.empty()) return found;
-    // Without inputs, all that a graph can give is what it computes from constants and defaults.
+    // A graph without inputs can only give what it computes from constants and defaults.
     return LooseEnds([&](const Node& node) {
       return !auxiliary_.contains(&node) && !node.inputs().empty() &&
              !IsOneOf(node.op, {"ReadVariableOp", "PlaceholderWithDefault"}) &&
@@ -111,7 +110,7 @@ class OutputFinder {
   }
 
  private:
-  // An input that reaches no layer, and is not added to one, only scores the predictions.
+  // An input is a label if it reaches no layer and is not added to a layer's result.
   void LeaveOutLabels() {
     const auto is_auxiliary = [&](const Node& node) { return auxiliary_.contains(&node); };
     after_layer_ = Flood(OutputsOfNodes(graph_, IsLayer), is_auxiliary);
@@ -134,8 +133,8 @@ class OutputFinder {
 
   template <typename Predicate>
   Values LooseEnds(const Predicate& qualifies) const {
-    // The outputs of a call or an IdentityN are separate nodes of one name. If one is used, the
-    // others are spare, like the tensors that a custom gradient keeps.
+    // The outputs of a call or an IdentityN are separate nodes with one name. If one is used, the
+    // others are no model outputs: a custom gradient, for example, keeps such spare tensors.
     absl::flat_hash_set<std::string_view> used;
     for (const Node& node : graph_.nodes()) {
       if (node.IsUsed() && !node.output()->name.empty()) used.insert(node.name);
@@ -157,8 +156,8 @@ class OutputFinder {
     return ends;
   }
 
-  // A training graph has loose ends that nobody meant, such as shapes left over from gradients. Its
-  // predictions are the other loose ends or, failing those, the last tensors before a loss.
+  // A training graph has accidental unused tensors, such as shapes left over from gradients. The
+  // predictions are the other unused tensors or, if there are none, the last tensors before a loss.
   Values Predictions(Values candidates) const {
     const NodeSet carries_data = Flood(inputs_, [&](const Node& node) {
       return auxiliary_.contains(&node) || IsOneOf(node.op, {"Shape", "ShapeN", "Size", "Rank"});

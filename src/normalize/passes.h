@@ -4,9 +4,13 @@
 
 namespace tf2onnx {
 
-// The tensors that a graph is most likely meant to give, sorted by name: its loose ends, and in a
-// training graph the predictions that go into the loss. Savers, initializers, summaries, metrics
-// and training steps are left out. With `inputs`, only tensors that depend on one of those.
+// Guesses a graph's outputs, sorted by name: the tensors that nothing reads, or in a training graph
+// the predictions that go into the loss. Savers, initializers, summaries, metrics and training
+// steps are left out. If `inputs` are given, each output depends on one of them.
 Values FindOutputs(const Graph& graph, const Values& inputs);
+
+// Splits the ops that Grappler and optimize_for_inference have fused into the original plain ones.
+// An unknown combination is left as it is.
+void ExpandFusedOps(Graph& graph);
 
 }  // namespace tf2onnx

@@ -11,7 +11,7 @@ struct ResolvedOps {
   std::string_view limit;
 };
 
-// The ops that convert without a handler, for the list that users see.
+// The ops that normalizing removes. They have no handler, but belong in the list of supported ops.
 std::vector<ResolvedOps> OpsThatNormalizingResolves();
 
 }  // namespace tf2onnx

@@ -38,13 +38,13 @@ bool MayBeCutOff(const Problem& problem) {
 }
 
 // Whether a run of the part makes the write that gives this output of state.
-bool MakesWrite(const Interface& part, const Port& next) {
+bool MakesWrite(const Interface& part, const ValueSet& needed, const Port& next) {
   const auto is_of_call = [&](const Port& output) {
     const std::string& name = output.value->producer()->name;
     return name == next.writing_call || name.starts_with(next.writing_call + "/");
   };
   return (!next.writing_call.empty() && std::ranges::any_of(part.outputs, is_of_call)) ||
-         part.NeededValues().contains(next.value);
+         needed.contains(next.value);
 }
 
 // The part with the state that `convert` would give it. Nothing if it would read a state that it
@@ -53,6 +53,7 @@ std::optional<Interface> WithItsState(const Interface& part, const Interface& wh
   Interface result = {WithoutState(part.inputs), part.outputs, part.batch};
   const size_t count = std::ranges::count(whole.outputs, true, &Port::is_state);
   std::vector<bool> is_taken(count);
+  const ValueSet needed = count > 0 ? part.NeededValues() : ValueSet();
   // What a state's next value needs can be another state.
   for (size_t known = 0; count > 0 && known != result.outputs.size();) {
     known = result.outputs.size();
@@ -61,7 +62,7 @@ std::optional<Interface> WithItsState(const Interface& part, const Interface& wh
       const Port& input = whole.inputs[whole.inputs.size() - count + i];
       const Port& next = whole.outputs[whole.outputs.size() - count + i];
       if (is_taken[i] || !read.contains(input.value)) continue;
-      if (!MakesWrite(part, next)) return std::nullopt;
+      if (!MakesWrite(part, needed, next)) return std::nullopt;
       is_taken[i] = true;
       result.inputs.push_back(input);
       result.outputs.push_back(next);

@@ -3,8 +3,8 @@
 #include "ir/graph.h"
 #include "ir/traversal.h"
 
-// TensorFlow's flat control flow. Each test also takes the op's "Ref" twin, and no node that has a
-// defect.
+// TensorFlow's flat control flow. Each test also accepts the op's "Ref" variant, and is false for a
+// node that has a defect.
 namespace tf2onnx {
 
 // Also _SwitchN, which chooses by an index.
@@ -14,17 +14,17 @@ bool IsEnter(const Node& node);
 bool IsExit(const Node& node);
 bool IsNextIteration(const Node& node);
 
-// For the Merge of a loop variable; else null.
+// The NextIteration that feeds a loop variable's Merge; null for any other node.
 Node* BackEdgeOf(const Node& merge);
-// The Merge's other input.
+// The other input of that Merge.
 Value* InitialValueOf(const Node& merge);
-// For a Switch between a loop's body and its exit; else null.
+// The LoopCond of a Switch that chooses between a loop's body and its exit; otherwise null.
 Node* LoopCondOf(const Node& node);
 
-// Only hands its first input into a branch or a loop.
+// A gate is a Switch or an Enter. It only forwards its first input into a branch or a loop.
 bool IsGate(const Node& node);
 
-// The same tensor as it was before any gates and Identities, but not from above a cut.
+// Follows a tensor back through gates and Identities, and stops at any value in `cut`.
 Value* OriginOf(Value* value, const ValueSet& cut = {});
 
 }  // namespace tf2onnx

@@ -4,7 +4,7 @@
 
 #include "ir/graph.h"
 
-// Edits of a TensorFlow graph that leave it one that TensorFlow would accept.
+// Edits that keep a TensorFlow graph valid for TensorFlow.
 namespace tf2onnx {
 
 // Adds an op with one output, whose type is also its attribute "T".

@@ -33,7 +33,7 @@ std::optional<double> AsElementOf(DType dtype, std::optional<double> number) {
   return Tensor::FromDoubles(dtype, {}, {*number}).ToDoubles()[0];
 }
 
-// To If and While, a condition that is no scalar is true whenever it has elements.
+// If and While treat a non-scalar condition as true whenever it has elements, whatever their value.
 bool IsSurelyScalar(Value* value) {
   const auto is_vector = [](const Node* step) {
     return step->op == "Const" && step->output()->has_rank() && step->output()->rank() > 0;
@@ -43,7 +43,7 @@ bool IsSurelyScalar(Value* value) {
          std::ranges::none_of(Upstream({origin}, Edges::kData), is_vector);
 }
 
-// all([false, a, b]), which Keras 2's RandomCrop tests with training=False. It is a scalar.
+// Matches the scalar all([false, a, b]), which Keras 2's RandomCrop tests with training=False.
 bool IsAllWithFalseFirst(const Node& node, const ValueSet& inputs) {
   const Node* tests = node.op == "All" ? MadeBy(node.input(0), "Pack") : nullptr;
   if (tests == nullptr || tests->defect || node.attributes.GetOr("keep_dims", false) ||

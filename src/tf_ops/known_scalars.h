@@ -6,8 +6,8 @@
 
 namespace tf2onnx {
 
-// The one element of a TensorFlow tensor, where a few simple steps on constants give it. This is
-// for switches and rates; real folding happens on ONNX ops. Tensors in `inputs` are never known.
+// Evaluates a one-element TensorFlow tensor that a few simple ops compute from constants. This is
+// for predicates and dropout rates; real folding works on ONNX ops. `inputs` count as unknown.
 std::optional<double> KnownScalar(const Value* value, const ValueSet& inputs);
 
 }  // namespace tf2onnx

@@ -39,7 +39,7 @@ const Scope* LoopAround(const Scope* scope) {
 }
 
 Scopes::Scopes(const std::vector<Node*>& order, ValueSet cut) : cut_(std::move(cut)) {
-  // Only a loop's last Enter may show that it lies in a branch.
+  // A later Enter may show that its loop lies in a branch. The nodes are then visited again.
   do {
     moved_a_frame_ = false;
     faults_.clear();
@@ -71,7 +71,7 @@ const Error* Scopes::FaultOf(const Node* node) const {
 }
 
 void Scopes::Visit(const Node& node) {
-  // The order of nodes ignores such edges, so one that closes no loop could hide a cycle.
+  // Sorting ignores edges from NextIteration, so one outside a loop could hide a cycle.
   for (const Value* input : node.inputs()) {
     if (!cut_.contains(input) && IsNextIteration(*input->producer()) && BackEdgeOf(node) == nullptr)
       FailInvalid("it reads ", input->name, ", which only the Merge of a loop may");

@@ -18,7 +18,7 @@ struct Scope {
   Value* selector = nullptr;
   int64_t branch = 0;
   int64_t ways = 0;
-  // For a loop.
+  // For a loop: the frame_name of its Enter nodes.
   std::string frame;
 
   bool is_loop() const { return selector == nullptr; }
@@ -29,16 +29,17 @@ bool Encloses(const Scope* outer, const Scope* inner);
 // The innermost loop at or around a scope.
 const Scope* LoopAround(const Scope* scope);
 
-// Where each tensor of a flat graph exists, found from the edges alone.
+// Finds the loop or branch that each tensor of a flat graph is in, from the edges alone.
 class Scopes {
  public:
   // `order` is sorted by data and control edges. The `cut` values are at the top level.
   Scopes(const std::vector<Node*>& order, ValueSet cut);
 
   const Scope* Of(const Value* value) const;
-  // Where the node's inputs meet; for a conditional's Merge, the scope around the branches.
+  // The innermost scope of the node's inputs; for a conditional's Merge, the one around the
+  // branches.
   const Scope* Of(const Node* node) const;
-  // Why a node fits no nesting of loops and conditionals, if it does not.
+  // Why the node belongs to no well-formed loop or conditional; null if it is fine.
   const Error* FaultOf(const Node* node) const;
 
  private:

@@ -20,7 +20,7 @@ Type VariableType(const Node& variable) {
   const auto* declared = variable.attributes.GetIf<Shape>("shape");
   Type type = {dtype != nullptr ? *dtype : DType::kUnknown,
                declared != nullptr ? *declared : Shape()};
-  // The oldest op can't tell a scalar from an unknown shape.
+  // The old Variable op writes an unknown shape as that of a scalar.
   if (variable.op == "Variable" && type.shape && type.shape->empty()) type.shape.reset();
   return type;
 }

@@ -29,7 +29,7 @@ Value* AddIdentity(Graph& graph, const Node& origin, Value* input, DType dtype) 
   return identity;
 }
 
-// A While does not declare what its condition returns.
+// Sets a type that was unknown, as a While does not declare what its condition returns.
 void Retype(Value& value, DType dtype) {
   value.type.dtype = dtype;
   for (const Use& use : value.uses()) {
@@ -37,7 +37,8 @@ void Retype(Value& value, DType dtype) {
   }
 }
 
-// They are copied to each node that starts the work, so many would grow with the square.
+// Routes many control inputs through one NoOp. They are copied to every node that starts the body,
+// which would otherwise take quadratic space.
 void BundleControlInputs(Graph& graph, Node& node) {
   constexpr size_t kMostCopied = 16;
   if (node.control_inputs.size() <= kMostCopied) return;
@@ -45,7 +46,8 @@ void BundleControlInputs(Graph& graph, Node& node) {
   bundle->control_inputs = std::exchange(node.control_inputs, {bundle});
 }
 
-// What remains of `node` is a NoOp that stands for "it has run", for the control edges to it.
+// Moves the node's users to `results`. The node stays as a NoOp that runs after them, so that
+// control edges from it keep their meaning.
 void ForwardOutputs(Graph& graph, Node& node, const Values& results) {
   BundleControlInputs(graph, node);
   const auto* shapes = node.attributes.GetIf<std::vector<Shape>>("_output_shapes");
@@ -122,7 +124,7 @@ class Inliner {
     if (caller) costs_.CountIfUnforeseen(caller->function, call, function);
     const int depth = caller ? caller->depth + 1 : 1;
     if (depth > kDeepestCall) FailUnsupported("calls nest more than ", kDeepestCall, " deep");
-    // The count ahead is low where one name stands for a list of tensors.
+    // The estimate is too low where one name stands for a list of tensors, so check the real count.
     if (std::ssize(graph_.nodes()) > kMostNodesAfterInlining) {
       FailUnsupported("inlining gives more than ", kMostNodesAfterInlining, " nodes");
     }

@@ -7,8 +7,8 @@
 namespace tf2onnx {
 namespace {
 
-// A model past a limit still gets its smallest calls inlined, as the outputs may need only those.
-// This much of the limit keeps the refusal cheap where they need the others.
+// A model that exceeds a limit still gets its smallest calls inlined, as the outputs may need only
+// those. They may use this share of the limit, which keeps a refusal fast.
 constexpr double kShareAfterExcess = 0.02;
 
 FunctionOutline::Call CallAt(const Node& node, const std::string& callee) {

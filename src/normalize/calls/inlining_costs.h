@@ -9,7 +9,7 @@
 
 namespace tf2onnx {
 
-// Counts what inlining would make, without making it.
+// Estimates how many nodes and bytes inlining would create, without inlining.
 class InliningCosts {
  public:
   explicit InliningCosts(const FunctionLibrary& functions) : functions_(functions) {}
@@ -17,24 +17,24 @@ class InliningCosts {
   // Gives a defect to each call of the graph that would take it past a limit.
   void RefuseExcess(Graph& graph);
 
-  // Whether this call closes a cycle. Without such calls, the counts hold.
+  // Whether this call closes a cycle. The estimates leave such calls out.
   bool IsRecursion(const std::string& caller, const std::string& callee) const {
     return recursions_.contains(std::pair(caller, callee));
   }
 
-  // A function that is passed in as an attribute could not be counted ahead. Fails once such calls
-  // add up to too much.
+  // Counts a call of a function that was passed in as an attribute, which the estimate can't see.
+  // Fails once such calls add up to too much.
   void CountIfUnforeseen(const std::string& caller, const Node& call, const std::string& callee);
 
  private:
-  // In floating point, as a few doublings overflow any integer.
+  // Doubles, since nested calls can multiply the counts past any integer type.
   struct Cost {
     double nodes = 0;
     double bytes = 0;
     int depth = 0;
 
     void Add(const Cost& other);
-    // Of the limit that it comes closest to.
+    // The share used of the limit on nodes or on bytes, whichever is larger.
     double Share() const;
   };
 

@@ -1,7 +1,6 @@
-#include "normalize/control_flow/passes.h"
-
 #include <algorithm>
 
+#include "normalize/control_flow/passes.h"
 #include "tf_ops/flow_ops.h"
 #include "tf_ops/graph_edits.h"
 #include "tf_ops/known_scalars.h"
@@ -9,8 +8,8 @@
 namespace tf2onnx {
 namespace {
 
-// Follows TensorFlow's own rule: a Switch makes one output dead, a node with a dead input is dead,
-// and a Merge hands on what is alive.
+// Uses TensorFlow's own rule: a Switch makes its untaken outputs dead, a node with a dead input is
+// dead, and a Merge forwards its live input.
 class BranchTaker {
  public:
   BranchTaker(Graph& graph, const Interface& interface) : graph_(graph), inputs_(interface.Cut()) {}
@@ -43,7 +42,8 @@ class BranchTaker {
     node.defect = Error(ErrorKind::kInvalidInput, "it is in a branch that is never taken");
   }
 
-  // A control edge can't start at one output of a Switch.
+  // An Identity of the predicate. A control edge starts at a node, so it can't name one output of
+  // an outer Switch.
   Node* Pivot(const Node& gate) {
     Value* selector = gate.input(1);
     return AddTypedOp(graph_, "Identity", gate.name, {selector}, selector->dtype())->producer();
@@ -59,7 +59,7 @@ class BranchTaker {
     for (Value* output : node.outputs()) {
       Value* branch = AddTypedOp(graph_, "Identity", node.name, {node.input(0)}, output->dtype());
       branch->producer()->control_inputs = node.control_inputs;
-      // The predicate may be all that holds the branch inside an outer one.
+      // The predicate may be the only edge that keeps this branch inside an outer one.
       if (!inputs_.contains(node.input(1)))
         branch->producer()->control_inputs.push_back(Pivot(node));
       Supersede(output, branch);
@@ -96,7 +96,7 @@ class BranchTaker {
 
 void TakeConstantBranches(Graph& graph, Interface& interface) {
   if (std::ranges::none_of(graph.nodes(), IsSwitch)) return;
-  // A port's tensor may be superseded, so each is held by a user that follows it.
+  // An output's tensor may be replaced. A temporary node that reads the outputs tracks that.
   Node& holder = *graph.AddNode("NoOp", "", interface.OutputValues());
   BranchTaker(graph, interface).Run(interface.NeededNodes(Edges::kDataAndControl));
   for (size_t i = 0; i < interface.outputs.size(); ++i)

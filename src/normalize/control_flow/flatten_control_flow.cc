@@ -54,7 +54,8 @@ class Flattener {
     if (TypesOf(node_.inputs()) != TypesOf(node_.outputs())) {
       FailInvalid("its inputs and outputs differ in type");
     }
-    // The last variable only paces the loop: constants and side effects hang on it.
+    // An extra loop variable carries no data. Constants and side effects get control edges to it,
+    // so that they run once in each iteration.
     Values initial = node_.inputs();
     initial.push_back(Flag(initial.empty() ? node_.control_inputs
                                            : std::vector{Add("Identity", initial[0])->producer()}));
@@ -112,7 +113,7 @@ class Flattener {
     return truth;
   }
 
-  // Chooses by an index where `ways` is not 0.
+  // A Switch on a bool if `ways` is 0, and otherwise a _SwitchN on an index.
   Node* Switch(Value* value, Value* selector, int64_t ways) {
     Node* gate = Add(ways > 0 ? "_SwitchN" : "Switch", value)->producer();
     gate->AddInput(selector);

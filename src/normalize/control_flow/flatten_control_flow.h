@@ -7,16 +7,16 @@
 namespace tf2onnx {
 
 struct Flattened {
-  // What stands for the node's outputs.
+  // The replacements for the node's outputs.
   Values results;
-  // Has run once everything in the branch or loop has.
+  // Runs after everything in the branch or loop.
   Node* done = nullptr;
   // The calls of its functions, which are still to be inlined.
   std::vector<Node*> calls;
 };
 
-// Adds what such a node does as Switch, Merge, Enter and Exit around calls. In one flat graph,
-// pruning, freezing and every other pass reach into branches and loops without knowing of them.
+// Builds an If, Case or While from Switch, Merge, Enter and Exit nodes around plain calls. With one
+// flat graph, pruning, freezing and the other passes need no code for branches and loops.
 Flattened FlattenControlFlow(Graph& graph, const Node& node);
 
 }  // namespace tf2onnx

@@ -1,7 +1,6 @@
-#include "normalize/control_flow/loop_invariants.h"
-
 #include <algorithm>
 
+#include "normalize/control_flow/passes.h"
 #include "tf_ops/flow_ops.h"
 #include "tf_ops/graph_edits.h"
 
@@ -18,8 +17,8 @@ std::vector<Node*> UsersAmong(const Value* value, bool (*is_wanted)(const Node&)
 
 void Hoist(Graph& graph, Node& merge, const Node& enter) {
   Value* outside = enter.input(0);
-  // Side effects may hang on the old variable, so it keeps running. A handle never bears them
-  // alone, and would keep its variable from being frozen.
+  // The old loop variable stays, as side effects may have control edges to it. A resource handle is
+  // dropped: it is never their only anchor, and it would prevent freezing its variable.
   const bool keeps_running = outside->dtype() != DType::kResource;
   for (Node* gate : UsersAmong(merge.output(), IsSwitch)) {
     if (LoopCondOf(*gate) == nullptr) continue;
@@ -58,7 +57,7 @@ void HoistLoopInvariants(Graph& graph, const Interface& interface) {
     Hoist(graph, *merge, enter);
     return true;
   };
-  // What an inner loop hands on unchanged may make a variable of the outer one invariant.
+  // Repeat, since hoisting from an inner loop may make a variable of the outer one invariant.
   while (std::erase_if(variables, hoist_if_unchanged) > 0) {
   }
 }

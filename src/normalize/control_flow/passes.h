@@ -4,8 +4,12 @@
 
 namespace tf2onnx {
 
-// Leaves only the branch taken of each conditional whose predicate is known, as a training switch
-// is after --constant.
+// Replaces each conditional with a constant predicate by the branch that is taken, as after
+// `--constant is_training=false`.
 void TakeConstantBranches(Graph& graph, Interface& interface);
+
+// A While passes everything that its body reads as a loop variable, even weights and handles. This
+// replaces each variable that the body leaves unchanged by a constant Enter.
+void HoistLoopInvariants(Graph& graph, const Interface& interface);
 
 }  // namespace tf2onnx

@@ -50,7 +50,8 @@ class Raiser {
     return conditional;
   }
 
-  // A constant that lost its control edge is in no branch, and stands for the one that is left.
+  // Sorts a Merge's inputs by branch. A constant that lost its control edge is in no branch, so it
+  // is assigned to the one branch that has no input.
   Values ByBranch(const Node& merge, const Scope& any, std::vector<const Scope*>& branches) const {
     Values arrivals(branches.size(), nullptr);
     Values outside;

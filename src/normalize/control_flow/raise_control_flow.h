@@ -6,14 +6,14 @@
 
 #include "tf_ops/scopes.h"
 
-// The nesting of loops and conditionals that a flat graph's Switch, Merge, Enter and Exit nodes
-// mean. The nodes stay in their graph. Gates are no steps: their outputs stand for their input.
+// Recovers nested loops and conditionals from a flat graph's Switch, Merge, Enter and Exit nodes.
+// The graph is not changed. Switch and Enter only forward their input, so they are not listed.
 namespace tf2onnx {
 
 struct Conditional;
 struct WhileLoop;
 
-// A node that fits no nesting.
+// A node that belongs to no well-formed loop or conditional, and the reason.
 struct Tangle {
   const Node* node;
   Error error;
@@ -29,9 +29,9 @@ struct Block {
 };
 
 struct Conditional {
-  // A bool, or an index for which the last branch also stands for all that are out of range.
+  // A bool or an index. An index that is out of range selects the last branch.
   Value* selector = nullptr;
-  // By the selector's value. Each has one result for each Merge.
+  // Indexed by the selector's value. Each has one result for each Merge.
   std::vector<Block> branches;
   std::vector<const Node*> merges;
 };
@@ -39,20 +39,20 @@ struct Conditional {
 struct WhileLoop {
   struct Exit {
     const Node* node;
-    // Its place among the variables.
+    // An index into `variables`.
     size_t variable;
   };
   // The Merge of each loop variable, whose output is its value in the test and in the body.
   std::vector<const Node*> variables;
-  // Gives whether the body runs (again).
+  // Computes whether to run another iteration.
   Block test;
-  // Gives the variables' next values.
+  // Computes the variables' next values.
   Block body;
   std::vector<Exit> exits;
 };
 
-// The steps that compute `results`, which are at the top level, without going above `cut`.
-// `order` is the one that `scopes` was made from.
+// Returns the steps that compute the top-level values `results`, starting from the `cut` values.
+// `order` must be the one that `scopes` was made from.
 Block RaiseControlFlow(const Values& results, const std::vector<Node*>& order, const Scopes& scopes,
                        const ValueSet& cut);
 

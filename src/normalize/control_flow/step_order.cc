@@ -9,6 +9,14 @@
 
 namespace tf2onnx {
 
+// For example, take three conditionals with the same predicate p:
+//
+//   a = p ? f(x) : x    b = p ? g(x) : x    c = a + b    d = p ? h(c) : c
+//
+// Each of the Merges a, b and d is a unit, and so is the plain node c. The search first tries one
+// conditional for all three Merges. That is a cycle here, as d needs c and c needs a, so it goes
+// back to separate units. Then a and b get level 0, and c and d level 1. Within a level plain nodes
+// come first, and Merges with one selector form a group. The order is {a, b}, c, {d}.
 class StepOrderer::Search {
  public:
   Search(const StepOrderer& orderer, const Scope* scope)
@@ -17,7 +25,8 @@ class StepOrderer::Search {
   std::vector<NodeGroup> Run(const Values& results) {
     for (const Value* result : results) UnitOf(result);
     for (size_t unit = 0; unit < units_.size(); ++unit) FindNeeds(unit);
-    // One selector mostly means one conditional, but a training switch serves many in a row.
+    // Merges with the same selector usually belong to one conditional. That can make a cycle: an
+    // `is_training` flag, for example, selects many conditionals in a row.
     const std::vector<Unit> separate = units_;
     JoinBySelector();
     if (SetLevels() != nullptr) {
@@ -32,15 +41,15 @@ class StepOrderer::Search {
 
     // Conditionals of one level don't need each other, so those with one selector become one.
     std::vector<NodeGroup> groups;
-    absl::flat_hash_map<std::tuple<int, const void*, int64_t>, size_t> places;
+    absl::flat_hash_map<GroupKey, size_t> places;
     for (const size_t index : SortedUnits()) {
       const Unit& unit = units_[index];
       size_t place = groups.size();
       if (unit.inside != nullptr) {
-        const void* key =
-            unit.inside->is_loop() ? static_cast<const void*>(unit.inside) : unit.inside->selector;
-        const int level = units_[Leader(index)].level;
-        place = places.emplace(std::tuple(level, key, unit.inside->ways), place).first->second;
+        const Scope* loop = unit.inside->is_loop() ? unit.inside : nullptr;
+        const GroupKey key = {units_[Leader(index)].level, loop, unit.inside->selector,
+                              unit.inside->ways};
+        place = places.emplace(key, place).first->second;
       }
       if (place == groups.size()) groups.push_back({{}, unit.inside, variables_[unit.inside]});
       groups[place].nodes.push_back(unit.node);
@@ -49,13 +58,17 @@ class StepOrderer::Search {
   }
 
  private:
+  // The level, then either the loop, or a conditional's selector and number of branches.
+  using GroupKey = std::tuple<int, const Scope*, const Value*, int64_t>;
+
+  // A node of this scope. A Merge or an Exit also stands for the nodes `inside` that it needs.
   struct Unit {
     const Node* node;
     const Scope* inside;
-    // Units that share nodes have one leader, which stands for them all.
+    // Units that share inner nodes must run together. This is their union-find parent.
     size_t leader;
     std::vector<size_t> needs;
-    // How many loops and conditionals lie on the longest way here.
+    // The number of loops and conditionals on the longest path to this unit.
     int level = 0;
   };
 
@@ -87,7 +100,8 @@ class StepOrderer::Search {
     return nullptr;
   }
 
-  // Nothing for what is given: from outside, by the user, or as a loop variable.
+  // Finds or adds the unit that computes `value`. There is none for a value from an outer scope, a
+  // model input or a loop variable.
   std::optional<size_t> UnitOf(const Value* value) {
     while (!orderer_.cut_.contains(value) && IsGate(*value->producer()) &&
            scopes_.FaultOf(value->producer()) == nullptr) {
@@ -118,7 +132,7 @@ class StepOrderer::Search {
         if (const auto needed = UnitOf(value)) units_[unit].needs.push_back(*needed);
         continue;
       }
-      // Separate conditionals may share gates and constants, which cost nothing to repeat.
+      // Sharing a Switch, Enter or Const does not join two units, as these are free to repeat.
       if (IsGate(*node) || node->op == "Const") {
         if (!gates.insert(node).second) continue;
       } else if (const auto [owner, is_new] = owners_.emplace(node, unit); !is_new) {
@@ -143,7 +157,7 @@ class StepOrderer::Search {
     }
   }
 
-  // Where there is a cycle, gives a node at or below it.
+  // Returns null on success, or a node in or after a cycle.
   const Node* SetLevels() {
     std::vector<std::vector<size_t>> users(units_.size());
     std::vector<size_t> waiting(units_.size(), 0);
@@ -173,7 +187,7 @@ class StepOrderer::Search {
   const Scope* scope_;
   std::vector<Unit> units_;
   absl::flat_hash_map<const Node*, size_t> places_;
-  // The first unit that reached each node of a branch or loop.
+  // For each node inside a branch or loop, the first unit that needed it.
   absl::flat_hash_map<const Node*, size_t> owners_;
   absl::flat_hash_map<const Scope*, std::vector<const Node*>> variables_;
 };

@@ -21,7 +21,7 @@ class StepOrderer {
  public:
   StepOrderer(const std::vector<Node*>& order, const Scopes& scopes, const ValueSet& cut);
 
-  // What `results` need of `scope` itself. Fails where two groups need each other.
+  // The groups directly in `scope` that `results` need, in order. Fails if two need each other.
   std::vector<NodeGroup> Order(const Values& results, const Scope* scope) const;
 
  private:

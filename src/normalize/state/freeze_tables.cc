@@ -1,5 +1,3 @@
-#include "normalize/state/freeze_tables.h"
-
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
@@ -7,6 +5,7 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "loader/tensorflow/vocabulary.h"
+#include "normalize/state/freeze_variables.h"
 #include "normalize/state/variable_keys.h"
 #include "onnx_ops/tensor_movement.h"
 #include "tf_ops/flow_ops.h"
@@ -30,7 +29,7 @@ bool IsMutable(const Node& table) { return absl::StrContains(table.op, "Mutable"
 
 bool HandsOn(const Node& node) { return node.op == "Identity" || IsGate(node); }
 
-// All that is done with a table's handle.
+// The nodes that use a table's handle, looking through Identity, Switch and Enter.
 std::vector<const Node*> UsersOf(const Node& table) {
   std::vector<const Node*> users = {&table};
   NodeSet seen = {&table};
@@ -150,7 +149,7 @@ class TableFreezer {
       FailInvalid("its table is stored with more keys than values, or fewer");
     if (!absl::StrContains(table.op, "Dense")) return {keys, values};
 
-    // A dense table is stored as its buckets. Its inputs are the keys that mark the unused ones.
+    // A dense table is stored with all its buckets. Its inputs are the keys that mark unused ones.
     Ints used = Iota(0, count);
     const Tensor buckets = keys.Reshaped({count});
     for (const Value* input : table.inputs()) {
@@ -177,7 +176,7 @@ class TableFreezer {
     return Above(path, {"Identity"});
   }
 
-  // Where the file declares no asset, the path is that of the machine that trained.
+  // Without a declared asset, the path is from the training machine, so only its file name is used.
   std::string AssetName(const Value* source) {
     if (const auto declared = model_.assets.find(source->name); declared != model_.assets.end())
       return declared->second;

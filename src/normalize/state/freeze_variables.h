@@ -10,7 +10,7 @@ namespace tf2onnx {
 enum class ExposedState {
   // Those whose value from an earlier run reaches an output.
   kNeeded,
-  // Also those that a run only leaves behind, and those without a stored value: --expose-state.
+  // Also those that no output depends on, and those without a stored value: --expose-state.
   kAll,
   // Every run starts from the stored values: --reset-state.
   kNone,
@@ -19,13 +19,17 @@ enum class ExposedState {
 // Fails if both flags are given.
 ExposedState ChooseExposedState(bool expose_state, bool reset_state);
 
-// Makes constants of the variables that the outputs need, and plain data flow of the writes that a
-// read in the same run sees. A variable without a value gets a defect that says why. Fails where
-// state is to be exposed and can't be.
+// Turns the variables that the outputs need into constants, and their writes into data flow. A
+// variable without a value gets a defect. Fails if state has to be exposed and can't be.
 void FreezeVariables(TensorFlowModel& model, const VariableKeys& keys, Interface& interface,
                      ExposedState exposed, const Log& log);
 
-// What the first run is to be fed for an input of state. Null where the model stores no value.
+// Passes the keys and values of its table to each lookup that the outputs need. They come from the
+// table's initializer, its vocabulary file or the checkpoint, so this looks at the whole graph. A
+// lookup whose table has no known contents gets a defect.
+void FreezeTables(TensorFlowModel& model, const Interface& interface);
+
+// The value to feed to a state input on the first run; null if the model stores none.
 Value* FirstValueOf(const Port& state);
 
 }  // namespace tf2onnx

@@ -39,7 +39,7 @@ class AccessFinder {
  private:
   struct Handle {
     VariableAccesses* variable;
-    // The outermost Switch or Enter on the way here. It has read the variable already.
+    // The outermost Switch or Enter that the handle passed. The variable counts as read there.
     const Node* gate = nullptr;
     bool is_in_loop = false;
   };
@@ -49,7 +49,7 @@ class AccessFinder {
     VariableAccesses& variable = *handle.variable;
     const bool is_resource = variable.variable->op == "VarHandleOp";
     const bool is_first = use.index == 0;
-    // An optimizer step also changes its slots, which it takes as they are and not through a read.
+    // An optimizer step also writes its slot variables, such as momentum, which it takes directly.
     const bool is_slot = IsOptimizerStep(node) &&
                          (is_resource || node.input(use.index)->producer() == variable.variable);
     if ((is_first && IsVariableWrite(node)) || is_slot) {
@@ -59,7 +59,7 @@ class AccessFinder {
         handles_[node.output()] = handle;
     } else if (IsOneOf(node.op, {"Identity", "RefIdentity"}) &&
                (is_resource || node.control_inputs.empty())) {
-      // The snapshot of a reference shares its buffer, so it too is read only where it is used.
+      // An Identity of a reference shares its buffer, so the read happens where its result is used.
       variable.aliases.push_back(&node);
       handles_[node.output()] = handle;
     } else if (is_first && IsGate(node)) {

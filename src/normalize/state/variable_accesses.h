@@ -11,25 +11,26 @@ namespace tf2onnx {
 struct VariableAccesses {
   struct Write {
     Node* node;
-    // In a branch or a loop.
+    // Whether it is inside a branch or a loop.
     bool is_guarded;
   };
   struct Read {
     Use use;
-    // The last write that must run before it; -1 for the value from before the run.
+    // The index of the last write that runs before it; -1 if it reads the initial value.
     int64_t sees = -1;
-    // For a read in a branch or loop: the gate through which the variable's value gets there.
+    // For a read in a branch or loop: the Switch or Enter that brings the value there.
     const Node* gate = nullptr;
   };
 
   Node* variable = nullptr;
-  // Identities that hand on the handle or the reference, and gates that hand on the handle.
+  // Identities that forward the handle or reference; Switch and Enter nodes that forward the
+  // handle.
   std::vector<Node*> aliases;
   // In an order in which they can run.
   std::vector<Write> writes;
   std::vector<Read> reads;
-  // A node whose effect on the variable can't be followed: a write in a loop, one in a branch that
-  // a read comes after, or an op that may do anything with the handle.
+  // A node whose effect on the variable can't be followed: a write in a loop, a write in a branch
+  // with a later read, or an unknown use of the handle.
   const Node* opaque_user = nullptr;
 };
 

@@ -1,8 +1,12 @@
 #include "normalize/state/variable_flow.h"
 
+#include <algorithm>
+
 #include "absl/strings/strip.h"
 #include "ir/match.h"
+#include "tf_ops/flow_ops.h"
 #include "tf_ops/graph_edits.h"
+#include "tf_ops/variables.h"
 
 namespace tf2onnx {
 namespace {
@@ -18,7 +22,7 @@ Value* Int32(Graph& graph, const Node& write, int64_t number) {
   return AddConst(graph, write.name + "/number", Tensor::FromInts(DType::kInt32, {}, {number}));
 }
 
-// `how` is "Update", "Add" and so on, after "Nd" where the indices are tuples and not rows.
+// `how` is "Update", "Add" and so on. It starts with "Nd" if the indices are tuples, not rows.
 Value* AfterScatter(Graph& graph, const Node& write, Value* before, std::string_view how) {
   const bool by_tuples = absl::ConsumePrefix(&how, "Nd");
   if (!IsOneOf(how, {"Update", "Add", "Sub", "Max", "Min"})) return nullptr;
@@ -27,7 +31,7 @@ Value* AfterScatter(Graph& graph, const Node& write, Value* before, std::string_
   Value* indices = write.input(1);
   Value* updates = write.input(2);
   if (!by_tuples) {
-    // Rows may be listed in any shape, and one number may stand for all the updates.
+    // The row indices may have any shape, and a scalar update applies to all of them.
     const Tensor column = Tensor::FromInts(DType::kInt32, {2}, {-1, 1});
     Value* tuples = AddOp(graph, write, "ExpandDims", {indices, Int32(graph, write, -1)},
                           index_type, {{"T", index_type}});
@@ -48,8 +52,8 @@ Value* AfterScatter(Graph& graph, const Node& write, Value* before, std::string_
                {{"T", dtype}, {"Tindices", index_type}});
 }
 
-// The state of a tf.random.Generator is a counter of 128 bits, then a key. Each number that is
-// asked for moves the counter on by 256.
+// The state of a tf.random.Generator is a 128-bit counter followed by a key. Each number drawn
+// advances the counter by 256.
 Value* AfterRandomDraw(Graph& graph, const Node& write, Value* before) {
   const auto cast = [&](Value* x, DType to) {
     return AddOp(graph, write, "Cast", {x}, to,
@@ -72,8 +76,7 @@ Value* AfterRandomDraw(Graph& graph, const Node& write, Value* before) {
   return binary("AddV2", sums, carries);
 }
 
-}  // namespace
-
+// The read's first input must be the variable's value by now.
 void TurnIntoPlainRead(Graph& graph, Node& read) {
   Value* value = read.input(0);
   if (read.op == "ReadVariableOp") {
@@ -97,6 +100,7 @@ void TurnIntoPlainRead(Graph& graph, Node& read) {
   }
 }
 
+// Returns null for a kind of write that has no counterpart on plain tensors.
 Value* ValueAfterWrite(Graph& graph, const Node& write, Value* before) {
   std::string_view op = absl::StripSuffix(absl::StripPrefix(write.op, "Resource"), "VariableOp");
   const DType dtype = before->dtype();
@@ -116,6 +120,71 @@ Value* ValueAfterWrite(Graph& graph, const Node& write, Value* before) {
     return AddOp(graph, write, "TensorStridedSliceUpdate", inputs, dtype, write.attributes);
   }
   return absl::ConsumePrefix(&op, "Scatter") ? AfterScatter(graph, write, before, op) : nullptr;
+}
+
+void WireReads(Graph& graph, VariableFlow::Variable& variable) {
+  const VariableAccesses& accesses = variable.accesses;
+  Value* initial = accesses.variable->output();
+  initial->type = VariableType(*accesses.variable);
+  for (Node* alias : accesses.aliases) {
+    if (!IsGate(*alias)) TurnIntoIdentity(*alias, alias->input(0));
+    alias->attributes.Set("T", initial->dtype());
+    for (Value* output : alias->outputs()) output->type.dtype = initial->dtype();
+  }
+  variable.values = {initial};
+  for (const VariableAccesses::Write& write : accesses.writes) {
+    variable.values.push_back(
+        AddTypedOp(graph, "Identity", write.node->name + "/new_value", {}, initial->dtype()));
+  }
+  for (const auto& [use, sees, gate] : accesses.reads) {
+    if (sees >= 0 && gate == nullptr) use.node->SetInput(use.index, variable.values[sees + 1]);
+  }
+}
+
+void WireWrites(Graph& graph, const VariableFlow::Variable& variable, VariableFlow& flow) {
+  for (size_t i = 0; i < variable.accesses.writes.size(); ++i) {
+    const auto [write, is_guarded] = variable.accesses.writes[i];
+    Node& result = *variable.values[i + 1]->producer();
+    Value* after = is_guarded ? nullptr : ValueAfterWrite(graph, *write, variable.values[i]);
+    result.SetInputs({after != nullptr ? after : variable.values[i]});
+    if (after != nullptr) continue;
+    flow.lost_writes[&result] =
+        absl::StrCat(write->name, is_guarded ? " in a branch" : absl::StrCat(" (", write->op, ")"));
+    result.op = write->op;
+    result.defect = Error(ErrorKind::kUnsupported,
+                          absl::StrCat("this kind of write to the variable ",
+                                       variable.accesses.variable->name, " is not supported"));
+  }
+}
+
+// A write's output is the variable's new value. CountUpTo and RngReadAndSkip give the old one.
+void RemoveWrites(const VariableFlow::Variable& variable) {
+  for (size_t i = 0; i < variable.accesses.writes.size(); ++i) {
+    Node& write = *variable.accesses.writes[i].node;
+    if (write.output_count() == 0) {
+      TurnIntoNoOp(write);
+    } else {
+      const bool gives_old = write.op.ends_with("CountUpTo") || write.op == "RngReadAndSkip";
+      TurnIntoIdentity(write, variable.values[gives_old ? i : i + 1]);
+    }
+  }
+}
+
+}  // namespace
+
+VariableFlow TurnIntoDataFlow(Graph& graph, std::vector<VariableAccesses> variables,
+                              const std::vector<Node*>& order) {
+  VariableFlow flow;
+  // One write's operand may be a read of another variable, so all reads are wired first.
+  for (VariableAccesses& accesses : variables)
+    WireReads(graph, flow.variables.emplace_back(std::move(accesses)));
+  for (const VariableFlow::Variable& variable : flow.variables) WireWrites(graph, variable, flow);
+  std::ranges::for_each(flow.variables, RemoveWrites);
+  for (Node* node : order) {
+    if (IsVariableRead(*node) && !node->defect && node->input(0)->dtype() != DType::kResource)
+      TurnIntoPlainRead(graph, *node);
+  }
+  return flow;
 }
 
 }  // namespace tf2onnx

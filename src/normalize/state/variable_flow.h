@@ -1,14 +1,27 @@
 #pragma once
 
-#include "ir/graph.h"
+#include <string>
+#include <vector>
 
-// The ops on plain tensors that do what the ops on variables do.
+#include "absl/container/flat_hash_map.h"
+#include "normalize/state/variable_accesses.h"
+
 namespace tf2onnx {
 
-// For a read whose first input is now the variable's value.
-void TurnIntoPlainRead(Graph& graph, Node& read);
+struct VariableFlow {
+  struct Variable {
+    VariableAccesses accesses;
+    // Its value before the run, and after each write.
+    Values values;
+  };
+  std::vector<Variable> variables;
+  // The writes that have no plain op: the node of each one's new value, and its name for messages.
+  absl::flat_hash_map<const Node*, std::string> lost_writes;
+};
 
-// What the variable holds after `write`; null for a kind of write that has no such op.
-Value* ValueAfterWrite(Graph& graph, const Node& write, Value* before);
+// Replaces the reads and writes of variables by ops on plain tensors. For example, AssignAdd(v, x)
+// becomes AddV2(v, x), and later reads of v take that sum. `order` has the nodes of one run.
+VariableFlow TurnIntoDataFlow(Graph& graph, std::vector<VariableAccesses> variables,
+                              const std::vector<Node*>& order);
 
 }  // namespace tf2onnx

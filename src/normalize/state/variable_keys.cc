@@ -36,7 +36,7 @@ std::vector<std::pair<std::string, StoredAs>> Restores(const std::vector<Node*>&
   return restores;
 }
 
-// A warm start restores too, but from a path that nothing saves to.
+// Tells a Saver's restore from a warm start, which reads a path that no Save op writes to.
 bool BelongsToSaver(const Node& assign, absl::flat_hash_map<const Value*, bool>& known) {
   const Node& restore = *Above(assign.input(1), {"Identity", "Reshape", "Cast"})->producer();
   if (!restore.op.starts_with("Restore") || restore.inputs().empty()) return false;
@@ -49,7 +49,8 @@ bool BelongsToSaver(const Node& assign, absl::flat_hash_map<const Value*, bool>&
   return entry->second;
 }
 
-// Without a named Saver, the graph's Savers count where their entries exist, and then the name.
+// For a model that names no Saver: uses the keys of any Saver in the graph that the checkpoint has,
+// and otherwise the variable's own name.
 void Guess(TensorFlowModel& model, VariableKeys& keys, const Log& log) {
   std::vector<Node*> assigns;
   absl::flat_hash_map<const Value*, bool> saver_paths;
@@ -63,7 +64,7 @@ void Guess(TensorFlowModel& model, VariableKeys& keys, const Log& log) {
     if (chosen.key != stored.key) disputed.insert(variable);
     if (stored.key == variable) chosen = stored;
   }
-  // A variable's own name is what TensorFlow's default Saver and its freezing go by.
+  // If Savers disagree, the variable's own name wins, as TensorFlow's default Saver uses that.
   for (Node& node : model.graph->nodes()) {
     if (!disputed.contains(node.name) || keys.at(node.name).key == node.name) continue;
     disputed.erase(node.name);

@@ -5,15 +5,15 @@
 
 namespace tf2onnx {
 
-// Where the checkpoint holds each variable of a model whose calls are inlined. The object graph
-// decides first, then the Saver's restore ops. A variable's own name serves only where the model
-// names no Saver, since Savers rename. One that is left out has no stored value.
+// Finds each variable's key in the checkpoint; calls must be inlined already. The object graph is
+// asked first, then the Saver's restore ops. A Saver may rename keys, so a variable's own name is
+// used only if the model names no Saver. A variable that is missing here has no stored value.
 VariableKeys BindVariables(TensorFlowModel& model, const Log& log);
 
-// The checkpoint entry that a restore op gives as this tensor, if it does.
+// If a restore op produces this tensor, the checkpoint entry that it reads.
 std::optional<StoredAs> RestoredFrom(const Value* value);
 
-// All that runs for the op of this name. An inlined call leaves several nodes of its name.
+// The nodes with this name, and all that they need. An inlined call leaves several of one name.
 std::vector<Node*> NodesRunBy(Graph& graph, const std::string& name);
 
 }  // namespace tf2onnx

@@ -24,14 +24,14 @@ bool AnyDraws(const std::vector<Node*>& nodes) {
   return std::ranges::any_of(nodes, [](const Node* node) { return DrawsAtRandom(*node); });
 }
 
-// Equalization draws nothing, and yet is meant only for training.
+// Cumsum is a sign of Equalization, which is not random and yet runs only in training.
 bool HintsAtAugmentation(const Node* node) { return DrawsAtRandom(*node) || node->op == "Cumsum"; }
 
-// Keras opens a name scope for each call of a layer. This is a scope that takes one tensor and
-// gives one, as an augmentation layer does.
+// A name scope with one input tensor and one output, as an augmentation layer has. Keras opens a
+// scope for each call of a layer.
 struct LayerCall {
   std::vector<Node*> nodes;
-  // Those that the elements of the input pass through.
+  // The nodes that the input's elements pass through.
   std::vector<Node*> steps;
   Value* input = nullptr;
   Value* result = nullptr;
@@ -48,8 +48,8 @@ class LayerFinder {
     std::ranges::stable_sort(by_name_, {}, &Node::name);
   }
 
-  // The innermost call around each random op, by its scope. A call that holds another one is that
-  // of a whole block of layers, and is left out.
+  // Returns the innermost call around each random op, by scope. A call that contains another is a
+  // whole block of layers, and is left out.
   std::map<std::string_view, LayerCall> Find() const {
     std::map<std::string_view, LayerCall> calls;
     absl::flat_hash_set<std::string_view> tried;
@@ -67,7 +67,8 @@ class LayerFinder {
       bool is_block = false;
       for (auto inner = std::next(call);
            inner != calls.end() && inner->first.starts_with(call->first); ++inner) {
-        // AugMix draws, and has an Equalization in one of its branches.
+        // AugMix is one layer, though it contains an Equalization. Only the outer of the two is
+        // random.
         is_block = is_block || AnyDraws(inner->second.nodes) || !AnyDraws(call->second.nodes);
       }
       call = is_block ? calls.erase(call) : std::next(call);
@@ -114,7 +115,7 @@ class LayerFinder {
     const auto is_carried = [&](const Value* value) { return carried.contains(value); };
     for (Node* node : Upstream({call.result->producer()}, Edges::kData, borders)) {
       if (ReadsOnlyShape(*node) || std::ranges::none_of(node->inputs(), is_carried)) continue;
-      // The scope only draws numbers, and its input is their shape or seed.
+      // Not a layer: this scope only draws random numbers, with its input as their shape or seed.
       if (DrawsAtRandom(*node)) return std::nullopt;
       call.steps.push_back(node);
       for (const Value* output : node->outputs()) carried.insert(output);
@@ -140,8 +141,8 @@ Value* ResultAtInference(const LayerCall& call) {
   return fits && call.result->producer()->output_count() == 1 ? value : nullptr;
 }
 
-// Keras 2's RandomCrop resizes, unless all(training, it is high enough, it is wide enough). This is
-// the constant that stands for `training` there.
+// Keras 2's RandomCrop crops if all(training, high enough, wide enough), and otherwise resizes.
+// Returns the constant for `training` in that test, or null.
 Node* TrainingFlagOfCrop(const Node& all, const LayerFinder& finder) {
   const Node* tests = all.op == "All" && !all.defect ? MadeBy(all.input(0), "Pack") : nullptr;
   if (tests == nullptr || tests->inputs().size() != 3 || ConstantScalar(tests->input(0)) != 1 ||
@@ -154,8 +155,8 @@ Node* TrainingFlagOfCrop(const Node& all, const LayerFinder& finder) {
   return resizes && AnyDraws(branches) ? tests->input(0)->producer() : nullptr;
 }
 
-// Keras 3's RandomCrop draws nothing unless the image is larger on both sides: it slices or
-// resizes. Only the name that Keras gives the layer tells that from a Cropping or a Resizing layer.
+// Unless the image is larger than the crop on both sides, Keras 3's RandomCrop is a plain slice or
+// resize. Only the layer's default name then tells it from Cropping or Resizing.
 bool IsFixedRandomCrop(const Node& node) {
   std::string_view layer = ScopeAround(node.name);
   if (node.op == "ResizeBilinear") {
@@ -166,7 +167,7 @@ bool IsFixedRandomCrop(const Node& node) {
   return layer.substr(ScopeAround(layer).size()).starts_with("random_crop");
 }
 
-// A stateless op whose seed the caller feeds is a function of the inputs like any other.
+// A stateless random op whose seed is a model input is deterministic, so it may stay.
 bool HasFedSeed(const Node& node, const Interface& interface) {
   if (!node.op.starts_with("Stateless")) return false;
   const ValueSet cut = interface.Cut();
@@ -181,7 +182,7 @@ bool HasFedSeed(const Node& node, const Interface& interface) {
     return std::ranges::none_of(above, [](const Node* n) { return ReadsOnlyShape(*n); }) &&
            (is_fed(x) || std::ranges::any_of(above, reads_input));
   };
-  // The first input is a shape, or what is drawn from.
+  // The first input is a shape or a distribution, never the seed.
   return std::ranges::any_of(node.inputs() | std::views::drop(1), is_fed_seed);
 }
 
@@ -222,7 +223,7 @@ void TurnOffAugmentation(Graph& graph, const Interface& interface, const Log& lo
   }
   if (idle_scopes.empty()) return;
 
-  // Nothing waits any longer for the layers to advance their seeds.
+  // Drop the control edges that make these layers update their seeds.
   const auto is_idle = [&](const Node* node) {
     std::string_view scope = ScopeAround(node->name);
     while (!scope.empty() && !idle_scopes.contains(scope)) scope = ScopeAround(scope);

@@ -12,10 +12,10 @@ namespace tf2onnx {
 // Marks the Identities and Consts that TurnOffAugmentation made, so that `verify` can do the same.
 inline constexpr const char* kTurnedOffForInference = "_turned_off_for_inference";
 
-// The scopes of the active layers that the outputs need.
+// The name scopes of the active layers that the outputs need.
 std::vector<std::string> FindAugmentation(const Interface& interface);
 
-// Makes each do what it does with training=False. That may make the predicate of a branch constant.
+// Makes each such layer behave as with training=False. A branch's predicate may become constant.
 void TurnOffAugmentation(Graph& graph, const Interface& interface, const Log& log);
 
 // Gives a defect to each random op that the outputs still need, as it may be meant for training.

@@ -14,11 +14,11 @@
 namespace tf2onnx {
 namespace {
 
-// The ops of consecutive steps, each followed by a blank.
+// A sequence of ops to match. Each op's name is followed by a space.
 struct Run {
   std::string ops;
   bool is_optional = false;
-  // Any further steps may come after them.
+  // Whether any other ops may follow.
   bool is_open = false;
 };
 
@@ -28,7 +28,7 @@ Run AndMore(std::string ops) { return {.ops = std::move(ops), .is_open = true}; 
 struct Layer {
   std::string_view name;
   std::vector<Run> runs;
-  // A part of the name of an op that the layer has beside its steps.
+  // The layer must also contain an op whose name has this text.
   std::string_view also_has = "Random";
 };
 
@@ -49,7 +49,7 @@ std::vector<Layer> MakeLayers() {
   const std::string solarize = brightness + "Less Sub SelectV2 ";
   const std::string equalize =
       "Cumsum Reshape Greater Reshape ArgMax Less AddV2 SelectV2 GatherV2 ";
-  // Some layers move the image into a range of values of their own, and back.
+  // Some layers rescale the image to their own range of values, and back.
   const auto in_own_range = [](const std::string& ops) {
     return "Sub RealDiv Mul AddV2 " + ops + "Sub RealDiv Mul AddV2 ";
   };
@@ -113,8 +113,8 @@ bool Matches(const std::vector<Run>& runs, std::string_view ops) {
   return starts.contains(ops.size());
 }
 
-// Without what depends on the layer's precision and layout, and on whether it gets a batch.
-// Empty if the layout that the steps give is not the one that they got.
+// Lists the steps' ops, except those that vary with the layer's precision, layout and batching.
+// Returns "" if the steps change the layout and don't change it back.
 std::string OpsOf(std::vector<Node*> steps) {
   std::erase_if(steps, [](const Node* step) {
     return IsOneOf(step->op, {"Identity", "EnsureShape"}) || IsGate(*step) ||
@@ -137,7 +137,7 @@ std::string OpsOf(std::vector<Node*> steps) {
   return is_transposed ? "" : ops;
 }
 
-// x + (normal * deviation + 0). Any other term would belong to the model.
+// Matches x + (normal * deviation + 0). Any other term would be part of the model itself.
 bool IsGaussianNoise(const std::vector<Node*>& steps) {
   const Node& sum = **std::ranges::find(steps, "AddV2", &Node::op);
   return std::ranges::any_of(sum.inputs(), [](const Value* term) {
@@ -149,7 +149,7 @@ bool IsGaussianNoise(const std::vector<Node*>& steps) {
   });
 }
 
-// It sets what it drops to the lowest value of SELU.
+// AlphaDropout sets the dropped elements to SELU's lowest value.
 bool IsAlphaDropout(const std::vector<Node*>& nodes) {
   constexpr double kLowestSelu = -1.7580993;
   const auto is_lowest_selu = [](const Node* node) {

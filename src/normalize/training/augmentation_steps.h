@@ -6,13 +6,12 @@
 
 #include "ir/graph.h"
 
-// A SavedModel does not say which class a Keras layer has, and users choose the layers' names. So
-// Keras's augmentation and noise layers are told by what they do to their input.
+// A SavedModel does not record a Keras layer's class, and users can rename layers. So augmentation
+// and noise layers are recognised by the ops that they apply to their input.
 namespace tf2onnx {
 
-// The class of a layer that does nothing with training=False, if these are the nodes of one.
-// `steps` are those among `nodes` that the elements of the input pass through, in the order of
-// Upstream().
+// If `nodes` are a layer that does nothing with training=False, returns its class. `steps` are the
+// nodes that the input's elements pass through, in the order of Upstream().
 std::optional<std::string_view> TrainingOnlyLayer(const std::vector<Node*>& steps,
                                                   const std::vector<Node*>& nodes);
 

@@ -24,8 +24,8 @@ bool IsEmptyConstant(const Value* value) {
   return value->constant() != nullptr && value->constant()->size() == 0;
 }
 
-// Keras 2 spells layer and instance norm as a training-mode batch norm of a reshaped tensor. That
-// is the same at inference.
+// Keras 2 writes layer and instance norm as a training-mode batch norm of a reshaped tensor. These
+// must stay as they are at inference.
 bool IsLayerNorm(const Node& node) {
   const auto is_filled = [](const Value* value) {
     return MadeBy(value, "Fill") != nullptr || value->constant() != nullptr;
@@ -60,8 +60,8 @@ Value* Innermost(Value* value) {
   return value;
 }
 
-// The `mean` in mean((x - mean)^2), or null. TensorFlow 2.22's tf.nn.moments goes on to take a
-// correction off that, and to keep it from falling below 0.
+// Returns the `mean` in mean((x - mean)^2), or null. In TensorFlow 2.22, tf.nn.moments also
+// subtracts a correction and clamps the result at 0.
 const Value* CentreOfVariance(const Node& variance) {
   const Node* node = &variance;
   if (node->op == "Maximum" && !node->defect) {
@@ -76,7 +76,7 @@ const Value* CentreOfVariance(const Node& variance) {
   return difference != nullptr && !difference->defect ? Innermost(difference->input(1)) : nullptr;
 }
 
-// A batch norm, with the statistics that it computes and the averages that follow each.
+// A batch norm, its batch statistics, and the moving averages that track each.
 struct BatchNorm {
   struct Statistic {
     Value* value = nullptr;
@@ -92,8 +92,7 @@ class Finder {
   explicit Finder(Graph& graph) : averages_(FindMovingAverages(graph)) {
     NodeSet variances;
     for (const MovingAverage& average : averages_) {
-      // What is averaged once more before it is stored is not the statistic that the variable
-      // holds.
+      // A variable that stores the Mean of a statistic does not track the statistic itself.
       bool is_exact = true;
       for (Value* source : average.sources) {
         if (is_exact && Innermost(source) == source) followers_[source].push_back(&average);
@@ -124,7 +123,7 @@ class Finder {
     return {value, found != followers_.end() ? found->second : std::vector<const MovingAverage*>()};
   }
 
-  // As in batch renormalization, where no variable follows the variance itself.
+  // For batch renormalization, where a variable tracks the mean but none tracks the variance.
   bool IsVarianceAroundFollowedMean(const Node& node) const {
     const Value* centre = CentreOfVariance(node);
     if (centre == nullptr) return false;
@@ -132,7 +131,7 @@ class Finder {
            IsUsedAsVariance(node.output());
   }
 
-  // Every formula for the variance uses the mean, so that is the nearest followed tensor above it.
+  // Every formula for the variance uses the mean, so the nearest tracked input is the mean.
   BatchNorm::Statistic MeanAbove(const Node& variance) const {
     Values level = variance.inputs();
     for (int step = 0; step < kFewSteps; ++step) {
@@ -153,7 +152,7 @@ class Finder {
   absl::flat_hash_map<const Value*, std::vector<const MovingAverage*>> followers_;
 };
 
-// Null unless exactly one variable follows the statistic.
+// Returns null unless exactly one variable tracks the statistic.
 Node* MovingVariable(const BatchNorm::Statistic& statistic) {
   if (statistic.averages.empty()) return nullptr;
   Node* variable = statistic.averages[0]->variable;
@@ -174,7 +173,7 @@ Value* Read(Graph& graph, Node& variable, DType dtype) {
   return value;
 }
 
-// The batch's statistic then gives only its shape.
+// Replaces a batch statistic by the variable, reshaped to the statistic's shape.
 void Replace(Graph& graph, Value* statistic, Node& variable) {
   const std::string name = statistic->producer()->name;
   const DType dtype = statistic->dtype();

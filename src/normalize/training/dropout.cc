@@ -12,7 +12,7 @@
 namespace tf2onnx {
 namespace {
 
-// The sound node that uses `value` as one of these ops, ahead of any gradient that does too.
+// The only node of these ops that uses `value`, or null. Gradients and defective nodes are ignored.
 Node* UserAmong(const Value* value, std::initializer_list<std::string_view> ops) {
   Node* user = nullptr;
   for (const Use& use : value->uses()) {
@@ -108,7 +108,7 @@ class Matcher {
     }
   }
 
-  // Dropout scales what it keeps by 1 / (1 - rate). Any other factor belongs to the model.
+  // Whether `scaling` is dropout's 1 / (1 - rate). Any other factor is part of the model itself.
   bool UndoesMask(const Node& scaling, const Value* setting, std::optional<double> rate) const {
     if (const auto factor = KnownScalar(scaling.input(1), inputs_); factor && rate) {
       const double kept = scaling.op == "Mul" ? 1 / *factor : *factor;

@@ -12,7 +12,7 @@ namespace {
 constexpr int kDeepestFormula = 8;
 constexpr size_t kMostSources = 24;
 
-// A number that steers the update, such as the momentum or Bessel's correction.
+// Whether this is a parameter of the update, such as the momentum or Bessel's correction.
 bool IsSetting(const Value* value, int depth = kDeepestFormula) {
   const Node& node = *value->producer();
   if (const Node* variable = VariableBehind(value)) {
@@ -38,7 +38,8 @@ bool IsOwnTerm(const Value* value, const Node* variable, int depth = kDeepestFor
   return node.op == "Mul" && (scales(0) || scales(1));
 }
 
-// Peels `v * d + x * (1 - d)` and `(v - x) * k` down to x, and goes on above it.
+// Finds the x in `v * d + x * (1 - d)` or `(v - x) * k`. Returns each tensor on the way to x, and
+// those that x is a reshaped or averaged form of.
 Values SourcesOf(Value* value, const Node* variable) {
   Values sources;
   while (value != nullptr && sources.size() < kMostSources) {
@@ -75,7 +76,7 @@ std::vector<MovingAverage> FindMovingAverages(Graph& graph) {
       averages.push_back({{&node}, variable, SourcesOf(node.input(1), variable)});
     }
   }
-  // With zero_debias, a hidden variable does the following, and the real one is that, rescaled.
+  // With zero_debias, a hidden variable holds the average, and the real one is a rescaled copy.
   absl::flat_hash_map<const Node*, MovingAverage> rescalings;
   for (const MovingAverage& average : averages) {
     const Node* quotient = MadeBy(average.sources.back(), "RealDiv");

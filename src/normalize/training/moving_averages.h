@@ -10,14 +10,14 @@ namespace tf2onnx {
 struct MovingAverage {
   std::vector<Node*> writes;
   Node* variable;
-  // What it follows, then each tensor that this is only a reshaped, cast, scaled or averaged form
-  // of.
+  // The tensor that it tracks, then each tensor that this is a reshaped, cast, scaled or averaged
+  // form of.
   Values sources;
 };
 
 std::vector<MovingAverage> FindMovingAverages(Graph& graph);
 
-// Whether the node hands on its first input's elements, in whatever shape and type.
+// Whether the node only forwards its first input's elements, perhaps reshaped or cast.
 bool KeepsElements(const Node& node);
 
 }  // namespace tf2onnx
