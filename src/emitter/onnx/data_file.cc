@@ -13,7 +13,7 @@
 namespace tf2onnx {
 namespace {
 
-// A runtime can map a weight that starts at a page.
+// Weights start on page boundaries, so that a runtime can map them.
 constexpr int64_t kAlignment = 4096;
 
 // ONNX rejects ".." anywhere in the name.
@@ -29,7 +29,7 @@ std::string DataPath(const std::string& model_path, uint32_t checksum) {
   return JoinPath(ParentPath(model_path), absl::StrCat(NameStart(model_path), digits, ".data"));
 }
 
-// A file that can't be read may be a model too.
+// An unreadable file counts as referring to it, since it may be a model.
 bool MayReferTo(const std::string& path, const std::string& name) try {
   if (KindOfFile(path) != FileKind::kFile) return false;
   const InputWatch not_an_input;

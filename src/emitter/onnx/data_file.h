@@ -9,7 +9,7 @@
 
 namespace tf2onnx {
 
-// The file beside a model that holds its large weights. It is named after its content, so writing
+// The file beside a model that holds its large weights. Its name contains its checksum, so writing
 // it never changes the weights of an earlier model.
 class DataFile {
  public:
@@ -25,7 +25,7 @@ class DataFile {
   std::string path_;
 };
 
-// The data files of ours that the model at this path refers to, if there is one.
+// The data files written by tf2onnx-cpp that the model at this path refers to, if it exists.
 std::vector<std::string> DataFilesOf(const std::string& model_path);
 
 // Removes a data file, unless a model in its folder refers to it.

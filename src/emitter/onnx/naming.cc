@@ -18,7 +18,8 @@ std::string DimensionName(std::string_view tensor, size_t axis) {
   return absl::StrCat(absl::ascii_isdigit(name[0]) ? "_" : "", name, "_dim", axis);
 }
 
-// Identity takes a sequence only from opset 14. Ours are never empty.
+// Identity accepts a sequence only from opset 14, so a sequence is copied by appending an item and
+// erasing it. Our sequences are never empty.
 Value* Copy(Graph& graph, const std::string& name, Value* value) {
   if (!value->type.list) return graph.AddNode("Identity", name, {value})->AddOutput(value->type);
   Node* zero = graph.AddNode("Constant", name, {});

@@ -18,7 +18,7 @@ struct Names {
   explicit Names(const Graph& graph);
 
   absl::flat_hash_map<const Node*, std::string> nodes;
-  // A capture has the name of what it captures, and copies of one large constant share a name.
+  // A region's capture has the name of the outer value. Copies of a large constant share a name.
   absl::flat_hash_map<const Value*, std::string> values;
 
  private:

@@ -38,7 +38,8 @@ void Declare(const Declaration& declaration, onnx::ValueInfoProto& proto) {
   }
 }
 
-// Shape inference reads vectors of int64, so the checker has to see those.
+// Whether the elements stay out of the skeleton. Vectors of int64 stay in, as the checker's shape
+// inference reads them.
 bool IsStreamed(const Tensor& tensor) {
   constexpr int64_t kLongestArgument = 1 << 20;
   const bool may_be_argument =
@@ -46,7 +47,7 @@ bool IsStreamed(const Tensor& tensor) {
   return !tensor.is_small() && tensor.dtype() != DType::kString && !may_be_argument;
 }
 
-// Sizes that are not static get no name: a name would claim the same size in every iteration.
+// Free sizes get no name here: a name would claim the same size in every iteration of a loop.
 void DeclareType(const std::string& name, const Type& type, onnx::ValueInfoProto& proto) {
   proto.set_name(name);
   onnx::TypeProto* whole = proto.mutable_type();
@@ -88,7 +89,7 @@ class NodeWriter {
   }
 
  private:
-  // Large ones go to the main graph, where all regions can share them.
+  // Large constants go to the main graph, where all regions can share them.
   void AddConstant(const Value& value, onnx::GraphProto& own_graph) {
     const Tensor& tensor = *value.constant();
     const std::string& name = names_.values.at(&value);
@@ -183,12 +184,12 @@ void SetExternal(onnx::TensorProto& weight, const std::map<std::string, std::str
 
 void CheckSkeleton(const Skeleton& skeleton) {
   onnx::ModelProto model = skeleton.model;
-  // The checker refuses a newer version than its own. We use nothing that those add.
+  // The checker refuses an IR version newer than its own. We use none of the newer features.
   model.set_ir_version(std::min<int64_t>(model.ir_version(), onnx::IR_VERSION));
   onnx::GraphProto& graph = *model.mutable_graph();
   for (const StreamedWeight& weight : skeleton.weights) {
     onnx::TensorProto& stand_in = *graph.add_initializer() = weight.header;
-    // The checker looks for no file behind a '#'.
+    // The checker does not look for the file if the location starts with '#'.
     SetExternal(stand_in, {{"location", "#in-memory"}});
   }
   // The structural check insists on ranks, which a model need not have in order to run.

@@ -14,7 +14,8 @@ struct StreamedWeight {
   Tensor tensor;
 };
 
-// Everything but the elements of the large weights.
+// An ONNX model without the elements of its large weights, which are streamed in when it is
+// written.
 struct Skeleton {
   onnx::ModelProto model;
   std::vector<StreamedWeight> weights;
@@ -25,7 +26,7 @@ Skeleton BuildSkeleton(const Graph& graph, int opset, std::map<std::string, int>
 // Runs libonnx's checker and its strict shape inference.
 void CheckSkeleton(const Skeleton& skeleton);
 
-// Says that a weight's elements are in another file.
+// Marks a weight's elements as stored in another file.
 void SetExternal(onnx::TensorProto& weight, const std::map<std::string, std::string>& entries);
 
 }  // namespace tf2onnx

@@ -17,7 +17,7 @@ namespace {
 
 constexpr int64_t kLargestMessage = std::numeric_limits<int32_t>::max();
 
-// The model comes last, so at each moment it has the weights that belong to it.
+// The data file is committed first, so that the model on disk always has its own weights.
 void Replace(AtomicFile& model, DataFile* data) {
   if (model.target().empty()) return model.Commit();
   // Without the lock, we might remove the data file that another conversion has just put there.

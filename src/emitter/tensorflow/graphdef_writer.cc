@@ -79,7 +79,8 @@ class GraphDefBuilder {
     return node;
   }
 
-  // Freezing adds constants at the top level, and TensorFlow wants them entered into each loop.
+  // Passes a tensor through an Enter for each loop between `from` and `to`. Freezing adds constants
+  // at the top level, and TensorFlow requires this for those that a loop reads.
   std::string Entered(const std::string& tensor, DType dtype, const Scope* from, const Scope* to,
                       const std::string& after = "") {
     const Scope* loop = LoopAround(to);
@@ -99,7 +100,7 @@ class GraphDefBuilder {
     return Entered(TensorName(input), input->dtype(), scopes_.Of(input), own);
   }
 
-  // A table of its own, which the graph fills before it looks anything up.
+  // Gives the lookup its own table, which the graph fills before the lookup runs.
   void AddLookup(const Node& lookup) {
     const std::string& name = names_.at(&lookup);
     const Value* values = lookup.input(1);
@@ -129,7 +130,7 @@ class GraphDefBuilder {
       AddLookup(node);
       return;
     }
-    // With the variables gone, nothing is a reference.
+    // Freezing has removed all references, so the Ref ops become plain ones.
     const bool takes_reference = IsOneOf(node.op, {"RefSwitch", "RefEnter", "RefMerge", "RefExit",
                                                    "RefIdentity", "RefNextIteration"});
     tf::NodeDef& copy =

@@ -10,7 +10,7 @@
 namespace tf2onnx {
 
 struct WrittenGraphDef {
-  // The tensor that each port is in the written graph.
+  // The name of each input's and output's tensor in the written graph.
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   int64_t node_count = 0;

@@ -5,7 +5,7 @@
 
 namespace tf2onnx {
 
-// Lists one number, with which TensorFlow fills a tensor of any size.
+// Writes a single number, which TensorFlow repeats to fill the tensor.
 void WriteRepeatedValue(const Tensor& element, tf::TensorProto& proto);
 
 }  // namespace tf2onnx

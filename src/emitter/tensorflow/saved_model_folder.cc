@@ -33,7 +33,8 @@ std::string Checked(std::string folder) {
 
 }  // namespace
 
-// For a new folder, the file is made beside its place, so that a failure leaves no empty folder.
+// A new folder is created only in Commit(), so that a failure leaves no empty one. Until then the
+// file is beside it.
 SavedModelFolder::SavedModelFolder(const std::string& folder)
     : folder_(Checked(folder)),
       is_new_(!IsFolder(folder_)),

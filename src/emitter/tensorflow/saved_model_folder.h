@@ -9,7 +9,7 @@ namespace tf2onnx {
 // A SavedModel of one file, which appears whole at Commit(), or not at all.
 class SavedModelFolder {
  public:
-  // Fails where the folder holds a SavedModel that is no export.
+  // Fails if the folder holds a SavedModel that tf2onnx-cpp did not write.
   explicit SavedModelFolder(const std::string& folder);
 
   static std::string FileIn(const std::string& folder);

@@ -18,7 +18,7 @@ namespace {
 using NodeDefs = google::protobuf::RepeatedPtrField<tf::NodeDef>;
 using Arguments = google::protobuf::RepeatedPtrField<tf::OpDef::ArgDef>;
 
-// That of TensorFlow 2.6.
+// The GraphDef version of TensorFlow 2.6.
 constexpr int kGraphVersion = 808;
 
 // Sets the attributes that count a node's inputs or outputs, or repeat their types.
@@ -84,7 +84,7 @@ class Writer {
     return node;
   }
 
-  // Of the nodes that one ONNX node became, the last that is no mere change of layout gets its
+  // One ONNX node may become several. The last that is no helper, such as a Transpose, gets its
   // name.
   static absl::flat_hash_map<const Node*, std::string> NamesOf(const Graph& graph,
                                                                TfNamePool& pool) {

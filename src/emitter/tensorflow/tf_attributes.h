@@ -6,12 +6,12 @@
 #include "ir/attribute.h"
 #include "tf_graph.pb.h"
 
-// From the IR to the parts of TensorFlow's messages.
+// Writes parts of the IR into TensorFlow's protobuf messages.
 namespace tf2onnx {
 
 void WriteShape(const Shape& shape, tf::TensorShapeProto& proto);
 
-// Those that start with "_" are left out: a shape hint is wrong once an input has another shape.
+// Skips attributes that start with "_", as a shape hint is wrong once an input's shape changes.
 void WriteAttributes(const std::string& node, const Attributes& attributes,
                      google::protobuf::RepeatedPtrField<tf::AttrEntry>& entries);
 

@@ -8,10 +8,10 @@
 // Names that TensorFlow accepts.
 namespace tf2onnx {
 
-// With only the characters that it allows.
+// Replaces the characters that TensorFlow forbids.
 std::string ValidNodeName(std::string_view wanted);
 
-// Hands out valid names of nodes that differ in more than their case, as tf.saved_model.load needs.
+// Hands out valid node names that differ in more than case, as tf.saved_model.load requires.
 class TfNamePool {
  public:
   bool Has(std::string_view wanted) const;
@@ -21,8 +21,8 @@ class TfNamePool {
   NamePool lower_case_;
 };
 
-// A signature's inputs become Python parameters. Those that can't be one, or that would become the
-// same one as another, get underscores at the end.
+// TensorFlow turns a signature's input keys into Python parameters. Keys that would be keywords, or
+// collide with another, get underscores appended.
 std::vector<std::string> SignatureKeys(const std::vector<std::string>& inputs);
 
 }  // namespace tf2onnx

@@ -23,8 +23,8 @@ void ExpectChecksum(uint32_t crc, uint32_t stored) {
   if (Masked(crc) != stored) FailInvalid("its checksum is wrong");
 }
 
-// The lengths as varints, a checksum of them, then the bytes. Checksums take lengths at fixed
-// width.
+// A string tensor is stored as its lengths (varints), their checksum, and then the bytes. The
+// checksums are computed over the lengths at fixed width.
 Tensor ReadStrings(const Ints& shape, std::string_view bytes, uint32_t checksum) {
   ByteReader reader(bytes);
   std::vector<uint64_t> lengths;

@@ -12,24 +12,24 @@
 
 namespace tf2onnx {
 
-// The stored values of variables. An entry is touched only when it is asked for.
+// The stored values of variables. An entry is read only when it is asked for.
 class Checkpoint {
  public:
   virtual ~Checkpoint() = default;
 
-  // Nothing where there is no such key.
+  // nullopt if there is no such key.
   virtual std::optional<Type> TypeOf(const std::string& key) = 0;
   // The whole tensor, after verifying its checksum. The key must exist.
   Tensor Read(const std::string& key);
 
  private:
-  // Runs once for a key, however many variables are parts of its tensor.
+  // Called once for each key, even if several variables are slices of its tensor.
   virtual Tensor ReadStored(const std::string& key) = 0;
 
   std::map<std::string, std::variant<Tensor, Error>> results_;
 };
 
-// The format of today: `prefix`.index and its data shards.
+// The V2 format: `prefix`.index and its data shards.
 std::unique_ptr<Checkpoint> OpenBundle(const std::string& prefix);
 // The format before TensorFlow 0.12: a table for each shard.
 std::unique_ptr<Checkpoint> OpenV1Checkpoint(const std::vector<std::string>& shards);

@@ -71,7 +71,7 @@ bool StaysInside(const std::string& folder, const std::string& listed) {
          IsInside(folder, JoinPath(folder, listed));
 }
 
-// The state file often holds the paths of the machine that trained, so the folder comes first.
+// The state file often holds paths from the training machine, so its own folder is tried first.
 std::string PrefixFromState(const std::shared_ptr<const MappedFile>& file) {
   const std::string listed = PrefixInState(file);
   const std::string folder = ParentPath(file->path());
@@ -111,7 +111,7 @@ std::string PrefixInFolder(const std::string& folder) {
   return prefixes[0];
 }
 
-// Whether the files that a checkpoint or SavedModel needs besides this one lie beside it.
+// Whether the other files of this checkpoint or SavedModel are in the same folder.
 bool HasOtherParts(const std::string& path) {
   const std::string name = BaseName(path);
   if (name.starts_with("saved_model.pb")) return IsFolder(JoinPath(ParentPath(path), "variables"));

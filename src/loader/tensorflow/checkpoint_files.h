@@ -6,23 +6,23 @@
 
 #include "loader/tensorflow/checkpoint.h"
 
-// Finding the files of a checkpoint from whichever of them the user names.
+// Finds a checkpoint's files from whichever one the user names.
 namespace tf2onnx {
 
 // Whether the path is a checkpoint's prefix, or is named like one of its value files.
 bool NamesCheckpoint(const std::string& path);
 
-// The path as the user typed it, but without a slash after a file's name, and with a symbolic link
-// followed if the model's other files lie only beside its target.
+// Removes a slash after a file's name, and follows a symbolic link if the model's other files are
+// only beside its target. Otherwise the path stays as the user typed it.
 std::string PathToRead(std::string path);
 
-// From the prefix, any file of the checkpoint, the state file or the training folder.
+// `given` is the prefix, any file of the checkpoint, the state file or the training folder.
 std::string FindCheckpointPrefix(const std::string& given);
 
-// The files that exist of those that hold the values.
+// The checkpoint's index and data files, as far as they exist.
 std::vector<std::string> CheckpointFiles(const std::string& prefix);
 
-// Fails if there are none.
+// Fails if it has no such files.
 std::unique_ptr<Checkpoint> OpenCheckpoint(const std::string& prefix);
 
 }  // namespace tf2onnx

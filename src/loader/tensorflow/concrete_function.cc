@@ -1,10 +1,9 @@
-#include "loader/tensorflow/concrete_function.h"
-
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
 #include "base/error.h"
-#include "loader/tensorflow/captures.h"
+#include "loader/tensorflow/object_graph.h"
+#include "loader/tensorflow/traces.h"
 
 namespace tf2onnx {
 namespace {
@@ -123,8 +122,7 @@ class CallBuilder {
       }
       return handle;
     }
-    // A table's node is not named in the object graph, but its initializer or a signature takes it
-    // too.
+    // The object graph does not name a table's node, so look for another call that captures it.
     if (const auto found = captured_.find(id); found != captured_.end()) return found->second;
     FailUnsupported(
         "--concrete_function: it uses a mutable table or another object that no signature uses; "

@@ -16,7 +16,7 @@ class FunctionLibrary {
  public:
   virtual ~FunctionLibrary() = default;
   virtual bool Has(const std::string& name) const = 0;
-  // The GraphDef version that its ops are meant in.
+  // The GraphDef version, which decides what some ops mean.
   virtual int graph_version() const = 0;
   // As the file has it. The function must exist.
   virtual const tf::FunctionDef& Definition(const std::string& name) const = 0;

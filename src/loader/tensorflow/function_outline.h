@@ -11,10 +11,10 @@ namespace tf2onnx {
 
 // What a copy of a function's body costs, read from the file without importing it.
 struct FunctionOutline {
-  // Of a node that names a function: a call, or one branch or body of control flow.
+  // A use of another function: a call, or one branch or body of control flow.
   struct Call {
     std::string function;
-    // What the callee's names get in front.
+    // The length of the prefix that the callee's node names get.
     int64_t name_length;
     int64_t argument_count;
     bool is_control_flow;
@@ -23,14 +23,14 @@ struct FunctionOutline {
   int64_t nodes = 0;
   int64_t bytes = 0;
   std::vector<Call> calls;
-  // Whether a node leaves it to an attribute of this function which other one it calls.
+  // Whether it calls a function that is passed to it as an attribute.
   bool has_open_calls = false;
 };
 
 // If, Case or While, whose attributes name functions.
 bool IsFunctionalControlFlow(std::string_view op);
 
-// The function must exist. Calls of functions that do not are left out.
+// `function` must exist. Its calls of missing functions are left out.
 FunctionOutline OutlineOf(const FunctionLibrary& library, const std::string& function);
 
 }  // namespace tf2onnx

@@ -39,7 +39,7 @@ void CheckInputs(const Node& node, const tf::OpDef& signature) {
   }
   for (size_t i = 0; i < expected.size(); ++i) {
     Value* input = node.input(i);
-    // The output of an op that nobody declares has the type that its users expect.
+    // An unknown op's output gets the type that its users expect.
     if (input->dtype() == DType::kUnknown) input->type.dtype = expected[i];
     // Freezing by hand often leaves a constant where a variable's handle was.
     if (input->dtype() != expected[i] && expected[i] != DType::kResource) {
@@ -85,7 +85,7 @@ class GraphImporter::Body {
     }
   }
 
-  // A control edge from a node that is gone orders nothing.
+  // A control edge from a missing node is ignored.
   void AddControlInput(Node& node, std::string_view name) {
     if (const Entry* entry = Find(name)) node.control_inputs.push_back(entry->node);
   }

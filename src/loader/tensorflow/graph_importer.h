@@ -12,7 +12,7 @@
 
 namespace tf2onnx {
 
-// Turns a GraphDef and its functions into IR. An unsound node never stops the import: it gets a
+// Turns a GraphDef and its functions into IR. An invalid node never stops the import: it gets a
 // `defect`, since the outputs may not need it.
 class GraphImporter : public FunctionLibrary {
  public:
@@ -33,7 +33,7 @@ class GraphImporter : public FunctionLibrary {
  private:
   class Body;
   const tf::OpDef* FindSignature(const std::string& op);
-  // Of the tensors that are about to be made for an argument.
+  // The types of the tensors to create for an argument. They are charged to the budget.
   std::vector<DType> DeclaredTypes(const tf::OpDef::ArgDef& argument, const Attributes& attributes);
 
   std::shared_ptr<const tf::GraphDef> graph_def_;

@@ -9,7 +9,7 @@
 // What checkpoints and SavedModels have in common.
 namespace tf2onnx {
 
-// Fills in the model's graph, functions, signatures and what its Saver knows.
+// Fills in the model's graph, functions, signatures, restore op and partitioned variables.
 void ImportMetaGraph(const std::shared_ptr<const tf::MetaGraphDef>& meta_graph,
                      const std::shared_ptr<const MappedFile>& file, TensorFlowModel& model);
 

@@ -43,8 +43,8 @@ size_t EndOfToken(std::string_view text, size_t begin) {
   return end;
 }
 
-// The parser skips unknown fields, but not an unknown name of an element type. It does take any
-// number there, so a type of a later TensorFlow spoils only its own node, as in a binary file.
+// Replaces unknown DT_ names by a number, and returns whether there were any. The parser rejects an
+// unknown name but takes any number, so a newer type then spoils only its own node.
 bool NumberUnknownTypes(std::string& text) {
   bool found_one = false;
   for (size_t begin = 0, end = 0; begin < text.size(); begin = end) {

@@ -10,11 +10,11 @@
 #include "base/text.h"
 #include "loader/format.h"
 #include "loader/model_file.h"
-#include "loader/tensorflow/concrete_function.h"
 #include "loader/tensorflow/meta_graph.h"
 #include "loader/tensorflow/object_graph.h"
 #include "loader/tensorflow/proto_file.h"
 #include "loader/tensorflow/signature_defs.h"
+#include "loader/tensorflow/traces.h"
 
 namespace tf2onnx {
 namespace {

@@ -84,7 +84,7 @@ class SignatureReader {
 
   Signature Read(const std::string& name, const tf::SignatureDef& proto) {
     Signature signature = {name, SortedEntries(proto.inputs()), SortedEntries(proto.outputs())};
-    // A sparse placeholder of a fixed shape has that shape as a constant, which nobody feeds.
+    // The dense_shape of a sparse placeholder with a fixed shape is a constant, not an input.
     std::erase_if(signature.inputs, [&](const Entry& entry) {
       const tf::NodeDef* node = ProducerOf(entry);
       return entry.key != entry.whole_key && node != nullptr && node->op() == "Const";
@@ -128,7 +128,7 @@ class SignatureReader {
     signature.call = call->name();
     const tf::OpDef& declared = function->signature();
 
-    // The function spells its arguments in lower case, so the key's own spelling counts too.
+    // The function's argument names are lower-cased, so the key's own spelling is accepted too.
     absl::flat_hash_map<std::string_view, std::string_view> arguments;
     for (int i = 0; i < std::min(call->input_size(), declared.input_arg_size()); ++i) {
       arguments.emplace(NodeOf(call->input(i)), declared.input_arg(i).name());

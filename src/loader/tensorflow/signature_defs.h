@@ -13,7 +13,7 @@ namespace tf2onnx {
 std::vector<Signature> SignaturesOf(const tf::MetaGraphDef& meta_graph,
                                     const std::shared_ptr<const MappedFile>& file);
 
-// Whether there is one besides those that only name the init op or the train op.
+// Whether there is a signature other than those that only name the init op or the train op.
 bool HasSignature(const tf::MetaGraphDef& meta_graph);
 
 }  // namespace tf2onnx

@@ -11,8 +11,8 @@
 
 namespace tf2onnx {
 
-// The LevelDB-style table that a checkpoint's .index file, or a V1 checkpoint, is. A block is
-// read, and its checksum verified, only when a key in it is asked for.
+// Reads a LevelDB-style table: a checkpoint's .index file, or a V1 checkpoint. A block is read, and
+// its checksum verified, only when a key in it is asked for.
 class SortedTable {
  public:
   explicit SortedTable(std::shared_ptr<const MappedFile> file);
@@ -36,7 +36,7 @@ class SortedTable {
   // By offset and size.
   std::map<std::pair<uint64_t, uint64_t>, Block> blocks_;
   uint64_t bytes_in_blocks_ = 0;
-  // Each key is at or after all keys of the block whose handle is its value.
+  // One entry for each block: a key at or after its last one, and its handle.
   const Block* index_ = nullptr;
 };
 

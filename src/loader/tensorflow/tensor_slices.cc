@@ -14,10 +14,10 @@ namespace {
 
 using namespace std::string_view_literals;
 
-// Every pair of slices is compared.
+// Limited, because the check for overlaps is quadratic.
 constexpr int64_t kMostSlices = 10'000;
 
-// The keys use an encoding whose byte order is the order of the numbers.
+// Encodes a number for a key, so that the bytes sort as the numbers do.
 std::string OrderedUnsigned(uint64_t number) {
   std::string bytes;
   for (; number > 0; number >>= 8) bytes.insert(bytes.begin(), static_cast<char>(number));

@@ -31,11 +31,11 @@ Ints SliceShape(const Extents& extents, const Ints& whole);
 // Fails unless the slices cover a tensor of that shape exactly.
 void CheckCover(const Ints& shape, const std::vector<Extents>& slices);
 
-// The whole tensor, from slices that passed CheckCover and their values, of the right shapes.
+// Assembles a tensor. The slices must have passed CheckCover, and `values` must have their shapes.
 Tensor FromSlices(const Ints& shape, const std::vector<Extents>& slices,
                   const std::vector<Tensor>& values);
 
-// The part that a Saver's slice spec, such as "200 4 100,100:-", names. Empty names the whole.
+// Takes the part that a Saver's slice spec names, such as "200 4 100,100:-". "" takes all.
 Tensor TakeSlice(const Tensor& whole, std::string_view spec);
 
 }  // namespace tf2onnx

@@ -12,11 +12,11 @@
 namespace tf2onnx {
 namespace {
 
-// Of one function, past which it is no Hub module, and comparing them all would be slow.
+// A function with more traces is no Hub module, and comparing them all would be slow.
 constexpr size_t kMostComparedTraces = 256;
 
-// As Python would print it, with a tensor's type in place of the tensor. Without tensors' names, as
-// Keras saves each trace under two.
+// Prints a value as Python would, with a tensor's type in place of the tensor. Tensor names are
+// left out, because Keras saves each trace twice under different ones.
 std::string ArgumentText(const tf::StructuredValue& value) {
   if (value.has_none_value()) return "None";
   if (value.has_bool_value()) return value.bool_value() ? "True" : "False";
@@ -94,8 +94,8 @@ std::string ArgumentText(const std::vector<Argument>& arguments) {
   });
 }
 
-// 0 for training=False with all else at its default; 1 where the flag is None, a tensor or not
-// there; 2 and more where other settings differ from their defaults. Nothing for training=True.
+// 0 for training=False with all other settings at their defaults. Adds 1 if the flag is None, a
+// tensor or missing, and 2 if another setting differs. nullopt for training=True.
 std::optional<int> DistanceFromInference(const std::vector<Argument>& arguments) {
   bool is_turned_off = false;
   bool has_other_settings = false;

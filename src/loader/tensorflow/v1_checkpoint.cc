@@ -25,7 +25,7 @@ class V1Checkpoint : public Checkpoint {
  public:
   explicit V1Checkpoint(const std::vector<std::string>& shards) {
     for (const std::string& path : shards) {
-      // Which tensors a shard holds is written only in that shard, so none can be done without.
+      // Every shard is needed, since only the shard itself lists the tensors in it.
       if (!IsPresent(path))
         FailInvalid("the shard ", path, " is missing; copy it beside the others");
       SortedTable& table = tables_.emplace_back(OpenModelFile(path));

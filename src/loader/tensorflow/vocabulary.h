@@ -8,7 +8,7 @@
 
 namespace tf2onnx {
 
-// The path of the model's asset `name`. Fails if it is missing, or leads away from the model.
+// The path of the model's asset `name`. Fails if it is missing, or outside the model's folder.
 std::string AssetPath(const TensorFlowModel& model, const std::string& name);
 
 // The keys and values that InitializeTableFromTextFile, with these attributes, reads from a file.
