@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "emitter/name_pool.h"
-#include "emitter/tflite/tflite_options.h"
+#include "tflite_ops/options.h"
 #include "tf_ops/target_ops.h"
 
 namespace tf2onnx {

@@ -1,4 +1,4 @@
-#include "emitter/tflite/tflite_options.h"
+#include "tflite_ops/options.h"
 
 #include <variant>
 
