@@ -5,9 +5,9 @@
 
 #include "absl/strings/match.h"
 #include "base/wire_format.h"
-#include "flatbuffers/flatbuffers.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "loader/format.h"
+#include "tflite_generated.h"
 
 namespace tf2onnx {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view kProducer = "tf2onnx-cpp";
 constexpr size_t kHeadSize = 512;
 
-// Removes the protobuf field of this number, if the bytes start with it, and gives its content.
+// If the bytes start with the protobuf field of this number, removes it and returns its content.
 std::optional<std::string_view> TakeField(std::string_view& bytes, uint32_t number) {
   google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
                                                 std::min(bytes.size(), kHeadSize));
@@ -51,26 +51,21 @@ Likeness LikenessToGraphDef(std::string_view bytes) {
 }
 
 Likeness LikenessToTflite(std::string_view bytes) {
-  if (bytes.size() < 8 || bytes.substr(4, 4) != "TFL3") return Likeness::kOtherKind;
+  if (bytes.size() < 8 || !tflite::ModelBufferHasIdentifier(bytes.data()))
+    return Likeness::kOtherKind;
   if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) return Likeness::kSameKind;
-  flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
-  if (verifier.VerifyOffset(0) == 0) return Likeness::kSameKind;
-  const auto* model = flatbuffers::GetRoot<flatbuffers::Table>(bytes.data());
-  if (!model->VerifyTableStart(verifier)) return Likeness::kSameKind;
-  const auto field = [&](flatbuffers::voffset_t index) -> const uint8_t* {
-    const flatbuffers::voffset_t offset = flatbuffers::FieldIndexToOffset(index);
-    return model->VerifyOffset(verifier, offset) ? model->GetPointer<const uint8_t*>(offset)
-                                                 : nullptr;
-  };
-  const uint8_t* operator_codes = field(1);
-  const uint8_t* subgraphs = field(2);
-  const auto* description = reinterpret_cast<const flatbuffers::String*>(field(3));
-  // We write the two lists side by side. A program that has edited our model, if only to add
-  // metadata, puts the subgraph between them.
-  constexpr ptrdiff_t kListOfOne = 2 * sizeof(flatbuffers::uoffset_t);
-  const bool is_ours = description != nullptr && verifier.VerifyString(description) &&
-                       description->string_view() == kProducer && subgraphs != nullptr &&
-                       operator_codes == subgraphs + kListOfOne;
+  // A table takes more than one byte, so no file of ours passes this limit.
+  flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size(),
+                                 {.max_tables = static_cast<flatbuffers::uoffset_t>(bytes.size())});
+  if (!tflite::VerifyModelBuffer(verifier)) return Likeness::kSameKind;
+  const tflite::Model& model = *tflite::GetModel(bytes.data());
+  // We write the list of operator codes right behind that of our one subgraph. A program that has
+  // edited our model, if only to add metadata, puts the subgraph itself between them.
+  const auto* subgraphs = model.subgraphs();
+  const bool is_ours = flatbuffers::GetStringView(model.description()) == kProducer &&
+                       subgraphs != nullptr &&
+                       static_cast<const void*>(model.operator_codes()) ==
+                           subgraphs->Data() + sizeof(flatbuffers::uoffset_t);
   return is_ours ? Likeness::kOurs : Likeness::kSameKind;
 }
 

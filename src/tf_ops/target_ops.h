@@ -7,39 +7,42 @@
 #include "onnx_ops/builder.h"
 #include "onnx_ops/target.h"
 
-// The ops that an exported model is made of. Both targets use TensorFlow's names and attributes;
-// TFLite has a few more, and its layers take their bias as a third input.
+// The ops that an exported model is made of. In the IR they are called "tf.NAME", and for TFLite
+// too they have TensorFlow's names and attributes. TFLite has a few more ops, and its layers take
+// their bias as a third input.
 namespace tf2onnx {
 
-// Of a node that TensorFlow must not rewrite.
+// Marks a node that TensorFlow must not rewrite.
 inline constexpr const char* kKeptAttribute = "_grappler_do_not_remove";
 
 // A bit for each DType.
 using TypeSet = uint32_t;
 inline constexpr TypeSet Only(DType dtype) { return TypeSet{1} << static_cast<int>(dtype); }
 
-struct TargetOp {
-  struct Kernel {
-    // Of the op's data. None where the target lacks the op.
-    TypeSet types = 0;
-    int64_t highest_rank = kMaxRank;
-  };
-  const Kernel& In(Runtime target) const {
-    return target == Runtime::kLiteRt ? tflite : tensorflow;
-  }
+namespace type_sets {
+inline constexpr TypeSet kAny = ~TypeSet{0};
+inline constexpr TypeSet kBool = Only(DType::kBool);
+inline constexpr TypeSet kF32 = Only(DType::kFloat32);
+inline constexpr TypeSet kI32 = Only(DType::kInt32);
+inline constexpr TypeSet kInts = kI32 | Only(DType::kInt64);
+inline constexpr TypeSet kBytes = Only(DType::kInt8) | Only(DType::kUInt8);
+inline constexpr TypeSet kIntsUpTo32Bits =
+    kBytes | Only(DType::kInt16) | Only(DType::kUInt16) | kI32 | Only(DType::kUInt32);
+}  // namespace type_sets
 
-  Kernel tensorflow;
-  Kernel tflite;
-  // TFLite's BuiltinOperator, and the version that has all that we use of it.
-  int builtin = -1;
-  int version = 1;
-  // Its rank is limited only where the operands differ in shape.
+// The tensors that a runtime can run an op on.
+struct TargetKernel {
+  bool Takes(DType dtype) const { return (types & Only(dtype)) != 0; }
+
+  // The element types of the op's data. Empty where the runtime lacks the op.
+  TypeSet types = 0;
+  int64_t highest_rank = kMaxRank;
+  // If set, `highest_rank` applies only where the operands differ in shape.
   bool broadcasts = false;
-  // The inputs in front of this one are no data.
-  int64_t first_data = 0;
 };
 
-const TargetOp& FindTargetOp(std::string_view op);
+TargetKernel TensorFlowKernel(std::string_view op);
+
 // The op, for a node that Emit() made.
 std::optional<std::string_view> EmittedOp(const Node& node);
 // The producer of `value`, if Emit() made it as this op.

@@ -1,1 +1,1 @@
-tf2onnx_folder(ir tf_ops flatbuffers::flatbuffers)
+tf2onnx_folder(ir tf_ops tf2onnx_tflite_schema)

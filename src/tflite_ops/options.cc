@@ -1,127 +1,113 @@
 #include "tflite_ops/options.h"
 
-#include <variant>
-
 #include "absl/container/flat_hash_map.h"
-#include "tf_ops/target_ops.h"
 
 namespace tf2onnx {
 namespace {
 
-// In the order of the table. A bool is a byte.
-using Fields = std::vector<std::variant<int8_t, int32_t, float, std::vector<int32_t>>>;
-
-struct Settings {
-  int8_t flag(const char* name) const {
-    return static_cast<int8_t>(node.attributes.GetOr(name, false));
-  }
-  int32_t number(const char* name) const {
-    return static_cast<int32_t>(node.attributes.Get<int64_t>(name));
-  }
-  int32_t along(const char* name, int axis) const {
-    return static_cast<int32_t>(node.attributes.Get<Ints>(name).at(axis));
-  }
-  int8_t padding() const {
-    return static_cast<int8_t>(node.attributes.Get<std::string>("padding") == "VALID");
-  }
-  int8_t result_type() const { return TfliteType(node.output()->dtype()); }
-  int8_t activation() const {
-    const std::string op = node.attributes.GetOr<std::string>("activation", "");
-    return static_cast<int8_t>(op == "Relu" ? 1 : op == "ReluN1To1" ? 2 : op == "Relu6" ? 3 : 0);
-  }
-
-  const Node& node;
-};
-
-std::pair<uint8_t, Fields> WindowOptions(std::string_view op, const Settings& s) {
-  constexpr int kHeight = 1;
-  constexpr int kWidth = 2;
-  if (op == "Conv3D")
-    return {106,
-            {s.padding(), s.along("strides", 1), s.along("strides", 3), s.along("strides", 2),
-             s.activation()}};
-  Fields fields = {s.padding(), s.along("strides", kWidth), s.along("strides", kHeight)};
-  if (op == "Conv2DBackpropInput") return {49, fields};
-  if (op.ends_with("Pool")) {
-    fields.insert(fields.end(),
-                  {s.along("ksize", kWidth), s.along("ksize", kHeight), s.activation()});
-    return {5, fields};
-  }
-  if (op != "Conv2D") fields.emplace_back(s.number("multiplier"));
-  fields.insert(fields.end(),
-                {s.activation(), s.along("dilations", kWidth), s.along("dilations", kHeight)});
-  return {op == "Conv2D" ? 1 : 2, fields};
+tflite::Activation ActivationOf(const Node& node) {
+  using enum tflite::Activation;
+  const std::string op = node.attributes.GetOr<std::string>("activation", "");
+  return op == "Relu" ? RELU : op == "ReluN1To1" ? RELU_N1_TO_1 : op == "Relu6" ? RELU6 : NONE;
 }
 
-std::pair<uint8_t, Fields> OptionsOf(std::string_view op, const Settings& s) {
-  constexpr int8_t kNo = 0;
-  constexpr int8_t kYes = 1;
-  if (s.node.attributes.Has("padding")) return WindowOptions(op, s);
-  if (s.node.attributes.Has("keep_dims")) return {27, {s.flag("keep_dims")}};
-  if (op == "AddV2") return {11, {s.activation()}};
-  if (op == "ArgMax") return {40, {s.result_type()}};
-  if (op == "ArgMin") return {57, {s.result_type()}};
-  if (op == "BatchMatMulV2") return {101, {}};
-  if (op == "ConcatV2") return {10, {s.number("axis")}};
-  if (op == "Cumsum") return {102, {s.flag("exclusive"), s.flag("reverse")}};
-  if (op == "DepthToSpace") return {94, {s.number("block_size")}};
-  if (op == "Div" || op == "RealDiv") return {29, {s.activation()}};
-  if (op == "FullyConnected") return {8, {s.activation(), kNo, /*keep_num_dims=*/kYes}};
-  if (op == "GatherV2") return {23, {s.number("axis")}};
-  if (op == "Gelu") return {116, {s.flag("approximate")}};
-  if (op == "LeakyRelu") return {75, {s.node.attributes.Get<float>("alpha")}};
-  if (op == "MirrorPad") return {77, {}};
-  if (op == "Mul") return {21, {s.activation()}};
-  if (op == "ResizeBilinear")
-    return {15, {0, 0, s.flag("align_corners"), s.flag("half_pixel_centers")}};
-  if (op == "ResizeNearestNeighbor")
-    return {74, {s.flag("align_corners"), s.flag("half_pixel_centers")}};
-  if (op == "ReverseSequence") return {87, {s.number("seq_dim"), s.number("batch_dim")}};
-  if (op == "Shape") return {55, {s.result_type()}};
-  if (op == "Softmax") return {9, {/*beta=*/1.0F}};
-  if (op == "SpaceToDepth") return {19, {s.number("block_size")}};
-  if (op == "SplitV") return {79, {static_cast<int32_t>(s.node.output_count())}};
-  if (op == "StridedSlice") return {32, {}};
-  if (op == "Sub") return {28, {s.activation()}};
-  if (op != "Squeeze") return {};
-  const Ints& axes = s.node.attributes.Get<Ints>("squeeze_dims");
-  return {30, {std::vector<int32_t>(axes.begin(), axes.end())}};
+// For convolutions and pools. Their lists have a number for each axis of a channels-last tensor.
+TfliteOptions WindowOptions(tflite::BuiltinOperator code, const Node& node,
+                            flatbuffers::FlatBufferBuilder& out) {
+  using enum tflite::BuiltinOperator;
+  const auto from_end = [&](const char* name, int64_t place) {
+    return static_cast<int32_t>(node.attributes.Get<Ints>(name).rbegin()[place]);
+  };
+  const auto width = [&](const char* name) { return from_end(name, 1); };
+  const auto height = [&](const char* name) { return from_end(name, 2); };
+  const auto depth = [&](const char* name) { return from_end(name, 3); };
+  const bool is_same = node.attributes.Get<std::string>("padding") == "SAME";
+  const tflite::Padding padding = is_same ? tflite::Padding::SAME : tflite::Padding::VALID;
+  const tflite::Activation activation = ActivationOf(node);
+  switch (code) {
+    case CONV_2D:
+      return CreateConv2DOptions(out, padding, width("strides"), height("strides"), activation,
+                                 width("dilations"), height("dilations"));
+    case CONV_3D:
+      return CreateConv3DOptions(out, padding, depth("strides"), width("strides"),
+                                 height("strides"), activation);
+    case DEPTHWISE_CONV_2D:
+      return CreateDepthwiseConv2DOptions(out, padding, width("strides"), height("strides"),
+                                          node.attributes.Get<int64_t>("multiplier"), activation,
+                                          width("dilations"), height("dilations"));
+    case TRANSPOSE_CONV:
+      return CreateTransposeConvOptions(out, padding, width("strides"), height("strides"));
+    default:
+      return CreatePool2DOptions(out, padding, width("strides"), height("strides"), width("ksize"),
+                                 height("ksize"), activation);
+  }
 }
 
 }  // namespace
 
-int8_t TfliteType(DType dtype) {
-  static const absl::flat_hash_map<DType, int8_t> codes = {
-      {DType::kFloat32, 0}, {DType::kFloat16, 1}, {DType::kInt32, 2}, {DType::kUInt8, 3},
-      {DType::kInt64, 4},   {DType::kBool, 6},    {DType::kInt16, 7}, {DType::kInt8, 9},
-      {DType::kUInt32, 15}, {DType::kUInt16, 16}};
-  const auto found = codes.find(dtype);
-  if (found == codes.end()) FailUnsupported("TFLite has no ", NameOf(dtype));
+tflite::TensorType TfliteType(DType dtype) {
+  using enum tflite::TensorType;
+  static const absl::flat_hash_map<DType, tflite::TensorType> types = {
+      {DType::kBool, BOOL},    {DType::kFloat16, FLOAT16}, {DType::kFloat32, FLOAT32},
+      {DType::kInt8, INT8},    {DType::kInt16, INT16},     {DType::kInt32, INT32},
+      {DType::kInt64, INT64},  {DType::kUInt8, UINT8},     {DType::kUInt16, UINT16},
+      {DType::kUInt32, UINT32}};
+  const auto found = types.find(dtype);
+  if (found == types.end()) FailUnsupported("TFLite has no ", NameOf(dtype));
   return found->second;
 }
 
-TfliteOptions WriteTfliteOptions(const Node& node, flatbuffers::FlatBufferBuilder& out) {
-  const auto [kind, fields] = OptionsOf(*EmittedOp(node), {node});
-  if (kind == 0) return {};
-  // A table has at most one list, which has to be written before it.
-  flatbuffers::Offset<void> list;
-  for (const auto& field : fields) {
-    if (const auto* items = std::get_if<std::vector<int32_t>>(&field))
-      list = out.CreateVector(*items).Union();
+TfliteOptions WriteTfliteOptions(tflite::BuiltinOperator code, const Node& node,
+                                 flatbuffers::FlatBufferBuilder& out) {
+  using namespace tflite;
+  using enum BuiltinOperator;
+  const Attributes& attributes = node.attributes;
+  const auto flag = [&](const char* name) { return attributes.GetOr(name, false); };
+  const auto number = [&](const char* name) { return attributes.Get<int64_t>(name); };
+  const auto result_type = [&] { return TfliteType(node.output()->dtype()); };
+  // clang-format off
+  switch (code) {
+    case AVERAGE_POOL_2D: case CONV_2D: case CONV_3D: case DEPTHWISE_CONV_2D: case MAX_POOL_2D:
+    case TRANSPOSE_CONV:
+      return WindowOptions(code, node, out);
+    case MEAN: case REDUCE_MAX: case REDUCE_MIN: case REDUCE_PROD: case SUM:
+      return CreateReducerOptions(out, flag("keep_dims"));
+    case ADD:            return CreateAddOptions(out, ActivationOf(node));
+    case ARG_MAX:        return CreateArgMaxOptions(out, result_type());
+    case ARG_MIN:        return CreateArgMinOptions(out, result_type());
+    case BATCH_MATMUL:   return CreateBatchMatMulOptions(out);
+    case CONCATENATION:  return CreateConcatenationOptions(out, number("axis"));
+    case CUMSUM:         return CreateCumsumOptions(out, flag("exclusive"), flag("reverse"));
+    case DEPTH_TO_SPACE: return CreateDepthToSpaceOptions(out, number("block_size"));
+    case DIV:            return CreateDivOptions(out, ActivationOf(node));
+    case GATHER:         return CreateGatherOptions(out, number("axis"));
+    case GELU:           return CreateGeluOptions(out, flag("approximate"));
+    case LEAKY_RELU:     return CreateLeakyReluOptions(out, attributes.Get<float>("alpha"));
+    case MIRROR_PAD:     return CreateMirrorPadOptions(out, MirrorPadMode::REFLECT);
+    case MUL:            return CreateMulOptions(out, ActivationOf(node));
+    case SHAPE:          return CreateShapeOptions(out, result_type());
+    case SOFTMAX:        return CreateSoftmaxOptions(out, /*beta=*/1);
+    case SPACE_TO_DEPTH: return CreateSpaceToDepthOptions(out, number("block_size"));
+    case SPLIT_V:        return CreateSplitVOptions(out, node.output_count());
+    case STRIDED_SLICE:  return CreateStridedSliceOptions(out);
+    case SUB:            return CreateSubOptions(out, ActivationOf(node));
+    case FULLY_CONNECTED:
+      return CreateFullyConnectedOptions(out, ActivationOf(node), /*keep_num_dims=*/true);
+    case RESIZE_BILINEAR:
+      return CreateResizeBilinearOptions(out, flag("align_corners"), flag("half_pixel_centers"));
+    case RESIZE_NEAREST_NEIGHBOR:
+      return CreateResizeNearestNeighborOptions(out, flag("align_corners"),
+                                                flag("half_pixel_centers"));
+    case REVERSE_SEQUENCE:
+      return CreateReverseSequenceOptions(out, number("seq_dim"), number("batch_dim"));
+    case SQUEEZE: {
+      const Ints& axes = attributes.Get<Ints>("squeeze_dims");
+      return CreateSqueezeOptions(out, out.CreateVector(std::vector<int>(axes.begin(), axes.end())));
+    }
+    default:
+      return {};
   }
-  const flatbuffers::uoffset_t start = out.StartTable();
-  for (int i = 0; i < std::ssize(fields); ++i) {
-    const auto add = [&]<typename T>(const T& value) {
-      if constexpr (std::is_arithmetic_v<T>) {
-        // No field whose default is not 0 is ever given 0.
-        out.AddElement<T>(TfliteField(i), value, 0);
-      } else {
-        out.AddOffset(TfliteField(i), list);
-      }
-    };
-    std::visit(add, fields[i]);
-  }
-  return {kind, out.EndTable(start)};
+  // clang-format on
 }
 
 }  // namespace tf2onnx

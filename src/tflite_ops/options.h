@@ -1,24 +1,26 @@
 #pragma once
 
-#include <cstdint>
-
-#include "flatbuffers/flatbuffer_builder.h"
 #include "ir/graph.h"
+#include "tflite_generated.h"
 
-// The numbers here, and the fields' positions, are those of TFLite's schema, version 3.
+// Turns the IR's types and attributes into those of proto/tflite.fbs.
 namespace tf2onnx {
 
-inline flatbuffers::voffset_t TfliteField(int position) {
-  return flatbuffers::FieldIndexToOffset(static_cast<flatbuffers::voffset_t>(position));
-}
+// Fails for a type that TFLite lacks.
+tflite::TensorType TfliteType(DType dtype);
 
-int8_t TfliteType(DType dtype);
-
+// An operator's `builtin_options`.
 struct TfliteOptions {
-  // The member of the union BuiltinOptions; 0 for none.
-  uint8_t kind = 0;
+  TfliteOptions() = default;
+  template <typename Table>
+  TfliteOptions(flatbuffers::Offset<Table> written)
+      : kind(tflite::BuiltinOptionsTraits<Table>::enum_value), table(written.Union()) {}
+
+  tflite::BuiltinOptions kind = tflite::BuiltinOptions::NONE;
   flatbuffers::Offset<void> table;
 };
-TfliteOptions WriteTfliteOptions(const Node& node, flatbuffers::FlatBufferBuilder& out);
+
+TfliteOptions WriteTfliteOptions(tflite::BuiltinOperator code, const Node& node,
+                                 flatbuffers::FlatBufferBuilder& out);
 
 }  // namespace tf2onnx

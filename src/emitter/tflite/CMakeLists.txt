@@ -1,1 +1,1 @@
-tf2onnx_folder(base emitter tf_ops tflite_ops flatbuffers::flatbuffers)
+tf2onnx_folder(base emitter tf_ops tflite_ops tf2onnx_tflite_schema)

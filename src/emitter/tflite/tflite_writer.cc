@@ -3,19 +3,20 @@
 #include <algorithm>
 
 #include "emitter/name_pool.h"
-#include "tflite_ops/options.h"
 #include "tf_ops/target_ops.h"
+#include "tflite_ops/builtins.h"
+#include "tflite_ops/options.h"
 
 namespace tf2onnx {
 namespace {
 
-using Table = flatbuffers::Offset<void>;
-using Tables = std::vector<Table>;
+template <typename Table>
+using Tables = std::vector<flatbuffers::Offset<Table>>;
 
 // Kernels read weights with vector instructions, straight from the mapped file.
 constexpr size_t kWeightAlignment = 64;
 
-// More than the file will take.
+// An upper bound for the size of the file.
 double SizeLimitOf(const Graph& graph) {
   constexpr double kPerTensor = 512;
   double size = kPerTensor;
@@ -35,7 +36,7 @@ double SizeLimitOf(const Graph& graph) {
 
 class Writer {
  public:
-  explicit Writer(size_t size) : out_(size) { buffers_.push_back(MakeTable({})); }
+  explicit Writer(size_t size) : out_(size) { buffers_.push_back(tflite::CreateBuffer(out_)); }
 
   std::string_view Write(const Graph& graph) {
     // The ports get their names first. An output may have the name of an input.
@@ -46,67 +47,47 @@ class Writer {
     for (const auto& [value, name] : ports) pool_.Take(name);
 
     for (const Value* input : graph.inputs()) AddTensor(*input, input->name);
-    Tables operators;
+    Tables<tflite::Operator> operators;
     for (const Node& node : graph.nodes()) {
       for (const Value* output : node.outputs())
         AddTensor(*output, ports.contains(output) ? ports.at(output) : NameOf(*output));
       if (node.op != "Constant") operators.push_back(MakeOperator(node));
     }
     written.node_count = std::ssize(operators);
-    const Table subgraph = MakeTable({{0, List(tensors_)},
-                                      {1, Indices(graph.inputs())},
-                                      {2, Indices(graph.outputs())},
-                                      {3, List(operators)},
-                                      {4, Text("main")}});
-    const Table signature = MakeTable({{0, TensorMaps(written.inputs, graph.inputs())},
-                                       {1, TensorMaps(written.outputs, graph.outputs())},
-                                       {2, Text("serving_default")}});
-    constexpr int32_t kSchemaVersion = 3;
-    out_.Finish(MakeTable({{1, List(codes_)},
-                           {2, List({subgraph})},
-                           {3, Text("tf2onnx-cpp")},
-                           {4, List(buffers_)},
-                           {7, List({signature})}},
-                          {{0, kSchemaVersion}}),
-                "TFL3");
+    const std::vector<int32_t> inputs = Indices(graph.inputs());
+    const std::vector<int32_t> outputs = Indices(graph.outputs());
+    const Tables<tflite::SubGraph> subgraphs = {
+        tflite::CreateSubGraphDirect(out_, &tensors_, &inputs, &outputs, &operators, "main")};
+    const Tables<tflite::TensorMap> input_maps = TensorMaps(written.inputs, inputs);
+    const Tables<tflite::TensorMap> output_maps = TensorMaps(written.outputs, outputs);
+    const Tables<tflite::SignatureDef> signatures = {
+        tflite::CreateSignatureDefDirect(out_, &input_maps, &output_maps, "serving_default")};
+    // This writes the lists of codes and subgraphs side by side, which written_files.cc looks for.
+    tflite::FinishModelBuffer(
+        out_, tflite::CreateModelDirect(out_, /*version=*/3, &codes_, &subgraphs, "tf2onnx-cpp",
+                                        &buffers_, &signatures));
     return {reinterpret_cast<const char*>(out_.GetBufferPointer()), out_.GetSize()};
   }
 
   ExportedModel written;
 
  private:
-  template <typename T>
-  using Fields = std::vector<std::pair<int, T>>;
-
-  Table MakeTable(const Fields<Table>& parts, const Fields<int32_t>& numbers = {},
-                  const Fields<int8_t>& bytes = {}) {
-    const flatbuffers::uoffset_t start = out_.StartTable();
-    for (const auto& [position, part] : parts) out_.AddOffset(TfliteField(position), part);
-    for (const auto& [position, number] : numbers)
-      out_.AddElement<int32_t>(TfliteField(position), number, 0);
-    for (const auto& [position, byte] : bytes)
-      out_.AddElement<int8_t>(TfliteField(position), byte, 0);
-    return out_.EndTable(start);
-  }
-
-  Table List(const Tables& tables) { return out_.CreateVector(tables).Union(); }
-  Table Numbers(const std::vector<int32_t>& numbers) { return out_.CreateVector(numbers).Union(); }
-  Table Text(const std::string& text) { return out_.CreateString(text).Union(); }
-
-  Table Indices(const Values& values) {
+  std::vector<int32_t> Indices(const Values& values) const {
     std::vector<int32_t> indices;
+    indices.reserve(values.size());
     for (const Value* value : values) indices.push_back(indices_.at(value));
-    return Numbers(indices);
+    return indices;
   }
 
-  Table TensorMaps(const std::vector<std::string>& names, const Values& values) {
-    Tables maps;
+  Tables<tflite::TensorMap> TensorMaps(const std::vector<std::string>& names,
+                                       const std::vector<int32_t>& indices) {
+    Tables<tflite::TensorMap> maps(names.size());
     for (size_t i = 0; i < names.size(); ++i)
-      maps.push_back(MakeTable({{0, Text(names[i])}}, {{1, indices_.at(values[i])}}));
-    return List(maps);
+      maps[i] = tflite::CreateTensorMap(out_, out_.CreateString(names[i]), indices[i]);
+    return maps;
   }
 
-  // One that stands for no ONNX value must not look like one.
+  // A tensor that stands for no ONNX value is called "node;op", so that it can't be taken for one.
   std::string NameOf(const Value& value) {
     const Node& node = *value.producer();
     const std::string label = OnnxLabelOf(value);
@@ -114,15 +95,15 @@ class Writer {
         label.empty() ? absl::StrCat(node.name, ";", EmittedOp(node).value_or("Const")) : label);
   }
 
-  int32_t AddBuffer(const Tensor& tensor) {
+  uint32_t AddBuffer(const Tensor& tensor) {
     if (tensor.size() == 0) return 0;
     out_.ForceVectorAlignment(tensor.byte_size(), 1,
                               tensor.is_small() ? sizeof(int64_t) : kWeightAlignment);
     uint8_t* place = nullptr;
-    const Table data = out_.CreateUninitializedVector(tensor.byte_size(), 1, 1, &place);
+    const auto data = out_.CreateUninitializedVector(tensor.byte_size(), &place);
     tensor.CopyTo(reinterpret_cast<char*>(place));
-    buffers_.push_back(MakeTable({{0, data}}));
-    return static_cast<int32_t>(buffers_.size() - 1);
+    buffers_.push_back(tflite::CreateBuffer(out_, data));
+    return buffers_.size() - 1;
   }
 
   // A free size is 1 until the inputs are resized.
@@ -135,41 +116,43 @@ class Writer {
       signature.push_back(dim.is_static() ? static_cast<int32_t>(dim.value()) : -1);
       sizes.push_back(std::abs(signature.back()));
     }
-    const int32_t buffer = value.constant() != nullptr ? AddBuffer(*value.constant()) : 0;
+    const uint32_t buffer = value.constant() != nullptr ? AddBuffer(*value.constant()) : 0;
     if (value.constant() == nullptr) written.Note(name, value);
     indices_[&value] = static_cast<int32_t>(tensors_.size());
-    tensors_.push_back(MakeTable({{0, Numbers(sizes)},
-                                  {3, Text(name)},
-                                  {7, sizes != signature ? Numbers(signature) : Table()}},
-                                 {{2, buffer}},
-                                 {{1, TfliteType(value.dtype())}, {/*has_rank*/ 8, 1}}));
+    const auto shape = out_.CreateVector(sizes);
+    const auto shape_signature = sizes != signature ? out_.CreateVector(signature) : 0;
+    tensors_.push_back(tflite::CreateTensor(out_, shape, TfliteType(value.dtype()), buffer,
+                                            out_.CreateString(name), shape_signature,
+                                            /*has_rank=*/true));
   }
 
-  int32_t CodeOf(const TargetOp& op) {
-    const auto [entry, is_new] =
-        code_indices_.emplace(op.builtin, static_cast<int32_t>(codes_.size()));
-    // Old runtimes read a code of one byte.
-    if (is_new)
-      codes_.push_back(MakeTable({}, {{2, op.version}, {3, op.builtin}},
-                                 {{0, static_cast<int8_t>(std::min(op.builtin, INT8_MAX))}}));
+  uint32_t CodeIndexOf(const Builtin& builtin) {
+    const auto [entry, is_new] = code_indices_.emplace(builtin.code, codes_.size());
+    if (is_new) {
+      const auto old_code = static_cast<int8_t>(
+          std::min(builtin.code, tflite::BuiltinOperator::PLACEHOLDER_FOR_GREATER_OP_CODES));
+      codes_.push_back(tflite::CreateOperatorCode(out_, old_code, builtin.version, builtin.code));
+    }
     return entry->second;
   }
 
-  Table MakeOperator(const Node& node) {
-    const int32_t code = CodeOf(FindTargetOp(*EmittedOp(node)));
-    const TfliteOptions options = WriteTfliteOptions(node, out_);
-    return MakeTable(
-        {{1, Indices(node.inputs())}, {2, Indices(node.outputs())}, {4, options.table}},
-        {{0, code}}, {{3, static_cast<int8_t>(options.kind)}});
+  flatbuffers::Offset<tflite::Operator> MakeOperator(const Node& node) {
+    const Builtin* builtin = FindBuiltin(EmittedOp(node).value_or(""));
+    if (builtin == nullptr) FailInternal(node.op, " was not legalized for TFLite");
+    const TfliteOptions options = WriteTfliteOptions(builtin->code, node, out_);
+    const std::vector<int32_t> inputs = Indices(node.inputs());
+    const std::vector<int32_t> outputs = Indices(node.outputs());
+    return tflite::CreateOperatorDirect(out_, CodeIndexOf(*builtin), &inputs, &outputs,
+                                        options.kind, options.table);
   }
 
   flatbuffers::FlatBufferBuilder out_;
   NamePool pool_;
-  Tables buffers_;
-  Tables tensors_;
-  Tables codes_;
+  Tables<tflite::Buffer> buffers_;
+  Tables<tflite::Tensor> tensors_;
+  Tables<tflite::OperatorCode> codes_;
   absl::flat_hash_map<const Value*, int32_t> indices_;
-  absl::flat_hash_map<int, int32_t> code_indices_;
+  absl::flat_hash_map<tflite::BuiltinOperator, uint32_t> code_indices_;
 };
 
 }  // namespace

@@ -8,16 +8,21 @@ namespace {
 
 const char* NameOf(Runtime target) { return target == Runtime::kLiteRt ? "TFLite" : "TensorFlow"; }
 
+// The index of the first input that is data. Those before it are a shape or a condition.
+int64_t FirstData(std::string_view op) {
+  return IsOneOf(op, {"Conv2DBackpropInput", "SelectV2"}) ? 1 : 0;
+}
+
 // Wrapping around in the wider type, and then casting back, gives the narrow type's result.
-Values Widened(const Spelling& s, std::string_view op, const TargetOp& known) {
-  const DType narrow = s.input(known.first_data)->dtype();
+Values Widened(const Spelling& s, std::string_view op, const TargetKernel& kernel) {
+  const DType narrow = s.input(FirstData(op))->dtype();
   for (const DType wide : {DType::kInt32, DType::kInt64, DType::kFloat32}) {
-    if ((known.In(s.target).types & Only(wide)) == 0 || IsFloat(wide) != IsFloat(narrow) ||
-        !HoldsExactly(wide, narrow) || op == "Cast") {
+    if (!kernel.Takes(wide) || IsFloat(wide) != IsFloat(narrow) || !HoldsExactly(wide, narrow) ||
+        op == "Cast") {
       continue;
     }
     Values inputs = s.node.inputs();
-    for (size_t i = known.first_data; i < inputs.size(); ++i) {
+    for (size_t i = FirstData(op); i < inputs.size(); ++i) {
       if (inputs[i]->dtype() == narrow) inputs[i] = s.b.Cast(inputs[i], wide);
     }
     std::vector<Type> types;
@@ -49,18 +54,17 @@ Values BroadcastAhead(const Spelling& s, std::string_view op) {
 
 Values FitKernel(const Spelling& s) {
   const std::string_view op = *EmittedOp(s.node);
-  const TargetOp& known = FindTargetOp(op);
-  const TargetOp::Kernel& kernel = known.In(s.target);
+  const TargetKernel kernel = s.KernelOf(op);
   if (kernel.types == 0) FailUnsupported(NameOf(s.target), " has no op for it");
-  if ((kernel.types & Only(s.input(known.first_data)->dtype())) == 0) return Widened(s, op, known);
-  if (op == "Cast" && (kernel.types & Only(s.type().dtype)) == 0)
+  if (!kernel.Takes(s.input(FirstData(op))->dtype())) return Widened(s, op, kernel);
+  if (op == "Cast" && !kernel.Takes(s.type().dtype))
     FailUnsupported(NameOf(s.target), " has no ", NameOf(s.type().dtype));
   int64_t rank = 0;
-  for (const Value* value : {s.input(known.first_data), s.node.output()}) {
+  for (const Value* value : {s.input(FirstData(op)), s.node.output()}) {
     if (value->has_rank() || s.is_tflite()) rank = std::max(rank, value->rank());
   }
   if (rank <= kernel.highest_rank) return {};
-  if (known.broadcasts) return BroadcastAhead(s, op);
+  if (kernel.broadcasts) return BroadcastAhead(s, op);
   FailUnsupported(NameOf(s.target), "'s ", op, " takes at most ", kernel.highest_rank, " axes");
 }
 

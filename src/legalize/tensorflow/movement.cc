@@ -129,8 +129,7 @@ Value* Slice(const Spelling& s) {
   constexpr int64_t kFarthest = INT32_MAX / 2;
   Builder& b = s.b;
   Value* x = s.input(0);
-  if (x->rank() > FindTargetOp("StridedSlice").In(s.target).highest_rank)
-    return SliceByGathering(s);
+  if (x->rank() > s.KernelOf("StridedSlice").highest_rank) return SliceByGathering(s);
   if (Value* part = SliceOfShape(s)) return part;
   Value* axes = s.input(3);
   const auto for_all = [&](Value* given, int64_t fallback) {
@@ -177,7 +176,7 @@ Value* Expand(const Spelling& s) {
   Value* x = s.input(0);
   Value* own = b.Concat({b.Vector(Ints(rank - x->rank(), 1)), b.ShapeOf(x)});
   Value* wanted = b.Concat({b.Vector(Ints(rank - LengthOf(s.input(1)), 1)), s.input(1)});
-  if (rank > FindTargetOp("BroadcastTo").In(s.target).highest_rank)
+  if (rank > s.KernelOf("BroadcastTo").highest_rank)
     return b.Op("Tile", {b.Reshape(x, own), b.Where(b.Equal(own, 1), wanted, 1)});
   const std::optional<Ints> sizes = StaticSizes(s.type().shape);
   Value* shape = sizes ? b.Vector(*sizes) : b.Where(b.Equal(own, 1), wanted, own);

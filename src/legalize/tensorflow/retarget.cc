@@ -73,8 +73,7 @@ void SpellGraph(Graph& graph, Runtime target, std::vector<TargetObstacle>& obsta
 void SeparatePorts(Graph& graph, std::vector<TargetObstacle>& obstacles) {
   Builder b(graph);
   const auto require_type = [&](const std::string& name, const Value* value) {
-    if ((FindTargetOp("Identity").tflite.types & Only(value->dtype())) != 0 && value->has_rank())
-      return;
+    if (TfliteKernel("Identity").Takes(value->dtype()) && value->has_rank()) return;
     obstacles.push_back(
         {name,
          {ErrorKind::kUnsupported, absl::StrCat("TFLite can't hold ", ToString(value->type))}});

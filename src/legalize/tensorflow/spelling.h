@@ -2,12 +2,16 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "tf_ops/target_ops.h"
+#include "tflite_ops/builtins.h"
 
 // A rule replaces a node of the IR by a target's op, or by simpler nodes that get their own turn.
 namespace tf2onnx {
 
 struct Spelling {
   bool is_tflite() const { return target == Runtime::kLiteRt; }
+  TargetKernel KernelOf(std::string_view op) const {
+    return is_tflite() ? TfliteKernel(op) : TensorFlowKernel(op);
+  }
   Value* input(int64_t index) const { return node.input(index); }
   const Type& type() const { return node.output()->type; }
   // The node as this op.
