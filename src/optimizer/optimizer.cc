@@ -7,25 +7,29 @@
 
 namespace tf2onnx {
 
-// Cells are recognised before their arithmetic is fused, and fusions before it is folded. Folding
-// comes before the layout: it looks through Transposes, and leaves that pass less to move.
+// The order matters. fuse-recurrent reads a cell's arithmetic, so it comes before the fusions that
+// would hide it, and those come before fold-affine takes their constants. The folds come before the
+// layout pass: they look through Transposes, and leave it fewer nodes to move.
 std::vector<Pass> OptimizerPasses(int opset, const Log& log) {
+  const auto logged = [&log](auto pass, auto... arguments) {
+    return [=, &log](Graph& graph) { return pass(graph, arguments..., log); };
+  };
   return {
       {"merge-duplicates", MergeDuplicates},
       {"simplify-loops", SimplifyLoops},
-      {"fuse-recurrent", [&log](Graph& graph) { return FuseRecurrentLoops(graph, log); }},
-      {"join-directions", JoinDirections},
+      {"fuse-recurrent", logged(FuseRecurrentLoops)},
+      {"join-directions", logged(JoinDirections)},
       {"merge-weights", MergeEqualWeights},
       {"einsum-to-matmul", TurnEinsumIntoMatMul},
-      {"simplify-products", SimplifyProducts},
-      {"fuse-activations", [opset](Graph& graph) { return FuseActivations(graph, opset); }},
-      {"fuse-gelu", [opset](Graph& graph) { return FuseGelu(graph, opset); }},
-      {"fuse-layer-norm", [opset](Graph& graph) { return FuseLayerNormalization(graph, opset); }},
-      {"fold-affine", FoldAffineIntoWeights},
-      {"fold-pad", FoldPadIntoWindow},
+      {"simplify-products", logged(SimplifyProducts)},
+      {"fuse-activations", logged(FuseActivations, opset)},
+      {"fuse-gelu", logged(FuseGelu, opset)},
+      {"fuse-layer-norm", logged(FuseLayerNormalization, opset)},
+      {"fold-affine", logged(FoldAffineIntoWeights)},
+      {"fold-pad", logged(FoldPadIntoWindow)},
       {"layout", OptimizeLayout},
-      {"fold-transpose", FoldTransposeIntoDense},
-      {"global-pools", UseGlobalPools},
+      {"fold-transpose", logged(FoldTransposeIntoDense)},
+      {"global-pools", logged(UseGlobalPools)},
       {"cheaper-ops", [opset](Graph& graph) { return ChooseCheaperOps(graph, opset); }},
       {"simplify-shapes", SimplifyShapes},
       {"tied-weights", ShareTiedWeights},

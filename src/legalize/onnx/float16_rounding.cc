@@ -6,6 +6,7 @@
 #include "ir/match.h"
 #include "legalize/onnx/runtime_rewrites.h"
 #include "onnx_ops/op_traits.h"
+#include "optimizer/algebra/algebra.h"
 
 namespace tf2onnx {
 namespace {
@@ -13,9 +14,8 @@ namespace {
 bool IsHalf(const Value* value) { return value != nullptr && value->dtype() == DType::kFloat16; }
 
 bool Jumps(const Node& node) {
-  if (node.op == "Cast") return !IsFloat(node.output()->dtype());
-  return IsPredicate(node.op) ||
-         IsOneOf(node.op, {"ArgMax", "ArgMin", "Ceil", "Floor", "Mod", "Round", "Sign", "TopK"});
+  return RoundsOrCompares(node) ||
+         IsOneOf(node.op, {"ArgMax", "ArgMin", "IsInf", "IsNaN", "Sign", "TopK"});
 }
 
 }  // namespace

@@ -106,14 +106,14 @@ std::vector<TargetObstacle> Retarget(Graph& graph, Runtime target, bool optimize
   };
   run("empty-tensors", AvoidEmptyTensors, false);
   run("merge-duplicates", MergeDuplicates);
-  run("fuse-activations", [](Graph& each) { return FuseActivations(each, kNewestOpset); });
-  run("fuse-gelu", [](Graph& each) { return FuseGelu(each, kNewestOpset); });
-  run("fold-affine", FoldAffineIntoWeights);
+  run("fuse-activations", [](Graph& each) { return FuseActivations(each, kNewestOpset, Log()); });
+  run("fuse-gelu", [](Graph& each) { return FuseGelu(each, kNewestOpset, Log()); });
+  run("fold-affine", [](Graph& each) { return FoldAffineIntoWeights(each, Log()); });
   run(
       "channels-last", [&](Graph& each) { return MakeConvolutionsChannelsLast(each, target); },
       false);
   run("layout", OptimizeLayout);
-  run("fold-transpose", FoldTransposeIntoDense);
+  run("fold-transpose", [](Graph& each) { return FoldTransposeIntoDense(each, Log()); });
   run("simplify-shapes", SimplifyShapes);
 
   std::vector<TargetObstacle> obstacles;

@@ -9,7 +9,7 @@
 namespace tf2onnx {
 namespace {
 
-// Enough for every spelling, and it keeps the time for each node constant.
+// How far a match looks up. This covers the known spellings, and bounds the time for each node.
 constexpr int kDeepest = 6;
 
 bool HasOneUse(const Value* value) { return value->uses().size() == 1; }
@@ -94,8 +94,10 @@ bool IsFusedType(const Value* value) {
   return value->dtype() == DType::kFloat32 || value->dtype() == DType::kFloat16;
 }
 
+double Tolerance(DType dtype) { return dtype == DType::kFloat16 ? 1e-3 : 5e-7; }
+
 bool IsAbout(double number, double wanted, DType dtype) {
-  return std::abs(number - wanted) <= std::abs(wanted) * (dtype == DType::kFloat16 ? 1e-3 : 5e-7);
+  return std::abs(number - wanted) <= std::abs(wanted) * Tolerance(dtype);
 }
 
 bool IsAbout(const std::optional<Cubic>& cubic, const Cubic& wanted, DType dtype) {
@@ -160,6 +162,12 @@ std::vector<Term> AsSum(Value* root) {
 
 std::optional<Cubic> AsCubicIn(const Value* value, const Value* x) { return CubicIn(value, x, 0); }
 
+bool RoundsOrCompares(const Node& node) {
+  if (node.op == "Cast") return !IsFloat(node.output()->dtype());
+  if (IsPredicate(node.op)) return !IsOneOf(node.op, {"IsInf", "IsNaN"});
+  return IsOneOf(node.op, {"Ceil", "Floor", "Mod", "Round"});
+}
+
 bool NeedsExactQuotient(const Node& node) {
   constexpr size_t kMostReaders = 16;
   if (node.op != "Div") return false;
@@ -167,9 +175,7 @@ bool NeedsExactQuotient(const Node& node) {
   for (size_t i = 0; i < std::min(reached.size(), kMostReaders); ++i) {
     for (const Use& use : reached[i]->output()->uses()) {
       const std::string& op = use.node->op;
-      const bool truncates = op == "Cast" && !IsFloat(use.node->output()->dtype());
-      const bool compares = IsPredicate(op) && op != "IsNaN" && op != "IsInf";
-      if (truncates || compares || IsOneOf(op, {"Ceil", "Floor", "Mod", "Round"})) return true;
+      if (RoundsOrCompares(*use.node)) return true;
       if (IsReshaping(op) ||
           IsOneOf(op, {"Add", "Cast", "Clip", "Max", "Min", "Mul", "Neg", "Sub", "Transpose"})) {
         reached.push_back(use.node);

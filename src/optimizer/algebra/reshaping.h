@@ -4,10 +4,10 @@
 
 namespace tf2onnx {
 
-// `x` in the shape `dims`. Null where that shape would have to be computed at run time.
+// Reshapes `x` to `dims`. Returns null if that shape would have to be computed at run time.
 Value* ReshapedTo(Builder& builder, Value* x, const Dims& dims);
 
-// How many axes lie in front of the last ones that hold `count` elements together.
+// Finds the last axes whose sizes multiply to `count`, and returns how many axes precede them.
 std::optional<int64_t> AxesInFrontOf(const Dim& count, const Dims& dims);
 
 }  // namespace tf2onnx

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "ir/axes.h"
-#include "ir/match.h"
+#include "ir/pattern.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/rewrite.h"
 #include "onnx_ops/simplify.h"
@@ -13,7 +13,7 @@
 namespace tf2onnx {
 namespace {
 
-// One Reshape for any node that moves no data, if it can then skip the node above it too.
+// Replaces a Transpose that moves no data, or two reshaping nodes in a row, with one Reshape.
 Value* AsOneReshape(Builder& b, const Node& node) {
   Value* x = node.input(0);
   if (!x->has_rank() || !node.output()->has_rank()) return nullptr;
@@ -27,17 +27,19 @@ Value* AsOneReshape(Builder& b, const Node& node) {
   return target ? b.Op("Reshape", {x, b.Vector(*target)}) : nullptr;
 }
 
-// A batch norm that had no convolution to fold into, as in a DenseNet.
+// x * scale + shift for each channel: a batch norm with no convolution to fold into, as in
+// DenseNet.
 Value* AsBatchNormalization(Builder& b, const Node& add) {
   if (add.op != "Add" || add.output()->dtype() != DType::kFloat32) return nullptr;
-  const std::optional<ConstantOperand> shifted = MatchConstantOperand(add);
-  const Node* mul = shifted ? MadeOnlyForOneUserBy(shifted->variable, "Mul") : nullptr;
-  const std::optional<ConstantOperand> scaled = mul ? MatchConstantOperand(*mul) : std::nullopt;
-  if (!scaled || scaled->constant->constant()->size() == 1) return nullptr;
-  Value* x = scaled->variable;
-  if (!x->has_rank() || x->rank() < 3) return nullptr;
-  Value* scale = AsPerChannel(b, scaled->constant, x, 1);
-  Value* shift = AsPerChannel(b, shifted->constant, x, 1);
+  using namespace pattern;
+  Value* x = nullptr;
+  Value* scale = nullptr;
+  Value* shift = nullptr;
+  const auto affine = OpWithConstant("Add", OneUse(OpWithConstant("Mul", Any(x), scale)), shift);
+  if (!affine(add.output())) return nullptr;
+  if (scale->constant()->size() == 1 || !x->has_rank() || x->rank() < 3) return nullptr;
+  scale = AsPerChannel(b, scale, x, 1);
+  shift = AsPerChannel(b, shift, x, 1);
   if (scale == nullptr || shift == nullptr) return nullptr;
   // Variance and epsilon add up to exactly 1. Some runtimes reject an epsilon of 0.
   constexpr float kEpsilon = 0x1p-16F;
@@ -50,7 +52,7 @@ bool SumsProducts(const Node* node) {
   return node != nullptr && IsOneOf(node->op, {"Conv", "Gemm", "LayerNormalization", "MatMul"});
 }
 
-// The x of x + 0 or x - 0, or null.
+// Returns the x of x + 0 or x - 0, or null.
 Value* ShiftedByZero(const Node* node) {
   const bool shifts = node != nullptr && IsOneOf(node->op, {"Add", "Sub"});
   const auto operands = shifts ? MatchConstantOperand(*node) : std::nullopt;
@@ -58,13 +60,15 @@ Value* ShiftedByZero(const Node* node) {
   Value* x = operands->variable;
   const Tensor& constant = *operands->constant->constant();
   constexpr int64_t kLargestBias = 1 << 14;
-  const bool is_zero = IsFloat(x->dtype()) && constant.size() <= kLargestBias && x->has_rank() &&
-                       node->output()->has_rank() && SameDims(x->dims(), node->output()->dims()) &&
-                       constant.Read().view().find_first_not_of('\0') == std::string_view::npos;
+  const bool keeps_shape =
+      x->has_rank() && node->output()->has_rank() && SameDims(x->dims(), node->output()->dims());
+  if (!IsFloat(x->dtype()) || !keeps_shape || constant.size() > kLargestBias) return nullptr;
+  const bool is_zero = constant.Read().view().find_first_not_of('\0') == std::string_view::npos;
   return is_zero ? x : nullptr;
 }
 
-// Subtracting 0 changes nothing. Adding it turns -0 into 0, which a sum neither makes nor heeds.
+// Drops x - 0. Adding 0 turns -0 into 0, so x + 0 is dropped only next to a sum of products, which
+// gives no -0 and does not depend on the sign of a zero.
 Value* WithoutZero(Builder& /*b*/, const Node& node) {
   Value* x = ShiftedByZero(&node);
   if (x == nullptr) return nullptr;
@@ -79,7 +83,7 @@ Value* WithoutZero(Builder& /*b*/, const Node& node) {
   return is_idle ? x : nullptr;
 }
 
-// Adding one number to all scores changes no probability. A large one would round them.
+// Softmax(x + c) is Softmax(x). A large c stays, because adding it rounds x.
 Value* WithoutShift(Builder& b, const Node& softmax) {
   if (softmax.op != "Softmax") return nullptr;
   const std::optional<ScalarOperand> shift = MatchScalarOperand(MadeBy(softmax.input(0), "Add"));
@@ -87,17 +91,18 @@ Value* WithoutShift(Builder& b, const Node& softmax) {
   return b.Op("Softmax", {shift->variable}, softmax.attributes);
 }
 
-// The i of where(i < 0, i + size, i), or null.
+// Returns the i of where(i < 0, i + size, i), or null.
 Value* Unwrapped(const Value* indices, const Dim& size) {
   const Node* where = MadeBy(indices, "Where");
   if (where == nullptr) return nullptr;
   Value* given = where->input(2);
   const auto test = MatchScalarOperand(MadeBy(where->input(0), "Less"));
   const auto sum = MatchScalarOperand(MadeBy(where->input(1), "Add"));
-  const bool wraps = test && test->variable == given && !test->number_is_first &&
-                     test->number == 0 && sum && sum->variable == given && size.is_static() &&
-                     sum->number == static_cast<double>(size.value());
-  return wraps ? given : nullptr;
+  const bool tests_sign =
+      test && test->variable == given && !test->number_is_first && test->number == 0;
+  const bool adds_size = sum && sum->variable == given && size.is_static() &&
+                         sum->number == static_cast<double>(size.value());
+  return tests_sign && adds_size ? given : nullptr;
 }
 
 // From opset 11, Gather itself counts a negative index from the end.
@@ -108,6 +113,7 @@ Value* WithPlainIndices(Builder& b, const Node& gather) {
   return indices != nullptr ? b.Gather(gather.input(0), indices, axis) : nullptr;
 }
 
+// Gather(Unsqueeze(x, axis), 0, axis) is x.
 Value* WithoutAddedAxis(Builder& /*b*/, const Node& gather) {
   const Node* added = gather.op == "Gather" ? MadeBy(gather.input(0), "Unsqueeze") : nullptr;
   if (added == nullptr || ConstantScalar(gather.input(1)) != 0 || gather.input(1)->rank() != 0 ||

@@ -11,7 +11,8 @@
 namespace tf2onnx {
 namespace {
 
-// ONNX Runtime merges such a Transpose into the MatMul, and then leaves sums of no terms unwritten.
+// Whether ONNX Runtime merges the operand's Transpose into the MatMul. The merged kernel leaves its
+// result uninitialized if the summed axis is empty.
 bool IsMergedTranspose(const Value* operand) {
   const Node* transpose = MadeBy(operand, "Transpose");
   if (transpose == nullptr) return false;
@@ -32,7 +33,7 @@ struct Candidate {
   int cost = 0;
 };
 
-// A Transpose moves data, where a Reshape only adds a node.
+// A Transpose costs more than a Reshape, because it moves data.
 int CostOf(const Value* value) {
   int cost = 0;
   for (const Node* node = value->producer(); node != nullptr; node = node->input(0)->producer()) {
@@ -58,7 +59,7 @@ Candidate Multiplied(Builder& b, const Labelled& left, const Labelled& right,
   const auto merged = [](const Labelled& x, const Ints& labels) {
     return Dims{ElementCount(x.DimsOf(labels))};
   };
-  // Beside a plain matrix, the rows can keep their axes.
+  // Without batch axes, the right operand is a matrix, so the left one's rows need no merging.
   const Dims row_sizes = batch.empty() && !rows.empty() ? left.DimsOf(rows) : merged(left, rows);
   Value* x = ReshapedTo(b, left.InOrder(b, left_order),
                         Chained({left.DimsOf(batch), row_sizes, merged(left, inner)}));
@@ -80,7 +81,7 @@ Candidate Multiplied(Builder& b, const Labelled& left, const Labelled& right,
   const Labelled unsorted = {ReshapedTo(b, product, whole), Chained({batch, rows, columns})};
   if (unsorted.value == nullptr) return {};
   Value* sorted = unsorted.InOrder(b, result.labels);
-  // Runtimes prepare constant weights ahead only on the right.
+  // Runtimes prepack constant weights only if they are the right operand.
   const int weights_on_left = x->constant() != nullptr ? 2 : 0;
   return {sorted, CostOf(x) + CostOf(y) + CostOf(sorted) + weights_on_left};
 }

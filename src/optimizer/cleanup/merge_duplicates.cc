@@ -8,7 +8,7 @@
 namespace tf2onnx {
 namespace {
 
-// Attributes count in the hash only as far as needed to tell the users of one value apart.
+// Hashes only tensor and float attributes. That is enough to spread nodes with the same inputs.
 struct NodeHash {
   size_t operator()(const Node* node) const {
     size_t hash = absl::HashOf(node->op, node->inputs());
@@ -22,7 +22,7 @@ struct NodeHash {
 
 struct SameNode {
   bool operator()(const Node* a, const Node* b) const {
-    // A target's Cast has no attribute for the type that it gives.
+    // Compares result types too, because a Cast that is spelled for a target has no `to` attribute.
     return a == b ||
            (a->op == b->op && a->inputs() == b->inputs() &&
             std::ranges::equal(a->outputs(), b->outputs(), {}, &Value::dtype, &Value::dtype) &&

@@ -9,7 +9,7 @@
 namespace tf2onnx {
 namespace {
 
-// These ops take their weights as the file has them, so that a look at some bytes costs nothing.
+// These ops use their weights in the file's layout, so reading a sample computes nothing.
 bool IsCheapToRead(const Value* weights) {
   const auto takes_as_stored = [](const Use& use) {
     return IsOneOf(use.node->op, {"Add", "Einsum", "Gather", "MatMul", "Mul"});

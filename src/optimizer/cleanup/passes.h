@@ -1,29 +1,30 @@
 #pragma once
 
+#include "base/log.h"
 #include "ir/graph.h"
 
 namespace tf2onnx {
 
-// Keeps one of each set of equal nodes and of equal small constants.
+// Merges equal nodes, and equal small constants.
 bool MergeDuplicates(Graph& graph);
 
-// Keeps one of each set of equal large weights of dense layers and embeddings.
+// Merges equal large weights of dense layers and embeddings.
 bool MergeEqualWeights(Graph& graph);
 
-// Stores a language model's output weights as a Transpose of its embeddings, where they are that.
-// Runtimes evaluate it when they load the model.
+// If a language model's output weights equal its transposed embeddings, replaces them with a
+// Transpose node, so that the file holds one copy. Runtimes evaluate that node on load.
 bool ShareTiedWeights(Graph& graph);
 
-// Makes a MatMul of each Einsum that is a matrix product, with the fewest Transposes around it.
+// Replaces each Einsum that is a matrix product with a MatMul and the fewest Transposes.
 bool TurnEinsumIntoMatMul(Graph& graph);
 
 // Drops the Reshapes and Transposes that a MatMul can do without.
-bool SimplifyProducts(Graph& graph);
+bool SimplifyProducts(Graph& graph, const Log& log);
 
 // Computes each run-time shape once, in int64, from the first tensors that have its sizes.
 bool SimplifyShapes(Graph& graph);
 
-// Picks the one ONNX op for what is spelled with several, or with a costlier one.
+// Replaces small groups of nodes with fewer or cheaper ones, such as Mul and Add with a batch norm.
 bool ChooseCheaperOps(Graph& graph, int opset);
 
 }  // namespace tf2onnx

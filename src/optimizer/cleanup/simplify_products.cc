@@ -3,7 +3,7 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
-#include "onnx_ops/rewrite.h"
+#include "optimizer/algebra/fusion.h"
 #include "optimizer/algebra/reshaping.h"
 #include "optimizer/cleanup/passes.h"
 
@@ -13,7 +13,7 @@ namespace {
 bool IsMatrix(const Value* value) { return value->has_rank() && value->rank() == 2; }
 bool IsPositive(const Dim& dim) { return dim.is_static() && dim.value() > 0; }
 
-// Where the shape is not constant, an earlier Reshape may have it already.
+// Reshapes `x` to `dims`. If that shape is not constant, reuses an earlier Reshape or returns null.
 Value* InShape(Builder& b, Value* x, const Dims& dims, const NodeSet& earlier_reshapes) {
   constexpr size_t kMostUsers = 8;
   if (Value* reshaped = ReshapedTo(b, x, dims)) return reshaped;
@@ -27,7 +27,8 @@ Value* InShape(Builder& b, Value* x, const Dims& dims, const NodeSet& earlier_re
 }
 
 // tf.tensordot flattens all axes but the last around its MatMul, which takes any rank in ONNX.
-Value* WithoutFlattening(Builder& b, const Node& reshape, const NodeSet& earlier_reshapes) {
+Value* WithoutFlattening(Builder& b, const Node& reshape, const NodeSet& earlier_reshapes,
+                         WhyNot& why_not) {
   if (reshape.op != "Reshape" || !reshape.output()->has_rank()) return nullptr;
   const Node* add = MadeOnlyForOneUserBy(reshape.input(0), "Add");
   const std::optional<ConstantOperand> bias = add ? MatchConstantOperand(*add) : std::nullopt;
@@ -39,24 +40,26 @@ Value* WithoutFlattening(Builder& b, const Node& reshape, const NodeSet& earlier
   Value* weights = product->input(1);
   const Dim& columns = weights->dim(1);
   const std::optional<int64_t> leading = AxesInFrontOf(columns, reshape.output()->dims());
-  if (!leading || *leading < 2 || !IsPositive(weights->dim(0)) || !IsPositive(columns)) {
-    return nullptr;
-  }
+  if (!leading || *leading < 2) return nullptr;
+
+  if (!IsPositive(weights->dim(0)) || !IsPositive(columns))
+    return why_not("the weights may be empty");
   if (bias && !SameDims(bias->constant->dims(), {columns}) &&
       !SameDims(bias->constant->dims(), {1, columns})) {
-    return nullptr;
+    return why_not("the bias is not one number for each column");
   }
   Dims dims = Pick(reshape.output()->dims(), Iota(0, *leading));
   dims.push_back(weights->dim(0));
   Value* x = InShape(b, flatten->input(0), dims, earlier_reshapes);
-  if (x == nullptr) return nullptr;
+  if (x == nullptr) return why_not("the input's shape would have to be computed at run time");
+
   dims.back() = columns;
   b.SetOrigin(product->name);
   Value* y = b.Raw("MatMul", {x, weights}, {}, {{x->dtype(), dims}})->output();
   return ReshapedTo(b, bias ? b.Add(y, bias->constant) : y, reshape.output()->dims());
 }
 
-// Runtimes prepare constant weights ahead only if they are a plain matrix.
+// Drops the batch axes of size 1 from constant weights, because runtimes prepack only matrices.
 Value* WithPlainMatrix(Builder& b, const Node& product) {
   if (product.op != "MatMul") return nullptr;
   Value* x = product.input(0);
@@ -92,14 +95,15 @@ Value* WithOperandsSwapped(Builder& b, const Node& transpose) {
 
 }  // namespace
 
-bool SimplifyProducts(Graph& graph) {
+bool SimplifyProducts(Graph& graph, const Log& log) {
   NodeSet reshapes;
-  return RewriteNodes(graph, [&](Builder& b, Node& node) {
-    Value* simpler = WithoutFlattening(b, node, reshapes);
-    if (simpler == nullptr && node.op == "Reshape") reshapes.insert(&node);
-    if (simpler == nullptr) simpler = WithPlainMatrix(b, node);
-    return OneOrNone(simpler != nullptr ? simpler : WithOperandsSwapped(b, node));
-  });
+  return FuseNodes(graph, "simplify-products", log,
+                   [&](Builder& b, const Node& node, WhyNot& why_not) {
+                     Value* simpler = WithoutFlattening(b, node, reshapes, why_not);
+                     if (simpler == nullptr && node.op == "Reshape") reshapes.insert(&node);
+                     if (simpler == nullptr) simpler = WithPlainMatrix(b, node);
+                     return simpler != nullptr ? simpler : WithOperandsSwapped(b, node);
+                   });
 }
 
 }  // namespace tf2onnx

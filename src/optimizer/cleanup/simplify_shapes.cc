@@ -1,5 +1,5 @@
-// Each size that a shape is built of is read from the first tensor that has it, so no detour
-// through int32 remains. Of the values that hold the same sizes, the first serves for all.
+// TensorFlow computes shapes in int32, and ONNX in int64. This pass reads each size straight from
+// the first tensor that has it, which drops the casts, and then merges values with equal sizes.
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
@@ -24,7 +24,7 @@ class SizeSources {
     }
   }
 
-  // A vector of int64, or null where no tensor has one of the sizes.
+  // Builds the sizes as a vector of int64. Returns null if one of them has no source.
   Value* Build(Builder& b, const Dims& sizes) const {
     std::vector<std::pair<Value*, Ints>> runs;
     for (const Dim& size : sizes) {
@@ -95,7 +95,8 @@ bool MergeEqualSizes(Graph& graph) {
   return changed;
 }
 
-// For a shape that holds only numbers, and sizes that a 0 can copy.
+// Gives a Reshape a constant shape if each size is fixed or the input's own, which ONNX writes as
+// 0.
 Value* WithConstantShape(Builder& b, const Node& node) {
   if (node.op != "Reshape") return nullptr;
   Value* x = node.input(0);

@@ -10,7 +10,7 @@
 namespace tf2onnx {
 namespace {
 
-// Square ones are left out, as a model may have many that would all have to be read.
+// Square matrices are left out: a model may have many of one shape, and all would have to be read.
 bool IsLargeOblong(const Value* value) {
   const Tensor* tensor = value->constant();
   return tensor != nullptr && !tensor->is_small() && tensor->dtype() == DType::kFloat32 &&
@@ -22,7 +22,7 @@ bool IsTransposeOf(const Tensor& weights, const Tensor& table) {
   const int64_t columns = table.shape()[1];
   const Bytes transposed = weights.Read();
   const Bytes stored = table.Read();
-  // A band of rows at a time, so that both are read from the cache.
+  // Compares a band of rows at a time, so that both matrices stay in the CPU's cache.
   constexpr int64_t kBand = 16;
   for (int64_t top = 0; top < rows; top += kBand) {
     for (int64_t column = 0; column < columns; ++column) {

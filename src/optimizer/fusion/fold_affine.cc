@@ -3,9 +3,9 @@
 
 #include "ir/axes.h"
 #include "ir/match.h"
-#include "onnx_ops/rewrite.h"
 #include "onnx_ops/simplify.h"
 #include "optimizer/algebra/algebra.h"
+#include "optimizer/algebra/fusion.h"
 #include "optimizer/algebra/per_channel.h"
 #include "optimizer/fusion/passes.h"
 
@@ -15,9 +15,9 @@ namespace {
 // A node that is linear in its weights (input 1) and its optional bias (input 2).
 struct Layer {
   const Node* node;
-  // The Transpose between it and the user, if there is one.
+  // The Transpose of its result, or null.
   const Node* transpose;
-  // Where its output channels are, as the user sees them.
+  // The axis of the output channels, after that Transpose.
   int64_t channel_axis;
 };
 
@@ -25,17 +25,22 @@ std::optional<Layer> MatchLayer(const Value* value) {
   const Node* transpose = MadeOnlyForOneUserBy(value, "Transpose");
   if (transpose != nullptr) value = transpose->input(0);
   const Node* node = value->producer();
-  if (node == nullptr || value->uses().size() != 1 || !value->has_rank() || value->rank() < 2 ||
+  if (node == nullptr || !value->has_rank() || value->rank() < 2 ||
       !IsOneOf(node->op, {"Conv", "ConvTranspose", "Gemm", "MatMul"})) {
     return std::nullopt;
   }
   const Value* weights = node->input(1);
   if (node->op == "MatMul" && !(weights->has_rank() && weights->rank() == 2)) return std::nullopt;
-  const Value* bias = node->optional_input(2);
-  if (bias != nullptr && bias->constant() == nullptr) return std::nullopt;
   int64_t axis = node->op == "MatMul" ? value->rank() - 1 : 1;
   if (transpose != nullptr) axis = Inverse(transpose->attributes.Get<Ints>("perm"))[axis];
   return Layer{node, transpose, axis};
+}
+
+// Returns why nothing can be folded into the layer, or null.
+const char* ObstacleIn(const Layer& layer) {
+  if (layer.node->output()->uses().size() != 1) return "the layer's result has other users";
+  const Value* bias = layer.node->optional_input(2);
+  return bias != nullptr && bias->constant() == nullptr ? "the bias is not constant" : nullptr;
 }
 
 Value* Rebuild(Builder& b, const Layer& layer, Value* weights, Value* bias) {
@@ -49,50 +54,63 @@ Value* Rebuild(Builder& b, const Layer& layer, Value* weights, Value* bias) {
 
 Value* WithShift(Builder& b, const Layer& layer, Value* shift) {
   const Node& node = *layer.node;
+  // Only Gemm has a bias, and it takes only matrices.
   if (node.op == "MatMul" && node.output()->rank() != 2) return nullptr;
   Value* bias = node.optional_input(2);
   return Rebuild(b, layer, node.input(1), bias != nullptr ? b.Add(bias, shift) : shift);
 }
 
-Value* WithScale(Builder& b, const Layer& layer, Value* scale) {
+Value* WithScale(Builder& b, const Layer& layer, Value* scale, WhyNot& why_not) {
   const Node& node = *layer.node;
   Value* weights = node.input(1);
   const auto is_finite = [](double factor) { return std::isfinite(factor); };
-  // Scaled float16 weights could overflow or lose their digits.
-  if (weights->constant() == nullptr || SizeOf(weights->dtype()) < 4 ||
-      !std::ranges::all_of(scale->constant()->ToDoubles(), is_finite) ||
-      (node.op == "ConvTranspose" && node.attributes.Has("group"))) {
-    return nullptr;
-  }
+  if (weights->constant() == nullptr) return why_not("the weights are not constant");
+  if (SizeOf(weights->dtype()) < 4) return why_not("16-bit weights could overflow or lose digits");
+  if (!std::ranges::all_of(scale->constant()->ToDoubles(), is_finite))
+    return why_not("a factor is not finite");
+  if (node.op == "ConvTranspose" && node.attributes.Has("group"))
+    return why_not("the ConvTranspose has groups");
   const int64_t axes_after_outputs = weights->rank() - (node.op == "Conv" ? 1 : 2);
   Value* scaled = b.Mul(weights, b.Unsqueeze(scale, Iota(1, 1 + axes_after_outputs)));
   Value* bias = node.optional_input(2);
   return Rebuild(b, layer, scaled, bias != nullptr ? b.Mul(bias, scale) : nullptr);
 }
 
-// `x op constant`, computed by the layer that makes x.
-Value* InLayer(Builder& b, const Value* x, const std::string& op, Value* constant) {
+// layer op constant, where `x` is the layer's result and `step` is the node with that op.
+Value* InLayer(Builder& b, const Value* x, const Node& step, Value* constant, WhyNot& why_not) {
   const std::optional<Layer> layer = MatchLayer(x);
-  Value* vector = layer ? AsPerChannel(b, constant, x, layer->channel_axis) : nullptr;
-  if (!layer || vector == nullptr) return nullptr;
-  if (op == "Add") return WithShift(b, *layer, vector);
-  if (op == "Sub") return WithShift(b, *layer, b.Op("Neg", {vector}));
-  return WithScale(b, *layer, op == "Mul" ? vector : b.Op("Reciprocal", {vector}));
+  if (!layer) return nullptr;
+  if (const char* obstacle = ObstacleIn(*layer)) return why_not(obstacle);
+  if (NeedsExactQuotient(step))
+    return why_not("the quotient is rounded or compared, so it must be exact");
+  Value* vector = AsPerChannel(b, constant, x, layer->channel_axis);
+  if (vector == nullptr)
+    return why_not("the constant is not one number for each of a fixed count of channels");
+  if (step.op == "Add") return WithShift(b, *layer, vector);
+  if (step.op == "Sub") return WithShift(b, *layer, b.Op("Neg", {vector}));
+  return WithScale(b, *layer, step.op == "Mul" ? vector : b.Op("Reciprocal", {vector}), why_not);
 }
 
-// The same where the bias is a node of its own, as it is after a MatMul of a higher rank than 2.
-// A number also passes the Reshape that splits such a product into attention heads.
-Value* ThroughBias(Builder& b, const Value* x, const std::string& op, Value* constant) {
+// (layer + bias) op constant. The bias is a node of its own after a MatMul of a rank above 2. The
+// layer's result may be reshaped first, as it is to split it into attention heads.
+Value* ThroughBias(Builder& b, const Value* x, const Node& step, Value* constant, WhyNot& why_not) {
   const Node* add = MadeOnlyForOneUserBy(x, "Add");
   const std::optional<ConstantOperand> biased = add ? MatchConstantOperand(*add) : std::nullopt;
-  if (!biased || SizeOf(x->dtype()) < 4) return nullptr;
+  if (!biased) return nullptr;
   const Node* reshape = MadeOnlyForOneUserBy(biased->variable, "Reshape");
   const Value* product = reshape != nullptr ? reshape->input(0) : biased->variable;
-  if (!MatchLayer(product) || (reshape != nullptr && constant->rank() > 0)) return nullptr;
-  Value* bias = b.Binary(op, biased->constant, constant);
-  if (bias->constant() == nullptr) return nullptr;
-  if (op == "Add" || op == "Sub") return b.Add(biased->variable, bias);
-  Value* scaled = InLayer(b, product, op, constant);
+  const std::optional<Layer> layer = MatchLayer(product);
+  if (!layer) return nullptr;
+
+  if (const char* obstacle = ObstacleIn(*layer)) return why_not(obstacle);
+  if (SizeOf(x->dtype()) < 4) return why_not("a 16-bit bias could overflow or lose digits");
+  if (reshape != nullptr && constant->rank() > 0)
+    return why_not("only a scalar can be folded through a Reshape");
+  Value* bias = b.Binary(step.op, biased->constant, constant);
+  if (bias->constant() == nullptr) return why_not("the bias is too large to fold");
+
+  if (step.op == "Add" || step.op == "Sub") return b.Add(biased->variable, bias);
+  Value* scaled = InLayer(b, product, step, constant, why_not);
   if (scaled == nullptr) return nullptr;
   if (reshape != nullptr) {
     const Type& type = reshape->output()->type;
@@ -102,36 +120,38 @@ Value* ThroughBias(Builder& b, const Value* x, const std::string& op, Value* con
   return b.Add(scaled, bias);
 }
 
-// The same where a layer on sequences adds its bias while they still have the rank of images.
-Value* ThroughAddedAxis(Builder& b, const Value* x, const std::string& op, Value* constant) {
+// Unsqueeze(layer) op constant. TensorFlow runs a 1-D convolution as a 2-D one, and may add the
+// bias before it drops the extra axis.
+Value* ThroughAddedAxis(Builder& b, const Value* x, const Node& step, Value* constant,
+                        WhyNot& why_not) {
   const Node* added = MadeOnlyForOneUserBy(x, "Unsqueeze");
   const std::optional<Ints> axes = added ? ConstantInts(added->input(1)) : std::nullopt;
   if (!axes || !x->has_rank() || constant->rank() > 1) return nullptr;
   const Ints places = NormalizeAxes(*axes, x->rank());
   if (Contains(places, x->rank() - 1)) return nullptr;
-  Value* folded = InLayer(b, added->input(0), op, constant);
+  Value* folded = InLayer(b, added->input(0), step, constant, why_not);
   return folded != nullptr ? b.Unsqueeze(folded, places) : nullptr;
 }
 
-Value* FoldInto(Builder& b, const Node& node) {
+Value* FoldInto(Builder& b, const Node& node, WhyNot& why_not) {
+  // Cancels the Unsqueeze that ThroughAddedAxis() leaves.
   if (node.op == "Squeeze") return Simplify(b, node);
-  if (!IsOneOf(node.op, {"Add", "Sub", "Mul", "Div"}) || !IsFloat(node.output()->dtype()) ||
-      NeedsExactQuotient(node)) {
+  if (!IsOneOf(node.op, {"Add", "Sub", "Mul", "Div"}) || !IsFloat(node.output()->dtype()))
     return nullptr;
-  }
   const std::optional<ConstantOperand> operands = MatchConstantOperand(node);
   if (!operands || (operands->constant_is_first && IsOneOf(node.op, {"Sub", "Div"})))
     return nullptr;
   for (const auto rule : {InLayer, ThroughBias, ThroughAddedAxis}) {
-    if (Value* folded = rule(b, operands->variable, node.op, operands->constant)) return folded;
+    if (Value* folded = rule(b, operands->variable, node, operands->constant, why_not))
+      return folded;
   }
   return nullptr;
 }
 
 }  // namespace
 
-bool FoldAffineIntoWeights(Graph& graph) {
-  return RewriteNodes(graph, [](Builder& b, Node& node) { return OneOrNone(FoldInto(b, node)); });
+bool FoldAffineIntoWeights(Graph& graph, const Log& log) {
+  return FuseNodes(graph, "fold-affine", log, FoldInto);
 }
 
 }  // namespace tf2onnx

@@ -1,8 +1,6 @@
-#include <algorithm>
-
 #include "ir/axes.h"
-#include "ir/match.h"
-#include "onnx_ops/rewrite.h"
+#include "ir/pattern.h"
+#include "optimizer/algebra/fusion.h"
 #include "optimizer/fusion/passes.h"
 
 namespace tf2onnx {
@@ -16,38 +14,48 @@ bool IsRectified(const Value* value) {
           ConstantScalar(clip->input(2)) >= 0);
 }
 
-// A pool ignores its own padding. That equals zeros if every window has a real element of 0 or
-// more.
-bool PoolCanPad(const Node& pool, const Value* x, const Ints& pads) {
+// MaxPool ignores its own padding. That equals padding with zeros only if every window holds an
+// element of the input, and none is negative. Returns which of the two fails, or null.
+const char* ObstacleToPadding(const Node& pool, const Value* x, const Ints& pads) {
   const Ints& kernel = pool.attributes.Get<Ints>("kernel_shape");
   for (size_t i = 0; i < pads.size(); ++i) {
-    if (pads[i] >= kernel[i % kernel.size()]) return false;
+    if (pads[i] >= kernel[i % kernel.size()]) return "a window would hold only padding";
   }
-  return IsRectified(x);
+  return IsRectified(x) ? nullptr : "the input may be negative, so the zeros may be the maximum";
 }
 
-Value* FoldPad(Builder& b, const Node& node) {
-  if (!IsOneOf(node.op, {"Conv", "MaxPool"}) || node.attributes.Has("auto_pad")) return nullptr;
+Value* FoldPad(Builder& b, const Node& node, WhyNot& why_not) {
+  using namespace pattern;
+  const Node* pad = nullptr;
+  if (!IsOneOf(node.op, {"Conv", "MaxPool"}) ||
+      !Optional("Transpose", As(pad, Op("Pad")))(node.input(0)))
+    return nullptr;
+
+  const std::optional<Ints> amounts = ConstantInts(pad->input(1));
+  const Value* fill = pad->optional_input(2);
+  if (node.attributes.Has("auto_pad")) return why_not("the ", node.op, " pads by the input's size");
+  if (pad->attributes.Has("mode") || (fill != nullptr && ConstantScalar(fill) != 0))
+    return why_not("the padding is not zeros");
+  if (!amounts) return why_not("the amounts of padding are not constant");
+
   const int64_t rank = node.output()->rank();
   const Node* transpose = MadeBy(node.input(0), "Transpose");
   const Ints perm = transpose != nullptr ? transpose->attributes.Get<Ints>("perm") : Iota(0, rank);
-  const Node* pad = MadeBy(transpose != nullptr ? transpose->input(0) : node.input(0), "Pad");
-  if (pad == nullptr || pad->attributes.Has("mode")) return nullptr;
-  const std::optional<Ints> amounts = ConstantInts(pad->input(1));
-  const Value* fill = pad->optional_input(2);
-  if (!amounts || (fill != nullptr && ConstantScalar(fill) != 0)) return nullptr;
-
   const int64_t spatial = rank - 2;
   Attributes attributes = node.attributes;
   Ints pads = attributes.GetOr("pads", Ints(2 * spatial, 0));
   for (int64_t axis = 0; axis < rank; ++axis) {
     for (const int64_t side : {0, 1}) {
       const int64_t amount = amounts->at(side * rank + perm[axis]);
-      if (amount < 0 || (axis < 2 && amount != 0)) return nullptr;
+      if (amount < 0) return why_not("the Pad crops");
+      if (axis < 2 && amount != 0) return why_not("the batch or the channels are padded");
       if (axis >= 2) pads[side * spatial + axis - 2] += amount;
     }
   }
-  if (node.op == "MaxPool" && !PoolCanPad(node, pad->input(0), pads)) return nullptr;
+  if (node.op == "MaxPool") {
+    if (const char* obstacle = ObstacleToPadding(node, pad->input(0), pads))
+      return why_not(obstacle);
+  }
   attributes.Set("pads", pads);
   return b.Op(node.op,
               {b.Transpose(pad->input(0), perm), node.optional_input(1), node.optional_input(2)},
@@ -56,9 +64,8 @@ Value* FoldPad(Builder& b, const Node& node) {
 
 }  // namespace
 
-bool FoldPadIntoWindow(Graph& graph) {
-  const auto fold = [](Builder& b, Node& node) { return OneOrNone(FoldPad(b, node)); };
-  return RewriteNodes(graph, fold, NewNodes::kRewriteToo);
+bool FoldPadIntoWindow(Graph& graph, const Log& log) {
+  return FuseNodes(graph, "fold-pad", log, FoldPad, NewNodes::kRewriteToo);
 }
 
 }  // namespace tf2onnx

@@ -1,8 +1,9 @@
 #include <numbers>
 
+#include "absl/strings/str_format.h"
 #include "ir/match.h"
-#include "onnx_ops/rewrite.h"
 #include "optimizer/algebra/algebra.h"
+#include "optimizer/algebra/fusion.h"
 #include "optimizer/fusion/passes.h"
 
 namespace tf2onnx {
@@ -11,13 +12,14 @@ namespace {
 constexpr double kTanhScale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
 constexpr double kCubeWeight = 0.044715;
 
-// The Erf or Tanh that makes `value`. Gelu's factor x restores a NaN, as the Where of an Erf does.
+// Returns the Erf or Tanh that makes `value`. The Where that keeps a NaN in our Erf can be skipped,
+// because Gelu's factor x brings the NaN back.
 const Node* CurveOf(const Value* value) {
   const Node* erf = ErfBehind(value);
   return erf != nullptr ? erf : MadeBy(value, "Tanh");
 }
 
-// Below opset 20, in the forms that ONNX Runtime makes one op of when it loads the model.
+// Below opset 20 there is no Gelu op, so this builds the spellings that ONNX Runtime fuses on load.
 Value* Gelu(Builder& b, Value* x, bool exact, int opset) {
   if (opset >= 20) {
     const Attributes attributes = {{"approximate", std::string(exact ? "none" : "tanh")}};
@@ -34,38 +36,54 @@ Value* Gelu(Builder& b, Value* x, bool exact, int opset) {
   return b.Mul(b.Mul(x, 0.5), gate);
 }
 
-// Matches coefficient * x * gate.
-Value* FromGate(Builder& b, double coefficient, Value* x, Value* gate, int opset) {
+// coefficient * x * gate, where the gate is a line in Erf or Tanh of a polynomial in x.
+Value* FromGate(Builder& b, double coefficient, Value* x, Value* gate, int opset, WhyNot& why_not) {
   const Value* curve_value = BelowScalarArithmetic(gate);
   const Node* curve = CurveOf(curve_value);
   if (curve == nullptr) return nullptr;
+  const std::optional<Cubic> line = AsCubicIn(gate, curve_value);
+  const std::optional<Cubic> argument = AsCubicIn(curve->input(0), x);
+  if (!line || !argument || (*line)[0] == 0) return nullptr;
+
+  const auto [constant, linear, square, cube] = *argument;
   const bool exact = curve->op == "Erf";
-  const double half = 0.5 / coefficient;
   // Both curves are odd, so 1 - erf(-x) is 1 + erf(x).
-  for (const double sign : {1, -1}) {
-    const Cubic argument = exact ? Cubic{0, sign / std::numbers::sqrt2}
-                                 : Cubic{0, sign * kTanhScale, 0, sign * kTanhScale * kCubeWeight};
-    if (IsAbout(AsCubicIn(gate, curve_value), {half, sign * half}, x->dtype()) &&
-        IsAbout(AsCubicIn(curve->input(0), x), argument, x->dtype())) {
-      return Gelu(b, x, exact, opset);
-    }
+  const double sign = linear < 0 ? -1 : 1;
+  const double scale = exact ? 1 / std::numbers::sqrt2 : kTanhScale;
+  const double cube_weight = exact ? 0 : kCubeWeight;
+  const double half = 0.5 / coefficient;
+  if (constant != 0 || square != 0) {
+    return why_not("the argument of ", curve->op, " has a term of even degree");
   }
-  return nullptr;
+  if (!IsAbout(linear, sign * scale, x->dtype())) {
+    return why_not(
+        absl::StrFormat("the linear coefficient is %.7g, not %.7g", sign * linear, scale));
+  }
+  if (!IsAbout(cube, sign * scale * cube_weight, x->dtype())) {
+    return why_not("the cubic coefficient is ", cube / linear, ", not ", cube_weight);
+  }
+  if (!IsAbout(line, {half, sign * half}, x->dtype())) {
+    return why_not("x is multiplied by ", coefficient * (*line)[0], " + ",
+                   coefficient * (*line)[1] * sign, " * ", curve->op, ", not by 0.5 + 0.5 * ",
+                   curve->op);
+  }
+  return Gelu(b, x, exact, opset);
 }
 
-Value* AsGelu(Builder& b, const Node& node, int opset) {
+Value* AsGelu(Builder& b, const Node& node, int opset, WhyNot& why_not) {
   if (!IsOneOf(node.op, {"Mul", "Div"}) || !IsFusedType(node.output())) return nullptr;
   const auto [coefficient, factors, divisors] = AsProduct(node.output());
   if (factors.size() != 2 || !divisors.empty() || coefficient == 0) return nullptr;
-  Value* gelu = FromGate(b, coefficient, factors[0], factors[1], opset);
-  return gelu != nullptr ? gelu : FromGate(b, coefficient, factors[1], factors[0], opset);
+  Value* gelu = FromGate(b, coefficient, factors[0], factors[1], opset, why_not);
+  return gelu != nullptr ? gelu : FromGate(b, coefficient, factors[1], factors[0], opset, why_not);
 }
 
 }  // namespace
 
-bool FuseGelu(Graph& graph, int opset) {
-  return RewriteNodes(
-      graph, [opset](Builder& b, Node& node) { return OneOrNone(AsGelu(b, node, opset)); });
+bool FuseGelu(Graph& graph, int opset, const Log& log) {
+  return FuseNodes(graph, "fuse-gelu", log, [opset](Builder& b, const Node& node, WhyNot& why_not) {
+    return AsGelu(b, node, opset, why_not);
+  });
 }
 
 }  // namespace tf2onnx

@@ -3,8 +3,8 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
-#include "onnx_ops/rewrite.h"
 #include "optimizer/algebra/algebra.h"
+#include "optimizer/algebra/fusion.h"
 #include "optimizer/fusion/layer_norm_spellings.h"
 #include "optimizer/fusion/passes.h"
 #include "optimizer/fusion/row_means.h"
@@ -14,7 +14,7 @@ namespace {
 
 constexpr const char* kLayerNorm = "LayerNormalization";
 
-// `constant` in the shape of `scale`; null where it also varies along the axes in front.
+// Expands `constant` to the shape of `scale`. Returns null if it also varies along other axes.
 Value* ShapedLike(Builder& b, Value* constant, const Value* scale) {
   const Ints& wanted = scale->constant()->shape();
   Ints shape = constant->constant()->shape();
@@ -26,20 +26,20 @@ Value* ShapedLike(Builder& b, Value* constant, const Value* scale) {
   return shaped->constant() != nullptr ? shaped : nullptr;
 }
 
-Value* WithScaleOrShift(Builder& b, const Node& node) {
+// A LayerNormalization without a shift, times or plus a constant.
+Value* WithScaleOrShift(Builder& b, const Node& node, WhyNot& why_not) {
   if (!IsOneOf(node.op, {"Mul", "Add"})) return nullptr;
   const std::optional<ConstantOperand> operands = MatchConstantOperand(node);
   const Node* norm = operands ? MadeOnlyForOneUserBy(operands->variable, kLayerNorm) : nullptr;
-  if (norm == nullptr || norm->optional_input(2) != nullptr ||
-      operands->constant->rank() > norm->output()->rank()) {
-    return nullptr;
-  }
+  if (norm == nullptr || norm->optional_input(2) != nullptr) return nullptr;
+  if (operands->constant->rank() > norm->output()->rank()) return why_not("the constant adds axes");
   Value* weights = ShapedLike(b, operands->constant, norm->input(1));
-  if (weights == nullptr) return nullptr;
+  if (weights == nullptr)
+    return why_not("the constant varies along an axis that is not normalized");
   Values inputs = norm->inputs();
   if (node.op == "Mul") {
     inputs[1] = b.Mul(weights, inputs[1]);
-    if (inputs[1]->constant() == nullptr) return nullptr;
+    if (inputs[1]->constant() == nullptr) return why_not("the scale is too large to fold");
   } else {
     inputs.push_back(weights);
   }
@@ -50,8 +50,9 @@ Value* Centered(Builder& b, Value* x, const Ints& axes) {
   return b.Sub(x, b.Reduce("ReduceMean", x, axes, true));
 }
 
-// ONNX Runtime 1.26 takes the variance as mean(x^2) - mean(x)^2, which loses all its digits where
-// the mean is large. Where it may be, the mean is subtracted first.
+// Respells a LayerNormalization for the opset, or returns null to keep it. Unless the mean is known
+// to be small, it is subtracted first: ONNX Runtime 1.26 takes the variance as
+// mean(x^2) - mean(x)^2, which loses all its digits if the mean is large.
 Value* ForOpset(Builder& b, const Node& norm, bool has_small_mean, int opset) {
   if (opset >= 17 && has_small_mean) return nullptr;
   Value* x = norm.input(0);
@@ -61,7 +62,7 @@ Value* ForOpset(Builder& b, const Node& norm, bool has_small_mean, int opset) {
     inputs[0] = Centered(b, x, axes);
     return b.Raw(kLayerNorm, inputs, norm.attributes, {x->type})->output();
   }
-  // The runtime makes its one op of this spelling, if it has a shift and one axis.
+  // ONNX Runtime fuses this spelling on load, if it has a shift and one axis.
   Value* shift = norm.optional_input(2);
   const bool is_fusable = shift != nullptr && axes.size() == 1 && x->dtype() == DType::kFloat32;
   if (is_fusable && !has_small_mean) x = Centered(b, x, axes);
@@ -78,12 +79,12 @@ Value* ForOpset(Builder& b, const Node& norm, bool has_small_mean, int opset) {
 
 }  // namespace
 
-bool FuseLayerNormalization(Graph& graph, int opset) {
-  const auto fuse = [](Builder& b, Node& node) {
-    Value* fused = WithScaleOrShift(b, node);
-    return OneOrNone(fused != nullptr ? fused : AsLayerNormalization(b, node));
+bool FuseLayerNormalization(Graph& graph, int opset, const Log& log) {
+  const auto fuse = [](Builder& b, const Node& node, WhyNot& why_not) {
+    Value* fused = WithScaleOrShift(b, node, why_not);
+    return fused != nullptr ? fused : AsLayerNormalization(b, node, why_not);
   };
-  if (!RewriteNodes(graph, fuse, NewNodes::kRewriteToo)) return false;
+  if (!FuseNodes(graph, "fuse-layer-norm", log, fuse, NewNodes::kRewriteToo)) return false;
   RowMeans means;
   NodeSet with_small_mean;
   for (const Node& node : graph.nodes()) {

@@ -4,14 +4,15 @@
 #include <cmath>
 
 #include "ir/axes.h"
-#include "ir/match.h"
+#include "ir/pattern.h"
 #include "optimizer/algebra/algebra.h"
+#include "optimizer/algebra/bounds.h"
 #include "optimizer/algebra/reshaping.h"
-#include "optimizer/fusion/rectifiers.h"
 
 namespace tf2onnx {
 namespace {
 
+// A mean or variance of x over its last axes.
 struct Statistic {
   Value* x = nullptr;
   // The first of the axes that it is taken over.
@@ -36,7 +37,7 @@ std::optional<Statistic> MatchCentered(const Value* value) {
   return mean && mean->x == sub->input(0) ? mean : std::nullopt;
 }
 
-// The mean of the squared deviations, or the mean of the squares less the squared mean.
+// Matches mean((x - mean(x))^2) or mean(x^2) - mean(x)^2.
 std::optional<Statistic> MatchVariance(const Value* value) {
   if (const Value* floored = Rectified(value)) value = floored;
   const Node* sub = MadeBy(value, "Sub");
@@ -49,11 +50,9 @@ std::optional<Statistic> MatchVariance(const Value* value) {
   return sub == nullptr || inner->x == squared ? inner : std::nullopt;
 }
 
-// The variance of x - mean(x), which tf.nn.moments takes, is that of x.
-bool IsVarianceOf(const Value* value, const Statistic& of) {
-  const std::optional<Statistic> variance = MatchVariance(value);
-  return variance && variance->axis == of.axis &&
-         (variance->x == of.x || MatchCentered(variance->x) == of);
+// tf.nn.moments takes the variance of x - mean(x), which equals that of x.
+bool IsVarianceOf(const Statistic& variance, const Statistic& of) {
+  return variance.axis == of.axis && (variance.x == of.x || MatchCentered(variance.x) == of);
 }
 
 // Matches (variable + number) ** exponent, for an exponent of 0.5 or -0.5.
@@ -64,71 +63,77 @@ std::optional<ScalarOperand> MatchRootOfSum(const Value* value, double exponent)
   return root != nullptr ? MatchScalarOperand(MadeBy(root->input(0), "Add")) : std::nullopt;
 }
 
-// Takes the division by the standard deviation out of `product`, and gives its epsilon.
-std::optional<double> TakeDeviation(Product& product, const Statistic& of) {
+// Takes the division by the standard deviation out of `product`, and returns its epsilon.
+std::optional<double> TakeDeviation(Product& product, const Statistic& of, WhyNot& why_not) {
   for (Values* list : {&product.divisors, &product.factors}) {
     for (auto each = list->begin(); each != list->end(); ++each) {
       const auto sum = MatchRootOfSum(*each, list == &product.divisors ? 0.5 : -0.5);
-      if (!sum || !IsVarianceOf(sum->variable, of)) continue;
-      list->erase(each);
-      return sum->number;
+      const auto variance = sum ? MatchVariance(sum->variable) : std::nullopt;
+      if (variance && IsVarianceOf(*variance, of)) {
+        list->erase(each);
+        return sum->number;
+      }
+      if (variance) why_not("the mean and the variance are of different values or axes");
     }
   }
   return std::nullopt;
 }
 
-Value* Normalized(Builder& b, const Statistic& of, double epsilon) {
+Value* Normalized(Builder& b, const Statistic& of, double epsilon, WhyNot& why_not) {
   const Dims& dims = of.x->dims();
   const std::optional<Ints> sizes = StaticSizes(Dims(dims.begin() + of.axis, dims.end()));
-  if (!sizes || Contains(*sizes, 0) || !std::isfinite(epsilon) || epsilon < 0) return nullptr;
+  if (!sizes) return why_not("a normalized axis has no fixed size");
+  if (Contains(*sizes, 0)) return why_not("a normalized axis is empty");
+  if (!std::isfinite(epsilon) || epsilon < 0) return why_not("epsilon is ", epsilon);
   Value* ones = b.Constant(Tensor::Splat(Tensor::FromDoubles(of.x->dtype(), {}, {1}), *sizes));
   const Attributes attributes = {{"axis", of.axis - of.x->rank()},
                                  {"epsilon", static_cast<float>(epsilon)}};
   return b.Raw("LayerNormalization", {of.x, ones}, attributes, {of.x->type})->output();
 }
 
-Value* NormalizedTimes(Builder& b, const Statistic& of, Product scale) {
-  const std::optional<double> epsilon = TakeDeviation(scale, of);
-  Value* y = epsilon ? Normalized(b, of, *epsilon) : nullptr;
+Value* NormalizedTimes(Builder& b, const Statistic& of, Product scale, WhyNot& why_not) {
+  const std::optional<double> epsilon = TakeDeviation(scale, of, why_not);
+  Value* y = epsilon ? Normalized(b, of, *epsilon, why_not) : nullptr;
   return y != nullptr ? scale.ApplyTo(b, y) : nullptr;
 }
 
 // (x - mean) * scale
-Value* FromProduct(Builder& b, const Node& node) {
+Value* FromProduct(Builder& b, const Node& node, WhyNot& why_not) {
   Product product = AsProduct(node.output());
   const auto centered = std::ranges::find_if(
       product.factors, [](const Value* factor) { return MatchCentered(factor).has_value(); });
   if (centered == product.factors.end()) return nullptr;
   const std::optional<Statistic> of = MatchCentered(*centered);
   product.factors.erase(centered);
-  return of ? NormalizedTimes(b, *of, product) : nullptr;
+  return of ? NormalizedTimes(b, *of, product, why_not) : nullptr;
+}
+
+// Whether the product is sign * a * b.
+bool IsPair(const Product& product, double sign) {
+  return product.factors.size() == 2 && product.divisors.empty() && product.coefficient == sign;
 }
 
 // x * scale - mean * scale
-Value* FromTwoTerms(Builder& b, const Term& of_x, const Term& of_mean) {
+Value* FromTwoTerms(Builder& b, const Term& of_x, const Term& of_mean, WhyNot& why_not) {
   Product first = AsOwnProduct(of_x.value);
   const Product second = AsOwnProduct(of_mean.value);
-  if (first.factors.size() != 2 || second.factors.size() != 2 || !first.divisors.empty() ||
-      !second.divisors.empty() || first.coefficient * of_x.sign != 1 ||
-      second.coefficient * of_mean.sign != -1) {
-    return nullptr;
-  }
+  if (!IsPair(first, of_x.sign) || !IsPair(second, -of_mean.sign)) return nullptr;
   for (const int side : {0, 1}) {
     const std::optional<Statistic> mean = MatchMean(second.factors[side]);
     Value* scale = second.factors[1 - side];
     if (mean && first.Take(mean->x) && first.Take(scale)) {
-      return NormalizedTimes(b, *mean, AsProduct(scale));
+      return NormalizedTimes(b, *mean, AsProduct(scale), why_not);
     }
   }
   return nullptr;
 }
 
-// x * scale + (shift - mean * scale), as tf.nn.batch_normalization has it.
-Value* FromSum(Builder& b, const Node& node) {
+// x * scale + (shift - mean * scale), as tf.nn.batch_normalization spells it.
+Value* FromSum(Builder& b, const Node& node, WhyNot& why_not) {
   const std::vector<Term> terms = AsSum(node.output());
   for (const Term& of_x : terms) {
     for (const Term& of_mean : terms) {
-      Value* y = FromTwoTerms(b, of_x, of_mean);
+      Value* y = FromTwoTerms(b, of_x, of_mean, why_not);
       if (y == nullptr) continue;
       for (const Term& rest : terms) {
         if (&rest == &of_x || &rest == &of_mean) continue;
@@ -140,74 +145,95 @@ Value* FromSum(Builder& b, const Node& node) {
   return nullptr;
 }
 
-// Input `index` of the producer of `value`, if that is this op.
-Value* InputOf(const Value* value, std::string_view op, int64_t index = 0) {
-  const Node* node = MadeBy(value, op);
-  return node != nullptr ? node->input(index) : nullptr;
-}
-
 Value* Skipping(std::string_view op, Value* value) {
-  return MadeBy(value, op) != nullptr ? InputOf(value, op) : value;
+  return MadeBy(value, op) != nullptr ? value->producer()->input(0) : value;
 }
 
 bool IsFilledWith(Value* value, double number) {
-  value = Skipping("Expand", Skipping("Unsqueeze", value));
-  const Tensor* tensor = value != nullptr ? value->constant() : nullptr;
+  const Tensor* tensor = Skipping("Expand", Skipping("Unsqueeze", value))->constant();
   if (tensor == nullptr) return false;
   if (tensor->splat_element() != nullptr) tensor = tensor->splat_element();
   return std::ranges::count(tensor->ToDoubles(), number) == tensor->size();
 }
 
-// What a batch norm in the layout NCHW takes this mean of.
-Value* AveragedPerChannel(const Value* mean) {
-  const Node* node = MadeBy(mean, "ReduceMean");
-  const bool matches = node != nullptr && mean->has_rank() && mean->rank() == 1 &&
-                       ConstantInts(node->optional_input(1)) == Ints{0, 2, 3};
-  return matches ? node->input(0) : nullptr;
+// Returns the x of mean(x) over all axes but the channels of NCHW, or null.
+Value* AveragedPerChannel(Value* mean) {
+  using namespace pattern;
+  Value* x = nullptr;
+  const bool matches = Op("ReduceMean", Any(x), IntsAre<0, 2, 3>)(mean);
+  return matches && mean->has_rank() && mean->rank() == 1 ? x : nullptr;
 }
 
-Value* SpreadOverChannels(const Value* value) {
-  const bool matches = ConstantInts(InputOf(value, "Unsqueeze", 1)) == Ints{1, 2};
-  return matches ? InputOf(value, "Unsqueeze") : nullptr;
+// (x - mean) * (scale / sqrt(variance + epsilon)) + shift, where x is NCHW and the mean and the
+// variance are those of each of its channels.
+struct TrainingBatchNorm {
+  Value* x = nullptr;
+  Value* scale = nullptr;
+  Value* shift = nullptr;
+  double epsilon = 0;
+};
+
+std::optional<TrainingBatchNorm> MatchTrainingBatchNorm(const Value* value) {
+  using namespace pattern;
+  TrainingBatchNorm norm;
+  const Node* centered = nullptr;
+  Value* mean = nullptr;
+  Value* deviation = nullptr;
+  const auto per_channel = [](auto vector) { return Op("Unsqueeze", vector, IntsAre<1, 2>); };
+  const auto scaled = Op("Mul", As(centered, Op("Sub", Any(norm.x), per_channel(Any(mean)))),
+                         per_channel(Op("Div", Any(norm.scale), Any(deviation))));
+  if (!Op("Add", scaled, Any(norm.shift))(value)) return std::nullopt;
+  const std::optional<ScalarOperand> sum = MatchRootOfSum(deviation, 0.5);
+  if (!sum || AveragedPerChannel(mean) != norm.x ||
+      SquaredValue(AveragedPerChannel(sum->variable)) != centered->output()) {
+    return std::nullopt;
+  }
+  norm.epsilon = sum->number;
+  return norm;
+}
+
+// Whether the shape is [1, rows, n, 1].
+bool HasRowsAsChannels(const Value* x) {
+  return x->has_rank() && x->rank() == 4 && x->dim(0).Is(1) && x->dim(3).Is(1);
 }
 
 // Keras 2 reshapes to [1, rows, n, 1], runs a batch norm in training mode, and reshapes back.
-Value* FromBatchNorm(Builder& b, const Node& reshape) {
-  const Value* shifted = Skipping("Cast", reshape.input(0));
-  const Value* scaled = InputOf(shifted, "Add");
-  const Value* centered = InputOf(scaled, "Mul");
-  const Value* scale = SpreadOverChannels(InputOf(scaled, "Mul", 1));
-  Value* rows = InputOf(centered, "Sub");
-  const std::optional<ScalarOperand> sum = MatchRootOfSum(InputOf(scale, "Div", 1), 0.5);
-  if (rows == nullptr || !sum || !IsFusedType(rows) || !reshape.output()->has_rank() ||
-      AveragedPerChannel(SpreadOverChannels(InputOf(centered, "Sub", 1))) != rows ||
-      SquaredValue(AveragedPerChannel(sum->variable)) != centered ||
-      !IsFilledWith(InputOf(scale, "Div"), 1) || !IsFilledWith(InputOf(shifted, "Add", 1), 0) ||
-      !rows->dim(0).Is(1) || !rows->dim(3).Is(1) || !rows->dim(2).is_static() ||
-      !shifted->has_rank() || shifted->rank() != 4 || !shifted->dim(0).Is(1) ||
-      !shifted->dim(3).Is(1) || !shifted->dim(2).SameAs(rows->dim(2))) {
-    return nullptr;
+Value* FromBatchNorm(Builder& b, const Node& reshape, WhyNot& why_not) {
+  const Value* result = Skipping("Cast", reshape.input(0));
+  const std::optional<TrainingBatchNorm> norm = MatchTrainingBatchNorm(result);
+  if (!norm || !IsFusedType(norm->x) || !HasRowsAsChannels(norm->x)) return nullptr;
+
+  const Dim& row_size = norm->x->dim(2);
+  if (!IsFilledWith(norm->scale, 1)) return why_not("the batch norm's scale is not 1");
+  if (!IsFilledWith(norm->shift, 0)) return why_not("the batch norm's shift is not 0");
+  if (!row_size.is_static()) return why_not("a normalized axis has no fixed size");
+  if (!HasRowsAsChannels(result) || !result->dim(2).SameAs(row_size)) {
+    return why_not("the batch norm may broadcast its input to a larger shape");
   }
+  if (!reshape.output()->has_rank()) return why_not("the result's rank is unknown");
   const Dims& dims = reshape.output()->dims();
-  const std::optional<int64_t> axis = AxesInFrontOf(rows->dim(2), dims);
-  if (!axis) return nullptr;
-  Value* source = Skipping("Reshape", Skipping("Cast", rows));
+  const std::optional<int64_t> axis = AxesInFrontOf(row_size, dims);
+  if (!axis) return why_not("the normalized rows are not the last axes of the result");
+
+  Value* source = Skipping("Reshape", Skipping("Cast", norm->x));
   Value* x = ReshapedTo(b, source, dims);
   if (x == nullptr && reshape.attributes.Has("allowzero")) {
     x = b.Refine(b.Reshape(source, reshape.input(1)), dims);
   }
-  Value* y = x ? Normalized(b, {b.Cast(x, rows->dtype()), *axis}, sum->number) : nullptr;
+  if (x == nullptr) return why_not("the input can't be reshaped to the result's shape");
+  Value* y = Normalized(b, {b.Cast(x, norm->x->dtype()), *axis}, norm->epsilon, why_not);
   return y != nullptr ? b.Cast(y, reshape.output()->dtype()) : nullptr;
 }
 
 }  // namespace
 
-Value* AsLayerNormalization(Builder& builder, const Node& node) {
-  if (node.op == "Reshape") return FromBatchNorm(builder, node);
+Value* AsLayerNormalization(Builder& builder, const Node& node, WhyNot& why_not) {
+  if (node.op == "Reshape") return FromBatchNorm(builder, node, why_not);
   if (!IsOneOf(node.op, {"Mul", "Div", "Add", "Sub"}) || !IsFusedType(node.output())) {
     return nullptr;
   }
-  return IsOneOf(node.op, {"Mul", "Div"}) ? FromProduct(builder, node) : FromSum(builder, node);
+  return IsOneOf(node.op, {"Mul", "Div"}) ? FromProduct(builder, node, why_not)
+                                          : FromSum(builder, node, why_not);
 }
 
 }  // namespace tf2onnx

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onnx_ops/builder.h"
+#include "optimizer/algebra/fusion.h"
 
 namespace tf2onnx {
 
@@ -8,8 +8,9 @@ namespace tf2onnx {
 // fuse it. It is not written to the model.
 inline constexpr const char* kDividesCenteredRows = "_centered";
 
-// If `node` ends a spelling of (x - mean) / sqrt(variance + epsilon) over the last axes, the same
-// as a LayerNormalization with a scale of 1, followed by what the spelling has mixed in. Or null.
-Value* AsLayerNormalization(Builder& builder, const Node& node);
+// The fusion for a node that ends a spelling of (x - mean) / sqrt(variance + epsilon) over the last
+// axes. It builds a LayerNormalization with a scale of 1, then the spelling's other factors and
+// terms.
+Value* AsLayerNormalization(Builder& builder, const Node& node, WhyNot& why_not);
 
 }  // namespace tf2onnx

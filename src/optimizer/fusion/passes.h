@@ -1,26 +1,28 @@
 #pragma once
 
+#include "base/log.h"
 #include "ir/graph.h"
 
+// Each pass logs its near misses; see optimizer/algebra/fusion.h.
 namespace tf2onnx {
 
-// Makes a Clip, Relu, HardSigmoid, HardSwish, LeakyRelu or PRelu of each spelling of them.
-bool FuseActivations(Graph& graph, int opset);
+// Replaces each spelling of Clip, Relu, HardSigmoid, HardSwish, LeakyRelu or PRelu with that op.
+bool FuseActivations(Graph& graph, int opset, const Log& log);
 
-// Makes a Gelu of each spelling of it. Below opset 20, gives it the form that runtimes recognise.
-bool FuseGelu(Graph& graph, int opset);
+// Replaces each spelling of Gelu with that op, or below opset 20 with the one that runtimes fuse.
+bool FuseGelu(Graph& graph, int opset, const Log& log);
 
-// Makes a LayerNormalization of each spelling of it. Below opset 17, gives it its shortest form.
-bool FuseLayerNormalization(Graph& graph, int opset);
+// Replaces each spelling of LayerNormalization with that op, or below opset 17 with the shortest.
+bool FuseLayerNormalization(Graph& graph, int opset, const Log& log);
 
 // Folds Mul, Div, Add and Sub by a constant for each channel into the weights and bias of the
 // Conv, ConvTranspose or matrix product above. That is how batch norm disappears.
-bool FoldAffineIntoWeights(Graph& graph);
+bool FoldAffineIntoWeights(Graph& graph, const Log& log);
 
-// Folds a Pad with zeros into the Conv or MaxPool below it.
-bool FoldPadIntoWindow(Graph& graph);
+// Folds a Pad with zeros into the Conv or MaxPool that reads it.
+bool FoldPadIntoWindow(Graph& graph, const Log& log);
 
-// Makes a GlobalAveragePool of the mean over a feature map.
-bool UseGlobalPools(Graph& graph);
+// Replaces the mean over a feature map's spatial axes with GlobalAveragePool.
+bool UseGlobalPools(Graph& graph, const Log& log);
 
 }  // namespace tf2onnx

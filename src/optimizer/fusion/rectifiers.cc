@@ -2,21 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "ir/match.h"
 #include "optimizer/algebra/algebra.h"
+#include "optimizer/algebra/bounds.h"
 
 namespace tf2onnx {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 Value* LeakyRelu(Builder& b, Value* x, double alpha) {
   return b.Op("LeakyRelu", {x}, {{"alpha", static_cast<float>(alpha)}});
 }
 
-// One value, times and over constants.
+// `base`, multiplied and divided by constants.
 struct Multiple {
   Value* base;
   Product slopes;
@@ -36,36 +34,43 @@ std::optional<Multiple> MatchMultiple(Value* value) {
   return Multiple{base, product};
 }
 
-// The slopes times x where x is negative, and x elsewhere. No slope may exceed `steepest`.
-Value* WithSlopes(Builder& b, Value* x, const Multiple& multiple, double steepest = kInfinity) {
+// Builds slopes * x where x is negative, and x elsewhere. No slope may exceed `steepest`.
+Value* WithSlopes(Builder& b, Value* x, const Multiple& multiple, WhyNot& why_not,
+                  double steepest = kUnbounded) {
   if (multiple.HasOneSlope()) {
     const double slope = multiple.slopes.coefficient;
-    return std::isnormal(slope) && slope <= steepest ? LeakyRelu(b, x, slope) : nullptr;
+    if (!std::isnormal(slope)) return why_not("the slope is ", slope);
+    if (slope > steepest) return why_not("the slope is ", slope, ", which is above ", steepest);
+    return LeakyRelu(b, x, slope);
   }
   Value* slopes = multiple.slopes.ApplyTo(b, b.Scalar(x->dtype(), 1));
-  if (slopes->constant() == nullptr || !x->has_rank() || slopes->rank() > x->rank() ||
+  if (slopes->constant() == nullptr) return why_not("the slopes are too large to fold");
+  if (!x->has_rank() || slopes->rank() > x->rank() ||
       !SameDims(*Broadcast(x->type.shape, slopes->type.shape), x->dims())) {
-    return nullptr;
+    return why_not("the slopes may broadcast the input to a larger shape");
   }
   const std::vector<double> numbers = slopes->constant()->ToDoubles();
-  const auto is_allowed = [&](double slope) { return std::isfinite(slope) && slope <= steepest; };
-  if (numbers.empty() || !std::ranges::all_of(numbers, is_allowed)) return nullptr;
+  if (numbers.empty()) return nullptr;
+  for (const double slope : numbers) {
+    if (!std::isfinite(slope) || slope > steepest) return why_not("one of the slopes is ", slope);
+  }
   const auto [least, most] = std::ranges::minmax(numbers);
   return least == most ? LeakyRelu(b, x, least) : b.Op("PRelu", {x, slopes});
 }
 
 // max(x, slopes * x)
-Value* FromMax(Builder& b, const Node& node) {
+Value* FromMax(Builder& b, const Node& node, WhyNot& why_not) {
   if (node.inputs().size() != 2) return nullptr;
   for (const int side : {0, 1}) {
     const std::optional<Multiple> other = MatchMultiple(node.input(1 - side));
-    if (other && other->base == node.input(side)) return WithSlopes(b, other->base, *other, 1);
+    if (other && other->base == node.input(side))
+      return WithSlopes(b, other->base, *other, why_not, 1);
   }
   return nullptr;
 }
 
 // where(x > 0, x, slopes * x), or where(x < 0, slopes * x, x)
-Value* FromWhere(Builder& b, const Node& node) {
+Value* FromWhere(Builder& b, const Node& node, WhyNot& why_not) {
   const Node* test = node.input(0)->producer();
   const std::optional<ScalarOperand> limit = MatchScalarOperand(test);
   if (!limit || limit->number != 0 ||
@@ -75,7 +80,7 @@ Value* FromWhere(Builder& b, const Node& node) {
   const int positive = test->op.starts_with("Greater") != limit->number_is_first ? 1 : 2;
   Value* x = limit->variable;
   const std::optional<Multiple> other = MatchMultiple(node.input(3 - positive));
-  return other && other->base == x && node.input(positive) == x ? WithSlopes(b, x, *other)
+  return other && other->base == x && node.input(positive) == x ? WithSlopes(b, x, *other, why_not)
                                                                 : nullptr;
 }
 
@@ -84,12 +89,12 @@ bool IsAbsOf(const Value* value, const Value* x) {
   return abs != nullptr && abs->input(0) == x;
 }
 
-// The number by which `value` is a multiple of min(x, 0).
+// Returns c if `value` is c * min(x, 0).
 std::optional<double> ShareOfNegativePart(const Value* value, const Value* x) {
   const Value* negated = Rectified(value);
   if (negated != nullptr && AsCubicIn(negated, x) == Cubic{0, -1}) return -1;
   const std::optional<Bounded> part = MatchBounded(value);
-  if (part && part->x == x && part->low == -kInfinity && part->high == 0) return 1;
+  if (part && part->x == x && part->low == -kUnbounded && part->high == 0) return 1;
   if (const Node* sub = MadeBy(value, "Sub")) {
     if (sub->input(0) == x && IsAbsOf(sub->input(1), x)) return 2;
     if (sub->input(1) == x && IsAbsOf(sub->input(0), x)) return -2;
@@ -98,7 +103,7 @@ std::optional<double> ShareOfNegativePart(const Value* value, const Value* x) {
 }
 
 // max(x, 0) + slopes * min(x, 0), or a * x + (1 - a) * |x|
-Value* FromTerms(Builder& b, Value* first, Value* second, double sign) {
+Value* FromTerms(Builder& b, Value* first, Value* second, double sign, WhyNot& why_not) {
   Value* x = Rectified(first);
   std::optional<Multiple> other = MatchMultiple(second);
   if (!other) return nullptr;
@@ -106,47 +111,29 @@ Value* FromTerms(Builder& b, Value* first, Value* second, double sign) {
   coefficient *= sign;
   if (const auto share = x != nullptr ? ShareOfNegativePart(other->base, x) : std::nullopt) {
     coefficient *= *share;
-    return WithSlopes(b, x, *other);
+    return WithSlopes(b, x, *other, why_not);
   }
   const auto linear = MadeBy(other->base, "Abs") ? MatchMultiple(first) : std::nullopt;
-  if (!linear || !linear->HasOneSlope() || !other->HasOneSlope() ||
-      !IsAbsOf(other->base, linear->base) ||
-      !IsAbout(linear->slopes.coefficient + coefficient, 1, first->dtype())) {
-    return nullptr;
+  if (!linear || !IsAbsOf(other->base, linear->base)) return nullptr;
+  if (!linear->HasOneSlope() || !other->HasOneSlope()) {
+    return why_not("the weights of x and |x| are not single numbers");
   }
+  const double rising = linear->slopes.coefficient + coefficient;
+  if (!IsAbout(rising, 1, first->dtype()))
+    return why_not("the slope above 0 is ", rising, ", not 1");
   coefficient = linear->slopes.coefficient - coefficient;
-  return WithSlopes(b, linear->base, *other);
+  return WithSlopes(b, linear->base, *other, why_not);
 }
 
 }  // namespace
 
-std::optional<Bounded> MatchBounded(const Value* value) {
-  const Node* node = value->producer();
-  if (node == nullptr) return std::nullopt;
-  if (node->op == "Relu") return Bounded{node->input(0), 0, kInfinity};
-  if (node->op == "Clip") {
-    const std::optional<double> low = ConstantScalar(node->optional_input(1));
-    const std::optional<double> high = ConstantScalar(node->optional_input(2));
-    if (low && high && *low <= *high) return Bounded{node->input(0), *low, *high};
-  }
-  const auto limit = IsOneOf(node->op, {"Max", "Min"}) ? MatchScalarOperand(node) : std::nullopt;
-  if (!limit || std::isnan(limit->number)) return std::nullopt;
-  return node->op == "Max" ? Bounded{limit->variable, limit->number, kInfinity}
-                           : Bounded{limit->variable, -kInfinity, limit->number};
-}
-
-Value* Rectified(const Value* value) {
-  const std::optional<Bounded> bounded = MatchBounded(value);
-  return bounded && bounded->low == 0 && bounded->high == kInfinity ? bounded->x : nullptr;
-}
-
-Value* AsLeakyRectifier(Builder& builder, const Node& node) {
-  if (node.op == "Max") return FromMax(builder, node);
-  if (node.op == "Where") return FromWhere(builder, node);
-  if (node.op == "Sub") return FromTerms(builder, node.input(0), node.input(1), -1);
+Value* AsLeakyRectifier(Builder& builder, const Node& node, WhyNot& why_not) {
+  if (node.op == "Max") return FromMax(builder, node, why_not);
+  if (node.op == "Where") return FromWhere(builder, node, why_not);
+  if (node.op == "Sub") return FromTerms(builder, node.input(0), node.input(1), -1, why_not);
   if (node.op != "Add") return nullptr;
-  Value* fused = FromTerms(builder, node.input(0), node.input(1), 1);
-  return fused != nullptr ? fused : FromTerms(builder, node.input(1), node.input(0), 1);
+  Value* fused = FromTerms(builder, node.input(0), node.input(1), 1, why_not);
+  return fused != nullptr ? fused : FromTerms(builder, node.input(1), node.input(0), 1, why_not);
 }
 
 }  // namespace tf2onnx

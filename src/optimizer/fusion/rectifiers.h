@@ -1,23 +1,10 @@
 #pragma once
 
-#include <optional>
-
-#include "onnx_ops/builder.h"
+#include "optimizer/algebra/fusion.h"
 
 namespace tf2onnx {
 
-struct Bounded {
-  Value* x;
-  double low;
-  double high;
-};
-// Matches a Relu, Clip, Max or Min with constant bounds.
-std::optional<Bounded> MatchBounded(const Value* value);
-
-// The x of max(x, 0), or null.
-Value* Rectified(const Value* value);
-
-// The LeakyRelu or PRelu that ends in this node, or null.
-Value* AsLeakyRectifier(Builder& builder, const Node& node);
+// The fusion for a node that ends a spelling of LeakyRelu or PRelu.
+Value* AsLeakyRectifier(Builder& builder, const Node& node, WhyNot& why_not);
 
 }  // namespace tf2onnx

@@ -10,10 +10,10 @@
 namespace tf2onnx {
 namespace {
 
-// Fewer numbers come close to each other by chance.
+// In a shorter row, all numbers may be close to each other by chance.
 constexpr int64_t kShortestRow = 8;
 
-// A mean of four deviations costs the variance one digit.
+// Allows up to four standard deviations, at which mean(x^2) - mean(x)^2 loses about one digit.
 bool HasSmallMean(std::span<const float> row) {
   const auto count = static_cast<float>(row.size());
   const float mean = std::reduce(row.begin(), row.end()) / count;
@@ -21,7 +21,7 @@ bool HasSmallMean(std::span<const float> row) {
   return mean * mean <= 16 * (squares - mean * mean);
 }
 
-// Their sum counts too, as it is what weights make of inputs that share a large mean.
+// Also checks the sum of the rows: a MatMul gives a multiple of it if all its inputs are alike.
 bool RowsHaveSmallMeans(const Tensor& tensor) {
   if (tensor.rank() == 0 || tensor.shape().back() < kShortestRow) return false;
   if (const Tensor* repeated = tensor.splat_element()) return repeated->ToDoubles()[0] == 0;

@@ -5,8 +5,9 @@
 
 namespace tf2onnx {
 
-// Tells where learned weights keep the mean along the last axis small beside the spread, whatever
-// the model's inputs are. Asked in the graph's order, it reads each weight once.
+// Tells whether the rows of a value (along its last axis) have a mean that is small compared with
+// their standard deviation. It judges by the weights above the value, never by the model's inputs.
+// Answers are cached, so each weight is read once if values are asked in the graph's order.
 class RowMeans {
  public:
   bool AreSmall(const Value* x) { return AreSmall(x, 0); }

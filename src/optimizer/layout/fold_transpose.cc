@@ -1,27 +1,33 @@
 #include "ir/axes.h"
-#include "ir/match.h"
-#include "onnx_ops/rewrite.h"
+#include "ir/pattern.h"
+#include "optimizer/algebra/fusion.h"
 #include "optimizer/layout/passes.h"
 
 namespace tf2onnx {
 namespace {
 
-Value* FoldTranspose(Builder& b, const Node& dense) {
-  if (!IsOneOf(dense.op, {"Gemm", "MatMul"})) return nullptr;
+Value* FoldTranspose(Builder& b, const Node& dense, WhyNot& why_not) {
+  using namespace pattern;
+  const Node* flatten = nullptr;
+  const Node* transpose = nullptr;
+  const auto flattened = OneUse(As(flatten, Op("Reshape", OneUse(As(transpose, Op("Transpose"))))));
+  if (!IsOneOf(dense.op, {"Gemm", "MatMul"}) || !flattened(dense.input(0))) return nullptr;
+  if (!flatten->output()->has_rank() || flatten->output()->rank() != 2) return nullptr;
+
   Value* weights = dense.input(1);
-  const Node* flatten = MadeOnlyForOneUserBy(dense.input(0), "Reshape");
-  const Node* transpose = flatten ? MadeOnlyForOneUserBy(flatten->input(0), "Transpose") : nullptr;
-  if (transpose == nullptr || weights->constant() == nullptr || weights->rank() != 2 ||
-      !flatten->output()->has_rank() || flatten->output()->rank() != 2) {
-    return nullptr;
-  }
+  if (weights->constant() == nullptr || weights->rank() != 2)
+    return why_not("the weights are not a constant matrix");
   const Ints& perm = transpose->attributes.Get<Ints>("perm");
   const Dims& image = transpose->output()->dims();
   std::optional<Ints> shape = StaticSizes(Dims(image.begin() + 1, image.end()));
-  if (perm[0] != 0 || !shape || !weights->dim(0).Is(ElementCount(*shape))) return nullptr;
+  if (perm[0] != 0) return why_not("the Transpose moves the batch axis");
+  if (!shape) return why_not("the flattened axes have no fixed size");
+  if (!weights->dim(0).Is(ElementCount(*shape)))
+    return why_not("the Reshape does not flatten all axes but the batch");
   const int64_t features = ElementCount(*shape);
 
-  // The rows of the weights are the image's pixels; they get the order that it had before.
+  // The weights have a row for each element of the image. Reorder them to match the image before
+  // its Transpose.
   shape->push_back(weights->dim(1).value());
   Ints back = Inverse(perm);
   back.erase(back.begin());
@@ -37,9 +43,8 @@ Value* FoldTranspose(Builder& b, const Node& dense) {
 
 }  // namespace
 
-bool FoldTransposeIntoDense(Graph& graph) {
-  return RewriteNodes(graph,
-                      [](Builder& b, Node& node) { return OneOrNone(FoldTranspose(b, node)); });
+bool FoldTransposeIntoDense(Graph& graph, const Log& log) {
+  return FuseNodes(graph, "fold-transpose", log, FoldTranspose);
 }
 
 }  // namespace tf2onnx

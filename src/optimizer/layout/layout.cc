@@ -18,7 +18,7 @@
 namespace tf2onnx {
 namespace {
 
-// The count of Transposes decides, and their size breaks ties.
+// Each Transpose costs about the same, so the cut minimizes their count. Their sizes break ties.
 int64_t TransposeCost(Dims dims, const Ints& perm) {
   constexpr int64_t kPerTranspose = 1000;
   dims.insert(dims.begin(), perm.size() - dims.size(), 1);
@@ -57,7 +57,7 @@ class LayoutChoice {
     LayoutPlan plan;
     int vertex;
   };
-  // A vertex, or nothing for a node that is as happy with either layout.
+  // The vertex that decides a node's layout, or nothing if both layouts cost the node the same.
   using Side = std::optional<int>;
 
   const Flexible* FlexibleUser(const Use& use) const {
@@ -66,8 +66,9 @@ class LayoutChoice {
     return is_data ? &found->second : nullptr;
   }
 
-  // A Transpose into the permuted layout vanishes if its input comes permuted; one out of it, if
-  // its users run permuted. One that is its own inverse must be counted as just one of the two.
+  // A Transpose into the permuted layout vanishes if its input is permuted. A Transpose out of it
+  // vanishes if its users run permuted. If the permutation is its own inverse, a Transpose could
+  // be either, and its users decide which it counts as.
   Side TransposeSide(const Node& transpose, bool as_user) const {
     const Ints& own = transpose.attributes.Get<Ints>("perm");
     if (own != perm_ && own != back_) return std::nullopt;
@@ -99,13 +100,14 @@ class LayoutChoice {
     const int64_t cost = TransposeCost(value->dims(), perm_);
     if (value->rank() < std::ssize(perm_)) {
       if (ElementCount(value->dims()).Is(1)) return;
-      for (const Use& use : value->uses()) {  // It would have to be broadcast another way.
+      // An operand of lower rank needs a Transpose of its own if its user runs permuted.
+      for (const Use& use : value->uses()) {
         if (const Flexible* user = FlexibleUser(use))
           cut_.AddEdge(user->vertex, MinCut::kSink, cost);
       }
       return;
     }
-    // The one edge between these two is cut exactly when the tensor's neighbours disagree.
+    // The edge between these two is cut exactly if the producer and users differ in layout.
     const int any_permuted = cut_.AddVertex();
     const int all_permuted = cut_.AddVertex();
     cut_.AddEdge(any_permuted, all_permuted, cost);

@@ -46,8 +46,8 @@ std::optional<Ints> NamedAxes(const Node& node, AxesIn place, int64_t rank) {
   return axes;
 }
 
-// The result's axes are those of the input without `dropped`. If the permutation keeps the order
-// of those, the result needs no Transpose.
+// Whether `perm` keeps the order of the axes that are not `dropped`. If so, the result of an op
+// that drops those axes needs no Transpose.
 bool KeepsOrderWithout(Ints perm, const Ints& dropped) {
   std::erase_if(perm, [&](int64_t axis) { return Contains(dropped, axis); });
   return std::ranges::is_sorted(perm);

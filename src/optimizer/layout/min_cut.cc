@@ -27,8 +27,8 @@ std::vector<int> MinCut::Distances(int terminal) const {
       const int64_t spare = edges_[terminal == kSource ? edge : edge ^ 1].spare;
       if (spare == 0 || distances[neighbour] >= 0) continue;
       distances[neighbour] = distances[vertex] + 1;
-      // Leaving the other terminal at no distance lets independent parts finish in one round,
-      // however their lengths differ.
+      // The search neither stops at the other terminal nor goes through it. So independent parts
+      // of the graph finish in one round, even if their paths differ in length.
       if (neighbour != kSource && neighbour != kSink) queue.push_back(neighbour);
     }
   }

@@ -16,7 +16,7 @@ class MinCut {
   int AddVertex();
   void AddEdge(int from, int to, int64_t weight);
 
-  // Where several cuts weigh the same.
+  // The side that a vertex goes to if both choices weigh the same.
   enum class Prefer { kSourceSide, kSinkSide };
   // For each vertex, whether it is on the source side.
   std::vector<bool> Solve(Prefer prefer);
@@ -28,7 +28,8 @@ class MinCut {
     int64_t spare;
   };
 
-  // Steps along edges with spare capacity, from the source or towards the sink; -1 if cut off.
+  // Each vertex's distance from the source, or to the sink, along edges with spare capacity. It is
+  // -1 if there is no such path.
   std::vector<int> Distances(int terminal) const;
   void SaturateShortestPaths(std::vector<int>& distances);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/log.h"
 #include "ir/graph.h"
 
 namespace tf2onnx {
@@ -7,7 +8,7 @@ namespace tf2onnx {
 // Moves Transposes through the ops that can run in any layout, until as few as possible remain.
 bool OptimizeLayout(Graph& graph);
 
-// Folds the Transpose in front of a flattening and a dense layer into that layer's weights.
-bool FoldTransposeIntoDense(Graph& graph);
+// Folds the Transpose of dense(flatten(transpose(x))) into the dense layer's weights.
+bool FoldTransposeIntoDense(Graph& graph, const Log& log);
 
 }  // namespace tf2onnx

@@ -1,1 +1,1 @@
-tf2onnx_folder(base ir onnx_ops optimizer/cleanup)
+tf2onnx_folder(base ir onnx_ops optimizer/algebra optimizer/cleanup)

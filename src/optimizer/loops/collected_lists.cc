@@ -26,7 +26,7 @@ bool HasFixedShape(const Value* item, const Node& loop) {
   return std::ranges::all_of(item->dims(), [&](const Dim& size) { return IsFixed(size, loop); });
 }
 
-// TensorFlow stacks only items of one shape, but they may differ in a list that is concatenated.
+// Whether the list is stacked, which proves that its items have one shape. Concatenating does not.
 bool IsStacked(const Value* list) {
   return std::ranges::any_of(list->uses(), [](const Use& use) {
     return use.node->op == "ListGather" && use.node->optional_input(1) == nullptr;
@@ -35,7 +35,7 @@ bool IsStacked(const Value* list) {
 
 bool IsWrite(const Node& node) { return IsOneOf(node.op, {"ListSet", "ListPush"}); }
 
-// Also for array.write(array.size(), item), if nothing else uses that size.
+// Matches a push, or array.write(array.size(), item) if nothing else uses that size.
 bool Appends(const Node& write) {
   if (write.op == "ListPush") return true;
   const Value* index = write.input(1);
@@ -44,7 +44,8 @@ bool Appends(const Node& write) {
   return length != nullptr && length->input(0) == write.input(0);
 }
 
-// For a new list whose first slots were written in order: its ListReserve, and those items.
+// Matches a new list whose first slots were written in order. Returns its ListReserve, or null,
+// and adds what was written to `items`.
 const Node* FirstItems(const Value* list, Values& items) {
   Dims slots;
   const Node* node = list->producer();
@@ -110,7 +111,7 @@ Value* CollectedList::Rebuilt(Builder& b, Value* items) const {
   if (!earlier_items_.empty()) {
     Values parts;
     for (Value* earlier : earlier_items_) parts.push_back(b.Unsqueeze(earlier, {0}));
-    // Without an iteration, the Loop could not tell its sizes.
+    // If the Loop never runs, its output lacks the items' sizes. Take them from an earlier item.
     parts.push_back(
         b.Reshape(items, b.Concat({b.Sizes(items, {0}), b.ShapeOf(earlier_items_[0])})));
     items = b.Concat(parts);
@@ -120,8 +121,8 @@ Value* CollectedList::Rebuilt(Builder& b, Value* items) const {
   if (!count.SameAs(items->dim(0)) && !(grows_ && count.Is(0))) {
     missing_rows = b.Max(b.Sub(reserved_count_, b.Sizes(items, {0})), 0);
   }
-  // Without an iteration, sizes come from what the list declares. If it can't tell, TensorFlow
-  // fails.
+  // If the Loop never runs, the items' sizes come from the list's declared shape. If that leaves a
+  // size open, TensorFlow fails too.
   Value* missing_sizes = b.Vector(Ints(rank, 0));
   if (earlier_items_.empty() && !StaticSizes(item_->type.shape) && !HasStaticHole(element_shape_)) {
     missing_sizes = b.Max(b.Sub(element_shape_, b.Sizes(items, Iota(1, rank + 1))), 0);

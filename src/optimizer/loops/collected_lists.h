@@ -12,14 +12,14 @@ class CollectedList {
  public:
   static std::optional<CollectedList> Match(const LoopView& loop, int64_t slot);
 
-  // In the body.
+  // The value of the body that is written.
   Value* item() const { return item_; }
   // The list has one slot, which each iteration overwrites. The item is then carried, not stacked.
   bool keeps_last_only() const { return keeps_last_only_; }
   // What that slot holds before the first iteration.
   Value* Blank(Builder& b) const;
 
-  // The list after the loop, from the Loop's output for the items.
+  // Builds the list as it is after the loop, from the Loop's output `items`.
   Value* Rebuilt(Builder& b, Value* items) const;
 
  private:
@@ -29,11 +29,11 @@ class CollectedList {
   Value* reserved_count_ = nullptr;
   Value* element_shape_ = nullptr;
   bool keeps_last_only_ = false;
-  // Each item goes behind the last, so that the list may get longer.
+  // Whether a write may make the list longer.
   bool grows_ = false;
 };
 
-// Reads from the tensor where a list op's list has turned out to be made of one. Else no values.
+// Rewrites a read of ListFromTensor(x) as a read of x. Returns no values for any other node.
 Values ReadFromRows(Builder& b, const Node& node);
 
 }  // namespace tf2onnx

@@ -26,9 +26,9 @@ bool NeedsOnlyLastRow(const Use& use) {
   if (use.index != 0) return false;
   if (user.op == "Shape") return true;
   if (user.op == "Gather") {
-    if (user.attributes.Get<int64_t>("axis") != 0 ||
-        StaticSizes(user.input(1)->type.shape) != Ints{})
-      return false;
+    const bool takes_one_row = user.attributes.Get<int64_t>("axis") == 0 &&
+                               StaticSizes(user.input(1)->type.shape) == Ints{};
+    if (!takes_one_row) return false;
     const Dim row = ElementsOf(user.input(1))->at(0);
     return row.Is(-1) || user.input(0)->dim(0).SameAs(row + 1);
   }
@@ -37,7 +37,7 @@ bool NeedsOnlyLastRow(const Use& use) {
          slices->at(0).end == kToTheEnd && slices->at(0).step == 1;
 }
 
-// Whether the node appends zeros to a sequence until it is as large as `whole`.
+// Whether the node pads a sequence with zeros at its end, up to the shape of `whole`.
 bool FillsUp(const Node& node, const Value* whole) {
   if (node.op != "Pad" || node.inputs().size() != 2 || node.attributes.Has("mode")) return false;
   const Dims pads = ElementsOf(node.input(1)).value_or(Dims(6));
@@ -66,7 +66,7 @@ class LoopFuser {
       if (std::optional<Cell> cell = MatchCell(b_, loop_, state, states_)) cells.push_back(*cell);
     }
     if (cells.empty()) throw NotExact{"its cell is not that of an LSTM, GRU or RNN"};
-    // In a stack, a cell reads the one below it.
+    // In stacked layers, a cell can be built only after the cell whose output it reads.
     while (std::erase_if(cells, [&](const Cell& cell) { return Build(cell); }) > 0) {
     }
     if (!cells.empty()) throw NotExact{"its cell reads more than one step of a sequence"};
@@ -99,7 +99,7 @@ class LoopFuser {
     }
   }
 
-  // The tensor whose rows are this value in each iteration, if there is one.
+  // Returns the tensor whose row i is the value of `step` in iteration i, or null.
   Value* SequenceOf(const Value* step) {
     if (const auto known = sequences_.find(step); known != sequences_.end()) return known->second;
     const Node* gather = MadeBy(step, "Gather");
@@ -166,7 +166,7 @@ class LoopFuser {
     Value* initial = loop_.initial(state.slot);
     const Dims expected = {layer.sequence->dim(1), layer.hidden_size};
     if (!Compatible(initial->type.shape, expected)) throw NotExact{"it broadcasts over the batch"};
-    // The fused gates are off by 1e-7 even where they are shut, and let that much of it through.
+    // A closed gate is about 1e-7 in ONNX Runtime, not 0, so a large state would leak through it.
     constexpr double kLargestState = 16;
     const auto is_large = [](double element) { return std::abs(element) > kLargestState; };
     if (initial->constant() != nullptr && !IsAllZeros(initial) &&
@@ -213,8 +213,8 @@ class LoopFuser {
     }
   }
 
-  // The loop ends with the longest row, and zeros are added for the other steps. ONNX adds them
-  // too.
+  // The loop stops after the longest row, and TensorFlow pads its output with zeros for the other
+  // steps. The ONNX op's output already has those zeros.
   void ResolveWithLengths(Value* output, Value* result) {
     const std::optional<LengthMask> mask = MatchLengthMask(loop_, result);
     const Value* captured = mask ? loop_.Outside(b_, mask->stopped) : nullptr;
@@ -235,10 +235,10 @@ class LoopFuser {
   const Node& node_;
   LoopView loop_;
   std::vector<StateUpdate> states_;
-  // In the body; null where every row runs all steps.
+  // Each row's count of steps, as a value of the body. Null if every row runs all steps.
   Value* lengths_ = nullptr;
   ValueSet hidden_states_;
-  // By a value of the body: what it is in all iterations, and in the last.
+  // For a value of the body: its values of all iterations stacked, and its value in the last.
   absl::flat_hash_map<const Value*, Value*> sequences_;
   absl::flat_hash_map<const Value*, Value*> last_values_;
   std::vector<std::pair<Value*, Value*>> replacements_;

@@ -1,10 +1,11 @@
 #include "optimizer/loops/gate_algebra.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "ir/match.h"
 #include "onnx_ops/slice_bounds.h"
+#include "optimizer/algebra/algebra.h"
+#include "optimizer/algebra/bounds.h"
 
 namespace tf2onnx {
 namespace {
@@ -14,7 +15,7 @@ std::optional<int64_t> WidthOf(const Value* value) {
   return value->dim(1).value();
 }
 
-// The same columns, one Split, Slice or Concat further up.
+// Finds the same columns in the input of the Split, Slice or Concat that makes them.
 std::optional<Columns> OneStepUp(const Columns& columns) {
   const Node* node = columns.value->producer();
   if (node == nullptr || !IsOneOf(node->op, {"Split", "Slice", "Concat"}) ||
@@ -51,46 +52,26 @@ Columns Traced(Columns columns) {
   return columns;
 }
 
-// For op(x, number), gives x and sets the number.
-Value* WithNumber(const Value* value, std::string_view op, double& number) {
-  const Node* node = value != nullptr ? MadeBy(value, op) : nullptr;
-  const std::optional<ConstantOperand> operands = node ? MatchConstantOperand(*node) : std::nullopt;
-  if (!operands || !ConstantScalar(operands->constant) ||
-      (op == "Div" && operands->constant_is_first)) {
-    return nullptr;
-  }
-  number = *ConstantScalar(operands->constant);
-  return operands->variable;
-}
-
-// For x clamped between 0 and some number, gives x and sets that number.
-Value* ClampedFromZero(const Value* value, double& high) {
-  if (const Node* clip = MadeBy(value, "Clip")) {
-    high = ConstantScalar(clip->optional_input(2)).value_or(0);
-    return ConstantScalar(clip->optional_input(1)) == 0 ? clip->input(0) : nullptr;
-  }
-  double low = 0;
-  Value* x = WithNumber(WithNumber(value, "Max", low), "Min", high);
-  if (x == nullptr) x = WithNumber(WithNumber(value, "Min", high), "Max", low);
-  return low == 0 ? x : nullptr;
-}
-
-// Any scale and shift before the clamping go into the weights.
+// ramp, ramp * number or ramp / number. The scale and shift of the ramp's input are not matched
+// here, because AsAffine() folds them into the weights.
 std::optional<Gate> AsHardSigmoid(const Columns& columns) {
+  constexpr double kTolerance = 1e-7;
+  const Value* gate = columns.value;
   double factor = 1;
-  const Value* clamped = WithNumber(columns.value, "Mul", factor);
-  if (double divisor = 1; clamped == nullptr) {
-    clamped = WithNumber(columns.value, "Div", divisor);
-    factor = 1 / divisor;
+  const Node* node = gate->producer();
+  const bool scales = node != nullptr && IsOneOf(node->op, {"Mul", "Div"});
+  if (const auto scaled = scales ? MatchScalarOperand(node) : std::nullopt) {
+    if (node->op == "Div" && scaled->number_is_first) return std::nullopt;
+    gate = scaled->variable;
+    factor = node->op == "Div" ? 1 / scaled->number : scaled->number;
   }
-  double high = 0;
-  Value* x = ClampedFromZero(clamped != nullptr ? clamped : columns.value, high);
-  if (x == nullptr || high <= 0 || !(std::abs(high * factor - 1) < 1e-7)) return std::nullopt;
+  const std::optional<Bounded> ramp = MatchHardSigmoid(gate, factor, kTolerance);
+  if (!ramp) return std::nullopt;
   return Gate{{"HardSigmoid", {static_cast<float>(factor)}, {0}},
-              {x, columns.begin, columns.count}};
+              {ramp->x, columns.begin, columns.count}};
 }
 
-// Whether an operand has a column of its own for each of the result's.
+// Whether the operand is a matrix that is not broadcast over the result's columns.
 bool IsFullWidth(const Value* operand, const Value* result) {
   return operand->has_rank() && operand->rank() == 2 &&
          !operand->dim(1).Is(1) == !result->dim(1).Is(1);
@@ -117,7 +98,7 @@ Gate GateAlgebra::AsGate(Columns columns) const {
   return {activation, {node->input(0), columns.begin, columns.count}};
 }
 
-// Null unless the constant is the same for every row.
+// Returns the columns as a vector outside the loop, or null unless they are constant and one row.
 Value* GateAlgebra::ConstantColumns(const Columns& columns) {
   const Tensor* tensor = columns.value->constant();
   if (tensor == nullptr || tensor->rank() > 2 || (tensor->rank() == 2 && tensor->shape()[0] != 1))
@@ -143,8 +124,8 @@ std::optional<Affine> GateAlgebra::OfProduct(const Node& product, const Columns&
   if (joined == nullptr || joined->attributes.Get<int64_t>("axis") != 1) {
     return Affine{{{product.input(0), matrix}}};
   }
-  // A state is as wide as its next value. One other part may have a width that only the weights
-  // tell.
+  // A state of unknown width has the hidden size. One other part may have an unknown width: it
+  // gets the rows of the weights that remain.
   const auto width_of = [&](const Value* part) {
     const std::optional<int64_t> slot = loop_.SlotOf(part);
     return slot && !WidthOf(part) ? hidden_size_ : WidthOf(part);

@@ -17,14 +17,14 @@ struct Columns {
   bool IsAllOf(const Value* whole) const;
 };
 
-// A sum of products with constants. The constants are values of the graph around the loop.
+// sum(products) + sum(rests) + bias. The constants in it belong to the graph around the loop.
 struct Affine {
   // source @ matrix
   struct Product {
     Value* source;
     Value* matrix;
   };
-  // columns * factors, for whatever is not taken further apart. Null factors are ones.
+  // columns * factors: a term that is no matrix product. Null factors stand for ones.
   struct Rest {
     Columns columns;
     Value* factors;
@@ -48,7 +48,7 @@ class GateAlgebra {
       : b_(outside), loop_(loop), hidden_size_(hidden_size) {}
 
   Columns Whole(Value* value) const { return {value, 0, hidden_size_}; }
-  // Where there is no activation, it is the identity.
+  // Splits off the activation. If there is none, it is Affine(1, 0), the identity.
   Gate AsGate(Columns columns) const;
   Affine AsAffine(Columns columns);
   // From now on AsAffine() does not take this value apart.

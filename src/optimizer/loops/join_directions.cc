@@ -20,12 +20,16 @@ bool Needs(Node& node, const Node& other) {
   return std::ranges::count(Upstream({&node}, Edges::kData), &other) > 0;
 }
 
-bool CanJoin(Node& forward, Node& backward) {
+// Returns why the two can't be one bidirectional node, or null.
+const char* ObstacleToJoining(Node& forward, Node& backward) {
   Attributes attributes = backward.attributes;
   attributes.Set("direction", std::string("forward"));
-  return forward.op == backward.op && forward.attributes.KnownEqual(attributes) &&
-         forward.optional_input(kLengthsInput) == backward.optional_input(kLengthsInput) &&
-         !Needs(forward, backward) && !Needs(backward, forward);
+  if (forward.op != backward.op || !forward.attributes.KnownEqual(attributes))
+    return "the two directions have different cells";
+  if (forward.optional_input(kLengthsInput) != backward.optional_input(kLengthsInput))
+    return "the two directions have different lengths";
+  return Needs(forward, backward) || Needs(backward, forward) ? "one direction reads the other"
+                                                              : nullptr;
 }
 
 template <typename T>
@@ -75,7 +79,7 @@ void Join(Builder& b, const Node& forward, const Node& backward) {
 
 }  // namespace
 
-bool JoinDirections(Graph& graph) {
+bool JoinDirections(Graph& graph, const Log& log) {
   if (std::ranges::none_of(graph.nodes(), [](const Node& node) { return Runs(node, "reverse"); }))
     return false;
   // Each direction may have its own copy of the input and the lengths.
@@ -86,9 +90,12 @@ bool JoinDirections(Graph& graph) {
     if (!Runs(forward, "forward")) continue;
     for (const Use& use : std::vector(forward.input(0)->uses())) {
       Node& backward = *use.node;
-      if (use.index != 0 || joined.contains(&backward) || !Runs(backward, "reverse") ||
-          !CanJoin(forward, backward))
+      if (use.index != 0 || joined.contains(&backward) || !Runs(backward, "reverse")) continue;
+      if (const char* obstacle = ObstacleToJoining(forward, backward)) {
+        log.Detail("join-directions: ", forward.name, " is not joined with ", backward.name, ": ",
+                   obstacle);
         continue;
+      }
       builder.SetOrigin(forward.name);
       Join(builder, forward, backward);
       joined.insert(&backward);

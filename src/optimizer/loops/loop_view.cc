@@ -12,7 +12,7 @@ bool IsIndex(const Value* value) {
   return value->dtype() == DType::kInt32 || value->dtype() == DType::kInt64;
 }
 
-// Far from where an int32 would overflow.
+// Matches an integer constant that is small enough for sums of such not to overflow an int32.
 std::optional<int64_t> SmallScalar(const Value* value) {
   const std::optional<double> number = ConstantScalar(value);
   if (!number || !IsIndex(value) || value->rank() != 0 || std::abs(*number) > 1 << 20)

@@ -19,14 +19,14 @@ class LoopView {
   Value* current(int64_t slot) const { return inputs_.at(kFirstCarried + slot); }
   Value* result(int64_t slot) const { return body_.outputs().at(1 + slot); }
 
-  // The slot that this is the current value of.
+  // The inverse of current().
   std::optional<int64_t> SlotOf(const Value* value) const;
-  // A captured or constant value of the body, as the builder outside sees it; else null.
+  // Returns a captured or constant value of the body as a value of the graph around it, or null.
   Value* Outside(Builder& builder, const Value* value) const;
 
-  // For a slot that starts at a constant and grows by 1, that constant.
+  // Returns c if the slot starts at the constant c and grows by 1 in each iteration.
   std::optional<int64_t> CounterStart(int64_t slot) const;
-  // For a value of the body that is the iteration's number plus a constant, that constant.
+  // Returns c if a value of the body is the iteration's number plus the constant c.
   std::optional<int64_t> IterationOffset(const Value* value) const;
   bool IsIteration(const Value* value) const { return IterationOffset(value) == 0; }
 
@@ -36,7 +36,7 @@ class LoopView {
   Values inputs_;
 };
 
-// The value before any casts from one index type to the other.
+// Skips the casts between int32 and int64 that make the value.
 Value* WithoutIndexCasts(Value* value);
 // Whether two integers of one element are known to be equal.
 bool SameNumber(Value* a, Value* b);

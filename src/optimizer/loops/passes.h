@@ -5,14 +5,14 @@
 
 namespace tf2onnx {
 
-// Gives loops a trip count, has them stack what they write to a list, and drops what they carry
-// for nothing.
+// Turns a loop's counter into a trip count and the lists that it fills into stacked outputs, and
+// drops the carried values that nothing needs.
 bool SimplifyLoops(Graph& graph);
 
-// Makes an LSTM, GRU or RNN of each loop that computes one. Says why not, where one nearly does.
+// Replaces each loop that computes an LSTM, GRU or RNN with that op. Logs the near misses.
 bool FuseRecurrentLoops(Graph& graph, const Log& log);
 
-// Makes one bidirectional node of two that run over the same input in opposite directions.
-bool JoinDirections(Graph& graph);
+// Joins two recurrent nodes that read one input in opposite directions. Logs the near misses.
+bool JoinDirections(Graph& graph, const Log& log);
 
 }  // namespace tf2onnx

@@ -10,7 +10,7 @@ namespace {
 
 using Pair = std::pair<Value*, Value*>;
 
-// Both orders of the operands, if this op made the value and neither is broadcast over columns.
+// Returns the operands in both orders, if `op` makes the value and broadcasts neither over columns.
 std::vector<Pair> Operands(const Value* value, std::string_view op) {
   const Node* node = MadeBy(value, op);
   const auto is_full = [&](const Value* operand) {
@@ -21,7 +21,7 @@ std::vector<Pair> Operands(const Value* value, std::string_view op) {
   return {{node->input(0), node->input(1)}, {node->input(1), node->input(0)}};
 }
 
-// For factor * other, other.
+// Returns the Mul operand that is not `factor`, or null.
 Value* Cofactor(const Value* product, const Value* factor) {
   for (const auto& [first, second] : Operands(product, "Mul")) {
     if (first == factor) return second;
@@ -115,9 +115,9 @@ class CellMatcher {
     for (const auto& [reset, linear] : Operands(gated.value, "Mul")) {
       Affine inner = algebra_.AsAffine(algebra_.Whole(linear));
       if (factors != nullptr) inner = algebra_.Scaled(inner, factors);
-      if (!inner.rests.empty() || inner.products.size() != 1 ||
-          inner.products[0].source != hidden_.current)
-        continue;
+      const bool reads_only_state = inner.rests.empty() && inner.products.size() == 1 &&
+                                    inner.products[0].source == hidden_.current;
+      if (!reads_only_state) continue;
       Affine whole = sum;
       whole.products.push_back(inner.products[0]);
       if (!start_with(reset) || !AddGate(whole, hidden_.current)) continue;
@@ -127,7 +127,8 @@ class CellMatcher {
     return false;
   }
 
-  // The argument must hold `state` once, and the same inputs as the other gates.
+  // Adds a gate's weights to the cell. Fails unless `argument` has one product with `state`, and
+  // reads the same inputs as the other gates. It may also scale `peeped`, as an LSTM's peephole.
   bool AddGate(const Affine& argument, const Value* state, const Value* peeped = nullptr) {
     GateWeights gate = {.input_bias = argument.bias};
     for (const auto& [columns, factors] : argument.rests) {

@@ -18,14 +18,14 @@ struct StateUpdate {
 struct Cell {
   // Lacks the sequence, the lengths and the initial states.
   RecurrentLayer layer;
-  // The values of the body that, side by side, are one step of the sequence.
+  // The values of the body whose concatenation is one step of the input sequence.
   Values inputs;
   // The hidden state, and for an LSTM the cell state.
   std::vector<StateUpdate> states;
 };
 
-// The LSTM, GRU or plain cell whose hidden state is `hidden`, found by its arithmetic. The weights
-// are built with `outside`.
+// Matches the arithmetic of an LSTM, GRU or plain cell whose hidden state is `hidden`. Builds the
+// weights with `outside`, in the graph around the loop.
 std::optional<Cell> MatchCell(Builder& outside, const LoopView& loop, const StateUpdate& hidden,
                               const std::vector<StateUpdate>& all_states);
 

@@ -15,7 +15,7 @@ struct Reversal {
 
 std::optional<Reversal> AsReversal(const Node& node) {
   if (node.op == "ReverseSequence") {
-    // Looks past what ReverseSteps() does about rows without steps.
+    // ReverseSteps() replaces the lengths with where(0 < lengths, lengths, ...). Skip that.
     const Node* choice = MadeBy(node.input(1), "Where");
     const Node* test = choice != nullptr ? MadeBy(choice->input(0), "Less") : nullptr;
     const bool is_ours = test != nullptr && ConstantScalar(test->input(0)) == 0 &&

@@ -4,11 +4,10 @@
 
 namespace tf2onnx {
 
-// If `x` is ReverseSteps() of some tensor with these arguments, gives that tensor; else null.
-// Transposes in between don't matter.
+// Returns y if `x` is ReverseSteps() of y with these arguments, or null. Looks through Transposes.
 Value* BeforeReversal(Builder& b, Value* x, Value* lengths, int64_t time_axis, int64_t batch_axis);
 
-// If the node undoes an earlier reversal, what it gives; else null.
+// Returns the original tensor if the node undoes an earlier reversal, or null.
 Value* CancelReversals(Builder& b, const Node& node);
 
 }  // namespace tf2onnx

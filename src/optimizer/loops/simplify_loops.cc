@@ -1,4 +1,5 @@
-// Finds what a While only spells out: how often it runs, and that it fills a list row by row.
+// TensorFlow's While has only a condition and carried values. This pass turns its counters into a
+// trip count, and the lists that it fills row by row into stacked outputs.
 #include <algorithm>
 #include <map>
 
@@ -50,7 +51,7 @@ class LoopRebuilder {
           less ? loop_.IterationOffset(less->input(0)) : std::nullopt;
       Value* limit = offset ? loop_.Outside(b_, less->input(1)) : nullptr;
       if (limit == nullptr || !limit->has_rank() || limit->rank() != 0) return false;
-      // The body tests for the next iteration.
+      // The body's condition is for the next iteration, so the counter started one lower.
       const int64_t start = *offset - 1;
       const auto is_first_test = [&](const Value* first) {
         const Node* test = MadeBy(first, "Less");
@@ -142,7 +143,7 @@ class LoopRebuilder {
 
   Values Rebuild() {
     LoopStart start = {TripCount(), {}, AllOf(b_, first_terms_)};
-    // Which of the old outputs each new one gives.
+    // For each new output, the slot of the old one that it replaces.
     Ints carried;
     Ints stacked;
     for (const int64_t slot : live_) {

@@ -9,7 +9,7 @@
 namespace tf2onnx {
 namespace {
 
-// For a vector that was made a column, the vector.
+// Returns the vector that was reshaped to this [n, 1] column, or null.
 Value* AsVector(Value* column) {
   const Node* node = column->producer();
   const bool is_column = node != nullptr && IsReshaping(node->op) && column->has_rank() &&
@@ -18,7 +18,7 @@ Value* AsVector(Value* column) {
                                                                                 : nullptr;
 }
 
-// The largest integer of a tensor is found in float64.
+// Skips casts that keep every int32. They occur because ReduceMax of integers runs in float64.
 const Value* WithoutExactCasts(const Value* value) {
   while (MadeBy(value, "Cast") != nullptr && HoldsExactly(value->dtype(), DType::kInt32)) {
     value = value->producer()->input(0);

@@ -19,7 +19,7 @@ std::optional<LengthMask> MatchLengthMask(const LoopView& loop, const Value* val
 // Whether the loop runs on until each row has reached its length or the sequence's `steps`.
 bool RunsAllLengths(Value* trip_count, const Dim& steps, Value* lengths);
 
-// For a value outside any loop.
+// Whether the value is a constant of zeros, perhaps reshaped or repeated. Does not follow captures.
 bool IsAllZeros(const Value* value);
 
 }  // namespace tf2onnx
