@@ -12,7 +12,11 @@ add_executable(unit_tests
   loader/tensorflow/graph_importer_test.cc
   loader/tensorflow/sorted_table_test.cc
   onnx_ops/builder_test.cc
-  optimizer/passes_test.cc)
+  optimizer/cleanup/passes_test.cc
+  optimizer/fusion/passes_test.cc
+  optimizer/layout/passes_test.cc
+  optimizer/loops/passes_test.cc
+  optimizer/optimizer_test.cc)
 target_include_directories(unit_tests PRIVATE "${PROJECT_SOURCE_DIR}/src" "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(unit_tests PRIVATE tf2onnx tf2onnx_proto Crc32c::crc32c Snappy::snappy
   GTest::gmock GTest::gtest_main)

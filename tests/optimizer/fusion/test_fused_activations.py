@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tf_keras
-from harness.fusions import converted, each
+from harness.converter import convert
+from harness.fusions import converted, each, frozen_flags
 from harness.graphs import floats
 
 X = np.concatenate([floats(6, 4) * 3, np.float32([[np.nan, np.inf, -np.inf, 0]])])
@@ -182,3 +183,15 @@ def test_squeeze_and_excite_block_stays_channels_first(free):
 
     ops = converted(block, floats(2, 5, 6, 3), opset=20, free=free).ops
     assert (ops["Transpose"], ops["GlobalAveragePool"], ops["HardSigmoid"]) == (1, 2, 1)
+
+
+def test_verbose_says_why_a_near_miss_is_not_fused():
+    def almost_gelu(x):
+        return tf.multiply(0.5 * x, 1 + tf.tanh(TANH_SCALE * (x + 0.04 * x**3)), name="almost")
+
+    _, flags = frozen_flags(almost_gelu, [X], free=[])
+    reason = "fuse-gelu: not fused at almost: the cubic coefficient is 0.04, not 0.044715"
+    messages = convert(*flags, "-v").messages
+    assert reason in messages
+    assert messages.count("not fused") == 1
+    assert "not fused" not in convert(*flags).messages
