@@ -27,8 +27,7 @@ Value* AsOneReshape(Builder& b, const Node& node) {
   return target ? b.Op("Reshape", {x, b.Vector(*target)}) : nullptr;
 }
 
-// x * scale + shift for each channel: a batch norm with no convolution to fold into, as in
-// DenseNet.
+// x * scale + shift by channel: a batch norm with no convolution to fold into, as in DenseNet.
 Value* AsBatchNormalization(Builder& b, const Node& add) {
   if (add.op != "Add" || add.output()->dtype() != DType::kFloat32) return nullptr;
   using namespace pattern;

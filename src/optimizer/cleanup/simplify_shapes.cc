@@ -95,8 +95,7 @@ bool MergeEqualSizes(Graph& graph) {
   return changed;
 }
 
-// Gives a Reshape a constant shape if each size is fixed or the input's own, which ONNX writes as
-// 0.
+// Gives a Reshape a constant shape if each size is fixed or the input's own (written as 0).
 Value* WithConstantShape(Builder& b, const Node& node) {
   if (node.op != "Reshape") return nullptr;
   Value* x = node.input(0);

@@ -25,7 +25,7 @@ std::optional<Layer> MatchLayer(const Value* value) {
   const Node* transpose = MadeOnlyForOneUserBy(value, "Transpose");
   if (transpose != nullptr) value = transpose->input(0);
   const Node* node = value->producer();
-  if (node == nullptr || !value->has_rank() || value->rank() < 2 ||
+  if (node == nullptr || value->uses().size() != 1 || !value->has_rank() || value->rank() < 2 ||
       !IsOneOf(node->op, {"Conv", "ConvTranspose", "Gemm", "MatMul"})) {
     return std::nullopt;
   }
@@ -36,11 +36,9 @@ std::optional<Layer> MatchLayer(const Value* value) {
   return Layer{node, transpose, axis};
 }
 
-// Returns why nothing can be folded into the layer, or null.
-const char* ObstacleIn(const Layer& layer) {
-  if (layer.node->output()->uses().size() != 1) return "the layer's result has other users";
+bool HasVariableBias(const Layer& layer) {
   const Value* bias = layer.node->optional_input(2);
-  return bias != nullptr && bias->constant() == nullptr ? "the bias is not constant" : nullptr;
+  return bias != nullptr && bias->constant() == nullptr;
 }
 
 Value* Rebuild(Builder& b, const Layer& layer, Value* weights, Value* bias) {
@@ -80,7 +78,7 @@ Value* WithScale(Builder& b, const Layer& layer, Value* scale, WhyNot& why_not) 
 Value* InLayer(Builder& b, const Value* x, const Node& step, Value* constant, WhyNot& why_not) {
   const std::optional<Layer> layer = MatchLayer(x);
   if (!layer) return nullptr;
-  if (const char* obstacle = ObstacleIn(*layer)) return why_not(obstacle);
+  if (HasVariableBias(*layer)) return why_not("the bias is not constant");
   if (NeedsExactQuotient(step))
     return why_not("the quotient is rounded or compared, so it must be exact");
   Value* vector = AsPerChannel(b, constant, x, layer->channel_axis);
@@ -102,7 +100,7 @@ Value* ThroughBias(Builder& b, const Value* x, const Node& step, Value* constant
   const std::optional<Layer> layer = MatchLayer(product);
   if (!layer) return nullptr;
 
-  if (const char* obstacle = ObstacleIn(*layer)) return why_not(obstacle);
+  if (HasVariableBias(*layer)) return why_not("the bias is not constant");
   if (SizeOf(x->dtype()) < 4) return why_not("a 16-bit bias could overflow or lose digits");
   if (reshape != nullptr && constant->rank() > 0)
     return why_not("only a scalar can be folded through a Reshape");

@@ -8,9 +8,8 @@ namespace tf2onnx {
 // fuse it. It is not written to the model.
 inline constexpr const char* kDividesCenteredRows = "_centered";
 
-// The fusion for a node that ends a spelling of (x - mean) / sqrt(variance + epsilon) over the last
-// axes. It builds a LayerNormalization with a scale of 1, then the spelling's other factors and
-// terms.
+// The fusion for (x - mean) / sqrt(variance + epsilon) over the last axes, in any spelling. It
+// builds a LayerNormalization with a scale of 1, followed by the other factors and terms.
 Value* AsLayerNormalization(Builder& builder, const Node& node, WhyNot& why_not);
 
 }  // namespace tf2onnx
