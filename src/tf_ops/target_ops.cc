@@ -89,11 +89,4 @@ Value* Emit(Builder& b, std::string_view op, const Values& inputs, const Type& t
   return EmitMany(b, op, inputs, {type}, std::move(attributes))[0];
 }
 
-Value* EmitElementwise(Builder& b, std::string_view op, const Values& inputs,
-                       Attributes attributes) {
-  Type type = inputs.at(0)->type;
-  for (const Value* input : inputs) type.shape = Broadcast(type.shape, input->type.shape);
-  return Emit(b, op, inputs, type, std::move(attributes));
-}
-
 }  // namespace tf2onnx

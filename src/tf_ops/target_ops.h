@@ -52,8 +52,5 @@ Values EmitMany(Builder& b, std::string_view op, const Values& inputs,
                 const std::vector<Type>& types, Attributes attributes = {});
 Value* Emit(Builder& b, std::string_view op, const Values& inputs, const Type& type,
             Attributes attributes = {});
-// With the type of the first input, broadcast over the others.
-Value* EmitElementwise(Builder& b, std::string_view op, const Values& inputs,
-                       Attributes attributes = {});
 
 }  // namespace tf2onnx

@@ -3,8 +3,8 @@
 #include "base/checked_math.h"
 #include "handlers/onnx/onnx_node.h"
 #include "onnx_ops/formulas/arrays.h"
+#include "onnx_ops/formulas/opaque_ops.h"
 #include "onnx_ops/formulas/windows.h"
-#include "tf_ops/target_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -85,8 +85,8 @@ Value* AsGradient(Builder& b, const Layer& layer, Value* full_sizes) {
     dims[i] = (dims[i] - 1) * layer.window.strides[i - 2] + extents[i - 2];
   Value* filter = b.Transpose(b.Unsqueeze(layer.weights, Ints(4 - rank, 2)), {2, 3, 1, 0});
   return InChannelsLast(b, layer.x, {layer.x->dtype(), dims}, [&](Value* image, const Type& type) {
-    return Emit(b, "Conv2DBackpropInput", {b.Cast(shape, DType::kInt32), filter, image}, type,
-                {{"strides", ForImage(layer.window.strides)}, {"padding", std::string("VALID")}});
+    return Opaque(b, "ImageConvTranspose", {b.Cast(shape, DType::kInt32), filter, image}, type,
+                  {{"strides", layer.window.strides}});
   });
 }
 

@@ -1,8 +1,8 @@
 #include "handlers/onnx/onnx_node.h"
 #include "loader/onnx/onnx_schemas.h"
 #include "onnx_ops/formulas/elementary.h"
+#include "onnx_ops/formulas/opaque_ops.h"
 #include "onnx_ops/symbolic_elements.h"
-#include "tf_ops/target_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -98,27 +98,21 @@ Value* IsInf(OnnxNode& node) {
   return b.Or(test("detect_positive", kInfinity), test("detect_negative", -kInfinity));
 }
 
-Value* Bitwise(OnnxNode& node) {
-  const std::string op = node.op() == "BitwiseNot" ? "Invert" : node.op();
-  return EmitElementwise(node.builder(), op, node.inputs());
-}
-
-// TensorFlow clamps the count, where ONNX shifts all bits out.
+// A count that is out of range shifts all bits out. The IR's BitShift leaves that case open.
 Value* BitShift(OnnxNode& node) {
   Builder& b = node.builder();
   const std::string& direction = node.attr<std::string>("direction");
   if (!IsOneOf(direction, {"LEFT", "RIGHT"})) FailInvalid("its direction is '", direction, "'");
   Value* x = node.input(0);
   Value* count = node.input(1);
-  Value* y = EmitElementwise(b, direction == "LEFT" ? "LeftShift" : "RightShift", {x, count});
+  Value* y = OpaqueElementwise(b, "BitShift", {x, count}, {{"direction", direction}});
   Value* fits = b.And(b.Not(b.Less(count, 0)), b.Less(count, 8 * SizeOf(x->dtype())));
   if (direction == "LEFT" || IsUnsigned(x->dtype())) return b.Where(fits, y, 0);
   return b.Where(fits, y, b.Max(b.Min(x, 0), -1));
 }
 
-// ONNX got these later than the opset that the IR follows.
-Value* AsInTensorFlow(OnnxNode& node) {
-  return EmitElementwise(node.builder(), node.op(), node.inputs());
+Value* AsOpaque(OnnxNode& node) {
+  return OpaqueElementwise(node.builder(), node.op(), node.inputs());
 }
 
 Value* Gelu(OnnxNode& node) {
@@ -140,7 +134,7 @@ Value* Celu(OnnxNode& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   const double alpha = node.attr<float>("alpha");
-  return b.Where(b.Less(x, 0), b.Mul(EmitElementwise(b, "Expm1", {b.Div(x, alpha)}), alpha), x);
+  return b.Where(b.Less(x, 0), b.Mul(OpaqueElementwise(b, "Expm1", {b.Div(x, alpha)}), alpha), x);
 }
 
 // The optimizer finds hard swishes in this spelling.
@@ -216,12 +210,12 @@ void RegisterOnnxElementwise(OnnxRegistry& registry) {
   registry.LimitInTflite({"Pow"}, "an integer base only as int32, with an integer exponent");
   registry.Add({"Mod"}, Mod);
   registry.Add({"IsInf"}, IsInf);
-  registry.Add({"BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor"}, Bitwise);
+  registry.Add({"BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor"}, AsOpaque);
   registry.Add({"BitShift"}, BitShift);
   registry.NotInTflite({"BitShift", "BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor"});
   registry.Add({"Elu", "Selu"}, Elu);
   registry.Add({"Celu"}, Celu);
-  registry.Add({"Expm1", "Log1p"}, AsInTensorFlow);
+  registry.Add({"Expm1", "Log1p"}, AsOpaque);
   registry.Add({"Gelu"}, Gelu);
   registry.Add({"GeGLU", "SwiGLU"}, GatedUnit);
   registry.Add({"HardSigmoid"}, HardSigmoid);

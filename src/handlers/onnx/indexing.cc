@@ -1,7 +1,7 @@
 // Gathers and scatters all become ones of rows, which both targets have for every type.
 #include "handlers/onnx/onnx_node.h"
 #include "onnx_ops/formulas/arrays.h"
-#include "tf_ops/target_ops.h"
+#include "onnx_ops/formulas/opaque_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -94,8 +94,8 @@ Value* Scattered(const OnnxNode& node, Value* places, int64_t axes) {
   Value* segments = b.Cast(b.Concat({b.Iota(count), AsVector(b, places)}), DType::kInt32);
   Merge(Dims{all->dim(0)}, segments->dims());
   const auto reduced = [&](const std::string& op, Value* x, const Dims& dims) {
-    return Emit(b, "UnsortedSegment" + op, {x, segments, b.Cast(count, DType::kInt32)},
-                {x->dtype(), dims});
+    return Opaque(b, "Segment" + op, {x, segments, b.Cast(count, DType::kInt32)},
+                  {x->dtype(), dims});
   };
   static const std::map<std::string, std::string> reductions = {
       {"add", "Sum"}, {"max", "Max"}, {"min", "Min"}, {"mul", "Prod"}};

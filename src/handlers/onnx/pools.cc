@@ -2,8 +2,8 @@
 
 #include "handlers/onnx/onnx_node.h"
 #include "onnx_ops/formulas/arrays.h"
+#include "onnx_ops/formulas/opaque_ops.h"
 #include "onnx_ops/formulas/windows.h"
-#include "tf_ops/target_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -29,15 +29,15 @@ class Pool {
     const Node* above = x_->producer();
     const bool is_rectified = above != nullptr && above->op == "Relu";
     Value* fill = is_rectified ? nullptr : NeutralOf(b_, "ReduceMax", x_->dtype());
-    return IsNative() ? Native("MaxPool", fill, /*may_be_same=*/true)
+    return IsNative() ? Native("ImageMaxPool", fill, /*may_be_same=*/true)
                       : Gathered("ReduceMax", x_, fill);
   }
 
   Value* Average(bool counts_pads) const {
     const bool has_pads = !window_.auto_pad.empty() || std::ranges::max(window_.pads) > 0;
     const bool counts_all = !HasOverhang() && (counts_pads || !has_pads);
-    Value* y =
-        IsNative() ? Native("AvgPool", nullptr, !counts_pads) : Gathered("ReduceMean", x_, nullptr);
+    Value* y = IsNative() ? Native("ImageAveragePool", nullptr, !counts_pads)
+                          : Gathered("ReduceMean", x_, nullptr);
     if (counts_all || (IsNative() && !counts_pads && IsSame())) return y;
     for (int64_t i = 0; i < window_.rank(); ++i) {
       const auto own = [&](Value* vector) { return b_.Slice(vector, 0, i, i + 1); };
@@ -93,10 +93,10 @@ class Pool {
     const bool is_same = may_be_same && IsSame();
     return InChannelsLast(b_, x_, {x_->dtype(), dims}, [&](Value* image, const Type& type) {
       if (!is_same) image = PaddedImage(b_, image, {begins_, b_.Add(ends_, overhang_)}, fill);
-      return Emit(b_, op, {image}, type,
-                  {{"ksize", ForImage(window_.kernel)},
-                   {"strides", ForImage(window_.strides)},
-                   {"padding", std::string(is_same ? "SAME" : "VALID")}});
+      return Opaque(b_, op, {image}, type,
+                    {{"kernel_shape", window_.kernel},
+                     {"strides", window_.strides},
+                     {"auto_pad", std::string(is_same ? "SAME_UPPER" : "VALID")}});
     });
   }
 

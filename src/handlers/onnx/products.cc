@@ -5,7 +5,7 @@
 #include "handlers/onnx/onnx_node.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/contractions.h"
-#include "tf_ops/target_ops.h"
+#include "onnx_ops/formulas/opaque_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -104,7 +104,7 @@ Value* Det(OnnxNode& node) {
   Value* x = node.input(0);
   Merge(Dims{x->dim(-1)}, Dims{x->dim(-2)});
   const Dims batch(x->dims().begin(), x->dims().end() - 2);
-  return Emit(node.builder(), "MatrixDeterminant", {x}, {x->dtype(), batch});
+  return Opaque(node.builder(), "Det", {x}, {x->dtype(), batch});
 }
 
 }  // namespace

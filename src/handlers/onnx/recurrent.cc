@@ -2,7 +2,7 @@
 #include "handlers/onnx/onnx_node.h"
 #include "onnx_ops/control_flow.h"
 #include "onnx_ops/formulas/arrays.h"
-#include "tf_ops/target_ops.h"
+#include "onnx_ops/formulas/opaque_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -10,8 +10,8 @@ namespace {
 Value* ReversedUpTo(Builder& b, Value* x, Value* lengths, int64_t time_axis) {
   if (lengths == nullptr) return Reversed(b, x, {time_axis});
   b.Refine(lengths, Dims{x->dim(1 - time_axis).is_static() ? x->dim(1 - time_axis) : Dim()});
-  return Emit(b, "ReverseSequence", {x, lengths}, x->type,
-              {{"seq_dim", time_axis}, {"batch_dim", 1 - time_axis}});
+  return Opaque(b, "ReverseSequence", {x, lengths}, x->type,
+                {{"time_axis", time_axis}, {"batch_axis", 1 - time_axis}});
 }
 
 Value* ReverseSequence(OnnxNode& node) {

@@ -3,7 +3,7 @@
 #include "handlers/onnx/onnx_node.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/elementary.h"
-#include "tf_ops/target_ops.h"
+#include "onnx_ops/formulas/opaque_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -83,7 +83,7 @@ Value* LogSoftmax(Builder& b, Value* x) {
   Value* ones = b.Cast(b.Equal(shifted, 0), wide->dtype());
   Value* rest = reduce("ReduceSum", b.Sub(b.Op("Exp", {shifted}), ones));
   Value* excess = b.Add(rest, b.Sub(reduce("ReduceSum", ones), 1));
-  return b.Cast(b.Sub(shifted, EmitElementwise(b, "Log1p", {excess})), x->dtype());
+  return b.Cast(b.Sub(shifted, OpaqueElementwise(b, "Log1p", {excess})), x->dtype());
 }
 
 Value* AlongLastAxis(Builder& b, std::string_view op, Value* x) {
@@ -124,8 +124,9 @@ Values TopK(OnnxNode& node) {
     FailInvalid("it can't take ", count.value(), " of ", ToString(node.input(0)->type));
   }
   dims.back() = count;
-  const Values top = EmitMany(b, "TopKV2", {x, b.Cast(k, DType::kInt32)},
-                              {{x->dtype(), dims}, {DType::kInt32, dims}});
+  const Values top = b.Raw("LargestOfRows", {x, b.Cast(k, DType::kInt32)}, {},
+                           {{x->dtype(), dims}, {DType::kInt32, dims}})
+                         ->outputs();
   return {b.Transpose(ordered(top[0]), Inverse(order)),
           b.Transpose(b.Int64(top[1]), Inverse(order))};
 }

@@ -4,9 +4,9 @@
 #include "handlers/onnx/onnx_node.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/elementary.h"
+#include "onnx_ops/formulas/opaque_ops.h"
 #include "onnx_ops/formulas/windows.h"
 #include "onnx_ops/symbolic_elements.h"
-#include "tf_ops/target_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -177,7 +177,7 @@ class Resizer {
     return excludes ? b_.Div(sum, along(total)) : sum;
   }
 
-  // Null unless one of TensorFlow's ops takes the same elements.
+  // Uses the targets' own resize kernels. Returns null where they would sample other elements.
   Value* Native(Value* x, const std::vector<ResizedAxis>& axes) const {
     if (x->rank() != 4 || x->dtype() != DType::kFloat32 || axes.empty() || mode_ == "cubic")
       return nullptr;
@@ -199,10 +199,9 @@ class Resizer {
     const bool by_centers = mode_ == "nearest" || mapping_.ends_with("half_pixel");
     if (!by_centers && !IsOneOf(mapping_, {"asymmetric", "align_corners"})) return nullptr;
     return InChannelsLast(b_, x, {x->dtype(), dims}, [&](Value* image, const Type& type) {
-      return Emit(
-          b_, mode_ == "linear" ? "ResizeBilinear" : "ResizeNearestNeighbor",
-          {image, b_.Cast(b_.Concat(sizes), DType::kInt32)}, type,
-          {{"align_corners", mapping_ == "align_corners"}, {"half_pixel_centers", by_centers}});
+      const std::string mapping = by_centers ? "half_pixel" : mapping_;
+      return Opaque(b_, "ImageResize", {image, b_.Cast(b_.Concat(sizes), DType::kInt32)}, type,
+                    {{"mode", mode_}, {"coordinate_transformation_mode", mapping}});
     });
   }
 

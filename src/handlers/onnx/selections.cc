@@ -3,14 +3,13 @@
 #include "onnx_ops/control_flow.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/elementary.h"
-#include "tf_ops/target_ops.h"
+#include "onnx_ops/formulas/opaque_ops.h"
 
 namespace tf2onnx {
 namespace {
 
-// A row of coordinates for each.
 Value* TruePlaces(Builder& b, Value* flags) {
-  return Emit(b, "Where", {flags}, {DType::kInt64, Dims{Dim(), flags->rank()}});
+  return Opaque(b, "TruePlaces", {flags}, {DType::kInt64, Dims{Dim(), flags->rank()}});
 }
 
 Value* NonZero(OnnxNode& node) {
@@ -51,7 +50,7 @@ Value* NonMaxSuppression(OnnxNode& node) {
     Value* label = in.Sub(turn, in.Mul(image, classes));
     Values inputs = {in.Gather(boxes, image), in.Gather(in.Gather(scores, image), label)};
     inputs.insert(inputs.end(), settings.begin(), settings.end());
-    Value* kept = in.Int64(Emit(in, "NonMaxSuppressionV3", inputs, {DType::kInt32, Dims(1)}));
+    Value* kept = in.Int64(Opaque(in, "SuppressBoxes", inputs, {DType::kInt32, Dims(1)}));
     Value* column = in.Unsqueeze(kept, {1});
     Value* shape = in.ShapeOf(column);
     Value* rows = in.Concat({in.Expand(image, shape), in.Expand(label, shape), column}, 1);

@@ -3,8 +3,8 @@
 #include "base/checked_math.h"
 #include "handlers/onnx/onnx_node.h"
 #include "onnx_ops/formulas/arrays.h"
+#include "onnx_ops/formulas/opaque_ops.h"
 #include "onnx_ops/symbolic_elements.h"
-#include "tf_ops/target_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -127,7 +127,7 @@ Value* BlockRearrangement(OnnxNode& node) {
     if (x->dim(axis).is_static() && !dims[axis].is_static())
       FailInvalid("blocks of ", block, " don't fit ", ToString(node.input(0)->type));
   }
-  Value* y = Emit(b, node.op(), {x}, {x->dtype(), dims}, {{"block_size", block}});
+  Value* y = Opaque(b, "Image" + node.op(), {x}, {x->dtype(), dims}, {{"blocksize", block}});
   if (node.op() == "SpaceToDepth") y = reordered(y, {area, -1});
   return b.Transpose(y, ToChannelsFirst(4));
 }

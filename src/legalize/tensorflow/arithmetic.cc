@@ -8,14 +8,31 @@
 namespace tf2onnx {
 namespace {
 
+// The ops that need only a new name.
+constexpr std::pair<std::string_view, std::string_view> kNewNames[] = {
+    {"And", "LogicalAnd"},
+    {"BitwiseNot", "Invert"},
+    {"Det", "MatrixDeterminant"},
+    {"GreaterOrEqual", "GreaterEqual"},
+    {"LessOrEqual", "LessEqual"},
+    {"Max", "Maximum"},
+    {"Min", "Minimum"},
+    {"Mod", "FloorMod"},
+    {"Not", "LogicalNot"},
+    {"Or", "LogicalOr"},
+    {"SegmentMax", "UnsortedSegmentMax"},
+    {"SegmentMin", "UnsortedSegmentMin"},
+    {"SegmentProd", "UnsortedSegmentProd"},
+    {"SegmentSum", "UnsortedSegmentSum"},
+    {"SuppressBoxes", "NonMaxSuppressionV3"},
+    {"TruePlaces", "Where"},
+    {"Where", "SelectV2"},
+    {"Xor", "NotEqual"}};
+
 Value* Renamed(const Spelling& s) {
-  static const absl::flat_hash_map<std::string_view, std::string_view> names = {
-      {"And", "LogicalAnd"},        {"GreaterOrEqual", "GreaterEqual"},
-      {"LessOrEqual", "LessEqual"}, {"Max", "Maximum"},
-      {"Min", "Minimum"},           {"Mod", "FloorMod"},
-      {"Not", "LogicalNot"},        {"Or", "LogicalOr"},
-      {"Where", "SelectV2"},        {"Xor", "NotEqual"}};
-  return s.As(names.at(s.node.op), s.node.inputs());
+  const auto* row =
+      std::ranges::find(kNewNames, s.node.op, [](const auto& each) { return each.first; });
+  return s.As(row->second, s.node.inputs());
 }
 
 // TFLite divides no int64. Without its remainder the dividend is a multiple, and each division in
@@ -131,9 +148,7 @@ Value* Range(const Spelling& s) {
 }  // namespace
 
 void AddArithmeticRules(SpellingRules& rules) {
-  for (const char* op :
-       {"And", "GreaterOrEqual", "LessOrEqual", "Max", "Min", "Mod", "Not", "Or", "Where", "Xor"})
-    rules[op] = Renamed;
+  for (const auto& [op, new_name] : kNewNames) rules[op] = Renamed;
   for (const char* op : {"ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum"})
     rules[op] = Reduce;
   rules.insert({{"Abs", Abs},

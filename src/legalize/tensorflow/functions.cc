@@ -5,6 +5,7 @@
 
 #include "legalize/tensorflow/spelling.h"
 #include "onnx_ops/formulas/elementary.h"
+#include "onnx_ops/formulas/opaque_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -19,7 +20,7 @@ Value* WithSignOf(Builder& b, Value* x, Value* magnitude) {
   return NegatedWhere(b, b.Less(x, 0), magnitude);
 }
 
-Value* Angle(Builder& b, Value* y, Value* x) { return EmitElementwise(b, "Atan2", {y, x}); }
+Value* Angle(Builder& b, Value* y, Value* x) { return OpaqueElementwise(b, "Atan2", {y, x}); }
 Value* OtherSide(Builder& b, Value* x) { return Root(b, b.Mul(b.Sub(1, x), b.Add(1, x))); }
 
 // XNNPACK's Log has few digits near 1, so near 0 this is the series of 2 atanh(x / (2 + x)).
@@ -99,6 +100,17 @@ Value* Elementary(const Spelling& s) {
   return b.Cast(result(), s.type().dtype);
 }
 
+// Expm1 and Log1p.
+Value* NearZero(const Spelling& s) {
+  if (!s.is_tflite()) return nullptr;
+  Builder& b = s.b;
+  Value* x = InWorkingPrecision(b, s.input(0));
+  Value* y = s.node.op == "Expm1" ? ExpMinusOne(b, x) : Log1p(b, x);
+  // XNNPACK's Exp and Log lose NaN and infinity.
+  Value* is_plain = b.Less(x, std::numeric_limits<double>::infinity());
+  return b.Cast(b.Where(is_plain, y, x), s.type().dtype);
+}
+
 // XNNPACK's sine and cosine leave [-1, 1] from about 1e8 on. Floats are 2 apart from 2^24 on, and
 // the remainder is that of a number which rounds to x.
 Value* Periodic(const Spelling& s) {
@@ -164,26 +176,17 @@ Value* PRelu(const Spelling& s) {
 
 }  // namespace
 
-Value* SpellForTflite(const Spelling& s) {
-  const std::string_view op = *EmittedOp(s.node);
-  if (op != "Expm1" && op != "Log1p") return nullptr;
-  Builder& b = s.b;
-  Value* x = InWorkingPrecision(b, s.input(0));
-  Value* y = op == "Expm1" ? ExpMinusOne(b, x) : Log1p(b, x);
-  // XNNPACK's Exp and Log lose NaN and infinity.
-  Value* is_plain = b.Less(x, std::numeric_limits<double>::infinity());
-  return b.Cast(b.Where(is_plain, y, x), s.type().dtype);
-}
-
 void AddFunctionRules(SpellingRules& rules) {
   for (const char* op : {"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cosh", "Erf", "Sinh",
                          "Softplus", "Tan"})
     rules[op] = Elementary;
   rules.insert({{"Cos", Periodic},
+                {"Expm1", NearZero},
                 {"Gelu", Gelu},
                 {"HardSigmoid", HardSigmoid},
                 {"HardSwish", HardSwish},
                 {"LeakyRelu", LeakyRelu},
+                {"Log1p", NearZero},
                 {"PRelu", PRelu},
                 {"Sigmoid", Sigmoid},
                 {"Sin", Periodic},

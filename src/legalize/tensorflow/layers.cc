@@ -120,6 +120,8 @@ Value* Add(const Spelling& s) {
                  : s.As("AddV2", s.node.inputs());
 }
 
+Value* ConvTranspose(const Spelling& s) { return SpellConvTranspose(s, s.input(1)); }
+
 // The layer that makes `value` for one user, if it has no activation yet.
 const Node* OpenLayer(const Value* value, std::initializer_list<std::string_view> ops) {
   const Node* layer = value->producer();
@@ -156,16 +158,15 @@ Value* WithBias(Builder& b, const Node& node) {
 }  // namespace
 
 void AddProductRules(SpellingRules& rules) {
-  rules.insert({{"Add", Add}, {"Gemm", MatMul}, {"MatMul", MatMul}});
+  rules.insert(
+      {{"Add", Add}, {"Gemm", MatMul}, {"ImageConvTranspose", ConvTranspose}, {"MatMul", MatMul}});
 }
 
 bool MakeConvolutionsChannelsLast(Graph& graph, Runtime target) {
   return RewriteNodes(graph, [target](Builder& b, Node& node) {
-    if (target == Runtime::kLiteRt && EmittedOp(node) == "Conv2DBackpropInput") {
-      const Values inputs = {node.input(0), b.Transpose(node.input(1), {2, 0, 1, 3}),
-                             node.input(2)};
-      return Values{Emit(b, "Conv2DBackpropInput", inputs, node.output()->type, node.attributes)};
-    }
+    if (target == Runtime::kLiteRt && node.op == "ImageConvTranspose")
+      return Values{
+          SpellConvTranspose({b, node, target}, b.Transpose(node.input(1), {2, 0, 1, 3}))};
     return OneOrNone(node.op == "Conv" ? Convolution({b, node, target}).Build() : nullptr);
   });
 }

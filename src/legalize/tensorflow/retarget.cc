@@ -24,17 +24,17 @@ Values Split(const Spelling& s) {
 Values Spell(const Spelling& s) {
   static const SpellingRules rules = [] {
     SpellingRules all;
-    for (const auto add : {AddArithmeticRules, AddFunctionRules, AddMovementRules, AddProductRules})
+    for (const auto add :
+         {AddArithmeticRules, AddFunctionRules, AddMovementRules, AddOpaqueRules, AddProductRules})
       add(all);
     return all;
   }();
   const Node& node = s.node;
-  if (EmittedOp(node)) {
-    Value* spelled = s.is_tflite() ? SpellForTflite(s) : nullptr;
-    return spelled != nullptr ? Values{spelled} : FitKernel(s);
-  }
+  if (EmittedOp(node)) return FitKernel(s);
   if (node.op == "If" || node.op == "Loop") return SpellControlFlow(s);
   if (node.op == "Split") return Split(s);
+  if (node.op == "LargestOfRows")
+    return EmitMany(s.b, "TopKV2", node.inputs(), {s.type(), node.output(1)->type});
   const auto rule = rules.find(node.op);
   Value* result = rule != rules.end() ? rule->second(s) : nullptr;
   if (result == nullptr) result = s.As(node.op, node.inputs());

@@ -13,6 +13,10 @@ struct Spelling {
     return is_tflite() ? TfliteKernel(op) : TensorFlowKernel(op);
   }
   Value* input(int64_t index) const { return node.input(index); }
+  template <typename T>
+  const T& attr(std::string_view name) const {
+    return node.attributes.Get<T>(name);
+  }
   const Type& type() const { return node.output()->type; }
   // The node as this op.
   Value* As(std::string_view op, const Values& inputs, Attributes attributes = {}) const {
@@ -32,10 +36,11 @@ using SpellingRules = absl::flat_hash_map<std::string_view, Value* (*)(const Spe
 void AddArithmeticRules(SpellingRules& rules);
 void AddFunctionRules(SpellingRules& rules);
 void AddMovementRules(SpellingRules& rules);
+void AddOpaqueRules(SpellingRules& rules);
 void AddProductRules(SpellingRules& rules);
 
-// For an emitted Expm1 or Log1p, which TFLite lacks; otherwise null.
-Value* SpellForTflite(const Spelling& s);
+// `filter` is that of the ImageConvTranspose, with its axes in the target's order.
+Value* SpellConvTranspose(const Spelling& s, Value* filter);
 // Gives a Loop or an If the form of TensorFlow's. Its regions are still to be spelled.
 Values SpellControlFlow(const Spelling& s);
 // For an emitted node whose target lacks its type or its broadcast; otherwise nothing.
