@@ -17,7 +17,7 @@ struct Layer {
         sizes(SizesOf(weights)),
         groups(node.attr<int64_t>("group")),
         window(node.source().attributes, Ints(sizes.begin() + 2, sizes.end()), x->rank()) {
-    if (window.rank() > 3) FailUnsupported("more than 3 spatial axes are not supported");
+    if (window.size() > 3) FailUnsupported("more than 3 spatial axes are not supported");
     if (groups < 1 || sizes[0] % groups != 0 ||
         node.attr_or("kernel_shape", window.kernel) != window.kernel)
       FailInvalid("its attributes don't fit the weights ", ToString(weights->type));
@@ -60,9 +60,9 @@ Value* BySpreading(Builder& b, Layer layer) {
   SlidingWindow& window = layer.window;
   Value* x = layer.x;
   const Ints extents = window.Extents();
-  for (int64_t i = 0; i < window.rank(); ++i) {
+  for (int64_t i = 0; i < window.size(); ++i) {
     x = Spread(b, x, 2 + i, std::exchange(window.strides[i], 1));
-    window.pads[i] = window.pads[window.rank() + i] = extents[i] - 1;
+    window.pads[i] = window.pads[window.size() + i] = extents[i] - 1;
   }
   window.auto_pad.clear();
   const int64_t inputs = layer.sizes[0] / layer.groups;
@@ -95,7 +95,7 @@ Value* ConvTranspose(OnnxNode& node) {
   Builder& b = node.builder();
   const Layer layer(node);
   const SlidingWindow& window = layer.window;
-  const int64_t rank = window.rank();
+  const int64_t rank = window.size();
   const auto spatial = [&](const char* name) {
     const Ints numbers = node.attr_or(name, Ints(rank, 0));
     if (std::ssize(numbers) != rank || std::ranges::min(numbers) < 0)

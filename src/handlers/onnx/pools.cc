@@ -15,7 +15,7 @@ class Pool {
         x_(node.input(0)),
         window_(node.source().attributes, node.attr<Ints>("kernel_shape"), x_->rank()) {
     std::tie(begins_, ends_) = window_.PadsFor(b_, x_);
-    overhang_ = b_.Vector(Ints(window_.rank(), 0));
+    overhang_ = b_.Vector(Ints(window_.size(), 0));
     if (!node.flag("ceil_mode") || !window_.auto_pad.empty()) return;
     // One more window, unless it would start in the padding at the end.
     Value* strides = b_.Vector(window_.strides);
@@ -39,7 +39,7 @@ class Pool {
     Value* y = IsNative() ? Native("ImageAveragePool", nullptr, !counts_pads)
                           : Gathered("ReduceMean", x_, nullptr);
     if (counts_all || (IsNative() && !counts_pads && IsSame())) return y;
-    for (int64_t i = 0; i < window_.rank(); ++i) {
+    for (int64_t i = 0; i < window_.size(); ++i) {
       const auto own = [&](Value* vector) { return b_.Slice(vector, 0, i, i + 1); };
       Value* places = PlacesAlong(i);
       Value* limit = b_.Add(own(begins_), b_.Sizes(x_, {2 + i}));
@@ -55,16 +55,16 @@ class Pool {
   // One axis after the other, which takes any rank and dilation.
   Value* Gathered(std::string_view reduction, Value* x, Value* fill) const {
     x = PaddedFrom(b_, x, 2, begins_, b_.Add(ends_, overhang_), fill);
-    for (int64_t i = 0; i < window_.rank(); ++i)
+    for (int64_t i = 0; i < window_.size(); ++i)
       x = b_.Reduce(reduction, b_.Gather(x, PlacesAlong(i), 2 + i), {3 + i}, false);
     return x;
   }
 
  private:
-  bool HasOverhang() const { return ConstantInts(overhang_) != Ints(window_.rank(), 0); }
+  bool HasOverhang() const { return ConstantInts(overhang_) != Ints(window_.size(), 0); }
   bool IsSame() const { return !HasOverhang() && window_.PadsAsSame(x_); }
   bool IsNative() const {
-    return window_.rank() < 3 && !window_.IsDilated() && IsFloat(x_->dtype());
+    return window_.size() < 3 && !window_.IsDilated() && IsFloat(x_->dtype());
   }
 
   Value* Counts() const {
@@ -86,7 +86,7 @@ class Pool {
   Value* Native(std::string_view op, Value* fill, bool may_be_same) const {
     Dims dims = x_->dims();
     Value* counts = Counts();
-    for (int64_t i = 0; i < window_.rank(); ++i) {
+    for (int64_t i = 0; i < window_.size(); ++i) {
       const std::optional<Ints> known = ConstantInts(b_.Slice(counts, 0, i, i + 1));
       dims[2 + i] = known ? Dim(known->at(0)) : Dim();
     }

@@ -28,8 +28,8 @@ class Convolution {
     return InChannelsLast(b_, s_.input(0), s_.type(), [&](Value* image, const Type& type) {
       if (!is_same_) image = PaddedImage(b_, image, window_.PadsFor(b_, s_.input(0)));
       Value* bias = s_.node.optional_input(2);
-      Value* filter = window_.rank() == 1 ? b_.Unsqueeze(s_.input(1), {2}) : s_.input(1);
-      if (window_.rank() == 3) return WithBias(InVolume(image, filter, type), bias);
+      Value* filter = window_.size() == 1 ? b_.Unsqueeze(s_.input(1), {2}) : s_.input(1);
+      if (window_.size() == 3) return WithBias(InVolume(image, filter, type), bias);
       if (s_.is_tflite()) return InTflite(image, filter, BiasOrZeros(b_, bias, type), type);
       return WithBias(InTensorFlow(image, b_.Transpose(filter, {2, 3, 1, 0}), type), bias);
     });

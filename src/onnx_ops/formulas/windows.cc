@@ -2,17 +2,46 @@
 
 #include <algorithm>
 
-#include "base/checked_math.h"
 #include "ir/axes.h"
 #include "onnx_ops/formulas/arrays.h"
 
 namespace tf2onnx {
 
-SlidingWindow::SlidingWindow(const Attributes& attributes, Ints kernel_shape, int64_t rank)
-    : kernel(std::move(kernel_shape)),
-      strides(attributes.GetOr("strides", Ints(kernel.size(), 1))),
-      dilations(attributes.GetOr("dilations", Ints(kernel.size(), 1))),
-      pads(attributes.GetOr("pads", Ints(2 * kernel.size(), 0))),
+Ints WindowGeometry::SpatialAxes() const { return Iota(2, 2 + size()); }
+
+Ints WindowGeometry::Extents() const {
+  Ints extents(size());
+  for (int64_t i = 0; i < size(); ++i) extents[i] = extent(i);
+  return extents;
+}
+
+std::optional<int64_t> WindowGeometry::SamePadding(int64_t i, const Dim& input_size) const {
+  if (extent(i) == 1) return 0;
+  // The total depends only on the size modulo the stride.
+  if (input_size.is_unknown() || input_size.scale() % strides[i] != 0) return std::nullopt;
+  const int64_t rest = (input_size.offset() % strides[i] + strides[i]) % strides[i];
+  return std::max<int64_t>(extent(i) - (rest == 0 ? strides[i] : rest), 0);
+}
+
+Value* WindowGeometry::SamePaddings(Builder& b, Value* x) const {
+  Value* last = b.Sub(b.Sizes(x, SpatialAxes()), 1);
+  Value* beyond = b.Binary("Mod", last, b.Vector(strides));
+  return b.Max(b.Sub(b.Sub(b.Vector(Extents()), 1), beyond), 0);
+}
+
+// Where SAME windows leave elements over, the plain 3-D kernels skip half of those at the start.
+// oneDNN's kernels, and all 2-D ones, skip none.
+bool WindowGeometry::SameIsAmbiguous(int64_t i, const Dim& input_size) const {
+  const int64_t last_stride =
+      input_size.is_static() ? (input_size.value() - 1) % strides[i] + 1 : strides[i];
+  return size() == 3 && last_stride - extent(i) >= 2;
+}
+
+SlidingWindow::SlidingWindow(const Attributes& attributes, const Ints& kernel_shape, int64_t rank)
+    : WindowGeometry{.kernel = kernel_shape,
+                     .strides = attributes.GetOr("strides", Ints(kernel_shape.size(), 1)),
+                     .dilations = attributes.GetOr("dilations", Ints(kernel_shape.size(), 1)),
+                     .pads = attributes.GetOr("pads", Ints(2 * kernel_shape.size(), 0))},
       auto_pad(attributes.GetOr<std::string>("auto_pad", "")) {
   const auto require = [&](const char* name, const Ints& numbers, int64_t per_axis, int64_t least) {
     const auto fits = [&](int64_t number) { return number >= least && number <= INT32_MAX; };
@@ -31,38 +60,25 @@ SlidingWindow::SlidingWindow(const Attributes& attributes, Ints kernel_shape, in
     FailInvalid("its auto_pad is '", auto_pad, "'");
 }
 
-Ints SlidingWindow::SpatialAxes() const { return Iota(2, 2 + rank()); }
-
-Ints SlidingWindow::Extents() const {
-  Ints extents;
-  for (int64_t i = 0; i < rank(); ++i) extents.push_back((kernel[i] - 1) * dilations[i] + 1);
-  return extents;
-}
-
 std::pair<Value*, Value*> SlidingWindow::PadsFor(Builder& b, Value* x) const {
   if (auto_pad.empty())
-    return {b.Vector(Pick(pads, Iota(0, rank()))), b.Vector(Pick(pads, Iota(rank(), 2 * rank())))};
-  Value* last = b.Sub(b.Sizes(x, SpatialAxes()), 1);
-  Value* beyond = b.Binary("Mod", last, b.Vector(strides));
-  Value* total = b.Max(b.Sub(b.Sub(b.Vector(Extents()), 1), beyond), 0);
+    return {b.Vector(Pick(pads, Iota(0, size()))), b.Vector(Pick(pads, Iota(size(), 2 * size())))};
+  Value* total = SamePaddings(b, x);
   Value* smaller = DividedSizes(b, total, {2});
   Value* larger = b.Sub(total, smaller);
   return auto_pad == "SAME_UPPER" ? std::pair(smaller, larger) : std::pair(larger, smaller);
 }
 
 bool SlidingWindow::PadsAsSame(const Value* x) const {
-  const Ints extents = Extents();
-  // Some of TensorFlow's 3-D kernels shift SAME windows that leave elements over.
-  for (int64_t i = 0; rank() == 3 && i < rank(); ++i) {
-    if (strides[i] - extents[i] >= 2) return false;
+  for (int64_t i = 0; i < size(); ++i) {
+    if (SameIsAmbiguous(i, Dim())) return false;
   }
   if (!auto_pad.empty()) return auto_pad == "SAME_UPPER";
-  for (int64_t i = 0; i < rank(); ++i) {
-    const Dim& size = x->dim(2 + i);
-    if (strides[i] > 1 && !size.is_static()) return false;
-    const int64_t beyond = strides[i] > 1 ? (size.value() - 1) % strides[i] : 0;
-    const int64_t total = std::max<int64_t>(extents[i] - 1 - beyond, 0);
-    if (pads[i] != total / 2 || pads[rank() + i] != total - total / 2) return false;
+  for (int64_t i = 0; i < size(); ++i) {
+    const Dim length = strides[i] > 1 ? x->dim(2 + i) : Dim(1);
+    if (!length.is_static()) return false;
+    const int64_t total = *SamePadding(i, length);
+    if (pads[i] != total / 2 || pads[size() + i] != total - total / 2) return false;
   }
   return std::ranges::max(pads) > 0;
 }

@@ -5,6 +5,7 @@
 #include "handlers/registry.h"
 #include "handlers/tensorflow/nn/window.h"
 #include "ir/axes.h"
+#include "onnx_ops/formulas/arrays.h"
 
 namespace tf2onnx {
 namespace {
@@ -74,7 +75,7 @@ constexpr int64_t kPlacesAxis = 3;
 
 Value* PlaceOfLargest(Builder& b, Value* x) {
   // There is no ArgMax for uint64, but this shift keeps the order.
-  if (x->dtype() == DType::kUInt64) x = b.Add(b.Int64(x), Lowest(b, DType::kInt64));
+  if (x->dtype() == DType::kUInt64) x = b.Add(b.Int64(x), NeutralOf(b, "ReduceMax", DType::kInt64));
   return b.Op("ArgMax", {x}, {{"axis", kPlacesAxis}, {"keepdims", 0}});
 }
 
@@ -118,7 +119,7 @@ Value* LowestFinite(Builder& b, DType dtype) {
   if (dtype == DType::kBFloat16) return b.Scalar(dtype, -0x1.fep127);
   if (dtype == DType::kFloat32) return b.Scalar(dtype, std::numeric_limits<float>::lowest());
   if (dtype == DType::kFloat64) return b.Scalar(dtype, std::numeric_limits<double>::lowest());
-  return Lowest(b, dtype);
+  return NeutralOf(b, "ReduceMax", dtype);
 }
 
 // One row of the filter at a time, so that memory grows with its width and not with its area.

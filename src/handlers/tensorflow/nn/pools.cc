@@ -1,6 +1,7 @@
 #include "handlers/registry.h"
 #include "handlers/tensorflow/nn/window.h"
 #include "ir/axes.h"
+#include "onnx_ops/formulas/arrays.h"
 
 namespace tf2onnx {
 namespace {
@@ -11,7 +12,7 @@ Value* PoolWithRunTimePads(Builder& b, const Window& window, const std::string& 
   const auto pool = [&](Value* input, Value* fill) {
     return b.Op(op, {b.Pad(input, pads, fill)}, window.AttributesWithPads({}));
   };
-  if (op == "MaxPool") return pool(x, Lowest(b, x->dtype()));
+  if (op == "MaxPool") return pool(x, NeutralOf(b, "ReduceMax", x->dtype()));
   Value* plane = b.Concat({b.Vector({1, 1}), b.Sizes(x, Iota(2, x->rank()))});
   return b.Div(pool(x, nullptr), pool(b.Expand(b.Scalar(x->dtype(), 1), plane), nullptr));
 }

@@ -1,9 +1,7 @@
 #include "handlers/tensorflow/nn/window.h"
 
 #include <algorithm>
-#include <limits>
 
-#include "base/checked_math.h"
 #include "ir/axes.h"
 #include "ir/match.h"
 
@@ -41,8 +39,9 @@ Ints Window::SpatialPart(const NodeContext& node, const Ints& values, int64_t ra
   return Pick(values, first ? Iota(2, rank) : Iota(1, rank - 1));
 }
 
-Window::Window(const NodeContext& node, Ints kernel_sizes, const Ints& all_strides)
-    : kernel(std::move(kernel_sizes)), pads(2 * kernel.size(), 0) {
+Window::Window(const NodeContext& node, Ints kernel_sizes, const Ints& all_strides) {
+  kernel = std::move(kernel_sizes);
+  pads.assign(2 * size(), 0);
   const int64_t rank = size() + 2;
   CheckRange(kernel, 1, "window");
   channels_first = IsChannelsFirst(node);
@@ -64,16 +63,9 @@ Window::Window(const NodeContext& node, Ints kernel_sizes, const Ints& all_strid
   }
 }
 
-int64_t Window::extent(int64_t i) const { return (kernel[i] - 1) * dilations[i] + 1; }
-
-// Where SAME windows leave elements over, the plain 3-D kernels skip half of those at the start.
-// oneDNN's, and all 2-D ones, skip none.
 void Window::RequireOneMeaning(const Value* x) const {
   for (int64_t i = 0; same && size() == 3 && i < size(); ++i) {
-    const Dim length = x->dim(i + (channels_first ? 2 : 1));
-    const int64_t last_stride =
-        length.is_static() ? (length.value() - 1) % strides[i] + 1 : strides[i];
-    if (last_stride - extent(i) < 2) continue;
+    if (!SameIsAmbiguous(i, x->dim(i + (channels_first ? 2 : 1)))) continue;
     FailUnsupported(
         "with SAME padding and a stride that is 2 or more above the window, TensorFlow's ",
         "result depends on the processor; build the model with VALID padding");
@@ -106,18 +98,10 @@ Value* Window::Restore(Builder& builder, Value* y) const {
   return dropped_axis_ ? builder.Unsqueeze(y, {*dropped_axis_}) : y;
 }
 
-std::optional<int64_t> Window::SamePadding(int64_t i, const Dim& input_size) const {
-  if (extent(i) == 1) return 0;
-  // The total depends only on the size modulo the stride.
-  if (input_size.is_unknown() || input_size.scale() % strides[i] != 0) return std::nullopt;
-  const int64_t rest = (input_size.offset() % strides[i] + strides[i]) % strides[i];
-  return std::max<int64_t>(extent(i) - (rest == 0 ? strides[i] : rest), 0);
-}
-
 Attributes Window::AttributesWithPads(const Ints& onnx_pads) const {
   Attributes attributes = {{"kernel_shape", kernel}};
   if (!AllEqual(strides, 1)) attributes.Set("strides", strides);
-  if (!AllEqual(dilations, 1)) attributes.Set("dilations", dilations);
+  if (IsDilated()) attributes.Set("dilations", dilations);
   if (!AllEqual(onnx_pads, 0)) attributes.Set("pads", onnx_pads);
   return attributes;
 }
@@ -127,7 +111,7 @@ std::optional<Attributes> Window::AttributesFor(const Value* x) const {
   Ints known(2 * size());
   bool all_known = true;
   // ONNX Runtime rejects auto_pad with dilations, and lets the padding go negative.
-  bool automatic_works = AllEqual(dilations, 1);
+  bool automatic_works = !IsDilated();
   for (int64_t i = 0; i < size(); ++i) {
     const std::optional<int64_t> total = SamePadding(i, x->dim(2 + i));
     all_known = all_known && total;
@@ -143,17 +127,9 @@ std::optional<Attributes> Window::AttributesFor(const Value* x) const {
 }
 
 Value* Window::RunTimePads(Builder& b, Value* x) const {
-  Ints reach;
-  for (int64_t i = 0; i < size(); ++i) reach.push_back(extent(i) - 1);
-  Value* last = b.Sub(b.Sizes(x, Iota(2, 2 + size())), 1);
-  Value* total = b.Max(b.Sub(b.Vector(reach), b.Op("Mod", {last, b.Vector(strides)})), 0);
+  Value* total = SamePaddings(b, x);
   Value* before = b.Div(total, 2);
   return b.Concat({b.Vector({0, 0}), before, b.Vector({0, 0}), b.Sub(total, before)});
-}
-
-Value* Lowest(Builder& b, DType dtype) {
-  if (IsFloat(dtype)) return b.Scalar(dtype, -std::numeric_limits<double>::infinity());
-  return b.Scalar(dtype, IsSigned(dtype) ? int64_t{-1} << (8 * SizeOf(dtype) - 1) : 0);
 }
 
 }  // namespace tf2onnx

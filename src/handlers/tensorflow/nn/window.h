@@ -3,22 +3,20 @@
 #include <optional>
 
 #include "handlers/node_context.h"
+#include "onnx_ops/formulas/windows.h"
 
 namespace tf2onnx {
 
-// How a convolution or pool slides over the spatial axes.
-class Window {
+// A window as TensorFlow's attributes describe it.
+class Window : public WindowGeometry {
  public:
   // `all_strides` has an entry for every axis, in the node's data format.
   Window(const NodeContext& node, Ints kernel_sizes, const Ints& all_strides);
 
-  // The entries of the spatial axes; those of batch and channels must be 1.
+  // Returns the entries for the spatial axes. Fails unless those for batch and channels are 1.
   static Ints SpatialPart(const NodeContext& node, const Ints& values, int64_t rank,
                           std::string_view what);
   static bool IsChannelsFirst(const NodeContext& node);
-
-  int64_t size() const { return std::ssize(kernel); }
-  int64_t extent(int64_t i) const;
 
   // Fails where TensorFlow's kernels disagree on where the windows lie in `x`.
   void RequireOneMeaning(const Value* x) const;
@@ -31,28 +29,18 @@ class Window {
   // Undoes ToChannelsFirst and DropAddedAxis.
   Value* Restore(Builder& builder, Value* y) const;
 
-  // The ONNX attributes that describe the window on a channels-first `x`. Nothing where SAME
-  // padding depends on sizes in a way that they can't say.
+  // The ONNX attributes for the window on a channels-first `x`. Returns nothing where SAME padding
+  // depends on run-time sizes, and auto_pad would not work.
   std::optional<Attributes> AttributesFor(const Value* x) const;
   Attributes AttributesWithPads(const Ints& onnx_pads) const;
-  // For that case: the argument of a Pad that does the same.
+  // For that case: the `pads` input of a Pad that adds the SAME padding.
   Value* RunTimePads(Builder& builder, Value* x) const;
 
-  Ints kernel;
-  Ints strides;
-  Ints dilations;
   bool same = false;
-  // Beginnings, then ends, unless `same`.
-  Ints pads;
   bool channels_first = false;
 
  private:
-  std::optional<int64_t> SamePadding(int64_t i, const Dim& input_size) const;
-
   std::optional<int64_t> dropped_axis_;
 };
-
-// The padding that a maximum ignores.
-Value* Lowest(Builder& b, DType dtype);
 
 }  // namespace tf2onnx
