@@ -7,7 +7,7 @@
 #include "emitter/tensorflow/saved_model_folder.h"
 #include "emitter/tensorflow/tensorflow_writer.h"
 #include "emitter/tflite/tflite_writer.h"
-#include "handlers/onnx/onnx_node.h"
+#include "handlers/onnx/arguments.h"
 #include "interface/patch.h"
 #include "ir/axes.h"
 #include "ir/printer.h"
@@ -16,7 +16,7 @@
 #include "onnx_ops/schema_loading.h"
 #include "pipeline/destination.h"
 #include "pipeline/ir_dump.h"
-#include "pipeline/onnx_source.h"
+#include "pipeline/onnx_input.h"
 #include "verify/verification.h"
 
 namespace tf2onnx {

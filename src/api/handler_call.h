@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "handlers/tensorflow/custom_ops.h"
+#include "handlers/custom_ops.h"
 #include "tf2onnx/handler.h"
 
 namespace tf2onnx {

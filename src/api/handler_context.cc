@@ -1,6 +1,6 @@
 #include "api/handler_call.h"
 #include "api/handler_ops.h"
-#include "pipeline/boundary.h"
+#include "api/boundary.h"
 #include "tf2onnx/handler.h"
 
 namespace tf2onnx {

@@ -1,7 +1,7 @@
 #include "absl/strings/str_join.h"
 #include "interface/patch.h"
 #include "ir/printer.h"
-#include "pipeline/onnx_source.h"
+#include "pipeline/onnx_input.h"
 #include "pipeline/tally.h"
 
 namespace tf2onnx {

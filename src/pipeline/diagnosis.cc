@@ -8,7 +8,7 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "handlers/registry.h"
-#include "handlers/tensorflow/dispatch.h"
+#include "handlers/tensorflow/dialect.h"
 #include "normalize/state/variable_accesses.h"
 #include "pipeline/partial_model.h"
 #include "pipeline/tally.h"

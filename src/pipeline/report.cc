@@ -1,7 +1,7 @@
 #include "pipeline/report.h"
 
 #include "interface/input_types.h"
-#include "pipeline/boundary.h"
+#include "api/boundary.h"
 #include "pipeline/diagnosis.h"
 #include "tf2onnx/convert.h"
 

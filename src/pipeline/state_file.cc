@@ -2,7 +2,7 @@
 
 #include "base/file_kind.h"
 #include "base/file_system.h"
-#include "handlers/tensorflow/lowering.h"
+#include "handlers/lowering.h"
 #include "normalize/state/freeze_variables.h"
 #include "onnx_ops/builder.h"
 #include "pipeline/replacing.h"

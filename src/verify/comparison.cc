@@ -4,7 +4,7 @@
 #include "base/file_system.h"
 #include "base/mapped_file.h"
 #include "loader/tensorflow/saved_model.h"
-#include "pipeline/onnx_source.h"
+#include "pipeline/onnx_input.h"
 #include "pipeline/replacing.h"
 #include "tf2onnx/verify.h"
 #include "verify/python_side.h"

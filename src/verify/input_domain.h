@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "handlers/tensorflow/lowering.h"
+#include "handlers/lowering.h"
 
 namespace tf2onnx {
 

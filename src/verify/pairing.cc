@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "handlers/tensorflow/dispatch.h"
+#include "handlers/tensorflow/dialect.h"
 #include "interface/tensor_index.h"
 #include "ir/axes.h"
 #include "ir/match.h"

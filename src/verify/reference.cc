@@ -11,7 +11,7 @@
 #include "normalize/training/augmentation.h"
 #include "onnx_ops/builder.h"
 #include "onnx_ops/source_names.h"
-#include "pipeline/open_model.h"
+#include "pipeline/tensorflow_input.h"
 #include "tf_ops/op_roles.h"
 
 namespace tf2onnx {

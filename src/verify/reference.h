@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "handlers/tensorflow/lowering.h"
+#include "handlers/lowering.h"
 #include "loader/tensorflow/tensorflow_model.h"
 #include "normalize/state/variable_keys.h"
 #include "tf2onnx/verify.h"

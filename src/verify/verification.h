@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "pipeline/invocation.h"
+#include "api/invocation.h"
 #include "tf2onnx/export.h"
 #include "tf2onnx/verify.h"
 #include "verify/pairing.h"

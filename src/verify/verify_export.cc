@@ -12,7 +12,7 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
-#include "pipeline/onnx_source.h"
+#include "pipeline/onnx_input.h"
 #include "verify/python_side.h"
 #include "verify/verification.h"
 #include "verify/verify_plan.h"

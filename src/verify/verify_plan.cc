@@ -7,7 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "base/file_system.h"
 #include "base/json.h"
-#include "pipeline/open_model.h"
+#include "pipeline/tensorflow_input.h"
 #include "verify/input_domain.h"
 
 namespace tf2onnx {

@@ -5,7 +5,7 @@
 #include "base/text_encoding.h"
 #include "fuzz/harness.h"
 #include "fuzz/model_use.h"
-#include "handlers/tensorflow/custom_ops.h"
+#include "handlers/custom_ops.h"
 #include "interface/patch.h"
 #include "ir/parser.h"
 #include "ir/printer.h"

@@ -1,5 +1,5 @@
 // Not built from libonnx's definition, which ONNX has corrected since without a new opset.
-#include "handlers/onnx/onnx_node.h"
+#include "handlers/onnx/arguments.h"
 #include "loader/onnx/onnx_schemas.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/elementary.h"

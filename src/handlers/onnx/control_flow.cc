@@ -1,6 +1,6 @@
 #include "onnx_ops/control_flow.h"
 
-#include "handlers/onnx/onnx_node.h"
+#include "handlers/onnx/arguments.h"
 #include "onnx_ops/einsum_labels.h"
 #include "onnx_ops/formulas/arrays.h"
 

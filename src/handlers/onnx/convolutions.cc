@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/checked_math.h"
-#include "handlers/onnx/onnx_node.h"
+#include "handlers/onnx/arguments.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/opaque_ops.h"
 #include "onnx_ops/formulas/windows.h"

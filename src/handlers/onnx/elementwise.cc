@@ -1,4 +1,4 @@
-#include "handlers/onnx/onnx_node.h"
+#include "handlers/onnx/arguments.h"
 #include "loader/onnx/onnx_schemas.h"
 #include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/formulas/opaque_ops.h"

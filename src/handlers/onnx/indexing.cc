@@ -1,5 +1,5 @@
 // Gathers and scatters all become ones of rows, which both targets have for every type.
-#include "handlers/onnx/onnx_node.h"
+#include "handlers/onnx/arguments.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/opaque_ops.h"
 

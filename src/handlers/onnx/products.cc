@@ -2,7 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
-#include "handlers/onnx/onnx_node.h"
+#include "handlers/onnx/arguments.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/contractions.h"
 #include "onnx_ops/formulas/opaque_ops.h"

@@ -1,5 +1,5 @@
 #include "absl/strings/ascii.h"
-#include "handlers/onnx/onnx_node.h"
+#include "handlers/onnx/arguments.h"
 #include "onnx_ops/control_flow.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/opaque_ops.h"

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "handlers/onnx/onnx_node.h"
+#include "handlers/onnx/arguments.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/formulas/opaque_ops.h"

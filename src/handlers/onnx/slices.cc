@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/limits.h"
-#include "handlers/onnx/onnx_node.h"
+#include "handlers/onnx/arguments.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/slice_bounds.h"
 #include "onnx_ops/symbolic_elements.h"

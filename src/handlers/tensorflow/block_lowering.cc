@@ -4,7 +4,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "handlers/tensorflow/dispatch.h"
+#include "handlers/tensorflow/dialect.h"
 #include "interface/input_types.h"
 #include "ir/match.h"
 #include "onnx_ops/control_flow.h"

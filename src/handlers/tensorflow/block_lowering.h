@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "handlers/tensorflow/custom_ops.h"
+#include "handlers/custom_ops.h"
 #include "normalize/control_flow/raise_control_flow.h"
 #include "onnx_ops/builder.h"
 

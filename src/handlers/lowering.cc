@@ -1,11 +1,11 @@
-#include "handlers/tensorflow/lowering.h"
+#include "handlers/lowering.h"
 
 #include <algorithm>
 #include <map>
 
 #include "base/text.h"
 #include "handlers/tensorflow/block_lowering.h"
-#include "handlers/tensorflow/dispatch.h"
+#include "handlers/tensorflow/dialect.h"
 #include "interface/input_types.h"
 #include "ir/axes.h"
 #include "ir/cycle_error.h"

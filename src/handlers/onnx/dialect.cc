@@ -1,10 +1,10 @@
-#include "handlers/onnx/onnx_lowering.h"
+#include "handlers/onnx/dialect.h"
 
 #include <algorithm>
 
 #include "absl/cleanup/cleanup.h"
 #include "base/limits.h"
-#include "handlers/onnx/onnx_node.h"
+#include "handlers/onnx/arguments.h"
 #include "ir/traversal.h"
 #include "loader/onnx/onnx_model.h"
 #include "loader/onnx/onnx_schemas.h"

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/atomic_file.h"
-#include "pipeline/boundary.h"
+#include "api/boundary.h"
 #include "pipeline/file_uses.h"
 #include "pipeline/report.h"
 

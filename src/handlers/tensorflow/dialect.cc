@@ -1,4 +1,4 @@
-#include "handlers/tensorflow/dispatch.h"
+#include "handlers/tensorflow/dialect.h"
 
 #include <algorithm>
 

@@ -7,10 +7,10 @@
 #include "interface/patch.h"
 #include "ir/printer.h"
 #include "normalize/state/variable_keys.h"
-#include "pipeline/boundary.h"
+#include "api/boundary.h"
 #include "pipeline/diagnosis.h"
-#include "pipeline/onnx_source.h"
-#include "pipeline/open_model.h"
+#include "pipeline/onnx_input.h"
+#include "pipeline/tensorflow_input.h"
 #include "tf_ops/op_roles.h"
 #include "tf_ops/variables.h"
 

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "handlers/onnx/onnx_lowering.h"
+#include "handlers/onnx/dialect.h"
 #include "legalize/tensorflow/retarget.h"
 #include "loader/onnx/onnx_model.h"
-#include "pipeline/boundary.h"
+#include "api/boundary.h"
 #include "tf2onnx/export.h"
 #include "tf2onnx/inspect.h"
 

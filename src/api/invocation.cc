@@ -1,4 +1,4 @@
-#include "pipeline/invocation.h"
+#include "api/invocation.h"
 
 #include "pipeline/replacing.h"
 #include "tf2onnx/json.h"

@@ -1,4 +1,4 @@
-#include "pipeline/open_model.h"
+#include "pipeline/tensorflow_input.h"
 
 #include "base/file_system.h"
 #include "base/text.h"

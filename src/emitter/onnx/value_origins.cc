@@ -1,4 +1,4 @@
-#include "pipeline/value_origins.h"
+#include "emitter/onnx/value_origins.h"
 
 #include "emitter/onnx/naming.h"
 #include "ir/axes.h"

@@ -5,7 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "base/log.h"
-#include "handlers/tensorflow/custom_ops.h"
+#include "handlers/custom_ops.h"
 #include "ir/graph.h"
 #include "ir/interface.h"
 

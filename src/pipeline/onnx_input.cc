@@ -1,9 +1,9 @@
-#include "pipeline/onnx_source.h"
+#include "pipeline/onnx_input.h"
 
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
-#include "handlers/onnx/onnx_node.h"
+#include "handlers/onnx/arguments.h"
 #include "ir/tensor_spec.h"
 #include "pipeline/tally.h"
 

@@ -1,4 +1,4 @@
-#include "pipeline/boundary.h"
+#include "api/boundary.h"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
-#include "handlers/tensorflow/custom_ops.h"
+#include "handlers/custom_ops.h"
 
 #include <algorithm>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "handlers/tensorflow/dispatch.h"
+#include "handlers/tensorflow/dialect.h"
 #include "interface/input_types.h"
 #include "onnx_ops/op_traits.h"
 
