@@ -78,6 +78,8 @@ struct Inspection {
   std::vector<NodeInfo> nodes;
   // The pairs of `inputs` and `outputs` that carry state.
   std::vector<State> state;
+  // Whether `lowest_opset` is the one that the file states, as an ONNX file does.
+  bool states_opset = false;
 };
 
 // Fails only if the model can't be read, or the options name something that is not in it.

@@ -4,7 +4,6 @@
 
 #include "absl/strings/str_join.h"
 #include "base/printable.h"
-#include "ir/interface.h"
 #include "onnx_ops/builder.h"
 #include "pipeline/translation.h"
 
@@ -63,35 +62,6 @@ Log ToLog(const MessageHandler& handler, const ProgressHandler& on_progress) {
   return Log(message, [on_progress](const char* step, int64_t done, int64_t total) {
     if (on_progress) on_progress({step, done, total});
   });
-}
-
-TensorInfo ToTensorInfo(const Declaration& declaration) {
-  TensorInfo info{declaration.name, std::string(NameOf(declaration.dtype)), std::nullopt};
-  if (!declaration.shape) return info;
-  info.shape.emplace();
-  for (const auto& [value, name] : *declaration.shape) info.shape->push_back({value, name});
-  return info;
-}
-
-TensorInfo ToTensorInfo(std::string name, const Type& type, const Symbols* symbols) {
-  TensorInfo info{std::move(name), std::string(NameOf(type.dtype)), std::nullopt};
-  if (!type.shape) return info;
-  info.shape.emplace();
-  for (const Dim& dim : *type.shape) {
-    info.shape->push_back({dim.is_static() ? dim.value() : -1,
-                           symbols != nullptr ? symbols->NameOf(dim).value_or("") : ""});
-  }
-  return info;
-}
-
-std::vector<State> StateOf(const Interface& interface, const std::vector<TensorInfo>& inputs,
-                           const std::vector<TensorInfo>& outputs) {
-  // State comes last among both the inputs and the outputs, in the same order.
-  std::vector<State> state;
-  for (int64_t back = std::ranges::count(interface.outputs, true, &Port::is_state); back > 0;
-       --back)
-    state.push_back({inputs.at(inputs.size() - back).name, outputs.at(outputs.size() - back).name});
-  return state;
 }
 
 std::string TypeText(const TensorInfo& tensor) {

@@ -6,22 +6,13 @@
 #include "base/error.h"
 #include "base/input_watch.h"
 #include "base/log.h"
-#include "emitter/onnx/naming.h"
 #include "tf2onnx/common.h"
 
 // Between the library's inside and the types of its public API.
 namespace tf2onnx {
 
-struct Interface;
-
 absl::Status ToStatus(const Error& error);
 Log ToLog(const MessageHandler& handler, const ProgressHandler& on_progress = nullptr);
-TensorInfo ToTensorInfo(const Declaration& declaration);
-TensorInfo ToTensorInfo(std::string name, const Type& type, const Symbols* symbols = nullptr);
-// `inputs` and `outputs` describe the interface's ports, in order.
-std::vector<State> StateOf(const Interface& interface, const std::vector<TensorInfo>& inputs,
-                           const std::vector<TensorInfo>& outputs);
-
 // No exception leaves the library.
 template <typename Work>
 auto Guarded(const Work& work) -> absl::StatusOr<decltype(work())> {

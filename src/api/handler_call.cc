@@ -14,7 +14,6 @@ uint64_t NextSerial() {
 
 void RequirePlainTensors(const NodeContext& node) {
   const Node& source = node.source();
-  if (source.defect) Fail(source.defect->kind(), source.defect->what());
   const auto is_plain = [](const Value* x) { return !x->type.list && ExistsInOnnx(x->dtype()); };
   if (!std::ranges::all_of(node.inputs(), is_plain) ||
       std::ranges::any_of(source.inputs(), IsComplex, &Value::dtype) ||

@@ -1,6 +1,7 @@
+#include "api/boundary.h"
 #include "api/handler_call.h"
 #include "api/handler_ops.h"
-#include "api/boundary.h"
+#include "pipeline/report.h"
 #include "tf2onnx/handler.h"
 
 namespace tf2onnx {
@@ -85,7 +86,7 @@ std::optional<std::vector<std::string>> HandlerContext::StringsAttribute(
 TensorInfo HandlerContext::TypeOf(TensorRef tensor) const {
   return call_.Try([&] {
     const Value* value = call_.ValueOf(tensor);
-    return ToTensorInfo(value->name, value->type);
+    return ToTensorInfo(Declare(value->name, value->type));
   });
 }
 

@@ -7,7 +7,7 @@ namespace tf2onnx {
 
 Invocation::Invocation(std::string command, const Source& source, std::string report_path,
                        const MessageHandler& on_message, const ProgressHandler& on_progress)
-    : files(source), report_path_(std::move(report_path)) {
+    : CommandRun{FileUses(source)}, report_path_(std::move(report_path)) {
   report.command = std::move(command);
   const auto record = [this, on_message](Severity severity, const std::string& text) {
     if (severity == Severity::kWarning) report.warnings.push_back(text);

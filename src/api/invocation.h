@@ -3,15 +3,17 @@
 #include <optional>
 #include <string>
 
-#include "base/atomic_file.h"
 #include "api/boundary.h"
-#include "pipeline/file_uses.h"
+#include "base/atomic_file.h"
 #include "pipeline/report.h"
 
 namespace tf2onnx {
 
-// One run of `convert` or `verify`: its files, its messages, and the report on it.
-class Invocation {
+// The fields are a promise to scripts: see docs/report.md.
+std::string ToJson(const Report& report, const absl::Status& outcome);
+
+// Runs a command's work, and writes the report on it.
+class Invocation : public CommandRun {
  public:
   Invocation(std::string command, const Source& source, std::string report_path,
              const MessageHandler& on_message, const ProgressHandler& on_progress = nullptr);
@@ -28,10 +30,6 @@ class Invocation {
     const absl::Status written = WriteReport(result.status());
     return result.ok() && !written.ok() ? written : result;
   }
-
-  FileUses files;
-  Report report;
-  Log log;
 
  private:
   void OpenReport();

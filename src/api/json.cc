@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "api/invocation.h"
 #include "base/json.h"
 #include "ir/axes.h"
-#include "pipeline/report.h"
 
 namespace tf2onnx {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "handlers/registry.h"
 #include "normalize/resolved_ops.h"
+#include "pipeline/formats.h"
 #include "tf_ops/op_roles.h"
 
 namespace tf2onnx {
@@ -26,9 +26,7 @@ std::map<std::string_view, int> MeasuredOpsets() {
 }  // namespace
 
 std::vector<SupportedOp> SupportedOps() {
-  const Registry& registry = Registry::BuiltIn();
-  std::map<std::string, std::vector<std::string>> limits;
-  for (const std::string& op : registry.Ops()) limits[op] = registry.LimitsOf(op);
+  auto limits = BuiltInHandlers().Ops(Dialect::kTensorFlow, Runtime::kOnnxRuntime);
   limits.erase(kFrozenLookup);
   for (const ResolvedOps& group : OpsThatNormalizingResolves()) {
     for (const char* op : group.ops) {

@@ -116,9 +116,8 @@ std::string Summarize(const Inspection& inspection) {
   text += Histogram(inspection);
   for (const std::string& warning : inspection.warnings) text += Row("warning", warning);
   if (inspection.lowest_opset) {
-    text +=
-        Row("opset", absl::StrCat(inspection.format == "ONNX" ? "" : "the lowest that works is ",
-                                  *inspection.lowest_opset, "; no op is unsupported"));
+    text += Row("opset", absl::StrCat(inspection.states_opset ? "" : "the lowest that works is ",
+                                      *inspection.lowest_opset, "; no op is unsupported"));
   } else {
     absl::StrAppend(&text, "\n", inspection.problem, "\n");
   }

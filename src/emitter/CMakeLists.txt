@@ -1,1 +1,2 @@
-tf2onnx_folder(base ir loader onnx_ops protobuf::libprotobuf tf2onnx_tflite_schema miniz::miniz)
+tf2onnx_folder(base ir legalize loader onnx_ops protobuf::libprotobuf tf2onnx_tflite_schema
+  miniz::miniz)

@@ -23,4 +23,19 @@ void ExportedModel::Note(const std::string& name, const Value& value) {
                     OnnxValueOf(value).value_or(SourceTensor())});
 }
 
+Written ExportedModel::Describe(const Graph& graph, const Interface& interface) const {
+  Written written = {.node_count = node_count, .byte_count = byte_count};
+  for (const Value* input : graph.inputs()) {
+    const Port& port = interface.inputs[input->index()];
+    written.inputs.push_back(Declare(port, input->type, graph.symbols,
+                                     input->has_rank() ? port.AxesAtRank(input->rank()) : Ints()));
+  }
+  for (size_t i = 0; i < graph.outputs().size(); ++i)
+    written.outputs.push_back(
+        Declare(graph.output_names()[i], graph.outputs()[i]->type, &graph.symbols));
+  for (const auto& [name, node, source] : values)
+    written.values.push_back({name, "", "", node, source.name, source.permutation});
+  return written;
+}
+
 }  // namespace tf2onnx

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "emitter/emitter.h"
 #include "ir/graph.h"
 #include "onnx_ops/source_names.h"
 
@@ -31,6 +32,8 @@ struct ExportedModel {
   int64_t node_count = 0;
   int64_t byte_count = 0;
 
+  // With the ports under the names that the source gives them.
+  Written Describe(const Graph& graph, const Interface& interface) const;
   void Note(const std::string& name, const Value& value);
 };
 

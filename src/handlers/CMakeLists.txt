@@ -1,1 +1,1 @@
-tf2onnx_folder(base ir onnx_ops)
+tf2onnx_folder(base interface ir onnx_ops onnx_ops/formulas)

@@ -4,7 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "handlers/tensorflow/dialect.h"
+#include "handlers/node_lowering.h"
 #include "interface/input_types.h"
 #include "onnx_ops/op_traits.h"
 
@@ -61,7 +61,6 @@ DType ResultType(NodeContext& node, int64_t index) {
 // The same op on the same inputs, with its attributes.
 Values AsCustomOp(NodeContext& node, const std::string& domain) {
   const Node& source = node.source();
-  if (source.defect) Fail(source.defect->kind(), source.defect->what());
   for (const Value* input : node.inputs()) {
     if (input->type.list || !ExistsInOnnx(input->dtype()))
       FailUnsupported("it can take only plain tensors");
@@ -106,11 +105,12 @@ CustomOps CustomOps::Parse(const std::vector<std::string>& ops,
   return custom;
 }
 
-Values Dispatch(NodeContext& node, const CustomOps& custom) {
-  const auto domain = custom.domain_by_op.find(node.op());
-  if (domain != custom.domain_by_op.end()) return AsCustomOp(node, domain->second);
-  const auto handler = custom.handler_by_op.find(node.op());
-  return handler != custom.handler_by_op.end() ? handler->second(node) : Dispatch(node);
+std::optional<Values> CustomOps::Lower(NodeContext& node) const {
+  const auto domain = domain_by_op.find(node.op());
+  if (domain != domain_by_op.end()) return AsCustomOp(node, domain->second);
+  const auto handler = handler_by_op.find(node.op());
+  if (handler != handler_by_op.end()) return handler->second(node);
+  return std::nullopt;
 }
 
 }  // namespace tf2onnx

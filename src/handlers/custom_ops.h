@@ -14,13 +14,13 @@ struct CustomOps {
   static CustomOps Parse(const std::vector<std::string>& ops,
                          const std::vector<std::string>& opsets);
 
+  // Nothing unless the node's op is one of these.
+  std::optional<Values> Lower(NodeContext& node) const;
+
   std::map<std::string, std::string> domain_by_op;
   // Has every domain of the ops.
   std::map<std::string, int> version_by_domain;
   std::map<std::string, Handler> handler_by_op;
 };
-
-// As Dispatch(), but the user's ops come first.
-Values Dispatch(NodeContext& node, const CustomOps& custom);
 
 }  // namespace tf2onnx

@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <initializer_list>
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -34,9 +36,29 @@ struct OpNames : std::vector<std::string> {
   OpNames(std::initializer_list<const char*> ops) : vector(ops.begin(), ops.end()) {}
 };
 
+struct Walk;
+
+// What lowering has to know of a dialect, beside its handlers.
+struct DialectRules {
+  // Checks the node's operands, and runs the handler that fits them.
+  Values (*dispatch)(NodeContext&);
+  // Fills in the attributes that a node leaves out.
+  void (*add_defaults)(Node&);
+  // What to call the value that stands for a source tensor; empty for no name.
+  std::string (*name_for)(const Value& source, const Value& lowered);
+  // Lowers the nodes of a graph, and gives the values of the interface's outputs.
+  Values (*walk)(const Walk&);
+};
+
+class Registry;
+// Registers the handlers of one file.
+using Family = void(Registry&);
+
+// The handlers of all dialects.
 class Registry {
  public:
-  static const Registry& BuiltIn();
+  // The calls that the families make apply to this dialect.
+  void AddDialect(Dialect dialect, DialectRules rules, std::initializer_list<Family*> families);
 
   // `function` returns Values, or one Value*.
   template <typename Function>
@@ -47,23 +69,41 @@ class Registry {
       Insert(ops, operands, [function](NodeContext& node) { return Values{function(node)}; });
     }
   }
-  // Tells users, in a few words, which modes of these ops are refused or inexact.
+  // For handlers of several steps, between which 16-bit floats would overflow or lose digits.
+  void ComputeHalvesInFloat32(const OpNames& ops);
+  // These tell users, in a few words, which modes of these ops are refused or inexact.
   void Limit(const OpNames& ops, std::string_view limit);
+  void LimitIn(Runtime runtime, const OpNames& ops, std::string_view limit);
+  // For ops that the runtime can't compute at all.
+  void NotIn(Runtime runtime, const OpNames& ops);
 
+  const DialectRules& RulesOf(Dialect dialect) const { return tables_.at(dialect).rules; }
   // Null where the op is unsupported.
-  const Handler* Find(std::string_view op, Operands operands = Operands::kReal) const;
-  // Every op that has a handler, sorted.
-  std::vector<std::string> Ops() const;
-  std::vector<std::string> LimitsOf(std::string_view op) const;
+  const Handler* Find(Dialect dialect, std::string_view op,
+                      Operands operands = Operands::kReal) const;
+  bool IsMissingIn(Runtime runtime, const Node& node) const;
+  // The ops that the runtime gets, with their limits.
+  std::map<std::string, std::vector<std::string>> Ops(Dialect dialect, Runtime runtime) const;
 
  private:
   struct Entry {
-    absl::flat_hash_map<Operands, Handler> handlers;
+    std::map<Operands, Handler> handlers;
     std::vector<std::string> limits;
+    std::multimap<Runtime, std::string> limits_by_runtime;
+    std::set<Runtime> missing_in;
   };
-  void Insert(const OpNames& ops, Operands operands, const Handler& handler);
+  struct Table {
+    DialectRules rules;
+    absl::flat_hash_map<std::string, Entry> entries;
+  };
 
-  absl::flat_hash_map<std::string, Entry> entries_;
+  void Insert(const OpNames& ops, Operands operands, const Handler& handler);
+  Entry& EntryToFill(const std::string& op) { return tables_[filled_].entries[op]; }
+  const Entry* FindEntry(Dialect dialect, std::string_view op) const;
+
+  std::map<Dialect, Table> tables_;
+  // The dialect whose families are registering.
+  Dialect filled_ = Dialect::kOwn;
 };
 
 // The handler of an op that is just this ONNX op on the same inputs.

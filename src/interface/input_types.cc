@@ -52,7 +52,7 @@ void ApplyBatch(const Interface& interface, const Port& port, Shape& shape, cons
 }  // namespace
 
 Shape DeclaredShape(const Value& source) {
-  if (source.has_rank()) return source.type.shape;
+  if (source.has_rank() || source.producer() == nullptr) return source.type.shape;
   const Node& node = *source.producer();
   if (const Node* variable = VariableBehind(&source);
       variable != nullptr && source.dtype() != DType::kResource) {

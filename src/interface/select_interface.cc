@@ -78,17 +78,29 @@ class PortFinder {
     if (misses_.empty()) return;
     if (signature_ == nullptr)
       FailUsage(misses_.c_str(), DescribeLikelyTensors(graph_, guess_outputs).c_str());
-    FailUsage(misses_.c_str(), "The inputs of the signature ", signature_->name, ": ",
+    FailUsage(misses_.c_str(), "The inputs of ",
+              signature_->is_implicit ? "the model" : "the signature ", signature_->name, ": ",
               ListOf(KeysOf(signature_->inputs), 20),
               ". Its outputs: ", ListOf(KeysOf(signature_->outputs), 20), ".");
   }
 
  private:
+  // An ONNX file may have a name such as "y[0]", which is then not read as a shape.
+  std::vector<TensorSpec> SpecsOf(const std::vector<std::string>& texts,
+                                  std::string_view flag) const {
+    std::vector<TensorSpec> specs;
+    for (const std::string& name : SplitList(texts, flag)) {
+      if (flag != "--outputs" || index_.Find(name) == nullptr) return ParseTensorSpecs(texts, flag);
+      specs.push_back({name});
+    }
+    return specs;
+  }
+
   std::vector<Port> LookUp(const std::vector<std::string>& texts, std::string_view flag,
                            const std::vector<Signature::Entry>& entries) {
     std::vector<Port> ports;
     absl::flat_hash_set<std::string> seen;
-    for (const TensorSpec& spec : ParseTensorSpecs(texts, flag)) {
+    for (const TensorSpec& spec : SpecsOf(texts, flag)) {
       std::vector<Port> named = PortsNamed(spec.name, entries);
       if (named.empty())
         absl::StrAppend(&misses_, flag, ": ", Escaped(index_.ExplainMissing(spec.name)), "\n");
@@ -118,7 +130,7 @@ class PortFinder {
     if (const Signature::Entry* entry = FindEntry(entries, name)) {
       Port port = PortOf(*entry);
       const bool has_index = std::ranges::count(entry->function_names, name) > 0;
-      port.onnx_name = port.spec.name = has_index ? name : name + ":0";
+      port.written_name = port.spec.name = has_index ? name : name + ":0";
       return {port};
     }
     Value* value = index_.Find(name, signature_);
@@ -158,7 +170,7 @@ void Rename(std::vector<Port>& ports, const std::vector<std::string>& texts,
   absl::flat_hash_set<std::string> seen;
   for (size_t i = 0; i < names.size(); ++i) {
     if (!seen.insert(names[i]).second) FailUsage(flag, " has the name ", names[i], " twice");
-    ports[i].onnx_name = names[i];
+    ports[i].written_name = names[i];
   }
 }
 
@@ -170,53 +182,44 @@ auto FindPortOf(const Signature::Entry& entry, std::vector<Port>& ports) {
   });
 }
 
-void MarkChannelsFirst(std::vector<Port>& ports, const Signature& signature,
-                       const std::vector<Signature::Entry>& entries,
-                       const std::vector<std::string>& texts, std::string_view flag) {
+void SetLayout(Layout layout, std::vector<Port>& ports, const Signature& signature,
+               const std::vector<Signature::Entry>& entries, const std::vector<std::string>& texts,
+               std::string_view flag) {
   for (const std::string& name : SplitList(texts, flag)) {
     auto port = std::ranges::find_if(ports, [&](const Port& each) {
       return each.spec.name == name || each.spec.name == name + ":0";
     });
-    if (port == ports.end()) port = std::ranges::find(ports, name, &Port::onnx_name);
+    if (port == ports.end()) port = std::ranges::find(ports, name, &Port::written_name);
     if (const Signature::Entry* entry = FindEntry(entries, name); entry && port == ports.end())
       port = FindPortOf(*entry, ports);
     if (port == ports.end()) {
-      port = std::ranges::find(ports, absl::StrCat(signature.call, "/", name), &Port::onnx_name);
+      port = std::ranges::find(ports, absl::StrCat(signature.call, "/", name), &Port::written_name);
     }
     if (port == ports.end()) FailUsage(flag, ": ", name, " is not one of ", ListOf(NamesOf(ports)));
-    port->as_channels_first = true;
+    port->layout = layout;
   }
 }
 
-// Each output of state is fed back as it is. Both come last among their ports, in the same order.
+// Each output of state is fed back as it is.
 void GiveStateOneLayout(Interface& interface) {
-  auto input = interface.inputs.rbegin();
-  for (auto output = interface.outputs.rbegin(); output->is_state; ++output, ++input) {
-    input->as_channels_first |= output->as_channels_first;
-    output->as_channels_first = input->as_channels_first;
+  for (const auto& [input, output] : interface.State()) {
+    interface.inputs[input].layout = interface.outputs[output].layout =
+        std::max(interface.inputs[input].layout, interface.outputs[output].layout);
   }
 }
 
 // Two keys may share a tensor, and so a graph name.
 void DropRepeatedNames(std::vector<Port>& ports) {
   absl::flat_hash_set<std::string> seen;
-  std::erase_if(ports, [&](const Port& port) { return !seen.insert(port.onnx_name).second; });
-}
-
-// Nothing else looks at the node of an input. A shape in --inputs replaces one that is past a
-// limit.
-void RequireSoundDeclaration(const Port& input) {
-  const Node& node = *input.value->producer();
-  if (!node.op.starts_with("Placeholder") || !node.defect || input.spec.sizes) return;
-  Fail(node.defect->kind(), "the input ", input.spec.name, " is invalid: ", node.defect->what());
+  std::erase_if(ports, [&](const Port& port) { return !seen.insert(port.written_name).second; });
 }
 
 void CheckNewNames(const Interface& interface) {
   for (const Port& output : interface.outputs) {
-    const auto twin = std::ranges::find(interface.inputs, output.onnx_name, &Port::onnx_name);
+    const auto twin = std::ranges::find(interface.inputs, output.written_name, &Port::written_name);
     if (twin == interface.inputs.end() || twin->spec.name == output.spec.name) continue;
     if (twin->value != output.value) {
-      FailUsage("an input and an output that differ would both be called ", output.onnx_name,
+      FailUsage("an input and an output that differ would both be called ", output.written_name,
                 "; change one with --rename-inputs or --rename-outputs");
     }
   }
@@ -251,7 +254,7 @@ Interface SelectInterface(const Graph& graph, const Signature* signature, const 
   if (request.outputs.empty() && signature != nullptr) {
     for (const Signature::Entry& entry : signature->outputs)
       interface.outputs.push_back(finder.PortOf(entry));
-    NoteOrderOfKeys(signature->outputs, "outputs", log);
+    if (!signature->is_implicit) NoteOrderOfKeys(signature->outputs, "outputs", log);
   } else if (request.outputs.empty()) {
     interface.outputs = PortsFor(guess_outputs(graph, interface.InputValues()));
     if (interface.outputs.empty()) return interface;
@@ -261,10 +264,14 @@ Interface SelectInterface(const Graph& graph, const Signature* signature, const 
 
   if (signature != nullptr) {
     // A whole signature keeps even the inputs that it ignores, as its callers feed them.
-    const bool is_whole = request.inputs.empty() && request.outputs.empty();
+    const auto is_cut = [](const Port& port) { return !IsPlaceholder(*port.value->producer()); };
+    const bool is_whole = request.outputs.empty() &&
+                          (signature->is_implicit ? std::ranges::none_of(named_inputs, is_cut)
+                                                  : request.inputs.empty());
     for (const Signature::Entry& entry : signature->inputs)
       AddInput(interface, finder.PortOf(entry), !is_whole);
-    if (request.inputs.empty()) NoteOrderOfKeys(signature->inputs, "inputs", log);
+    if (request.inputs.empty() && !signature->is_implicit)
+      NoteOrderOfKeys(signature->inputs, "inputs", log);
   } else if (request.inputs.empty()) {
     for (const Port& port : PortsFor(FindInputs(graph, interface.OutputValues())))
       AddInput(interface, port, true);
@@ -288,7 +295,7 @@ void SettleInputs(Interface& interface, const Signature* signature, const Interf
                 [&](const Port& port) { return port.is_found && !needed.contains(port.value); });
   std::vector<Port> found = interface.inputs;
   std::erase_if(found, std::not_fn(&Port::is_found));
-  if (!found.empty()) {
+  if (!found.empty() && (signature == nullptr || !signature->is_implicit)) {
     log.Notice(request.inputs.empty() ? "no --inputs given; using " : "the outputs also need ",
                ListOf(NamesOf(found)));
   }
@@ -303,13 +310,16 @@ void SettleInputs(Interface& interface, const Signature* signature, const Interf
   Rename(interface.outputs, request.rename_outputs, "--rename-outputs");
   const Signature none;
   const Signature& names = signature != nullptr ? *signature : none;
-  MarkChannelsFirst(interface.inputs, names, names.inputs, request.inputs_as_nchw,
-                    "--inputs-as-nchw");
-  MarkChannelsFirst(interface.outputs, names, names.outputs, request.outputs_as_nchw,
-                    "--outputs-as-nchw");
+  SetLayout(Layout::kChannelsFirst, interface.inputs, names, names.inputs, request.inputs_as_nchw,
+            "--inputs-as-nchw");
+  SetLayout(Layout::kChannelsFirst, interface.outputs, names, names.outputs,
+            request.outputs_as_nchw, "--outputs-as-nchw");
+  SetLayout(Layout::kChannelsLast, interface.inputs, names, names.inputs, request.inputs_as_nhwc,
+            "--inputs-as-nhwc");
+  SetLayout(Layout::kChannelsLast, interface.outputs, names, names.outputs, request.outputs_as_nhwc,
+            "--outputs-as-nhwc");
   GiveStateOneLayout(interface);
   CheckNewNames(interface);
-  std::ranges::for_each(interface.inputs, RequireSoundDeclaration);
 }
 
 }  // namespace tf2onnx

@@ -16,6 +16,8 @@ struct InterfaceRequest {
   std::vector<std::string> outputs;
   std::vector<std::string> inputs_as_nchw;
   std::vector<std::string> outputs_as_nchw;
+  std::vector<std::string> inputs_as_nhwc;
+  std::vector<std::string> outputs_as_nhwc;
   std::vector<std::string> rename_inputs;
   std::vector<std::string> rename_outputs;
   std::optional<int64_t> batch;

@@ -47,6 +47,8 @@ std::string TensorIndex::ExplainMissing(std::string_view name) const {
   }
   std::vector<std::string> known;
   for (const Node& node : graph_.nodes()) {
+    if (node.name == wanted && node.output_count() > 0 && !node.output()->name.empty())
+      return absl::StrCat(wanted, " is a node; did you mean its output ", node.output()->name, "?");
     if (node.name == wanted)
       return absl::StrCat(wanted, " is a ", node.op, ", which gives no tensor");
     if (node.output_count() > 0 && !node.output()->name.empty()) {
@@ -54,7 +56,9 @@ std::string TensorIndex::ExplainMissing(std::string_view name) const {
     }
   }
   std::vector<std::string> nearest = NearestNames(wanted, known);
-  for (std::string& near : nearest) near += ":0";
+  for (std::string& near : nearest) {
+    if (const Value* tensor = Find(near)) near = tensor->name;
+  }
   return absl::StrCat("there is no tensor ", name,
                       nearest.empty() ? "" : "; did you mean " + ListOf(nearest) + "?");
 }

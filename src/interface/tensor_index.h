@@ -9,7 +9,7 @@
 
 namespace tf2onnx {
 
-// Finds the tensors of a TensorFlow graph by the names that users give.
+// Finds the tensors of a source graph by the names that users give.
 class TensorIndex {
  public:
   explicit TensorIndex(const Graph& graph);

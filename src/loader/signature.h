@@ -28,6 +28,8 @@ struct Signature {
   std::vector<Entry> outputs;
   // The node that calls the signature's function. Empty in TensorFlow 1.
   std::string call;
+  // Whether it is only the graph's own list of inputs and outputs, in the order of the file.
+  bool is_implicit = false;
 };
 
 // The entry that has `name` as its key, or else as a function name, with or without ":0".

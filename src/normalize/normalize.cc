@@ -46,6 +46,14 @@ void WarnAboutAugmentation(const std::vector<std::string>& layers, const Log& lo
            "--inference-mode removes it");
 }
 
+// Nothing else looks at the node of an input. A shape in --inputs replaces one that is past a
+// limit.
+void RequireSoundDeclaration(const Port& input) {
+  const Node& node = *input.value->producer();
+  if (!node.op.starts_with("Placeholder") || !node.defect || input.spec.sizes) return;
+  Fail(node.defect->kind(), "the input ", input.spec.name, " is invalid: ", node.defect->what());
+}
+
 // Removes those that drop nothing, as with keep_prob=1, and returns the random ops of the others.
 std::vector<Node*> RemoveIdleDropouts(Graph& graph, const Interface& interface) {
   std::vector<Node*> masks;
@@ -111,6 +119,7 @@ Interface Normalize(TensorFlowModel& model, const NormalizeRequest& request, con
   // A switch may have been a variable.
   if (has_variables) TakeConstantBranches(graph, interface);
   SettleInputs(interface, signature, request.interface, log);
+  std::ranges::for_each(interface.inputs, RequireSoundDeclaration);
   WarnAboutTrainingMode(batch_statistics, masks, interface, log);
   if (request.inference_mode) RefuseRemainingNoise(interface);
   return interface;

@@ -1,11 +1,13 @@
 #include "pipeline/advice.h"
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "interface/input_types.h"
 #include "normalize/state/variable_accesses.h"
+#include "pipeline/causes.h"
 #include "pipeline/partial_model.h"
 #include "tf_ops/op_roles.h"
 
@@ -16,7 +18,7 @@ namespace {
 // last.
 std::optional<Translation> Try(const Interface& interface, const FixedFlags& flags) try {
   Translation first = Translate(interface, flags.opset.value_or(kDefaultOpset), flags.settings);
-  if (first.obstacles.empty() || flags.opset) return first;
+  if (!AreAboutOpset(first.problems) || flags.opset) return first;
   return Translate(interface, kNewestOpset, flags.settings);
 } catch (const Error&) {
   return std::nullopt;
@@ -32,9 +34,10 @@ bool IsPartOfState(const Node* node) { return IsVariable(*node) || IsVariableWri
 
 // Cutting off an invalid node, or a variable without a value, would hide what the user must mend.
 bool MayBeCutOff(const Problem& problem) {
-  const ErrorKind kind = problem.error.kind();
-  return (kind == ErrorKind::kUnsupported || kind == ErrorKind::kNotStatic) &&
-         !IsPartOfState(problem.node);
+  const ErrorKind kind = problem.kind();
+  return kind == ErrorKind::kWrongOpset ||
+         ((kind == ErrorKind::kUnsupported || kind == ErrorKind::kNotStatic) &&
+          !IsPartOfState(problem.source));
 }
 
 // Whether a run of the part makes the write that gives this output of state.
@@ -51,7 +54,8 @@ bool MakesWrite(const Interface& part, const ValueSet& needed, const Port& next)
 // no longer writes, and so start afresh on every run.
 std::optional<Interface> WithItsState(const Interface& part, const Interface& whole) {
   Interface result = {WithoutState(part.inputs), part.outputs, part.batch};
-  const size_t count = std::ranges::count(whole.outputs, true, &Port::is_state);
+  const std::vector<StatePorts> state = whole.State();
+  const size_t count = state.size();
   std::vector<bool> is_taken(count);
   const ValueSet needed = count > 0 ? part.NeededValues() : ValueSet();
   // What a state's next value needs can be another state.
@@ -59,8 +63,8 @@ std::optional<Interface> WithItsState(const Interface& part, const Interface& wh
     known = result.outputs.size();
     const ValueSet read = result.NeededValues();
     for (size_t i = 0; i < count; ++i) {
-      const Port& input = whole.inputs[whole.inputs.size() - count + i];
-      const Port& next = whole.outputs[whole.outputs.size() - count + i];
+      const Port& input = whole.inputs[state[i].input];
+      const Port& next = whole.outputs[state[i].output];
       if (is_taken[i] || !read.contains(input.value)) continue;
       if (!MakesWrite(part, needed, next)) return std::nullopt;
       is_taken[i] = true;
@@ -89,7 +93,7 @@ Interface WithFixedSizes(Interface interface, int64_t size, int64_t rank_if_unkn
 }
 
 bool IsRenamed(const Port& port) {
-  return port.onnx_name != port.spec.name && port.onnx_name != port.value->name;
+  return port.written_name != port.spec.name && port.written_name != port.value->name;
 }
 
 void AddFlags(std::string_view side, const std::vector<Port>& ports,
@@ -99,10 +103,10 @@ void AddFlags(std::string_view side, const std::vector<Port>& ports,
   std::vector<std::string> new_names;
   for (const Port& port : ports) {
     specs.push_back(EscapedForList(port.spec.name));
-    if (port.as_channels_first) channels_first.push_back(specs.back());
+    if (port.layout == Layout::kChannelsFirst) channels_first.push_back(specs.back());
     if (port.spec.sizes)
       absl::StrAppend(&specs.back(), "[", absl::StrJoin(*port.spec.sizes, ","), "]");
-    new_names.push_back(EscapedForList(port.onnx_name));
+    new_names.push_back(EscapedForList(port.written_name));
   }
   const auto add = [&](const std::string& flag, const std::vector<std::string>& items) {
     if (!items.empty()) flags.push_back(flag + " " + ShellQuoted(absl::StrJoin(items, ",")));
@@ -110,6 +114,14 @@ void AddFlags(std::string_view side, const std::vector<Port>& ports,
   add(absl::StrCat("--", side), specs);
   add(absl::StrCat("--", side, "-as-nchw"), channels_first);
   if (std::ranges::any_of(ports, IsRenamed)) add(absl::StrCat("--rename-", side), new_names);
+}
+
+std::string DescribeNeededShapes(const Adviser& adviser) {
+  if (adviser.HelpsToFixBatch()) return "\nIt converts with a fixed batch size, as in --batch 1.";
+  const std::vector<Port> inputs = adviser.InputsThatNeedShapes();
+  if (inputs.empty()) return "";
+  return absl::StrCat("\nIt may help to give the inputs' shapes: write those of ",
+                      ListOf(NamesOf(inputs)), " in --inputs, each as NAME[SIZE,...].");
 }
 
 }  // namespace
@@ -131,10 +143,10 @@ std::vector<Cut> Adviser::CutsAround(NodeSet avoided) const {
       const std::optional<Interface> part = WithItsState(InterfaceAt(interface_, cut), interface_);
       if (!part) continue;
       const std::optional<Translation> tried = Try(*part, flags_);
-      if (!tried || !std::ranges::all_of(tried->lowered.problems, MayBeCutOff)) continue;
+      if (!tried || !std::ranges::all_of(tried->problems, MayBeCutOff)) continue;
       if (tried->ok()) working.push_back(cut);
       if (working.size() == kMostCuts) break;
-      found_more |= AddFailedNodes(*part, *tried, avoided);
+      found_more |= AddFailedNodes(*part, tried->problems, avoided);
     }
   }
   return working;
@@ -199,8 +211,8 @@ std::vector<Port> Adviser::InputsThatNeedShapes() const {
   for (int64_t rank = ranks_are_known ? kHighestUsualRank : 0; rank <= kHighestUsualRank; ++rank) {
     for (const int64_t size : {1, 3, 96}) {
       try {
-        const Lowered lowered = Lower(WithFixedSizes(interface_, size, rank), kNewestOpset, Log(),
-                                      {}, flags_.settings.custom_ops);
+        const Lowered lowered =
+            LowerAt(kNewestOpset, WithFixedSizes(interface_, size, rank), flags_.settings);
         if (std::ranges::none_of(lowered.problems, lacks_size)) return free;
       } catch (const Error&) {
         continue;  // Such a shape does not fit another flag.
@@ -208,6 +220,45 @@ std::vector<Port> Adviser::InputsThatNeedShapes() const {
     }
   }
   return {};
+}
+
+std::string DescribeCuts(const Interface& interface, const std::vector<Cut>& cuts) {
+  if (cuts.empty()) return "";
+  std::string text =
+      "\nTo convert a part of the graph without them, use these flags in place of yours:";
+  for (const Cut& cut : cuts) {
+    absl::StrAppend(&text, "\n  ", FlagsFor(InterfaceAt(interface, cut)), "  (keeps ", cut.kept,
+                    " of ", Counted(cut.total, "node"), ")");
+  }
+  return text;
+}
+
+NodeSet NodesInTheWay(const Interface& interface, const Problems& problems) {
+  NodeSet nodes;
+  AddFailedNodes(interface, WithCause(problems, Cause::kUnsupported), nodes);
+  return nodes;
+}
+
+std::string AdviceOnUnsupported(const Refusal& refusal) {
+  const Interface& interface = refusal.interface;
+  const Problems& problems = refusal.problems;
+  const Adviser adviser(interface, refusal.flags);
+  std::string text;
+  const auto needs_shape = [](const Problem& p) { return p.error.kind() == ErrorKind::kNotStatic; };
+  if (std::ranges::any_of(problems, needs_shape)) text += DescribeNeededShapes(adviser);
+  std::set<std::string> unknown_ops;
+  for (const Problem& problem : problems) {
+    if (problem.error.what() == kNoHandler) unknown_ops.insert(problem.op);
+  }
+  if (const auto flags = unknown_ops.empty()
+                             ? std::nullopt
+                             : adviser.PassingThrough({unknown_ops.begin(), unknown_ops.end()})) {
+    absl::StrAppend(&text, "\nIf your runtime provides an op, pass it through, as in ", *flags,
+                    ".");
+  }
+  if (adviser.HelpsToResetState())
+    text += "\nOnly the state for the next run needs them. To start each afresh, use --reset-state";
+  return text + DescribeCuts(interface, adviser.CutsAround(NodesInTheWay(interface, problems)));
 }
 
 std::string FlagsFor(const Interface& interface) {

@@ -5,17 +5,10 @@
 #include <vector>
 
 #include "interface/suggest_cuts.h"
-#include "pipeline/translation.h"
+#include "pipeline/formats.h"
 
 // The ways out of a failed conversion. Each is tried before it is given.
 namespace tf2onnx {
-
-// The flags that stay as the user gave them when an advice is followed.
-struct FixedFlags {
-  TranslationSettings settings;
-  std::optional<int> opset;
-  bool expose_state = false;
-};
 
 class Adviser {
  public:
@@ -39,6 +32,15 @@ class Adviser {
   const Interface& interface_;
   FixedFlags flags_;
 };
+
+// The lines that say how to convert with, or without, these unsupported ops.
+std::string AdviceOnUnsupported(const Refusal& refusal);
+
+// The nodes to cut off: those that are unsupported, or that the opset can't express.
+NodeSet NodesInTheWay(const Interface& interface, const Problems& problems);
+
+// Empty without cuts.
+std::string DescribeCuts(const Interface& interface, const std::vector<Cut>& cuts);
 
 // "--inputs a:0 --outputs b:0", with the shapes, layouts and new names that the user gave.
 std::string FlagsFor(const Interface& interface);

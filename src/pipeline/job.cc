@@ -1,52 +1,23 @@
-#include "tf2onnx/convert.h"
+#include "pipeline/job.h"
 
 #include <algorithm>
 #include <ranges>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/strings/match.h"
-#include "api/frozen_graph.h"
-#include "api/handler_call.h"
+#include "base/file_kind.h"
 #include "base/file_system.h"
+#include "base/process.h"
 #include "base/text.h"
-#include "emitter/onnx/writer.h"
 #include "onnx_ops/schema_loading.h"
-#include "api/boundary.h"
-#include "pipeline/destination.h"
+#include "pipeline/causes.h"
 #include "pipeline/diagnosis.h"
-#include "pipeline/input_defaults.h"
-#include "pipeline/ir_dump.h"
-#include "pipeline/tensorflow_input.h"
+#include "pipeline/open_model.h"
 #include "pipeline/partial_model.h"
 #include "pipeline/replacing.h"
 #include "pipeline/state_file.h"
-#include "emitter/onnx/value_origins.h"
-#include "verify/verification.h"
 
 namespace tf2onnx {
 namespace {
-
-void WarnAboutInterface(const Interface& interface, const Graph& graph, const Log& log) {
-  const Values inputs = graph.inputs();
-  const auto is_unused = [](const Value* input) { return input->uses().empty(); };
-  const ValueSet read =
-      std::ranges::any_of(inputs, is_unused) ? interface.NeededValues() : interface.Cut();
-  bool inputs_have_ranks = true;
-  for (const Value* input : inputs) {
-    const Port& port = interface.inputs[input->index()];
-    if (!read.contains(port.value)) log.Warn("no output depends on the input ", port.spec.name);
-    if (input->has_rank()) continue;
-    inputs_have_ranks = false;
-    log.Warn("the rank of the input ", port.spec.name, " is unknown, and some tools need it; ",
-             "give its shape, as in --inputs ",
-             ShellQuoted(EscapedForList(port.spec.name) + "[SIZE,...]"), ", or [] for a scalar");
-  }
-  for (size_t i = 0; i < graph.outputs().size() && inputs_have_ranks; ++i) {
-    if (graph.outputs()[i]->has_rank()) continue;
-    log.Warn("the rank of the output ", graph.output_names()[i], " is known only at run time, ",
-             "and some tools need it; fixed sizes in --inputs NAME[SIZE,...] may settle it");
-  }
-}
 
 void WarnAboutIdleCustomOps(const CustomOps& custom, const Interface& interface, const Log& log) {
   for (const auto& [op, domain] : custom.domain_by_op) {
@@ -59,78 +30,23 @@ void WarnAboutIdleCustomOps(const CustomOps& custom, const Interface& interface,
   }
 }
 
-WeightStorage StorageOf(const ConvertOptions& options, const std::string& path, const Log& log) {
-  if (absl::EndsWithIgnoreCase(path, ".zip")) {
-    if (options.large_model) return WeightStorage::kZip;
-    log.Warn(path, " will not be a zip archive; --large_model writes one");
-  }
-  return options.external_data || options.large_model ? WeightStorage::kDataFile
-                                                      : WeightStorage::kInside;
-}
-
-TranslationSettings SettingsOf(const ConvertOptions& options) {
-  if (options.opset && (*options.opset < kLowestOpset || *options.opset > kNewestOpset))
-    FailUsage("--opset must be from ", kLowestOpset, " to ", kNewestOpset, ", not ",
-              *options.opset);
-  const CustomOps passed = CustomOps::Parse(options.custom_ops, options.extra_opsets);
-  return {WithHandlers(passed, options.handlers), options.optimize, !options.dump_ir.empty(),
-          options.fp16, options.allow_float32};
-}
-
-void RefuseOptionsForFiles(const ConvertOptions& options) {
-  const Source& source = options.source;
-  for (const auto& [name, is_set] : {std::pair("source.path", !source.path.empty()),
-                                     {"source.graphdef", !source.graphdef.empty()},
-                                     {"source.saved_model", !source.saved_model.empty()},
-                                     {"output", !options.output.empty()},
-                                     {"output_frozen_graph", !options.output_frozen_graph.empty()},
-                                     {"external_data", options.external_data},
-                                     {"large_model", options.large_model},
-                                     {"dry_run", options.dry_run},
-                                     {"verify", options.verify.has_value()}}) {
-    if (is_set) FailUsage("`", name, "` is for files; leave it out, or call Convert()");
-  }
-}
-
-// What takes the place of the two files.
-struct Memory {
-  std::string_view graph_def;
-  std::string onnx;
-  std::vector<StateValue> first_state;
-};
-
-std::vector<StateValue> ToStateValues(const NamedTensors& tensors) {
-  std::vector<StateValue> values;
-  for (const auto& [name, tensor] : tensors) {
-    StateValue& value = values.emplace_back(ToTensorInfo(name, tensor.type()));
-    if (tensor.dtype() == DType::kString) {
-      value.strings = tensor.strings();
-    } else {
-      value.bytes = tensor.Read().view();
-    }
-  }
-  return values;
-}
-
-class Converter {
+class JobRunner {
  public:
-  Converter(const ConvertOptions& options, Invocation& run, Memory* memory = nullptr)
-      : options_(options),
-        settings_(SettingsOf(options)),
-        memory_(memory),
+  JobRunner(const Job& job, CommandRun& run)
+      : job_(job),
+        emitter_(*job.settings.emitter),
+        format_(FormatOf(job.source.path, &emitter_)),
         run_(run),
-        log_(run.log),
-        destination_(options.dry_run, options.verify.has_value()) {}
+        log_(run.log) {}
 
   Conversion Run() {
     Conversion conversion = ReadAndWrite();
-    if (!options_.verify) return conversion;
-    conversion.verification = destination_.Verified([&] {
-      return VerifyOrThrow({options_.source, destination_.written(), options_.inputs_as_nchw,
-                            options_.outputs_as_nchw, options_.rename_inputs,
-                            options_.rename_outputs, *options_.verify},
-                           /*is_fresh=*/true, run_);
-    });
+    try {
+      if (job_.verify) conversion.verification = job_.verify(written_path_);
+    } catch (const Error& error) {
+      if (job_.dry_run) throw;
+      Fail(error.kind(), output_, " is written, but can't be verified.\n", error.what());
+    }
     return conversion;
   }
 
@@ -138,127 +54,161 @@ class Converter {
   Conversion ReadAndWrite() {
     log_.Progress("reading");
     [[maybe_unused]] const std::future<void> schemas = StartLoadingSchemas();
-    TensorFlowModel model = memory_ != nullptr
-                                ? OpenGraphDef(memory_->graph_def, options_.source, log_)
-                                : OpenModel(options_.source, log_);
-    if (memory_ == nullptr) ChooseOutput(model);
+    const std::unique_ptr<SourceModel> model =
+        OpenModel(format_, job_.source, log_, nullptr,
+                  job_.memory != nullptr ? std::optional(job_.memory->source) : std::nullopt);
+    run_.report.opset = model->opset;
+    if (job_.memory == nullptr) ChooseOutput(*model);
     const Interface interface = [&] {
       // Vocabularies become known on the way, and the report on a failure must spare them too.
-      const absl::Cleanup note_files = [&] { run_.files.ReadsModel(model.files); };
-      return PatchAndNormalize(model, options_.source.patch, RequestWithPortsOf(options_), log_);
+      const absl::Cleanup note_files = [&] { run_.files.ReadsModel(model->files); };
+      return PatchAndPrepare(format_, *model, job_.source, job_.ports, log_);
     }();
     run_.files.FailOnClash();
-    destination_.RequireReplaceable(Content::kOnnx, options_.output.empty());
-    if (!options_.dry_run)
-      RequireSameKind(options_.output_frozen_graph, Content::kGraphDef, "--output_frozen_graph");
+    if (!job_.dry_run) RequireReplaceable();
     try {
       log_.Progress("converting");
-      return Write(model, interface, TranslateWhole(model.path, interface));
+      return Write(*model, interface, TranslateWhole(model->path, interface));
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kInternal)
-        RequireConsistentShapes(model.path, interface, settings_);
+        RequireConsistentShapes(model->path, interface, job_.settings);
       throw;
     }
   }
 
-  void ChooseOutput(const TensorFlowModel& model) {
-    const std::string path = options_.output.empty() ? model.name + ".onnx" : options_.output;
-    if (options_.output.empty()) run_.files.Writes("--output", path);
+  void ChooseOutput(const SourceModel& model) {
+    const bool is_folder = !emitter_.file_in_folder.empty();
+    output_ = job_.output.empty() ? absl::StrCat(model.name, emitter_.ending) : job_.output;
+    if (job_.output.empty()) run_.files.Writes("--output", output_);
+    if (is_folder)
+      run_.files.Writes("--output", JoinPath(output_, std::string(emitter_.file_in_folder)));
     run_.report.source = model.path;
-    run_.report.onnx = path;
-    destination_.Choose(path, BaseName(path));
+    run_.report.*job_.reported_output = output_;
+    if (!job_.dry_run) {
+      written_path_ = output_;
+    } else if (job_.verify) {
+      written_path_ = scratch_.emplace().PathOf(is_folder ? "exported" : BaseName(output_));
+    }
+    if (job_.verify && IsStream(written_path_))
+      FailUsage("--verify reads the model again, so --output must be a file; or add --dry-run");
+  }
+
+  void RequireReplaceable() const {
+    if (emitter_.file_in_folder.empty())
+      RequireReplaceableOutput(output_, emitter_.content, job_.output.empty());
+    RequireSameKind(job_.output_frozen_graph, Content::kGraphDef, "--output_frozen_graph");
   }
 
   Translation TranslateWhole(const std::string& path, const Interface& interface) const {
     try {
       return TranslateAtFittingOpset(path, interface);
     } catch (const Error& error) {
-      if (!options_.continue_on_error) throw;
+      if (!job_.continue_on_error) throw;
       Fail(error.kind(), error.what(), "\n--continue_on_error: ", WritePart(interface), ".");
     }
   }
 
   // Says how it went: whatever goes wrong here is not the failure to report.
   std::string WritePart(const Interface& interface) const try {
-    const std::string path = destination_.output() + ".partial.onnx";
+    const std::string path = output_ + ".partial" + std::string(emitter_.ending);
     run_.files.Writes("--continue_on_error", path);
     run_.files.FailOnClash();
-    if (!options_.dry_run) RequireOurs(path, Content::kOnnx);
+    if (!job_.dry_run) RequireOurs(path, emitter_.content);
     const std::optional<PartialModel> part =
-        TranslatePart(interface, options_.opset.value_or(kDefaultOpset), settings_);
+        TranslatePart(interface, job_.opset.value_or(kDefaultOpset), job_.settings);
     if (!part) return "no part of the model can be converted";
     const auto& [cut, translation] = *part;
-    WriteModel(*translation.lowered.graph,
-               {options_.dry_run ? "" : path, translation.opset,
-                settings_.custom_ops.version_by_domain, StorageOf(options_, path, log_)},
-               log_);
-    if (!options_.dry_run) run_.report.partial_onnx = path;
-    return absl::StrCat(options_.dry_run ? "would write " : "wrote ", path, " with ", cut.kept,
-                        " of ", Counted(cut.total, "node"), ", from ",
-                        ListOf(NamesOf(cut.inputs), 5), " to ", ListOf(NamesOf(cut.outputs), 5));
+    emitter_.write(*translation.graph, InterfaceAt(interface, cut),
+                   RequestFor(translation, job_.dry_run ? "" : path, path), Log());
+    if (!job_.dry_run) run_.report.partial_onnx = path;
+    return absl::StrCat(job_.dry_run ? "would write " : "wrote ", path, " with ", cut.kept, " of ",
+                        Counted(cut.total, "node"), ", from ", ListOf(NamesOf(cut.inputs), 5),
+                        " to ", ListOf(NamesOf(cut.outputs), 5));
   } catch (const Error& error) {
     return error.what();
   }
 
   Translation TranslateAtFittingOpset(const std::string& path, const Interface& interface) const {
-    const std::optional<int>& opset = options_.opset;
-    Translation first = Translate(interface, opset.value_or(kDefaultOpset), settings_);
+    const std::optional<int>& opset = job_.opset;
+    Translation first = Translate(interface, opset.value_or(kDefaultOpset), job_.settings);
+    Describe(interface, first);
     if (first.ok()) return first;
-    DescribeFailure(interface, first, run_.report);
-    const FixedFlags flags = {settings_, opset, options_.source.expose_state};
-    if (first.obstacles.empty())
-      throw DiagnoseProblems(path + " can't be converted.", interface, first.lowered.problems,
-                             flags);
-    std::optional<Translation> other =
-        TranslateAtLowest(interface, opset ? kLowestOpset : kDefaultOpset + 1, settings_);
-    if (opset || !other) {
-      throw DiagnoseObstacles(path, interface, first,
-                              other ? std::optional(other->opset) : std::nullopt, flags);
+    const FixedFlags flags = {job_.settings, opset, job_.source.expose_state};
+    const Refusal refusal = {interface, first.problems, flags};
+    if (!AreAboutOpset(first.problems)) {
+      throw Diagnose(
+          absl::StrCat(path, " can't be ", format_.verb,
+                       format_.emitters.size() > 1 ? absl::StrCat(" to ", emitter_.name) : "", "."),
+          format_, refusal);
     }
+    std::optional<Translation> other =
+        TranslateAtLowest(interface, opset ? kLowestOpset : kDefaultOpset + 1, job_.settings);
+    if (opset || !other)
+      throw DiagnoseOpset(path, refusal, first.opset,
+                          other ? std::optional(other->opset) : std::nullopt);
     log_.Notice("using opset ", other->opset, " instead of ", kDefaultOpset, ": ",
-                first.obstacles[0].source_node, " ", first.obstacles[0].reason);
+                first.problems[0].node, " ", first.problems[0].error.what());
+    Describe(interface, *other);
     return std::move(*other);
   }
 
-  Conversion Write(const TensorFlowModel& model, const Interface& interface,
+  // So that the report has these even if a later step fails.
+  void Describe(const Interface& interface, const Translation& translation) const {
+    Report& report = run_.report;
+    if (emitter_.has_opsets) report.opset = translation.opset;
+    report.inputs = ToTensorInfos(translation.DeclarePorts(interface.inputs));
+    report.outputs = ToTensorInfos(translation.DeclarePorts(interface.outputs));
+    report.unsupported_ops = UnsupportedOps(translation.problems);
+  }
+
+  WriteRequest RequestFor(const Translation& translation, const std::string& path,
+                          const std::string& output) const {
+    return {.path = path,
+            .output = output,
+            .memory = job_.memory != nullptr ? &job_.memory->model : nullptr,
+            .opset = translation.opset,
+            .other_opsets = job_.settings.custom_ops.version_by_domain,
+            .external_data = job_.external_data,
+            .large_model = job_.large_model,
+            .lists_values = job_.has_report};
+  }
+
+  Conversion Write(const SourceModel& model, const Interface& interface,
                    const Translation& translation) const {
-    if (settings_.keep_stages) DumpStages(translation.stages, options_.dump_ir, run_.files);
-    WarnAboutIdleCustomOps(settings_.custom_ops, interface, log_);
+    if (job_.settings.keep_stages) DumpStages(translation.stages, job_.dump_ir, run_.files);
+    WarnAboutIdleCustomOps(job_.settings.custom_ops, interface, log_);
     for (const auto& [level, text] : translation.messages) log_.Write(level, text);
-    Graph& graph = *translation.lowered.graph;
-    WarnAboutInterface(interface, graph, log_);
-    Conversion conversion = {.opset = translation.opset, .path = destination_.output()};
-    conversion.is_written = !options_.dry_run;
-    for (const Declaration& declaration : Declarations(graph)) {
-      const bool is_input = conversion.inputs.size() < interface.inputs.size();
-      (is_input ? conversion.inputs : conversion.outputs).push_back(ToTensorInfo(declaration));
-    }
-    conversion.state = StateOf(interface, conversion.inputs, conversion.outputs);
-    DescribeSuccess(conversion, run_.report);
 
     // All files are written before any appears.
-    const NamedTensors first_state = FirstState(interface, conversion.state, log_);
-    if (memory_ != nullptr) memory_->first_state = ToStateValues(first_state);
+    const NamedTensors first_state =
+        FirstState(interface, NamesOf(translation.graph->inputs()), log_);
+    if (job_.memory != nullptr) job_.memory->first_state = first_state;
     std::optional<StateFile> state_file;
-    if (memory_ == nullptr && !options_.dry_run)
-      state_file.emplace(first_state, destination_.output(), run_.files, log_);
+    if (job_.memory == nullptr && !job_.dry_run)
+      state_file.emplace(first_state, output_, run_.files, log_);
     std::optional<AtomicFile> frozen_file;
-    const std::string& frozen_path = options_.output_frozen_graph;
-    if (!frozen_path.empty()) {
-      WriteFrozenGraph(model, interface,
-                       frozen_file.emplace(options_.dry_run ? kNullDevice : frozen_path));
-    }
-    const WrittenModel written = WriteModel(
-        graph,
-        {destination_.written(), translation.opset, settings_.custom_ops.version_by_domain,
-         StorageOf(options_, destination_.output(), log_),
-         memory_ != nullptr ? &memory_->onnx : nullptr, InputDefaults(interface, graph)},
-        log_);
-    conversion.node_count = written.node_count;
-    conversion.byte_count = written.byte_count;
-    if (!options_.report.empty()) run_.report.values = ValueOrigins(graph, interface);
-    if (options_.dry_run) return conversion;
-    if (state_file) run_.report.state_file = conversion.state_path = state_file->Commit();
+    const std::string& frozen_path = job_.output_frozen_graph;
+    if (!frozen_path.empty())
+      format_.freeze(model, interface,
+                     frozen_file.emplace(job_.dry_run ? kNullDevice : frozen_path));
+    Written written = emitter_.write(*translation.graph, interface,
+                                     RequestFor(translation, written_path_, output_), log_);
+
+    Report& report = run_.report;
+    report.inputs = ToTensorInfos(written.inputs);
+    report.outputs = ToTensorInfos(written.outputs);
+    report.state = StateOf(interface, report.inputs, report.outputs);
+    report.values = std::move(written.values);
+    Conversion conversion = {.inputs = report.inputs,
+                             .outputs = report.outputs,
+                             .opset = translation.opset,
+                             .node_count = written.node_count,
+                             .path = output_,
+                             .byte_count = written.byte_count,
+                             .is_written = !job_.dry_run,
+                             .state = report.state};
+    if (job_.dry_run) return conversion;
+    if (state_file) report.state_file = conversion.state_path = state_file->Commit();
     conversion.data_path = written.data_path;
     if (!written.data_path.empty())
       log_.Notice("the weights are in ", written.data_path, "; keep it beside the model");
@@ -269,40 +219,20 @@ class Converter {
     return conversion;
   }
 
-  const ConvertOptions& options_;
-  TranslationSettings settings_;
-  Memory* memory_;
-  Invocation& run_;
+  const Job& job_;
+  const Emitter& emitter_;
+  const InputFormat& format_;
+  CommandRun& run_;
   const Log& log_;
-  Destination destination_;
+  // What the user asked for.
+  std::string output_;
+  // In a dry run it is empty, or a temporary copy to verify.
+  std::string written_path_;
+  std::optional<ScratchFolder> scratch_;
 };
 
 }  // namespace
 
-absl::StatusOr<Conversion> Convert(const ConvertOptions& options) {
-  Invocation run("convert", options.source, options.report, options.on_message,
-                 options.on_progress);
-  run.report.dry_run = options.dry_run;
-  run.files.Writes("--output", options.output);
-  run.files.Writes("--output_frozen_graph", options.output_frozen_graph);
-  if (options.verify) DeclareFiles(*options.verify, run.files);
-  return run.Run([&] {
-    if (options.verify) CheckOptions(*options.verify);
-    return Converter(options, run).Run();
-  });
-}
-
-absl::StatusOr<ConvertedBytes> ConvertGraphDef(std::string_view graph_def,
-                                               const ConvertOptions& options) {
-  Invocation run("convert", options.source, options.report, options.on_message,
-                 options.on_progress);
-  return run.Run([&] {
-    RefuseOptionsForFiles(options);
-    Memory memory = {graph_def};
-    Conversion conversion = Converter(options, run, &memory).Run();
-    return ConvertedBytes{std::move(conversion), std::move(memory.onnx),
-                          std::move(memory.first_state)};
-  });
-}
+Conversion RunJob(const Job& job, CommandRun& run) { return JobRunner(job, run).Run(); }
 
 }  // namespace tf2onnx

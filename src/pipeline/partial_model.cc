@@ -4,11 +4,16 @@
 
 namespace tf2onnx {
 
-bool AddFailedNodes(const Interface& interface, const Translation& translation, NodeSet& failed) {
+bool AddFailedNodes(const Interface& interface, const Problems& problems, NodeSet& failed) {
   const size_t known = failed.size();
-  for (const Problem& problem : translation.lowered.problems) failed.insert(problem.node);
   absl::flat_hash_set<std::string_view> names;
-  for (const Obstacle& obstacle : translation.obstacles) names.insert(obstacle.source_node);
+  for (const Problem& problem : problems) {
+    if (problem.source != nullptr) {
+      failed.insert(problem.source);
+    } else {
+      names.insert(problem.node);
+    }
+  }
   for (const Node* node : interface.NeededNodes()) {
     if (names.contains(node->name)) failed.insert(node);
   }
@@ -20,14 +25,14 @@ std::optional<PartialModel> TranslatePart(const Interface& whole, int opset,
   // A failure can hide others below it.
   constexpr int kMostRounds = 8;
   NodeSet failed;
-  AddFailedNodes(whole, Translate(whole, opset, settings), failed);
+  AddFailedNodes(whole, Translate(whole, opset, settings).problems, failed);
   for (int round = 0; round < kMostRounds; ++round) {
     const std::optional<Cut> cut = CutOut(whole, failed);
     if (!cut) break;
     const Interface part = InterfaceAt(whole, *cut);
     Translation translation = Translate(part, opset, settings);
     if (translation.ok()) return PartialModel{*cut, std::move(translation)};
-    if (!AddFailedNodes(part, translation, failed)) break;
+    if (!AddFailedNodes(part, translation.problems, failed)) break;
   }
   for (const Cut& cut : SuggestCuts(whole, failed)) {
     Translation translation = Translate(InterfaceAt(whole, cut), opset, settings);

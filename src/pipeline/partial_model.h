@@ -12,8 +12,8 @@ struct PartialModel {
   Translation translation;
 };
 
-// Adds the nodes that the translation failed on. Returns whether there were new ones.
-bool AddFailedNodes(const Interface& interface, const Translation& translation, NodeSet& failed);
+// Adds the nodes that have these problems. Returns whether there were new ones.
+bool AddFailedNodes(const Interface& interface, const Problems& problems, NodeSet& failed);
 
 // As much as can be converted of an interface that failed as a whole. Where a node is left out,
 // what it reads becomes an output, and what it gives an input.

@@ -14,6 +14,12 @@ void RequireSameKind(const std::string& path, Content content, std::string_view 
 // For a name that we chose: a file there must be one that we wrote. `flag` changes the name.
 void RequireOurs(const std::string& path, Content content, std::string_view flag = "--output");
 
+// One of these two, for the model that a command writes.
+inline void RequireReplaceableOutput(const std::string& path, Content content,
+                                     bool is_default_name) {
+  is_default_name ? RequireOurs(path, content) : RequireSameKind(path, content, "--output");
+}
+
 void RemoveIfOurs(const std::string& path, Content content);
 
 }  // namespace tf2onnx

@@ -1,42 +1,29 @@
 #include "pipeline/report.h"
 
-#include "interface/input_types.h"
-#include "api/boundary.h"
-#include "pipeline/diagnosis.h"
-#include "tf2onnx/convert.h"
+#include <algorithm>
 
 namespace tf2onnx {
-namespace {
 
-std::vector<TensorInfo> Describe(const std::vector<Port>& ports, const Lowered& lowered) {
-  std::vector<TensorInfo> tensors;
-  for (const Port& port : ports) {
-    const auto found = lowered.types.find(port.value);
-    const Type declared = {port.value->dtype(), DeclaredShape(*port.value)};
-    tensors.push_back(ToTensorInfo(port.onnx_name,
-                                   found != lowered.types.end() ? found->second : declared,
-                                   &lowered.graph->symbols));
-  }
+TensorInfo ToTensorInfo(const Declaration& declaration) {
+  TensorInfo info{declaration.name, std::string(NameOf(declaration.dtype)), std::nullopt};
+  if (!declaration.shape) return info;
+  info.shape.emplace();
+  for (const auto& [value, name] : *declaration.shape) info.shape->push_back({value, name});
+  return info;
+}
+
+std::vector<TensorInfo> ToTensorInfos(const std::vector<Declaration>& declarations) {
+  std::vector<TensorInfo> tensors(declarations.size());
+  std::ranges::transform(declarations, tensors.begin(), ToTensorInfo);
   return tensors;
 }
 
-}  // namespace
-
-void DescribeSuccess(const Conversion& conversion, Report& report) {
-  report.opset = conversion.opset;
-  report.inputs = conversion.inputs;
-  report.outputs = conversion.outputs;
-  report.state = conversion.state;
-  report.unsupported_ops.clear();
-}
-
-void DescribeFailure(const Interface& interface, const Translation& translation, Report& report) {
-  report.opset = translation.opset;
-  report.inputs = Describe(interface.inputs, translation.lowered);
-  report.outputs = Describe(interface.outputs, translation.lowered);
-  report.unsupported_ops = translation.obstacles.empty()
-                               ? UnsupportedOps(translation.lowered.problems)
-                               : UnsupportedOps(translation.obstacles, interface);
+std::vector<State> StateOf(const Interface& interface, const std::vector<TensorInfo>& inputs,
+                           const std::vector<TensorInfo>& outputs) {
+  std::vector<State> state;
+  for (const auto& [input, output] : interface.State())
+    state.push_back({inputs.at(input).name, outputs.at(output).name});
+  return state;
 }
 
 }  // namespace tf2onnx

@@ -4,6 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "base/log.h"
+#include "ir/interface.h"
+#include "pipeline/file_uses.h"
 #include "tf2onnx/inspect.h"
 #include "tf2onnx/verify.h"
 
@@ -28,14 +31,18 @@ struct Report {
   std::optional<Verification> verification;
 };
 
-struct Conversion;
-struct Interface;
-struct Translation;
+// One run of a command: its files, its messages, and the report on it.
+struct CommandRun {
+  FileUses files;
+  Report report;
+  Log log;
+};
 
-void DescribeSuccess(const Conversion& conversion, Report& report);
-void DescribeFailure(const Interface& interface, const Translation& translation, Report& report);
+TensorInfo ToTensorInfo(const Declaration& declaration);
+std::vector<TensorInfo> ToTensorInfos(const std::vector<Declaration>& declarations);
 
-// The fields are a promise to scripts: see docs/report.md.
-std::string ToJson(const Report& report, const absl::Status& outcome);
+// `inputs` and `outputs` describe the interface's ports, in order.
+std::vector<State> StateOf(const Interface& interface, const std::vector<TensorInfo>& inputs,
+                           const std::vector<TensorInfo>& outputs);
 
 }  // namespace tf2onnx

@@ -2,32 +2,33 @@
 
 #include "base/file_kind.h"
 #include "base/file_system.h"
-#include "handlers/lowering.h"
 #include "normalize/state/freeze_variables.h"
 #include "onnx_ops/builder.h"
 #include "pipeline/replacing.h"
+#include "pipeline/translation.h"
 
 namespace tf2onnx {
 
-NamedTensors FirstState(const Interface& interface, const std::vector<State>& state,
+NamedTensors FirstState(const Interface& interface, const std::vector<std::string>& input_names,
                         const Log& log) {
   // Lowering computes what an init op would, and gives each value its input's type and layout.
   Interface constants;
-  for (size_t i = 0; i < state.size(); ++i) {
-    Port port = interface.inputs[interface.inputs.size() - state.size() + i];
+  for (const StatePorts& state : interface.State()) {
+    Port port = interface.inputs[state.input];
     port.value = FirstValueOf(port);
-    port.onnx_name = state[i].input;
+    port.written_name = input_names[state.input];
     if (port.value != nullptr) {
       constants.outputs.push_back(port);
     } else {
-      log.Warn("no value is stored for the state ", state[i].input, ", so choose its first value");
+      log.Warn("no value is stored for the state ", port.written_name,
+               ", so choose its first value");
     }
   }
   NamedTensors values;
   if (constants.outputs.empty()) return values;
-  const Lowered lowered = Lower(constants, kNewestOpset, Log());
+  const Lowered lowered = LowerAt(kNewestOpset, constants);
   for (size_t i = 0; i < constants.outputs.size(); ++i) {
-    const std::string& name = constants.outputs[i].onnx_name;
+    const std::string& name = constants.outputs[i].written_name;
     const Tensor* value = lowered.graph->outputs()[i]->constant();
     if (value == nullptr) {
       FailUnsupported("the first value of the state ", name,

@@ -10,8 +10,9 @@
 
 namespace tf2onnx {
 
-// What the first run is fed, by the names in `state`. Variables without a value are left out.
-NamedTensors FirstState(const Interface& interface, const std::vector<State>& state,
+// What the first run is fed, by `input_names`, which are those of all inputs. Variables without a
+// value are left out.
+NamedTensors FirstState(const Interface& interface, const std::vector<std::string>& input_names,
                         const Log& log);
 
 // OUTPUT.state.npz, which appears at Commit(). Without values, that of an earlier model goes then.

@@ -2,10 +2,11 @@
 
 #include "base/file_system.h"
 #include "base/text.h"
-#include "interface/patch.h"
 #include "loader/tensorflow/checkpoint_files.h"
 #include "loader/tensorflow/saved_model.h"
 #include "normalize/calls/inline_calls.h"
+#include "pipeline/advice.h"
+#include "pipeline/frozen_graph.h"
 
 namespace tf2onnx {
 namespace {
@@ -41,68 +42,41 @@ LoadRequest LoadRequestOf(const Source& source) {
   return request;
 }
 
-TensorFlowModel Open(const LoadRequest& request, const Log& log, const GraphObserver& observe) {
-  TensorFlowModel model = LoadModel(request);
-  log.Detail("read ", Counted(std::ssize(model.graph->nodes()), "node"), " from ", model.path);
-  if (model.calls_trace && !request.concrete_function) {
+void InlineModel(SourceModel& source_model, const Source& source, const Log& log,
+                 const GraphObserver& observe) {
+  auto& model = dynamic_cast<TensorFlowModel&>(source_model);
+  if (model.calls_trace && !source.concrete_function) {
     log.Notice("there is no signature; using --concrete_function ",
                ShellQuoted(model.signatures[0].name), ", the trace for inference");
   }
-  if (observe) observe(*model.graph);
   InlineCalls(*model.graph, *model.functions, observe);
-  return model;
+}
+
+Interface NormalizeModel(SourceModel& model, const Source& source, const InterfaceRequest& ports,
+                         const Log& log) {
+  return Normalize(dynamic_cast<TensorFlowModel&>(model), NormalizeRequestOf(source, ports), log);
 }
 
 }  // namespace
 
-TensorFlowModel OpenModel(const Source& source, const Log& log, const GraphObserver& observe) {
-  return Open(LoadRequestOf(source), log, observe);
-}
+const InputFormat kTensorFlowInput = {.loader = &kTensorFlowLoader,
+                                      .request_for = LoadRequestOf,
+                                      .expand = InlineModel,
+                                      .prepare = NormalizeModel,
+                                      .emitters = {&kOnnxEmitter},
+                                      .verb = "converted",
+                                      .advise = AdviceOnUnsupported,
+                                      .count = CountTensorFlowNodes,
+                                      .describe = DescribeTensorFlowModel,
+                                      .command_for = ConvertCommandFor,
+                                      .freeze = WriteFrozenGraph};
 
-TensorFlowModel OpenGraphDef(std::string_view graph_def, const Source& source, const Log& log) {
-  return Open({"", source.checkpoint, source.tag, source.concrete_function, graph_def}, log,
-              nullptr);
-}
-
-NormalizeRequest RequestOf(const Source& source) {
-  NormalizeRequest request;
-  request.signature = source.signature_def;
-  request.fixed_inputs = {source.constants, source.use_default, source.ignore_default};
-  request.inference_mode = source.inference_mode;
-  request.interface.inputs = source.inputs;
-  request.interface.outputs = source.outputs;
-  request.interface.batch = source.batch;
-  request.interface.use_graph_names = source.use_graph_names;
-  request.exposed_state = ChooseExposedState(source.expose_state, source.reset_state);
-  return request;
-}
-
-Interface PatchAndNormalize(TensorFlowModel& model, const std::string& patch,
-                            const NormalizeRequest& request, const Log& log) {
-  const std::vector<std::string> patched = ApplyPatch(patch, *model.graph, log);
-  Interface interface = Normalize(model, request, log);
-  RequireOutputs(model, interface);
-  if (!patched.empty()) WarnAboutIdlePatches(patched, interface.NeededNodes(), log);
-  return interface;
-}
-
-std::string FormatName(ModelFormat format) {
-  if (format == ModelFormat::kGraphDef) return "GraphDef";
-  return format == ModelFormat::kCheckpoint ? "checkpoint" : "SavedModel";
-}
-
-void RequireOutputs(const TensorFlowModel& model, const Interface& interface) {
-  if (!interface.outputs.empty()) return;
-  if (model.format == ModelFormat::kSavedModel && model.signatures.empty()) {
-    if (model.saved_functions.empty()) {
-      FailUsage(model.path,
-                " has no signature; export it again with one, as model.export(FOLDER) does");
-    }
-    FailUsage(model.path, " has no signature; choose a function:", model.trace_list.c_str());
-  }
-  FailUsage("found no likely outputs in ", model.path,
-            interface.inputs.empty() ? "" : " that depend on --inputs",
-            "; name them with --outputs ('inspect --nodes \"*\"' lists the nodes)");
+NormalizeRequest NormalizeRequestOf(const Source& source, const InterfaceRequest& ports) {
+  return {.signature = source.signature_def,
+          .fixed_inputs = {source.constants, source.use_default, source.ignore_default},
+          .inference_mode = source.inference_mode,
+          .interface = ports,
+          .exposed_state = ChooseExposedState(source.expose_state, source.reset_state)};
 }
 
 }  // namespace tf2onnx

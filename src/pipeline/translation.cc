@@ -3,49 +3,92 @@
 #include <algorithm>
 
 #include "ir/printer.h"
+#include "ir/regions.h"
 #include "ir/verifier.h"
-#include "legalize/float16/half_precision.h"
-#include "onnx_ops/builder.h"
 #include "onnx_ops/contradictions.h"
 #include "optimizer/optimizer.h"
+#include "pipeline/formats.h"
 
 namespace tf2onnx {
+namespace {
+
+bool IsAboutOpset(const Problem& problem) { return problem.kind() == ErrorKind::kWrongOpset; }
+
+// Legalizing would find these, but it needs a graph without problems. So that the user hears of all
+// unsupported ops at once, they are looked up instead.
+void AddOpsThatRuntimeLacks(const Interface& interface, const Emitter& emitter,
+                            Problems& problems) {
+  NodeSet failed;
+  for (const Problem& problem : problems) failed.insert(problem.source);
+  for (const Node* node : interface.NeededNodes()) {
+    if (BuiltInHandlers().IsMissingIn(emitter.runtime, *node) && !failed.contains(node))
+      problems.emplace_back(
+          *node, Error(ErrorKind::kUnsupported, absl::StrCat("not supported in ", emitter.name)));
+  }
+}
+
+// Legalizing knows only the names of the source nodes.
+void AddSourceOps(const Interface& interface, Problems& problems) {
+  if (problems.empty()) return;
+  absl::flat_hash_map<std::string_view, std::string_view> op_by_node;
+  const auto note = [&](const Node& node) {
+    op_by_node[node.name] = node.op;
+    return false;
+  };
+  for (const Port& input : interface.inputs) note(*input.value->producer());
+  for (const Node* node : interface.NeededNodes()) {
+    for (const Graph* region : RegionsOf(*node)) HasNode(*region, note);
+    note(*node);
+  }
+  for (Problem& problem : problems) problem.op = op_by_node[problem.node];
+}
+
+}  // namespace
+
+bool AreAboutOpset(const Problems& problems) {
+  return !problems.empty() && std::ranges::all_of(problems, IsAboutOpset);
+}
+
+Lowered LowerAt(int opset, const Interface& interface, const TranslationSettings& settings,
+                const Log& log, const std::vector<Node*>& also) {
+  const Emitter& emitter = *settings.emitter;
+  const Target target = {emitter.runtime, emitter.has_opsets ? opset : kNewestOpset};
+  return Lower(interface, {BuiltInHandlers(), target, settings.custom_ops}, log, also);
+}
 
 Translation Translate(const Interface& interface, int opset, const TranslationSettings& settings) {
+  const Emitter& emitter = *settings.emitter;
   Translation translation;
-  translation.opset = opset;
+  translation.opset = emitter.has_opsets ? opset : kNewestOpset;
   const Log log([&](Log::Level level, const std::string& text) {
     translation.messages.emplace_back(level, text);
   });
-  translation.lowered = Lower(interface, opset, log, {}, settings.custom_ops);
-  std::vector<Problem>& problems = translation.lowered.problems;
-  if (std::ranges::all_of(problems, IsAboutOpset)) {
-    for (const auto& [node, error] : std::exchange(problems, {})) {
-      translation.obstacles.push_back({node->name, error.what()});
-    }
+  static_cast<Lowered&>(translation) = LowerAt(opset, interface, settings, log);
+  Problems& problems = translation.problems;
+  if (!problems.empty()) {
+    // Another opset won't help while there are other problems.
+    if (!AreAboutOpset(problems)) std::erase_if(problems, IsAboutOpset);
+    AddOpsThatRuntimeLacks(interface, emitter, problems);
+    return translation;
   }
-  std::erase_if(problems, IsAboutOpset);
-  if (!translation.ok()) return translation;
-  Graph& graph = *translation.lowered.graph;
+  Graph& graph = *translation.graph;
   Verify(graph);
   const auto reached = [&](std::string_view stage) {
     log.Detail("after ", stage, ": ", graph.nodes().size(), " nodes and constants");
     if (settings.keep_stages) translation.stages.emplace_back(stage, ToString(graph));
   };
   reached("lowering");
-  RunPasses(graph, OptimizerPasses(opset, log), settings.optimize, reached);
-  translation.obstacles = Legalize(graph, opset, log, settings.allow_float32);
-  reached("legalizing");
-  if (settings.fp16 && translation.ok()) {
-    UseHalfPrecision(graph, opset, log);
-    reached("fp16");
-  }
+  const TargetOptions options = {
+      translation.opset, settings.optimize, settings.fp16, settings.allow_float32, log, reached};
+  RunPasses(graph, emitter.passes(options), settings.optimize, reached);
+  problems = emitter.legalize(graph, options);
+  AddSourceOps(interface, problems);
   return translation;
 }
 
 void RequireConsistentShapes(const std::string& path, const Interface& interface,
                              const TranslationSettings& settings) {
-  const Lowered lowered = Lower(interface, kNewestOpset, Log(), {}, settings.custom_ops);
+  const Lowered lowered = LowerAt(kNewestOpset, interface, settings);
   try {
     if (!lowered.problems.empty()) return;
     FailOnContradiction(*lowered.graph);
@@ -64,6 +107,7 @@ std::optional<Translation> TranslateAtLowest(const Interface& interface, int ops
   for (; opset <= kNewestOpset; ++opset) {
     Translation translation = Translate(interface, opset, settings);
     if (translation.ok()) return translation;
+    if (!settings.emitter->has_opsets) break;
   }
   return std::nullopt;
 }

@@ -1,18 +1,17 @@
 #pragma once
 
 #include <optional>
-#include <string>
-#include <vector>
 
+#include "emitter/onnx/writer.h"
 #include "handlers/lowering.h"
-#include "legalize/onnx/legalize.h"
-#include "onnx_ops/builder.h"
+#include "pipeline/ir_dump.h"
 
 namespace tf2onnx {
 
 inline constexpr int kDefaultOpset = 15;
 
 struct TranslationSettings {
+  const Emitter* emitter = &kOnnxEmitter;
   CustomOps custom_ops;
   bool optimize = true;
   bool keep_stages = false;
@@ -20,23 +19,35 @@ struct TranslationSettings {
   bool allow_float32 = false;
 };
 
-// One try at one opset: lowered, optimized and legalized, but not written. Weights are not read
-// yet, so trying another opset costs little.
-struct Translation {
-  int opset = 0;
-  Lowered lowered;
-  std::vector<Obstacle> obstacles;
-  // Held back, as only those of the try that is kept concern the user.
-  std::vector<std::pair<Log::Level, std::string>> messages;
-
-  // With `keep_stages`: each step that changed the graph, and the IR after it.
-  std::vector<std::pair<std::string, std::string>> stages;
-
-  bool ok() const { return lowered.problems.empty() && obstacles.empty(); }
+// The flags that stay as the user gave them when an advice is followed.
+struct FixedFlags {
+  TranslationSettings settings;
+  std::optional<int> opset;
+  bool expose_state = false;
 };
 
-Translation Translate(const Interface& interface, int opset,
-                      const TranslationSettings& settings = {});
+// Whether there are problems, and all of them would go away at some other opset.
+bool AreAboutOpset(const Problems& problems);
+
+// One try at one opset: lowered, optimized and legalized, but not written. Weights are not read
+// yet, so trying another opset costs little. The problems are those of the first stage that had
+// any.
+struct Translation : Lowered {
+  int opset = 0;
+  // Held back, as only those of the try that is kept concern the user.
+  std::vector<std::pair<Log::Level, std::string>> messages;
+  // With `keep_stages`.
+  Stages stages;
+
+  bool ok() const { return problems.empty(); }
+};
+
+// Only the first stage, with the built-in handlers.
+Lowered LowerAt(int opset, const Interface& interface, const TranslationSettings& settings = {},
+                const Log& log = {}, const std::vector<Node*>& also = {});
+
+// A format without opsets is always translated as at the newest.
+Translation Translate(const Interface& interface, int opset, const TranslationSettings& settings);
 
 // Fails where the model's shapes contradict each other in a way that lowering it once does not
 // show. That costs a second pass, so it is asked only before a failure is taken for our own.
@@ -45,6 +56,6 @@ void RequireConsistentShapes(const std::string& path, const Interface& interface
 
 // The first that works, counting up from `opset`.
 std::optional<Translation> TranslateAtLowest(const Interface& interface, int opset,
-                                             const TranslationSettings& settings = {});
+                                             const TranslationSettings& settings);
 
 }  // namespace tf2onnx

@@ -81,4 +81,12 @@ void AttrReader::ReadAll(const google::protobuf::RepeatedPtrField<tf::AttrEntry>
   if (failure) Fail(failure->kind(), failure->what());
 }
 
+void AttrReader::AddDefaults(const tf::OpDef& signature, Attributes& attributes) const {
+  for (const auto& attr : signature.attr()) {
+    if (attr.has_default_value() && !attributes.Has(attr.name())) {
+      attributes.Set(attr.name(), Read(attr.default_value()));
+    }
+  }
+}
+
 }  // namespace tf2onnx

@@ -21,6 +21,8 @@ class AttrReader {
   // Reads all that it can, then fails if one of them was unsound.
   void ReadAll(const google::protobuf::RepeatedPtrField<tf::AttrEntry>& entries,
                Attributes& attributes) const;
+  // Adds those that `attributes` lacks and the op has a default for.
+  void AddDefaults(const tf::OpDef& signature, Attributes& attributes) const;
 
  private:
   Attribute ReadList(const tf::AttrValue::ListValue& list) const;

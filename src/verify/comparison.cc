@@ -123,7 +123,7 @@ void CheckOptions(const ComparisonOptions& options) {
   RequireSameKind(options.html, Content::kPage, "--html");
 }
 
-Verification VerifyOrThrow(const VerifyOptions& options, bool is_fresh, Invocation& run) {
+Verification VerifyConversion(const VerifyOptions& options, bool is_fresh, CommandRun& run) {
   const ComparisonOptions& comparison = options.comparison;
   const Log notes = is_fresh ? Log() : run.log;
   const PythonSide python(comparison.python, run.log);
@@ -153,7 +153,7 @@ Verification VerifyOrThrow(const VerifyOptions& options, bool is_fresh, Invocati
 }
 
 Verification Compare(const PythonSide& python, const Json& plan, std::vector<std::string> arguments,
-                     const Pairing& pairing, const ComparisonOptions& options, Invocation& run,
+                     const Pairing& pairing, const ComparisonOptions& options, CommandRun& run,
                      const std::function<std::vector<std::string>(const Verification&)>& trace) {
   python.Write("plan.json", Dump(plan));
   arguments.push_back("--plan=" + python.PathOf("plan.json"));
@@ -169,26 +169,22 @@ Verification Compare(const PythonSide& python, const Json& plan, std::vector<std
   return verification;
 }
 
-absl::StatusOr<Verification> Verify(const VerifyOptions& given) {
-  VerifyOptions options = given;
-  if (options.onnx.empty() && IsOnnxFile(options.source.path))
+VerifyOptions WithBarePathPlaced(VerifyOptions options) {
+  if (options.onnx.empty() && kOnnxInput.loader->recognizes(options.source.path))
     std::swap(options.onnx, options.source.path);
-  Invocation run("verify", options.source, options.report, options.on_message);
-  run.report.onnx = options.onnx;
-  run.files.Reads("is the ONNX model", {options.onnx});
-  run.files.Reads("is the TFLite model", {options.tflite});
-  DeclareFiles(options.comparison, run.files);
-  return run.Run([&] {
-    if (options.onnx.empty())
-      FailUsage("name the converted model with --onnx, or use 'convert --verify'");
-    CheckOptions(options.comparison);
-    if (const std::optional<ExportOptions> exported = AsExport(options)) {
-      run.report.source = options.onnx;
-      run.report.exported = exported->output;
-      return VerifyExport(*exported, options.comparison, /*is_fresh=*/false, run);
-    }
-    return VerifyOrThrow(options, /*is_fresh=*/false, run);
-  });
+  return options;
+}
+
+Verification VerifyFiles(const VerifyOptions& options, CommandRun& run) {
+  if (options.onnx.empty())
+    FailUsage("name the converted model with --onnx, or use 'convert --verify'");
+  CheckOptions(options.comparison);
+  if (const std::optional<ExportOptions> exported = AsExport(options)) {
+    run.report.source = options.onnx;
+    run.report.exported = exported->output;
+    return VerifyExport(*exported, options.comparison, /*is_fresh=*/false, run);
+  }
+  return VerifyConversion(options, /*is_fresh=*/false, run);
 }
 
 }  // namespace tf2onnx

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "emitter/onnx/naming.h"
+#include "ir/interface.h"
 
 namespace tf2onnx {
 

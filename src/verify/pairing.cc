@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "handlers/tensorflow/dialect.h"
 #include "interface/tensor_index.h"
 #include "ir/axes.h"
 #include "ir/match.h"
@@ -15,9 +14,9 @@ namespace {
 using Sizes = std::vector<Declaration::Size>;
 
 bool IsNamed(const Port& port, const std::string& name, bool exactly) {
-  if (exactly) return name == port.onnx_name;
+  if (exactly) return name == port.written_name;
   return name == port.spec.name || name == port.value->name || name + ":0" == port.value->name ||
-         name == port.onnx_name + "_out";
+         name == port.written_name + "_out";
 }
 
 // For each declaration its port, or null.
@@ -65,9 +64,9 @@ void SettleLayout(PairedValue& value, const Shape& source, const Log& log) {
     const Dims moved = Pick(dims, ToChannelsFirst(rank));
     const bool looks_moved =
         Likeness(*declared, moved) > std::max<int64_t>(0, Likeness(*declared, dims));
-    if (looks_moved && !value.port->as_channels_first)
+    if (looks_moved && value.port->layout == Layout::kAsInSource)
       log.Notice("going by its shape, ", value.origin.name, " is channels-first");
-    if (looks_moved || value.port->as_channels_first) {
+    if (looks_moved || value.port->layout == Layout::kChannelsFirst) {
       value.origin.permutation = ToChannelsFirst(rank);
       dims = moved;
     }

@@ -11,6 +11,7 @@
 #include "normalize/training/augmentation.h"
 #include "onnx_ops/builder.h"
 #include "onnx_ops/source_names.h"
+#include "pipeline/open_model.h"
 #include "pipeline/tensorflow_input.h"
 #include "tf_ops/op_roles.h"
 
@@ -146,16 +147,16 @@ std::vector<std::string> ArgumentsOfTrace(const Graph& graph) {
 Reference Open(const VerifyOptions& options, const Outline* onnx, const Log& log) {
   const Source& source = options.source;
   if (!source.patch.empty()) {
-    ApplyPatch(source.patch, *OpenModel(source, Log()).graph, Log());
+    ApplyPatch(source.patch, *OpenModel(kTensorFlowInput, source, Log())->graph, Log());
     log.Notice("--patch changes only a conversion; the reference is the model as it is");
   }
   Reference reference;
-  reference.model = OpenModel(source, log, [&](const Graph& graph) {
+  const auto opened = OpenModel(kTensorFlowInput, source, log, [&](const Graph& graph) {
     if (!reference.arguments) reference.arguments = ArgumentsOfTrace(graph);
   });
-  TensorFlowModel& model = reference.model;
+  TensorFlowModel& model = reference.model = std::move(dynamic_cast<TensorFlowModel&>(*opened));
   if (!model.calls_trace) reference.arguments.reset();
-  NormalizeRequest request = RequestWithPortsOf(options);
+  NormalizeRequest request = NormalizeRequestOf(source, RequestWithPortsOf(options));
   const Signature* chosen = ChooseSignature(model, request);
   const Signature signature = chosen != nullptr ? *chosen : Signature();
   if (onnx != nullptr) AdoptPorts(*onnx, *model.graph, signature, request, log);
@@ -171,7 +172,7 @@ Reference Open(const VerifyOptions& options, const Outline* onnx, const Log& log
     training.NoteChanges(reference);
     log.Notice("TensorFlow gets the changes of --inference-mode too, so they are not checked");
   }
-  reference.lowered = Lower(reference.interface, kNewestOpset, Log());
+  reference.lowered = LowerAt(kNewestOpset, reference.interface);
   return reference;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "api/invocation.h"
+#include "pipeline/report.h"
 #include "tf2onnx/export.h"
 #include "tf2onnx/verify.h"
 #include "verify/pairing.h"
@@ -13,18 +13,24 @@ namespace tf2onnx {
 void DeclareFiles(const ComparisonOptions& options, FileUses& files);
 void CheckOptions(const ComparisonOptions& options);
 
+// A bare path may name either model.
+VerifyOptions WithBarePathPlaced(VerifyOptions options);
+
+// Compares the two models that the options name, whichever was made from the other.
+Verification VerifyFiles(const VerifyOptions& options, CommandRun& run);
+
 // `is_fresh` says that this run has just converted the model, and has reported on it.
-Verification VerifyOrThrow(const VerifyOptions& options, bool is_fresh, Invocation& run);
+Verification VerifyConversion(const VerifyOptions& options, bool is_fresh, CommandRun& run);
 
 // The same for the way back. `options` has the format and the path that were written.
 Verification VerifyExport(const ExportOptions& options, const ComparisonOptions& comparison,
-                          bool is_fresh, Invocation& run);
+                          bool is_fresh, CommandRun& run);
 // Nothing unless it is a TFLite file, or a TensorFlow model that `export` wrote.
 std::optional<ExportFormat> FormatOfExport(const std::string& path);
 
 // Has Python carry out the plan. `trace` gives the nodes that lead to the first divergence.
 Verification Compare(const PythonSide& python, const Json& plan, std::vector<std::string> arguments,
-                     const Pairing& pairing, const ComparisonOptions& options, Invocation& run,
+                     const Pairing& pairing, const ComparisonOptions& options, CommandRun& run,
                      const std::function<std::vector<std::string>(const Verification&)>& trace);
 
 }  // namespace tf2onnx

@@ -13,6 +13,7 @@
 #include "ir/match.h"
 #include "ir/traversal.h"
 #include "pipeline/onnx_input.h"
+#include "pipeline/open_model.h"
 #include "verify/python_side.h"
 #include "verify/verification.h"
 #include "verify/verify_plan.h"
@@ -21,7 +22,7 @@ namespace tf2onnx {
 namespace {
 
 // Indices stay within their table, and what is only cast to floats or bools is taken for a mask.
-std::optional<int64_t> LimitOf(const Value* input, const LoweredOnnx& lowered) {
+std::optional<int64_t> LimitOf(const Value* input, const Lowered& lowered) {
   std::optional<int64_t> limit;
   bool is_mask = false;
   std::vector<const Value*> reached = {input};
@@ -49,28 +50,18 @@ std::optional<int64_t> LimitOf(const Value* input, const LoweredOnnx& lowered) {
   return !limit && is_mask && is_wide ? 2 : limit;
 }
 
-Declaration DeclarationFrom(const TensorInfo& info, DType dtype) {
-  Declaration declaration = {info.name, dtype};
-  if (!info.shape) return declaration;
-  declaration.shape.emplace();
-  for (const Dimension& each : *info.shape) declaration.shape->push_back({each.size, each.name});
-  return declaration;
-}
-
-Pairing PairingOf(const Outline& onnx, const OnnxModel& model, const OnnxInterface& interface,
-                  const LoweredOnnx& lowered, bool has_halves) {
-  absl::flat_hash_map<std::string_view, const Value*> values;
+Pairing PairingOf(const Outline& onnx, const SourceModel& model, const Interface& interface,
+                  const Lowered& lowered, bool has_halves) {
+  absl::flat_hash_map<std::string_view, Value*> values;
   for (const Node& node : model.graph->nodes()) {
-    for (const Value* value : node.outputs()) values[value->name] = value;
+    for (Value* value : node.outputs()) values[value->name] = value;
   }
   const auto paired = [&](const Value* value) {
     const Node& node = *value->producer();
     const std::string op = node.op == "Placeholder" ? "" : node.op;
     PairedValue result = {
         {value->name, op.empty() ? "" : node.name, op, node.name, value->name}, value, op};
-    const auto found = lowered.types.find(value);
-    const Type type = found != lowered.types.end() ? found->second : value->type;
-    result.declaration = DeclarationFrom(ToTensorInfo(value->name, type), type.dtype);
+    result.declaration = Declare(value->name, lowered.TypeOf(*value));
     if (has_halves) result.precision = DType::kFloat16;
     return result;
   };
@@ -83,32 +74,31 @@ Pairing PairingOf(const Outline& onnx, const OnnxModel& model, const OnnxInterfa
     if (result.precision != DType::kFloat32) value.precision = result.precision;
     value.depth = result.depth;
   }
-  for (Value* input : model.inputs) {
-    const auto port = std::ranges::find(interface.inputs, input, &OnnxPort::value);
-    const OnnxPort chosen =
-        port != interface.inputs.end() ? *port : OnnxPort{input, input->name, input->type};
-    pairing.inputs.emplace_back(paired(input)).declaration =
-        DeclarationFrom(DescribeInput(chosen, interface), input->dtype());
+  // ONNX Runtime is fed all of the file's inputs, whichever the export kept.
+  for (const Signature::Entry& input : model.signatures[0].inputs) {
+    Value* value = values.at(input.tensor);
+    pairing.inputs.emplace_back(paired(value)).declaration =
+        lowered.DeclarePorts(PortsFor({value}))[0];
   }
-  for (const OnnxPort& port : interface.outputs)
+  for (const Port& port : interface.outputs)
     pairing.outputs.push_back(places.contains(port.value) ? pairing.results[places.at(port.value)]
                                                           : paired(port.value));
   return pairing;
 }
 
 // What exported.py reads.
-Json ExportJson(const ExportOptions& options, const OnnxInterface& interface) {
+Json ExportJson(const ExportOptions& options, const Interface& interface) {
   Json json = {{"format", NameOf(*options.to)}};
   TfNamePool pool;
   for (const auto& [side, ports] :
        {std::pair("inputs", &interface.inputs), {"outputs", &interface.outputs}}) {
     json[side] = Json::object();
-    for (const OnnxPort& port : *ports)
-      json[side][port.name] = {{"tensor", pool.Take(port.name) + ":0"},
-                               {"is_channels_last", port.as_channels_last}};
+    for (const Port& port : *ports)
+      json[side][port.written_name] = {{"tensor", pool.Take(port.written_name) + ":0"},
+                                       {"is_channels_last", port.layout == Layout::kChannelsLast}};
   }
   std::vector<std::string> names(interface.inputs.size());
-  std::ranges::transform(interface.inputs, names.begin(), &OnnxPort::name);
+  std::ranges::transform(interface.inputs, names.begin(), &Port::written_name);
   const std::vector<std::string> keys = SignatureKeys(names);
   for (size_t i = 0; i < keys.size(); ++i) json["inputs"][names[i]]["key"] = keys[i];
   return json;
@@ -147,34 +137,38 @@ std::optional<ExportFormat> FormatOfExport(const std::string& path) try {
 }
 
 Verification VerifyExport(const ExportOptions& options, const ComparisonOptions& comparison,
-                          bool is_fresh, Invocation& run) {
+                          bool is_fresh, CommandRun& run) {
   const PythonSide python(comparison.python, run.log);
-  const OnnxModel model = LoadOnnx(options.model);
-  run.files.ReadsModel(model.data_files);
+  const Source source = {.path = options.model};
+  const std::unique_ptr<SourceModel> model = OpenModel(kOnnxInput, source, Log());
+  run.files.ReadsModel(model->files);
   run.files.FailOnClash();
-  const OnnxInterface interface = ChooseInterface(model, options, is_fresh ? Log() : run.log);
-  for (const OnnxPort& port : interface.inputs) {
+  const Log notes = is_fresh ? Log() : run.log;
+  const Interface interface =
+      kOnnxInput.prepare(*model, source, InterfaceRequestOf(options), notes);
+  for (const Port& port : interface.inputs) {
     if (port.value->producer()->op != "Placeholder")
-      FailUnsupported("ONNX Runtime can't be fed ", port.name,
+      FailUnsupported("ONNX Runtime can't be fed ", port.written_name,
                       ", which is no input of the model; verify without that cut");
   }
-  const LoweredOnnx lowered = LowerOnnx(interface);
+  const Lowered lowered =
+      LowerAt(kNewestOpset, interface, {.emitter = &EmitterOf(*options.to)}, notes);
   Outline onnx = ReadOutline(options.model);
   onnx.is_ours = true;
   onnx.path = options.output;
-  const Pairing pairing = PairingOf(onnx, model, interface, lowered, options.fp16);
+  const Pairing pairing = PairingOf(onnx, *model, interface, lowered, options.fp16);
 
   Json plan = PlanOf(onnx, nullptr, pairing, comparison);
   plan["may_be_random"] = plan["has_fixed_draws"] = false;
   plan["exported"] = ExportJson(options, interface);
   plan["exported"]["inner_outputs"] = Json::array();
-  for (const OnnxPort& port : interface.outputs) {
-    if (std::ranges::count(onnx.outputs, port.name, &Declaration::name) == 0)
-      plan["exported"]["inner_outputs"].push_back(port.name);
+  for (const Port& port : interface.outputs) {
+    if (std::ranges::count(onnx.outputs, port.written_name, &Declaration::name) == 0)
+      plan["exported"]["inner_outputs"].push_back(port.written_name);
   }
-  for (size_t i = 0; i < model.inputs.size(); ++i)
-    plan["inputs"][i]["domain"]["limit"] = OrNull(LimitOf(model.inputs[i], lowered));
-  if (!is_fresh) run.report.opset = model.opset;
+  for (size_t i = 0; i < pairing.inputs.size(); ++i)
+    plan["inputs"][i]["domain"]["limit"] = OrNull(LimitOf(pairing.inputs[i].tensor, lowered));
+  if (!is_fresh) run.report.opset = model->opset;
   return Compare(
       python, plan, {"--onnx=" + options.model, "--graph=" + options.output}, pairing, comparison,
       run, [&](const Verification& verification) { return NodesAbove(verification, pairing); });

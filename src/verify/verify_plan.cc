@@ -7,7 +7,6 @@
 #include "absl/strings/str_split.h"
 #include "base/file_system.h"
 #include "base/json.h"
-#include "pipeline/tensorflow_input.h"
 #include "verify/input_domain.h"
 
 namespace tf2onnx {
@@ -25,13 +24,10 @@ Json DomainJson(const InputDomain& domain, DType dtype) {
           {"without_dropout", OrNull(domain.without_dropout)}};
 }
 
-// State comes last among both the inputs and the outputs, in the same order.
 std::string VariableOf(const Port& port, const Interface& interface) {
-  const auto& [inputs, outputs] = std::tie(interface.inputs, interface.outputs);
-  for (size_t back = 1; port.is_state && back <= std::min(inputs.size(), outputs.size()); ++back) {
-    const Port& input = inputs[inputs.size() - back];
-    if (&port == &input || &port == &outputs[outputs.size() - back])
-      return input.value->producer()->name;
+  for (const auto& [input, output] : interface.State()) {
+    if (&port == &interface.inputs[input] || &port == &interface.outputs[output])
+      return interface.inputs[input].value->producer()->name;
   }
   return "";
 }
@@ -86,7 +82,7 @@ Json SourceJson(const Reference& reference) {
     if (output.is_state && reference.interface.ends_inside_call)
       writes.push_back(output.last_write);
   }
-  return {{"format", FormatName(model.format)},
+  return {{"format", model.format_name},
           {"tags", tags},
           {"signature", reference.signature},
           {"arguments", OrNull(reference.arguments)},

@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "fuzz/value_mutator.h"
-#include "handlers/registry.h"
+#include "pipeline/formats.h"
 #include "tf_ops/op_defs.h"
 
 namespace tf2onnx {
@@ -148,7 +148,12 @@ class GraphMutator : ValueMutator {
 
   // For any op that has a handler. The first input stays, and the others may.
   void SwapOp(tf::NodeDef& node) {
-    static const std::vector<std::string> ops = Registry::BuiltIn().Ops();
+    static const std::vector<std::string> ops = [] {
+      std::vector<std::string> names;
+      for (const auto& entry : BuiltInHandlers().Ops(Dialect::kTensorFlow, Runtime::kOnnxRuntime))
+        names.push_back(entry.first);
+      return names;
+    }();
     const std::string& op = AnyOf(ops);
     const tf::OpDef* signature = SignatureOf(op);
     if (signature == nullptr) return;

@@ -1,1 +1,2 @@
-tf2onnx_folder(base emitter ir loader onnx_ops ONNX::onnx ONNX::onnx_proto)
+tf2onnx_folder(base emitter ir legalize/float16 legalize/onnx loader onnx_ops optimizer ONNX::onnx
+  ONNX::onnx_proto)

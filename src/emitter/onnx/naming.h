@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "emitter/name_pool.h"
 #include "ir/graph.h"
+#include "ir/interface.h"
 
 namespace tf2onnx {
 
@@ -28,18 +29,6 @@ struct Names {
   NamePool node_pool_;
   NamePool value_pool_;
   absl::flat_hash_map<size_t, std::vector<const Value*>> large_constants_;
-};
-
-// An input or output as the model declares it.
-struct Declaration {
-  struct Size {
-    int64_t value = -1;
-    // For a free size. Sizes that are known to be equal have the same name.
-    std::string name;
-  };
-  std::string name;
-  DType dtype = DType::kUnknown;
-  std::optional<std::vector<Size>> shape;
 };
 
 // The inputs, then the outputs.

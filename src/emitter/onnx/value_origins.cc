@@ -25,7 +25,7 @@ class Lister {
 
  private:
   void Know(const Value* value, const Port& port) {
-    const bool is_permuted = port.as_channels_first && value->has_rank();
+    const bool is_permuted = port.layout == Layout::kChannelsFirst && value->has_rank();
     tensors_[value] = {port.value->name, is_permuted ? ToChannelsFirst(value->rank()) : Ints()};
   }
 

@@ -2,20 +2,57 @@
 
 #include <limits>
 
+#include "absl/strings/match.h"
 #include "base/atomic_file.h"
 #include "base/file_system.h"
 #include "base/folder_lock.h"
 #include "emitter/onnx/data_file.h"
+#include "emitter/onnx/interface_warnings.h"
 #include "emitter/onnx/model_bytes.h"
 #include "emitter/onnx/naming.h"
 #include "emitter/onnx/skeleton.h"
+#include "emitter/onnx/value_origins.h"
 #include "emitter/onnx/zip_archive.h"
+#include "legalize/float16/half_precision.h"
+#include "legalize/onnx/legalize.h"
 #include "onnx_ops/libonnx.h"
+#include "optimizer/optimizer.h"
 
 namespace tf2onnx {
 namespace {
 
 constexpr int64_t kLargestMessage = std::numeric_limits<int32_t>::max();
+
+enum class WeightStorage {
+  // In the model, unless that would make it too large.
+  kInside,
+  kDataFile,
+  kZip,
+};
+
+WeightStorage StorageOf(const WriteRequest& request, const Log& log) {
+  if (absl::EndsWithIgnoreCase(request.output, ".zip")) {
+    if (request.large_model) return WeightStorage::kZip;
+    log.Warn(request.output, " will not be a zip archive; --large_model writes one");
+  }
+  return request.external_data || request.large_model ? WeightStorage::kDataFile
+                                                      : WeightStorage::kInside;
+}
+
+// An input with an initializer may be left out by the caller.
+void AddInputDefaults(const Interface& interface, const Graph& graph, onnx::GraphProto& proto) {
+  for (const Value* input : graph.inputs()) {
+    const Port& port = interface.inputs[input->index()];
+    const std::optional<Tensor>& value = port.default_value;
+    if (!value || port.layout != Layout::kAsInSource || value->dtype() != input->dtype() ||
+        !Compatible(value->type().shape, input->type.shape)) {
+      continue;
+    }
+    onnx::TensorProto& initializer = *proto.add_initializer();
+    initializer.set_name(proto.input(static_cast<int>(input->index())).name());
+    ToOnnx(*value, /*with_elements=*/true, initializer);
+  }
+}
 
 // The data file is committed first, so that the model on disk always has its own weights.
 void Replace(AtomicFile& model, DataFile* data) {
@@ -47,22 +84,23 @@ std::string Serialized(Skeleton& skeleton, const Log& log) {
   return model;
 }
 
-}  // namespace
-
-WrittenModel WriteModel(Graph& graph, const WriteRequest& request, const Log& log) {
+Written WriteOnnx(Graph& graph, const Interface& interface, const WriteRequest& request,
+                  const Log& log) {
+  WarnAboutInterface(interface, graph, log);
+  const std::vector<Declaration> ports = Declarations(graph);
+  const auto first_output = ports.begin() + std::ssize(interface.inputs);
+  Written written = {{ports.begin(), first_output}, {first_output, ports.end()}};
+  const WeightStorage storage = StorageOf(request, log);
   SeparateOutputs(graph);
   Skeleton skeleton = BuildSkeleton(graph, request.opset, request.other_opsets);
-  for (const auto& [position, value] : request.input_defaults) {
-    onnx::TensorProto& initializer = *skeleton.model.mutable_graph()->add_initializer();
-    initializer.set_name(skeleton.model.graph().input(static_cast<int>(position)).name());
-    ToOnnx(value, /*with_elements=*/true, initializer);
-  }
+  AddInputDefaults(interface, graph, *skeleton.model.mutable_graph());
   if (static_cast<int64_t>(skeleton.model.ByteSizeLong()) > kLargestMessage / 2) {
     FailUnsupported("the model's nodes and strings alone take more than 1 GiB; ",
                     "convert it in parts with --inputs and --outputs");
   }
   CheckSkeleton(skeleton);
-  WrittenModel written = {skeleton.model.graph().node_size()};
+  written.node_count = skeleton.model.graph().node_size();
+  if (request.lists_values) written.values = ValueOrigins(graph, interface);
 
   log.Progress("writing");
   if (request.memory != nullptr) {
@@ -72,12 +110,11 @@ WrittenModel WriteModel(Graph& graph, const WriteRequest& request, const Log& lo
   }
   AtomicFile file(request.path.empty() ? kNullDevice : request.path);
   std::optional<DataFile> data;
-  if (request.storage == WeightStorage::kZip) {
+  if (storage == WeightStorage::kZip) {
     WriteZipArchive(skeleton, file, log);
   } else {
     ModelBytes bytes(skeleton);
-    const bool apart =
-        request.storage == WeightStorage::kDataFile || bytes.size() > kLargestMessage;
+    const bool apart = storage == WeightStorage::kDataFile || bytes.size() > kLargestMessage;
     if (apart && !skeleton.weights.empty() && !request.path.empty()) {
       data.emplace(file.target(), skeleton, log);
       bytes = ModelBytes(skeleton);
@@ -89,5 +126,28 @@ WrittenModel WriteModel(Graph& graph, const WriteRequest& request, const Log& lo
   Replace(file, data ? &*data : nullptr);
   return written;
 }
+
+Problems LegalizeAndHalve(Graph& graph, const TargetOptions& options) {
+  Problems problems = LegalizeForOnnx(graph, options);
+  options.reached("legalizing");
+  if (options.fp16 && problems.empty()) {
+    UseHalfPrecision(graph, options.opset, options.log);
+    options.reached("fp16");
+  }
+  return problems;
+}
+
+}  // namespace
+
+constexpr Emitter kOnnxEmitter = {
+    .name = "ONNX",
+    .ending = ".onnx",
+    .content = Content::kOnnx,
+    .runtime = Runtime::kOnnxRuntime,
+    .has_opsets = true,
+    .passes =
+        [](const TargetOptions& options) { return OptimizerPasses(options.opset, options.log); },
+    .legalize = LegalizeAndHalve,
+    .write = WriteOnnx};
 
 }  // namespace tf2onnx

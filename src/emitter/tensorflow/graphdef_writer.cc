@@ -28,7 +28,7 @@ class GraphDefBuilder {
     WrittenGraphDef written;
     for (size_t i = 0; i < interface_.inputs.size(); ++i) {
       const Port& port = interface_.inputs[i];
-      const std::string name = pool_.Take(ValidNodeName(port.onnx_name));
+      const std::string name = pool_.Take(ValidNodeName(port.written_name));
       AddNode(name, "Placeholder", {{"dtype", port.value->dtype()}, {"shape", input_shapes[i]}});
       written.inputs.push_back(placeholders_[port.value] = name + ":0");
     }
@@ -38,15 +38,15 @@ class GraphDefBuilder {
       const Node* producer = port.value->producer();
       if (!placeholders_.contains(port.value) && !names_.contains(producer) &&
           !pool_.Has(producer->name)) {
-        if (port.onnx_name == absl::StrCat(producer->name, ":", port.value->index()))
+        if (port.written_name == absl::StrCat(producer->name, ":", port.value->index()))
           names_[producer] = pool_.Take(producer->name);
       }
       const bool is_named = placeholders_.contains(port.value) || names_.contains(producer);
-      if (is_named && TensorName(port.value) == port.onnx_name) {
-        written.outputs.push_back(port.onnx_name);
+      if (is_named && TensorName(port.value) == port.written_name) {
+        written.outputs.push_back(port.written_name);
       } else {
         written.outputs.push_back(
-            aliases.emplace_back(pool_.Take(ValidNodeName(port.onnx_name)), port.value).first +
+            aliases.emplace_back(pool_.Take(ValidNodeName(port.written_name)), port.value).first +
             ":0");
       }
     }

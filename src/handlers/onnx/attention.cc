@@ -10,7 +10,7 @@ namespace {
 enum Input : uint8_t { kQuery, kKey, kValue, kMask, kPastKey, kPastValue, kKeyCounts };
 
 // As [batch, heads, length, size].
-Value* ByHeads(const OnnxNode& node, Input input) {
+Value* ByHeads(const NodeContext& node, Input input) {
   Builder& b = node.builder();
   Value* x = node.input(input);
   if (x->rank() != node.input(kQuery)->rank() || (x->rank() != 3 && x->rank() != 4))
@@ -23,7 +23,7 @@ Value* ByHeads(const OnnxNode& node, Input input) {
   return b.Transpose(b.Reshape(x, shape), {0, 2, 1, 3});
 }
 
-Value* WithPast(const OnnxNode& node, Input input, Input past) {
+Value* WithPast(const NodeContext& node, Input input, Input past) {
   Value* x = ByHeads(node, input);
   return node.optional_input(past) != nullptr ? node.builder().Concat({node.input(past), x}, 2) : x;
 }
@@ -37,13 +37,14 @@ Value* ForEachHead(Builder& b, Value* x, Value* queries) {
 }
 
 // From opset 24 a mask may be shorter than the keys, and then hides the rest.
-Value* MaskOf(const OnnxNode& node, Value* keys) {
+Value* MaskOf(const NodeContext& node, Value* keys) {
   Builder& b = node.builder();
   Value* mask = node.optional_input(kMask);
   if (mask == nullptr) return nullptr;
   if (mask->rank() > 4) FailInvalid("its mask has more than 4 axes");
   if (mask->dtype() != DType::kBool) mask = b.Cast(mask, keys->dtype());
-  if (node.opset() < 24 || mask->rank() == 0 || mask->dim(-1).SameAs(keys->dim(2))) return mask;
+  if (SourceOpset(node) < 24 || mask->rank() == 0 || mask->dim(-1).SameAs(keys->dim(2)))
+    return mask;
   const int64_t last = mask->rank() - 1;
   Value* fill = NeutralOf(b, "ReduceMax", mask->dtype());
   return PaddedFrom(b, mask, last, b.Vector({0}),
@@ -51,7 +52,7 @@ Value* MaskOf(const OnnxNode& node, Value* keys) {
 }
 
 // Which keys each query attends to; null for all. Flags, as LiteRT's sums lose infinity.
-Value* Attended(const OnnxNode& node, Value* queries, Value* keys, Value* mask) {
+Value* Attended(const NodeContext& node, Value* queries, Value* keys, Value* mask) {
   Builder& b = node.builder();
   Value* attended = nullptr;
   const auto require = [&](Value* flags) {
@@ -81,10 +82,10 @@ Value* Attended(const OnnxNode& node, Value* queries, Value* keys, Value* mask) 
 }
 
 // A query that attends to no key gets zeros.
-Value* Weights(const OnnxNode& node, Value* scores, Value* attended) {
+Value* Weights(const NodeContext& node, Value* scores, Value* attended) {
   Builder& b = node.builder();
   DType precision = scores->dtype();
-  if (node.Has("softmax_precision"))
+  if (node.has_attr("softmax_precision"))
     precision = ElementTypeOf(node.attr<int64_t>("softmax_precision"));
   if (!IsFloat(precision)) FailInvalid("its softmax_precision is ", NameOf(precision));
   Value* weights = b.Op("Softmax", {b.Cast(scores, precision)}, {{"axis", int64_t{3}}});
@@ -96,7 +97,7 @@ Value* Weights(const OnnxNode& node, Value* scores, Value* attended) {
   return b.Where(b.Less(0, count), weights, 0);
 }
 
-Values Attention(OnnxNode& node) {
+Values Attention(NodeContext& node) {
   Builder& b = node.builder();
   if ((node.optional_input(kPastKey) == nullptr) != (node.optional_input(kPastValue) == nullptr))
     FailInvalid("it needs both past keys and past values, or neither");
@@ -109,7 +110,7 @@ Values Attention(OnnxNode& node) {
 
   // Each side takes the root of the scale, so that their product does not overflow.
   const DType working = dtype == DType::kFloat64 ? dtype : DType::kFloat32;
-  Value* scale = node.Has("scale")
+  Value* scale = node.has_attr("scale")
                      ? b.Scalar(working, node.attr<float>("scale"))
                      : b.Div(1, b.Op("Sqrt", {b.Cast(SizeAlong(b, queries, 3), working)}));
   Value* root = b.Cast(b.Op("Sqrt", {scale}), dtype);
@@ -134,6 +135,6 @@ Values Attention(OnnxNode& node) {
 
 }  // namespace
 
-void RegisterOnnxAttention(OnnxRegistry& registry) { registry.Add({"Attention"}, Attention); }
+void RegisterOnnxAttention(Registry& registry) { registry.Add("Attention", Attention); }
 
 }  // namespace tf2onnx

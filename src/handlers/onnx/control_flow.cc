@@ -7,7 +7,7 @@
 namespace tf2onnx {
 namespace {
 
-Values RunRegion(const OnnxNode& node, Builder& b, const char* name, const Values& inputs,
+Values RunRegion(const NodeContext& node, Builder& b, const char* name, const Values& inputs,
                  int64_t result_count) {
   Values results = node.Run(b, *node.attr<Region>(name).graph, inputs);
   if (std::ssize(results) != result_count)
@@ -21,7 +21,7 @@ Value* OfType(Value* value, DType dtype) {
   return value;
 }
 
-Values InputsBetween(const OnnxNode& node, int64_t begin, int64_t end) {
+Values InputsBetween(const NodeContext& node, int64_t begin, int64_t end) {
   Values values;
   for (int64_t i = begin; i < end; ++i) values.push_back(node.input(i));
   return values;
@@ -36,7 +36,7 @@ LoopStep StepOf(const Values& results, const Values& carried) {
   return {{results.begin(), split}, {split, results.end()}};
 }
 
-Values If(OnnxNode& node) {
+Values If(NodeContext& node) {
   std::vector<DType> dtypes;
   const auto branch = [&](const char* name) {
     return [&, name](Builder& b) {
@@ -52,7 +52,7 @@ Values If(OnnxNode& node) {
                  branch("else_branch"));
 }
 
-Values Loop(OnnxNode& node) {
+Values Loop(NodeContext& node) {
   const auto optional = [&](int64_t i, DType dtype) {
     return node.optional_input(i) != nullptr ? OfType(node.input(i), dtype) : nullptr;
   };
@@ -70,9 +70,9 @@ Values Loop(OnnxNode& node) {
   });
 }
 
-Values Scan(OnnxNode& node) {
+Values Scan(NodeContext& node) {
   Builder& b = node.builder();
-  if (node.opset() < 9) FailUnsupported("opset 8's form, with a batch, is not supported");
+  if (SourceOpset(node) < 9) FailUnsupported("opset 8's form, with a batch, is not supported");
   const int64_t count = node.attr<int64_t>("num_scan_inputs");
   if (count < 1 || count > std::ssize(node.inputs()))
     FailInvalid("it can't scan ", count, " inputs");
@@ -106,14 +106,14 @@ Values Scan(OnnxNode& node) {
 
 }  // namespace
 
-void RegisterOnnxControlFlow(OnnxRegistry& registry) {
-  registry.Add({"If"}, If);
-  registry.Add({"Loop"}, Loop);
-  registry.Add({"Scan"}, Scan);
+void RegisterOnnxControlFlow(Registry& registry) {
+  registry.Add("If", If);
+  registry.Add("Loop", Loop);
+  registry.Add("Scan", Scan);
   registry.Limit({"If", "Loop", "Scan"}, "the limits of the ops inside");
-  registry.Limit({"If"}, "few ops take a result whose rank depends on the branch");
-  registry.Limit({"Scan"}, "from opset 9");
-  registry.NotInTflite({"If", "Loop", "Scan"});
+  registry.Limit("If", "few ops take a result whose rank depends on the branch");
+  registry.Limit("Scan", "from opset 9");
+  registry.NotIn(Runtime::kLiteRt, {"If", "Loop", "Scan"});
 }
 
 }  // namespace tf2onnx

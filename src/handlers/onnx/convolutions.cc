@@ -10,7 +10,7 @@ namespace tf2onnx {
 namespace {
 
 struct Layer {
-  explicit Layer(const OnnxNode& node)
+  explicit Layer(const NodeContext& node)
       : x(node.input(0)),
         weights(node.input(1)),
         bias(node.optional_input(2)),
@@ -50,7 +50,7 @@ struct Layer {
 };
 
 // It stays a Conv until scales and pads are folded into it.
-Value* Conv(OnnxNode& node) {
+Value* Conv(NodeContext& node) {
   const Layer layer(node);
   return layer.Convolved(node.builder(), layer.x, layer.weights, layer.bias);
 }
@@ -91,7 +91,7 @@ Value* AsGradient(Builder& b, const Layer& layer, Value* full_sizes) {
 }
 
 // Computes all that any window touches, and then cuts or pads that.
-Value* ConvTranspose(OnnxNode& node) {
+Value* ConvTranspose(NodeContext& node) {
   Builder& b = node.builder();
   const Layer layer(node);
   const SlidingWindow& window = layer.window;
@@ -108,8 +108,8 @@ Value* ConvTranspose(OnnxNode& node) {
   Value* extra = spatial("output_padding");
   Value* begins = b.Vector(Pick(window.pads, Iota(0, rank)));
   Value* growth = b.Sub(extra, b.Vector(Pick(window.pads, Iota(rank, 2 * rank))));
-  if (node.Has("output_shape") || !window.auto_pad.empty()) {
-    const bool is_given = node.Has("output_shape");
+  if (node.has_attr("output_shape") || !window.auto_pad.empty()) {
+    const bool is_given = node.has_attr("output_shape");
     Value* wanted = is_given ? spatial("output_shape") : b.Mul(sizes, strides);
     Value* total = b.Max(b.Sub(b.Add(full, extra), wanted), 0);
     begins = DividedSizes(b, b.Add(total, int{window.auto_pad != "SAME_UPPER"}), {2});
@@ -125,9 +125,9 @@ Value* ConvTranspose(OnnxNode& node) {
 
 }  // namespace
 
-void RegisterOnnxConvolutions(OnnxRegistry& registry) {
-  registry.Add({"Conv"}, Conv);
-  registry.Add({"ConvTranspose"}, ConvTranspose);
+void RegisterOnnxConvolutions(Registry& registry) {
+  registry.Add("Conv", Conv);
+  registry.Add("ConvTranspose", ConvTranspose);
   registry.Limit({"Conv", "ConvTranspose"}, "at most 3 spatial axes; weights of a fixed shape");
 }
 

@@ -7,7 +7,7 @@
 namespace tf2onnx {
 namespace {
 
-Value* AsItIs(OnnxNode& node) {
+Value* AsItIs(NodeContext& node) {
   Attributes attributes;
   for (const auto& [name, value] : node.source().attributes) {
     if (!name.starts_with('_')) attributes.Set(name, value);
@@ -15,10 +15,10 @@ Value* AsItIs(OnnxNode& node) {
   return node.builder().Op(node.op(), node.inputs(), attributes);
 }
 
-Value* Identity(OnnxNode& node) { return node.input(0); }
+Value* Identity(NodeContext& node) { return node.input(0); }
 
 // PyTorch compares the sizes of each expand() with -1, and the shape survives only if that folds.
-Value* Equal(OnnxNode& node) {
+Value* Equal(NodeContext& node) {
   const std::optional<Dims> left = ElementsOf(node.input(0));
   const std::optional<Dims> right = ElementsOf(node.input(1));
   if (!left || !right || left->empty() || (right->size() != 1 && right->size() != left->size()) ||
@@ -36,7 +36,7 @@ Value* Equal(OnnxNode& node) {
   return node.builder().Constant(Tensor::FromInts(DType::kBool, shape, results));
 }
 
-Value* Variadic(OnnxNode& node) {
+Value* Variadic(NodeContext& node) {
   Builder& b = node.builder();
   const std::string op = IsOneOf(node.op(), {"Sum", "Mean"}) ? "Add" : node.op();
   Value* result = node.input(0);
@@ -44,7 +44,7 @@ Value* Variadic(OnnxNode& node) {
   return node.op() == "Mean" ? b.Div(result, node.inputs().size()) : result;
 }
 
-Value* Cast(OnnxNode& node) {
+Value* Cast(NodeContext& node) {
   Value* x = node.input(0);
   const DType to =
       node.op() == "Cast" ? ElementTypeOf(node.attr<int64_t>("to")) : node.input(1)->dtype();
@@ -53,15 +53,16 @@ Value* Cast(OnnxNode& node) {
   return node.builder().Cast(x, to);
 }
 
-Value* Clip(OnnxNode& node) {
+Value* Clip(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
-  if (node.Has("min")) return b.Min(b.Max(x, node.attr<float>("min")), node.attr<float>("max"));
+  if (node.has_attr("min"))
+    return b.Min(b.Max(x, node.attr<float>("min")), node.attr<float>("max"));
   if (node.optional_input(1) != nullptr) x = b.Max(x, node.scalar_input(1));
   return node.optional_input(2) != nullptr ? b.Min(x, node.scalar_input(2)) : x;
 }
 
-Value* Pow(OnnxNode& node) {
+Value* Pow(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   Value* y = node.input(1);
@@ -72,14 +73,14 @@ Value* Pow(OnnxNode& node) {
   return b.Cast(b.Binary("Pow", b.Cast(x, dtype), b.Cast(y, dtype)), x->dtype());
 }
 
-Value* Mod(OnnxNode& node) {
+Value* Mod(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   Value* y = node.input(1);
   if (IsFloat(x->dtype())) {
     Value* rest = b.Binary("Mod", b.Op("Abs", {x}), b.Op("Abs", {y}));
     if (node.flag("fmod")) return NegatedWhere(b, b.Less(x, 0), rest);
-    if (node.opset() < 28) FailInvalid("before opset 28, floats need fmod=1");
+    if (SourceOpset(node) < 28) FailInvalid("before opset 28, floats need fmod=1");
     Value* wraps = b.And(b.Less(0, rest), b.Binary("Xor", b.Less(x, 0), b.Less(y, 0)));
     return NegatedWhere(b, b.Less(y, 0), b.Where(wraps, b.Sub(b.Op("Abs", {y}), rest), rest));
   }
@@ -90,7 +91,7 @@ Value* Mod(OnnxNode& node) {
   return b.Where(has_wrong_sign, b.Sub(rest, y), rest);
 }
 
-Value* IsInf(OnnxNode& node) {
+Value* IsInf(NodeContext& node) {
   Builder& b = node.builder();
   const auto test = [&](const char* flag, double infinity) {
     return b.Equal(node.input(0), node.flag(flag) ? infinity : kNaN);
@@ -99,7 +100,7 @@ Value* IsInf(OnnxNode& node) {
 }
 
 // A count that is out of range shifts all bits out. The IR's BitShift leaves that case open.
-Value* BitShift(OnnxNode& node) {
+Value* BitShift(NodeContext& node) {
   Builder& b = node.builder();
   const std::string& direction = node.attr<std::string>("direction");
   if (!IsOneOf(direction, {"LEFT", "RIGHT"})) FailInvalid("its direction is '", direction, "'");
@@ -111,17 +112,17 @@ Value* BitShift(OnnxNode& node) {
   return b.Where(fits, y, b.Max(b.Min(x, 0), -1));
 }
 
-Value* AsOpaque(OnnxNode& node) {
+Value* AsOpaque(NodeContext& node) {
   return OpaqueElementwise(node.builder(), node.op(), node.inputs());
 }
 
-Value* Gelu(OnnxNode& node) {
+Value* Gelu(NodeContext& node) {
   const std::string& form = node.attr<std::string>("approximate");
   if (!IsOneOf(form, {"none", "tanh"})) FailInvalid("its approximate is '", form, "'");
   return node.builder().Op("Gelu", {node.input(0)}, {{"approximate", form}});
 }
 
-Value* Elu(OnnxNode& node) {
+Value* Elu(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   const double alpha = node.attr<float>("alpha");
@@ -130,7 +131,7 @@ Value* Elu(OnnxNode& node) {
   return node.op() == "Selu" ? b.Mul(y, node.attr<float>("gamma")) : y;
 }
 
-Value* Celu(OnnxNode& node) {
+Value* Celu(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   const double alpha = node.attr<float>("alpha");
@@ -138,33 +139,33 @@ Value* Celu(OnnxNode& node) {
 }
 
 // The optimizer finds hard swishes in this spelling.
-Value* HardSigmoid(OnnxNode& node) {
+Value* HardSigmoid(NodeContext& node) {
   Builder& b = node.builder();
   Value* scaled = b.Mul(node.input(0), node.attr<float>("alpha"));
   return b.Clip(b.Add(scaled, node.attr<float>("beta")), 0, 1);
 }
 
-Value* Mish(OnnxNode& node) {
+Value* Mish(NodeContext& node) {
   Builder& b = node.builder();
   return b.Mul(node.input(0), b.Op("Tanh", {b.Op("Softplus", {node.input(0)})}));
 }
 
-Value* Swish(OnnxNode& node) {
+Value* Swish(NodeContext& node) {
   Builder& b = node.builder();
   return b.Mul(node.input(0), b.Op("Sigmoid", {b.Mul(node.input(0), node.attr<float>("alpha"))}));
 }
 
-Value* GatedUnit(OnnxNode& node) {
+Value* GatedUnit(NodeContext& node) {
   Merge(node.input(0)->type.shape, node.input(1)->type.shape);
   return node.builder().Mul(node.op() == "GeGLU" ? Gelu(node) : Swish(node), node.input(1));
 }
 
-Value* ThresholdedRelu(OnnxNode& node) {
+Value* ThresholdedRelu(NodeContext& node) {
   Builder& b = node.builder();
   return b.Where(b.Less(node.attr<float>("alpha"), node.input(0)), node.input(0), 0);
 }
 
-Value* Shrink(OnnxNode& node) {
+Value* Shrink(NodeContext& node) {
   Builder& b = node.builder();
   const DType dtype = node.input(0)->dtype();
   const double bound = node.attr<float>("lambd");
@@ -177,7 +178,7 @@ Value* Shrink(OnnxNode& node) {
   return b.Cast(b.Where(b.Less(x, -bound), b.Add(x, bias), above), dtype);
 }
 
-Values Dropout(OnnxNode& node) {
+Values Dropout(NodeContext& node) {
   Builder& b = node.builder();
   const Value* is_training = node.optional_input(2);
   if (is_training != nullptr && ConstantScalar(is_training) != 0 &&
@@ -186,12 +187,13 @@ Values Dropout(OnnxNode& node) {
   }
   Value* x = node.input(0);
   if (!node.Needs(1)) return {x};
-  return {x, b.Expand(b.Scalar(node.opset() < 10 ? x->dtype() : DType::kBool, 1), b.ShapeOf(x))};
+  return {x,
+          b.Expand(b.Scalar(SourceOpset(node) < 10 ? x->dtype() : DType::kBool, 1), b.ShapeOf(x))};
 }
 
 }  // namespace
 
-void RegisterOnnxElementwise(OnnxRegistry& registry) {
+void RegisterOnnxElementwise(Registry& registry) {
   // clang-format off
   registry.Add({"Abs", "Acos", "Acosh", "Add", "And", "Asin", "Asinh", "Atan", "Atanh", "Ceil", "Cos",
                 "Cosh", "Div", "Erf", "Exp", "Floor", "Greater", "GreaterOrEqual",
@@ -199,34 +201,36 @@ void RegisterOnnxElementwise(OnnxRegistry& registry) {
                 "Or", "PRelu", "Reciprocal", "Relu", "Round", "Sigmoid", "Sign", "Sin", "Sinh",
                 "Softplus", "Softsign", "Sqrt", "Sub", "Tan", "Tanh", "Where", "Xor"}, AsItIs);
   // clang-format on
-  registry.Add({"Identity"}, Identity);
-  registry.Add({"Equal"}, Equal);
+  registry.Add("Identity", Identity);
+  registry.Add("Equal", Equal);
   registry.Add({"Max", "Mean", "Min", "Sum"}, Variadic);
   registry.Add({"Cast", "CastLike"}, Cast);
   registry.Limit({"Cast", "CastLike"}, "no strings");
-  registry.Add({"Clip"}, Clip);
-  registry.Add({"Pow"}, Pow);
-  registry.Limit({"Pow"}, "a run fails on an integer with a negative integer exponent");
-  registry.LimitInTflite({"Pow"}, "an integer base only as int32, with an integer exponent");
-  registry.Add({"Mod"}, Mod);
-  registry.Add({"IsInf"}, IsInf);
+  registry.Add("Clip", Clip);
+  registry.Add("Pow", Pow);
+  registry.Limit("Pow", "a run fails on an integer with a negative integer exponent");
+  registry.LimitIn(Runtime::kLiteRt, "Pow",
+                   "an integer base only as int32, with an integer exponent");
+  registry.Add("Mod", Mod);
+  registry.Add("IsInf", IsInf);
   registry.Add({"BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor"}, AsOpaque);
-  registry.Add({"BitShift"}, BitShift);
-  registry.NotInTflite({"BitShift", "BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor"});
+  registry.Add("BitShift", BitShift);
+  registry.NotIn(Runtime::kLiteRt,
+                 {"BitShift", "BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor"});
   registry.Add({"Elu", "Selu"}, Elu);
-  registry.Add({"Celu"}, Celu);
+  registry.Add("Celu", Celu);
   registry.Add({"Expm1", "Log1p"}, AsOpaque);
-  registry.Add({"Gelu"}, Gelu);
+  registry.Add("Gelu", Gelu);
   registry.Add({"GeGLU", "SwiGLU"}, GatedUnit);
-  registry.Add({"HardSigmoid"}, HardSigmoid);
-  registry.Add({"Mish"}, Mish);
-  registry.Add({"Swish"}, Swish);
-  registry.Add({"ThresholdedRelu"}, ThresholdedRelu);
-  registry.Add({"Shrink"}, Shrink);
-  registry.Limit({"Shrink"}, "no integers of 64 bits");
-  registry.LimitInTflite({"Shrink"}, "no integers of 32 bits");
-  registry.Add({"Dropout"}, Dropout);
-  registry.Limit({"Dropout"}, "no training mode");
+  registry.Add("HardSigmoid", HardSigmoid);
+  registry.Add("Mish", Mish);
+  registry.Add("Swish", Swish);
+  registry.Add("ThresholdedRelu", ThresholdedRelu);
+  registry.Add("Shrink", Shrink);
+  registry.Limit("Shrink", "no integers of 64 bits");
+  registry.LimitIn(Runtime::kLiteRt, "Shrink", "no integers of 32 bits");
+  registry.Add("Dropout", Dropout);
+  registry.Limit("Dropout", "no training mode");
   registry.ComputeHalvesInFloat32({"Celu", "Elu", "GeGLU", "Gelu", "HardSigmoid", "HardSwish",
                                    "Mean", "Mish", "Selu", "Softsign", "Sum", "SwiGLU", "Swish",
                                    "ThresholdedRelu"});

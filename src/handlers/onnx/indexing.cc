@@ -24,7 +24,7 @@ Value* RowsAt(Builder& b, Value* x, const Values& coordinates, Value* like) {
   return b.Refine(rows, like->dims());
 }
 
-Value* ElementRows(const OnnxNode& node) {
+Value* ElementRows(const NodeContext& node) {
   Value* x = node.input(0);
   if (node.input(1)->rank() != x->rank()) FailInvalid("its indices and its data differ in rank");
   Values coordinates(x->rank());
@@ -33,7 +33,7 @@ Value* ElementRows(const OnnxNode& node) {
 }
 
 // The rows that GatherND or ScatterND means, and how many axes they merge.
-std::pair<Value*, int64_t> IndexedRows(const OnnxNode& node) {
+std::pair<Value*, int64_t> IndexedRows(const NodeContext& node) {
   Builder& b = node.builder();
   Value* indices = node.input(1);
   const int64_t batch = node.attr_or<int64_t>("batch_dims", 0);
@@ -53,17 +53,17 @@ std::pair<Value*, int64_t> IndexedRows(const OnnxNode& node) {
   return {RowsAt(b, node.input(0), coordinates, coordinates.back()), batch + length};
 }
 
-Value* Gather(OnnxNode& node) {
+Value* Gather(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   return b.Gather(x, Wrapped(b, node.input(1), SizeAlong(b, x, node.axis())), node.axis());
 }
 
-Value* GatherElements(OnnxNode& node) {
+Value* GatherElements(NodeContext& node) {
   return node.builder().Gather(AsVector(node.builder(), node.input(0)), ElementRows(node));
 }
 
-Value* GatherNd(OnnxNode& node) {
+Value* GatherNd(NodeContext& node) {
   const auto [rows, axes] = IndexedRows(node);
   return node.builder().Gather(Rows(node.builder(), node.input(0), axes), rows);
 }
@@ -84,7 +84,7 @@ Value* MeansOfRows(Builder& b, Value* rows, Value* segments,
 }
 
 // Each old row is one more update, so that no segment is empty.
-Value* Scattered(const OnnxNode& node, Value* places, int64_t axes) {
+Value* Scattered(const NodeContext& node, Value* places, int64_t axes) {
   Builder& b = node.builder();
   if (node.input(2)->rank() != places->rank() + node.input(0)->rank() - axes)
     FailInvalid("its updates don't fit its indices");
@@ -104,7 +104,7 @@ Value* Scattered(const OnnxNode& node, Value* places, int64_t axes) {
   if (reduction == "none") {
     Value* numbers = b.Cast(b.Iota(SizeAlong(b, all, 0)), DType::kInt32);
     result = b.Gather(all, reduced("Max", numbers, {old->dim(0)}));
-  } else if (reduction == "mean" && node.opset() >= 29) {
+  } else if (reduction == "mean" && SourceOpset(node) >= 29) {
     result =
         MeansOfRows(b, all, segments, [&](Value* x) { return reduced("Sum", x, old->dims()); });
   } else {
@@ -114,25 +114,25 @@ Value* Scattered(const OnnxNode& node, Value* places, int64_t axes) {
   return b.Reshape(result, b.ShapeOf(node.input(0)));
 }
 
-Value* ScatterElements(OnnxNode& node) {
+Value* ScatterElements(NodeContext& node) {
   return Scattered(node, ElementRows(node), node.input(0)->rank());
 }
 
-Value* ScatterNd(OnnxNode& node) {
+Value* ScatterNd(NodeContext& node) {
   const auto [rows, axes] = IndexedRows(node);
   return Scattered(node, rows, axes);
 }
 
 }  // namespace
 
-void RegisterOnnxIndexing(OnnxRegistry& registry) {
-  registry.Add({"Gather"}, Gather);
-  registry.Add({"GatherElements"}, GatherElements);
-  registry.Add({"GatherND"}, GatherNd);
+void RegisterOnnxIndexing(Registry& registry) {
+  registry.Add("Gather", Gather);
+  registry.Add("GatherElements", GatherElements);
+  registry.Add("GatherND", GatherNd);
   registry.Add({"Scatter", "ScatterElements"}, ScatterElements);
-  registry.Add({"ScatterND"}, ScatterNd);
+  registry.Add("ScatterND", ScatterNd);
   registry.ComputeHalvesInFloat32({"ScatterElements", "ScatterND"});
-  registry.LimitInTflite({"ScatterElements", "ScatterND"}, "no reduction of int64");
+  registry.LimitIn(Runtime::kLiteRt, {"ScatterElements", "ScatterND"}, "no reduction of int64");
 }
 
 }  // namespace tf2onnx

@@ -29,12 +29,12 @@ Value* PerChannel(Builder& b, Value* numbers, const Value* x) {
   return Along(b, b.Cast(numbers, x->dtype()), 1, x->rank());
 }
 
-Value* ScaledAndShifted(const OnnxNode& node, Value* x) {
+Value* ScaledAndShifted(const NodeContext& node, Value* x) {
   Builder& b = node.builder();
   return b.Add(b.Mul(x, PerChannel(b, node.input(1), x)), PerChannel(b, node.input(2), x));
 }
 
-Value* BatchNormalization(OnnxNode& node) {
+Value* BatchNormalization(NodeContext& node) {
   Builder& b = node.builder();
   if (node.flag("training_mode") || node.output_count() > 1)
     FailUnsupported("training mode is not supported");
@@ -49,14 +49,14 @@ Value* BatchNormalization(OnnxNode& node) {
   return b.Cast(b.Add(b.Mul(x, scale), shift), node.input(0)->dtype());
 }
 
-Value* InstanceNormalization(OnnxNode& node) {
+Value* InstanceNormalization(NodeContext& node) {
   Value* x = node.input(0);
   if (x->rank() < 3) FailInvalid("it needs a batch, channels and a further axis");
   return ScaledAndShifted(
       node, Normalized(node.builder(), x, Iota(2, x->rank()), node.attr<float>("epsilon")).value);
 }
 
-Value* GroupNormalization(OnnxNode& node) {
+Value* GroupNormalization(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   const int64_t groups = node.attr<int64_t>("num_groups");
@@ -65,11 +65,11 @@ Value* GroupNormalization(OnnxNode& node) {
                            DividedSizes(b, SizeBetween(b, x, 1, x->rank()), {groups})});
   Value* y = Normalized(b, b.Reshape(x, shape), {2}, node.attr<float>("epsilon")).value;
   // Until opset 21 there was a scale for each group, not for each channel.
-  if (node.opset() < 21) return b.Reshape(ScaledAndShifted(node, y), b.ShapeOf(x));
+  if (SourceOpset(node) < 21) return b.Reshape(ScaledAndShifted(node, y), b.ShapeOf(x));
   return ScaledAndShifted(node, b.Reshape(y, b.ShapeOf(x)));
 }
 
-Values LayerNormalization(OnnxNode& node) {
+Values LayerNormalization(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   const Normalized normalized(b, x, Iota(node.axis(), x->rank()), node.attr<float>("epsilon"),
@@ -81,7 +81,7 @@ Values LayerNormalization(OnnxNode& node) {
   return {y, b.Cast(normalized.mean, stash), b.Cast(normalized.inverse_deviation, stash)};
 }
 
-Value* MeanVarianceNormalization(OnnxNode& node) {
+Value* MeanVarianceNormalization(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   Ints axes = NormalizeAxes(node.attr<Ints>("axes"), x->rank());
@@ -91,7 +91,7 @@ Value* MeanVarianceNormalization(OnnxNode& node) {
   return b.Div(centered, b.Add(b.Op("Sqrt", {variance}), node.attr_or("epsilon", 1e-9F)));
 }
 
-Value* LpNormalization(OnnxNode& node) {
+Value* LpNormalization(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   const int64_t p = node.attr<int64_t>("p");
@@ -103,7 +103,7 @@ Value* LpNormalization(OnnxNode& node) {
   return divided(p == 1 ? sum : b.Op("Sqrt", {sum}));
 }
 
-Value* Lrn(OnnxNode& node) {
+Value* Lrn(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   const int64_t size = node.attr<int64_t>("size");
@@ -117,15 +117,15 @@ Value* Lrn(OnnxNode& node) {
 
 }  // namespace
 
-void RegisterOnnxNormalizations(OnnxRegistry& registry) {
-  registry.Add({"BatchNormalization"}, BatchNormalization);
-  registry.Limit({"BatchNormalization"}, "no training mode or spatial=0");
-  registry.Add({"InstanceNormalization"}, InstanceNormalization);
-  registry.Add({"GroupNormalization"}, GroupNormalization);
+void RegisterOnnxNormalizations(Registry& registry) {
+  registry.Add("BatchNormalization", BatchNormalization);
+  registry.Limit("BatchNormalization", "no training mode or spatial=0");
+  registry.Add("InstanceNormalization", InstanceNormalization);
+  registry.Add("GroupNormalization", GroupNormalization);
   registry.Add({"LayerNormalization", "RMSNormalization"}, LayerNormalization);
-  registry.Add({"MeanVarianceNormalization"}, MeanVarianceNormalization);
-  registry.Add({"LpNormalization"}, LpNormalization);
-  registry.Add({"LRN"}, Lrn);
+  registry.Add("MeanVarianceNormalization", MeanVarianceNormalization);
+  registry.Add("LpNormalization", LpNormalization);
+  registry.Add("LRN", Lrn);
   registry.ComputeHalvesInFloat32({"GroupNormalization", "InstanceNormalization", "LRN",
                                    "LpNormalization", "MeanVarianceNormalization"});
 }

@@ -10,7 +10,7 @@ namespace {
 
 class Pool {
  public:
-  explicit Pool(const OnnxNode& node)
+  explicit Pool(const NodeContext& node)
       : b_(node.builder()),
         x_(node.input(0)),
         window_(node.source().attributes, node.attr<Ints>("kernel_shape"), x_->rank()) {
@@ -109,25 +109,25 @@ class Pool {
   Value* overhang_;
 };
 
-Value* MaxPool(OnnxNode& node) {
+Value* MaxPool(NodeContext& node) {
   if (node.Needs(1)) FailUnsupported("its second output, the indices, is not supported");
   return Pool(node).Largest();
 }
 
-Value* AveragePool(OnnxNode& node) { return Pool(node).Average(node.flag("count_include_pad")); }
+Value* AveragePool(NodeContext& node) { return Pool(node).Average(node.flag("count_include_pad")); }
 
-Value* Norm(const OnnxNode& node, const std::function<Value*(Value*)>& sum) {
+Value* Norm(const NodeContext& node, const std::function<Value*(Value*)>& sum) {
   Builder& b = node.builder();
   const auto p = static_cast<double>(node.attr<int64_t>("p"));
   return b.Binary("Pow", sum(b.Binary("Pow", b.Op("Abs", {node.input(0)}), p)), 1 / p);
 }
 
-Value* LpPool(OnnxNode& node) {
+Value* LpPool(NodeContext& node) {
   return Norm(node,
               [&](Value* powers) { return Pool(node).Gathered("ReduceSum", powers, nullptr); });
 }
 
-Value* GlobalPool(OnnxNode& node) {
+Value* GlobalPool(NodeContext& node) {
   const auto reduce = [&](std::string_view op, Value* x) {
     if (x->rank() < 2) FailInvalid("it needs a batch and channels");
     return node.builder().Reduce(op, x, Iota(2, x->rank()), /*keep_dims=*/true);
@@ -139,11 +139,11 @@ Value* GlobalPool(OnnxNode& node) {
 
 }  // namespace
 
-void RegisterOnnxPools(OnnxRegistry& registry) {
-  registry.Add({"MaxPool"}, MaxPool);
-  registry.Limit({"MaxPool"}, "no indices");
-  registry.Add({"AveragePool"}, AveragePool);
-  registry.Add({"LpPool"}, LpPool);
+void RegisterOnnxPools(Registry& registry) {
+  registry.Add("MaxPool", MaxPool);
+  registry.Limit("MaxPool", "no indices");
+  registry.Add("AveragePool", AveragePool);
+  registry.Add("LpPool", LpPool);
   registry.Add({"GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool"}, GlobalPool);
   registry.ComputeHalvesInFloat32({"AveragePool", "GlobalLpPool", "LpPool"});
 }

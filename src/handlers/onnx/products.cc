@@ -27,12 +27,12 @@ Value* MatMulOf(Builder& b, Value* left, Value* right) {
   return b.Squeeze(y, added);
 }
 
-Value* MatMul(OnnxNode& node) { return MatMulOf(node.builder(), node.input(0), node.input(1)); }
+Value* MatMul(NodeContext& node) { return MatMulOf(node.builder(), node.input(0), node.input(1)); }
 
-Value* Gemm(OnnxNode& node) {
+Value* Gemm(NodeContext& node) {
   Builder& b = node.builder();
   const int64_t rank = node.input(0)->rank();
-  if (node.input(1)->rank() != 2 || (rank != 2 && (node.opset() < 29 || rank < 1)))
+  if (node.input(1)->rank() != 2 || (rank != 2 && (SourceOpset(node) < 29 || rank < 1)))
     FailInvalid("it can't multiply ", ToString(node.input(0)->type), " and ",
                 ToString(node.input(1)->type));
   const auto operand = [&](int64_t i, const char* flag) {
@@ -69,7 +69,7 @@ Labelled WithoutRepeats(Builder& b, Value* x, const std::string& term) {
   return {x, labels};
 }
 
-Value* Einsum(OnnxNode& node) {
+Value* Einsum(NodeContext& node) {
   Builder& b = node.builder();
   std::string equation = node.attr<std::string>("equation");
   std::erase(equation, ' ');
@@ -100,7 +100,7 @@ Value* Einsum(OnnxNode& node) {
   return SummedTo(b, y, result).InOrder(b, result);
 }
 
-Value* Det(OnnxNode& node) {
+Value* Det(NodeContext& node) {
   Value* x = node.input(0);
   Merge(Dims{x->dim(-1)}, Dims{x->dim(-2)});
   const Dims batch(x->dims().begin(), x->dims().end() - 2);
@@ -109,15 +109,15 @@ Value* Det(OnnxNode& node) {
 
 }  // namespace
 
-void RegisterOnnxProducts(OnnxRegistry& registry) {
-  registry.Add({"MatMul"}, MatMul);
-  registry.Add({"Gemm"}, Gemm);
-  registry.Limit({"Gemm"}, "integers only without alpha and beta");
-  registry.Add({"Einsum"}, Einsum);
-  registry.LimitInTflite({"Einsum", "Gemm", "MatMul"}, "products only of floats");
+void RegisterOnnxProducts(Registry& registry) {
+  registry.Add("MatMul", MatMul);
+  registry.Add("Gemm", Gemm);
+  registry.Limit("Gemm", "integers only without alpha and beta");
+  registry.Add("Einsum", Einsum);
+  registry.LimitIn(Runtime::kLiteRt, {"Einsum", "Gemm", "MatMul"}, "products only of floats");
   registry.ComputeHalvesInFloat32({"Einsum", "Gemm"});
-  registry.Add({"Det"}, Det);
-  registry.NotInTflite({"Det"});
+  registry.Add("Det", Det);
+  registry.NotIn(Runtime::kLiteRt, "Det");
 }
 
 }  // namespace tf2onnx

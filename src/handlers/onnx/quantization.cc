@@ -6,7 +6,7 @@ namespace tf2onnx {
 namespace {
 
 // A scale or a zero point, ready to broadcast over the first input.
-Value* Parameter(const OnnxNode& node, int64_t index, DType dtype) {
+Value* Parameter(const NodeContext& node, int64_t index, DType dtype) {
   Builder& b = node.builder();
   if (node.attr_or<int64_t>("block_size", 0) != 0) FailUnsupported("blocks are not supported");
   if (node.optional_input(index) == nullptr) return b.Scalar(dtype, 0);
@@ -15,7 +15,7 @@ Value* Parameter(const OnnxNode& node, int64_t index, DType dtype) {
   return Along(b, x, node.axis(), node.input(0)->rank());
 }
 
-DType NamedType(const OnnxNode& node, const char* attribute, DType fallback) {
+DType NamedType(const NodeContext& node, const char* attribute, DType fallback) {
   const int64_t code = node.attr_or<int64_t>(attribute, 0);
   return code != 0 ? ElementTypeOf(code) : fallback;
 }
@@ -29,7 +29,7 @@ Value* Quantized(Builder& b, Value* scaled, Value* zero, DType dtype) {
   return b.Cast(b.Clip(y, bound("ReduceMax"), bound("ReduceMin")), dtype);
 }
 
-Value* QuantizeLinear(OnnxNode& node) {
+Value* QuantizeLinear(NodeContext& node) {
   Builder& b = node.builder();
   const Value* zero = node.optional_input(2);
   const DType dtype =
@@ -40,14 +40,14 @@ Value* QuantizeLinear(OnnxNode& node) {
   return Quantized(b, scaled, Parameter(node, 2, DType::kFloat32), dtype);
 }
 
-Value* DequantizeLinear(OnnxNode& node) {
+Value* DequantizeLinear(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = b.Sub(b.Cast(node.input(0), DType::kFloat32), Parameter(node, 2, DType::kFloat32));
   return b.Cast(b.Mul(x, Parameter(node, 1, DType::kFloat32)),
                 NamedType(node, "output_dtype", node.input(1)->dtype()));
 }
 
-Values DynamicQuantizeLinear(OnnxNode& node) {
+Values DynamicQuantizeLinear(NodeContext& node) {
   constexpr int kSteps = 255;
   Builder& b = node.builder();
   Value* x = node.input(0);
@@ -62,11 +62,11 @@ Values DynamicQuantizeLinear(OnnxNode& node) {
 
 }  // namespace
 
-void RegisterOnnxQuantization(OnnxRegistry& registry) {
-  registry.Add({"QuantizeLinear"}, QuantizeLinear);
-  registry.Add({"DequantizeLinear"}, DequantizeLinear);
+void RegisterOnnxQuantization(Registry& registry) {
+  registry.Add("QuantizeLinear", QuantizeLinear);
+  registry.Add("DequantizeLinear", DequantizeLinear);
   registry.Limit({"DequantizeLinear", "QuantizeLinear"}, "no blocks; computed in floats");
-  registry.Add({"DynamicQuantizeLinear"}, DynamicQuantizeLinear);
+  registry.Add("DynamicQuantizeLinear", DynamicQuantizeLinear);
 }
 
 }  // namespace tf2onnx

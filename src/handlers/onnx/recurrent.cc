@@ -14,7 +14,7 @@ Value* ReversedUpTo(Builder& b, Value* x, Value* lengths, int64_t time_axis) {
                 {{"time_axis", time_axis}, {"batch_axis", 1 - time_axis}});
 }
 
-Value* ReverseSequence(OnnxNode& node) {
+Value* ReverseSequence(NodeContext& node) {
   const int64_t time_axis = node.attr<int64_t>("time_axis");
   if ((time_axis != 0 && time_axis != 1) || node.attr<int64_t>("batch_axis") != 1 - time_axis ||
       node.input(0)->rank() < 2)
@@ -25,7 +25,7 @@ Value* ReverseSequence(OnnxNode& node) {
 // One direction of an LSTM, GRU or RNN.
 class Cell {
  public:
-  Cell(const OnnxNode& node, int64_t direction)
+  Cell(const NodeContext& node, int64_t direction)
       : node_(node),
         b_(node.builder()),
         direction_(direction),
@@ -97,9 +97,10 @@ class Cell {
   }
 
   Value* Activated(Builder& b, Value* x, int64_t which) const {
-    if (node_.Has("clip") && which < 2)
+    if (node_.has_attr("clip") && which < 2)
       x = b.Clip(x, -node_.attr<float>("clip"), node_.attr<float>("clip"));
-    if (!node_.Has("activations")) return b.Op(which == 0 && gates_ > 1 ? "Sigmoid" : "Tanh", {x});
+    if (!node_.has_attr("activations"))
+      return b.Op(which == 0 && gates_ > 1 ? "Sigmoid" : "Tanh", {x});
     const auto& names = node_.attr<std::vector<std::string>>("activations");
     const size_t place = direction_ * std::max<int64_t>(gates_ - 1, 1) + which;
     if (place >= names.size()) FailInvalid("its activations are too few");
@@ -138,7 +139,7 @@ class Cell {
     return {b.Mul(gate(1, c), Activated(b, c, 2)), c};
   }
 
-  const OnnxNode& node_;
+  const NodeContext& node_;
   Builder& b_;
   int64_t direction_;
   int64_t gates_;
@@ -149,7 +150,7 @@ class Cell {
   Value* peepholes_;
 };
 
-Values Recurrent(OnnxNode& node) {
+Values Recurrent(NodeContext& node) {
   Builder& b = node.builder();
   const std::string& direction = node.attr<std::string>("direction");
   if (!IsOneOf(direction, {"forward", "reverse", "bidirectional"}))
@@ -171,12 +172,12 @@ Values Recurrent(OnnxNode& node) {
 
 }  // namespace
 
-void RegisterOnnxRecurrent(OnnxRegistry& registry) {
-  registry.Add({"ReverseSequence"}, ReverseSequence);
+void RegisterOnnxRecurrent(Registry& registry) {
+  registry.Add("ReverseSequence", ReverseSequence);
   registry.Add({"GRU", "LSTM", "RNN"}, Recurrent);
   registry.Limit({"GRU", "LSTM", "RNN"}, "no activations with parameters");
   registry.ComputeHalvesInFloat32({"GRU", "LSTM", "RNN"});
-  registry.NotInTflite({"GRU", "LSTM", "RNN"});
+  registry.NotIn(Runtime::kLiteRt, {"GRU", "LSTM", "RNN"});
 }
 
 }  // namespace tf2onnx

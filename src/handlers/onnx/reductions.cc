@@ -10,8 +10,8 @@ namespace {
 
 class Reducer {
  public:
-  explicit Reducer(const OnnxNode& node) : b_(node.builder()), keeps_(node.flag("keepdims")) {
-    axes_ = node.ints_argument("axes", 1);
+  explicit Reducer(const NodeContext& node) : b_(node.builder()), keeps_(node.flag("keepdims")) {
+    axes_ = IntsArgument(node, "axes", 1);
     if (axes_ != nullptr && LengthOf(axes_) > 0) return;
     axes_ = b_.Vector(Iota(0, node.flag("noop_with_empty_axes") ? 0 : node.input(0)->rank()));
   }
@@ -43,7 +43,7 @@ Value* AsFloats(Builder& b, Value* x) {
   return IsFloat(x->dtype()) ? InWorkingPrecision(b, x) : b.Cast(x, DType::kFloat64);
 }
 
-Value* Reduce(OnnxNode& node) {
+Value* Reduce(NodeContext& node) {
   Builder& b = node.builder();
   const Reducer reduce(node);
   Value* x = node.input(0);
@@ -65,7 +65,7 @@ Value* PlaceOfExtreme(Builder& b, std::string_view op, Value* x, int64_t axis, b
   return b.Op(op, {x}, {{"axis", axis}, {"keepdims", int64_t{keeps}}});
 }
 
-Value* ArgExtreme(OnnxNode& node) {
+Value* ArgExtreme(NodeContext& node) {
   Builder& b = node.builder();
   const bool takes_last = node.flag("select_last_index");
   Value* x = takes_last ? Reversed(b, node.input(0), {node.axis()}) : node.input(0);
@@ -94,12 +94,12 @@ Value* AlongLastAxis(Builder& b, std::string_view op, Value* x) {
   return b.Refine(b.Cast(b.Equal(place, b.Iota(SizeAlong(b, x, last))), x->dtype()), x->dims());
 }
 
-Value* Softmax(OnnxNode& node) {
+Value* Softmax(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   const int64_t axis = node.axis();
   // Until opset 13 it ran over all axes from `axis` on.
-  if (node.opset() < 13 && axis < x->rank() - 1) {
+  if (SourceOpset(node) < 13 && axis < x->rank() - 1) {
     Value* shape = b.Concat({SizeBetween(b, x, 0, axis), SizeBetween(b, x, axis, x->rank())});
     return b.Reshape(AlongLastAxis(b, node.op(), b.Reshape(x, shape)), b.ShapeOf(x));
   }
@@ -107,11 +107,11 @@ Value* Softmax(OnnxNode& node) {
   return b.Transpose(AlongLastAxis(b, node.op(), b.Transpose(x, order)), Inverse(order));
 }
 
-Values TopK(OnnxNode& node) {
+Values TopK(NodeContext& node) {
   Builder& b = node.builder();
   const Ints order = MovingLast(node.axis(), node.input(0)->rank());
   Value* k =
-      node.Has("k") ? b.Scalar(DType::kInt64, node.attr<int64_t>("k")) : node.scalar_input(1);
+      node.has_attr("k") ? b.Scalar(DType::kInt64, node.attr<int64_t>("k")) : node.scalar_input(1);
   const auto ordered = [&](Value* x) {
     if (node.attr_or<int64_t>("largest", 1) != 0) return x;
     return IsFloat(x->dtype()) ? b.Op("Neg", {x}) : b.Sub(-1, x);
@@ -131,7 +131,7 @@ Values TopK(OnnxNode& node) {
           b.Transpose(b.Int64(top[1]), Inverse(order))};
 }
 
-Value* CumSum(OnnxNode& node) {
+Value* CumSum(NodeContext& node) {
   Builder& b = node.builder();
   Value* axis = node.scalar_input(1);
   if (const auto known = ConstantInts(axis))
@@ -143,16 +143,17 @@ Value* CumSum(OnnxNode& node) {
 
 }  // namespace
 
-void RegisterOnnxReductions(OnnxRegistry& registry) {
+void RegisterOnnxReductions(Registry& registry) {
   registry.Add({"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMax",
                 "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", "ReduceSumSquare"},
                Reduce);
-  registry.LimitInTflite({"ReduceL2", "ReduceLogSum", "ReduceLogSumExp"}, "only floats");
-  registry.ComputeHalvesInFloat32({"ReduceSumSquare"});
+  registry.LimitIn(Runtime::kLiteRt, {"ReduceL2", "ReduceLogSum", "ReduceLogSumExp"},
+                   "only floats");
+  registry.ComputeHalvesInFloat32("ReduceSumSquare");
   registry.Add({"ArgMax", "ArgMin"}, ArgExtreme);
   registry.Add({"Hardmax", "LogSoftmax", "Softmax"}, Softmax);
-  registry.Add({"TopK"}, TopK);
-  registry.Add({"CumSum"}, CumSum);
+  registry.Add("TopK", TopK);
+  registry.Add("CumSum", CumSum);
 }
 
 }  // namespace tf2onnx

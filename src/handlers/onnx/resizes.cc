@@ -25,7 +25,7 @@ struct ResizedAxis {
 
 class Resizer {
  public:
-  explicit Resizer(const OnnxNode& node)
+  explicit Resizer(const NodeContext& node)
       : node_(node),
         b_(node.builder()),
         mode_(node.attr<std::string>("mode")),
@@ -54,7 +54,7 @@ class Resizer {
   Value* Floats(Value* x) const { return b_.Cast(x, DType::kFloat32); }
 
   Value* GivenScales() const {
-    if (!node_.Has("scales")) return node_.optional_input(node_.opset() < 11 ? 1 : 2);
+    if (!node_.has_attr("scales")) return node_.optional_input(SourceOpset(node_) < 11 ? 1 : 2);
     const auto& scales = node_.attr<std::vector<float>>("scales");
     return b_.Constant(
         Tensor::FromDoubles(DType::kFloat32, {std::ssize(scales)}, {scales.begin(), scales.end()}));
@@ -205,22 +205,22 @@ class Resizer {
     });
   }
 
-  const OnnxNode& node_;
+  const NodeContext& node_;
   Builder& b_;
   std::string mode_;
   std::string mapping_;
   std::string rounding_;
 };
 
-Value* Resize(OnnxNode& node) { return Resizer(node).Run(); }
+Value* Resize(NodeContext& node) { return Resizer(node).Run(); }
 
 }  // namespace
 
-void RegisterOnnxResizes(OnnxRegistry& registry) {
+void RegisterOnnxResizes(Registry& registry) {
   registry.Add({"Resize", "Upsample"}, Resize);
   registry.ComputeHalvesInFloat32({"Resize", "Upsample"});
-  registry.Limit({"Resize"}, "no antialias or tf_crop_and_resize");
-  registry.Limit({"Resize"},
+  registry.Limit("Resize", "no antialias or tf_crop_and_resize");
+  registry.Limit("Resize",
                  "align_corners only with sizes, or constant scales that give whole ones");
   registry.Limit({"Resize", "Upsample"}, "integers only with nearest");
 }

@@ -12,7 +12,7 @@ Value* TruePlaces(Builder& b, Value* flags) {
   return Opaque(b, "TruePlaces", {flags}, {DType::kInt64, Dims{Dim(), flags->rank()}});
 }
 
-Value* NonZero(OnnxNode& node) {
+Value* NonZero(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   if (x->dtype() == DType::kString) FailUnsupported("strings are not supported");
@@ -20,14 +20,14 @@ Value* NonZero(OnnxNode& node) {
   return b.Transpose(TruePlaces(b, b.Cast(x, DType::kBool)), {1, 0});
 }
 
-Value* Compress(OnnxNode& node) {
+Value* Compress(NodeContext& node) {
   Builder& b = node.builder();
   Value* places = b.Squeeze(TruePlaces(b, AsVector(b, node.input(1))), {1});
-  return node.Has("axis") ? b.Gather(node.input(0), places, node.axis())
-                          : b.Gather(AsVector(b, node.input(0)), places);
+  return node.has_attr("axis") ? b.Gather(node.input(0), places, node.axis())
+                               : b.Gather(AsVector(b, node.input(0)), places);
 }
 
-Value* NonMaxSuppression(OnnxNode& node) {
+Value* NonMaxSuppression(NodeContext& node) {
   Builder& b = node.builder();
   Value* boxes = b.Refine(node.input(0), Dims{Dim(), Dim(), 4});
   Value* scores = b.Refine(node.input(1), Dims(3));
@@ -61,11 +61,11 @@ Value* NonMaxSuppression(OnnxNode& node) {
 
 }  // namespace
 
-void RegisterOnnxSelections(OnnxRegistry& registry) {
-  registry.Add({"NonZero"}, NonZero);
-  registry.Add({"Compress"}, Compress);
-  registry.Add({"NonMaxSuppression"}, NonMaxSuppression);
-  registry.NotInTflite({"NonMaxSuppression"});
+void RegisterOnnxSelections(Registry& registry) {
+  registry.Add("NonZero", NonZero);
+  registry.Add("Compress", Compress);
+  registry.Add("NonMaxSuppression", NonMaxSuppression);
+  registry.NotIn(Runtime::kLiteRt, "NonMaxSuppression");
 }
 
 }  // namespace tf2onnx

@@ -9,20 +9,20 @@
 namespace tf2onnx {
 namespace {
 
-Value* ShapeOf(OnnxNode& node) {
+Value* ShapeOf(NodeContext& node) {
   Builder& b = node.builder();
   const int64_t rank = node.input(0)->rank();
   return b.Slice(b.ShapeOf(node.input(0)), 0, node.attr_or<int64_t>("start", 0),
                  node.attr_or("end", rank));
 }
 
-Value* Size(OnnxNode& node) {
+Value* Size(NodeContext& node) {
   Builder& b = node.builder();
   return b.Reshape(SizeBetween(b, node.input(0), 0, node.input(0)->rank()), Ints{});
 }
 
 // A 0 copies the input's size. A size that is read from a tensor is taken as it is.
-Value* Reshape(OnnxNode& node) {
+Value* Reshape(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   Value* shape = node.input(1);
@@ -43,7 +43,7 @@ Value* Reshape(OnnxNode& node) {
   return b.Reshape(x, changes ? b.Concat(parts) : shape);
 }
 
-Value* Flatten(OnnxNode& node) {
+Value* Flatten(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   const int64_t axis = node.attr<int64_t>("axis") == x->rank() ? x->rank() : node.axis();
@@ -57,10 +57,10 @@ Value* OtherAxes(Builder& b, Value* axes, int64_t rank) {
 
 Value* RunningSum(Builder& b, Value* x) { return b.Op("CumSum", {x, b.Scalar(DType::kInt64, 0)}); }
 
-Value* Squeeze(OnnxNode& node) {
+Value* Squeeze(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
-  Value* axes = node.ints_argument("axes", 1);
+  Value* axes = IntsArgument(node, "axes", 1);
   if (axes == nullptr || LengthOf(axes) == 0) {
     if (!StaticSizes(x->type.shape))
       Fail(ErrorKind::kNotStatic, "without axes, sizes must be known");
@@ -76,10 +76,10 @@ Value* Squeeze(OnnxNode& node) {
   return b.Reshape(x, b.Gather(b.ShapeOf(x), kept));
 }
 
-Value* Unsqueeze(OnnxNode& node) {
+Value* Unsqueeze(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
-  Value* axes = node.ints_argument("axes", 1);
+  Value* axes = IntsArgument(node, "axes", 1);
   const int64_t rank = x->rank() + LengthOf(axes);
   if (rank > kMaxRank) FailInvalid("the result has too many dimensions");
   Value* is_old = OtherAxes(b, axes, rank);
@@ -88,22 +88,22 @@ Value* Unsqueeze(OnnxNode& node) {
   return b.Reshape(x, b.Gather(sizes, b.Mul(RunningSum(b, is_old), is_old)));
 }
 
-Value* Transpose(OnnxNode& node) {
+Value* Transpose(NodeContext& node) {
   Ints reversed = Iota(0, node.input(0)->rank());
   std::ranges::reverse(reversed);
   return node.builder().Transpose(node.input(0), node.attr_or("perm", reversed));
 }
 
-Value* Concat(OnnxNode& node) { return node.builder().Concat(node.inputs(), node.axis()); }
+Value* Concat(NodeContext& node) { return node.builder().Concat(node.inputs(), node.axis()); }
 
-Value* Expand(OnnxNode& node) {
+Value* Expand(NodeContext& node) {
   LengthOf(node.input(1));
   return node.builder().Expand(node.input(0), node.input(1));
 }
 
-Value* Tile(OnnxNode& node) { return node.builder().Op("Tile", node.inputs()); }
+Value* Tile(NodeContext& node) { return node.builder().Op("Tile", node.inputs()); }
 
-Value* BlockRearrangement(OnnxNode& node) {
+Value* BlockRearrangement(NodeContext& node) {
   Builder& b = node.builder();
   const int64_t block = node.attr<int64_t>("blocksize");
   if (block < 1 || node.input(0)->rank() != 4) FailInvalid("it needs images, and a positive block");
@@ -134,19 +134,19 @@ Value* BlockRearrangement(OnnxNode& node) {
 
 }  // namespace
 
-void RegisterOnnxShapes(OnnxRegistry& registry) {
-  registry.Add({"Shape"}, ShapeOf);
-  registry.Add({"Size"}, Size);
-  registry.Add({"Reshape"}, Reshape);
-  registry.Limit({"Reshape"}, "a 0 that Shape gives is a size, and copies none");
-  registry.Add({"Flatten"}, Flatten);
-  registry.Add({"Squeeze"}, Squeeze);
-  registry.Limit({"Squeeze"}, "without axes, only fixed sizes");
-  registry.Add({"Unsqueeze"}, Unsqueeze);
-  registry.Add({"Transpose"}, Transpose);
-  registry.Add({"Concat"}, Concat);
-  registry.Add({"Expand"}, Expand);
-  registry.Add({"Tile"}, Tile);
+void RegisterOnnxShapes(Registry& registry) {
+  registry.Add("Shape", ShapeOf);
+  registry.Add("Size", Size);
+  registry.Add("Reshape", Reshape);
+  registry.Limit("Reshape", "a 0 that Shape gives is a size, and copies none");
+  registry.Add("Flatten", Flatten);
+  registry.Add("Squeeze", Squeeze);
+  registry.Limit("Squeeze", "without axes, only fixed sizes");
+  registry.Add("Unsqueeze", Unsqueeze);
+  registry.Add("Transpose", Transpose);
+  registry.Add("Concat", Concat);
+  registry.Add("Expand", Expand);
+  registry.Add("Tile", Tile);
   registry.Add({"DepthToSpace", "SpaceToDepth"}, BlockRearrangement);
 }
 

@@ -9,13 +9,13 @@
 namespace tf2onnx {
 namespace {
 
-Value* Slice(OnnxNode& node) {
+Value* Slice(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
-  Value* begins = node.ints_argument("starts", 1);
-  Value* ends = node.ints_argument("ends", 2);
-  Value* axes = node.ints_argument("axes", 3);
-  Value* steps = node.ints_argument("steps", 4);
+  Value* begins = IntsArgument(node, "starts", 1);
+  Value* ends = IntsArgument(node, "ends", 2);
+  Value* axes = IntsArgument(node, "axes", 3);
+  Value* steps = IntsArgument(node, "steps", 4);
   const int64_t rank = x->rank();
   if (axes == nullptr) axes = b.Vector(Iota(0, LengthOf(begins)));
   if (const auto known = ConstantInts(steps); known && known == Ints(known->size(), 1))
@@ -30,12 +30,12 @@ Value* Slice(OnnxNode& node) {
                  steps != nullptr ? ForEachAxis(b, steps, axes, rank, 1) : nullptr);
 }
 
-Values Split(OnnxNode& node) {
+Values Split(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   const int64_t axis = node.axis();
   const int64_t count = node.output_count();
-  Value* sizes = node.ints_argument("split", 1);
+  Value* sizes = IntsArgument(node, "split", 1);
   if (sizes == nullptr) {
     Value* total = b.Sizes(x, {axis});
     Value* each = DividedSizes(b, b.Add(total, count - 1), {count});
@@ -83,12 +83,12 @@ Value* Cropped(Builder& b, Value* x, Value* begins, Value* ends) {
   return b.Slice(x, first, limit, axes);
 }
 
-Value* Pad(OnnxNode& node) {
+Value* Pad(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   const int64_t rank = x->rank();
-  Value* pads = node.ints_argument("pads", 1);
-  Value* axes = node.ints_argument("axes", 3);
+  Value* pads = IntsArgument(node, "pads", 1);
+  Value* axes = IntsArgument(node, "axes", 3);
   const int64_t count = axes != nullptr ? LengthOf(axes) : rank;
   if (LengthOf(pads) != 2 * count) FailInvalid("it needs two pads for each axis");
   Value* begins = b.Slice(pads, 0, 0, count);
@@ -102,7 +102,7 @@ Value* Pad(OnnxNode& node) {
   const std::string& mode = node.attr<std::string>("mode");
   if (mode == "constant") {
     Value* fill = node.optional_input(2) != nullptr ? node.scalar_input(2) : nullptr;
-    if (node.Has("value")) fill = b.Scalar(x->dtype(), node.attr<float>("value"));
+    if (node.has_attr("value")) fill = b.Scalar(x->dtype(), node.attr<float>("value"));
     // A cut may reach through to the pad on the other side.
     return Cropped(b, b.Pad(x, pads, ConstantScalar(fill) == 0 ? nullptr : fill), begins, ends);
   }
@@ -124,10 +124,10 @@ Value* Pad(OnnxNode& node) {
 
 }  // namespace
 
-void RegisterOnnxSlices(OnnxRegistry& registry) {
-  registry.Add({"Slice"}, Slice);
-  registry.Add({"Split"}, Split);
-  registry.Add({"Pad"}, Pad);
+void RegisterOnnxSlices(Registry& registry) {
+  registry.Add("Slice", Slice);
+  registry.Add("Split", Split);
+  registry.Add("Pad", Pad);
 }
 
 }  // namespace tf2onnx

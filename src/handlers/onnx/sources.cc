@@ -5,19 +5,19 @@
 namespace tf2onnx {
 namespace {
 
-Tensor ListedTensor(const OnnxNode& node) {
+Tensor ListedTensor(const NodeContext& node) {
   using Strings = std::vector<std::string>;
-  if (node.Has("value_int"))
+  if (node.has_attr("value_int"))
     return Tensor::FromInts(DType::kInt64, {}, {node.attr<int64_t>("value_int")});
-  if (node.Has("value_float"))
+  if (node.has_attr("value_float"))
     return Tensor::FromDoubles(DType::kFloat32, {}, {node.attr<float>("value_float")});
-  if (node.Has("value_string"))
+  if (node.has_attr("value_string"))
     return Tensor::FromStrings({}, {node.attr<std::string>("value_string")});
-  if (node.Has("value_strings")) {
+  if (node.has_attr("value_strings")) {
     const auto& items = node.attr<Strings>("value_strings");
     return Tensor::FromStrings({std::ssize(items)}, items);
   }
-  if (node.Has("value_floats")) {
+  if (node.has_attr("value_floats")) {
     const auto& items = node.attr<std::vector<float>>("value_floats");
     return Tensor::FromDoubles(DType::kFloat32, {std::ssize(items)}, {items.begin(), items.end()});
   }
@@ -25,18 +25,18 @@ Tensor ListedTensor(const OnnxNode& node) {
   return Tensor::FromInts(DType::kInt64, {std::ssize(items)}, items);
 }
 
-Value* Constant(OnnxNode& node) { return node.builder().Constant(ListedTensor(node)); }
+Value* Constant(NodeContext& node) { return node.builder().Constant(ListedTensor(node)); }
 
-Value* ConstantOfShape(OnnxNode& node) {
+Value* ConstantOfShape(NodeContext& node) {
   Builder& b = node.builder();
-  Value* value =
-      node.Has("value") ? b.Constant(node.attr<Tensor>("value")) : b.Scalar(DType::kFloat32, 0);
+  Value* value = node.has_attr("value") ? b.Constant(node.attr<Tensor>("value"))
+                                        : b.Scalar(DType::kFloat32, 0);
   LengthOf(node.input(0));
   return b.Expand(b.Reshape(value, Ints{}), node.input(0));
 }
 
 // 16-bit floats are counted in float32, or in float64 if stash_type asks for that.
-Value* Range(OnnxNode& node) {
+Value* Range(NodeContext& node) {
   Builder& b = node.builder();
   const DType dtype = node.input(0)->dtype();
   DType working = dtype;
@@ -55,16 +55,17 @@ Value* Diagonals(Builder& b, Value* x) {
   return b.Sub(b.Iota(SizeAlong(b, x, -1)), b.Unsqueeze(b.Iota(SizeAlong(b, x, -2)), {1}));
 }
 
-Value* EyeLike(OnnxNode& node) {
+Value* EyeLike(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   if (x->rank() != 2) FailInvalid("it needs a matrix");
-  const DType dtype = node.Has("dtype") ? ElementTypeOf(node.attr<int64_t>("dtype")) : x->dtype();
+  const DType dtype =
+      node.has_attr("dtype") ? ElementTypeOf(node.attr<int64_t>("dtype")) : x->dtype();
   if (dtype == DType::kString) FailInvalid("it can't give strings");
   return b.Cast(b.Equal(Diagonals(b, x), node.attr<int64_t>("k")), dtype);
 }
 
-Value* Trilu(OnnxNode& node) {
+Value* Trilu(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   if (x->dtype() == DType::kString) FailUnsupported("strings are not supported");
@@ -74,11 +75,11 @@ Value* Trilu(OnnxNode& node) {
   return b.Refine(b.Where(is_kept, x, 0), x->dims());
 }
 
-Value* OneHot(OnnxNode& node) {
+Value* OneHot(NodeContext& node) {
   Builder& b = node.builder();
   Value* depth = b.Int64(node.scalar_input(1));
   Value* indices = b.Int64(node.input(0));
-  if (node.opset() >= 11) indices = Wrapped(b, indices, depth);
+  if (SourceOpset(node) >= 11) indices = Wrapped(b, indices, depth);
   const int64_t rank = indices->rank() + 1;
   const int64_t axis = NormalizeAxis(node.attr<int64_t>("axis"), rank);
   if (LengthOf(node.input(2)) != 2) FailInvalid("it needs two values");
@@ -89,15 +90,15 @@ Value* OneHot(OnnxNode& node) {
 
 }  // namespace
 
-void RegisterOnnxSources(OnnxRegistry& registry) {
-  registry.Add({"Constant"}, Constant);
-  registry.Limit({"Constant"}, "not sparse");
-  registry.Add({"ConstantOfShape"}, ConstantOfShape);
-  registry.Add({"Range"}, Range);
-  registry.Limit({"Range"}, "no stash_type of 16 bits");
-  registry.Add({"EyeLike"}, EyeLike);
-  registry.Add({"Trilu"}, Trilu);
-  registry.Add({"OneHot"}, OneHot);
+void RegisterOnnxSources(Registry& registry) {
+  registry.Add("Constant", Constant);
+  registry.Limit("Constant", "not sparse");
+  registry.Add("ConstantOfShape", ConstantOfShape);
+  registry.Add("Range", Range);
+  registry.Limit("Range", "no stash_type of 16 bits");
+  registry.Add("EyeLike", EyeLike);
+  registry.Add("Trilu", Trilu);
+  registry.Add("OneHot", OneHot);
 }
 
 }  // namespace tf2onnx

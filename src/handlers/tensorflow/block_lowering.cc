@@ -4,8 +4,6 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "handlers/tensorflow/dialect.h"
-#include "interface/input_types.h"
 #include "ir/match.h"
 #include "onnx_ops/control_flow.h"
 #include "onnx_ops/source_names.h"
@@ -18,14 +16,6 @@ namespace {
 // around it would multiply the passes.
 constexpr int kDepthToReuseTypes = 4;
 
-Value* Opaque(Builder& builder, const Type& type) {
-  return builder.Raw("Opaque", {}, {}, {type})->output();
-}
-
-Value* OpaqueFor(Builder& builder, const Value& source) {
-  return Opaque(builder, LoweredType({source.dtype(), DeclaredShape(source)}));
-}
-
 // A pass may fail only because it assumed too many sizes, so the next keeps at least the rank.
 Type WithoutSizes(Type type) {
   if (type.shape && !type.list) type.shape = Dims(type.shape->size());
@@ -34,102 +24,91 @@ Type WithoutSizes(Type type) {
 
 bool ReadsIndex(const Node& merge) { return !merge.output(1)->uses().empty(); }
 
-}  // namespace
-
-void BlockLowering::Bind(const Value* source, Value* value, bool is_doubtful) {
-  InheritName(*value, source->name);
-  bindings_[source] = {value, is_doubtful};
-  types_[source] = SourceType(*source, value->type);
-}
-
-Values BlockLowering::Lower(Builder& builder, const Block& block) {
-  return LowerSteps(builder, block, {});
-}
-
-BlockLowering::Binding BlockLowering::Find(Builder& builder, const Value* source) {
-  auto found = bindings_.find(source);
-  while (found == bindings_.end() && IsGate(*source->producer())) {
-    source = source->producer()->input(0);
-    found = bindings_.find(source);
+// Hands out the values of bindings, and notes whether any of them was in doubt.
+struct DoubtTracker {
+  Value* operator()(const Binding& binding) {
+    has_doubt = has_doubt || binding.is_doubtful;
+    return binding.value;
   }
-  Binding binding =
-      found != bindings_.end() ? found->second : Binding{OpaqueFor(builder, *source), true};
-  doubts_ += binding.is_doubtful;
-  // A list stays as it is, so that a read can look at what it was made from.
-  if (!binding.value->type.list) binding.value = builder.Local(binding.value);
-  return binding;
+
+  bool has_doubt = false;
+};
+
+class BlockLowering {
+ public:
+  explicit BlockLowering(NodeLowering& nodes) : nodes_(nodes) {}
+
+  // Gives the block's results.
+  Values Lower(Builder& builder, const Block& block, DoubtTracker& track,
+               const NodeSet& skipped = {});
+
+ private:
+  Value* BehindGates(Value* source) const;
+  Binding Find(Builder& builder, Value* source) {
+    return nodes_.Find(builder, BehindGates(source));
+  }
+  // Runs a step that gives the outputs of several nodes; none where it fails.
+  Values Guarded(const Node& blamed, const DoubtTracker& track,
+                 const std::function<Values()>& step);
+  void LowerConditional(Builder& builder, const Conditional& conditional);
+  Values LowerBranches(Builder& builder, const Conditional& conditional, Value* selector,
+                       int64_t begin, int64_t end, DoubtTracker& track);
+  void LowerLoop(Builder& builder, const WhileLoop& loop);
+  void CountPass(const WhileLoop& loop);
+  NodeSet SameInEachTest(const WhileLoop& loop) const;
+
+  NodeLowering& nodes_;
+  absl::flat_hash_map<const Node*, Type> carried_types_;
+  absl::flat_hash_map<const WhileLoop*, int> passes_;
+  int most_passes_ = 0;
+};
+
+// Switch and Enter only forward their input, so they are not lowered.
+Value* BlockLowering::BehindGates(Value* source) const {
+  while (!nodes_.IsBound(source) && IsGate(*source->producer()))
+    source = source->producer()->input(0);
+  return source;
 }
 
-Values BlockLowering::LowerSteps(Builder& builder, const Block& block, const NodeSet& skipped) {
+Values BlockLowering::Lower(Builder& builder, const Block& block, DoubtTracker& track,
+                            const NodeSet& skipped) {
   for (const Step& step : block.steps) {
     if (const auto* node = std::get_if<const Node*>(&step)) {
-      if (!skipped.contains(*node)) LowerNode(builder, **node);
+      if (skipped.contains(*node)) continue;
+      Values sources = (*node)->inputs();
+      for (Value*& source : sources) source = BehindGates(source);
+      nodes_.Lower(builder, **node, sources);
     } else if (const auto* conditional = std::get_if<std::unique_ptr<Conditional>>(&step)) {
       LowerConditional(builder, **conditional);
     } else if (const auto* loop = std::get_if<std::unique_ptr<WhileLoop>>(&step)) {
       LowerLoop(builder, **loop);
     } else {
       const auto& [tangled, error] = std::get<Tangle>(step);
-      failures_.push_back({tangled, error});
-      BindOutputs(builder, *tangled, {}, true);
+      nodes_.failures.push_back({{*tangled, error}});
+      nodes_.BindOutputs(builder, *tangled, {}, true);
     }
   }
   Values results;
-  for (const Value* source : block.results) results.push_back(Find(builder, source).value);
+  for (Value* source : block.results) results.push_back(track(Find(builder, source)));
   return results;
 }
 
-void BlockLowering::BindOutputs(Builder& builder, const Node& node, const Values& results,
-                                bool is_doubtful) {
-  for (const Value* source : node.outputs()) {
-    const bool failed = source->index() >= std::ssize(results);
-    Value* value = failed ? OpaqueFor(builder, *source) : results[source->index()];
-    if (!cut_.contains(source)) {
-      Bind(source, value, failed || is_doubtful);
-    } else if (!bindings_.contains(source)) {
-      Bind(source, bind_cut_(source, SourceType(*source, value->type)));
-    }
-  }
-}
-
-void BlockLowering::LowerNode(Builder& builder, const Node& node) {
-  builder.SetOrigin(node.name);
-  const int64_t doubts_before = doubts_;
-  Values inputs;
-  for (const Value* source : node.inputs()) inputs.push_back(Find(builder, source).value);
-  const bool after_failure = doubts_ != doubts_before;
-  Values results;
-  try {
-    NodeContext context(node, inputs, builder, {.opset = opset_});
-    results = Dispatch(context, custom_ops_);
-    if (!context.warnings().empty()) warnings_[&node] = context.warnings();
-    if (std::ssize(results) < node.output_count()) {
-      const Error unread(ErrorKind::kUnsupported,
-                         absl::StrCat("only its first ", Counted(std::ssize(results), "output"),
-                                      " can be converted"));
-      failures_.push_back({&node, unread, std::ssize(results)});
-    }
-  } catch (const Error& error) {
-    failures_.push_back({&node, error, 0, after_failure && error.kind() == ErrorKind::kNotStatic});
-  }
-  BindOutputs(builder, node, results, after_failure);
-}
-
-Values BlockLowering::Guarded(const Node& blamed, const std::function<Values()>& step) {
-  const int64_t doubts_before = doubts_;
+Values BlockLowering::Guarded(const Node& blamed, const DoubtTracker& track,
+                              const std::function<Values()>& step) {
   try {
     return step();
   } catch (const Error& error) {
-    failures_.push_back({&blamed, error, 0, doubts_ != doubts_before});
+    nodes_.failures.push_back({{blamed, error}, 0, track.has_doubt});
     return {};
   }
 }
 
 void BlockLowering::LowerConditional(Builder& builder, const Conditional& conditional) {
-  const int64_t doubts_before = doubts_;
-  const Values results = Guarded(*conditional.merges[0], [&] {
-    Value* selector = Find(builder, conditional.selector).value;
-    return LowerBranches(builder, conditional, selector, 0, std::ssize(conditional.branches));
+  DoubtTracker track;
+  const Values results = Guarded(*conditional.merges[0], track, [&] {
+    Value* selector = track(Find(builder, conditional.selector));
+    return LowerBranches(builder, conditional, selector, 0, std::ssize(conditional.branches),
+                         track);
   });
   size_t next_index = conditional.merges.size();
   for (size_t i = 0; i < conditional.merges.size(); ++i) {
@@ -137,16 +116,17 @@ void BlockLowering::LowerConditional(Builder& builder, const Conditional& condit
     Values outputs;
     if (!results.empty()) outputs.push_back(results[i]);
     if (!results.empty() && ReadsIndex(merge)) outputs.push_back(results[next_index++]);
-    BindOutputs(builder, merge, outputs, doubts_ != doubts_before);
+    nodes_.BindOutputs(builder, merge, outputs, track.has_doubt);
   }
 }
 
 // Halving keeps the nesting shallow however many branches there are.
 Values BlockLowering::LowerBranches(Builder& builder, const Conditional& conditional,
-                                    Value* selector, int64_t begin, int64_t end) {
+                                    Value* selector, int64_t begin, int64_t end,
+                                    DoubtTracker& track) {
   if (end - begin == 1) {
     const Block& branch = conditional.branches[begin];
-    Values results = Lower(builder, branch);
+    Values results = Lower(builder, branch, track);
     for (size_t i = 0; i < conditional.merges.size(); ++i) {
       const Values& inputs = conditional.merges[i]->inputs();
       const int64_t arrived = std::ranges::find(inputs, branch.results[i]) - inputs.begin();
@@ -165,11 +145,16 @@ Values BlockLowering::LowerBranches(Builder& builder, const Conditional& conditi
   }
   return BuildIf(
       builder, is_upper,
-      [&](Builder& inner) { return LowerBranches(inner, conditional, selector, middle, end); },
-      [&](Builder& inner) { return LowerBranches(inner, conditional, selector, begin, middle); });
+      [&](Builder& inner) {
+        return LowerBranches(inner, conditional, selector, middle, end, track);
+      },
+      [&](Builder& inner) {
+        return LowerBranches(inner, conditional, selector, begin, middle, track);
+      });
 }
 
-// Past the limit every loop fails, or each one around it would use up its passes too.
+// Once one loop is past the limit, all fail at once. Otherwise each loop around it would use up its
+// own passes too.
 void BlockLowering::CountPass(const WhileLoop& loop) {
   most_passes_ = std::max(most_passes_, ++passes_[&loop]);
   if (most_passes_ > kMostLoopPasses) {
@@ -178,7 +163,9 @@ void BlockLowering::CountPass(const WhileLoop& loop) {
   }
 }
 
-// Such as the length that a counter is compared with. It then is known to stay the same.
+// The nodes of the test that no loop variable reaches, such as the length that a counter is
+// compared with. They are lowered once, outside the loop, so passes can see that they stay the
+// same.
 NodeSet BlockLowering::SameInEachTest(const WhileLoop& loop) const {
   NodeSet same;
   NodeSet varying(loop.variables.begin(), loop.variables.end());
@@ -186,7 +173,7 @@ NodeSet BlockLowering::SameInEachTest(const WhileLoop& loop) const {
     const auto* node = std::get_if<const Node*>(&step);
     if (node == nullptr) break;
     const auto varies = [&](const Value* input) {
-      while (!cut_.contains(input) && IsGate(*input->producer()))
+      while (!nodes_.cut().contains(input) && IsGate(*input->producer()))
         input = input->producer()->input(0);
       return varying.contains(input->producer());
     };
@@ -201,35 +188,35 @@ NodeSet BlockLowering::SameInEachTest(const WhileLoop& loop) const {
 // TensorFlow tests before each iteration. ONNX takes the first test as an input, and has the body
 // make the next one.
 void BlockLowering::LowerLoop(Builder& builder, const WhileLoop& loop) {
-  const int64_t doubts_before = doubts_;
+  DoubtTracker track;
   const auto bind_variables = [&](const Values& values, bool is_doubtful) {
     for (size_t i = 0; i < values.size(); ++i) {
-      bindings_[loop.variables[i]->output()] = {values[i], is_doubtful};
+      nodes_.BindInside(loop.variables[i]->output(), {values[i], is_doubtful});
     }
   };
   const Node& first_exit = *loop.exits[0].node;
-  const Values results = Guarded(first_exit, [&] {
+  const Values results = Guarded(first_exit, track, [&] {
     CountPass(loop);
     LoopStart start;
     for (const Node* variable : loop.variables) {
-      start.carried.push_back(Find(builder, InitialValueOf(*variable)).value);
+      start.carried.push_back(track(Find(builder, InitialValueOf(*variable))));
       start.types.push_back(start.carried.back()->type);
       if (builder.depth() >= kDepthToReuseTypes && carried_types_.contains(variable)) {
         start.types.back() = Join(start.types.back(), carried_types_.at(variable));
       }
     }
-    const bool starts_in_doubt = doubts_ != doubts_before;
+    const bool starts_in_doubt = track.has_doubt;
     bind_variables(start.carried, starts_in_doubt);
-    start.condition = Lower(builder, loop.test)[0];
+    start.condition = Lower(builder, loop.test, track)[0];
     const NodeSet same = SameInEachTest(loop);
-    const size_t earlier_failures = failures_.size();
+    const size_t earlier_failures = nodes_.failures.size();
 
     builder.SetOrigin(first_exit.name.substr(0, first_exit.name.rfind('/')));
     return BuildLoop(builder, start, [&](Builder& inner, Value* /*iteration*/, const Values& now) {
       CountPass(loop);
-      failures_.erase(failures_.begin() + earlier_failures, failures_.end());
+      nodes_.failures.erase(nodes_.failures.begin() + earlier_failures, nodes_.failures.end());
       bind_variables(now, starts_in_doubt);
-      LoopStep step = {Lower(inner, loop.body)};
+      LoopStep step = {Lower(inner, loop.body, track)};
       bool has_doubts = starts_in_doubt;
       for (size_t i = 0; i < now.size(); ++i) {
         carried_types_[loop.variables[i]] = now[i]->type;
@@ -238,14 +225,21 @@ void BlockLowering::LowerLoop(Builder& builder, const WhileLoop& loop) {
         has_doubts = true;
       }
       bind_variables(step.carried, has_doubts);
-      step.goes_on = LowerSteps(inner, loop.test, same)[0];
+      step.goes_on = Lower(inner, loop.test, track, same)[0];
       return step;
     });
   });
   for (const auto& [exit, variable] : loop.exits) {
-    BindOutputs(builder, *exit, results.empty() ? Values{} : Values{results[variable]},
-                doubts_ != doubts_before);
+    nodes_.BindOutputs(builder, *exit, results.empty() ? Values{} : Values{results[variable]},
+                       track.has_doubt);
   }
+}
+
+}  // namespace
+
+Values LowerBlock(NodeLowering& nodes, Builder& builder, const Block& block) {
+  DoubtTracker track;
+  return BlockLowering(nodes).Lower(builder, block, track);
 }
 
 }  // namespace tf2onnx

@@ -3,8 +3,27 @@
 #include <algorithm>
 
 #include "handlers/registry.h"
+#include "handlers/tensorflow/block_lowering.h"
+#include "tf_ops/op_defaults.h"
 
 namespace tf2onnx {
+
+// Each is defined in the file of its name. A new one goes here and in RegisterTensorFlow().
+Family RegisterActivations, RegisterArithmetic, RegisterAudio, RegisterBitcasts, RegisterBits,
+    RegisterBlockRearrangements, RegisterBoxSuppression, RegisterColors, RegisterComplexArithmetic,
+    RegisterComplexMatrices, RegisterComplexNumbers, RegisterConditions, RegisterConvolutions,
+    RegisterCrops, RegisterCudnn, RegisterCtcDecoding, RegisterCumulative, RegisterDiagonals,
+    RegisterEinsum, RegisterFakeQuantization, RegisterFilteredResizes, RegisterFourierTransforms,
+    RegisterGathers, RegisterGradients, RegisterHistograms, RegisterIndexMaps,
+    RegisterJoinsAndSplits, RegisterLinearAlgebra, RegisterLists, RegisterLogic, RegisterLookups,
+    RegisterLosses, RegisterMatrixProducts, RegisterNormalizations, RegisterPads,
+    RegisterPartitions, RegisterPatches, RegisterPools, RegisterProjectiveTransforms,
+    RegisterQuantization, RegisterRagged, RegisterRaggedVariants, RegisterRandom, RegisterRankings,
+    RegisterRandomCrops, RegisterRecurrentCells, RegisterReductions, RegisterReorderings,
+    RegisterResizes, RegisterScatters, RegisterSearches, RegisterSegments, RegisterSets,
+    RegisterShapes, RegisterSlices, RegisterSources, RegisterSparse, RegisterSpecialFunctions,
+    RegisterStatelessRandom, RegisterStringSplits, RegisterStrings;
+
 namespace {
 
 bool HasComplexOperand(const Node& node) {
@@ -30,10 +49,10 @@ void RequireTensors(const NodeContext& context) {
 }
 
 const Handler& Choose(const NodeContext& node) {
-  const Registry& registry = Registry::BuiltIn();
-  const Handler* real = registry.Find(node.op());
-  const Handler* complex = registry.Find(node.op(), Operands::kComplex);
-  const Handler* lists = registry.Find(node.op(), Operands::kLists);
+  const Registry& registry = node.registry();
+  const Handler* real = registry.Find(Dialect::kTensorFlow, node.op());
+  const Handler* complex = registry.Find(Dialect::kTensorFlow, node.op(), Operands::kComplex);
+  const Handler* lists = registry.Find(Dialect::kTensorFlow, node.op(), Operands::kLists);
   const auto is_list = [](const Value* value) { return value->type.list.has_value(); };
   const bool takes_lists =
       std::ranges::any_of(node.inputs(), is_list) ||
@@ -50,11 +69,8 @@ const Handler& Choose(const NodeContext& node) {
   return *fitting;
 }
 
-}  // namespace
-
 Values Dispatch(NodeContext& node) {
   const Node& source = node.source();
-  if (source.defect) Fail(source.defect->kind(), source.defect->what());
   Values results = Choose(node)(node);
   for (size_t i = 0; i < results.size(); ++i) {
     const DType declared = StorageType(source.output(i)->dtype());
@@ -66,17 +82,32 @@ Values Dispatch(NodeContext& node) {
   return results;
 }
 
-Type LoweredType(const Type& source) {
-  Type lowered = {StorageType(source.dtype), source.shape};
-  if (IsComplex(source.dtype) && lowered.shape) lowered.shape->emplace_back(2);
-  return lowered;
-}
+}  // namespace
 
-Type SourceType(const Value& source, const Type& lowered) {
-  if (lowered.list) return {source.dtype(), Dims{}};
-  Type type = {source.dtype(), lowered.shape};
-  if (IsComplex(type.dtype) && type.shape && !type.shape->empty()) type.shape->pop_back();
-  return type;
+void RegisterTensorFlow(Registry& registry) {
+  const DialectRules rules = {
+      .dispatch = Dispatch,
+      .add_defaults = AddDefaultAttributes,
+      .name_for = [](const Value& source, const Value& /*lowered*/) { return source.name; },
+      .walk = WalkFlatControlFlow};
+  // clang-format off
+  registry.AddDialect(Dialect::kTensorFlow, rules, {
+      RegisterActivations, RegisterArithmetic, RegisterAudio, RegisterBitcasts, RegisterBits,
+      RegisterBlockRearrangements, RegisterBoxSuppression, RegisterColors,
+      RegisterComplexArithmetic, RegisterComplexMatrices, RegisterComplexNumbers,
+      RegisterConditions, RegisterConvolutions, RegisterCrops, RegisterCudnn, RegisterCtcDecoding,
+      RegisterCumulative, RegisterDiagonals, RegisterEinsum, RegisterFakeQuantization,
+      RegisterFilteredResizes, RegisterFourierTransforms, RegisterGathers, RegisterGradients,
+      RegisterHistograms, RegisterIndexMaps, RegisterJoinsAndSplits, RegisterLinearAlgebra,
+      RegisterLists, RegisterLogic, RegisterLookups, RegisterLosses, RegisterMatrixProducts,
+      RegisterNormalizations, RegisterPads, RegisterPartitions, RegisterPatches, RegisterPools,
+      RegisterProjectiveTransforms, RegisterQuantization, RegisterRagged, RegisterRaggedVariants,
+      RegisterRandom, RegisterRankings, RegisterRandomCrops, RegisterRecurrentCells,
+      RegisterReductions, RegisterReorderings, RegisterResizes, RegisterScatters, RegisterSearches,
+      RegisterSegments, RegisterSets, RegisterShapes, RegisterSlices, RegisterSources,
+      RegisterSparse, RegisterSpecialFunctions, RegisterStatelessRandom, RegisterStringSplits,
+      RegisterStrings});
+  // clang-format on
 }
 
 }  // namespace tf2onnx

@@ -24,7 +24,10 @@
 
 namespace tf2onnx {
 
-std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log, bool allow_float32) {
+Problems LegalizeForOnnx(Graph& graph, const TargetOptions& options) {
+  const int opset = options.opset;
+  const bool allow_float32 = options.allow_float32;
+  const Log& log = options.log;
   ExpandLists(graph);
   PostponeCertainFailures(graph, log);
   const auto rewrite = [&](Value* (*rule)(Builder&, const Node&, int)) {
@@ -40,7 +43,7 @@ std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log, bool all
   SeedRandomOpsInRegions(graph);
 
   NodeSet rounded;
-  std::vector<Obstacle> obstacles;
+  Problems obstacles;
   std::map<std::string, std::vector<std::string>> narrowed;
   const auto spell = [&](Builder& builder, Node& node) {
     if (IsMlOp(node.op) || SplitCustomOp(node.op)) return Values{};
@@ -58,7 +61,7 @@ std::vector<Obstacle> Legalize(Graph& graph, int opset, const Log& log, bool all
       return widened.results;
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kWrongOpset) throw;
-      obstacles.push_back({node.name, error.what()});
+      obstacles.emplace_back(node.name, error);
       return Values{};
     }
   };

@@ -1,10 +1,10 @@
 #include "legalize/tensorflow/halved_weights.h"
 
 #include "base/text.h"
+#include "ir/regions.h"
 #include "ir/traversal.h"
 #include "legalize/halved_tensor.h"
 #include "legalize/magnitudes.h"
-#include "legalize/tensorflow/retarget.h"
 
 namespace tf2onnx {
 
@@ -13,9 +13,9 @@ void HalveWeights(Graph& graph, Runtime target, const Log& log) {
   constexpr int64_t kFewestElements = 256;
   Magnitudes magnitudes;
   std::vector<std::string> kept;
-  for (Graph* each : GraphsIn(graph)) {
-    Builder b(*each);
-    for (Node& node : each->nodes()) {
+  ForEachGraph(graph, [&](Graph& each) {
+    Builder b(each);
+    for (Node& node : each.nodes()) {
       const Tensor* weight = node.op == "Constant" ? node.output()->constant() : nullptr;
       if (weight == nullptr || weight->dtype() != DType::kFloat32 ||
           weight->size() < kFewestElements)
@@ -30,8 +30,8 @@ void HalveWeights(Graph& graph, Runtime target, const Log& log) {
       node.output()->ReplaceUsesWith(
           Emit(b, target == Runtime::kLiteRt ? "Dequantize" : "Cast", {half}, weight->type()));
     }
-    EraseUnusedNodes(*each);
-  }
+    EraseUnusedNodes(each);
+  });
   if (!kept.empty())
     log.Warn("--fp16 leaves ", ListOf(kept, 3), " in float32, as float16 lacks the range");
 }

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
-#include "ir/verifier.h"
+#include "ir/regions.h"
+#include "legalize/tensorflow/halved_weights.h"
 #include "legalize/tensorflow/spelling.h"
 #include "onnx_ops/rewrite.h"
 #include "optimizer/cleanup/passes.h"
@@ -43,40 +44,31 @@ Values Spell(const Spelling& s) {
   return {result};
 }
 
-std::vector<Graph*> OwnRegions(const Graph& graph) {
-  std::vector<Graph*> regions;
-  for (const Node& node : graph.nodes()) {
-    for (const auto& [name, value] : node.attributes) {
-      if (const auto* region = std::get_if<Region>(&value)) regions.push_back(region->graph.get());
-    }
-  }
-  return regions;
-}
-
-void SpellGraph(Graph& graph, Runtime target, std::vector<TargetObstacle>& obstacles) {
+void SpellGraph(Graph& graph, Runtime target, Problems& obstacles) {
   const auto rule = [&](Builder& b, Node& node) {
     try {
       return Spell({b, node, target});
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kInternal) throw;
-      if (obstacles.empty() || obstacles.back().source_node != node.name)
-        obstacles.push_back({node.name, error});
+      if (obstacles.empty() || obstacles.back().node != node.name)
+        obstacles.emplace_back(node.name, error);
       return Values{};
     }
   };
   RewriteNodes(graph, rule, NewNodes::kRewriteToo);
   if (!obstacles.empty()) return;
-  for (Graph* region : OwnRegions(graph)) SpellGraph(*region, target, obstacles);
+  for (const Node& node : graph.nodes()) {
+    for (Graph* region : RegionsOf(node)) SpellGraph(*region, target, obstacles);
+  }
 }
 
 // TFLite names an input or output by naming its tensor, and has only some types.
-void SeparatePorts(Graph& graph, std::vector<TargetObstacle>& obstacles) {
+void SeparatePorts(Graph& graph, Problems& obstacles) {
   Builder b(graph);
   const auto require_type = [&](const std::string& name, const Value* value) {
     if (TfliteKernel("Identity").Takes(value->dtype()) && value->has_rank()) return;
-    obstacles.push_back(
-        {name,
-         {ErrorKind::kUnsupported, absl::StrCat("TFLite can't hold ", ToString(value->type))}});
+    obstacles.emplace_back(name, Error(ErrorKind::kUnsupported,
+                                       absl::StrCat("TFLite can't hold ", ToString(value->type))));
   };
   for (const Value* input : graph.inputs()) require_type(input->name, input);
   absl::flat_hash_set<const Value*> named;
@@ -93,49 +85,37 @@ void SeparatePorts(Graph& graph, std::vector<TargetObstacle>& obstacles) {
 
 }  // namespace
 
-std::vector<TargetObstacle> Retarget(Graph& graph, Runtime target, bool optimize,
-                                     const std::function<void(std::string_view)>& changed_by) {
-  const auto run = [&](const char* name, const std::function<bool(Graph&)>& pass,
-                       bool is_optional = true) {
-    if (is_optional && !optimize) return;
-    bool changed = false;
-    for (Graph* each : GraphsIn(graph)) changed = pass(*each) || changed;
-    if (!changed) return;
-    Verify(graph);
-    changed_by(name);
+std::vector<Pass> PassesFor(Runtime target, const TargetOptions& options) {
+  const Log& log = options.log;
+  return {
+      {"empty-tensors", AvoidEmptyTensors, /*is_optional=*/false},
+      {"merge-duplicates", MergeDuplicates},
+      {"fuse-activations",
+       [&log](Graph& each) { return FuseActivations(each, kNewestOpset, log); }},
+      {"fuse-gelu", [&log](Graph& each) { return FuseGelu(each, kNewestOpset, log); }},
+      {"fold-affine", [&log](Graph& each) { return FoldAffineIntoWeights(each, log); }},
+      {"channels-last",
+       [target](Graph& each) { return MakeConvolutionsChannelsLast(each, target); },
+       /*is_optional=*/false},
+      {"layout", OptimizeLayout},
+      {"fold-transpose", [&log](Graph& each) { return FoldTransposeIntoDense(each, log); }},
+      {"simplify-shapes", SimplifyShapes},
   };
-  run("empty-tensors", AvoidEmptyTensors, false);
-  run("merge-duplicates", MergeDuplicates);
-  run("fuse-activations", [](Graph& each) { return FuseActivations(each, kNewestOpset, Log()); });
-  run("fuse-gelu", [](Graph& each) { return FuseGelu(each, kNewestOpset, Log()); });
-  run("fold-affine", [](Graph& each) { return FoldAffineIntoWeights(each, Log()); });
-  run(
-      "channels-last", [&](Graph& each) { return MakeConvolutionsChannelsLast(each, target); },
-      false);
-  run("layout", OptimizeLayout);
-  run("fold-transpose", [](Graph& each) { return FoldTransposeIntoDense(each, Log()); });
-  run("simplify-shapes", SimplifyShapes);
-
-  std::vector<TargetObstacle> obstacles;
-  SpellGraph(graph, target, obstacles);
-  if (!obstacles.empty()) return obstacles;
-  changed_by("spelling");
-  run("merge-duplicates", MergeDuplicates);
-  if (target == Runtime::kLiteRt) {
-    run("fuse-layers", FuseIntoTfliteLayers);
-    SeparatePorts(graph, obstacles);
-  } else {
-    run("shielding", ShieldFromTensorFlow, false);
-  }
-  return obstacles;
 }
 
-std::vector<Graph*> GraphsIn(Graph& graph) {
-  std::vector<Graph*> graphs;
-  for (Graph* region : OwnRegions(graph))
-    std::ranges::copy(GraphsIn(*region), std::back_inserter(graphs));
-  graphs.push_back(&graph);
-  return graphs;
+Problems Retarget(Graph& graph, Runtime target, const TargetOptions& options) {
+  Problems obstacles;
+  SpellGraph(graph, target, obstacles);
+  if (!obstacles.empty()) return obstacles;
+  options.reached("spelling");
+  const Pass last = target == Runtime::kLiteRt
+                        ? Pass{"fuse-layers", FuseIntoTfliteLayers}
+                        : Pass{"shielding", ShieldFromTensorFlow, /*is_optional=*/false};
+  RunPasses(graph, {{"merge-duplicates", MergeDuplicates}, last}, options.optimize,
+            options.reached);
+  if (target == Runtime::kLiteRt) SeparatePorts(graph, obstacles);
+  if (options.fp16 && obstacles.empty()) HalveWeights(graph, target, options.log);
+  return obstacles;
 }
 
 }  // namespace tf2onnx

@@ -1,25 +1,15 @@
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
-#include "tf_ops/target_ops.h"
+#include "ir/problem.h"
+#include "legalize/target_options.h"
+#include "onnx_ops/target.h"
 
 namespace tf2onnx {
 
-struct TargetObstacle {
-  std::string source_node;
-  Error error;
-};
+// The optimizer's passes that suit the runtime, and those that make convolutions channels-last.
+std::vector<Pass> PassesFor(Runtime target, const TargetOptions& options);
 
-// Optimizes a graph that reverse/ has built, with convolutions channels-last, and spells it in the
-// target's ops. The graph can be written if nothing stands in the way. `changed_by` is told the
-// name of each pass that changed it.
-std::vector<TargetObstacle> Retarget(Graph& graph, Runtime target, bool optimize,
-                                     const std::function<void(std::string_view)>& changed_by);
-
-// With the regions of emitted nodes, at any depth. A region comes before the graph around it.
-std::vector<Graph*> GraphsIn(Graph& graph);
+// Spells the graph in the runtime's ops. It can be written if there are no problems.
+Problems Retarget(Graph& graph, Runtime target, const TargetOptions& options);
 
 }  // namespace tf2onnx

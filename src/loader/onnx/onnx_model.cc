@@ -49,7 +49,11 @@ onnx::TypeProto TypeOf(const Value* value) {
   return proto;
 }
 
-}  // namespace
+std::vector<Signature::Entry> EntriesOf(const Values& values) {
+  std::vector<Signature::Entry> entries;
+  for (const Value* value : values) entries.push_back({value->name, value->name, {}, value->name});
+  return entries;
+}
 
 bool IsOnnxFile(const std::string& path) try {
   return KindOfFile(path) == FileKind::kFile && LooksLikeOnnx(MappedFile::Open(path)->bytes());
@@ -57,28 +61,50 @@ bool IsOnnxFile(const std::string& path) try {
   return false;
 }
 
-OnnxModel LoadOnnx(const std::string& path) {
+std::unique_ptr<SourceModel> LoadOnnx(const LoadRequest& request) {
+  const std::string& path = request.path;
   if (IsFolder(path)) FailInvalid(path, " is a folder; name the ONNX file in it");
   const std::shared_ptr<const onnx::ModelProto> proto = Parse(*MappedFile::Open(path));
-  OnnxModel model = {path, std::string(absl::StripSuffix(BaseName(path), ".onnx"))};
+  auto model = std::make_unique<SourceModel>();
+  model->format_name = "ONNX";
+  model->path = path;
+  model->name = absl::StripSuffix(BaseName(path), ".onnx");
   try {
-    model.opset = DefaultOpsetOf(proto->opset_import()).value_or(0);
+    const int opset = model->opset.emplace(DefaultOpsetOf(proto->opset_import()).value_or(0));
     if (proto->opset_import().empty()) FailInvalid("it names no opset, so it may be cut short");
-    if (model.opset != 0 && (model.opset < kLowestOpset || model.opset > kNewestOpsetRead)) {
-      FailUnsupported("its opset is ", model.opset, ", and only ", kLowestOpset, " to ",
-                      kNewestOpsetRead, " are read; onnx.version_converter can change it");
+    if (opset != 0 && (opset < kLowestOpset || opset > kNewestOpsetRead)) {
+      FailUnsupported("its opset is ", opset, ", and only ", kLowestOpset, " to ", kNewestOpsetRead,
+                      " are read; onnx.version_converter can change it");
     }
     OnnxTensors tensors(path, proto);
-    model.graph = ReadMainGraph(*proto, tensors, model.inputs);
-    model.data_files = tensors.data_files();
-    if (model.graph->outputs().empty()) FailInvalid("its graph has no outputs");
+    Values inputs;
+    model->graph = ReadMainGraph(*proto, tensors, inputs);
+    if (model->graph->outputs().empty()) FailInvalid("its graph has no outputs");
+    model->files = tensors.data_files();
+    model->files.insert(model->files.begin(), path);
+    model->signatures = {{.inputs = EntriesOf(inputs),
+                          .outputs = EntriesOf(model->graph->outputs()),
+                          .is_implicit = true}};
   } catch (const Error& error) {
     Fail(error.kind(), path, " can't be read: ", error.what());
   }
   return model;
 }
 
-std::shared_ptr<Graph> DefinitionOf(const Node& node, const Values& inputs) {
+}  // namespace
+
+constexpr Loader kOnnxLoader = {.recognizes = IsOnnxFile, .load = LoadOnnx};
+
+void AddOnnxDefaults(Node& node) {
+  node.attributes.Set(kSourceOpset, int64_t{kCanonicalOpset});
+  OnnxTensors no_tensors("", nullptr);
+  for (const auto& [name, declared] : SchemaOf(node.op, kCanonicalOpset).attributes()) {
+    if (declared.default_value.has_type() && !node.attributes.Has(name))
+      node.attributes.Set(name, ReadPlainAttribute(declared.default_value, no_tensors));
+  }
+}
+
+std::unique_ptr<Graph> DefinitionOf(const Node& node, const Values& inputs) {
   const int opset = static_cast<int>(node.attributes.Get<int64_t>(kSourceOpset));
   const onnx::OpSchema& schema = SchemaOf(node.op, opset);
   onnx::NodeProto call;

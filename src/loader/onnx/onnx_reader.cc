@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_split.h"
 #include "base/limits.h"
+#include "ir/interface.h"
 #include "ir/regions.h"
 #include "ir/traversal.h"
 #include "loader/defects.h"
@@ -31,8 +32,9 @@ struct Scope {
   Scope* outer = nullptr;
   // An input of a function that the call leaves out is null.
   absl::flat_hash_map<std::string, Value*> values;
-  Values captures;
-  ValueSet captured;
+  // For a region: the node that it belongs to, and its input for each value from outside.
+  Node* owner = nullptr;
+  absl::flat_hash_map<Value*, Value*> captures;
 
   void Define(const std::string& name, Value* value) {
     if (name.empty()) return;
@@ -44,9 +46,14 @@ struct Scope {
     if (name.empty()) return nullptr;
     if (const auto found = values.find(name); found != values.end()) return found->second;
     if (outer == nullptr) FailInvalid("nothing makes the value ", prefix, name);
-    Value* value = outer->Find(name);
-    if (value != nullptr && captured.insert(value).second) captures.push_back(value);
-    return value;
+    Value* outside = outer->Find(name);
+    if (outside == nullptr) return nullptr;
+    Value*& capture = captures[outside];
+    if (capture == nullptr) {
+      capture = graph.AddCapture(outside->name, outside->type);
+      owner->AddInput(outside);
+    }
+    return capture;
   }
 
   Value* Require(const std::string& name) {
@@ -57,7 +64,7 @@ struct Scope {
 
   Node& Add(const std::string& op, const std::string& name) const {
     Node& node = *graph.AddNode(op, prefix + name, {});
-    node.attributes = {{kSourceOpset, int64_t{opset}}, {kOwnInputs, int64_t{0}}};
+    node.attributes = {{kSourceOpset, int64_t{opset}}};
     return node;
   }
 };
@@ -184,7 +191,6 @@ class Reader {
     const onnx::FunctionProto* function = functions_.CalledBy(proto);
     if (function == nullptr) {
       nodes[0]->SetInputs(inputs);
-      nodes[0]->attributes.Set(kOwnInputs, std::ssize(inputs));
       ReadAttributes(proto, *nodes[0], scope);
       return;
     }
@@ -194,7 +200,6 @@ class Reader {
     for (size_t i = 0; i < nodes.size(); ++i) {
       if (i >= results.size() || results[i] == nullptr) FailInvalid("its function lacks an output");
       nodes[i]->AddInput(results[i]);
-      nodes[i]->attributes.Set(kOwnInputs, int64_t{1});
     }
   }
 
@@ -216,25 +221,14 @@ class Reader {
   }
 
   Attribute ReadAttribute(const AttributeProto& proto, Node& node, Scope& scope) {
-    // clang-format off
-    switch (proto.type()) {
-      case AttributeProto::INT: return proto.i();
-      case AttributeProto::FLOAT: return proto.f();
-      case AttributeProto::STRING: return proto.s();
-      case AttributeProto::TENSOR: return tensors_.Read(proto.t());
-      case AttributeProto::INTS: return Ints(proto.ints().begin(), proto.ints().end());
-      case AttributeProto::FLOATS: return std::vector(proto.floats().begin(), proto.floats().end());
-      case AttributeProto::STRINGS: return std::vector(proto.strings().begin(), proto.strings().end());
-      case AttributeProto::GRAPH: break;
-      default: FailUnsupported("the kind of its attribute '", proto.name(), "' is not supported");
-    }
-    // clang-format on
-    Region region = {std::make_shared<Graph>(), static_cast<int>(RegionsOf(node).size())};
-    // If reading fails, outer values still list the region's nodes as their users.
+    if (proto.type() != AttributeProto::GRAPH) return ReadPlainAttribute(proto, tensors_);
+    const Region region = {std::make_shared<Graph>(Dialect::kOnnx),
+                           static_cast<int>(RegionsOf(node).size())};
+    // Set first, so that the node's inputs fit the captures even if reading fails.
     node.attributes.Set(proto.name(), region);
     Scope inner = {*region.graph, scope.opset, scope.prefix, scope.arguments, &scope};
+    inner.owner = &node;
     ReadGraph(proto.g(), inner, nullptr);
-    for (Value* capture : inner.captures) node.AddInput(capture);
     return region;
   }
 
@@ -244,6 +238,21 @@ class Reader {
 
 }  // namespace
 
+Attribute ReadPlainAttribute(const AttributeProto& proto, OnnxTensors& tensors) {
+  // clang-format off
+  switch (proto.type()) {
+    case AttributeProto::INT: return proto.i();
+    case AttributeProto::FLOAT: return proto.f();
+    case AttributeProto::STRING: return proto.s();
+    case AttributeProto::TENSOR: return tensors.Read(proto.t());
+    case AttributeProto::INTS: return Ints(proto.ints().begin(), proto.ints().end());
+    case AttributeProto::FLOATS: return std::vector(proto.floats().begin(), proto.floats().end());
+    case AttributeProto::STRINGS: return std::vector(proto.strings().begin(), proto.strings().end());
+    default: FailUnsupported("the kind of its attribute '", proto.name(), "' is not supported");
+  }
+  // clang-format on
+}
+
 std::optional<int> DefaultOpsetOf(
     const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>& imports) {
   for (const onnx::OperatorSetIdProto& import : imports) {
@@ -252,17 +261,17 @@ std::optional<int> DefaultOpsetOf(
   return std::nullopt;
 }
 
-std::shared_ptr<Graph> ReadMainGraph(const onnx::ModelProto& model, OnnxTensors& tensors,
+std::unique_ptr<Graph> ReadMainGraph(const onnx::ModelProto& model, OnnxTensors& tensors,
                                      Values& inputs) {
-  auto graph = std::make_shared<Graph>();
+  auto graph = std::make_unique<Graph>(Dialect::kOnnx);
   Scope scope = {*graph, DefaultOpsetOf(model.opset_import()).value_or(0)};
   Reader(tensors, OnnxFunctions(model)).ReadGraph(model.graph(), scope, &inputs);
   return graph;
 }
 
-std::shared_ptr<Graph> ReadFunction(const onnx::FunctionProto& function,
+std::unique_ptr<Graph> ReadFunction(const onnx::FunctionProto& function,
                                     const onnx::NodeProto& call, int opset, OnnxTensors& tensors) {
-  auto graph = std::make_shared<Graph>();
+  auto graph = std::make_unique<Graph>(Dialect::kOnnx);
   Values inputs;
   for (const std::string& name : call.input())
     inputs.push_back(name.empty() ? nullptr : graph->AddInput("", {}));

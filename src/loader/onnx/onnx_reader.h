@@ -9,14 +9,17 @@
 // From ONNX's messages to the IR that onnx_model.h describes.
 namespace tf2onnx {
 
+// Any attribute but a graph.
+Attribute ReadPlainAttribute(const onnx::AttributeProto& proto, OnnxTensors& tensors);
+
 std::optional<int> DefaultOpsetOf(
     const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>& imports);
 
-std::shared_ptr<Graph> ReadMainGraph(const onnx::ModelProto& model, OnnxTensors& tensors,
+std::unique_ptr<Graph> ReadMainGraph(const onnx::ModelProto& model, OnnxTensors& tensors,
                                      Values& inputs);
 
 // A graph with an input for each one that `call` gives.
-std::shared_ptr<Graph> ReadFunction(const onnx::FunctionProto& function,
+std::unique_ptr<Graph> ReadFunction(const onnx::FunctionProto& function,
                                     const onnx::NodeProto& call, int opset, OnnxTensors& tensors);
 
 }  // namespace tf2onnx

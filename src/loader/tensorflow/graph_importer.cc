@@ -14,14 +14,6 @@ namespace {
 constexpr int kLastVersionWithoutScalarPlaceholders = 21;
 constexpr int64_t kMostOutputsOfUnknownOp = 1024;
 
-void AddDefaults(const tf::OpDef& signature, const AttrReader& reader, Attributes& attributes) {
-  for (const auto& attr : signature.attr()) {
-    if (attr.has_default_value() && !attributes.Has(attr.name())) {
-      attributes.Set(attr.name(), reader.Read(attr.default_value()));
-    }
-  }
-}
-
 Value* AddOutput(Node& node, DType dtype) {
   Value* value = node.AddOutput({dtype, std::nullopt});
   value->name = absl::StrCat(node.name, ":", value->index());
@@ -132,7 +124,7 @@ class GraphImporter::Body {
     RecordingDefect(node, [&] { reader_.ReadAll(proto.attr(), node.attributes); });
     if (const tf::OpDef* signature = importer_.FindSignature(node.op)) {
       RecordingDefect(node, [&] {
-        AddDefaults(*signature, reader_, node.attributes);
+        reader_.AddDefaults(*signature, node.attributes);
         for (const auto& argument : signature->output_arg()) {
           Values& values = entry.outputs.emplace_back(argument.name(), Values{}).second;
           for (const DType dtype : importer_.DeclaredTypes(argument, node.attributes)) {
@@ -242,7 +234,7 @@ std::unique_ptr<Graph> GraphImporter::Instantiate(const FunctionRef& function,
   if (!Has(function.name)) FailInvalid("the file lacks the function '", function.name, "'");
   const tf::FunctionDef& proto = *functions_.at(function.name);
   Attributes caller = function.attributes ? *function.attributes : Attributes();
-  AddDefaults(proto.signature(), AttrReader(file_, caller, budget_), caller);
+  AttrReader(file_, caller, budget_).AddDefaults(proto.signature(), caller);
 
   Body body(*this, caller, scope);
   for (const auto& argument : proto.signature().input_arg()) {

@@ -84,7 +84,7 @@ TensorFlowModel LoadFromMemory(std::string_view graph_def) {
 }
 
 TensorFlowModel LoadByContent(const LoadRequest& request) {
-  if (request.graph_def) return LoadFromMemory(*request.graph_def);
+  if (request.bytes) return LoadFromMemory(*request.bytes);
   const std::string path = PathToRead(request.path);
   if (IsFolder(path)) {
     const std::optional<std::string> file = FindSavedModelFile(path);
@@ -122,7 +122,23 @@ TensorFlowModel LoadModel(const LoadRequest& request) {
     }
     AttachCheckpoint(FindCheckpointPrefix(request.checkpoint), model);
   }
+  const bool is_saved_model = model.format == ModelFormat::kSavedModel;
+  model.format_name = is_saved_model                           ? "SavedModel"
+                      : model.format == ModelFormat::kGraphDef ? "GraphDef"
+                                                               : "checkpoint";
+  if (is_saved_model && model.signatures.empty()) {
+    model.advice_without_signature = model.saved_functions.empty()
+                                         ? "export it again with one, as model.export(FOLDER) does"
+                                         : "choose a function:" + model.trace_list;
+  }
   return model;
 }
+
+// A GraphDef has no magic number, so this loader takes whatever no other knows.
+constexpr Loader kTensorFlowLoader = {
+    .recognizes = [](const std::string& /*path*/) { return true; },
+    .load = [](const LoadRequest& request) -> std::unique_ptr<SourceModel> {
+      return std::make_unique<TensorFlowModel>(LoadModel(request));
+    }};
 
 }  // namespace tf2onnx

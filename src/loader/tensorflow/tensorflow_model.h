@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/graph.h"
-#include "loader/signature.h"
+#include "loader/loader.h"
 #include "loader/tensorflow/checkpoint.h"
 #include "loader/tensorflow/function_library.h"
 
@@ -27,15 +26,8 @@ using VariableKeys = std::map<std::string, StoredAs>;
 enum class ModelFormat { kGraphDef, kCheckpoint, kSavedModel };
 
 // A TensorFlow model as its files describe it.
-struct TensorFlowModel {
+struct TensorFlowModel : SourceModel {
   ModelFormat format = ModelFormat::kGraphDef;
-  // The file or folder that holds the graph, for messages.
-  std::string path;
-  // For naming the output.
-  std::string name;
-  // Every file that the model is read from; the first holds the graph. None if it is in memory.
-  std::vector<std::string> files;
-  std::unique_ptr<Graph> graph;
   std::unique_ptr<FunctionLibrary> functions;
 
   // Vocabularies are read from `asset_folder`, and may not lie outside `folder`.
@@ -46,7 +38,6 @@ struct TensorFlowModel {
 
   // Each joined by commas; the first is the one that was loaded.
   std::vector<std::string> tag_sets;
-  std::vector<Signature> signatures;
   // What --concrete_function can name.
   std::vector<std::string> saved_functions;
   // Where there is no signature: a line for each of those, with the arguments that it is for.
@@ -68,19 +59,8 @@ struct TensorFlowModel {
   VariableKeys partition_keys;
 };
 
-struct LoadRequest {
-  // A model of any format.
-  std::string path;
-  // Its values, if they are not where the format keeps them.
-  std::string checkpoint;
-  // Without a value: "serve", or the only set there is.
-  std::optional<std::string> tags;
-  // Makes this the model's only signature. A model without any gets its __call__ for inference.
-  std::optional<std::string> concrete_function;
-  // Takes the place of `path`, and must outlive the model.
-  std::optional<std::string_view> graph_def;
-};
-
 TensorFlowModel LoadModel(const LoadRequest& request);
+
+extern const Loader kTensorFlowLoader;
 
 }  // namespace tf2onnx

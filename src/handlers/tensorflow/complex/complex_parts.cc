@@ -1,8 +1,5 @@
 #include "handlers/tensorflow/complex/complex_parts.h"
 
-#include <algorithm>
-
-#include "handlers/registry.h"
 #include "ir/match.h"
 
 namespace tf2onnx {
@@ -52,23 +49,14 @@ Parts Multiply(Builder& b, const Parts& x, const Parts& y) {
 Value* IsZero(Builder& b, const Parts& z) { return b.And(b.Equal(z.real, 0), b.Equal(z.imag, 0)); }
 
 Values RunRealHandler(NodeContext& node, std::string_view op, const Values& inputs) {
-  const Handler* handler = Registry::BuiltIn().Find(op);
-  if (handler == nullptr) FailUnsupported(kNoHandler);
-  const Node& source = node.source();
-  Graph scratch;
-  Node* twin = scratch.AddNode(std::string(op), source.name, {});
-  for (const Value* input : inputs) twin->AddInput(scratch.AddInput(input->name, input->type));
-  for (const Value* output : source.outputs()) twin->AddOutput({StorageType(output->dtype()), {}});
-  for (const auto& [name, value] : source.attributes) {
+  Attributes attributes;
+  for (const auto& [name, value] : node.source().attributes) {
     const DType* dtype = std::get_if<DType>(&value);
-    twin->attributes.Set(name, dtype != nullptr ? Attribute(StorageType(*dtype)) : value);
+    attributes.Set(name, dtype != nullptr ? Attribute(StorageType(*dtype)) : value);
   }
-  NodeContext context(*twin, inputs, node.builder(), node.target());
-  Values results = (*handler)(context);
-  for (const std::string& warning : context.warnings()) {
-    if (std::ranges::count(node.warnings(), warning) == 0) node.Warn(warning);
-  }
-  return results;
+  std::vector<DType> dtypes(node.output_count());
+  for (int64_t i = 0; i < node.output_count(); ++i) dtypes[i] = StorageType(node.output_dtype(i));
+  return node.LowerAs(Dialect::kTensorFlow, op, inputs, attributes, dtypes);
 }
 
 }  // namespace tf2onnx

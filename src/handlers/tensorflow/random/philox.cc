@@ -1,7 +1,6 @@
 #include "handlers/tensorflow/random/philox.h"
 
 #include "base/limits.h"
-#include "handlers/tensorflow/complex/complex_parts.h"
 #include "ir/match.h"
 #include "onnx_ops/formulas/index_vectors.h"
 #include "onnx_ops/formulas/unrolling.h"
@@ -33,13 +32,13 @@ Value* Column(Builder& b, Value* vector) { return b.Unsqueeze(vector, {1}); }
 Value* Xor(NodeContext& node, Value* x, Value* y) {
   Builder& b = node.builder();
   const Values words = {b.Cast(x, DType::kUInt32), b.Cast(y, DType::kUInt32)};
-  return b.Int64(RunRealHandler(node, "BitwiseXor", words)[0]);
+  return b.Int64(node.LowerAs(Dialect::kTensorFlow, "BitwiseXor", words)[0]);
 }
 
 // `counters` has four rows, and a column for each block.
 Value* Scramble(NodeContext& node, Value* key, Value* counters) {
   const LoopBody round = [&](Builder& b, Value* number, const Values& rows) {
-    NodeContext inner(node.source(), {}, b, node.target());
+    NodeContext inner = node.With({}, b);
     Value* crossed = b.Gather(rows[0], b.Vector({1, 0}));
     const auto [low, high] =
         HalvesOf(b, b.Mul(crossed, Column(b, b.Vector({0xCD9E8D57, 0xD2511F53}))));

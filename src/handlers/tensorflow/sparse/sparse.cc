@@ -132,7 +132,10 @@ auto SparseDenseCwise(const char* op) {
 }
 
 // Its operands are dense, and only expected to hold many zeros.
-Values SparseMatMul(NodeContext& node) { return (*Registry::BuiltIn().Find("MatMul"))(node); }
+Values SparseMatMul(NodeContext& node) {
+  return node.LowerAs(Dialect::kTensorFlow, "MatMul", node.inputs(), node.source().attributes,
+                      {node.output_dtype()});
+}
 
 }  // namespace
 

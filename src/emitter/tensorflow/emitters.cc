@@ -1,0 +1,97 @@
+#include "emitter/tensorflow/emitters.h"
+
+#include "absl/strings/strip.h"
+#include "base/file_system.h"
+#include "emitter/tensorflow/saved_model_folder.h"
+#include "emitter/tensorflow/tensorflow_writer.h"
+#include "legalize/tensorflow/retarget.h"
+
+namespace tf2onnx {
+namespace {
+
+void NoteTensorName(const std::string& name, const std::string& tensor, const char* remark,
+                    const Log& log) {
+  if (tensor != name && absl::StripSuffix(tensor, ":0") != name)
+    log.Notice("TensorFlow can't call a tensor '", name, "', so it is ", tensor, remark);
+}
+
+ExportedModel WriteOneFile(const Graph& graph, bool as_saved_model, const std::string& path) {
+  AtomicFile file(path.empty() ? kNullDevice : path);
+  ExportedModel exported = WriteTensorFlowModel(graph, as_saved_model, file);
+  file.Commit();
+  return exported;
+}
+
+ExportedModel WriteFolder(const Graph& graph, const std::string& path) {
+  if (path.empty()) return WriteOneFile(graph, /*as_saved_model=*/true, path);
+  SavedModelFolder folder(path);
+  ExportedModel exported = WriteTensorFlowModel(graph, /*as_saved_model=*/true, folder.file());
+  folder.Commit();
+  return exported;
+}
+
+// Its user knows the ports by the signature's keys.
+Written WriteAsSavedModel(Graph& graph, const Interface& interface, const WriteRequest& request,
+                          const Log& log) {
+  constexpr const char* kRemark = "; the signature keeps the name";
+  log.Progress("writing");
+  const ExportedModel exported = WriteFolder(graph, request.path);
+  Written written = exported.Describe(graph, interface);
+  for (size_t i = 0; i < written.inputs.size(); ++i) {
+    const std::string& key = exported.input_keys[i];
+    const std::string name = std::exchange(written.inputs[i].name, key);
+    if (key == name) {
+      NoteTensorName(name, exported.inputs[i], kRemark, log);
+    } else {
+      log.Warn("TensorFlow can't load a signature with the input '", name, "', so its key is '",
+               key, "'");
+    }
+  }
+  for (size_t i = 0; i < written.outputs.size(); ++i)
+    NoteTensorName(written.outputs[i].name, exported.outputs[i], kRemark, log);
+  return written;
+}
+
+// Its user knows the ports by their tensors.
+Written WriteAsGraphDef(Graph& graph, const Interface& interface, const WriteRequest& request,
+                        const Log& log) {
+  log.Progress("writing");
+  const ExportedModel exported = WriteOneFile(graph, /*as_saved_model=*/false, request.path);
+  Written written = exported.Describe(graph, interface);
+  const auto rename = [&](std::vector<Declaration>& ports,
+                          const std::vector<std::string>& tensors) {
+    for (size_t i = 0; i < ports.size(); ++i)
+      NoteTensorName(std::exchange(ports[i].name, tensors[i]), tensors[i], "", log);
+  };
+  rename(written.inputs, exported.inputs);
+  rename(written.outputs, exported.outputs);
+  return written;
+}
+
+std::vector<Pass> TensorFlowPasses(const TargetOptions& options) {
+  return PassesFor(Runtime::kTensorFlow, options);
+}
+
+Problems LegalizeForTensorFlow(Graph& graph, const TargetOptions& options) {
+  return Retarget(graph, Runtime::kTensorFlow, options);
+}
+
+}  // namespace
+
+constexpr Emitter kSavedModelEmitter = {.name = "SavedModel",
+                                        .ending = "_saved_model",
+                                        .file_in_folder = "saved_model.pb",
+                                        .runtime = Runtime::kTensorFlow,
+                                        .passes = TensorFlowPasses,
+                                        .legalize = LegalizeForTensorFlow,
+                                        .write = WriteAsSavedModel};
+
+constexpr Emitter kGraphDefEmitter = {.name = "GraphDef",
+                                      .ending = ".pb",
+                                      .content = Content::kGraphDef,
+                                      .runtime = Runtime::kTensorFlow,
+                                      .passes = TensorFlowPasses,
+                                      .legalize = LegalizeForTensorFlow,
+                                      .write = WriteAsGraphDef};
+
+}  // namespace tf2onnx
