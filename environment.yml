@@ -14,9 +14,6 @@ dependencies:
   - flatbuffers=25.12
   - mimalloc=3.4
   - simdutf=8
-  - reproc-cpp=14
-  - indicators=2.3
-  - eigen=5
   - gtest=1.17
   - gmock=1.17
   - gxx_linux-64=14
