@@ -9,7 +9,7 @@
 #include "tf2onnx/verify.h"
 #include "verify/python_side.h"
 #include "verify/verification.h"
-#include "verify/verify_plan.h"
+#include "verify/plan.h"
 
 namespace tf2onnx {
 namespace {

@@ -8,7 +8,7 @@
 #include "loader/tensorflow/tensorflow_model.h"
 #include "normalize/state/variable_keys.h"
 #include "tf2onnx/verify.h"
-#include "verify/outline.h"
+#include "loader/onnx/outline.h"
 
 namespace tf2onnx {
 

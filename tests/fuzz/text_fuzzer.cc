@@ -14,7 +14,7 @@
 #include "loader/tensorflow/vocabulary.h"
 #include "normalize/fixed_inputs.h"
 #include "onnx_ops/source_names.h"
-#include "verify/outline.h"
+#include "loader/onnx/outline.h"
 
 namespace tf2onnx {
 namespace {

@@ -1,4 +1,4 @@
-"""What the binary asks for. `src/verify/verify_plan.cc` writes it."""
+"""What the binary asks for. `src/verify/plan.cc` writes it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-#include "verify/outline.h"
+#include "loader/onnx/outline.h"
 
 #include <algorithm>
 #include <limits>

@@ -1,4 +1,4 @@
-#include "verify/verify_plan.h"
+#include "verify/plan.h"
 
 #include <algorithm>
 

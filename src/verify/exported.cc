@@ -16,7 +16,7 @@
 #include "pipeline/open_model.h"
 #include "verify/python_side.h"
 #include "verify/verification.h"
-#include "verify/verify_plan.h"
+#include "verify/plan.h"
 
 namespace tf2onnx {
 namespace {
