@@ -5,6 +5,7 @@ add_executable(unit_tests
   base/atomic_file_test.cc
   base/text_test.cc
   harness/ir_text.cc
+  handlers/lowering_test.cc
   ir/graph_test.cc
   ir/type_test.cc
   legalize/onnx/legalize_test.cc

@@ -7,9 +7,9 @@
 #include "pipeline/onnx_input.h"
 #include "pipeline/replacing.h"
 #include "tf2onnx/verify.h"
+#include "verify/plan.h"
 #include "verify/python_side.h"
 #include "verify/verification.h"
-#include "verify/plan.h"
 
 namespace tf2onnx {
 namespace {

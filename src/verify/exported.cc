@@ -14,41 +14,13 @@
 #include "ir/traversal.h"
 #include "pipeline/onnx_input.h"
 #include "pipeline/open_model.h"
+#include "verify/input_domain.h"
+#include "verify/plan.h"
 #include "verify/python_side.h"
 #include "verify/verification.h"
-#include "verify/plan.h"
 
 namespace tf2onnx {
 namespace {
-
-// Indices stay within their table, and what is only cast to floats or bools is taken for a mask.
-std::optional<int64_t> LimitOf(const Value* input, const Lowered& lowered) {
-  std::optional<int64_t> limit;
-  bool is_mask = false;
-  std::vector<const Value*> reached = {input};
-  ValueSet seen;
-  for (size_t i = 0; i < reached.size(); ++i) {
-    for (const auto& [node, index] : reached[i]->uses()) {
-      if (node->defect || node->output_count() == 0 || !lowered.types.contains(node->output()))
-        continue;
-      const bool stays_whole = IsInteger(lowered.types.at(node->output()).dtype);
-      if (node->op == "Gather" && index == 1 && lowered.types.at(node->input(0)).shape) {
-        const Dims& dims = *lowered.types.at(node->input(0)).shape;
-        const Dim& size =
-            dims[NormalizeAxis(node->attributes.Get<int64_t>("axis"), std::ssize(dims))];
-        if (size.is_static()) limit = std::min(size.value(), limit.value_or(size.value()));
-      }
-      is_mask = is_mask || (node->op == "Cast" && !stays_whole);
-      const bool hands_on =
-          index == 0 && stays_whole &&
-          IsOneOf(node->op, {"Cast", "Expand", "Flatten", "Gather", "Identity", "Reshape", "Slice",
-                             "Squeeze", "Transpose", "Unsqueeze"});
-      if (hands_on && seen.insert(node->output()).second) reached.push_back(node->output());
-    }
-  }
-  const bool is_wide = input->dtype() == DType::kInt32 || input->dtype() == DType::kInt64;
-  return !limit && is_mask && is_wide ? 2 : limit;
-}
 
 Pairing PairingOf(const Outline& onnx, const SourceModel& model, const Interface& interface,
                   const Lowered& lowered, bool has_halves) {
@@ -167,7 +139,8 @@ Verification VerifyExport(const ExportOptions& options, const ComparisonOptions&
       plan["exported"]["inner_outputs"].push_back(port.written_name);
   }
   for (size_t i = 0; i < pairing.inputs.size(); ++i)
-    plan["inputs"][i]["domain"]["limit"] = OrNull(LimitOf(pairing.inputs[i].tensor, lowered));
+    plan["inputs"][i]["domain"]["limit"] =
+        OrNull(DomainOf(*pairing.inputs[i].tensor, lowered).limit);
   if (!is_fresh) run.report.opset = model->opset;
   return Compare(
       python, plan, {"--onnx=" + options.model, "--graph=" + options.output}, pairing, comparison,

@@ -27,6 +27,10 @@ std::optional<int64_t> IntegerAbove(const Value* value) {
 // Whether elements of that input reach the node's results as they are.
 bool HandsOn(const Use& use) {
   const std::string& op = use.node->op;
+  if (use.node->dialect == Dialect::kOnnx) {
+    return use.index == 0 && IsOneOf(op, {"Cast", "Expand", "Flatten", "Gather", "Identity",
+                                          "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"});
+  }
   if (IsOneOf(op, {"ConcatV2", "Merge", "Pack", "Select", "SelectV2"}) ||
       op.starts_with("TensorArray") || op.starts_with("TensorList")) {
     return true;
@@ -102,7 +106,9 @@ class DomainFinder {
     if (node.op == "OneHot" && use.index == 0) return IntegerAbove(node.optional_input(1));
     if (use.index != 1) return std::nullopt;
     if (IsOneOf(node.op, {"Gather", "GatherV2"}))
-      return SizeOf(node.input(0), IntegerAbove(node.optional_input(2)).value_or(0));
+      return SizeOf(
+          node.input(0),
+          IntegerAbove(node.optional_input(2)).value_or(node.attributes.GetOr<int64_t>("axis", 0)));
     if (node.op.starts_with("UnsortedSegment")) return IntegerAbove(node.optional_input(2));
     if (absl::StrContains(node.op, "SparseSoftmax") || node.op.starts_with("InTopK"))
       return SizeOf(node.input(0), -1);
@@ -132,11 +138,17 @@ InputDomain DomainOf(const Value& input, const Lowered& lowered) {
   DomainFinder finder(lowered);
   std::vector<const Value*> reached = {&input};
   ValueSet seen = {&input};
+  bool is_mask = false;
   for (size_t i = 0; i < reached.size(); ++i) {
     for (const Use& use : reached[i]->uses()) {
       if (use.node->defect) continue;
       finder.Visit(use);
       for (const Value* output : use.node->outputs()) {
+        // In an ONNX model, integers that are cast to floats or bools are taken for a mask.
+        if (use.node->dialect == Dialect::kOnnx && !IsInteger(lowered.TypeOf(*output).dtype)) {
+          is_mask = is_mask || (use.node->op == "Cast" && lowered.types.contains(output));
+          continue;
+        }
         // Text stays text through any op that cleans or splits it.
         const bool follows =
             input.dtype() == DType::kString
@@ -146,6 +158,8 @@ InputDomain DomainOf(const Value& input, const Lowered& lowered) {
       }
     }
   }
+  const bool is_wide = input.dtype() == DType::kInt32 || input.dtype() == DType::kInt64;
+  if (is_mask && is_wide && !finder.domain.limit) finder.domain.limit = 2;
   const Shape shape = DeclaredShape(input);
   if (IsFloat(input.dtype()) && (!shape || ElementCount(*shape).Is(1)))
     finder.domain.without_dropout = ValueWithoutDropout(input);

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "handlers/lowering.h"
+#include "loader/onnx/outline.h"
 #include "loader/tensorflow/tensorflow_model.h"
 #include "normalize/state/variable_keys.h"
 #include "tf2onnx/verify.h"
-#include "loader/onnx/outline.h"
 
 namespace tf2onnx {
 

@@ -10,11 +10,11 @@
 #include "ir/parser.h"
 #include "ir/printer.h"
 #include "ir/tensor_spec.h"
+#include "loader/onnx/outline.h"
 #include "loader/tensorflow/checkpoint_files.h"
 #include "loader/tensorflow/vocabulary.h"
 #include "normalize/fixed_inputs.h"
 #include "onnx_ops/source_names.h"
-#include "loader/onnx/outline.h"
 
 namespace tf2onnx {
 namespace {

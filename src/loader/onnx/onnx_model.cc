@@ -1,14 +1,12 @@
 #include "loader/onnx/onnx_model.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "absl/strings/strip.h"
 #include "base/file_kind.h"
 #include "base/file_system.h"
 #include "ir/traversal.h"
 #include "loader/format.h"
-#include "loader/model_file.h"
 #include "loader/onnx/onnx_reader.h"
 #include "loader/onnx/onnx_schemas.h"
 #include "onnx/defs/schema.h"
@@ -17,19 +15,6 @@
 
 namespace tf2onnx {
 namespace {
-
-std::shared_ptr<onnx::ModelProto> Parse(const MappedFile& file) {
-  RefuseStandIn(file);
-  if (file.bytes().size() > std::numeric_limits<int>::max())
-    FailInvalid(file.path(), " is larger than 2 GiB, which no ONNX model can be");
-  auto proto = std::make_shared<onnx::ModelProto>();
-  if (!proto->ParseFromString(file.bytes()) || !proto->has_graph() || !proto->has_ir_version()) {
-    FailInvalid(file.path(), " is not an ONNX model, or it is damaged or cut short; copy or ",
-                "download it again. A TensorFlow model goes to 'convert'");
-  }
-  file.Release(file.bytes());
-  return proto;
-}
 
 // The newest that is not above `opset`, or else the oldest.
 int NearestVersion(const std::vector<int>& versions, int opset) {
@@ -64,7 +49,8 @@ bool IsOnnxFile(const std::string& path) try {
 std::unique_ptr<SourceModel> LoadOnnx(const LoadRequest& request) {
   const std::string& path = request.path;
   if (IsFolder(path)) FailInvalid(path, " is a folder; name the ONNX file in it");
-  const std::shared_ptr<const onnx::ModelProto> proto = Parse(*MappedFile::Open(path));
+  const std::shared_ptr<const onnx::ModelProto> proto =
+      ParseOnnxFile(path, "A TensorFlow model goes to 'convert'");
   auto model = std::make_unique<SourceModel>();
   model->format_name = "ONNX";
   model->path = path;

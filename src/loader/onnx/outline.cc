@@ -1,11 +1,10 @@
 #include "loader/onnx/outline.h"
 
 #include <algorithm>
-#include <limits>
 #include <set>
 
 #include "base/file_system.h"
-#include "base/mapped_file.h"
+#include "loader/onnx/onnx_reader.h"
 #include "onnx/onnx_pb.h"
 #include "onnx_ops/libonnx.h"
 
@@ -87,17 +86,12 @@ class Walker {
 }  // namespace
 
 Outline ReadOutline(const std::string& path) {
-  const auto file = MappedFile::Open(path);
-  onnx::ModelProto model;
-  if (file->bytes().size() > std::numeric_limits<int32_t>::max() ||
-      !model.ParseFromString(file->bytes()) || model.graph().output().empty()) {
-    FailInvalid(path, " is not an ONNX model, or is damaged; --onnx takes what 'convert' wrote");
-  }
-  Outline outline{path, model.producer_name() == "tf2onnx-cpp"};
-  for (const auto& opset : model.opset_import()) {
-    if (opset.domain().empty() || opset.domain() == "ai.onnx") outline.opset = opset.version();
-  }
-  const onnx::GraphProto& graph = model.graph();
+  const char* advice = "--onnx takes what 'convert' wrote";
+  const std::shared_ptr<const onnx::ModelProto> model = ParseOnnxFile(path, advice);
+  if (model->graph().output().empty()) FailInvalid(path, " has no outputs; ", advice);
+  Outline outline = {path, model->producer_name() == "tf2onnx-cpp",
+                     DefaultOpsetOf(model->opset_import()).value_or(0)};
+  const onnx::GraphProto& graph = model->graph();
   std::set<std::string_view> weights;
   for (const auto& weight : graph.initializer()) weights.insert(weight.name());
   for (const auto& input : graph.input()) {
