@@ -1,4 +1,5 @@
-// Not built from libonnx's definition, which ONNX has corrected since without a new opset.
+// Attention is written out here, as the definition in libonnx has errors that ONNX later corrected
+// within the same opset.
 #include "handlers/onnx/arguments.h"
 #include "loader/onnx/onnx_schemas.h"
 #include "onnx_ops/formulas/arrays.h"
@@ -9,7 +10,7 @@ namespace {
 
 enum Input : uint8_t { kQuery, kKey, kValue, kMask, kPastKey, kPastValue, kKeyCounts };
 
-// As [batch, heads, length, size].
+// Returns the input in the shape [batch, heads, length, size].
 Value* ByHeads(const NodeContext& node, Input input) {
   Builder& b = node.builder();
   Value* x = node.input(input);
@@ -28,7 +29,7 @@ Value* WithPast(const NodeContext& node, Input input, Input past) {
   return node.optional_input(past) != nullptr ? node.builder().Concat({node.input(past), x}, 2) : x;
 }
 
-// Neighbouring heads of the queries share one head of x.
+// Repeats each head of x for the neighbouring heads of the queries that share it.
 Value* ForEachHead(Builder& b, Value* x, Value* queries) {
   if (x->dim(1).SameAs(queries->dim(1))) return x;
   Value* heads = b.Cast(SizeAlong(b, queries, 1), DType::kInt32);
@@ -51,7 +52,8 @@ Value* MaskOf(const NodeContext& node, Value* keys) {
                     b.Max(b.Sub(b.Sizes(keys, {2}), b.Sizes(mask, {last})), 0), fill);
 }
 
-// Which keys each query attends to; null for all. Flags, as LiteRT's sums lose infinity.
+// Flags for the keys that each query attends to; null for all keys. Adding -inf to the scores would
+// not do, as LiteRT's sums lose infinity.
 Value* Attended(const NodeContext& node, Value* queries, Value* keys, Value* mask) {
   Builder& b = node.builder();
   Value* attended = nullptr;

@@ -49,13 +49,13 @@ struct Layer {
   SlidingWindow window;
 };
 
-// It stays a Conv until scales and pads are folded into it.
+// Builds the IR's Conv, so that the optimizer can still fold scales and shifts into its weights.
 Value* Conv(NodeContext& node) {
   const Layer layer(node);
   return layer.Convolved(node.builder(), layer.x, layer.weights, layer.bias);
 }
 
-// A convolution of the input with zeros between its elements.
+// Computes a ConvTranspose as a Conv of the input with zeros between its elements.
 Value* BySpreading(Builder& b, Layer layer) {
   SlidingWindow& window = layer.window;
   Value* x = layer.x;
@@ -90,7 +90,7 @@ Value* AsGradient(Builder& b, const Layer& layer, Value* full_sizes) {
   });
 }
 
-// Computes all that any window touches, and then cuts or pads that.
+// Computes the full result, without pads, and then cuts or pads it to the wanted size.
 Value* ConvTranspose(NodeContext& node) {
   Builder& b = node.builder();
   const Layer layer(node);

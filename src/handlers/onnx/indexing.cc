@@ -1,4 +1,4 @@
-// Gathers and scatters all become ones of rows, which both targets have for every type.
+// Every gather and scatter becomes one of whole rows, which both targets have for every type.
 #include "handlers/onnx/arguments.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/opaque_ops.h"
@@ -6,12 +6,13 @@
 namespace tf2onnx {
 namespace {
 
-// With the first `axes` axes merged into one.
+// Merges the first `axes` axes of x into one.
 Value* Rows(Builder& b, Value* x, int64_t axes) {
   return b.Reshape(x, b.Concat({SizeBetween(b, x, 0, axes), b.Sizes(x, Iota(axes, x->rank()))}));
 }
 
-// The row of the point whose coordinate along each axis is given, or null for its own place.
+// The row numbers, in Rows(), of the points with these coordinates. A null coordinate stands for
+// each element's own position along that axis of `like`.
 Value* RowsAt(Builder& b, Value* x, const Values& coordinates, Value* like) {
   Value* rows = b.Scalar(DType::kInt64, 0);
   for (int64_t axis = 0; axis < std::ssize(coordinates); ++axis) {
@@ -32,7 +33,7 @@ Value* ElementRows(const NodeContext& node) {
   return RowsAt(node.builder(), x, coordinates, node.input(1));
 }
 
-// The rows that GatherND or ScatterND means, and how many axes they merge.
+// The row numbers that GatherND or ScatterND addresses, and how many axes make up a row number.
 std::pair<Value*, int64_t> IndexedRows(const NodeContext& node) {
   Builder& b = node.builder();
   Value* indices = node.input(1);
@@ -83,7 +84,7 @@ Value* MeansOfRows(Builder& b, Value* rows, Value* segments,
   return b.Cast(b.Add(sum(shares), b.Div(rest, counts)), dtype);
 }
 
-// Each old row is one more update, so that no segment is empty.
+// Reduces the updates of each row as a segment. The old row joins them, so no segment is empty.
 Value* Scattered(const NodeContext& node, Value* places, int64_t axes) {
   Builder& b = node.builder();
   if (node.input(2)->rank() != places->rank() + node.input(0)->rank() - axes)

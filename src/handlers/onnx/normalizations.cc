@@ -97,7 +97,7 @@ Value* LpNormalization(NodeContext& node) {
   const int64_t p = node.attr<int64_t>("p");
   if (p != 1 && p != 2) FailInvalid("its p is ", p);
   const auto divided = [&](Value* by) { return b.Div(x, b.Where(b.Equal(by, 0), 1, by)); };
-  // By the largest first, so that no square overflows or vanishes.
+  // Dividing by the largest element first keeps the squares from overflowing or vanishing.
   x = divided(b.Reduce("ReduceMax", b.Op("Abs", {x}), {node.axis()}, true));
   Value* sum = b.Reduce("ReduceSum", p == 1 ? b.Op("Abs", {x}) : b.Mul(x, x), {node.axis()}, true);
   return divided(p == 1 ? sum : b.Op("Sqrt", {sum}));

@@ -17,7 +17,7 @@ class Pool {
     std::tie(begins_, ends_) = window_.PadsFor(b_, x_);
     overhang_ = b_.Vector(Ints(window_.size(), 0));
     if (!node.flag("ceil_mode") || !window_.auto_pad.empty()) return;
-    // One more window, unless it would start in the padding at the end.
+    // ceil_mode adds one more window, unless that would start in the padding at the end.
     Value* strides = b_.Vector(window_.strides);
     Value* before_end = b_.Add(b_.Sizes(x_, window_.SpatialAxes()), begins_);
     Value* slack = b_.Sub(b_.Add(before_end, ends_), b_.Vector(window_.Extents()));
@@ -52,7 +52,7 @@ class Pool {
     return y;
   }
 
-  // One axis after the other, which takes any rank and dilation.
+  // Gathers and reduces the windows along one axis after the other. Works for any rank and dilation.
   Value* Gathered(std::string_view reduction, Value* x, Value* fill) const {
     x = PaddedFrom(b_, x, 2, begins_, b_.Add(ends_, overhang_), fill);
     for (int64_t i = 0; i < window_.size(); ++i)

@@ -10,7 +10,7 @@
 namespace tf2onnx {
 namespace {
 
-// Of operands with a rank of 2 or more.
+// The matrix product of operands with a rank of 2 or more.
 Value* Product(Builder& b, Value* left, Value* right) {
   if (left->rank() < 2 || right->rank() < 2) FailInvalid("it can't multiply scalars");
   return b.Op("MatMul", {left, right});

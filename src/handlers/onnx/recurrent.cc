@@ -45,7 +45,7 @@ class Cell {
     peepholes_ = Own(7, {Dim(), Dim(size_) * 3});
   }
 
-  // The last states, then all of the first state. `x` is time-major.
+  // Returns the final states, then the hidden state of every step. `x` is time-major.
   Values Run(Value* x, bool is_reversed) const {
     Value* lengths = node_.optional_input(4);
     if (is_reversed) x = ReversedUpTo(b_, x, lengths, 0);

@@ -27,7 +27,7 @@ class Reducer {
       const Type type = {x->dtype(), Dims(x->rank() - (keeps ? 0 : LengthOf(axes_)))};
       result = b_.Raw(op, {x, axes_}, {{"keepdims", int64_t{keeps}}}, {type})->output();
     }
-    // Runtimes disagree on the extreme of nothing.
+    // Runtimes disagree on the maximum and the minimum of no elements.
     if (!ElementCount(x->dims()).Is(0) || !IsOneOf(op, {"ReduceMax", "ReduceMin"})) return result;
     return b_.Expand(NeutralOf(b_, op, x->dtype()), b_.ShapeOf(result));
   }
@@ -73,7 +73,8 @@ Value* ArgExtreme(NodeContext& node) {
   return takes_last ? b.Sub(b.Sub(SizeAlong(b, x, node.axis()), 1), place) : place;
 }
 
-// The targets' own kernels add 1 to a small sum, and so give 0 for the likeliest class.
+// Uses Log1p. The targets' own kernels round 1 + a small sum to 1, and so give exactly 0 for the
+// likeliest class.
 Value* LogSoftmax(Builder& b, Value* x) {
   const auto reduce = [&](std::string_view op, Value* y) {
     return b.Reduce(op, y, {x->rank() - 1}, /*keep_dims=*/true);

@@ -19,7 +19,7 @@ struct ResizedAxis {
   Value* scale;
   // Whether the scale is known to be the ratio of the sizes.
   bool is_exact;
-  // Whether it was computed as that ratio, and not given.
+  // Whether we computed the scale as that ratio, as the node gives sizes.
   bool is_ratio;
 };
 
@@ -60,7 +60,7 @@ class Resizer {
         Tensor::FromDoubles(DType::kFloat32, {std::ssize(scales)}, {scales.begin(), scales.end()}));
   }
 
-  // Those that may change.
+  // The axes whose size may change.
   std::vector<ResizedAxis> Axes() const {
     Value* x = node_.input(0);
     Ints named = node_.attr_or("axes", Iota(0, x->rank()));

@@ -21,7 +21,7 @@ Value* Size(NodeContext& node) {
   return b.Reshape(SizeBetween(b, node.input(0), 0, node.input(0)->rank()), Ints{});
 }
 
-// A 0 copies the input's size. A size that is read from a tensor is taken as it is.
+// A 0 in the shape copies the input's size, unless it is itself the size of some tensor.
 Value* Reshape(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);

@@ -71,7 +71,7 @@ Value* PadByGathering(Builder& b, Value* x, int64_t axis, Value* begin, Value* e
   return b.Gather(x, b.Min(places, b.Sub(period, places)), axis);
 }
 
-// Negative pads cut.
+// Applies the negative pads, which remove elements.
 Value* Cropped(Builder& b, Value* x, Value* begins, Value* ends) {
   const Dims before = ElementsOf(begins).value_or(Dims(x->rank()));
   const Dims after = ElementsOf(ends).value_or(Dims(x->rank()));
@@ -103,7 +103,7 @@ Value* Pad(NodeContext& node) {
   if (mode == "constant") {
     Value* fill = node.optional_input(2) != nullptr ? node.scalar_input(2) : nullptr;
     if (node.has_attr("value")) fill = b.Scalar(x->dtype(), node.attr<float>("value"));
-    // A cut may reach through to the pad on the other side.
+    // Pads first, as a negative pad may also remove what was added on the other side.
     return Cropped(b, b.Pad(x, pads, ConstantScalar(fill) == 0 ? nullptr : fill), begins, ends);
   }
   x = Cropped(b, x, begins, ends);
