@@ -1,6 +1,6 @@
 #include "ir/match.h"
 #include "ir/regions.h"
-#include "legalize/tensorflow/spelling.h"
+#include "legalize/spelling/spelling.h"
 #include "onnx_ops/einsum_labels.h"
 
 namespace tf2onnx {

@@ -16,7 +16,7 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
-#include "legalize/tensorflow/spelling.h"
+#include "legalize/spelling/spelling.h"
 
 namespace tf2onnx {
 namespace {

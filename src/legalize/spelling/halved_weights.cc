@@ -1,4 +1,4 @@
-#include "legalize/tensorflow/halved_weights.h"
+#include "legalize/spelling/halved_weights.h"
 
 #include "base/text.h"
 #include "ir/regions.h"

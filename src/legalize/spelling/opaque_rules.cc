@@ -1,6 +1,6 @@
 // Rules for those ops of onnx_ops/formulas/opaque_ops.h that need more than a new name.
 #include "absl/strings/strip.h"
-#include "legalize/tensorflow/spelling.h"
+#include "legalize/spelling/spelling.h"
 #include "onnx_ops/formulas/windows.h"
 
 namespace tf2onnx {

@@ -3,7 +3,7 @@
 
 #include "ir/axes.h"
 #include "ir/match.h"
-#include "legalize/tensorflow/spelling.h"
+#include "legalize/spelling/spelling.h"
 #include "onnx_ops/formulas/arrays.h"
 
 namespace tf2onnx {

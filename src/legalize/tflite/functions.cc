@@ -3,7 +3,7 @@
 #include <limits>
 #include <numbers>
 
-#include "legalize/tensorflow/spelling.h"
+#include "legalize/spelling/spelling.h"
 #include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/formulas/opaque_ops.h"
 

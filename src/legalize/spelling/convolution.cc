@@ -1,7 +1,7 @@
 // Convolutions and matrix products, with their weights in each target's order.
 #include "ir/axes.h"
 #include "ir/match.h"
-#include "legalize/tensorflow/spelling.h"
+#include "legalize/spelling/spelling.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/windows.h"
 #include "onnx_ops/rewrite.h"

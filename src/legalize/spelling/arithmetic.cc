@@ -2,7 +2,7 @@
 
 #include "ir/axes.h"
 #include "ir/match.h"
-#include "legalize/tensorflow/spelling.h"
+#include "legalize/spelling/spelling.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "ir/match.h"
-#include "legalize/tensorflow/spelling.h"
+#include "legalize/spelling/spelling.h"
 
 namespace tf2onnx {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "ir/regions.h"
-#include "legalize/tensorflow/halved_weights.h"
-#include "legalize/tensorflow/spelling.h"
+#include "legalize/spelling/halved_weights.h"
+#include "legalize/spelling/spelling.h"
 #include "onnx_ops/rewrite.h"
 #include "optimizer/cleanup/passes.h"
 #include "optimizer/fusion/passes.h"

@@ -1,0 +1,2 @@
+tf2onnx_folder(base ir legalize legalize/tensorflow onnx_ops onnx_ops/formulas optimizer/cleanup
+  optimizer/fusion optimizer/layout tf_ops tflite_ops)
