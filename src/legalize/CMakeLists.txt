@@ -1,2 +1,2 @@
-tf2onnx_folder(base ir)
+tf2onnx_folder(base ir onnx_ops)
 tf2onnx_optimize_fully(halved_tensor.cc magnitudes.cc)

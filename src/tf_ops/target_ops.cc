@@ -1,14 +1,10 @@
 #include "tf_ops/target_ops.h"
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
 #include "ir/match.h"
 
 namespace tf2onnx {
-namespace {
-
-constexpr std::string_view kPrefix = "tf.";
-
-}  // namespace
 
 TargetKernel TensorFlowKernel(std::string_view op) {
   using namespace type_sets;
@@ -71,22 +67,12 @@ TargetKernel TensorFlowKernel(std::string_view op) {
 }
 
 std::optional<std::string_view> EmittedOp(const Node& node) {
-  if (!node.op.starts_with(kPrefix)) return std::nullopt;
-  return std::string_view(node.op).substr(kPrefix.size());
+  if (!node.op.starts_with(kEmittedPrefix)) return std::nullopt;
+  return std::string_view(node.op).substr(kEmittedPrefix.size());
 }
 
 const Node* EmittedAs(const Value* value, std::string_view op) {
-  return MadeBy(value, absl::StrCat(kPrefix, op));
-}
-
-Values EmitMany(Builder& b, std::string_view op, const Values& inputs,
-                const std::vector<Type>& types, Attributes attributes) {
-  return b.Raw(absl::StrCat(kPrefix, op), inputs, std::move(attributes), types)->outputs();
-}
-
-Value* Emit(Builder& b, std::string_view op, const Values& inputs, const Type& type,
-            Attributes attributes) {
-  return EmitMany(b, op, inputs, {type}, std::move(attributes))[0];
+  return MadeBy(value, absl::StrCat(kEmittedPrefix, op));
 }
 
 }  // namespace tf2onnx

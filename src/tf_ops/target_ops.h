@@ -4,13 +4,14 @@
 #include <optional>
 #include <string_view>
 
-#include "onnx_ops/builder.h"
-#include "onnx_ops/target.h"
+#include "ir/graph.h"
 
 // The ops that an exported model is made of. In the IR they are called "tf.NAME", and for TFLite
 // too they have TensorFlow's names and attributes. TFLite has a few more ops, and its layers take
 // their bias as a third input.
 namespace tf2onnx {
+
+inline constexpr std::string_view kEmittedPrefix = "tf.";
 
 // Marks a node that TensorFlow must not rewrite.
 inline constexpr const char* kKeptAttribute = "_grappler_do_not_remove";
@@ -43,14 +44,9 @@ struct TargetKernel {
 
 TargetKernel TensorFlowKernel(std::string_view op);
 
-// The op, for a node that Emit() made.
+// Returns NAME for a node whose op is "tf.NAME".
 std::optional<std::string_view> EmittedOp(const Node& node);
-// The producer of `value`, if Emit() made it as this op.
+// The producer of `value`, if its op is "tf." and `op`.
 const Node* EmittedAs(const Value* value, std::string_view op);
-
-Values EmitMany(Builder& b, std::string_view op, const Values& inputs,
-                const std::vector<Type>& types, Attributes attributes = {});
-Value* Emit(Builder& b, std::string_view op, const Values& inputs, const Type& type,
-            Attributes attributes = {});
 
 }  // namespace tf2onnx

@@ -4,7 +4,7 @@
 #include "base/file_system.h"
 #include "emitter/tensorflow/saved_model_folder.h"
 #include "emitter/tensorflow/tensorflow_writer.h"
-#include "legalize/tensorflow/retarget.h"
+#include "legalize/tensorflow/legalize.h"
 
 namespace tf2onnx {
 namespace {
@@ -68,21 +68,13 @@ Written WriteAsGraphDef(Graph& graph, const Interface& interface, const WriteReq
   return written;
 }
 
-std::vector<Pass> TensorFlowPasses(const TargetOptions& options) {
-  return PassesFor(Runtime::kTensorFlow, options);
-}
-
-Problems LegalizeForTensorFlow(Graph& graph, const TargetOptions& options) {
-  return Retarget(graph, Runtime::kTensorFlow, options);
-}
-
 }  // namespace
 
 constexpr Emitter kSavedModelEmitter = {.name = "SavedModel",
                                         .ending = "_saved_model",
                                         .file_in_folder = "saved_model.pb",
                                         .runtime = Runtime::kTensorFlow,
-                                        .passes = TensorFlowPasses,
+                                        .passes = PassesForTensorFlow,
                                         .legalize = LegalizeForTensorFlow,
                                         .write = WriteAsSavedModel};
 
@@ -90,7 +82,7 @@ constexpr Emitter kGraphDefEmitter = {.name = "GraphDef",
                                       .ending = ".pb",
                                       .content = Content::kGraphDef,
                                       .runtime = Runtime::kTensorFlow,
-                                      .passes = TensorFlowPasses,
+                                      .passes = PassesForTensorFlow,
                                       .legalize = LegalizeForTensorFlow,
                                       .write = WriteAsGraphDef};
 

@@ -2,7 +2,7 @@
 
 #include "base/file_system.h"
 #include "emitter/tflite/tflite_writer.h"
-#include "legalize/tensorflow/retarget.h"
+#include "legalize/tflite/legalize.h"
 
 namespace tf2onnx {
 namespace {
@@ -18,16 +18,12 @@ Written WriteAsTflite(Graph& graph, const Interface& interface, const WriteReque
 
 }  // namespace
 
-constexpr Emitter kTfliteEmitter = {
-    .name = "TFLite",
-    .ending = ".tflite",
-    .content = Content::kTflite,
-    .runtime = Runtime::kLiteRt,
-    .passes = [](const TargetOptions& options) { return PassesFor(Runtime::kLiteRt, options); },
-    .legalize =
-        [](Graph& graph, const TargetOptions& options) {
-          return Retarget(graph, Runtime::kLiteRt, options);
-        },
-    .write = WriteAsTflite};
+constexpr Emitter kTfliteEmitter = {.name = "TFLite",
+                                    .ending = ".tflite",
+                                    .content = Content::kTflite,
+                                    .runtime = Runtime::kLiteRt,
+                                    .passes = PassesForTflite,
+                                    .legalize = LegalizeForTflite,
+                                    .write = WriteAsTflite};
 
 }  // namespace tf2onnx

@@ -1,9 +1,11 @@
 #include "legalize/onnx/widen.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/match.h"
 #include "legalize/onnx/kernels.h"
+#include "legalize/widening.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/symbolic_elements.h"
 #include "onnx_ops/tensor_math.h"
@@ -65,10 +67,7 @@ Widened Widen(Builder& builder, const Node& node, int opset, bool avoid_float16)
   const std::vector<TypeGroup>& groups = KernelOf(node.op, opset);
   if (groups.empty()) Fail(ErrorKind::kWrongOpset, "needs the ONNX op ", node.op);
   Widened widened;
-  Values inputs = node.inputs();
-  std::vector<Type> types;
-  for (const Value* output : node.outputs()) types.push_back(output->type);
-  bool changed = false;
+  StandIns stand_ins;
   for (const TypeGroup& group : groups) {
     const Value* member = nullptr;
     if (!group.inputs.listed.empty()) {
@@ -81,24 +80,23 @@ Widened Widen(Builder& builder, const Node& node, int opset, bool avoid_float16)
     if (group.Allows(member->dtype()) && !is_avoided) continue;
     const std::optional<DType> stand_in = StandIn(node, group, member->dtype());
     if (!stand_in || group.inputs.listed.empty()) LacksType(node.op, member->dtype());
-    changed = true;
     widened.loses_precision = widened.loses_precision || member->dtype() == DType::kFloat64;
-    for (int64_t i = 0; i < std::ssize(inputs); ++i) {
-      if (inputs[i] != nullptr && group.inputs.Has(i)) {
-        const bool repeats =
-            i > 0 && group.inputs.Has(i - 1) && node.inputs()[i] == node.inputs()[i - 1];
-        inputs[i] = repeats ? inputs[i - 1] : CastTo(builder, inputs[i], *stand_in, opset);
-      }
+    for (int64_t i = 0; i < std::ssize(node.inputs()); ++i) {
+      if (node.inputs()[i] != nullptr && group.inputs.Has(i)) stand_ins.inputs[i] = *stand_in;
     }
     for (int64_t i = 0; i < node.output_count(); ++i) {
-      if (group.outputs.Has(i)) types[i].dtype = *stand_in;
+      if (group.outputs.Has(i)) stand_ins.outputs[i] = *stand_in;
     }
   }
-  if (!changed) return widened;
-  for (Value* result : builder.Raw(node.op, inputs, node.attributes, types)->outputs()) {
-    widened.results.push_back(
-        CastTo(builder, result, node.output(result->index())->dtype(), opset));
-  }
+  if (stand_ins.inputs.empty()) return widened;
+  // An operand that repeats, as in Mul(x, x), is cast once.
+  const Value* previous = nullptr;
+  Value* result = nullptr;
+  widened.results = RunWidened(builder, node, stand_ins, [&](Value* value, DType dtype) {
+    if (std::exchange(previous, value) != value || result->dtype() != dtype)
+      result = CastTo(builder, value, dtype, opset);
+    return result;
+  });
   return widened;
 }
 

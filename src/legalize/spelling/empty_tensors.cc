@@ -1,9 +1,9 @@
-// Kernels fail on tensors without elements, or leave their results unwritten. Where a size is known
-// to be 0, no kernel is needed.
+// The targets' kernels fail on tensors without elements, or leave their results unwritten. Where a
+// size is known to be 0, this pass builds the result without the kernel.
 #include <algorithm>
 
 #include "ir/match.h"
-#include "legalize/spelling/spelling.h"
+#include "legalize/spelling/rules.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/rewrite.h"
 
@@ -15,7 +15,8 @@ bool IsEmpty(const Value* x) {
          std::ranges::any_of(x->dims(), [](const Dim& dim) { return dim.Is(0); });
 }
 
-// Null unless each size of the result is fixed, or is a size of one of the node's inputs.
+// A tensor of `element` in the shape of `result`. Null unless each size is fixed, or is a size of
+// one of the node's inputs.
 Value* Filled(Builder& b, const Value* result, Value* element) {
   Values sizes = {b.Vector({})};
   for (const Dim& dim : result->dims()) {

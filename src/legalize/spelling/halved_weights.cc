@@ -1,15 +1,14 @@
-#include "legalize/spelling/halved_weights.h"
-
 #include "base/text.h"
 #include "ir/regions.h"
 #include "ir/traversal.h"
 #include "legalize/halved_tensor.h"
 #include "legalize/magnitudes.h"
+#include "legalize/spelling/spelling.h"
 
 namespace tf2onnx {
 
-void HalveWeights(Graph& graph, Runtime target, const Log& log) {
-  // Fewer save nothing, and may be limits or coefficients that have to be exact.
+void HalveWeights(Graph& graph, std::string_view restoring_op, const Log& log) {
+  // Smaller tensors save little, and may be limits or coefficients that have to be exact.
   constexpr int64_t kFewestElements = 256;
   Magnitudes magnitudes;
   std::vector<std::string> kept;
@@ -27,8 +26,7 @@ void HalveWeights(Graph& graph, Runtime target, const Log& log) {
       b.InsertBefore(&node);
       b.SetOrigin(node.name);
       Value* half = b.Constant(Halved(*weight));
-      node.output()->ReplaceUsesWith(
-          Emit(b, target == Runtime::kLiteRt ? "Dequantize" : "Cast", {half}, weight->type()));
+      node.output()->ReplaceUsesWith(Emit(b, restoring_op, {half}, weight->type()));
     }
     EraseUnusedNodes(each);
   });

@@ -1,19 +1,18 @@
 #include <algorithm>
 
 #include "ir/match.h"
-#include "legalize/spelling/spelling.h"
+#include "legalize/spelling/rules.h"
+#include "legalize/widening.h"
 
 namespace tf2onnx {
 namespace {
-
-const char* NameOf(Runtime target) { return target == Runtime::kLiteRt ? "TFLite" : "TensorFlow"; }
 
 // The index of the first input that is data. Those before it are a shape or a condition.
 int64_t FirstData(std::string_view op) {
   return IsOneOf(op, {"Conv2DBackpropInput", "SelectV2"}) ? 1 : 0;
 }
 
-// Wrapping around in the wider type, and then casting back, gives the narrow type's result.
+// Runs the node in a wider type. Integers overflow as in their own type once they are cast back.
 Values Widened(const Spelling& s, std::string_view op, const TargetKernel& kernel) {
   const DType narrow = s.input(FirstData(op))->dtype();
   for (const DType wide : {DType::kInt32, DType::kInt64, DType::kFloat32}) {
@@ -21,21 +20,19 @@ Values Widened(const Spelling& s, std::string_view op, const TargetKernel& kerne
         op == "Cast") {
       continue;
     }
-    Values inputs = s.node.inputs();
-    for (size_t i = FirstData(op); i < inputs.size(); ++i) {
-      if (inputs[i]->dtype() == narrow) inputs[i] = s.b.Cast(inputs[i], wide);
+    StandIns stand_ins;
+    for (int64_t i = FirstData(op); i < std::ssize(s.node.inputs()); ++i) {
+      if (s.input(i)->dtype() == narrow) stand_ins.inputs[i] = wide;
     }
-    std::vector<Type> types;
-    for (const Value* output : s.node.outputs())
-      types.push_back({output->dtype() == narrow ? wide : output->dtype(), output->type.shape});
-    Values results = EmitMany(s.b, op, inputs, types, s.node.attributes);
-    for (Value*& result : results)
-      result = s.b.Cast(result, s.node.output(result->index())->dtype());
-    return results;
+    for (const Value* output : s.node.outputs()) {
+      if (output->dtype() == narrow) stand_ins.outputs[output->index()] = wide;
+    }
+    return RunWidened(s.b, s.node, stand_ins, std::bind_front(&Builder::Cast, &s.b));
   }
-  FailUnsupported(NameOf(s.target), " has no ", op, " of ", NameOf(narrow));
+  FailUnsupported(s.target.name, " has no ", op, " of ", NameOf(narrow));
 }
 
+// Expands the operands to the result's shape, as a kernel takes any rank if it need not broadcast.
 Values BroadcastAhead(const Spelling& s, std::string_view op) {
   Values inputs = s.node.inputs();
   const auto is_whole = [&](const Value* x) {
@@ -44,7 +41,7 @@ Values BroadcastAhead(const Spelling& s, std::string_view op) {
   if (std::ranges::all_of(inputs, is_whole)) return {};
   for (Value*& input : inputs) {
     for (Value* other : s.node.inputs()) input = s.b.Expand(input, s.b.ShapeOf(other));
-    // A value of its own, so that its sizes are known to be the result's.
+    // The Identity records that the sizes are now the result's, which ends the expanding.
     if (!is_whole(input)) input = Emit(s.b, "Identity", {input}, {input->dtype(), s.type().shape});
   }
   return {s.As(op, inputs, s.node.attributes)};
@@ -54,18 +51,18 @@ Values BroadcastAhead(const Spelling& s, std::string_view op) {
 
 Values FitKernel(const Spelling& s) {
   const std::string_view op = *EmittedOp(s.node);
-  const TargetKernel kernel = s.KernelOf(op);
-  if (kernel.types == 0) FailUnsupported(NameOf(s.target), " has no op for it");
+  const TargetKernel kernel = s.target.kernel(op);
+  if (kernel.types == 0) FailUnsupported(s.target.name, " has no op for it");
   if (!kernel.Takes(s.input(FirstData(op))->dtype())) return Widened(s, op, kernel);
   if (op == "Cast" && !kernel.Takes(s.type().dtype))
-    FailUnsupported(NameOf(s.target), " has no ", NameOf(s.type().dtype));
+    FailUnsupported(s.target.name, " has no ", NameOf(s.type().dtype));
   int64_t rank = 0;
   for (const Value* value : {s.input(FirstData(op)), s.node.output()}) {
-    if (value->has_rank() || s.is_tflite()) rank = std::max(rank, value->rank());
+    if (value->has_rank() || s.target.needs_ranks) rank = std::max(rank, value->rank());
   }
   if (rank <= kernel.highest_rank) return {};
   if (kernel.broadcasts) return BroadcastAhead(s, op);
-  FailUnsupported(NameOf(s.target), "'s ", op, " takes at most ", kernel.highest_rank, " axes");
+  FailUnsupported(s.target.name, "'s ", op, " takes at most ", kernel.highest_rank, " axes");
 }
 
 }  // namespace tf2onnx

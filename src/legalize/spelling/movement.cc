@@ -3,34 +3,19 @@
 
 #include "ir/axes.h"
 #include "ir/match.h"
-#include "legalize/spelling/spelling.h"
+#include "legalize/spelling/rules.h"
 #include "onnx_ops/formulas/arrays.h"
 
 namespace tf2onnx {
 namespace {
 
-// With -1 for a size that is free, where that is unambiguous.
+// The shape as a constant for Reshape, with -1 for its one free size. Nothing if that is ambiguous.
 std::optional<Ints> ConstantShape(const Shape& shape) {
   if (!shape) return std::nullopt;
   Ints sizes;
   for (const Dim& dim : *shape) sizes.push_back(dim.is_static() ? dim.value() : -1);
   if (std::ranges::count(sizes, -1) > (Contains(sizes, 0) ? 0 : 1)) return std::nullopt;
   return sizes;
-}
-
-// Sizes that are fixed, or those of x. TFLite works these out once, before the first run.
-Value* SizesFrom(const Spelling& s, Value* x, const Dims& sizes) {
-  Value* own = Emit(s.b, "Shape", {x}, {DType::kInt32, Dims{x->rank()}});
-  Values parts;
-  for (const Dim& size : sizes) {
-    const auto same =
-        std::ranges::find_if(x->dims(), [&](const Dim& dim) { return dim.SameAs(size); });
-    if (!size.is_static() && same == x->dims().end()) return nullptr;
-    const int64_t axis = same - x->dims().begin();
-    parts.push_back(size.is_static() ? s.Int32(s.b.Vector({size.value()}))
-                                     : s.b.Slice(own, 0, axis, axis + 1));
-  }
-  return s.b.Concat(parts);
 }
 
 Value* Reshape(const Spelling& s) {
@@ -58,7 +43,7 @@ Value* Reshape(const Spelling& s) {
 }
 
 Value* Transpose(const Spelling& s) {
-  const Ints& order = s.node.attributes.Get<Ints>("perm");
+  const Ints& order = s.attr<Ints>("perm");
   if (s.input(0)->has_rank() && KeepsElementOrder(s.input(0)->dims(), order) &&
       ConstantShape(s.type().shape))
     return Reshape(s);
@@ -67,28 +52,7 @@ Value* Transpose(const Spelling& s) {
 
 Value* ShapeOf(const Spelling& s) { return s.As("Shape", {s.input(0)}); }
 
-// TFLite has these axes among the op's options.
-Value* WithAxis(const Spelling& s) {
-  const std::string_view op = s.node.op == "Concat" ? "ConcatV2" : "GatherV2";
-  const int64_t axis =
-      NormalizeAxis(s.node.attributes.GetOr<int64_t>("axis", 0), s.input(0)->rank());
-  Values inputs = s.node.inputs();
-  if (s.is_tflite()) return s.As(op, inputs, {{"axis", axis}});
-  inputs.push_back(s.Int32(axis));
-  return s.As(op, inputs);
-}
-
-// TensorFlow forgets every size where arguments are computed, and its TFLite converter needs them.
-Value* KeepingFixedSizes(const Spelling& s, Value* y) {
-  const auto is_computed = [](const Value* each) { return each->constant() == nullptr; };
-  if (s.is_tflite() || std::ranges::none_of(y->dims(), &Dim::is_static) ||
-      std::ranges::none_of(y->producer()->inputs() | std::views::drop(1), is_computed)) {
-    return y;
-  }
-  Value* sizes = SizesFrom(s, y, y->dims());
-  return sizes != nullptr ? Emit(s.b, "Reshape", {y, sizes}, y->type) : y;
-}
-
+// For ranks that StridedSlice lacks.
 Value* SliceByGathering(const Spelling& s) {
   Builder& b = s.b;
   Value* x = s.input(0);
@@ -104,7 +68,8 @@ Value* SliceByGathering(const Spelling& s) {
   return x;
 }
 
-// TensorFlow's shape inference follows slices of shapes, and misreads all but plain bounds.
+// TensorFlow's shape inference evaluates slices of shape vectors, but correctly only with a step of
+// 1 and bounds in range. Other such slices become a Gather.
 Value* SliceOfShape(const Spelling& s) {
   Builder& b = s.b;
   Value* x = s.input(0);
@@ -125,11 +90,53 @@ Value* SliceOfShape(const Spelling& s) {
   return s.As("StridedSlice", {x, bound(known.front()), bound(known.back() + 1), bound(1)});
 }
 
-Value* Slice(const Spelling& s) {
+// Unlike BroadcastTo, ONNX's Expand also lets a 1 in the wanted shape keep the input's size.
+Value* Expand(const Spelling& s) {
+  Builder& b = s.b;
+  const int64_t rank = s.node.output()->rank();
+  Value* x = s.input(0);
+  Value* own = b.Concat({b.Vector(Ints(rank - x->rank(), 1)), b.ShapeOf(x)});
+  Value* wanted = b.Concat({b.Vector(Ints(rank - LengthOf(s.input(1)), 1)), s.input(1)});
+  if (rank > s.target.kernel("BroadcastTo").highest_rank)
+    return b.Op("Tile", {b.Reshape(x, own), b.Where(b.Equal(own, 1), wanted, 1)});
+  const std::optional<Ints> sizes = StaticSizes(s.type().shape);
+  Value* shape = sizes ? b.Vector(*sizes) : b.Where(b.Equal(own, 1), wanted, own);
+  return s.As("BroadcastTo", {x, s.Int32(shape)});
+}
+
+Values Split(const Spelling& s) {
+  const Values inputs = {s.input(0), s.Int32(s.input(1)), s.Int32(s.attr<int64_t>("axis"))};
+  return EmitMany(s.b, "SplitV", inputs, TypesOf(s.node.outputs()));
+}
+
+Value* Tile(const Spelling& s) { return s.As("Tile", {s.input(0), s.Int32(s.input(1))}); }
+
+}  // namespace
+
+int64_t AxisOf(const Spelling& s) {
+  return NormalizeAxis(s.node.attributes.GetOr<int64_t>("axis", 0), s.input(0)->rank());
+}
+
+// Built only from Shape and constants, which TFLite evaluates once, before the first run.
+Value* SizesFrom(const Spelling& s, Value* x, const Dims& sizes) {
+  Value* own = Emit(s.b, "Shape", {x}, {DType::kInt32, Dims{x->rank()}});
+  Values parts;
+  for (const Dim& size : sizes) {
+    const auto same =
+        std::ranges::find_if(x->dims(), [&](const Dim& dim) { return dim.SameAs(size); });
+    if (!size.is_static() && same == x->dims().end()) return nullptr;
+    const int64_t axis = same - x->dims().begin();
+    parts.push_back(size.is_static() ? s.Int32(s.b.Vector({size.value()}))
+                                     : s.b.Slice(own, 0, axis, axis + 1));
+  }
+  return s.b.Concat(parts);
+}
+
+Value* SpellSlice(const Spelling& s, Value* (*adjust_steps)(Builder&, Value*, Value*)) {
   constexpr int64_t kFarthest = INT32_MAX / 2;
   Builder& b = s.b;
   Value* x = s.input(0);
-  if (x->rank() > s.KernelOf("StridedSlice").highest_rank) return SliceByGathering(s);
+  if (x->rank() > s.target.kernel("StridedSlice").highest_rank) return SliceByGathering(s);
   if (Value* part = SliceOfShape(s)) return part;
   Value* axes = s.input(3);
   const auto for_all = [&](Value* given, int64_t fallback) {
@@ -142,20 +149,16 @@ Value* Slice(const Spelling& s) {
   Value* steps = b.Vector(Ints(x->rank(), 1));
   if (s.node.optional_input(4) != nullptr) {
     steps = for_all(s.input(4), 1);
-    // Going backwards from in front of the first element, ONNX still takes that one.
+    // A backward slice that starts before the first element still takes that element in ONNX.
     const std::optional<Ints> known = ConstantInts(begins);
     if (!known || std::ranges::min(*known) < -1)
       begins = b.Max(begins, b.Op("Neg", {b.ShapeOf(x)}));
   }
-  if (s.is_tflite() && ends->constant() != nullptr && steps->constant() != nullptr) {
-    // XNNPACK, which takes only steps of 1, reads an end of 0 as the end of the axis.
-    steps = b.Where(b.And(b.Equal(ends, 0), b.Equal(steps, 1)), 2, steps);
-  }
-  return KeepingFixedSizes(
-      s, s.As("StridedSlice", {x, s.Int32(begins), s.Int32(ends), s.Int32(steps)}));
+  if (adjust_steps != nullptr) steps = adjust_steps(b, ends, steps);
+  return s.As("StridedSlice", {x, s.Int32(begins), s.Int32(ends), s.Int32(steps)});
 }
 
-Value* Pad(const Spelling& s) {
+Value* SpellPad(const Spelling& s) {
   Builder& b = s.b;
   Value* x = s.input(0);
   Value* pairs = s.Int32(b.Transpose(b.Reshape(s.input(1), Ints{2, x->rank()}), {1, 0}));
@@ -165,40 +168,16 @@ Value* Pad(const Spelling& s) {
   if (fill == nullptr && x->dtype() == DType::kString)
     fill = b.Constant(Tensor::FromStrings({}, {""}));
   if (fill == nullptr && x->dtype() == DType::kUInt64) fill = b.Scalar(x->dtype(), 0);
-  return KeepingFixedSizes(
-      s, fill != nullptr ? s.As("PadV2", {x, pairs, fill}) : s.As("Pad", {x, pairs}));
+  return fill != nullptr ? s.As("PadV2", {x, pairs, fill}) : s.As("Pad", {x, pairs});
 }
-
-// In ONNX a 1 on either side gives way.
-Value* Expand(const Spelling& s) {
-  Builder& b = s.b;
-  const int64_t rank = s.node.output()->rank();
-  Value* x = s.input(0);
-  Value* own = b.Concat({b.Vector(Ints(rank - x->rank(), 1)), b.ShapeOf(x)});
-  Value* wanted = b.Concat({b.Vector(Ints(rank - LengthOf(s.input(1)), 1)), s.input(1)});
-  if (rank > s.KernelOf("BroadcastTo").highest_rank)
-    return b.Op("Tile", {b.Reshape(x, own), b.Where(b.Equal(own, 1), wanted, 1)});
-  const std::optional<Ints> sizes = StaticSizes(s.type().shape);
-  Value* shape = sizes ? b.Vector(*sizes) : b.Where(b.Equal(own, 1), wanted, own);
-  return s.As("BroadcastTo", {x, s.Int32(shape)});
-}
-
-Value* Tile(const Spelling& s) { return s.As("Tile", {s.input(0), s.Int32(s.input(1))}); }
-
-}  // namespace
 
 void AddMovementRules(SpellingRules& rules) {
-  rules.insert({{"Concat", WithAxis},
-                {"Expand", Expand},
-                {"Gather", WithAxis},
-                {"Pad", Pad},
-                {"Reshape", Reshape},
-                {"Shape", ShapeOf},
-                {"Slice", Slice},
-                {"Squeeze", Reshape},
-                {"Tile", Tile},
-                {"Transpose", Transpose},
-                {"Unsqueeze", Reshape}});
+  // clang-format off
+  rules.insert({
+      {"Expand", Expand}, {"Pad", SpellPad}, {"Reshape", Reshape}, {"Shape", ShapeOf},
+      {"Split", Split}, {"Squeeze", Reshape}, {"Tile", Tile}, {"Transpose", Transpose},
+      {"Unsqueeze", Reshape}});
+  // clang-format on
 }
 
 }  // namespace tf2onnx

@@ -1,6 +1,6 @@
 // Rules for those ops of onnx_ops/formulas/opaque_ops.h that need more than a new name.
 #include "absl/strings/strip.h"
-#include "legalize/spelling/spelling.h"
+#include "legalize/spelling/rules.h"
 #include "onnx_ops/formulas/windows.h"
 
 namespace tf2onnx {
@@ -15,6 +15,10 @@ Value* ReverseSequence(const Spelling& s) {
   return s.As(
       "ReverseSequence", s.node.inputs(),
       {{"seq_dim", s.attr<int64_t>("time_axis")}, {"batch_dim", s.attr<int64_t>("batch_axis")}});
+}
+
+Values LargestOfRows(const Spelling& s) {
+  return EmitMany(s.b, "TopKV2", s.node.inputs(), TypesOf(s.node.outputs()));
 }
 
 Value* ImagePool(const Spelling& s) {
@@ -46,13 +50,13 @@ Value* SpellConvTranspose(const Spelling& s, Value* filter) {
 }
 
 void AddOpaqueRules(SpellingRules& rules) {
-  rules.insert({{"BitShift", BitShift},
-                {"ImageAveragePool", ImagePool},
-                {"ImageDepthToSpace", ImageBlocks},
-                {"ImageMaxPool", ImagePool},
-                {"ImageResize", ImageResize},
-                {"ImageSpaceToDepth", ImageBlocks},
-                {"ReverseSequence", ReverseSequence}});
+  // clang-format off
+  rules.insert({
+      {"BitShift", BitShift}, {"ImageAveragePool", ImagePool},
+      {"ImageDepthToSpace", ImageBlocks}, {"ImageMaxPool", ImagePool},
+      {"ImageResize", ImageResize}, {"ImageSpaceToDepth", ImageBlocks},
+      {"LargestOfRows", LargestOfRows}, {"ReverseSequence", ReverseSequence}});
+  // clang-format on
 }
 
 }  // namespace tf2onnx

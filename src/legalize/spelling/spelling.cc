@@ -1,11 +1,9 @@
-#include "legalize/tensorflow/retarget.h"
-
-#include <algorithm>
-
-#include "absl/container/flat_hash_set.h"
-#include "ir/regions.h"
-#include "legalize/spelling/halved_weights.h"
 #include "legalize/spelling/spelling.h"
+
+#include "ir/match.h"
+#include "ir/regions.h"
+#include "legalize/spelling/rules.h"
+#include "onnx_ops/op_traits.h"
 #include "onnx_ops/rewrite.h"
 #include "optimizer/cleanup/passes.h"
 #include "optimizer/fusion/passes.h"
@@ -14,108 +12,114 @@
 namespace tf2onnx {
 namespace {
 
-Values Split(const Spelling& s) {
-  std::vector<Type> types;
-  for (const Value* output : s.node.outputs()) types.push_back(output->type);
-  const Values inputs = {s.input(0), s.Int32(s.input(1)),
-                         s.Int32(s.node.attributes.Get<int64_t>("axis"))};
-  return EmitMany(s.b, "SplitV", inputs, types);
+Values Apply(const SpellingRules& rules, const Spelling& s) {
+  const auto found = rules.find(s.node.op);
+  if (found == rules.end()) return {};
+  if (const auto* rule = std::get_if<Values (*)(const Spelling&)>(&found->second))
+    return (*rule)(s);
+  return OneOrNone(std::get<Value* (*)(const Spelling&)>(found->second)(s));
 }
 
-Values Spell(const Spelling& s) {
-  static const SpellingRules rules = [] {
+// The last rule, for the ops that the targets have as they are. It refuses all others.
+Value* Renamed(const Spelling& s) {
+  // clang-format off
+  static const absl::flat_hash_map<std::string_view, std::string_view> names = {
+      {"Add", "AddV2"}, {"And", "LogicalAnd"}, {"BitwiseNot", "Invert"},
+      {"Det", "MatrixDeterminant"}, {"GreaterOrEqual", "GreaterEqual"},
+      {"LessOrEqual", "LessEqual"}, {"Max", "Maximum"}, {"Min", "Minimum"}, {"Mod", "FloorMod"},
+      {"Not", "LogicalNot"}, {"Or", "LogicalOr"}, {"SegmentMax", "UnsortedSegmentMax"},
+      {"SegmentMin", "UnsortedSegmentMin"}, {"SegmentProd", "UnsortedSegmentProd"},
+      {"SegmentSum", "UnsortedSegmentSum"}, {"SuppressBoxes", "NonMaxSuppressionV3"},
+      {"TruePlaces", "Where"}, {"Where", "SelectV2"}, {"Xor", "NotEqual"}};
+  // clang-format on
+  const std::string& op = s.node.op;
+  if (names.contains(op)) return s.As(names.at(op), s.node.inputs());
+  if (!IsElementwise(op) &&
+      !IsOneOf(op, {"BitwiseAnd", "BitwiseOr", "BitwiseXor", "Expm1", "Log1p", "Softmax"}))
+    FailUnsupported(s.target.name, " has no op for it");
+  return s.As(op, s.node.inputs());
+}
+
+Values SpellNode(const Spelling& s) {
+  static const SpellingRules shared = [] {
     SpellingRules all;
-    for (const auto add :
-         {AddArithmeticRules, AddFunctionRules, AddMovementRules, AddOpaqueRules, AddProductRules})
-      add(all);
+    for (const auto add : {AddArithmeticRules, AddMovementRules, AddOpaqueRules}) add(all);
     return all;
   }();
-  const Node& node = s.node;
-  if (EmittedOp(node)) return FitKernel(s);
-  if (node.op == "If" || node.op == "Loop") return SpellControlFlow(s);
-  if (node.op == "Split") return Split(s);
-  if (node.op == "LargestOfRows")
-    return EmitMany(s.b, "TopKV2", node.inputs(), {s.type(), node.output(1)->type});
-  const auto rule = rules.find(node.op);
-  Value* result = rule != rules.end() ? rule->second(s) : nullptr;
-  if (result == nullptr) result = s.As(node.op, node.inputs());
-  if (node.output()->elements && result->constant() == nullptr)
-    result->elements = node.output()->elements;
-  return {result};
+  if (EmittedOp(s.node)) return FitKernel(s);
+  Values results = Apply(s.target.rules, s);
+  if (results.empty()) results = Apply(shared, s);
+  if (results.empty()) results = {Renamed(s)};
+  // Later rules still ask what is known of a shape vector's elements.
+  if (!IsOneOf(s.node.op, {"If", "Loop", "Split"}) && s.node.output()->elements &&
+      results[0]->constant() == nullptr)
+    results[0]->elements = s.node.output()->elements;
+  return results;
 }
 
-void SpellGraph(Graph& graph, Runtime target, Problems& obstacles) {
+void SpellNodes(Graph& graph, const SpellingTarget& target, Problems& problems) {
   const auto rule = [&](Builder& b, Node& node) {
     try {
-      return Spell({b, node, target});
+      return SpellNode({b, node, target});
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kInternal) throw;
-      if (obstacles.empty() || obstacles.back().node != node.name)
-        obstacles.emplace_back(node.name, error);
+      if (problems.empty() || problems.back().node != node.name)
+        problems.emplace_back(node.name, error);
       return Values{};
     }
   };
   RewriteNodes(graph, rule, NewNodes::kRewriteToo);
-  if (!obstacles.empty()) return;
+  if (!problems.empty()) return;
   for (const Node& node : graph.nodes()) {
-    for (Graph* region : RegionsOf(node)) SpellGraph(*region, target, obstacles);
-  }
-}
-
-// TFLite names an input or output by naming its tensor, and has only some types.
-void SeparatePorts(Graph& graph, Problems& obstacles) {
-  Builder b(graph);
-  const auto require_type = [&](const std::string& name, const Value* value) {
-    if (TfliteKernel("Identity").Takes(value->dtype()) && value->has_rank()) return;
-    obstacles.emplace_back(name, Error(ErrorKind::kUnsupported,
-                                       absl::StrCat("TFLite can't hold ", ToString(value->type))));
-  };
-  for (const Value* input : graph.inputs()) require_type(input->name, input);
-  absl::flat_hash_set<const Value*> named;
-  for (int64_t i = 0; i < std::ssize(graph.outputs()); ++i) {
-    Value* value = graph.outputs()[i];
-    const std::string& name = graph.output_names()[i];
-    require_type(name, value);
-    if (value->producer() != nullptr && value->constant() == nullptr && named.insert(value).second)
-      continue;
-    b.SetOrigin(name);
-    graph.results().SetInput(i, Emit(b, "Identity", {value}, value->type));
+    for (Graph* region : RegionsOf(node)) SpellNodes(*region, target, problems);
   }
 }
 
 }  // namespace
 
-std::vector<Pass> PassesFor(Runtime target, const TargetOptions& options) {
-  const Log& log = options.log;
+Values EmitMany(Builder& b, std::string_view op, const Values& inputs,
+                const std::vector<Type>& types, Attributes attributes) {
+  return b.Raw(absl::StrCat(kEmittedPrefix, op), inputs, std::move(attributes), types)->outputs();
+}
+
+Value* Emit(Builder& b, std::string_view op, const Values& inputs, const Type& type,
+            Attributes attributes) {
+  return EmitMany(b, op, inputs, {type}, std::move(attributes))[0];
+}
+
+std::vector<Type> TypesOf(const Values& values) {
+  std::vector<Type> types;
+  for (const Value* value : values) types.push_back(value->type);
+  return types;
+}
+
+std::vector<Pass> PassesBeforeSpelling(const SpellingTarget& target, const Log& log) {
+  const auto channels_last = [&target](Builder& b, Node& node) {
+    return Apply(target.channels_last_rules, {b, node, target});
+  };
   return {
       {"empty-tensors", AvoidEmptyTensors, /*is_optional=*/false},
       {"merge-duplicates", MergeDuplicates},
-      {"fuse-activations",
-       [&log](Graph& each) { return FuseActivations(each, kNewestOpset, log); }},
-      {"fuse-gelu", [&log](Graph& each) { return FuseGelu(each, kNewestOpset, log); }},
-      {"fold-affine", [&log](Graph& each) { return FoldAffineIntoWeights(each, log); }},
-      {"channels-last",
-       [target](Graph& each) { return MakeConvolutionsChannelsLast(each, target); },
+      {"fuse-activations", [log](Graph& each) { return FuseActivations(each, kNewestOpset, log); }},
+      {"fuse-gelu", [log](Graph& each) { return FuseGelu(each, kNewestOpset, log); }},
+      {"fold-affine", [log](Graph& each) { return FoldAffineIntoWeights(each, log); }},
+      {"channels-last", [=](Graph& each) { return RewriteNodes(each, channels_last); },
        /*is_optional=*/false},
       {"layout", OptimizeLayout},
-      {"fold-transpose", [&log](Graph& each) { return FoldTransposeIntoDense(each, log); }},
+      {"fold-transpose", [log](Graph& each) { return FoldTransposeIntoDense(each, log); }},
       {"simplify-shapes", SimplifyShapes},
   };
 }
 
-Problems Retarget(Graph& graph, Runtime target, const TargetOptions& options) {
-  Problems obstacles;
-  SpellGraph(graph, target, obstacles);
-  if (!obstacles.empty()) return obstacles;
+Problems SpellGraph(Graph& graph, const SpellingTarget& target, const Pass& last_pass,
+                    const TargetOptions& options) {
+  Problems problems;
+  SpellNodes(graph, target, problems);
+  if (!problems.empty()) return problems;
   options.reached("spelling");
-  const Pass last = target == Runtime::kLiteRt
-                        ? Pass{"fuse-layers", FuseIntoTfliteLayers}
-                        : Pass{"shielding", ShieldFromTensorFlow, /*is_optional=*/false};
-  RunPasses(graph, {{"merge-duplicates", MergeDuplicates}, last}, options.optimize,
+  RunPasses(graph, {{"merge-duplicates", MergeDuplicates}, last_pass}, options.optimize,
             options.reached);
-  if (target == Runtime::kLiteRt) SeparatePorts(graph, obstacles);
-  if (options.fp16 && obstacles.empty()) HalveWeights(graph, target, options.log);
-  return obstacles;
+  return {};
 }
 
 }  // namespace tf2onnx

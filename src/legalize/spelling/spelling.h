@@ -1,24 +1,52 @@
 #pragma once
 
-#include "absl/container/flat_hash_map.h"
-#include "tf_ops/target_ops.h"
-#include "tflite_ops/builtins.h"
+#include <variant>
 
-// A rule replaces a node of the IR by a target's op, or by simpler nodes that get their own turn.
+#include "absl/container/flat_hash_map.h"
+#include "ir/problem.h"
+#include "legalize/target_options.h"
+#include "onnx_ops/builder.h"
+#include "tf_ops/target_ops.h"
+
+// Spelling turns the IR's ops into those of tf_ops/target_ops.h. This folder has what TensorFlow
+// and TFLite share; each adds its own rules through a SpellingTarget.
 namespace tf2onnx {
 
+struct Spelling;
+
+// Returns what replaces the node: ops of the target, or simpler ops of the IR, which are spelled in
+// turn. Null or no values pass the node on to the next rule.
+using SpellingRule = std::variant<Value* (*)(const Spelling&), Values (*)(const Spelling&)>;
+using SpellingRules = absl::flat_hash_map<std::string_view, SpellingRule>;
+
+struct SpellingTarget {
+  // For messages.
+  std::string_view name;
+  TargetKernel (*kernel)(std::string_view op);
+  // Whether it refuses tensors of unknown rank.
+  bool needs_ranks = false;
+  // These run before the layout pass, which then removes most of the Transposes that they add.
+  SpellingRules channels_last_rules;
+  // These are tried before the rules that all targets share.
+  SpellingRules rules;
+};
+
+// Add a node of the target's op, with the given result types.
+Values EmitMany(Builder& b, std::string_view op, const Values& inputs,
+                const std::vector<Type>& types, Attributes attributes = {});
+Value* Emit(Builder& b, std::string_view op, const Values& inputs, const Type& type,
+            Attributes attributes = {});
+std::vector<Type> TypesOf(const Values& values);
+
+// What a rule is given.
 struct Spelling {
-  bool is_tflite() const { return target == Runtime::kLiteRt; }
-  TargetKernel KernelOf(std::string_view op) const {
-    return is_tflite() ? TfliteKernel(op) : TensorFlowKernel(op);
-  }
   Value* input(int64_t index) const { return node.input(index); }
   template <typename T>
   const T& attr(std::string_view name) const {
     return node.attributes.Get<T>(name);
   }
   const Type& type() const { return node.output()->type; }
-  // The node as this op.
+  // Emits the target's op with the node's result type.
   Value* As(std::string_view op, const Values& inputs, Attributes attributes = {}) const {
     return Emit(b, op, inputs, type(), std::move(attributes));
   }
@@ -27,29 +55,19 @@ struct Spelling {
 
   Builder& b;
   const Node& node;
-  Runtime target;
+  const SpellingTarget& target;
 };
 
-// A rule may give null to leave the node to the op of the same name.
-using SpellingRules = absl::flat_hash_map<std::string_view, Value* (*)(const Spelling&)>;
+// The optimizer's passes that suit an export, with "empty-tensors" and "channels-last". They keep a
+// reference to `target`.
+std::vector<Pass> PassesBeforeSpelling(const SpellingTarget& target, const Log& log);
 
-void AddArithmeticRules(SpellingRules& rules);
-void AddFunctionRules(SpellingRules& rules);
-void AddMovementRules(SpellingRules& rules);
-void AddOpaqueRules(SpellingRules& rules);
-void AddProductRules(SpellingRules& rules);
+// Spells the graph and its regions. If no node was refused, merges duplicates and runs `last_pass`.
+Problems SpellGraph(Graph& graph, const SpellingTarget& target, const Pass& last_pass,
+                    const TargetOptions& options);
 
-// `filter` is that of the ImageConvTranspose, with its axes in the target's order.
-Value* SpellConvTranspose(const Spelling& s, Value* filter);
-// Gives a Loop or an If the form of TensorFlow's. Its regions are still to be spelled.
-Values SpellControlFlow(const Spelling& s);
-// For an emitted node whose target lacks its type or its broadcast; otherwise nothing.
-Values FitKernel(const Spelling& s);
-
-// Passes over a whole graph.
-bool AvoidEmptyTensors(Graph& graph);
-bool ShieldFromTensorFlow(Graph& graph);
-bool MakeConvolutionsChannelsLast(Graph& graph, Runtime target);
-bool FuseIntoTfliteLayers(Graph& graph);
+// Stores the float32 weights of a spelled graph as float16. The target's `restoring_op` makes each
+// float32 again, so the model still computes in float32.
+void HalveWeights(Graph& graph, std::string_view restoring_op, const Log& log);
 
 }  // namespace tf2onnx

@@ -1,1 +1,1 @@
-tf2onnx_folder(ir legalize legalize/spelling onnx_ops)
+tf2onnx_folder(ir legalize/spelling onnx_ops)

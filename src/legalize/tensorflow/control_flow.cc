@@ -1,16 +1,10 @@
 #include "ir/match.h"
 #include "ir/regions.h"
-#include "legalize/spelling/spelling.h"
+#include "legalize/tensorflow/legalize.h"
 #include "onnx_ops/einsum_labels.h"
 
 namespace tf2onnx {
 namespace {
-
-std::vector<Type> TypesOf(const Values& values) {
-  std::vector<Type> types;
-  for (const Value* value : values) types.push_back(value->type);
-  return types;
-}
 
 Values EmitWithShapes(Builder& b, std::string_view op, const Values& inputs,
                       const std::vector<Type>& types, Attributes attributes) {
@@ -21,27 +15,8 @@ Values EmitWithShapes(Builder& b, std::string_view op, const Values& inputs,
   return EmitMany(b, op, inputs, types, attributes);
 }
 
-// Both branches take the captures of both.
-Values If(const Spelling& s) {
-  const std::vector<Graph*> branches = RegionsOf(s.node);
-  for (Graph* branch : branches) branch->AdoptCaptures();
-  const Values first = branches[0]->inputs();
-  const Values second = branches[1]->inputs();
-  for (const Value* input : second) branches[0]->AddInput("", input->type);
-  for (const Value* input : first) branches[1]->AddInput("", input->type);
-  for (Value* input : second) branches[1]->AddInput("", input->type)->name = input->name;
-  const Values all = branches[1]->inputs();
-  Ints kept;
-  for (size_t i = second.size(); i < all.size(); ++i) kept.push_back(static_cast<int64_t>(i));
-  for (size_t i = 0; i < second.size(); ++i)
-    second[i]->ReplaceUsesWith(all[all.size() - second.size() + i]);
-  branches[1]->KeepInputs(kept);
-  return EmitWithShapes(s.b, "StatelessIf", s.node.inputs(), TypesOf(s.node.outputs()),
-                        s.node.attributes);
-}
-
-// A free size is that of one of the loop's inputs where it can be. TensorFlow needs all sizes to
-// stack no elements, and its TFLite converter would take a free one for 1.
+// The shape of a list's elements. Where it can, it takes a free size from one of the loop's inputs:
+// TensorFlow needs all sizes to stack an empty list, and its TFLite converter reads -1 as 1.
 Value* ElementShape(const Spelling& s, const Shape& shape) {
   if (!shape) return s.Int32(-1);
   const auto size_of = [&](const Dim& dim) {
@@ -59,8 +34,29 @@ Value* ElementShape(const Spelling& s, const Shape& shape) {
   return s.Int32(s.b.Concat(sizes));
 }
 
+}  // namespace
+
+// TensorFlow passes the same inputs to both branches, so each takes the captures of both.
+Values SpellIf(const Spelling& s) {
+  const std::vector<Graph*> branches = RegionsOf(s.node);
+  for (Graph* branch : branches) branch->AdoptCaptures();
+  const Values first = branches[0]->inputs();
+  const Values second = branches[1]->inputs();
+  for (const Value* input : second) branches[0]->AddInput("", input->type);
+  for (const Value* input : first) branches[1]->AddInput("", input->type);
+  for (Value* input : second) branches[1]->AddInput("", input->type)->name = input->name;
+  const Values all = branches[1]->inputs();
+  Ints kept;
+  for (size_t i = second.size(); i < all.size(); ++i) kept.push_back(static_cast<int64_t>(i));
+  for (size_t i = 0; i < second.size(); ++i)
+    second[i]->ReplaceUsesWith(all[all.size() - second.size() + i]);
+  branches[1]->KeepInputs(kept);
+  return EmitWithShapes(s.b, "StatelessIf", s.node.inputs(), TypesOf(s.node.outputs()),
+                        s.node.attributes);
+}
+
 // The loop's variables are the body's inputs, then a list for each stacked value, then the limit.
-Values While(const Spelling& s) {
+Values SpellLoop(const Spelling& s) {
   Builder& b = s.b;
   const Region region = s.node.attributes.Get<Region>("body");
   Graph& body = *region.graph;
@@ -113,13 +109,6 @@ Values While(const Spelling& s) {
                            s.node.output(std::ssize(outputs))->type));
   }
   return outputs;
-}
-
-}  // namespace
-
-Values SpellControlFlow(const Spelling& s) {
-  if (s.is_tflite()) FailUnsupported("loops and branches are not supported in TFLite");
-  return s.node.op == "If" ? If(s) : While(s);
 }
 
 }  // namespace tf2onnx

@@ -16,7 +16,7 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
-#include "legalize/spelling/spelling.h"
+#include "legalize/tensorflow/legalize.h"
 
 namespace tf2onnx {
 namespace {
@@ -34,7 +34,7 @@ bool IsAddedOrMultiplied(const Value* value) {
       value->uses(), [](const Use& use) { return IsEmittedAs(*use.node, {"AddV2", "Mul"}); });
 }
 
-// TensorFlow adds a tensor of the same shape within a convolution.
+// TensorFlow fuses the sum of a convolution and a tensor of the same shape into one kernel.
 bool IsResidualSum(const Node& node) {
   return IsEmittedAs(node, {"AddV2"}) && node.input(0)->has_rank() && node.input(1)->has_rank() &&
          SameDims(node.input(0)->dims(), node.input(1)->dims()) &&
@@ -70,7 +70,7 @@ bool MayPadBatchOrChannels(const Node* pad) {
   return !pairs || Pick(*pairs, {0, 1, std::ssize(*pairs) - 2, std::ssize(*pairs) - 1}) != Ints(4);
 }
 
-// These rewrites ignore the mark, so a kept Identity has to stand between the node and this input.
+// Whether a rewrite that ignores the mark could match this input. A marked Identity then hides it.
 bool NeedsHiding(const Node& node, int64_t input) {
   // Any divisor may become a constant, as TensorFlow folds shapes.
   if (IsEmittedAs(node, {"RealDiv"})) return input == 1 && !HasExactInverse(node.input(1));
@@ -86,7 +86,7 @@ bool NeedsHiding(const Node& node, int64_t input) {
 
 bool ShieldFromTensorFlow(Graph& graph) {
   Builder b(graph);
-  // What TensorFlow can fold before the first run stays unmarked, so that it does.
+  // Nodes that depend only on constants stay unmarked, so that TensorFlow can still fold them.
   ValueSet constants;
   const auto is_constant = [&](const Value* x) { return constants.contains(x); };
   bool changed = false;

@@ -1,1 +1,1 @@
-tf2onnx_folder(legalize/spelling onnx_ops/formulas)
+tf2onnx_folder(ir legalize/spelling onnx_ops onnx_ops/formulas tflite_ops)

@@ -1,11 +1,10 @@
-// Activations, and the elementary functions that TFLite lacks.
+// The elementary functions that TFLite lacks, or that its default delegate, XNNPACK, gets wrong.
 #include <cmath>
 #include <limits>
 #include <numbers>
 
-#include "legalize/spelling/spelling.h"
+#include "legalize/tflite/legalize.h"
 #include "onnx_ops/formulas/elementary.h"
-#include "onnx_ops/formulas/opaque_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -20,7 +19,9 @@ Value* WithSignOf(Builder& b, Value* x, Value* magnitude) {
   return NegatedWhere(b, b.Less(x, 0), magnitude);
 }
 
-Value* Angle(Builder& b, Value* y, Value* x) { return OpaqueElementwise(b, "Atan2", {y, x}); }
+Value* Angle(Builder& b, Value* y, Value* x) {
+  return Emit(b, "Atan2", {y, x}, {y->dtype(), Broadcast(y->type.shape, x->type.shape)});
+}
 Value* OtherSide(Builder& b, Value* x) { return Root(b, b.Mul(b.Sub(1, x), b.Add(1, x))); }
 
 // XNNPACK's Log has few digits near 1, so near 0 this is the series of 2 atanh(x / (2 + x)).
@@ -48,7 +49,7 @@ Value* Erf(Builder& b, Value* x) {
                  WithSignOf(b, x, far));
 }
 
-// In two factors, as the whole exponential overflows before its half does.
+// exp(x) / 2, as a product of two factors, since exp(x) overflows before its half does.
 Value* HalfExp(Builder& b, Value* x) {
   Value* root = b.Op("Exp", {b.Mul(x, 0.5)});
   return b.Mul(b.Mul(root, 0.5), root);
@@ -62,7 +63,7 @@ Value* Sinh(Builder& b, Value* x) {
                  b.Sub(HalfExp(b, x), HalfExp(b, b.Op("Neg", {x}))));
 }
 
-// For large x, where the square would overflow, both inverse functions are log(2x).
+// For large x, where x * x would overflow, asinh and acosh are both log(2x).
 Value* OrLogarithm(Builder& b, Value* x, Value* result) {
   return b.Where(b.Less(1e8, x), b.Add(b.Op("Log", {x}), ln2), result);
 }
@@ -80,7 +81,6 @@ Value* Acosh(Builder& b, Value* x) {
 }
 
 Value* Elementary(const Spelling& s) {
-  if (!s.is_tflite()) return nullptr;
   Builder& b = s.b;
   Value* x = InWorkingPrecision(b, s.input(0));
   const std::string& op = s.node.op;
@@ -102,7 +102,6 @@ Value* Elementary(const Spelling& s) {
 
 // Expm1 and Log1p.
 Value* NearZero(const Spelling& s) {
-  if (!s.is_tflite()) return nullptr;
   Builder& b = s.b;
   Value* x = InWorkingPrecision(b, s.input(0));
   Value* y = s.node.op == "Expm1" ? ExpMinusOne(b, x) : Log1p(b, x);
@@ -111,86 +110,34 @@ Value* NearZero(const Spelling& s) {
   return b.Cast(b.Where(is_plain, y, x), s.type().dtype);
 }
 
-// XNNPACK's sine and cosine leave [-1, 1] from about 1e8 on. Floats are 2 apart from 2^24 on, and
-// the remainder is that of a number which rounds to x.
+// XNNPACK's sine and cosine leave [-1, 1] from about 1e8 on, so a large x is reduced modulo 2 pi.
+// From 2^24 on floats are 2 apart, and the remainder is exact for some number that rounds to x.
 Value* Periodic(const Spelling& s) {
-  if (!s.is_tflite() || s.type().dtype != DType::kFloat32) return nullptr;
+  if (s.type().dtype != DType::kFloat32) return nullptr;
   Builder& b = s.b;
   Value* x = s.input(0);
   Value* rest = b.Binary("Mod", x, 2 * std::numbers::pi);
   return s.As(s.node.op, {b.Where(b.Less(Magnitude(b, x), 0x1p24), x, rest)});
 }
 
-// XNNPACK's gives NaN beyond 1e27, as for what a mask has filled with the lowest float.
+// XNNPACK's Sigmoid gives NaN beyond 1e27. Masks that fill in the lowest float lead to such inputs.
 Value* Sigmoid(const Spelling& s) {
   constexpr double kSaturated = 128;
-  if (!s.is_tflite() || s.type().dtype != DType::kFloat32) return nullptr;
+  if (s.type().dtype != DType::kFloat32) return nullptr;
   return s.As("Sigmoid", {s.b.Clip(s.input(0), -kSaturated, kSaturated)});
-}
-
-Value* Softsign(const Spelling& s) {
-  return s.b.Div(s.input(0), s.b.Add(Magnitude(s.b, s.input(0)), 1));
-}
-
-// For TensorFlow, in the forms that its TFLite converter makes one op of.
-Value* Gelu(const Spelling& s) {
-  Builder& b = s.b;
-  Value* x = s.input(0);
-  const bool approximate = s.node.attributes.GetOr<std::string>("approximate", "none") == "tanh";
-  if (s.is_tflite()) return s.As("Gelu", {x}, {{"approximate", approximate}});
-  const auto by_tanh = [&] {
-    Value* cubic = b.Add(x, b.Mul(b.Binary("Pow", x, 3), 0.044715));
-    return b.Op("Tanh", {b.Mul(cubic, std::numbers::sqrt2 * inv_sqrtpi)});
-  };
-  Value* curve = approximate ? by_tanh() : b.Op("Erf", {b.Mul(x, 1 / std::numbers::sqrt2)});
-  Value* half = b.Mul(x, 0.5);
-  return b.Mul(half, b.Add(curve, 1));
-}
-
-Value* HardSigmoid(const Spelling& s) {
-  Builder& b = s.b;
-  const double slope = s.node.attributes.Get<float>("alpha");
-  const double shift = s.node.attributes.Get<float>("beta");
-  Value* sixfold = b.Add(b.Mul(s.input(0), 6 * slope), 6 * shift);
-  return b.Mul(b.Clip(sixfold, 0, 6), 1.0 / 6);
-}
-
-Value* HardSwish(const Spelling& s) {
-  if (s.is_tflite()) return nullptr;
-  return s.b.Mul(s.input(0), s.b.Mul(s.b.Clip(s.b.Add(s.input(0), 3), 0, 6), 1.0 / 6));
-}
-
-Value* LeakyRelu(const Spelling& s) {
-  return s.As("LeakyRelu", {s.input(0)}, {{"alpha", s.node.attributes.Get<float>("alpha")}});
-}
-
-Value* PRelu(const Spelling& s) {
-  Value* x = s.input(0);
-  Value* slopes = s.input(1);
-  if (s.is_tflite() && IsFloat(x->dtype()) && x->rank() <= 4 && slopes->constant() != nullptr &&
-      SameDims(x->dims(), *s.type().shape)) {
-    return nullptr;
-  }
-  return s.b.Where(s.b.Less(x, 0), s.b.Mul(x, slopes), x);
 }
 
 }  // namespace
 
-void AddFunctionRules(SpellingRules& rules) {
+void AddTfliteFunctionRules(SpellingTarget& target) {
   for (const char* op : {"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cosh", "Erf", "Sinh",
                          "Softplus", "Tan"})
-    rules[op] = Elementary;
-  rules.insert({{"Cos", Periodic},
-                {"Expm1", NearZero},
-                {"Gelu", Gelu},
-                {"HardSigmoid", HardSigmoid},
-                {"HardSwish", HardSwish},
-                {"LeakyRelu", LeakyRelu},
-                {"Log1p", NearZero},
-                {"PRelu", PRelu},
-                {"Sigmoid", Sigmoid},
-                {"Sin", Periodic},
-                {"Softsign", Softsign}});
+    target.rules[op] = Elementary;
+  target.rules.insert({{"Cos", Periodic},
+                       {"Expm1", NearZero},
+                       {"Log1p", NearZero},
+                       {"Sigmoid", Sigmoid},
+                       {"Sin", Periodic}});
 }
 
 }  // namespace tf2onnx

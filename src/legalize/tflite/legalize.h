@@ -1,0 +1,21 @@
+#pragma once
+
+#include "legalize/spelling/spelling.h"
+
+namespace tf2onnx {
+
+// The passes that run before LegalizeForTflite().
+std::vector<Pass> PassesForTflite(const TargetOptions& options);
+
+// Turns the graph into TFLite's ops. It can be written if there are no problems.
+Problems LegalizeForTflite(Graph& graph, const TargetOptions& options);
+
+// Parts of it that have a file of their own.
+
+void AddTfliteFunctionRules(SpellingTarget& target);
+void AddTfliteLayerRules(SpellingTarget& target);
+
+// The pass "fuse-layers".
+bool FuseIntoTfliteLayers(Graph& graph);
+
+}  // namespace tf2onnx
