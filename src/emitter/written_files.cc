@@ -4,7 +4,7 @@
 #include <array>
 
 #include "absl/strings/match.h"
-#include "base/wire_format.h"
+#include "emitter/wire_format.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "loader/format.h"
 #include "tflite_generated.h"

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "base/checksum.h"
-#include "base/wire_format.h"
+#include "emitter/wire_format.h"
 #include "loader/format.h"
 #include "loader/tensorflow/byte_reader.h"
 #include "loader/tensorflow/sorted_table.h"

@@ -1,7 +1,7 @@
 #include "emitter/onnx/model_bytes.h"
 
 #include "base/checked_math.h"
-#include "base/wire_format.h"
+#include "emitter/wire_format.h"
 
 namespace tf2onnx {
 
