@@ -18,7 +18,7 @@ function(copy_command command bin_folder lib_folder search_path strip)
     list(APPEND copies "$ENV{DESTDIR}${folder}/${name}")
   endforeach()
 
-  # All of it is replaced, as conda's compiler adds its own folder unasked.
+  # Replace the whole search path, as conda's compiler adds its own folder to it.
   list(GET copies 0 installed_command)
   file(RPATH_SET FILE "${installed_command}" NEW_RPATH "${search_path}")
   if(CMAKE_INSTALL_DO_STRIP)

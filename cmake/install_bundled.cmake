@@ -1,6 +1,6 @@
 # An installed tree that needs nothing but glibc, and works wherever it is moved.
 
-# Folders of our own, so that these copies never hide a system's.
+# The copies get folders of their own, so that they never hide the system's libraries.
 set(bundled_libraries "${CMAKE_INSTALL_LIBDIR}/tf2onnx-cpp")
 set(bundled_headers "${CMAKE_INSTALL_INCLUDEDIR}/tf2onnx-cpp")
 

@@ -6,6 +6,7 @@ add_executable(unit_tests
   base/text_test.cc
   harness/ir_text.cc
   handlers/lowering_test.cc
+  ir/element_test.cc
   ir/graph_test.cc
   ir/type_test.cc
   legalize/onnx/legalize_test.cc

@@ -60,6 +60,13 @@ def test_a_format_links_no_other_format(folder):
         assert [x for x in links_of(folder) if FORMATS.intersection(x.split("/")) - own] == []
 
 
+@pytest.mark.parametrize("folder", [name for name in FOLDERS if name != "base/os"])
+def test_only_base_os_includes_the_headers_of_a_system(folder):
+    names = "sys/.+|dirent|dlfcn|fcntl|fnmatch|iconv|poll|pthread|signal|spawn|unistd|windows"
+    system = re.compile(rf"#include <(({names})\.h|csignal)>")
+    assert [path.name for path in sources_of(folder) if system.search(path.read_text())] == []
+
+
 def test_the_command_uses_only_the_public_api():
     assert links_of("cli") == set()
 

@@ -1,4 +1,4 @@
-"""The binary does the work, as a child: its protobuf would clash with TensorFlow's."""
+"""Finds the binary. It runs as a child process, as its protobuf would clash with TensorFlow's."""
 
 from __future__ import annotations
 

@@ -42,14 +42,14 @@ def run_on_keras_file(path: Path, arguments: list[str]) -> int:
         output = take_flag(arguments.copy(), flag)
         if output and os.path.exists(output) and path.exists() and path.samefile(output):
             raise UsageError(f"{flag} is the model {path} itself; choose another path")
-    # A trace holds its variables only weakly, so the model needs a name.
+    # A trace holds its variables only weakly, so the model must stay in a variable.
     model = load_keras_file(path)
     trace = trace_keras_file(model, path)
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, path.stem)
         save_trace(trace, saved)
         source = [f"--saved-model={saved}"]
-        # A signature has no order. Whoever names outputs may cut some inputs off.
+        # A signature has no order, so we list the ports. Chosen outputs may not need all inputs.
         if not has_flag(arguments, "--inputs", "--outputs"):
             source += [f"--inputs={name}" for name in trace.inputs]
         if not has_flag(arguments, "--outputs"):

@@ -10,7 +10,7 @@ class ConversionWarning(UserWarning):
 
 
 class Error(Exception):
-    """The base of all, and by itself our own fault.
+    """The base class. Raised as itself, it means a bug in the converter.
 
     `report` is None from `inspect`, and where the converter was not reached or was killed.
     """

@@ -98,7 +98,7 @@ def failure_of(result: subprocess.CompletedProcess[str]) -> Error:
 
 
 def is_stream(path: Path) -> bool:
-    """A report can't be read back from there, and the child's /dev/stdout is not ours."""
+    """We can't read a report back from such a path, and the child has its own /dev/stdout."""
     is_open_file = re.match(r"/dev/(std|fd/)|/proc/.*/fd/", os.path.abspath(path))
     return bool(is_open_file) or (path.exists() and not path.is_file() and not path.is_dir())
 

@@ -1,4 +1,4 @@
-"""A model's text must not drive a terminal, or pass for a line of ours."""
+"""Escapes a model's text, which could otherwise control the terminal or fake a message."""
 
 from __future__ import annotations
 

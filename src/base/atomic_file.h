@@ -20,22 +20,21 @@ class AtomicFile {
   void Write(std::string_view bytes);
   // Fails if an input has changed meanwhile; see InputWatch.
   void Commit();
-  // Under another name in the same folder.
+  // Commits under another name in the same folder.
   void CommitAs(const std::string& path);
-  // With symbolic links followed; empty for a pipe, a device or a file that was open already.
+  // The path with symbolic links followed. Empty for a pipe, a device or a file that was open
+  // already.
   const std::string& target() const { return target_; }
   int64_t size() const { return size_; }
 
  private:
   [[noreturn]] void FailToWrite(int cause) const;
   void OpenTemporary();
-  bool LinkTo(const std::string& name) const;
-  void RequireRoomFor(int64_t size) const;
 
   std::string path_;
   std::string target_;
   std::string temporary_;  // Empty while the file has no name.
-  // While the file has a temporary name.
+  // Held while the file has a temporary name, so that Ctrl-C leaves none.
   std::optional<SignalShield> shield_;
   int descriptor_ = -1;
   int64_t size_ = 0;

@@ -31,7 +31,8 @@ class Error : public std::runtime_error {
   ErrorKind kind_;
 };
 
-// A string may be a model's text, so it can't break the line. A literal and a `const char*` can.
+// Strings are escaped, as they may come from a model. Literals and `const char*` are not, so only
+// they can add a line break.
 inline std::string AsMessagePart(const std::string& text) { return Escaped(text); }
 inline std::string AsMessagePart(std::string_view text) { return Escaped(text); }
 template <typename Part>

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "absl/strings/numbers.h"
+#include "base/os/os.h"
 
 namespace tf2onnx {
 namespace {
@@ -11,10 +12,7 @@ namespace fs = std::filesystem;
 
 fs::path RealFolderOf(const fs::path& path) { return RealPath(path.parent_path() / "."); }
 
-bool IsAmongDescriptors(const fs::path& path) {
-  const fs::path folder = RealFolderOf(path);
-  return folder.filename() == "fd" && folder.string().starts_with("/proc/");
-}
+bool IsAmongDescriptors(const fs::path& path) { return os::ListsOpenFiles(RealFolderOf(path)); }
 
 }  // namespace
 
@@ -54,10 +52,8 @@ bool NamesOpenFile(const std::string& path) { return IsAmongDescriptors(FollowLi
 
 std::optional<int> OwnDescriptorAt(const std::string& path) {
   const fs::path target = FollowLinks(path);
-  const fs::path folder = RealFolderOf(target);
   int descriptor = 0;
-  const bool is_own =
-      folder == RealPath("/proc/self/fd") || folder == RealPath("/proc/thread-self/fd");
+  const bool is_own = os::ListsOwnOpenFiles(RealFolderOf(target));
   if (!is_own || !absl::SimpleAtoi(target.filename().string(), &descriptor)) return std::nullopt;
   return descriptor;
 }

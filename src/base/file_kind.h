@@ -9,7 +9,7 @@ namespace tf2onnx {
 enum class FileKind {
   kAbsent,
   kBrokenLink,
-  // Behind a folder that may not be entered, for example.
+  // It can't be examined, as when it lies in a folder that we may not enter.
   kUnknown,
   kFile,
   kFolder,
@@ -18,7 +18,7 @@ enum class FileKind {
 
 FileKind KindOfFile(const std::string& path);
 
-// Without symbolic links; the path itself where it can't be followed.
+// Resolves all symbolic links. Returns the path unchanged if that fails.
 std::string RealPath(const std::string& path);
 
 // Follows the last part of the path while it is a symbolic link, also to a file that is not there
@@ -27,7 +27,7 @@ std::string FollowLinks(const std::string& path);
 
 // Whether the path stands for a file that a process has open, as /dev/stdout and /dev/fd/3 do.
 bool NamesOpenFile(const std::string& path);
-// The descriptor, if that process is this one.
+// Returns the descriptor of such a file, if this process has it open.
 std::optional<int> OwnDescriptorAt(const std::string& path);
 
 }  // namespace tf2onnx

@@ -5,24 +5,27 @@
 #include <string_view>
 #include <vector>
 
-// No question about a path throws: what can't be examined is not there.
+#include "base/os/os.h"
+
+// The queries never throw: a path that can't be examined counts as absent.
 namespace tf2onnx {
 
-inline constexpr const char* kNullDevice = "/dev/null";
+using os::kNullDevice;
 
 bool PathExists(const std::string& path);
 bool IsFolder(const std::string& path);
 bool IsPipeOrDevice(const std::string& path);
-// Whether an output there is written as it comes: those, and a file that is open, as /dev/stdout.
+// Whether the path is a pipe, a device or an open file such as /dev/stdout, which can't be
+// replaced.
 bool IsStream(const std::string& path);
 int64_t SizeOfFile(const std::string& path);
 bool IsSameFile(const std::string& a, const std::string& b);
-// With symbolic links and ".." followed.
+// Follows symbolic links and "..".
 bool IsInside(const std::string& folder, const std::string& path);
 
-// With the folders above it. Fails where it can't be made.
+// Also makes the folders above it. Fails if it can't.
 void MakeFolder(const std::string& folder);
-// These do nothing where they can't.
+// These ignore failure.
 void RemoveFile(const std::string& path);
 void RemoveEmptyFolder(const std::string& path);
 
@@ -35,7 +38,7 @@ std::string ParentPath(std::string_view path);
 std::string BaseName(std::string_view path);
 std::string JoinPath(std::string_view folder, std::string_view name);
 
-// At most `count`; none of what is no readable file.
+// Returns at most `count` bytes, or "" if the path is not a readable file.
 std::string FirstBytes(const std::string& path, size_t count);
 
 }  // namespace tf2onnx

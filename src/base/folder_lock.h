@@ -4,8 +4,8 @@
 
 namespace tf2onnx {
 
-// Makes conversions into one folder take turns. It does without where the file system has no
-// locks, or after some seconds, as the holder may be the script that started us.
+// Makes conversions into one folder take turns. It goes on without the lock if the file system has
+// none. It also does after five seconds, because the holder may be the script that started us.
 class FolderLock {
  public:
   explicit FolderLock(const std::string& folder);

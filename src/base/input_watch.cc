@@ -1,7 +1,5 @@
 #include "base/input_watch.h"
 
-#include <sys/stat.h>
-
 #include <utility>
 
 namespace tf2onnx {
@@ -9,29 +7,14 @@ namespace {
 
 thread_local InputWatch* newest_watch = nullptr;
 
-int64_t ModifiedNanoseconds(const struct stat& status) {
-  // Unsigned, as any date can be set.
-  return static_cast<int64_t>(static_cast<uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 +
-                              status.st_mtim.tv_nsec);
-}
-
 }  // namespace
-
-InputWatch::File::File(std::string file_path, int descriptor) : path(std::move(file_path)) {
-  struct stat status{};
-  fstat(descriptor, &status);
-  device = status.st_dev;
-  inode = status.st_ino;
-  size = status.st_size;
-  modified_nanoseconds = ModifiedNanoseconds(status);
-}
 
 bool InputWatch::File::HasChanged() const {
   if (faulted) return true;
-  struct stat now{};
-  // A file that was removed or renamed over is still whole for us.
-  if (stat(path.c_str(), &now) != 0 || now.st_dev != device || now.st_ino != inode) return false;
-  return now.st_size != size || ModifiedNanoseconds(now) != modified_nanoseconds;
+  const std::optional<os::FileStatus> now = os::StatusOf(path);
+  // If the file was removed or replaced, our mapping still shows all of the old one.
+  if (!now || now->device != status.device || now->inode != status.inode) return false;
+  return now->size != status.size || now->modified_nanoseconds != status.modified_nanoseconds;
 }
 
 InputWatch::InputWatch() : outer_(std::exchange(newest_watch, this)) {}

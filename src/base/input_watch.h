@@ -7,22 +7,19 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/os/os.h"
 
 namespace tf2onnx {
 
 // Weights are read from their files until the very end, so a file that changes meanwhile would
-// give a wrong model. A watch knows the files that its thread has mapped since it began.
+// give a wrong model. A watch lists the files that its thread maps, and tells if one has changed.
 class InputWatch {
  public:
   struct File {
-    File(std::string file_path, int descriptor);
     bool HasChanged() const;
 
     std::string path;
-    uint64_t device = 0;
-    uint64_t inode = 0;
-    int64_t size = 0;
-    int64_t modified_nanoseconds = 0;
+    os::FileStatus status;  // When it was opened.
     std::atomic<bool> faulted = false;
   };
 

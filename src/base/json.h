@@ -24,7 +24,7 @@ Json ArrayOf(const std::vector<T>& items, const Converter& convert) {
   return array;
 }
 
-// In ASCII, so that no name can drive a terminal.
+// Writes only ASCII, so that a name from a model can't control the terminal.
 inline std::string Dump(const Json& json) {
   return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
 }

@@ -35,7 +35,7 @@ class Log {
   void Warn(const Parts&... parts) const {
     Write(Level::kWarning, parts...);
   }
-  // Without a total, only that the step has begun.
+  // Without a total, this only reports that the step has begun.
   void Progress(const char* step, int64_t done = 0, int64_t total = 0) const {
     if (progress_) progress_(step, done, total);
   }

@@ -1,19 +1,18 @@
 #include "base/mapped_file.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <functional>
+#include <limits>
 #include <new>
+#include <optional>
 
 #include "absl/cleanup/cleanup.h"
 #include "base/error.h"
-#include "base/pipe.h"
+#include "base/os/os.h"
 
 namespace tf2onnx {
 namespace {
@@ -24,30 +23,56 @@ constexpr size_t kHugePage = size_t{2} << 20;
   FailInvalid("can't read ", path, ": ", std::strerror(errno));
 }
 
+std::string ReadPipe(int descriptor, const std::string& path) {
+  constexpr int kMillisecondsForWriter = 2000;
+  std::string content;
+  std::array<char, 1 << 16> chunk{};
+  for (;;) {
+    const bool is_silent = !os::WaitToRead(descriptor, kMillisecondsForWriter);
+    // With a slow writer, reading fails with EAGAIN. It gives 0 only if there is no writer.
+    const int64_t count = os::Read(descriptor, chunk);
+    if (count == 0 && is_silent && content.empty()) {
+      FailInvalid(path,
+                  " is a pipe that nothing writes to; start its writer first, or give a file");
+    }
+    if (count == 0) return content;
+    if (count > 0) {
+      if (content.size() + count > std::numeric_limits<int>::max()) {
+        FailInvalid("the pipe ", path, " gives more than 2 GiB, which no graph can be");
+      }
+      content.append(chunk.data(), count);
+    } else if (errno != EINTR && errno != EAGAIN) {
+      FailToRead(path);
+    }
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<const MappedFile> MappedFile::Open(const std::string& path) {
-  // Without O_NONBLOCK, opening a pipe would wait for a writer for ever.
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  using std::filesystem::file_type;
+  const int descriptor = os::Open(path, os::Access::kRead);
   if (descriptor < 0) FailToRead(path);
-  const absl::Cleanup closer = [descriptor] { close(descriptor); };
-  const auto watched = std::make_shared<InputWatch::File>(path, descriptor);
-  struct stat status{};
-  if (fstat(descriptor, &status) != 0) FailToRead(path);
+  const absl::Cleanup closer = [descriptor] { os::Close(descriptor); };
+  const std::optional<os::FileStatus> status = os::StatusOf(descriptor);
+  if (!status) FailToRead(path);
 
   std::shared_ptr<MappedFile> file(new MappedFile(path));
-  if (S_ISFIFO(status.st_mode)) {
+  if (status->type == file_type::fifo) {
     file->piped_ = ReadPipe(descriptor, path);
     file->bytes_ = file->piped_;
-  } else if (!S_ISREG(status.st_mode)) {
-    FailInvalid(path, S_ISDIR(status.st_mode) ? " is a folder" : " is a device", ", not a file");
-  } else if (status.st_size > 0) {
-    void* start = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (start == MAP_FAILED && errno == ENOMEM) throw std::bad_alloc();
-    if (start == MAP_FAILED) FailToRead(path);
-    file->bytes_ = {static_cast<const char*>(start), static_cast<size_t>(status.st_size)};
+  } else if (status->type != file_type::regular) {
+    FailInvalid(path, status->type == file_type::directory ? " is a folder" : " is a device",
+                ", not a file");
+  } else if (status->size > 0) {
+    const auto watched = std::make_shared<InputWatch::File>();
+    watched->path = path;
+    watched->status = *status;
+    const auto mapping = os::Map(descriptor, status->size, watched->faulted);
+    if (!mapping && errno == ENOMEM) throw std::bad_alloc();
+    if (!mapping) FailToRead(path);
+    file->bytes_ = *mapping;
     file->watched_ = watched;
-    file->guard_.emplace(file->bytes_, watched->faulted);
     InputWatch::Add(watched);
   }
   return file;
@@ -60,9 +85,7 @@ std::shared_ptr<const MappedFile> MappedFile::Borrow(std::string name, std::stri
 }
 
 MappedFile::~MappedFile() {
-  if (!guard_) return;
-  guard_.reset();
-  munmap(const_cast<char*>(bytes_.data()), bytes_.size());
+  if (watched_) os::Unmap(bytes_);
 }
 
 bool MappedFile::Contains(std::string_view part) const {
@@ -79,12 +102,12 @@ void MappedFile::ReadInPieces(std::string_view part,
 }
 
 void MappedFile::Release(std::string_view part) const {
-  if (!guard_ || !Contains(part)) return;
-  // A fault maps the pages around it too, up to a huge page.
+  if (!watched_ || !Contains(part)) return;
+  // Reading one page also loads those around it, up to a huge page, so these are dropped too.
   const size_t offset = part.data() - bytes_.data();
   const size_t first = offset / kHugePage * kHugePage;
   const size_t end = std::min(((offset + part.size()) / kHugePage + 1) * kHugePage, bytes_.size());
-  madvise(const_cast<char*>(bytes_.data()) + first, end - first, MADV_DONTNEED);
+  os::DropPages(bytes_.substr(first, end - first));
 }
 
 }  // namespace tf2onnx

@@ -2,11 +2,9 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 
-#include "base/fault_guard.h"
 #include "base/input_watch.h"
 
 namespace tf2onnx {
@@ -16,7 +14,7 @@ class MappedFile {
  public:
   // A pipe is read into memory instead.
   static std::shared_ptr<const MappedFile> Open(const std::string& path);
-  // Stands in for a file called `name`. The caller keeps the bytes alive.
+  // Treats bytes in memory as a file called `name`. The caller keeps the bytes alive.
   static std::shared_ptr<const MappedFile> Borrow(std::string name, std::string_view bytes);
 
   MappedFile(const MappedFile&) = delete;
@@ -29,7 +27,7 @@ class MappedFile {
 
   // Takes the pages of `part` out of our resident memory. They stay readable.
   void Release(std::string_view part) const;
-  // Gives `part` piece by piece, releasing each.
+  // Passes `part` to `take` piece by piece, and releases each piece afterwards.
   void ReadInPieces(std::string_view part, const std::function<void(std::string_view)>& take) const;
 
  private:
@@ -38,9 +36,8 @@ class MappedFile {
   std::string path_;
   std::string_view bytes_;
   std::string piped_;
+  // Null unless the bytes are mapped.
   std::shared_ptr<InputWatch::File> watched_;
-  // Only for a file that is mapped.
-  std::optional<FaultGuard> guard_;
 };
 
 }  // namespace tf2onnx

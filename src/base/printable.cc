@@ -1,5 +1,7 @@
 #include "base/printable.h"
 
+#include <simdutf.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -7,7 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "base/utf8.h"
+#include "base/text_encoding.h"
 
 namespace tf2onnx {
 namespace {
@@ -35,17 +37,24 @@ bool IsHidden(char32_t character) {
 std::string Escaped(std::string_view text) {
   std::string escaped;
   while (!text.empty()) {
-    const std::string_view before = text;
-    const std::optional<char32_t> character = TakeCharacter(text);
-    if (character && !IsHidden(*character)) {
-      escaped += before.substr(0, before.size() - text.size());
-    } else if (!character || *character < 0x80) {
-      absl::StrAppendFormat(&escaped, "\\x%02x", static_cast<unsigned char>(before[0]));
-    } else if (*character <= 0xffff) {
-      absl::StrAppendFormat(&escaped, "\\u%04x", static_cast<uint32_t>(*character));
-    } else {
-      absl::StrAppendFormat(&escaped, "\\U%08x", static_cast<uint32_t>(*character));
+    std::string_view valid = text;
+    for (const char32_t character : TakeCharacters(text)) {
+      const size_t length = simdutf::utf8_length_from_utf32(&character, 1);
+      const auto code = static_cast<uint32_t>(character);
+      if (!IsHidden(character)) {
+        escaped += valid.substr(0, length);
+      } else if (code < 0x80) {
+        absl::StrAppendFormat(&escaped, "\\x%02x", code);
+      } else if (code <= 0xffff) {
+        absl::StrAppendFormat(&escaped, "\\u%04x", code);
+      } else {
+        absl::StrAppendFormat(&escaped, "\\U%08x", code);
+      }
+      valid.remove_prefix(length);
     }
+    if (text.empty()) break;
+    absl::StrAppendFormat(&escaped, "\\x%02x", static_cast<unsigned char>(text[0]));
+    text.remove_prefix(1);
   }
   return escaped;
 }

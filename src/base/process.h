@@ -5,7 +5,7 @@
 
 namespace tf2onnx {
 
-// A temporary folder that only this user can enter. It goes, with its content, when this does.
+// A temporary folder that only this user can enter. The destructor removes it with its content.
 class ScratchFolder {
  public:
   ScratchFolder();
@@ -14,6 +14,8 @@ class ScratchFolder {
   ~ScratchFolder();
 
   std::string PathOf(const std::string& name) const;
+  // For a process that a signal is about to end, as no destructor will run.
+  static void RemoveAll();
 
  private:
   std::string path_;
@@ -25,8 +27,8 @@ struct ProcessResult {
   std::string problem;
 };
 
-// Runs a program, found on the PATH, to its end. All that it prints goes to the file `log`. A
-// signal that asks us to stop is passed on, and obeyed once the scratch folders are removed.
+// Runs a program from the PATH to its end, with its output in the file `log`. A signal such as
+// Ctrl-C ends the program first, and then us; see SignalShield.
 ProcessResult RunProcess(const std::vector<std::string>& arguments, const std::string& log);
 
 // Empty where it is not set.

@@ -2,16 +2,15 @@
 
 namespace tf2onnx {
 
-// While one exists, a signal that would end the process waits until the last is gone, so that
-// files can be put in order first. Signals that the program handles or ignores are left alone.
+// Delays signals that would end the process, such as Ctrl-C, so that files can be put in order
+// first. When the last shield is gone, the scratch folders are removed and the signal is obeyed.
+// Signals that the program handles or ignores are left alone.
 class SignalShield {
  public:
   SignalShield();
   SignalShield(const SignalShield&) = delete;
   SignalShield& operator=(const SignalShield&) = delete;
   ~SignalShield();
-
-  static bool IsSignalWaiting();
 };
 
 }  // namespace tf2onnx

@@ -1,7 +1,5 @@
 #include "base/text.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <numeric>
 #include <utility>
@@ -12,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "base/os/os.h"
 #include "base/printable.h"
 
 namespace tf2onnx {
@@ -50,7 +49,7 @@ std::vector<std::string> NearestNames(std::string_view name,
   for (const std::string& candidate : candidates) {
     const std::string known = absl::AsciiStrToLower(candidate.substr(0, kLongestCompared));
     size_t distance = EditDistance(wanted, known);
-    // A forgotten scope is as near as a typing slip, however long the scope is.
+    // A name that only lacks a scope counts as close, however long that scope is.
     if (known.ends_with("/" + wanted) || known.starts_with(wanted + "/")) {
       distance = std::min(distance, tolerance);
     }
@@ -68,7 +67,7 @@ bool MatchesPattern(std::string_view pattern, std::string_view text) {
   if (pattern.find_first_of("*?") == std::string_view::npos) {
     return absl::StrContainsIgnoreCase(text, pattern);
   }
-  return fnmatch(std::string(pattern).c_str(), std::string(text).c_str(), FNM_CASEFOLD) == 0;
+  return os::MatchesWildcards(std::string(pattern), std::string(text));
 }
 
 bool NaturalLess(std::string_view a, std::string_view b) {

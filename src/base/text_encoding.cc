@@ -1,64 +1,79 @@
 #include "base/text_encoding.h"
 
-#include <iconv.h>
+#include <simdutf.h>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/strip.h"
+#include <algorithm>
+#include <utility>
+
 #include "base/error.h"
 #include "base/mapped_file.h"
 
 namespace tf2onnx {
 namespace {
 
-using namespace std::string_view_literals;
-
-// Whether the first characters are ASCII text, each with a zero byte at `zero_place`.
-bool StartsWithPaddedAscii(std::string_view bytes, size_t zero_place) {
-  constexpr size_t kSampleBytes = 8;
-  if (bytes.size() < kSampleBytes) return false;
-  for (size_t i = 0; i < kSampleBytes; ++i) {
-    const bool is_text = absl::ascii_isprint(bytes[i]) || absl::ascii_isspace(bytes[i]);
-    if (i % 2 == zero_place ? bytes[i] != '\0' : !is_text) return false;
+// Copies the bytes into aligned code units. We run only on little-endian processors.
+template <typename Unit>
+std::basic_string<Unit> UnitsOf(std::string_view bytes, bool is_big_endian = false) {
+  std::basic_string<Unit> units(bytes.size() / sizeof(Unit), 0);
+  char* const first = reinterpret_cast<char*>(units.data());
+  const size_t size = bytes.copy(first, units.size() * sizeof(Unit));
+  for (size_t i = 0; is_big_endian && i < size; i += sizeof(Unit)) {
+    std::reverse(first + i, first + i + sizeof(Unit));
   }
-  return true;
+  return units;
 }
 
-const char* WideEncodingOf(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xfe\0\0"sv) || bytes.starts_with("\0\0\xfe\xff"sv)) return "UTF-32";
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return "UTF-16";
-  if (StartsWithPaddedAscii(bytes, 1)) return "UTF-16LE";
-  if (StartsWithPaddedAscii(bytes, 0)) return "UTF-16BE";
-  return nullptr;
+simdutf::encoding_type EncodingOf(std::string_view bytes) {
+  const simdutf::encoding_type marked = simdutf::BOM::check_bom(bytes.data(), bytes.size());
+  // UTF-16 needs no byte order mark if it starts with four ASCII characters.
+  const std::u16string start = UnitsOf<char16_t>(bytes.substr(0, 8));
+  if (start.size() < 4 || start.find(u'\0') != std::u16string::npos) return marked;
+  if (simdutf::validate_utf16le_as_ascii(start)) return simdutf::UTF16_LE;
+  return simdutf::validate_utf16be_as_ascii(start) ? simdutf::UTF16_BE : marked;
 }
 
-std::string ToUtf8(std::string_view bytes, const char* encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<intptr_t>(converter) == -1) {
-    FailInvalid("this system can't decode ", encoding, "; save the file as UTF-8");
+bool IsUtf32(simdutf::encoding_type encoding) {
+  return encoding == simdutf::UTF32_LE || encoding == simdutf::UTF32_BE;
+}
+
+// Removes the valid text from the front of `bytes`, and returns it as UTF-8.
+std::string TakeText(std::string_view& bytes) {
+  const simdutf::encoding_type encoding = EncodingOf(bytes);
+  const bool is_wide = IsWideText(bytes);
+  bytes.remove_prefix(
+      simdutf::BOM::bom_byte_size(simdutf::BOM::check_bom(bytes.data(), bytes.size())));
+  if (!is_wide) return std::string(std::exchange(bytes, {}));
+  std::string text(bytes.size() * 3 / 2, '\0');
+  if (IsUtf32(encoding)) {
+    std::u32string units = UnitsOf<char32_t>(bytes, encoding == simdutf::UTF32_BE);
+    units.resize(simdutf::validate_utf32_with_errors(units).count);
+    text.resize(simdutf::convert_valid_utf32_to_utf8(units, text));
+    bytes.remove_prefix(units.size() * sizeof(char32_t));
+  } else {
+    std::u16string units = UnitsOf<char16_t>(bytes, encoding == simdutf::UTF16_BE);
+    units.resize(simdutf::validate_utf16_with_errors(units).count);
+    text.resize(simdutf::convert_valid_utf16_to_utf8(units, text));
+    bytes.remove_prefix(units.size() * sizeof(char16_t));
   }
-  std::string text(bytes.size() * 2, '\0');
-  char* in = const_cast<char*>(bytes.data());
-  char* out = text.data();
-  size_t in_left = bytes.size();
-  size_t out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (in_left > 0) {
-    FailInvalid("the ", encoding, " text is damaged at byte ", bytes.size() - in_left,
-                "; save it again as UTF-8");
-  }
-  text.resize(text.size() - out_left);
   return text;
 }
 
 }  // namespace
 
-bool IsWideText(std::string_view bytes) { return WideEncodingOf(bytes) != nullptr; }
+bool IsWideText(std::string_view bytes) {
+  const simdutf::encoding_type encoding = EncodingOf(bytes);
+  return encoding != simdutf::unspecified && encoding != simdutf::UTF8;
+}
 
 std::string DecodeText(std::string_view bytes) {
-  if (const char* encoding = WideEncodingOf(bytes)) return ToUtf8(bytes, encoding);
-  return std::string(absl::StripPrefix(bytes, "\xef\xbb\xbf"));
+  std::string_view rest = bytes;
+  std::string text = TakeText(rest);
+  if (rest.empty()) return text;
+  FailInvalid("the ", IsUtf32(EncodingOf(bytes)) ? "UTF-32" : "UTF-16", " text is damaged at byte ",
+              bytes.size() - rest.size(), "; save it again as UTF-8");
 }
+
+std::string DecodeTextStart(std::string_view bytes) { return TakeText(bytes); }
 
 std::string ReadTextFile(const std::string& path) {
   const auto file = MappedFile::Open(path);
@@ -67,6 +82,14 @@ std::string ReadTextFile(const std::string& path) {
   } catch (const Error& error) {
     FailInvalid(path, ": ", error.what());
   }
+}
+
+std::u32string TakeCharacters(std::string_view& text) {
+  const std::string_view valid = text.substr(0, simdutf::validate_utf8_with_errors(text).count);
+  text.remove_prefix(valid.size());
+  std::u32string characters(valid.size(), 0);
+  characters.resize(simdutf::convert_valid_utf8_to_utf32(valid, characters));
+  return characters;
 }
 
 }  // namespace tf2onnx

@@ -3,16 +3,20 @@
 #include <string>
 #include <string_view>
 
-// Text files as editors and shells save them. Line ends are left as they are.
+// Reads text files in the encodings that editors and shells save. Line ends are left as they are.
 namespace tf2onnx {
 
-// Whether it is UTF-16 or UTF-32, by its byte order mark or its first characters.
+// Whether the bytes are UTF-16 or UTF-32 text.
 bool IsWideText(std::string_view bytes);
 
-// As UTF-8, without the byte order mark.
+// Returns the text as UTF-8, without a byte order mark. Fails on damaged UTF-16 or UTF-32.
 std::string DecodeText(std::string_view bytes);
-
-// A file's content, decoded. Its errors name the file.
+// The same for the start of a file, which may end within a character: it stops at any damage.
+std::string DecodeTextStart(std::string_view bytes);
+// DecodeText for a file. Its errors name the file.
 std::string ReadTextFile(const std::string& path);
+
+// Removes and returns the characters of `text`, up to the first byte that is not valid UTF-8.
+std::u32string TakeCharacters(std::string_view& text);
 
 }  // namespace tf2onnx

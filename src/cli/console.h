@@ -13,7 +13,7 @@ class logger;  // NOLINT(readability-identifier-naming): spdlog's name.
 
 namespace tf2onnx {
 
-// Printable() for each of our own lines.
+// Applies Printable() to each line, and keeps the line breaks.
 std::string PrintableLines(std::string_view text);
 
 // The messages on stderr, in colour only on a terminal.

@@ -13,7 +13,7 @@ void AddVerifyFlags(CLI::App& command, VerifyOptions& options);
 void AddFreezeFlags(CLI::App& command, FreezeOptions& options);
 void AddInspectFlags(CLI::App& command, InspectCommand& inspect);
 void AddVerbosityFlags(CLI::App& command, Console::Verbosity& verbosity);
-// Those of Python tf2onnx that can't apply here. Each says so, as a warning or an error.
+// Flags of Python tf2onnx that don't apply here. Using one gives a warning or an error.
 void AddForeignFlags(CLI::App& command, std::vector<std::string>& warnings);
 
 }  // namespace tf2onnx

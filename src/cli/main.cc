@@ -93,7 +93,7 @@ int main(int argc, char** argv) try {
   for (const std::string& warning : line.warnings)
     console.Report(tf2onnx::Severity::kWarning, warning);
   const tf2onnx::ExitCode code = std::visit(tf2onnx::Runner{console}, line.command);
-  // All is flushed, and freeing libonnx's schemas would take milliseconds.
+  // Skip the destructors: all output is flushed, and freeing libonnx's schemas takes milliseconds.
   std::_Exit(static_cast<int>(code));
 } catch (const std::exception& error) {
   std::cerr << "error: " << tf2onnx::Printable(error.what()) << '\n';

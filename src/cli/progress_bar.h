@@ -11,7 +11,7 @@
 
 namespace tf2onnx {
 
-// The last line of a terminal, for work that has taken more than a second.
+// A bar on the terminal's last line, shown once the work has taken a second.
 class ProgressBar {
  public:
   ProgressBar() = default;
@@ -31,7 +31,7 @@ class ProgressBar {
 
   std::mutex mutex_;
   std::condition_variable finishing_;
-  // It draws by the clock, as one step may take long without a word.
+  // Redraws on a timer, as a step may take long without reporting progress.
   std::thread painter_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Progress progress_;

@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/utf8.h"
+#include "base/text_encoding.h"
 #include "emitter/written_files.h"
 #include "emitter/zip_writer.h"
 
 namespace tf2onnx {
 namespace {
 
-// Of version 1.0, which pads it to a multiple of 64 bytes.
+// The header of a .npy file of version 1.0, padded to a multiple of 64 bytes.
 std::string NpyHeader(std::string_view type, const Ints& shape) {
   constexpr std::string_view kMagic("\x93NUMPY\1\0", 8);
   constexpr size_t kAlignment = 64;
@@ -32,17 +32,13 @@ std::string NumPyType(DType dtype) {
   return absl::StrCat("<", kind, SizeOf(dtype));
 }
 
-// As UTF-32, padded to the longest.
+// NumPy stores strings as UTF-32, each padded to the length of the longest.
 std::string NpyOfStrings(const std::string& name, const Tensor& tensor) {
   std::vector<std::u32string> texts;
   size_t longest = 1;
   for (std::string_view rest : tensor.strings()) {
-    std::u32string& text = texts.emplace_back();
-    while (!rest.empty()) {
-      const std::optional<char32_t> character = TakeCharacter(rest);
-      if (!character) FailUnsupported("the state ", name, " holds a string that is not UTF-8");
-      text += *character;
-    }
+    const std::u32string& text = texts.emplace_back(TakeCharacters(rest));
+    if (!rest.empty()) FailUnsupported("the state ", name, " holds a string that is not UTF-8");
     longest = std::max(longest, text.size());
   }
   std::string bytes = NpyHeader(absl::StrCat("<U", longest), tensor.shape());

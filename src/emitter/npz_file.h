@@ -11,7 +11,7 @@ namespace tf2onnx {
 
 using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 
-// NumPy's archive of arrays, marked as a file of state. The caller commits the file.
+// Writes a .npz archive, with a mark that identifies it as our state file. The caller commits it.
 void WriteNpz(const NamedTensors& tensors, AtomicFile& file);
 
 }  // namespace tf2onnx

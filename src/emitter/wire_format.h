@@ -1,17 +1,20 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
+
+#include "google/protobuf/io/coded_stream.h"
 
 namespace tf2onnx {
 
 inline std::string Varint(uint64_t number) {
-  std::string bytes;
-  for (; number >= 0x80; number >>= 7) bytes += static_cast<char>(number | 0x80);
-  return bytes + static_cast<char>(number);
+  using google::protobuf::io::CodedOutputStream;
+  std::array<uint8_t, 10> bytes{};
+  return {bytes.data(), CodedOutputStream::WriteVarint64ToArray(number, bytes.data())};
 }
 
-// What stands in front of the `size` bytes of a length-delimited protobuf field.
+// The tag and the length that precede `size` bytes in a protobuf field.
 inline std::string FieldHeader(int field_number, int64_t size) {
   return Varint(field_number << 3 | 2) + Varint(size);
 }

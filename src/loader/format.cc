@@ -71,9 +71,7 @@ std::optional<std::string_view> DescribeForeign(std::string_view bytes) {
 }
 
 FileFormat DetectTextFormat(const MappedFile& file) {
-  std::string sample(file.bytes().substr(0, kSampleBytes));
-  // Field names are ASCII, so this serves every encoding that we read.
-  std::erase_if(sample, [](char c) { return c == '\0' || !absl::ascii_isascii(c); });
+  const std::string sample = DecodeTextStart(file.bytes().substr(0, kSampleBytes));
   for (std::string_view line : absl::StrSplit(sample, absl::ByAnyChar("\r\n"))) {
     line = absl::StripLeadingAsciiWhitespace(line);
     if (line.empty() || line.starts_with('#')) continue;

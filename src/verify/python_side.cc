@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/file_system.h"
 #include "base/mapped_file.h"
+#include "verify/unzip.h"
 
 namespace tf2onnx {
 namespace {
@@ -25,7 +26,7 @@ std::vector<std::pair<std::string, std::string_view>> Sources() {
 PythonSide::PythonSide(std::string python, const Log& log) : python_(std::move(python)), log_(log) {
   if (python_.empty()) python_ = EnvironmentVariable("TF2ONNX_CPP_PYTHON");
   if (python_.empty()) python_ = "python3";
-  // The folder of a virtual environment.
+  // The user may name a virtual environment's folder.
   if (IsFolder(python_) && PathExists(JoinPath(python_, "bin/python")))
     python_ = JoinPath(python_, "bin/python");
 }
@@ -40,7 +41,7 @@ void PythonSide::Write(const std::string& name, std::string_view content) const 
 std::string PythonSide::Run(std::vector<std::string> arguments) const {
   constexpr std::ptrdiff_t kMostLines = 8;
   arguments.insert(arguments.begin(), python_);
-  RemoveFile(PathOf("log"));  // Or the earlier one would count as an input that has changed.
+  RemoveFile(PathOf("log"));  // Overwriting it would look like an input file that changed.
   const auto [started, problem] = RunProcess(arguments, PathOf("log"));
   if (!started) FailUsage("can't run ", python_, ": ", problem, ".\n", kAdvice);
   const auto printed = MappedFile::Open(PathOf("log"));
@@ -49,15 +50,14 @@ std::string PythonSide::Run(std::vector<std::string> arguments) const {
   for (const std::string_view line : lines) log_.Detail(python_, ": ", line);
   if (problem.empty()) return "";
   const auto first = lines.end() - std::min(kMostLines, std::ssize(lines));
-  // The mark sets these lines apart from ours: a runtime may print a model's text.
+  // The "|" sets these lines apart from ours, as a runtime may print a model's text.
   return absl::StrCat(python_, " ended with ", problem, lines.empty() ? "" : ", after\n  | ",
                       absl::StrJoin(first, lines.end(), "\n  | "));
 }
 
 std::string PythonSide::Unpack(const std::string& archive) const {
   const std::string folder = PathOf("unpacked");
-  const std::string problem = Run({"-I", "-m", "zipfile", "-e", JoinPath(".", archive), folder});
-  if (!problem.empty()) FailInvalid("can't unpack ", archive, ": ", problem.c_str());
+  Unzip(archive, folder);
   for (const std::string& name : ListFolder(folder)) {
     if (name.ends_with(".onnx")) return JoinPath(folder, name);
   }
@@ -69,7 +69,7 @@ std::string PythonSide::Verify(std::vector<std::string> arguments) const {
   const std::string result = PathOf("result.json");
   arguments.insert(arguments.begin(), {PathOf("run_verification.py"), "--result=" + result});
   const std::string problem = Run(arguments);
-  // It makes the file first, and fills it last.
+  // The script creates the file at its start, and fills it at its end.
   if (!PathExists(result))
     FailUsage((problem.empty() ? python_ + " is no Python" : problem).c_str(), "\n", kAdvice);
   const auto findings = MappedFile::Open(result);

@@ -8,19 +8,19 @@
 
 namespace tf2onnx {
 
-// The user's Python, with the sources under python/ that this library carries.
+// Runs the sources under python/, which this library embeds, in the user's Python.
 class PythonSide {
  public:
-  // Empty: $TF2ONNX_CPP_PYTHON, or else python3.
+  // An empty `python` means $TF2ONNX_CPP_PYTHON, or else python3.
   PythonSide(std::string python, const Log& log);
 
-  // A file in a folder that goes when this does.
+  // A path in a scratch folder, which is removed with this object.
   std::string PathOf(const std::string& name) const { return scratch_.PathOf(name); }
   void Write(const std::string& name, std::string_view content) const;
 
-  // Returns the model in a zip archive, unpacked.
+  // Unpacks a zip archive into the scratch folder, and returns the path of the model in it.
   std::string Unpack(const std::string& archive) const;
-  // Returns the text of the findings.
+  // Runs the comparison, and returns its findings as JSON.
   std::string Verify(std::vector<std::string> arguments) const;
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/printable.h"
 #include "base/text_encoding.h"
 #include "gmock/gmock.h"
 
@@ -19,7 +20,23 @@ TEST(DecodeText, DropsTheMarkAndConvertsToUtf8) {
   EXPECT_EQ(DecodeText("\xfe\xff\0h\0i"sv), "hi");
   EXPECT_EQ(DecodeText("\xff\xfe\0\0h\0\0\0"sv), "h");
   EXPECT_EQ(DecodeText("\xff\xfe"), "");
-  EXPECT_THROW(DecodeText("\xff\xfeh\0i"sv), Error);
+  EXPECT_EQ(DecodeText("\xef\xbb\xbf"), "");
+  EXPECT_EQ(DecodeText("\0\0\xfe\xff\0\1\xf6\0"sv), "\xf0\x9f\x98\x80");
+  EXPECT_EQ(DecodeText("n\0o\0d\0e\0"sv), "node");
+  EXPECT_EQ(DecodeText("\0n\0o\0d\0e"sv), "node");
+  EXPECT_FALSE(IsWideText(std::string(8, '\0')));
+}
+
+TEST(DecodeText, RefusesDamageUnlessOnlyTheStartIsWanted) {
+  for (const std::string_view cut : {"\xff\xfeh\0i"sv, "\xff\xfeh\0\x3d\xd8"sv}) {
+    EXPECT_THROW(DecodeText(cut), Error);
+    EXPECT_EQ(DecodeTextStart(cut), "h");
+  }
+}
+
+TEST(Escaped, SpellsOutWhatIsHiddenOrInvalid) {
+  EXPECT_EQ(Escaped("\xc3\xa9\n\xe2\x80\x8bz\xf3\xa0\x80\x81"), "\xc3\xa9\\x0a\\u200bz\\U000e0001");
+  EXPECT_EQ(Escaped("x\xc0\x80y\xe2\x82"), "x\\xc0\\x80y\\xe2\\x82");
 }
 
 TEST(NearestNames, FindsSlipsAndForgottenScopes) {

@@ -146,7 +146,7 @@ class GraphMutator : ValueMutator {
     return value.type();
   }
 
-  // For any op that has a handler. The first input stays, and the others may.
+  // Changes the op to any that has a handler. It keeps the first input, and maybe the others.
   void SwapOp(tf::NodeDef& node) {
     static const std::vector<std::string> ops = [] {
       std::vector<std::string> names;

@@ -1,4 +1,4 @@
-// An ONNX file, through the whole way back.
+// An ONNX file, through `export` or `inspect`.
 #include "base/file_system.h"
 #include "fuzz/harness.h"
 #include "fuzz/wire_mutator.h"

@@ -4,7 +4,7 @@ add_compile_options(
   -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
   # Names templates as the GCC that built the libraries does.
   -fclang-abi-compat=17
-  # The warnings are the release build's business.
+  # The release build checks the warnings.
   -w
   "SHELL:-include ${CMAKE_CURRENT_LIST_DIR}/prebuilt_abi.h")
 add_compile_definitions(NDEBUG _GLIBCXX_ASSERTIONS)

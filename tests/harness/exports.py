@@ -10,7 +10,7 @@ import pytest
 import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 from onnx import helper, numpy_helper
-from random_graphs.exports.runtimes import run_interpreter
+from tf2onnx_cpp.verification.litert_runtime import feed, outputs_of
 
 from harness.converter import Model, assert_same, run
 
@@ -57,7 +57,7 @@ class Tflite:
         self.ops = collections.Counter(op["op_name"] for op in self.interpreter._get_ops_details())
 
     def __call__(self, feeds):
-        return run_interpreter(self.interpreter, feeds)
+        return outputs_of(feed(self.interpreter, feeds, strict=True))
 
 
 def try_export(path, target, *flags):

@@ -1,6 +1,7 @@
 """TensorFlow runs the part of the source that the flags choose."""
 
 import os
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -188,6 +189,25 @@ def test_an_archive_and_a_dry_run(verify):
     assert verify(source, "--verify", "--dry-run", "--external-data").verdicts == ["match"]
     assert sorted(os.listdir()) == ["model.pb", "report.json"]
     assert verify(source, "--verify", "--large_model", "-o", "m.zip").verdicts == ["match"]
+
+
+def test_an_archive_that_was_packed_again(verify):
+    source = Frozen(lambda x: x @ floats(3, 2000), X).save()
+    convert(source)
+    with zipfile.ZipFile("m.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.mkdir("notes")
+        archive.write("converted.onnx")
+    assert verify(source, "--onnx", "m.zip").verdicts == ["match"]
+
+    whole = Path("m.zip").read_bytes()
+    for damaged in (whole[:-30], whole[:999] + bytes(8) + whole[1007:]):
+        Path("bad.zip").write_bytes(damaged)
+        assert "can't unpack bad.zip" in verify(source, "--onnx", "bad.zip", exit_code=3).stderr
+    for name in ("../out.onnx", os.path.abspath("out.onnx")):
+        with zipfile.ZipFile("bad.zip", "w") as archive:
+            archive.writestr(name, "")
+        assert "leads out of" in verify(source, "--onnx", "bad.zip", exit_code=3).stderr
+    assert not Path("out.onnx").exists()
 
 
 def test_inputs_that_must_not_be_negative(verify):

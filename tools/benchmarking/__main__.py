@@ -12,7 +12,7 @@ from onnx.reference import ReferenceEvaluator
 from benchmarking.cases import ROOT, Case, open_session
 from benchmarking.comparison import compare
 from benchmarking.exports import compare_export, export_table
-from benchmarking.nodes import count_nodes, node_table
+from benchmarking.nodes import NodeCounts, count_nodes, node_table
 from benchmarking.plot import plot
 from benchmarking.stopwatch import measure
 from benchmarking.tables import conversion_table, latency_table, table
@@ -75,8 +75,16 @@ def main() -> None:
             "conversion": conversion_table(comparisons),
             "latency": latency_table(comparisons),
         }
-    if stock := [case for name, case in cases.items() if name in STOCK_NETWORKS]:
-        tables["nodes"] = node_table(list(map(count_nodes, stock)))
+    # The comparisons have converted the stock models already.
+    counts = [
+        NodeCounts(c.name, c.ours.ops, c.peer.ops, c.peer.fault)
+        for c in comparisons
+        if c.name in STOCK_NETWORKS
+    ]
+    if options.nodes_only:
+        counts = list(map(count_nodes, cases.values()))
+    if counts:
+        tables["nodes"] = node_table(counts)
     if large:
         tables["large"] = table(["Model", "Seconds", "Peak MB"], large)
     if models := [options.onnx_models / f"{name}.onnx" for name in options.only if name in EXPORTS]:

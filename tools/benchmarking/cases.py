@@ -14,7 +14,7 @@ import onnxruntime
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = ROOT / "build/release/tf2onnx-cpp"
 OPSET = 18
-# Against the largest expected value.
+# The error allowed, as a part of the largest expected value.
 TOLERANCE = 1e-3
 
 

@@ -30,7 +30,7 @@ LOAD_ERRORS = (
 @dataclass
 class Result:
     cost: Cost
-    nodes: int
+    ops: list[str]
     # The milliseconds of each turn; none where there is a fault.
     latencies: list[float]
     fault: str = ""
@@ -49,20 +49,19 @@ class Comparison:
 
     @property
     def latency_quartiles(self) -> list[float]:
-        """Of ours over the peer's, turn by turn."""
+        """The quartiles of our latency divided by the peer's in the same turn."""
         pairs = zip(self.ours.latencies, self.peer.latencies)
         return statistics.quantiles(ours / peer for ours, peer in pairs)
 
 
 def ops_of(graph: Any) -> list[str]:
-    """With those in loops and branches."""
+    """All ops, including those in loops and branches."""
     inner = (op for node in graph.node for each in node.attribute for op in ops_of(each.g))
     return [*(node.op_type for node in graph.node), *inner]
 
 
 def described(model: Path, cost: Cost) -> Result:
-    ops = ops_of(onnx.load(model).graph)
-    return Result(cost, len(ops), [])
+    return Result(cost, ops_of(onnx.load(model).graph), [])
 
 
 def take_turns(runners: list[tuple[Callable[[], object], Result]]) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
+from tf2onnx_cpp.verification.litert_runtime import feed, outputs_of
 
 from benchmarking.cases import BINARY, is_close, open_session
 from benchmarking.comparison import RUNS, Comparison, Result, take_turns
@@ -18,26 +19,17 @@ from benchmarking.tables import latency, latency_ratio, table
 
 
 def prepared(path: Path, inputs: dict[str, Any]) -> Any:
-    interpreter = Interpreter(model_content=path.read_bytes(), num_threads=1)
-    ports = interpreter.get_input_details()
-    for port in ports:
-        interpreter.resize_tensor_input(port["index"], inputs[port["name"]].shape)
-    interpreter.allocate_tensors()
-    for port in ports:
-        interpreter.set_tensor(port["index"], inputs[port["name"]])
-    return interpreter
+    return feed(Interpreter(model_content=path.read_bytes(), num_threads=1), inputs)
 
 
 def matches(interpreter: Any, want: Any) -> bool:
-    interpreter.invoke()
-    got = interpreter.get_tensor(interpreter.get_output_details()[0]["index"])
-    return is_close(got, want)
+    return is_close(next(iter(outputs_of(interpreter).values())), want)
 
 
 def described(path: Path, command: list[str], runs: int) -> Result:
     cost = measure(command, path, runs)
     ops = [op["op_name"] for op in Interpreter(model_path=str(path))._get_ops_details()]
-    return Result(cost, len(ops), [])
+    return Result(cost, ops, [])
 
 
 def compare_export(model: Path, onnx2tf: Path) -> Comparison:
@@ -78,8 +70,8 @@ def export_table(comparisons: list[Comparison]) -> str:
             f"**{c.speedup:.0f}**",
             f"{c.ours.cost.megabytes:,.0f}",
             f"{c.peer.cost.megabytes:,.0f}",
-            c.ours.nodes,
-            c.peer.nodes,
+            len(c.ours.ops),
+            len(c.peer.ops),
             latency(c.ours),
             latency(c.peer),
             latency_ratio(c),

@@ -112,7 +112,7 @@ def write_long_graph(form: str, count: int, case: Case) -> Reference:
         add(f"add{i}", "AddV2", names[above], f"shift{i}")
         names.append(add(f"sin{i}", "Sin", f"add{i}").name)
         values.append(tf.sin(values[above] + shift))
-    # The input joins the chain's end, which alone has forgotten it.
+    # Add the input again, as the end of a long chain hardly depends on it.
     joined = [0, -1] if form == "chain" else range(len(names))
     add_constant("axis", np.int32(1))
     add("Identity", "ConcatV2", *(names[i] for i in joined), "axis").attr["N"].i = len(joined)

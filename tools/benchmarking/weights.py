@@ -8,7 +8,7 @@ import numpy as np
 
 
 def with_lively_weights(network: Any) -> Any:
-    """Keeps the signal alive and every batch norm busy."""
+    """Weights with which activations don't fade, and no batch norm is the identity."""
     generator = np.random.default_rng(0)
     for weight in network.weights:
         shape, name = tuple(weight.shape), weight.name

@@ -3,6 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${TF2ONNX_CPP_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tf2onnx-cpp}
+python_path=$root/tests:$root/tools:$root/python
 
 fail() {
   echo "error: $*" >&2

@@ -6,7 +6,7 @@ from random import Random
 
 
 def position(data: bytearray, random: Random) -> int:
-    """Headers and footers get more than their share."""
+    """Picks places in the header and the footer more often than others."""
     edge = random.randrange(min(len(data), 64))
     return random.choice([edge, len(data) - 1 - edge, *[random.randrange(len(data))] * 4])
 

@@ -216,7 +216,7 @@ class Editor:
                     attribute.tensor.tensor_content = b""
 
 
-# Those that get past the first checks reach the most code.
+# Edits that get past the first checks are chosen more often, as they reach the most code.
 EDITS = [name for name in vars(Editor) if not name.startswith("_")]
 EDITS += ["change_attribute", "change_constant", "change_size", "reshape_constant", "rewire"] * 3
 

@@ -32,8 +32,9 @@ class Worker:
         patience_seconds: float = 120,
         environment: Mapping[str, str] | None = None,
     ) -> None:
-        tools = str(Path(__file__).resolve().parents[1])
-        self._environment = {**os.environ, "PYTHONPATH": tools, **(environment or {})}
+        root = Path(__file__).resolve().parents[2]
+        packages = os.pathsep.join(str(root / name) for name in ("tools", "python"))
+        self._environment = {**os.environ, "PYTHONPATH": packages, **(environment or {})}
         self._python = python
         self._patience_seconds = patience_seconds
         self._child: Child | None = None

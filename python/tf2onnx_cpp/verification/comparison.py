@@ -19,9 +19,9 @@ MISMATCH = "mismatch"
 
 @dataclass(frozen=True)
 class Precision:
-    # Of each element, and also of the largest.
+    # The error allowed, as a part of each element and also of the largest element.
     tolerance: float
-    # What functions such as Sigmoid are off by even near 0.
+    # The absolute error that is always allowed, as functions such as Sigmoid have it even near 0.
     floor: float
     # A relative change of the inputs that stands for the rounding in a model.
     noise: float
@@ -123,7 +123,7 @@ def compare(got: Array, expected: Array, tolerance: Tolerance) -> Difference:
 
 
 def worst_of(differences: Iterable[Difference]) -> Difference:
-    """One for all samples. Those with random results say nothing beside others."""
+    """The worst over all samples. A random result counts only if all results are random."""
     ordered = sorted(
         differences, key=lambda each: [RANDOM, MATCH, ROUNDING, MISMATCH].index(each.verdict)
     )

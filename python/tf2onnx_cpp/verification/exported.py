@@ -11,9 +11,7 @@ import numpy as np
 
 from .failure import INVALID_INPUT, WRONG_USAGE, Failure
 from .plan import Plan, Value
-from .runner import Arrays, Rejected, as_text, gist
-
-Shape = Sequence[int]
+from .runner import Arrays, Rejected, Shape, as_text, gist
 
 
 class Runtime(Protocol):

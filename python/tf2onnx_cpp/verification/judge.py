@@ -1,4 +1,4 @@
-"""Which differences count: not those of chance, nor those that any rounding causes."""
+"""Decides which differences are faults, and which come from random ops or from rounding."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ NOISE_MARGIN = 4
 
 
 def noisy_copies(inputs: Arrays, noise: float) -> Iterator[Arrays]:
-    """In opposite pairs, so that one of each crosses any threshold that a value lies on."""
+    """Adds noise to the inputs, once with each sign, so that one copy crosses a near threshold."""
     generator = np.random.default_rng(0)
     floats = {name: array for name, array in inputs.items() if kind_of(array) == "float"}
     for _ in range(NOISY_PAIRS if floats else 0):
@@ -45,7 +45,7 @@ def noisy_copies(inputs: Arrays, noise: float) -> Iterator[Arrays]:
 
 
 def explains(noise: Difference, error: Difference) -> bool:
-    """The total matters, or one value on a threshold would excuse a fault in all."""
+    """Compares the total error too, or one element on a threshold would excuse all others."""
     if error.absolute_error is None or noise.absolute_error is None:
         return error.absolute_error == noise.absolute_error and noise.verdict == MISMATCH
     return (
@@ -100,7 +100,7 @@ class Judge:
     def random_among(
         self, names: set[str], inputs: Arrays, got: Arrays, expected: Arrays
     ) -> set[str]:
-        """Those that vary on both sides. A dropout that is left on by mistake varies on one."""
+        """The values that vary in both models. A dropout left on by mistake varies in only one."""
         if not self.plan.may_be_random:
             return set()
         varying = self.varying(self.candidate, inputs, {name: got[name] for name in names})
@@ -112,7 +112,7 @@ class Judge:
         return set(self.varying(self.reference, inputs, {name: expected[name] for name in names}))
 
     def varying(self, run: Run, inputs: Arrays, earlier: Arrays) -> dict[str, bool]:
-        """For each that further runs change, whether its shape changes too."""
+        """The values that change in further runs, each with whether its shape changes too."""
         changed: dict[str, bool] = {}
         for _ in range(REPEATS):
             pending = earlier.keys() - changed.keys()
@@ -125,7 +125,7 @@ class Judge:
     def within_noise(
         self, inputs: Arrays, expected: Arrays, suspects: dict[str, Difference]
     ) -> set[str]:
-        """Those behind a threshold or a cancellation, which magnify rounding errors."""
+        """The suspects that slightly noisy inputs move as far, as happens after a threshold."""
         explained: set[str] = set()
         if self.reference is None or not suspects:
             return explained
@@ -133,7 +133,7 @@ class Judge:
         for copy in noisy_copies(inputs, noise):
             try:
                 moved = self.reference(copy)
-                # A source that is random where the model is not would excuse anything.
+                # Run twice: a random source always moves, which would excuse any error.
                 again = self.reference(copy) if self.plan.may_be_random else moved
             except Rejected:
                 continue

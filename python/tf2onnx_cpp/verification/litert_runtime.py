@@ -1,31 +1,32 @@
-"""An exported TFLite model in LiteRT."""
+"""An exported TFLite model in LiteRT. The tests and the benchmark feed LiteRT through this too."""
 
 from __future__ import annotations
 
 import functools
 import importlib.metadata
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-from .exported import Shape
-from .runner import Arrays
+from .runner import Array, Arrays, Shape
 
 
 def shapes_of(details: list[dict[str, Any]]) -> dict[str, Shape | None]:
     return {detail["name"]: detail["shape_signature"].tolist() for detail in details}
 
 
-def invoke(interpreter: Any, inputs: Arrays) -> None:
+def feed(interpreter: Any, inputs: Mapping[str, Array], strict: bool = False) -> Any:
+    """Returns the interpreter, ready to invoke. With `strict`, only free sizes may change."""
     details = interpreter.get_input_details()
     for detail in details:
-        interpreter.resize_tensor_input(detail["index"], inputs[detail["name"]].shape)
+        interpreter.resize_tensor_input(detail["index"], inputs[detail["name"]].shape, strict)
     interpreter.allocate_tensors()
     for detail in details:
         interpreter.set_tensor(detail["index"], inputs[detail["name"]].copy())
-    interpreter.invoke()
+    return interpreter
 
 
 def value_of(interpreter: Any, detail: dict[str, Any]) -> Any:
@@ -33,6 +34,11 @@ def value_of(interpreter: Any, detail: dict[str, Any]) -> Any:
     if 0 in detail["shape"]:
         return np.zeros(detail["shape"], detail["dtype"])
     return interpreter.get_tensor(detail["index"])
+
+
+def outputs_of(interpreter: Any) -> Arrays:
+    interpreter.invoke()
+    return {each["name"]: value_of(interpreter, each) for each in interpreter.get_output_details()}
 
 
 class LiteRuntime:
@@ -47,11 +53,7 @@ class LiteRuntime:
         self.open = functools.partial(Interpreter, model_content=self.content)
 
     def run(self, inputs: Arrays) -> Arrays:
-        interpreter = self.open()
-        invoke(interpreter, inputs)
-        return {
-            each["name"]: value_of(interpreter, each) for each in interpreter.get_output_details()
-        }
+        return outputs_of(feed(self.open(), inputs))
 
     def run_with_layers(self, inputs: Arrays) -> Arrays:
         # Once they are prepared, kernels add tensors of their own.
@@ -60,7 +62,7 @@ class LiteRuntime:
             experimental_preserve_all_tensors=True,
             experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
         )
-        invoke(interpreter, inputs)
+        feed(interpreter, inputs).invoke()
         details = interpreter.get_tensor_details()
         return {
             each["name"]: value_of(interpreter, each) for each in details if each["name"] in names

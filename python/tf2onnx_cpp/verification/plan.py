@@ -29,7 +29,7 @@ class Domain:
     vocabulary: list[Any] = field(default_factory=list)
     is_split: bool = False
     is_numeral: bool = False
-    # The value that turns off the dropout that it steers.
+    # If the input controls a dropout, the value that turns the dropout off.
     without_dropout: float | None = None
 
 
@@ -68,7 +68,7 @@ class Source:
     arguments: list[str] | None
     # By tensor: `dtype`, `shape`, and `elements` in hexadecimal.
     constants: dict[str, dict[str, Any]]
-    # By variable: its key and slice in the checkpoint, for where no Saver can say.
+    # By variable: its key and slice in the checkpoint, for graphs without a Saver.
     variables: dict[str, list[str]]
     # Nodes that write state, and that the outputs may not wait for.
     writes: list[str]
@@ -93,7 +93,7 @@ class Plan:
     has_fixed_draws: bool
     rtol: float | None
     atol: float | None
-    # For the way back, where the ONNX model is the source: `format`, `inner_outputs`, and by port
+    # For `export`, where the ONNX model is the source: `format`, `inner_outputs`, and by port
     # in `inputs` and `outputs` its `tensor` in a GraphDef and `is_channels_last`.
     exported: dict[str, Any] = field(default_factory=dict)
 

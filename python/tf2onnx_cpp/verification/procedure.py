@@ -1,4 +1,4 @@
-"""Runs both sides on each sample, and finds where they part."""
+"""Runs both sides on each sample, and finds where their results first differ."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class Findings:
     samples: list[str] = field(default_factory=list)
     outputs: dict[str, Difference] = field(default_factory=dict)
     layers: dict[str, Difference] = field(default_factory=dict)
-    # The layer where the results part; empty if there is none.
+    # The first layer where the results differ; empty if there is none.
     first_divergence: str = ""
     warnings: list[str] = field(default_factory=list)
 
@@ -56,7 +56,7 @@ def in_likeliest_layout(got: Array, expected: Array) -> Array:
 
 
 def first_divergence(layers: dict[str, Difference], tolerances: dict[str, Tolerance]) -> str:
-    """A small fault may pass at first. It then is where the error leaps to near its final size."""
+    """The first layer that fails, or an earlier one where the error jumps to near that size."""
     failed = next((name for name in layers if layers[name].verdict == MISMATCH), "")
     final = layers[failed].relative_error if failed else None
     usual = 0.0

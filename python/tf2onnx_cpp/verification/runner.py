@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Arrays = dict[str, Array]
+Shape = Sequence[int]
 
 
 class Rejected(Exception):

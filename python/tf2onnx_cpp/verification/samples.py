@@ -25,7 +25,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Sizes:
-    """For free dimensions, by position: inputs that belong together then fit each other."""
+    """Sizes for free dimensions. They go by position, so that related inputs fit each other."""
 
     batch: int
     # For the second axis, the third and so on; the last stands for all further ones.

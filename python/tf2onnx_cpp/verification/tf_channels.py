@@ -43,7 +43,8 @@ def run_channels_last(graph: Graph, node: Any) -> None:
             entries[:] = np.reshape(entries, (len(order), -1))[order].ravel().tolist()
     image, vectors = OPS[node.op]
     dtype = tf.as_dtype(node.attr["T"].type) if "T" in node.attr else tf.float32
-    # A constant has to be in the same loop as its reader, and an edge from a Switch says too much.
+    # A control edge from this node puts each constant into the same loop as its reader. An edge
+    # straight from a Switch would not tell which of its two branches is meant.
     anchor = graph.add("Identity", f"{node.name}/image", [node.input[image]], T=dtype)
 
     def constant(values: Any) -> str:

@@ -106,7 +106,7 @@ def input_types(node: Any) -> list[int]:
 
 
 def leave_out(node: Any) -> None:
-    """It keeps its inputs, as what is ordered before it must still run."""
+    """The node keeps its inputs, as the nodes that are ordered before it must still run."""
     types = input_types(node)
     node.op = "IdentityN"
     node.ClearField("attr")

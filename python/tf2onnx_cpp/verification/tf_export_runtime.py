@@ -8,9 +8,8 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.core.protobuf import saved_model_pb2
 
-from .exported import Shape
 from .plan import Plan
-from .runner import Arrays
+from .runner import Arrays, Shape
 from .tf_effects import require_no_effects
 
 LABELS = "_onnx_values"

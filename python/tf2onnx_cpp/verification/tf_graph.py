@@ -38,7 +38,7 @@ class Graph:
         self.versions = graph_def.versions
         self.nodes: dict[str, Any] = {node.name: node for node in graph_def.node}
         self.functions = {each.signature.name: each for each in graph_def.library.function}
-        # Whoever reads a tensor on the left gets the one on the right.
+        # A node that reads a key of this dict gets the key's value instead.
         self.stand_ins: dict[str, str] = {}
 
     def add(self, op: str, name: str, inputs: Iterable[str] = (), **attributes: Any) -> str:
@@ -182,7 +182,7 @@ class Graph:
         return True
 
     def starved(self, nodes: dict[str, Any]) -> set[str]:
-        """Those that can't be computed, as nobody feeds what they read."""
+        """The nodes that can't be computed, because they depend on an input that is not fed."""
         readers = defaultdict(list)
         for node in nodes.values():
             for each in node.input:

@@ -115,7 +115,7 @@ class TensorFlowRunner:
         self.fixed |= {feed: self.session.read(variable) for feed, variable in averages.items()}
         needed = self.graph.upstream(roots)
         for node in list(needed.values()):
-            if node.op.startswith("Inplace"):  # What it writes to is spoilt before it is fetched.
+            if node.op.startswith("Inplace"):  # It overwrites its input before that is fetched.
                 needed.pop(node_of(self.graph.resolve(node.input[0])), None)
         self.layer_origins = {
             name: origin

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <string_view>
 
 #include "base/error.h"
+#include "google/protobuf/io/coded_stream.h"
 
 namespace tf2onnx {
 
@@ -29,13 +31,15 @@ class ByteReader {
   }
 
   uint64_t Varint() {
+    constexpr size_t kLongest = 10;
+    google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(rest_.data()),
+                                                  std::min(rest_.size(), kLongest));
     uint64_t number = 0;
-    for (int shift = 0; shift < 64; shift += 7) {
-      const auto byte = static_cast<uint8_t>(Take(1)[0]);
-      number |= uint64_t{byte & 0x7fU} << shift;
-      if (byte < 0x80) return number;
+    if (!stream.ReadVarint64(&number)) {
+      FailInvalid(rest_.size() < kLongest ? "it ends too early" : "a number in it is too long");
     }
-    FailInvalid("a number in it is too long");
+    rest_.remove_prefix(stream.CurrentPosition());
+    return number;
   }
 
  private:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -42,29 +41,14 @@ def load_graphdef(path: Path) -> Loaded:
     return run
 
 
-def run_interpreter(interpreter: Any, feeds: Mapping[str, Array]) -> dict[str, Array]:
-    for port in interpreter.get_input_details():
-        interpreter.resize_tensor_input(port["index"], feeds[port["name"]].shape, strict=True)
-    interpreter.allocate_tensors()
-    for port in interpreter.get_input_details():
-        interpreter.set_tensor(port["index"], feeds[port["name"]].copy())
-    interpreter.invoke()
-    return {
-        # LiteRT does not hand out an empty tensor.
-        port["name"]: np.zeros(port["shape"], port["dtype"])
-        if 0 in port["shape"]
-        else interpreter.get_tensor(port["index"])
-        for port in interpreter.get_output_details()
-    }
-
-
 def load_tflite(path: Path) -> Loaded:
     from ai_edge_litert.interpreter import Interpreter
+    from tf2onnx_cpp.verification.litert_runtime import feed, outputs_of
 
     interpreter = Interpreter(model_content=path.read_bytes())
 
     def run(feeds: Mapping[str, Array], outputs: Sequence[str]) -> list[Array]:
-        results = run_interpreter(interpreter, feeds)
+        results = outputs_of(feed(interpreter, feeds, strict=True))
         return [results[name] for name in outputs]
 
     return run
