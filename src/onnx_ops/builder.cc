@@ -11,7 +11,7 @@
 namespace tf2onnx {
 namespace {
 
-// A folded weight keeps the name of the weight that it mostly is.
+// A folded constant is named after its largest float input, so that weights keep their names.
 const std::string& NameOfFoldedResult(const Node& node) {
   const Value* largest = nullptr;
   for (const Value* input : node.inputs()) {
@@ -101,7 +101,7 @@ Value* Builder::Input(std::string name, Type type) {
 }
 
 Value* Builder::Refine(Value* value, const Shape& shape) {
-  value = Local(value);  // What a branch knows need not hold where it is not taken.
+  value = Local(value);  // Keeps what a branch learns from leaking out of it.
   value->type.shape = Merge(value->type.shape, shape);
   NameUnknowns(value);
   return value;
@@ -113,7 +113,7 @@ Value* Builder::RefineAxis(Value* value, int64_t axis, const Dim& size) {
   return Refine(value, dims);
 }
 
-// With a symbol for each unknown, later nodes can tell that two sizes are the same one.
+// Gives each unknown size a new symbol, so that later nodes can tell when two sizes are equal.
 void Builder::NameUnknowns(Value* value) {
   if (!value->has_rank() || value->constant() != nullptr || value->type.list) return;
   for (Dim& dim : *value->type.shape)

@@ -10,10 +10,10 @@
 
 namespace tf2onnx {
 
-// The IR spells every ONNX op as this opset does. The emitter respells it for the target.
+// The IR spells every ONNX op as this opset does. Legalizing respells it for the target.
 inline constexpr int kCanonicalOpset = 23;
 inline constexpr int kLowestOpset = 7;
-// The newest that the newest pinned ONNX Runtime loads.
+// The highest opset that the newest tested ONNX Runtime loads.
 inline constexpr int kNewestOpset = 28;
 
 // A value, or a number that becomes a scalar of the other operands' type.
@@ -29,18 +29,18 @@ class Operand {
   std::variant<Value*, int64_t, double> content_;
 };
 
-// Adds ONNX nodes to a graph. Each gets its type at once; one whose result is known becomes a
-// constant, and one that changes nothing is left out. So a result may be an existing value.
+// Adds ONNX nodes to a graph, and infers their types. A node whose result is known is folded to a
+// constant, and one that changes nothing is left out, so a result may be an existing value.
 class Builder {
  public:
   explicit Builder(Graph& graph) : graph_(graph) {}
-  // Builds a region of a node that `outer` will add. It may be given values from further out.
+  // Builds a region of a node that `outer` will add. Values from outside are captured as needed.
   Builder(Graph& region, Builder& outer);
 
   Graph& graph() { return graph_; }
   // New nodes go in front of `node`, or at the end for null.
   void InsertBefore(Node* node) { before_ = node; }
-  // The source node that new nodes stand for.
+  // The name of the source node that new nodes come from.
   void SetOrigin(std::string name) { origin_ = std::move(name); }
   const std::string& origin() const { return origin_; }
 
@@ -53,7 +53,7 @@ class Builder {
   Value* Input(std::string name, Type type);
   // The value as this graph sees it: one from outside is captured, or copied if it is constant.
   Value* Local(Value* value);
-  // What is passed to the inputs that Local() added.
+  // The outer values for the inputs that Local() added.
   const Values& captures() const { return captures_; }
   // How many regions lie around this graph.
   int depth() const { return outer_ != nullptr ? outer_->depth() + 1 : 0; }
@@ -85,7 +85,7 @@ class Builder {
   Value* Int64(Value* x) { return Cast(x, DType::kInt64); }
   // These take axes in range and not negative; the shape arguments may be any integer type.
   Value* Transpose(Value* x, const Ints& perm);
-  // As in TensorFlow, a 0 is a size.
+  // As in TensorFlow, a 0 in the shape means a size of 0; it does not copy the input's size.
   Value* Reshape(Value* x, Value* shape);
   Value* Reshape(Value* x, const Ints& shape) { return Reshape(x, Vector(shape)); }
   Value* Squeeze(Value* x, const Ints& axes);

@@ -4,9 +4,9 @@
 
 namespace tf2onnx {
 
-// What a node demands of its input's shape reaches only the nodes that are built later, so the
-// earlier ones may contradict it unnoticed. This builds each node of a lowered graph again, and
-// fails at the first that no longer fits. The graph is of no further use.
+// Builds each node of a lowered graph again, and fails at the first whose inputs no longer fit.
+// This finds conflicts that lowering misses: when a handler refines a shape, the nodes built
+// earlier are not checked again. The graph must be discarded afterwards.
 void FailOnContradiction(Graph& graph);
 
 }  // namespace tf2onnx

@@ -43,7 +43,7 @@ Type StackedType(const Type& element, const Dim& count) {
   return {element.dtype, dims};
 }
 
-// Returns whether any type had to give up something.
+// Generalizes each type so that it also covers the value in `next`. Returns whether any changed.
 bool Relax(std::vector<Type>& types, const Values& next) {
   bool changed = false;
   for (size_t i = 0; i < types.size(); ++i) {
@@ -111,6 +111,25 @@ Values BuildLoop(Builder& builder, const LoopStart& start, const LoopBody& body)
     TrimRegions(*node);
     return node->outputs();
   }
+}
+
+Values RepeatSteps(Builder& b, Value* count, Values carried, const LoopBody& body,
+                   int64_t most_unrolled) {
+  const std::optional<double> known = ConstantScalar(count);
+  if (!known || *known > static_cast<double>(most_unrolled)) {
+    return BuildLoop(b, {.trip_count = count, .carried = carried}, body);
+  }
+  std::vector<Values> stacks;
+  for (int64_t i = 0; i < static_cast<int64_t>(*known); ++i) {
+    const LoopStep step = body(b, b.Scalar(DType::kInt64, i), carried);
+    carried = step.carried;
+    stacks.resize(step.stacked.size());
+    for (size_t j = 0; j < stacks.size(); ++j) {
+      stacks[j].push_back(b.Unsqueeze(step.stacked[j], {0}));
+    }
+  }
+  for (const Values& stack : stacks) carried.push_back(b.Concat(stack));
+  return carried;
 }
 
 }  // namespace tf2onnx

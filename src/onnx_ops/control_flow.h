@@ -5,8 +5,8 @@
 
 #include "onnx_ops/builder.h"
 
-// Builds If and Loop. The function for a region gets a builder of its own, which also takes values
-// from outside. What that builder returns must not be used outside.
+// Builds If and Loop. The function for a region gets its own builder, which accepts values from
+// outside. Values that this builder makes must not be used outside the region.
 namespace tf2onnx {
 
 using Branch = std::function<Values(Builder&)>;
@@ -16,8 +16,8 @@ Values BuildIf(Builder& builder, Value* condition, const Branch& if_true, const 
 
 struct LoopStep {
   Values carried;
-  // Each is stacked over the iterations, so its shape must not change. After no iteration, the
-  // sizes that are not static are 0.
+  // Each is stacked over the iterations, so its shape must not change. If the loop runs zero times,
+  // the sizes that are not static are 0.
   Values stacked;
   // Whether another iteration follows; null for always.
   Value* goes_on = nullptr;
@@ -32,12 +32,17 @@ struct LoopStart {
   Values carried;
   // Whether the first iteration runs; null for always.
   Value* condition = nullptr;
-  // What to assume of the carried values at first, if less than their own types say.
+  // Less specific types to start from for the carried values; empty to use their own.
   std::vector<Type> types;
 };
 
-// Gives the last carried values, then the stacked ones. `body` is called anew, with fewer sizes
-// known, until the carried types hold for every iteration.
+// Returns the final carried values, then the stacked ones. `body` may be called several times, each
+// time with fewer known sizes, until the carried types hold for every iteration.
 Values BuildLoop(Builder& builder, const LoopStart& start, const LoopBody& body);
+
+// Like BuildLoop with a trip count, but a known count up to `most_unrolled` needs no Loop.
+// A body that stacks values must run at least once.
+Values RepeatSteps(Builder& b, Value* count, Values carried, const LoopBody& body,
+                   int64_t most_unrolled = 8);
 
 }  // namespace tf2onnx

@@ -17,7 +17,7 @@ bool RepeatsALabel(std::string_view term);
 Ints Common(Ints labels, const Ints& others);
 Ints Without(Ints labels, const Ints& others);
 
-// For lists of labels, and of their sizes.
+// Concatenates vectors.
 template <typename T>
 std::vector<T> Chained(std::initializer_list<std::vector<T>> parts) {
   std::vector<T> all;
@@ -36,7 +36,8 @@ struct Labelled {
   Value* InOrder(Builder& builder, const Ints& order) const;
 };
 
-// Nothing where the rank is unknown or a diagonal is taken. Fails where the term does not fit.
+// Returns nothing if the rank is unknown or a label repeats. Fails if the term does not fit the
+// rank.
 std::optional<Labelled> WithLabels(Value* value, std::string_view term);
 
 }  // namespace tf2onnx

@@ -107,7 +107,7 @@ std::optional<Tensors> FromElements(const Node& node) {
   return tensors;
 }
 
-// Kernels often mishandle tensors without elements, so none is left to run where that is known.
+// Folds a node whose outputs are all known to be empty, as kernels often mishandle empty tensors.
 std::optional<Tensors> IfAllEmpty(const Node& node) {
   Tensors tensors;
   for (const Value* output : node.outputs()) {
@@ -118,26 +118,24 @@ std::optional<Tensors> IfAllEmpty(const Node& node) {
   return tensors;
 }
 
-// On a large Constant. It is not written to the model.
-constexpr const char* kFoldCount = "_folds";
-
 bool IsLargerThanEachInput(const Node& node, int64_t size) {
   return std::ranges::all_of(node.inputs(),
                              [&](const Value* input) { return input->constant()->size() < size; });
 }
 
-// A fold that grows counts as many, as a chain of them would double the size each time.
-int64_t FoldsUpTo(const Node& node, int64_t result_size) {
-  constexpr int64_t kFoldsForGrowing = kLongestFoldChain / 5;
+// The length of the chain of folds that ends in this node. A fold that enlarges the tensor counts
+// as a fifth of the limit, since each could double the size. Reshaping is free.
+int64_t FoldCost(const Node& node, int64_t result_size) {
+  constexpr int64_t kCostOfGrowing = kLongestFoldChain / 5;
   int64_t before = 0;
   for (const Value* input : node.inputs()) {
-    before = std::max(before, input->producer()->attributes.GetOr<int64_t>(kFoldCount, 0));
+    before = std::max(before, input->producer()->fold_cost);
   }
   if (IsReshaping(node.op)) return before;
-  return before + (IsLargerThanEachInput(node, result_size) ? kFoldsForGrowing : 1);
+  return before + (IsLargerThanEachInput(node, result_size) ? kCostOfGrowing : 1);
 }
 
-// For a node whose inputs are all constant.
+// Whether the output may be folded within the limits of base/limits.h. All inputs must be constant.
 bool IsAffordable(const Node& node, const Value* output) {
   const std::optional<Ints> shape = StaticSizes(output->type.shape);
   if (!shape) return false;
@@ -146,7 +144,7 @@ bool IsAffordable(const Node& node, const Value* output) {
   double given = 0;
   for (const Value* input : node.inputs()) given += input->constant()->size();
   const double bytes = static_cast<double>(size) * SizeOf(output->dtype());
-  return size <= given && FoldsUpTo(node, size) <= kLongestFoldChain &&
+  return size <= given && FoldCost(node, size) <= kLongestFoldChain &&
          (bytes <= kMostGrownBytes || !IsLargerThanEachInput(node, size));
 }
 
@@ -161,7 +159,7 @@ std::optional<Tensor> IfEmpty(const Type& type) {
 
 void RecordFolding(const Node& folded, Node& constant) {
   const int64_t size = constant.output()->constant()->size();
-  if (size > kFoldingBudget) constant.attributes.Set(kFoldCount, FoldsUpTo(folded, size));
+  if (size > kFoldingBudget) constant.fold_cost = FoldCost(folded, size);
 }
 
 std::optional<Tensors> EvaluateMovement(const Node& node, const Tensors& arguments) {

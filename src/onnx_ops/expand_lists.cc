@@ -1,7 +1,6 @@
-// A list is a sequence whose first tensor is a blank, and whose others are the items or more
-// blanks. A blank stands for a slot that was never written. It has no elements, and its shape is
-// [0, kBlankMark, then each declared size plus 1], so even an empty list knows what it declared.
-#include "onnx_ops/expand_lists.h"
+// A list becomes an ONNX sequence with one header tensor, followed by its items. The header, and
+// each slot that was never written, is a "blank": an empty tensor of shape [0, kBlankMark, each
+// declared size + 1]. That way even an empty list records its declared element shape.
 
 #include "ir/match.h"
 #include "ir/regions.h"
@@ -34,7 +33,8 @@ Value* AppendToList(Builder& b, Value* list, Value* item) {
   return Edit(b, "SequenceInsert", {list, item});
 }
 
-// After SequenceConstruct, ONNX would infer the first item's shape for all that a Loop adds.
+// Avoids SequenceConstruct, after which ONNX would infer the first item's shape for every item that
+// a Loop adds.
 Value* SequenceOf(Builder& b, Value* first) {
   const Type type = {first->dtype(), std::nullopt, ListType{}};
   return AppendToList(b, b.Raw("SequenceEmpty", {}, {{"dtype", first->dtype()}}, {type})->output(),
@@ -80,12 +80,12 @@ Value* DeclaredShape(Builder& b, Value* list) {
   return b.Sub(b.Slice(b.ShapeOf(At(b, list, Index(b, 0))), 0, 2, kToTheEnd), 1);
 }
 
-// The shape of the zeros that a blank reads as: that of a written item, or else the declared one.
+// Reading a blank gives zeros. Their shape is that of a written item, or else the declared one.
 Value* BlankShape(Builder& b, Value* list, Value* element_shape) {
   if (IsFullShape(element_shape)) return element_shape;
   Value* declared = DeclaredShape(b, list);
   if (element_shape != nullptr) {
-    // A list that declared no rank has no sizes here.
+    // `declared` is empty if the list declared no rank.
     Value* padded = b.Concat({declared, element_shape});
     declared = b.Max(b.Slice(padded, b.Vector({0}), b.ShapeOf(element_shape), {0}), element_shape);
   }
@@ -154,7 +154,7 @@ class Expander {
     Value* position = b_.Add(index, 1);
     if (node_.attributes.Get<bool>("grows"))
       list = Grown(b_, list, b_.Sub(position, Length(b_, list)));
-    // Erasing comes second, as ONNX Runtime can't insert at the end by position.
+    // Inserts before it erases, as ONNX Runtime can't insert at the end by position.
     Value* longer = Edit(b_, "SequenceInsert", {list, Stored(node_.input(2)), position});
     return Edit(b_, "SequenceErase", {longer, b_.Add(position, 1)});
   }
@@ -203,7 +203,7 @@ class Expander {
                   [&](Builder& body, Value* i) { return Item(body, list, i, IfGaps(shape)); });
   }
 
-  // The parts in a row, and the length of each.
+  // Returns the concatenated parts, and the length of each.
   Values Joined(Value* no_rows, Value* count, const std::function<Value*(Builder&, Value*)>& part) {
     const LoopStart start = {count, {SequenceOf(b_, no_rows)}};
     const Values found = BuildLoop(b_, start, [&](Builder& body, Value* i, const Values& now) {
@@ -222,7 +222,8 @@ class Expander {
 
 bool IsListOp(const Node& node) { return node.op.starts_with("List"); }
 
-// A sequence also holds blanks, so nothing that was known of the list holds for it.
+// Drops the shapes of lists, as they don't hold for the blanks in a sequence. First saves
+// `has_gaps` on the nodes that read a list.
 void ForgetListTypes(Graph& graph) {
   const auto forget = [](const Values& values) {
     for (Value* value : values) {

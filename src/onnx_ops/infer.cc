@@ -6,7 +6,6 @@
 #include "ir/match.h"
 #include "onnx_ops/libonnx.h"
 #include "onnx_ops/op_traits.h"
-#include "onnx_ops/shape_rules.h"
 
 namespace tf2onnx {
 namespace {

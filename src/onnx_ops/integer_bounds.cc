@@ -11,7 +11,7 @@
 namespace tf2onnx {
 namespace {
 
-// Keeps the time for each question constant.
+// How many nodes a search goes up. This keeps the time for each query constant.
 constexpr int kDeepest = 8;
 
 double LargestOfType(DType dtype) {
@@ -71,6 +71,20 @@ std::optional<int64_t> ReducedCount(const Value* x, const Value* axes) {
   if (!known) return std::nullopt;
   const Dim count = ElementCount(Pick(x->dims(), NormalizeAxes(*known, x->rank())));
   return count.is_static() ? std::optional(count.value()) : std::nullopt;
+}
+
+const Value* LimitOfCount(const Value* vector) {
+  if (const Node* cast = MadeBy(vector, "Cast")) vector = cast->input(0);
+  const Node* range = MadeBy(vector, "Range");
+  const bool counts = range != nullptr && ConstantScalar(range->input(0)) == 0 &&
+                      ConstantScalar(range->input(2)) == 1;
+  return counts ? range->input(1) : nullptr;
+}
+
+bool CountsUpTo(const Value* vector, const Dim& count) {
+  if (!vector->has_rank() || vector->rank() != 1 || !vector->dim(0).SameAs(count)) return false;
+  const Tensor* known = vector->constant();
+  return known != nullptr ? IsIdentity(known->ToInts()) : LimitOfCount(vector) != nullptr;
 }
 
 }  // namespace tf2onnx

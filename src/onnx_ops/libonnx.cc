@@ -73,7 +73,7 @@ struct AttributeWriter {
   }
 };
 
-// Shows one node to libonnx. A symbolic size travels as its position in `symbolic_`.
+// Presents one node to libonnx's inference. A symbolic size is passed as its index in `symbolic_`.
 class NodeInference : public onnx::InferenceContext {
  public:
   explicit NodeInference(const Node& node)
@@ -134,7 +134,8 @@ class NodeInference : public onnx::InferenceContext {
   }
 
  private:
-  // Enough for the sizes of any Split; weights are never arguments.
+  // Larger constants are hidden from libonnx. This fits the sizes of any Split; inference never
+  // needs weights.
   static constexpr int64_t kMostArgumentElements = 1 << 20;
 
   void Describe(const Type& type, onnx::TypeProto& proto) {
@@ -192,7 +193,7 @@ std::optional<std::string> SchemaViolationAt(const Node& node, int opset) {
   const auto is_list = [](const Parameter& each) {
     return each.GetOption() == onnx::OpSchema::Variadic;
   };
-  // libonnx lets a gap in a list pass.
+  // libonnx does not notice a missing input among variadic ones.
   if (node.op != "Loop" && std::ranges::any_of(schema->inputs(), is_list) &&
       std::ranges::count(node.inputs(), nullptr) > 0) {
     return "one of its inputs is left out";

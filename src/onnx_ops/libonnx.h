@@ -13,14 +13,14 @@ namespace tf2onnx {
 // Sets the types of a node's outputs with libonnx's inference function for the op.
 void InferWithLibonnx(Node& node);
 
-// Why the node's inputs, their types, its attributes or its outputs are not what its op takes at
-// this opset, if they are not. InferWithLibonnx() relies on a node that fits.
+// Checks the node's inputs, attributes and outputs against its op's schema at this opset, and
+// returns the first violation. InferWithLibonnx() needs a node that has none.
 std::optional<std::string> SchemaViolationAt(const Node& node, int opset);
 
-// The opset that brought the definition of `op` which the IR follows.
+// The opset in which `op` got the definition that the IR follows.
 int OpsetOfDefinition(const std::string& op);
 
-// The lowest that we read in which ONNX has this op.
+// The lowest supported opset that has this op.
 int FirstOpsetWith(const std::string& op);
 
 // An attribute of the node that its op does not have at this opset, if there is one.

@@ -5,7 +5,7 @@
 #include "base/limits.h"
 #include "ir/axes.h"
 #include "ir/match.h"
-#include "onnx_ops/counting.h"
+#include "onnx_ops/integer_bounds.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
@@ -52,7 +52,7 @@ Value* Add(Builder& b, const char* op, const Values& inputs, const Type& type) {
   return b.Raw(op, inputs, {}, {type})->output();
 }
 
-// The items, if each was put into a known slot. Only those of this graph are at hand.
+// The list's items, if each was written to a constant index in this graph.
 std::optional<Values> KnownItems(const Value* list) {
   const Dim length = ListOf(list).length;
   if (!length.is_static() || length.value() > kMostUnrolledSteps) return std::nullopt;
@@ -156,7 +156,7 @@ Value* ListGather(Builder& b, Value* list, Value* indices, Value* element_shape)
   const Shape shape = WithFirstAxis(indices ? indices->dim(0) : ListOf(list).length, item);
   if (const Node* split = MadeBy(list, "ListFromTensor")) {
     Value* rows = split->input(0);
-    // Without rows, a Loop could not tell these sizes.
+    // If there are no rows, a Loop that made them can't know these sizes, so they are set here.
     if (IsFullShape(element_shape) &&
         !(rows->has_rank() && SameDims(*split->output()->type.shape, *item))) {
       rows = b.Reshape(rows, b.Concat({b.Sizes(rows, {0}), element_shape}));

@@ -20,16 +20,20 @@ Value* ListPush(Builder& b, Value* list, Value* item);
 Value* ListResize(Builder& b, Value* list, Value* count);
 
 Value* ListLength(Builder& b, Value* list);
-// What the list declared when it was made; a vector even where the rank is unknown.
+// The element shape that the list was created with. It is a vector even if the rank is unknown.
 Value* ListElementShape(Builder& b, Value* list);
-// In these, `element_shape` may add to what is known of the slots that were never written.
+// Slots that were never written read as zeros. In the next three, `element_shape` may give their
+// shape.
 Value* ListGet(Builder& b, Value* list, Value* index, Value* element_shape);
 // Stacks the items at `indices`, or all of them for null.
 Value* ListGather(Builder& b, Value* list, Value* indices, Value* element_shape);
 // Joins the items along their first axis. Also gives the size of each along it.
 Values ListConcat(Builder& b, Value* list, Value* element_shape);
 
-// Whether every size is known by run time.
+// Whether the shape has no -1, so that it gives every size at run time.
 bool IsFullShape(const Value* element_shape);
+
+// Spells the ops of lists.h, in the graph and its regions, with ONNX's sequences.
+void ExpandLists(Graph& graph);
 
 }  // namespace tf2onnx

@@ -2,6 +2,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "ir/match.h"
+#include "ir/regions.h"
 
 namespace tf2onnx {
 
@@ -42,6 +43,35 @@ std::optional<std::pair<std::string_view, std::string_view>> SplitCustomOp(std::
 
 bool IsRandom(std::string_view op) {
   return op.starts_with("Random") || IsOneOf(op, {"Multinomial", "Bernoulli"});
+}
+
+void RequireKnownOps(const Graph& graph) {
+  // With the elementwise ops, these are all that handlers and the optimizer may build. Passes and
+  // legalizers must be right for each, so check them before you add one.
+  // clang-format off
+  static const absl::flat_hash_set<std::string_view> ops = {
+      "ArgMax", "ArgMin", "AveragePool", "BatchNormalization", "BitwiseAnd", "BitwiseNot",
+      "BitwiseOr", "BitwiseXor", "Compress", "Concat", "Constant", "Conv", "ConvTranspose", "CumSum",
+      "DFT", "DepthToSpace", "Det", "Einsum", "Expand", "Flatten", "GRU", "Gather", "GatherElements",
+      "GatherND", "Gemm", "GlobalAveragePool", "GridSample", "If", "LRN", "LSTM", "LabelEncoder",
+      "LayerNormalization", "LogSoftmax", "Loop", "MatMul", "MaxPool", "Multinomial",
+      "NonMaxSuppression", "NonZero", "Pad", "RNN", "RandomNormal", "RandomNormalLike",
+      "RandomUniform", "RandomUniformLike", "Range", "ReduceMax", "ReduceMean", "ReduceMin",
+      "ReduceProd", "ReduceSum", "RegexFullMatch", "Reshape", "Resize", "ReverseSequence",
+      "ScatterElements", "ScatterND", "Shape", "Size", "Slice", "Softmax", "SpaceToDepth", "Split",
+      "Squeeze", "StringConcat", "StringNormalizer", "StringSplit", "Tile", "TopK", "Transpose",
+      "Unique", "Unsqueeze",
+      // Our own, from lists.h.
+      "ListConcat", "ListElementShape", "ListFromTensor", "ListGather", "ListGet", "ListLength",
+      "ListPush", "ListReserve", "ListResize", "ListSet"};
+  // clang-format on
+  for (const Node& node : graph.nodes()) {
+    if (node.dialect == Dialect::kOwn && node.IsUsed() && !ops.contains(node.op) &&
+        !IsElementwise(node.op) && !SplitCustomOp(node.op)) {
+      FailInternal(node.name, ": ", node.op, " is not among the IR's ops in onnx_ops/op_traits.cc");
+    }
+    for (const Graph* region : RegionsOf(node)) RequireKnownOps(*region);
+  }
 }
 
 }  // namespace tf2onnx

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include "ir/graph.h"
+
 // Families of ONNX ops that several stages treat alike.
 namespace tf2onnx {
 
@@ -20,9 +22,13 @@ bool IsRandom(std::string_view op);
 // Belongs to the domain ai.onnx.ml, whose version does not follow the opset.
 bool IsMlOp(std::string_view op);
 
-// The IR's name for an op that the user's runtime provides. No pass knows anything of it.
+// The IR's name for an op that the user's runtime provides. Passes leave such ops alone.
 std::string CustomOpName(std::string_view domain, std::string_view op);
 // The domain and the op, for such a name.
 std::optional<std::pair<std::string_view, std::string_view>> SplitCustomOp(std::string_view name);
+
+// Fails with an internal error if the graph or a region uses an op that the IR does not have. The
+// source lists them; custom ops and nodes of other dialects are allowed too.
+void RequireKnownOps(const Graph& graph);
 
 }  // namespace tf2onnx

@@ -8,7 +8,8 @@
 namespace tf2onnx {
 namespace {
 
-// The gates' parts in a row, behind an axis for the direction; null if no gate has the part.
+// Concatenates these parts of all gates, under a leading axis for the direction. Null if no gate
+// has them.
 Value* Packed(Builder& b, const RecurrentLayer& layer,
               std::initializer_list<Value * GateWeights::*> parts, size_t gate_count) {
   Values pieces;
@@ -23,7 +24,7 @@ Value* Packed(Builder& b, const RecurrentLayer& layer,
   return b.Unsqueeze(b.Concat(pieces), {0});
 }
 
-// Always spelled out, so that two directions can be joined.
+// Sets the activations even if they are the defaults, so that two directions can be joined later.
 void SetActivations(const RecurrentLayer& layer, Attributes& attributes) {
   std::vector<std::string> names = {"Sigmoid", "Tanh", "Tanh"};
   if (layer.op != "LSTM") names.pop_back();
@@ -36,7 +37,7 @@ void SetActivations(const RecurrentLayer& layer, Attributes& attributes) {
     alpha.insert(alpha.end(), activation.alpha.begin(), activation.alpha.end());
     beta.insert(beta.end(), activation.beta.begin(), activation.beta.end());
   }
-  // ONNX Runtime's RNN wants both numbers, whatever the activation.
+  // ONNX Runtime's RNN needs a beta with each alpha, even if the activation has none.
   if (layer.op == "RNN" && !alpha.empty()) beta.resize(1);
   attributes.Set("activations", names);
   if (!alpha.empty()) attributes.Set("activation_alpha", alpha);
@@ -77,7 +78,7 @@ Value* ReverseSteps(Builder& b, Value* x, Value* lengths, int64_t time_axis, int
     return b.Slice(x, b.Vector({-1}), b.Vector({kToTheStart}), {time_axis}, b.Vector({-1}));
   }
   if (time_axis + batch_axis == 1) {
-    // ONNX Runtime loses a row of length 0. Reversing one step changes nothing either.
+    // ONNX Runtime loses a row whose length is 0. A length of 1 also leaves the row unchanged.
     lengths = b.Int64(lengths);
     lengths = b.Where(b.Less(0, lengths), lengths, b.Min(b.Sizes(x, {time_axis}), 1));
     return b.Op("ReverseSequence", {x, lengths},

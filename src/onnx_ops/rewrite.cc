@@ -6,7 +6,7 @@
 namespace tf2onnx {
 namespace {
 
-// Dead nodes go at once, so that the next rule's "only one user" is true when it should be.
+// Erases dead nodes at once, so that later rules see true counts of uses.
 void EraseWithDeadInputs(Graph& graph, Node* root) {
   std::vector<Node*> pending = {root};
   while (!pending.empty()) {
@@ -51,7 +51,7 @@ bool RewriteNodes(Graph& graph, const RewriteRule& rule, NewNodes new_nodes) {
       node = graph.After(node);
       continue;
     }
-    // The marker keeps our place whatever is added behind it or erased in front of it.
+    // The marker holds our position in the list while the rule adds and erases nodes.
     Node* marker = graph.AddNode("", "", {}, node);
     builder.InsertBefore(node);
     builder.SetOrigin(node->name);

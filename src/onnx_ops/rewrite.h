@@ -6,8 +6,8 @@
 
 namespace tf2onnx {
 
-// Returns values that replace the node's outputs, or none to keep the node. The builder stands
-// in front of the node; what a rule builds before it gives up is cleared away.
+// Returns values that replace the node's outputs, or none to keep the node. The builder inserts
+// before the node. Nodes that a rule builds but does not use are removed.
 using RewriteRule = std::function<Values(Builder&, Node&)>;
 
 enum class NewNodes { kSkip, kRewriteToo };

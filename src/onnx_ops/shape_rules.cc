@@ -1,5 +1,3 @@
-#include "onnx_ops/shape_rules.h"
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -7,13 +5,14 @@
 #include "base/checked_math.h"
 #include "ir/axes.h"
 #include "ir/match.h"
+#include "onnx_ops/infer.h"
 #include "onnx_ops/slice_bounds.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
 namespace {
 
-// Dim's own arithmetic takes an overflow for an unknown size.
+// These two fail on overflow, where Dim's operators would give an unknown size.
 Dim Sum(const Dim& a, const Dim& b) {
   return a.is_static() && b.is_static() ? Dim(CheckedAdd(a.value(), b.value())) : a + b;
 }
@@ -170,7 +169,7 @@ Shape ReshapeShape(const Node& node) {
   const bool has_open_size = count(-1) > 0;
   Ints open_axes;
   Dims others;
-  // A size that is copied is on both sides, whatever it is.
+  // The source's sizes without those that a 0 copies, which cancel out when solving for a -1.
   Dims rest = source.value_or(Dims());
   for (int64_t axis = 0; axis < std::ssize(*target); ++axis) {
     Dim& dim = (*target)[axis];

@@ -45,7 +45,7 @@ Value* SimplifyTranspose(Builder& builder, const Node& node) {
   return builder.Transpose(inner->input(0), Pick(inner->attributes.Get<Ints>("perm"), perm));
 }
 
-// SimplifyShape takes each of these steps through the builder, and so recurses.
+// Limits the recursion of SimplifyShape(), which goes one level deeper for each such node.
 bool EndsLongChainOfMoves(const Value* value) {
   constexpr int kLongestChain = 16;
   for (int step = 0; step < kLongestChain; ++step) {
@@ -59,7 +59,7 @@ bool EndsLongChainOfMoves(const Value* value) {
 
 Value* SimplifyShape(Builder& builder, const Node& node) {
   if (EndsLongChainOfMoves(node.input(0))) return nullptr;
-  // A reversal that is kept only for its shape would be computed for nothing.
+  // Takes the shape from above a reversal, which may then be unused and need not be computed.
   const Node* above = node.input(0)->producer();
   if (above != nullptr && IsOneOf(above->op, {"ReverseSequence", "Slice"}) &&
       HasResultShape(above->input(0), *above)) {
@@ -104,7 +104,7 @@ Value* SimplifySlice(Builder& builder, const Node& node) {
   return InputIfSameShape(builder, node);
 }
 
-// The scalar that a vector was packed from, at this place.
+// If the vector was built from scalars, returns the one at index `place`. Otherwise null.
 Value* PackedScalar(Builder& builder, Value* vector, int64_t place) {
   const Node* node = vector->producer();
   if (node == nullptr || !StaticSizes(vector->type.shape) || vector->rank() != 1) return nullptr;
@@ -135,7 +135,7 @@ Value* SimplifyPad(Builder& /*builder*/, const Node& node) {
   return pads && pads == Ints(pads->size(), 0) ? node.input(0) : nullptr;
 }
 
-// ONNX Runtime ignores empty parts too, but only after they have been computed.
+// Drops empty parts, so that they need not be computed.
 Value* SimplifyConcat(Builder& builder, const Node& node) {
   if (node.inputs().size() == 1) return node.input(0);
   const int64_t axis = node.attributes.Get<int64_t>("axis");

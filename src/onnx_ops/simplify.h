@@ -4,12 +4,12 @@
 
 namespace tf2onnx {
 
-// A cheaper value that equals the node's one output, or null. It looks only at the node and what
-// is just above it, and never costs anything, so the builder tries it on every new node.
+// Returns a cheaper value that equals the node's one output, or null. It looks only at the node and
+// its producers and never makes the graph slower, so the builder tries it on every new node.
 Value* Simplify(Builder& builder, const Node& node);
 
-// A constant Reshape argument that turns `from` into `to`, where 0 copies a size and -1 takes the
-// rest; nothing if more is unknown than those can say.
+// A constant shape for a Reshape from `from` to `to`, in which 0 copies a size and -1 takes the
+// rest. Returns nothing if too many sizes are unknown for that.
 std::optional<Ints> ConstantReshapeTarget(const Shape& from, const Dims& to);
 
 }  // namespace tf2onnx

@@ -17,14 +17,14 @@ struct SourceTensor {
   Ints permutation;
 };
 
-// Nothing for a name of another form.
+// Returns nothing for a name of another form.
 std::optional<SourceTensor> ParseSourceName(std::string_view name);
 
-// What a Transpose makes of it.
+// The result of transposing `tensor` by `perm`.
 SourceTensor Permuted(SourceTensor tensor, const Ints& perm);
 
-// Names a value that has no name yet. What it is a Transpose of is named too, as that is what
-// remains when Transposes cancel.
+// Names a value if it has no name yet. If it is the result of a Transpose, also names that node's
+// input, since only the input remains when Transposes cancel.
 void InheritName(Value& value, const std::string& name);
 
 }  // namespace tf2onnx

@@ -1,4 +1,3 @@
-#include "onnx_ops/strided_copy.h"
 
 #include <algorithm>
 #include <cstring>
@@ -14,7 +13,7 @@ using CopyLoop = StridedLoop<2>;
 constexpr size_t kFrom = 0;
 constexpr size_t kTo = 1;
 
-// Where the columns of a matrix begin. The elements of each lie next to one another.
+// The start of each column of a matrix. Each column is contiguous.
 using Columns = std::span<const char* const>;
 
 // The compiler maps this to the vector registers of any processor.
@@ -61,8 +60,8 @@ void TransposeStrip(Columns columns, int64_t rows, char* to, int64_t row_bytes) 
   }
 }
 
-// A transposition reads across cache lines; going strip by strip uses all of each line. The axes
-// of `along_row` are all that follow `rows`, so that even a 3 x 3 kernel is written in long runs.
+// Copies in strips of 16 columns, so that each cache line that is read is used in full. `along_row`
+// has all the axes after `rows`, so that even a 3 x 3 kernel is written in long runs.
 template <int64_t kWidth>
 void Transpose(const CopyLoop::Axis& rows, const CopyLoop& along_row, const char* from, char* to) {
   constexpr size_t kStripColumns = 16;

@@ -18,7 +18,7 @@ Tensor Numbered(const Value* value, int64_t first) {
   return Tensor::FromInts(DType::kInt64, sizes, Iota(first, first + ElementCount(sizes)));
 }
 
-// Runs the op on the elements' numbers, and looks the result up.
+// Runs the op on the elements' indices, and then looks the elements up by the result.
 void PropagateMovement(Node& node) {
   Dims known;
   std::vector<Tensor> arguments;
@@ -70,13 +70,13 @@ std::optional<Dims> ArithmeticElements(const Node& node) {
 }
 
 bool FitsInt32(const Dim& element) {
-  // A larger multiple of a size is a number, such as a hash, and no longer the size of anything.
+  // A size times a larger factor is more likely a hash than a size, and may overflow.
   constexpr int64_t kLargestScale = 1 << 24;
   return element.offset() == static_cast<int32_t>(element.offset()) &&
          (element.is_static() || (element.IsNonNegative() && element.scale() <= kLargestScale));
 }
 
-// Sizes fit either integer type. Other integers may wrap, so nothing is known of them afterwards.
+// A Cast keeps sizes, which fit int32. Other integers may wrap, so they become unknown.
 Dims CastElements(Dims elements) {
   std::ranges::replace_if(elements, std::not_fn(FitsInt32), Dim());
   return elements;

@@ -5,8 +5,9 @@
 
 #include "ir/tensor.h"
 
-// Arithmetic on constants, as the ONNX op of that name does it. Large results are recipes. There
-// is no result for an op or type that we don't compute, or where running it would fail.
+// Arithmetic on constants, as the ONNX op of that name does it. Large results are computed lazily;
+// see Tensor::Computed. There is no result for an op or type that we don't compute, or if running
+// the op would fail.
 namespace tf2onnx {
 
 Tensor Converted(const Tensor& x, DType dtype);

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "ir/axes.h"
-#include "onnx_ops/strided_copy.h"
 #include "onnx_ops/strided_loop.h"
 
 namespace tf2onnx {
@@ -39,6 +38,11 @@ Tensor Assembled(const Ints& shape, std::vector<Placement> placements) {
                           [shape, placements = std::move(placements)](char* out) {
                             for (const Placement& each : placements) Place(each, shape, out);
                           });
+}
+
+Tensor Reinterpreted(const Tensor& x, DType dtype, const Ints& shape) {
+  return Tensor::Computed(dtype, shape, {x},
+                          [x](char* out) { std::ranges::copy(x.Read().view(), out); });
 }
 
 Tensor Transposed(const Tensor& x, const Ints& perm) {

@@ -5,10 +5,12 @@
 #include "ir/tensor.h"
 #include "onnx_ops/slice_bounds.h"
 
-// Rearranging the elements of constants. Large results are recipes; see Tensor::Computed. The
-// arguments must be valid, and the elements of a fixed size.
+// Rearranges the elements of constants. Large results are computed lazily; see Tensor::Computed.
+// The arguments must be valid, and the elements can't be strings.
 namespace tf2onnx {
 
+// The same bytes as another type and shape.
+Tensor Reinterpreted(const Tensor& x, DType dtype, const Ints& shape);
 Tensor Transposed(const Tensor& x, const Ints& perm);
 Tensor Expanded(const Tensor& x, const Ints& shape);
 Tensor Tiled(const Tensor& x, const Ints& repeats);

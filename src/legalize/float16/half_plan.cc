@@ -26,7 +26,7 @@ bool IsActivation(const Node& node) {
                            "LeakyRelu", "PRelu", "Relu", "Selu", "Sigmoid", "Softmax", "Tanh"});
 }
 
-// Not among them: sums, squares, powers and quotients, which leave float16's range too easily.
+// Sums, squares, powers and quotients are not safe, as they overflow float16 too easily.
 bool IsSafeInHalf(const Node& node) {
   if (node.op == "Mul") return node.input(0) != node.input(1);
   if (node.op == "Div") return IsConstant(node.input(1));
@@ -45,14 +45,14 @@ bool HasHalfKernel(const Node& node, int opset) {
   });
 }
 
-// Whether the node makes a whole number, a size or a position of this input.
+// Whether the node turns this input into an integer, a size or a position.
 bool Counts(const Node& node, int64_t input) {
   if (node.op == "Cast") return IsInteger(node.output()->dtype());
   if (IsOneOf(node.op, {"GridSample", "Resize", "Upsample"})) return input > 0;
   return IsOneOf(node.op, {"Ceil", "Floor", "Mod", "OneHot", "Range", "Round"});
 }
 
-// Whether the node makes infinity of an input that was small enough to be rounded to 0.
+// Whether the node would give infinity if this input underflowed to 0.
 bool MagnifiesUnderflow(const Node& node, int64_t input) {
   const Node* source = node.input(input)->producer();
   const bool divides = node.op == "Reciprocal" || (node.op == "Div" && input == 1);
@@ -100,7 +100,8 @@ class Planner {
     }
   }
 
-  // Back to the nearest weights, activation or Exp: above those, no value is exact anyway.
+  // Marks the nodes above each delicate value as exact, so that they stay float32. It stops at the
+  // nearest layer, activation or Exp, whose results are inexact anyway.
   void TraceDelicateValues() {
     ValueSet seen;
     while (!delicate_.empty()) {
@@ -190,7 +191,7 @@ class Planner {
   int opset_;
   HalfPlan plan_;
   Magnitudes magnitudes_;
-  // For the inputs and results of regions.
+  // For each input or result of a region, the values that may be passed to it.
   absl::flat_hash_map<const Value*, Values> passed_from_;
   Values delicate_;
   NodeSet exact_;

@@ -7,14 +7,14 @@
 
 namespace tf2onnx {
 
-// Which parts of a float32 model float16 can take over. It starts at the layers and embeddings,
-// and reaches as far as the ops after them are known to be safe in it. All else stays, so a value
-// that never met a weight, such as a size or a position, is never rounded.
+// The parts of a float32 model that move to float16. They start at the layers and embeddings, and
+// extend through the ops that are safe in float16. So a value that depends on no weight, such as a
+// size or a position, is never rounded.
 struct HalfPlan {
   NodeSet computed_in_half;
   // These stay in float32, but their large constants can be stored in float16.
   NodeSet stored_in_half;
-  // The names of the weights that float16 does not suit.
+  // The names of the weights that are too large or too small for float16.
   std::vector<std::string> unsuited_weights;
 };
 

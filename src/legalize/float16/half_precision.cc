@@ -7,7 +7,7 @@
 #include "legalize/float16/half_plan.h"
 #include "legalize/halved_tensor.h"
 #include "legalize/magnitudes.h"
-#include "legalize/onnx/runtime_rewrites.h"
+#include "legalize/onnx/passes.h"
 #include "onnx_ops/builder.h"
 
 namespace tf2onnx {
@@ -63,7 +63,7 @@ class Halver {
 
   Value* InFull(Value* value) { return retyped_.contains(value) ? Counterpart(value) : value; }
 
-  // The float16 of a float32 value, or the other way round.
+  // Converts a float32 value to float16, or a float16 value to float32, once for each value.
   Value* Counterpart(Value* value) {
     Value*& other = counterparts_[value];
     if (other != nullptr) return other;

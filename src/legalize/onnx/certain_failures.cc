@@ -1,11 +1,10 @@
-#include "legalize/onnx/certain_failures.h"
-
 #include <algorithm>
 
 #include "base/text.h"
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "ir/regions.h"
+#include "legalize/onnx/passes.h"
 #include "onnx_ops/builder.h"
 
 namespace tf2onnx {
@@ -31,7 +30,7 @@ bool FailsOnSecondInput(const Node& node) {
   return numbers && (divides ? Contains(*numbers, 0) : HasIndexOutOfRange(node, *numbers));
 }
 
-// No runtime computes random numbers ahead.
+// A zero that no runtime can fold, as it is derived from a random number.
 Value* RunTimeZero(Builder& b, DType dtype) {
   Value* noise = b.Op("RandomUniformLike", {b.Scalar(DType::kFloat32, 0)});
   return b.Cast(b.Less(noise, 0), dtype);

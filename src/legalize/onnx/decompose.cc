@@ -1,25 +1,19 @@
-#include "legalize/onnx/decompose.h"
-
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "absl/container/flat_hash_map.h"
 #include "base/limits.h"
 #include "ir/axes.h"
 #include "ir/match.h"
-#include "legalize/onnx/free_sizes.h"
 #include "legalize/onnx/kernels.h"
-#include "legalize/onnx/missing_types.h"
-#include "legalize/onnx/random_from_dropout.h"
+#include "legalize/onnx/rules.h"
 #include "onnx_ops/evaluate.h"
+#include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/slice_bounds.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 Value* NeitherIsNaN(Builder& b, Value* result, const Node& comparison) {
   for (Value* operand : comparison.inputs()) {
@@ -63,7 +57,7 @@ Value* Extreme(Builder& b, const Node& node, int opset) {
   if (opset >= 9 && ((IsInteger(dtype) && opset < 12) || MisordersInt64(node))) {
     return b.Where(b.Op(is_max ? "Greater" : "Less", node.inputs()), node.input(0), node.input(1));
   }
-  // At opset 7 these two don't broadcast, but Clip takes a number.
+  // At opset 7, Max and Min don't broadcast, but Clip takes a scalar bound.
   const std::optional<ConstantOperand> operands = MatchConstantOperand(node);
   if (opset >= 8 || dtype != DType::kFloat32 || !operands || operands->constant->rank() != 0) {
     return nullptr;
@@ -84,9 +78,7 @@ Value* Mod(Builder& b, const Node& node, int opset) {
   Value* x = node.input(0);
   Value* y = node.input(1);
   Value* rest = b.Sub(x, b.Mul(b.Div(x, y), y));
-  Value* wrong_sign =
-      b.Or(b.And(b.Less(rest, 0), b.Less(0, y)), b.And(b.Less(0, rest), b.Less(y, 0)));
-  return b.Add(rest, b.Mul(b.Cast(wrong_sign, y->dtype()), y));
+  return b.Add(rest, b.Mul(b.Cast(SignsDiffer(b, rest, y), y->dtype()), y));
 }
 
 Value* Expand(Builder& b, const Node& node, int opset) {
@@ -122,8 +114,8 @@ Value* SliceWithSteps(Builder& b, const Node& node, int opset) {
   return x;
 }
 
-// Before `allowzero` a 0 copies a size, and ONNX Runtime forgets that attribute when it merges two
-// Reshapes. So a result that is known to be empty is made directly.
+// Replaces a Reshape whose result is known to be empty with a constant. A 0 in its shape would copy
+// a size: old opsets lack `allowzero`, and ONNX Runtime drops it when it merges two Reshapes.
 Value* ReshapeToEmpty(Builder& b, const Node& node, int /*opset*/) {
   const std::optional<Tensor> empty = IfEmpty(node.output()->type);
   return empty ? b.Constant(*empty) : nullptr;

@@ -40,7 +40,7 @@ bool AddsLargeConstant(const Node& node) {
          std::ranges::all_of(constant.ToDoubles(), [](double c) { return std::abs(c) >= 0.1; });
 }
 
-// It may make an error of 1e-7 large enough to show beside a constant, or in an exponent.
+// Whether this use may scale an error of 1e-7 up until it shows in a sum or an exponent.
 bool MayMagnify(const Use& use) {
   constexpr double kLargestHarmlessFactor = 100;
   const Node& node = *use.node;
@@ -61,7 +61,7 @@ const Value* ArgumentOf(const Node& node) {
   return nullptr;
 }
 
-// A small error in its inputs stays a small one.
+// Whether a small error in the node's inputs stays small in its result.
 bool IsGentle(const Node& node) {
   // clang-format off
   return IsReshaping(node.op) || IsOneOf(node.op, {
@@ -96,7 +96,7 @@ Exposures::Exposures(const Graph& graph) {
   }
 }
 
-// The node that takes the graph's results has no entry.
+// Graph::results() has no entry.
 Exposure Exposures::Of(const Node& node) const {
   const auto found = of_results_.find(&node);
   return found != of_results_.end() ? found->second : Exposure();
@@ -114,14 +114,15 @@ bool Exposures::GatesActivations(const Node& node) const {
 
 Exposure Exposures::Through(const Use& use) const {
   const Node& reader = *use.node;
-  // These turn an absolute error into a relative one, or don't read the elements.
+  // These ops hide the error: they make a small absolute error a small relative one, or ignore the
+  // values.
   if (IsOneOf(reader.op, {"Exp", "HardSigmoid", "IsNaN", "LogSoftmax", "Shape", "Sigmoid", "Size",
                           "Softmax", "Softplus"})) {
     return {};
   }
   Exposure below = Of(reader);
   if (IsLayer(reader)) {
-    // Weights that average or permute keep a bound.
+    // A layer whose weights average or permute its inputs keeps their range.
     return {.range = below.edge,
             .domain = below.edge,
             .tail = below.tail,

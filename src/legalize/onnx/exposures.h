@@ -5,27 +5,27 @@
 
 namespace tf2onnx {
 
-// Which small errors in a value could show in a result.
+// Which kinds of small error in a value could become visible in the model's outputs.
 struct Exposure {
-  // A step past a bound, such as 1 for a Tanh.
+  // The value slightly exceeds its range, as a Tanh above 1 does.
   bool range = false;
-  // The same, where a root, a logarithm or an arc cosine in this graph would turn it into NaN.
+  // Such an excess would become NaN in a later root, logarithm or arc cosine.
   bool domain = false;
-  // The same, where the NaN begins at a bound other than 0, as in acos(x) or log(1 - x).
+  // That NaN would come from passing a bound other than 0, as in acos(x) or log(1 - x).
   bool edge = false;
-  // Lost digits of a tiny probability.
+  // A probability near 0 has a large relative error.
   bool tail = false;
-  // The same of an activation or a gate, of which some in a wide layer are not tiny.
+  // An activation or gate near 0 has one. Unlike `tail`, a sum over a wide layer hides it.
   bool gate_tail = false;
 };
 
-// Follows each node's results to all their readers, once for the whole graph.
+// Computes the Exposure of every node, in one backward pass over the graph.
 class Exposures {
  public:
   explicit Exposures(const Graph& graph);
   Exposure Of(const Node& node) const;
-  // Whether this Gelu, Sigmoid or 1 + erf only scales what a network computes, as in a swish or a
-  // gated layer. A mask or another probability is no such thing.
+  // Whether this Gelu, Sigmoid or 1 + erf only scales activations, as in a swish or a gated layer.
+  // False if it scales a mask or another probability.
   bool GatesActivations(const Node& node) const;
 
  private:

@@ -1,10 +1,11 @@
-#include "legalize/onnx/float16_rounding.h"
 
 #include <algorithm>
 #include <ranges>
 
 #include "ir/match.h"
-#include "legalize/onnx/runtime_rewrites.h"
+#include "legalize/onnx/passes.h"
+#include "legalize/onnx/runtime_patterns.h"
+#include "onnx_ops/builder.h"
 #include "onnx_ops/op_traits.h"
 #include "optimizer/algebra/algebra.h"
 

@@ -1,10 +1,8 @@
-#include "legalize/onnx/float64_functions.h"
-
 #include <numbers>
 
 #include "absl/container/flat_hash_map.h"
+#include "legalize/onnx/rules.h"
 #include "onnx_ops/formulas/elementary.h"
-#include "onnx_ops/formulas/series.h"
 
 namespace tf2onnx {
 namespace {
@@ -13,7 +11,8 @@ Value* Abs(Builder& b, Value* x) { return b.Op("Abs", {x}); }
 Value* Sin(Builder& b, Value* x) { return b.Op("Sin", {x}); }
 Value* Sqrt(Builder& b, Value* x) { return b.Op("Sqrt", {x}); }
 
-// sin(x + pi/2) would round the argument. Near a root of the cosine, the quotient keeps its digits.
+// Uses 1 - 2 sin^2(x/2), or sin(2x) / (2 sin x) near the roots of the cosine, where the first form
+// cancels. The simpler sin(x + pi/2) would round the argument.
 Value* Cos(Builder& b, Value* x) {
   Value* sine = Sin(b, x);
   Value* of_half = Sin(b, b.Mul(x, 0.5));
@@ -24,7 +23,8 @@ Value* Cos(Builder& b, Value* x) {
 
 Value* Tan(Builder& b, Value* x) { return b.Div(Sin(b, x), Cos(b, x)); }
 
-// The float32 angle, plus the tiny angle that remains when the slope is turned back by it.
+// Takes the float32 Atan as a guess g, and adds tan(atan(x) - g), which is the tiny remaining
+// angle.
 Value* Atan(Builder& b, Value* x) {
   Value* size = Abs(b, x);
   Value* is_steep = b.Less(1, size);
@@ -54,7 +54,7 @@ Value* Cosh(Builder& b, Value* x) {
 
 Value* Sinh(Builder& b, Value* x) { return b.Mul(b.Op("Tanh", {x}), Cosh(b, x)); }
 
-// Far out, both inverses are log(2 x), and their usual forms would overflow.
+// For large x, asinh and acosh are log(2x). Their usual formulas would overflow there.
 Value* UnlessHuge(Builder& b, Value* x, Value* usual) {
   return b.Where(b.Less(1e9, x), b.Add(b.Op("Log", {x}), std::numbers::ln2), usual);
 }
@@ -76,7 +76,7 @@ Value* Atanh(Builder& b, Value* x) {
   return b.Mul(b.Sub(LogOfOnePlus(b, x), LogOfOnePlus(b, b.Op("Neg", {x}))), 0.5);
 }
 
-// Near 0, where 1 - erfc(x) cancels, it is Taylor's series.
+// Uses the Taylor series near 0, where 1 - erfc(x) would cancel.
 Value* Erf(Builder& b, Value* x) {
   constexpr int kTerms = 9;
   std::vector<double> series;
@@ -110,7 +110,7 @@ Value* Float64Function(Builder& builder, const Node& node) {
       {"Softsign", Softsign},
   };
   Value* x = node.input(0);
-  // An attribute that is left out stands for the exact number, and not for its float32.
+  // A missing attribute means the exact default, not the default rounded to float32.
   const auto number = [&](const char* name, double usual) -> double {
     return node.attributes.Has(name) ? node.attributes.Get<float>(name) : usual;
   };

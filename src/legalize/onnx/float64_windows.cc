@@ -1,6 +1,5 @@
-#include "legalize/onnx/float64_windows.h"
-
 #include "ir/axes.h"
+#include "legalize/onnx/rules.h"
 #include "onnx_ops/einsum_labels.h"
 
 namespace tf2onnx {
@@ -16,7 +15,7 @@ struct Geometry {
         is_same(attributes.Has("auto_pad")) {}
 
   int64_t size() const { return std::ssize(kernel); }
-  // How far the last element of a window lies behind its first.
+  // The distance from the first element of a window to its last.
   int64_t reach(int64_t i) const { return (kernel[i] - 1) * dilations[i]; }
 
   Ints kernel;
@@ -46,7 +45,7 @@ Value* Padded(Builder& b, Value* x, const Geometry& window) {
   return b.Pad(x, b.Concat(Chained({before, after})));
 }
 
-// [batch, channels, kernel..., positions...]
+// Gathers all windows, as [batch, channels, kernel..., positions...].
 Value* Patches(Builder& b, Value* x, const Geometry& window) {
   x = Padded(b, x, window);
   Ints kernel_axes;
@@ -101,7 +100,7 @@ Value* Spread(Builder& b, Value* x, int64_t axis, int64_t stride) {
                    b.Mul(b.ShapeOf(x), b.Vector(factors)));
 }
 
-// A convolution of the spread input with the mirrored kernel.
+// Inserts zeros between the input's elements, and convolves that with the mirrored kernel.
 Value* ConvTranspose(Builder& b, const Node& node) {
   const Geometry given(node.attributes);
   const Ints extra = node.attributes.GetOr("output_padding", Ints(given.size(), 0));

@@ -1,5 +1,3 @@
-#include "legalize/onnx/integer_sums.h"
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -7,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "ir/axes.h"
+#include "legalize/onnx/passes.h"
 #include "onnx_ops/integer_bounds.h"
 #include "onnx_ops/rewrite.h"
 
@@ -43,7 +42,8 @@ Value* ExactSum(Builder& b, const Node& sum) {
   return b.Cast(total, x->dtype());
 }
 
-// An Einsum leaves the labels that only one operand has to the same kernel. Its products are exact.
+// An Einsum sums a label that only one operand has as inexactly as ReduceSum does. This moves those
+// sums into a ReduceSum, which ExactSum() then fixes. The products are exact already.
 Value* WithSumsOutside(Builder& b, const Node& einsum) {
   const auto& equation = einsum.attributes.Get<std::string>("equation");
   const size_t arrow = equation.find("->");
@@ -64,15 +64,15 @@ Value* WithSumsOutside(Builder& b, const Node& einsum) {
 
 }  // namespace
 
-void KeepIntegerSumsExact(Graph& graph) {
+bool KeepIntegerSumsExact(Graph& graph) {
   const auto rewrite = [&](std::string_view op, Value* (*rule)(Builder&, const Node&)) {
-    RewriteNodes(graph, [&](Builder& b, Node& node) {
+    return RewriteNodes(graph, [&](Builder& b, Node& node) {
       return OneOrNone(node.op == op && IsInteger(node.output()->dtype()) ? rule(b, node)
                                                                           : nullptr);
     });
   };
-  rewrite("Einsum", WithSumsOutside);
-  rewrite("ReduceSum", ExactSum);
+  const bool changed = rewrite("Einsum", WithSumsOutside);
+  return rewrite("ReduceSum", ExactSum) || changed;
 }
 
 }  // namespace tf2onnx

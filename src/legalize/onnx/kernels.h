@@ -11,7 +11,7 @@ namespace tf2onnx {
 struct TypeGroup {
   struct Positions {
     Ints listed;
-    // The last one listed stands for all from there on.
+    // Whether all positions after the last listed one belong to the group too.
     bool open_ended = false;
     bool Has(int64_t position) const;
   };
@@ -22,8 +22,8 @@ struct TypeGroup {
   bool Allows(DType dtype) const;
 };
 
-// What both the opset and ONNX Runtime's CPU provider allow, from kernels.txt. Empty where either
-// lacks the op.
+// The types that both the opset and ONNX Runtime's CPU provider allow, from kernels.txt. Empty if
+// either lacks the op.
 const std::vector<TypeGroup>& KernelOf(const std::string& op, int opset);
 
 // Whether the op runs with this type of first input.

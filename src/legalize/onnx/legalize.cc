@@ -3,22 +3,14 @@
 #include <map>
 
 #include "base/text.h"
+#include "ir/pass.h"
 #include "ir/regions.h"
 #include "ir/traversal.h"
 #include "ir/verifier.h"
-#include "legalize/onnx/certain_failures.h"
-#include "legalize/onnx/decompose.h"
-#include "legalize/onnx/float16_rounding.h"
-#include "legalize/onnx/integer_sums.h"
-#include "legalize/onnx/missing_types.h"
-#include "legalize/onnx/random_seeds.h"
-#include "legalize/onnx/region_limits.h"
-#include "legalize/onnx/respell.h"
-#include "legalize/onnx/runtime_rewrites.h"
-#include "legalize/onnx/tails.h"
+#include "legalize/onnx/passes.h"
+#include "legalize/onnx/rules.h"
 #include "legalize/onnx/widen.h"
-#include "legalize/onnx/zero_sizes.h"
-#include "onnx_ops/expand_lists.h"
+#include "onnx_ops/lists.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/rewrite.h"
 
@@ -28,18 +20,26 @@ Problems LegalizeForOnnx(Graph& graph, const TargetOptions& options) {
   const int opset = options.opset;
   const bool allow_float32 = options.allow_float32;
   const Log& log = options.log;
+  RequireKnownOps(graph);
   ExpandLists(graph);
   PostponeCertainFailures(graph, log);
-  const auto rewrite = [&](Value* (*rule)(Builder&, const Node&, int)) {
-    const auto at_opset = [&](Builder& b, Node& node) { return OneOrNone(rule(b, node, opset)); };
-    ForEachGraph(graph, [&](Graph& each) { RewriteNodes(each, at_opset, NewNodes::kRewriteToo); });
+  const auto with_rule = [opset](Value* (*rule)(Builder&, const Node&, int)) {
+    return [=](Graph& each) {
+      const auto at_opset = [&](Builder& b, Node& node) { return OneOrNone(rule(b, node, opset)); };
+      return RewriteNodes(each, at_opset, NewNodes::kRewriteToo);
+    };
   };
-  ForEachGraph(graph, KeepTailsAndRanges);
-  if (!allow_float32) rewrite(ComputeInFloat64);
-  ForEachGraph(graph, KeepIntegerSumsExact);
-  GuardZeroSizes(graph, opset);
-  ForEachGraph(graph, [opset](Graph& each) { GuardAgainstRewrites(each, opset); });
-  rewrite(Decompose);
+  const std::vector<Pass> passes = {
+      {"keep-tails", KeepTailsAndRanges},
+      {"kernel-faults", AvoidKernelFaults},
+      {"float64", [&](Graph& each) { return !allow_float32 && with_rule(ComputeInFloat64)(each); }},
+      {"integer-sums", KeepIntegerSumsExact},
+      {"zero-sizes", [&](Graph& each) { return GuardZeroSizes(each, opset, &each != &graph); }},
+      {"runtime-rewrites", [&](Graph& each) { return GuardAgainstRewrites(each, opset); }},
+      {"decompose", with_rule(Decompose)},
+  };
+  // All of them always run, and the user sees them as one stage.
+  RunPasses(graph, passes, /*optimize=*/true, [](std::string_view) {});
   SeedRandomOpsInRegions(graph);
 
   NodeSet rounded;

@@ -1,20 +1,17 @@
-#include "legalize/onnx/missing_types.h"
-
 #include <algorithm>
 #include <array>
 
 #include "ir/axes.h"
 #include "ir/match.h"
-#include "legalize/onnx/float64_functions.h"
-#include "legalize/onnx/float64_windows.h"
 #include "legalize/onnx/kernels.h"
+#include "legalize/onnx/rules.h"
 
 namespace tf2onnx {
 namespace {
 
 Value* Flat(Builder& b, Value* x) { return b.Reshape(x, Ints{-1}); }
 
-// For an op that only moves elements: moves their positions instead, and looks those up.
+// For an op that only moves elements: runs it on their int32 positions, then gathers the elements.
 Value* MoveByPosition(Builder& b, const Node& node) {
   Value* x = node.input(0);
   Value* elements = Flat(b, x);
@@ -30,7 +27,8 @@ Value* MoveByPosition(Builder& b, const Node& node) {
   return b.Gather(elements, b.Op(node.op, inputs, node.attributes));
 }
 
-// Of each block of strings that it picks, ONNX Runtime's Gather copies only the first.
+// Whether each index selects several elements. For strings, ONNX Runtime then copies only the
+// first.
 bool GathersBlocks(const Node& node) {
   const Value* x = node.input(0);
   const auto axis = node.attributes.GetOr<int64_t>("axis", 0);
@@ -64,7 +62,8 @@ Value* MaxPoolByRank(Builder& b, const Node& node) {
   return b.Gather(distinct, b.Op("MaxPool", {image}, node.attributes));
 }
 
-// Long multiplication with bytes for digits. It wraps as int32 does.
+// Splits both int32 operands into bytes, and adds up their ConvIntegers as in long multiplication.
+// The result wraps as int32 does.
 Value* ConvByBytes(Builder& b, const Node& node) {
   constexpr std::array<int64_t, 4> kPlaces = {1, 1 << 8, 1 << 16, 1 << 24};
   const auto byte = [&](int64_t input, size_t place) {
@@ -91,7 +90,7 @@ Value* ComputeInFloat64(Builder& builder, const Node& node, int opset) {
     return nullptr;
   }
   if (node.op == "NonZero") return builder.Op(node.op, {builder.Cast(node.input(0), DType::kBool)});
-  // The draws are random, so float32 serves once the scores have no common offset.
+  // float32 is precise enough for random draws, once LogSoftmax has removed the scores' offset.
   if (node.op == "Multinomial") {
     Value* scores = builder.Op("LogSoftmax", {node.input(0)}, {{"axis", 1}});
     return builder.Op(node.op, {builder.Cast(scores, DType::kFloat32)}, node.attributes);

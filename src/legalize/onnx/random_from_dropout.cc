@@ -1,19 +1,19 @@
-#include "legalize/onnx/random_from_dropout.h"
-
 #include <cmath>
 #include <limits>
 #include <numbers>
 
 #include "legalize/onnx/kernels.h"
+#include "legalize/onnx/rules.h"
 
 namespace tf2onnx {
 namespace {
 
-// One bit for each binary digit of the type, so the sum is exact and below 1.
+// Draws one random bit for each binary digit of the type, so their weighted sum is exact and below
+// 1.
 Value* Uniform(Builder& b, Value* shape, DType dtype) {
   const int digits = dtype == DType::kFloat64 ? std::numeric_limits<double>::digits
                                               : std::numeric_limits<float>::digits;
-  // The first bits of a mask change least from one run to the next, so they weigh least.
+  // The first bits of a mask vary least between runs, so they get the smallest weights.
   std::vector<double> weights(digits);
   for (int i = 0; i < digits; ++i) weights[i] = std::ldexp(1, i - digits);
   Value* half = b.Scalar(DType::kFloat32, 0.5);

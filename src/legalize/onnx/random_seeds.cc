@@ -1,8 +1,7 @@
-#include "legalize/onnx/random_seeds.h"
-
 #include <random>
 
 #include "ir/regions.h"
+#include "legalize/onnx/passes.h"
 #include "onnx_ops/op_traits.h"
 
 namespace tf2onnx {
@@ -21,7 +20,8 @@ void SeedRandomOpsInRegions(Graph& model) {
     graphs_that_draw += draws;
   });
   if (graphs_that_draw < 2) return;
-  // Small seeds would give streams that are small multiples of each other. A float holds 24 bits.
+  // Seeds such as 1, 2 and 3 would give streams that are multiples of each other. The attribute is
+  // a float, which holds 24 bits.
   std::mt19937
       seeds;  // NOLINT(bugprone-random-generator-seed): the same model gives the same bytes.
   for (Node* node : in_regions) node->attributes.Set("seed", static_cast<float>(seeds() >> 8));

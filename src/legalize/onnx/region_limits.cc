@@ -1,9 +1,8 @@
-#include "legalize/onnx/region_limits.h"
-
 #include <algorithm>
 
 #include "ir/match.h"
 #include "ir/regions.h"
+#include "legalize/onnx/rules.h"
 
 namespace tf2onnx {
 namespace {

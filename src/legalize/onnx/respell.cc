@@ -1,10 +1,9 @@
-#include "legalize/onnx/respell.h"
-
 #include <algorithm>
 #include <cmath>
 
 #include "ir/axes.h"
 #include "ir/match.h"
+#include "legalize/onnx/rules.h"
 #include "onnx_ops/libonnx.h"
 #include "onnx_ops/op_traits.h"
 

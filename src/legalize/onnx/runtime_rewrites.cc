@@ -1,14 +1,12 @@
-#include "legalize/onnx/runtime_rewrites.h"
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/match.h"
-#include "legalize/onnx/idle_nodes.h"
 #include "legalize/onnx/kernels.h"
-#include "legalize/onnx/norm_lookalikes.h"
+#include "legalize/onnx/passes.h"
+#include "legalize/onnx/runtime_patterns.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/rewrite.h"
 #include "onnx_ops/symbolic_elements.h"
@@ -18,15 +16,16 @@
 namespace tf2onnx {
 namespace {
 
-// No rewrite looks through Max(x, x).
+// Passes this input through Max(x, x), which no fusion looks through. Returns null to keep the
+// node.
 Value* Shield(Builder& b, Node& node, int64_t input) {
   Value* x = node.input(input);
   node.SetInput(input, b.Max(x, x));
   return nullptr;
 }
 
-// A Pad with zeros is merged into the pool below it. A MaxPool then pads with -infinity, and either
-// pool fails to load if the padding reaches its size.
+// The runtime merges a Pad with zeros into the pool below it. A MaxPool then pads with -infinity,
+// and either pool fails to load if the padding is as wide as its window.
 Value* PoolAfterPad(Builder& b, Node& pool, int /*opset*/) {
   const Node* pad = NodeAbove(pool.input(0), "Pad");
   if (pad == nullptr || pad->attributes.Has("mode")) return nullptr;
@@ -39,14 +38,15 @@ Value* PoolAfterPad(Builder& b, Node& pool, int /*opset*/) {
   return is_harmless ? nullptr : Shield(b, pool, 0);
 }
 
-// Merging a Relu into the Clip below it fails in float64, and so does merging it into a Gemm.
+// The runtime merges a Relu with a neighbouring Clip or Gemm, which fails in float64.
 Value* Relu(Builder& b, Node& relu, int opset) {
   const bool is_at_risk =
       relu.output()->dtype() == DType::kFloat64 && HasKernel("Max", opset, DType::kFloat64);
   return is_at_risk ? b.Max(relu.input(0), 0) : nullptr;
 }
 
-// Merged with a Relu, an upper bound below 0 is below the lower one, which then does not load.
+// Merging a Relu into a Clip raises its lower bound to 0. If the upper bound is negative, the model
+// then fails to load.
 Value* GuardClip(Builder& b, Node& clip, int opset) {
   const Value* highest = clip.optional_input(2);
   const bool is_at_risk = opset < 11 && highest != nullptr &&
@@ -55,7 +55,8 @@ Value* GuardClip(Builder& b, Node& clip, int opset) {
   return is_at_risk ? Shield(b, clip, 0) : nullptr;
 }
 
-// (1 / x) * y becomes y / x, also for integers and where the 1 adds axes.
+// The runtime turns (1 / x) * y into y / x. That is wrong for integers, and where the 1 adds axes
+// by broadcasting. So this writes -(-1 / x).
 Value* UnmergedReciprocal(Builder& b, const Node& div) {
   const DType dtype = div.output()->dtype();
   if (ConstantScalar(div.input(0)) != 1 || IsUnsigned(dtype)) return nullptr;
@@ -63,8 +64,8 @@ Value* UnmergedReciprocal(Builder& b, const Node& div) {
   return b.Op("Neg", {b.Div(b.Op("Neg", {div.input(0)}), div.input(1))});
 }
 
-// A number that multiplies an operand or the result of a MatMul becomes a float32 attribute of it,
-// and scales the finished sums.
+// The runtime merges a scalar factor of a MatMul's operand or result into it, as a float32 that
+// scales the finished sums. Whether that would change the result for this Mul or Div.
 bool IsUnsafeScale(const Node* node) {
   const bool scales = node != nullptr && IsOneOf(node->op, {"Div", "Mul"});
   const auto operands = scales ? MatchConstantOperand(*node) : std::nullopt;
@@ -83,7 +84,8 @@ Value* MatMul(Builder& b, Node& product, int /*opset*/) {
   return nullptr;
 }
 
-// Merged into a MatMul, it scales the columns, even if a Reshape has put others on its axis.
+// The runtime merges a batch norm into the MatMul above it as a scale for each column. That is
+// wrong if a Reshape between them has put other values on the channel axis.
 Value* BatchNormalization(Builder& b, Node& norm, int /*opset*/) {
   const auto ends_search = [](const Node* node) {
     return node->op == "MatMul" || IsReshaping(node->op);
@@ -94,7 +96,8 @@ Value* BatchNormalization(Builder& b, Node& norm, int /*opset*/) {
   return above != nullptr ? Shield(b, norm, 0) : nullptr;
 }
 
-// x + 0 and x * 1 are removed, and the constant is read as a float32 for that.
+// The runtime removes x + 0 and x * 1, and reads the constant as a float32 to decide. This hides a
+// float64 constant that only rounds to 0 or 1.
 Value* NearlyIdle(Builder& b, const Node& node) {
   const std::optional<ScalarOperand> scalar = MatchScalarOperand(&node);
   if (!scalar || node.output()->dtype() != DType::kFloat64) return nullptr;
@@ -111,7 +114,8 @@ Value* NearlyIdle(Builder& b, const Node& node) {
                                  : b.Binary(node.op, negated, -scalar->number);
 }
 
-// In (x * 0.5) * (1 + tanh(...)), the first product is removed even if something else reads it.
+// When the runtime fuses (x * 0.5) * (1 + tanh(...)) into a Gelu, it removes x * 0.5 even if
+// another node reads it.
 bool IsSharedHalfOfGelu(const Node& product, int64_t input) {
   const std::optional<ScalarOperand> half = MatchScalarOperand(MadeBy(product.input(input), "Mul"));
   return half && half->number == 0.5 && product.input(input)->uses().size() > 1 &&
@@ -121,7 +125,8 @@ bool IsSharedHalfOfGelu(const Node& product, int64_t input) {
 Value* Arithmetic(Builder& b, Node& node, int /*opset*/) {
   if (const std::optional<ConstantOperand> operands = MatchConstantOperand(node)) {
     const int64_t variable = operands->constant_is_first ? 1 : 0;
-    // An empty constant counts as a 0 or a 1, and the node is removed with its broadcasting.
+    // The runtime takes an empty constant for 0 or 1 and removes the node, so the result would not
+    // be empty.
     if (operands->constant->constant()->size() == 0) {
       return b.Expand(operands->constant, b.ShapeOf(operands->variable));
     }
@@ -141,8 +146,8 @@ Value* Arithmetic(Builder& b, Node& node, int /*opset*/) {
   return UnmergedReciprocal(b, node);
 }
 
-// Of two Casts, the first is dropped if the second goes to a narrower integer. Then what the first
-// rounded or wrapped is not.
+// The runtime drops the first of two Casts if the second is to an integer that is no wider. That
+// loses the rounding or wrapping of the first.
 bool LosesFirstCast(const Node& second) {
   const Node* first = MadeBy(second.input(0), "Cast");
   if (first == nullptr || !IsInteger(second.output()->dtype())) return false;
@@ -152,8 +157,8 @@ bool LosesFirstCast(const Node& second) {
          SizeOf(second.output()->dtype()) <= SizeOf(middle);
 }
 
-// A Transpose is moved past a Cast to be merged into a MatMul. Loading may crash if it moves the
-// batch, and fails in 1.26 if the Cast also gives an output.
+// The runtime moves a Transpose past a Cast to merge it into a MatMul. Loading may then crash if
+// the Transpose moves the batch axis, and fails in 1.26 if the Cast is also a graph output.
 bool BreaksTransposeFusion(const Value* x) {
   const Node* cast = NodeAbove(x, "Cast");
   if (cast != nullptr && IsFloat(x->dtype()) && NodeAbove(cast->input(0), "Transpose") != nullptr)
@@ -166,12 +171,12 @@ bool BreaksTransposeFusion(const Value* x) {
   return x->dtype() == DType::kFloat16 && FirstAbove(x, moves_batch) != nullptr;
 }
 
-// Without a float16 kernel it is replaced by its definition, log(1 + exp(x)), which overflows.
+// Softplus has no float16 kernel, so the runtime would inline log(1 + exp(x)), which overflows.
 Value* SoftplusInFloat32(Builder& b, Value* x) {
   return b.Cast(b.Op("Softplus", {b.Cast(x, DType::kFloat32)}), DType::kFloat16);
 }
 
-// A Gather of a Range becomes a Slice, in which a negative bound counts from the end.
+// The runtime turns a Gather of a Range into a Slice, where a negative bound counts from the end.
 bool GathersRangeBelowZero(const Node& gather) {
   const Node* range = NodeAbove(gather.input(1), "Range");
   return range != nullptr && !std::ranges::all_of(range->inputs(), [](const Value* bound) {
@@ -180,9 +185,21 @@ bool GathersRangeBelowZero(const Node& gather) {
          });
 }
 
+// Like RewriteNodes(), for a rule that may also change the node's inputs in place.
+bool RewriteOrRewire(Graph& graph, const RewriteRule& rule) {
+  bool rewired = false;
+  const bool replaced = RewriteNodes(graph, [&](Builder& b, Node& node) {
+    const Values inputs = node.inputs();
+    Values results = rule(b, node);
+    rewired = rewired || node.inputs() != inputs;
+    return results;
+  });
+  return replaced || rewired;
+}
+
 }  // namespace
 
-void GuardAgainstRewrites(Graph& graph, int opset) {
+bool GuardAgainstRewrites(Graph& graph, int opset) {
   using Rule = Value* (*)(Builder&, Node&, int);
   static const absl::flat_hash_map<std::string_view, Rule> rules = {
       {"Add", Arithmetic}, {"AveragePool", PoolAfterPad},
@@ -191,14 +208,14 @@ void GuardAgainstRewrites(Graph& graph, int opset) {
       {"Sub", Arithmetic}, {"BatchNormalization", BatchNormalization},
       {"Relu", Relu},      {"Clip", GuardClip},
   };
-  RewriteNodes(graph, [opset](Builder& b, Node& node) {
+  return RewriteOrRewire(graph, [opset](Builder& b, Node& node) {
     const auto found = rules.find(node.op);
     return OneOrNone(found != rules.end() ? found->second(b, node, opset) : nullptr);
   });
 }
 
-void GuardFinalGraph(Graph& graph) {
-  RewriteNodes(graph, [](Builder& b, Node& node) {
+bool GuardFinalGraph(Graph& graph) {
+  return RewriteOrRewire(graph, [](Builder& b, Node& node) {
     if (node.op == "Softplus" && node.output()->dtype() == DType::kFloat16)
       return Values{SoftplusInFloat32(b, node.input(0))};
     if (node.op == "Cast" && LosesFirstCast(node))
@@ -207,20 +224,12 @@ void GuardFinalGraph(Graph& graph) {
       node.SetInput(1, InItsOwnShape(b, node.input(1)));
     for (const int64_t input : {0, 1}) {
       if (node.op != "MatMul" || !BreaksTransposeFusion(node.input(input))) continue;
-      // A Transpose absorbs a Reshape, and is moved past Max(x, x).
+      // A Concat of one input is the only barrier here: a Transpose passes Reshape and Max(x, x).
       Value* x = node.input(input);
       node.SetInput(input, b.Raw("Concat", {x}, {{"axis", 0}}, {x->type})->output());
     }
     return Values{};
   });
-}
-
-Value* InItsOwnShape(Builder& builder, Value* x) {
-  // A 0 copies a size.
-  Value* shape = x->has_rank()
-                     ? builder.Vector(Ints(x->rank(), 0))
-                     : builder.Raw("Shape", {x}, {}, {{DType::kInt64, Dims(1)}})->output();
-  return builder.Raw("Reshape", {x, shape}, {}, {x->type})->output();
 }
 
 }  // namespace tf2onnx

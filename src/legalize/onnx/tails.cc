@@ -1,13 +1,11 @@
-#include "legalize/onnx/tails.h"
-
 #include <algorithm>
 #include <numbers>
 #include <span>
 
 #include "ir/match.h"
 #include "legalize/onnx/exposures.h"
+#include "legalize/onnx/passes.h"
 #include "onnx_ops/formulas/elementary.h"
-#include "onnx_ops/formulas/series.h"
 #include "onnx_ops/rewrite.h"
 #include "optimizer/algebra/algebra.h"
 
@@ -23,7 +21,7 @@ Value* PreciseGelu(Builder& b, Value* x) {
   return b.Mul(b.Mul(x, 0.5), PreciseErfc(b, b.Mul(x, -1 / std::numbers::sqrt2)));
 }
 
-// 1 - erf(x) or 1 + erf(x)
+// Rewrites 1 - erf(x) or 1 + erf(x) with a precise erfc. Null for any other node.
 Value* AsErfc(Builder& b, const Node& node) {
   const std::optional<ScalarOperand> one = MatchScalarOperand(&node);
   if (!one || one->number != 1 || (node.op == "Sub" && !one->number_is_first)) return nullptr;
@@ -35,10 +33,11 @@ Value* AsErfc(Builder& b, const Node& node) {
 bool ShowsFastOp(const Node& node, const Exposures& exposures) {
   const Exposure exposure = exposures.Of(node);
   const DType dtype = node.output()->dtype();
-  // In float64 any lost digit shows. float16 ends at 6e-8, so its activations have no tail.
+  // float64 always needs the precise form. float16 activations never do, as its smallest value,
+  // 6e-8, is about the size of the error.
   if (dtype == DType::kFloat64) return true;
   if (exposures.GatesActivations(node)) return exposure.gate_tail && dtype != DType::kFloat16;
-  // The fast Sigmoid can also pass 1.
+  // The runtime's Sigmoid can also exceed 1.
   return exposure.tail || (node.op == "Sigmoid" && exposure.range);
 }
 
@@ -49,7 +48,8 @@ Value* WithTail(Builder& b, const Node& node) {
   return is_exact ? PreciseGelu(b, node.input(0)) : nullptr;
 }
 
-// The hidden state of an LSTM is at most 1. That of a GRU may stay as large as it began.
+// Clips the hidden state to its true range: 1 for an LSTM, and for a GRU the larger of 1 and its
+// initial state.
 Values WithBoundedState(Builder& b, const Node& layer) {
   const auto is_bounded = [](const std::string& name) {
     return IsOneOf(name, {"HardSigmoid", "Sigmoid", "Tanh"});
@@ -72,9 +72,9 @@ Values WithBoundedState(Builder& b, const Node& layer) {
 
 }  // namespace
 
-void KeepTailsAndRanges(Graph& graph) {
+bool KeepTailsAndRanges(Graph& graph) {
   const Exposures exposures(graph);
-  RewriteNodes(graph, [&](Builder& b, Node& node) {
+  return RewriteNodes(graph, [&](Builder& b, Node& node) {
     if (IsOneOf(node.op, {"GRU", "LSTM"}) && exposures.Of(node).domain)
       return WithBoundedState(b, node);
     if (!IsOneOf(node.op, {"Add", "Gelu", "Sigmoid", "Sub", "Tanh"}) ||

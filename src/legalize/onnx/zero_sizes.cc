@@ -1,11 +1,9 @@
-#include "legalize/onnx/zero_sizes.h"
-
 #include <algorithm>
 
 #include "ir/axes.h"
 #include "ir/match.h"
-#include "ir/regions.h"
 #include "ir/traversal.h"
+#include "legalize/onnx/passes.h"
 #include "onnx_ops/builder.h"
 #include "onnx_ops/slice_bounds.h"
 #include "onnx_ops/symbolic_elements.h"
@@ -13,10 +11,10 @@
 namespace tf2onnx {
 namespace {
 
-// Follows what depends on the values of the inputs, and not just on their sizes.
+// Finds the values that depend on the contents of the graph's inputs, not just on their sizes.
 class DataDependence {
  public:
-  // The inputs of a region may have got their sizes anywhere.
+  // The sizes of a region's inputs may themselves depend on data.
   DataDependence(const Graph& graph, bool is_region) {
     for (const Value* input : graph.inputs()) {
       by_value_.insert(input);
@@ -56,8 +54,8 @@ bool HasZero(const Dims& dims) {
   return std::ranges::any_of(dims, [](const Dim& dim) { return dim.Is(0); }) && !StaticSizes(dims);
 }
 
-// A 0 that copies another size fails the run, as the counts of elements then differ. It goes
-// unnoticed only beside a second size that may be 0 or -1.
+// Whether a 0 in the shape could copy a wrong size without an error. Usually the element counts
+// then differ and the run fails, unless a second size may be 0 or -1.
 bool MayCopyUnnoticed(const Node& reshape) {
   const Value* x = reshape.input(0);
   if (reshape.input(1)->constant() != nullptr || (x->has_rank() && x->rank() < 2)) return false;
@@ -84,25 +82,27 @@ void Guard(Builder& b, Node& reshape) {
 
 }  // namespace
 
-void GuardZeroSizes(Graph& model, int opset) {
-  if (opset >= 14) return;
-  ForEachGraph(model, [&](Graph& graph) {
-    const DataDependence dependence(graph, &graph != &model);
-    Builder builder(graph);
-    for (Node& node : graph.nodes()) {
-      if (node.op != "Reshape" || !node.attributes.Has("allowzero")) continue;
-      builder.InsertBefore(&node);
-      builder.SetOrigin(node.name);
-      const Value* y = node.output();
-      if (y->has_rank() && y->rank() > 0 &&
-          (dependence.OfElements(node.input(1)) || HasZero(y->dims()))) {
-        Guard(builder, node);
-      } else if (MayCopyUnnoticed(node)) {
-        // From a vector, a 0 copies 0 or fails.
-        node.SetInput(0, builder.Reshape(node.input(0), Ints{-1}));
-      }
+bool GuardZeroSizes(Graph& graph, int opset, bool is_region) {
+  if (opset >= 14) return false;
+  const DataDependence dependence(graph, is_region);
+  Builder builder(graph);
+  bool changed = false;
+  for (Node& node : graph.nodes()) {
+    if (node.op != "Reshape" || !node.attributes.Has("allowzero")) continue;
+    builder.InsertBefore(&node);
+    builder.SetOrigin(node.name);
+    const Value* x = node.input(0);
+    const Value* y = node.output();
+    if (y->has_rank() && y->rank() > 0 &&
+        (dependence.OfElements(node.input(1)) || HasZero(y->dims()))) {
+      Guard(builder, node);
+    } else if (MayCopyUnnoticed(node)) {
+      // If the input is a vector, a 0 either copies a size of 0 or fails the run.
+      node.SetInput(0, builder.Reshape(node.input(0), Ints{-1}));
     }
-  });
+    changed = changed || node.input(0) != x;
+  }
+  return changed;
 }
 
 }  // namespace tf2onnx

@@ -33,6 +33,8 @@ Labelled Contracted(Builder& b, Labelled left, Labelled right, const Ints& resul
   const Ints inner = Without(shared, result);
   const Ints rows = Without(left.labels, shared);
   const Ints columns = Without(right.labels, shared);
+  if (multiply == nullptr)
+    multiply = [](Builder& in, Value* x, Value* y) { return in.Op("MatMul", {x, y}); };
   Value* product = multiply(b, AsMatrices(b, left, batch, rows, inner),
                             AsMatrices(b, right, batch, inner, columns));
   Value* shape = b.Concat({b.Sizes(product, Iota(0, std::ssize(batch))), SizesOf(b, left, rows),

@@ -7,8 +7,9 @@ namespace tf2onnx {
 
 Labelled SummedTo(Builder& b, const Labelled& x, const Ints& kept);
 
-// Sums over the labels that `result` lacks. `multiply` is given two batches of matrices.
+// Sums over the labels that `result` lacks. `multiply` is given two batches of matrices; null
+// stands for a plain MatMul.
 Labelled Contracted(Builder& b, Labelled left, Labelled right, const Ints& result,
-                    Value* (*multiply)(Builder&, Value*, Value*));
+                    Value* (*multiply)(Builder&, Value*, Value*) = nullptr);
 
 }  // namespace tf2onnx

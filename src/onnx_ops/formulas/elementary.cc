@@ -1,12 +1,14 @@
 #include "onnx_ops/formulas/elementary.h"
 
+#include <cstdint>
+
 namespace tf2onnx {
 
 Value* InWorkingPrecision(Builder& b, Value* x) {
   return IsFloat(x->dtype()) && SizeOf(x->dtype()) == 2 ? b.Cast(x, DType::kFloat32) : x;
 }
 
-// What rounding 1 + x added is taken back, at the slope that the logarithm has there.
+// Subtracts the rounding error of 1 + x, times the logarithm's slope, 1 / (1 + x).
 Value* LogOfOnePlus(Builder& b, Value* x) {
   Value* wide = InWorkingPrecision(b, x);
   Value* sum = b.Add(wide, 1);
@@ -15,7 +17,7 @@ Value* LogOfOnePlus(Builder& b, Value* x) {
   return b.Cast(b.Where(b.Less(b.Op("Abs", {wide}), 0.5), corrected, plain), x->dtype());
 }
 
-// Near 0 it is tanh(x/2) (exp(x) + 1), in which nothing cancels.
+// Near 0 it uses tanh(x/2) (exp(x) + 1), in which no digits cancel.
 Value* ExpMinusOne(Builder& b, Value* x) {
   Value* wide = InWorkingPrecision(b, x);
   Value* power = b.Op("Exp", {wide});
@@ -35,6 +37,32 @@ Value* HasSignBit(Builder& b, Value* x) { return b.Less(b.Add(x, b.Op("Reciproca
 
 Value* NegatedWhere(Builder& b, Value* condition, Value* x) {
   return b.Mul(x, b.Where(condition, b.Scalar(x->dtype(), -1), 1));
+}
+
+Value* SignsDiffer(Builder& b, Value* x, Value* y) {
+  return b.Or(b.And(b.Less(x, 0), b.Less(0, y)), b.And(b.Less(0, x), b.Less(y, 0)));
+}
+
+Value* RoundHalfUpExactly(Builder& b, Value* x) {
+  Value* below = b.Op("Floor", {x});
+  return b.Add(below, b.Cast(b.Not(b.Less(b.Sub(x, below), 0.5)), x->dtype()));
+}
+
+Value* FloorAfterAddingHalf(Builder& b, Value* x) { return b.Op("Floor", {b.Add(x, 0.5)}); }
+
+Value* ToOrderable(Builder& b, Value* x) {
+  return x->dtype() == DType::kUInt64 ? b.Add(b.Int64(x), INT64_MIN) : x;
+}
+
+Value* FromOrderable(Builder& b, Value* x, DType original) {
+  return original == DType::kUInt64 ? b.Cast(b.Add(x, INT64_MIN), original) : x;
+}
+
+double LargestFinite(DType dtype) {
+  if (dtype == DType::kFloat16) return 0x1.ffcp15;
+  if (dtype == DType::kBFloat16) return 0x1.fep127;
+  return dtype == DType::kFloat32 ? std::numeric_limits<float>::max()
+                                  : std::numeric_limits<double>::max();
 }
 
 }  // namespace tf2onnx

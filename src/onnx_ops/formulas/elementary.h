@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <limits>
+#include <vector>
 
 #include "onnx_ops/builder.h"
 
@@ -22,7 +24,29 @@ Value* Polynomial(Builder& b, Value* x, const std::vector<double>& coefficients)
 
 // Whether a float is negative, or -0.
 Value* HasSignBit(Builder& b, Value* x);
-// Multiplies, because ONNX Runtime's Where may turn -0 into 0.
+// Gives -x where the condition holds. It multiplies, as ONNX Runtime's Where may turn -0 into 0.
 Value* NegatedWhere(Builder& b, Value* condition, Value* x);
+
+// Whether one is negative and the other positive.
+Value* SignsDiffer(Builder& b, Value* x, Value* y);
+
+// Two ways to round ties upwards. The second rounds x + 0.5 first, so it takes the largest float
+// below 0.5 to 1. Use the one that the TensorFlow kernel uses.
+Value* RoundHalfUpExactly(Builder& b, Value* x);
+Value* FloorAfterAddingHalf(Builder& b, Value* x);
+
+// Few ONNX ops can order uint64. This maps it to int64 in the same order, and keeps other types.
+Value* ToOrderable(Builder& b, Value* x);
+Value* FromOrderable(Builder& b, Value* x, DType original);
+
+// Of a float type.
+double LargestFinite(DType dtype);
+
+// The first coefficients of a function on [-1, 1] in Chebyshev polynomials.
+std::vector<double> ChebyshevSeries(const std::function<double(double)>& function, int terms);
+Value* ChebyshevSum(Builder& b, Value* x, const std::vector<double>& series);
+
+// 1 - erf(x), precise even where the result is tiny.
+Value* PreciseErfc(Builder& b, Value* x);
 
 }  // namespace tf2onnx

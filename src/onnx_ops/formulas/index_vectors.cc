@@ -9,7 +9,7 @@ namespace {
 
 Value* RunningSums(Builder& b, Value* x) { return b.Op("CumSum", {x, b.Scalar(DType::kInt64, 0)}); }
 
-// For each element, the number of the last mark at or before it.
+// For each element, how many marks are set up to and including it, minus 1.
 Value* LatestMarks(Builder& b, Value* marks) { return b.Sub(RunningSums(b, b.Int64(marks)), 1); }
 
 // The length of a vector with a number for each axis, if it is known and not 0.
@@ -18,7 +18,8 @@ std::optional<int64_t> KnownRank(const Dim& length) {
   return is_rank ? std::optional(length.value()) : std::nullopt;
 }
 
-// The shape of a sparse tensor can have a product past 2^53, where ReduceProd is not exact.
+// Row-major strides. They avoid ReduceProd, which is inexact past 2^53, as a sparse tensor can be
+// that large.
 Value* StridesOf(Builder& b, Value* sizes) {
   const std::optional<int64_t> rank = KnownRank(sizes->dim(0));
   if (!rank) return RunningProduct(b, sizes, 0, {.exclusive = true, .reverse = true});
@@ -116,7 +117,7 @@ Value* ColumnOf(Builder& b, Value* coordinates, int64_t column) {
   return b.Gather(coordinates, b.Scalar(DType::kInt64, column), 1);
 }
 
-// ONNX Runtime's MatMul with a vector fails for no rows.
+// Avoids a MatMul with the strides, which fails in ONNX Runtime if there are no rows.
 Value* OffsetsOf(Builder& b, Value* coordinates, Value* sizes) {
   if (coordinates->dim(1).Is(1)) return b.Squeeze(coordinates, {1});
   const std::optional<int64_t> rank = KnownRank(coordinates->dim(1));

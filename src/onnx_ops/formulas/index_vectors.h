@@ -2,8 +2,8 @@
 
 #include "onnx_ops/builder.h"
 
-// Computing with positions. All are int64, and a count is a vector with one element. The vectors
-// may be empty, so nothing here reshapes to a size that could be 0: before opset 14 that fails.
+// Computations with indices. All are int64, and a count is a vector with one element. The vectors
+// may be empty, so nothing here reshapes to a size that could be 0, which fails below opset 14.
 namespace tf2onnx {
 
 Value* RowCount(Builder& b, Value* x);
@@ -13,7 +13,7 @@ Value* RowNumbers(Builder& b, Value* x);
 Value* RowShape(Builder& b, Value* x);
 // Merges the first `axes` axes into one.
 Value* AsRows(Builder& b, Value* x, int64_t axes);
-// Gives a value for each row of `rows` the axes that it needs to broadcast over them.
+// `values` has one entry for each row of `rows`. Appends axes so that it broadcasts over them.
 Value* PerRow(Builder& b, Value* values, const Value* rows);
 Value* RowsBetween(Builder& b, Value* x, Value* begin, Value* end);
 
@@ -23,7 +23,7 @@ Value* CountToHold(Builder& b, Value* positions);
 // The positions of the keys in rising order. Equal keys keep their order.
 Value* RisingOrder(Builder& b, Value* keys);
 
-// Stretches of equal neighbours.
+// Runs of equal neighbours, such as [5 5] [7] [5 5 5].
 struct Runs {
   // Where each begins.
   Value* starts;
@@ -33,7 +33,7 @@ struct Runs {
 // No id may be negative.
 Runs RunsOf(Builder& b, Value* ids);
 
-// The bounds of rows with these lengths, laid end to end: 0, then the running sums.
+// The boundaries of consecutive rows with these lengths: 0, then the running sums.
 Value* SplitsOf(Builder& b, Value* lengths);
 // For each element of such rows, its row and its place in that row.
 struct RaggedPositions {

@@ -1,26 +1,26 @@
 #include "onnx_ops/formulas/running_totals.h"
 
 #include "ir/axes.h"
+#include "onnx_ops/control_flow.h"
+#include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/formulas/index_vectors.h"
-#include "onnx_ops/formulas/unrolling.h"
 #include "onnx_ops/slice_bounds.h"
 
 namespace tf2onnx {
 
-// Goes one element at a time, as TensorFlow does: in another order, 0 could meet an overflow.
+// Combines the elements in order, as TensorFlow does. In another order, a partial product could
+// overflow and turn a 0 into NaN.
 Value* Accumulate(Builder& b, Value* x, int64_t axis, Accumulation how, Combine combine,
                   const Operand& neutral) {
   const int64_t rank = x->rank();
   if (x->dim(axis).Is(0)) return x;
   Ints to_front = Iota(0, rank);
   std::swap(to_front[0], to_front[axis]);
-  const auto in_order = [&](Value* rows) {
-    if (!how.reverse) return rows;
-    return b.Slice(rows, b.Vector({-1}), b.Vector({kToTheStart}), {0}, b.Vector({-1}));
-  };
+  const auto in_order = [&](Value* rows) { return how.reverse ? Reversed(b, rows, {0}) : rows; };
   Value* rows = in_order(b.Transpose(InWorkingPrecision(b, x), to_front));
-  // A neutral first row serves the exclusive form, and gives even an empty axis one step.
+  // Prepends a neutral row. The exclusive form starts with it, and an empty axis still gets one
+  // step.
   Value* first = b.Scalar(rows->dtype(), neutral);
   if (rank > 1) first = b.Expand(first, RowShape(b, rows));
   rows = b.Concat({b.Unsqueeze(first, {0}), rows});

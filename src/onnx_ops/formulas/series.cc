@@ -1,4 +1,3 @@
-#include "onnx_ops/formulas/series.h"
 
 #include <cmath>
 #include <numbers>
@@ -50,7 +49,7 @@ Value* ChebyshevSum(Builder& b, Value* x, const std::vector<double>& series) {
 Value* PreciseErfc(Builder& b, Value* x) {
   Value* wide = InWorkingPrecision(b, x);
   Value* a = b.Op("Abs", {wide});
-  // Spelled so that infinity stays in the series' reach.
+  // In this form, an infinite input maps to a finite position.
   Value* position = b.Sub(2 / kLastShare - 1, b.Div(2 * kMiddle / kLastShare, b.Add(a, kMiddle)));
   const int terms = x->dtype() == DType::kFloat64 ? 22 : 10;
   Value* factor = ChebyshevSum(b, position, ChebyshevSeries(ErfcFactor, terms));

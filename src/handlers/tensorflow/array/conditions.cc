@@ -11,7 +11,8 @@ Value* IsNonZero(Builder& b, Value* x) {
   return b.Cast(b.Op("LabelEncoder", {x}, empty_is_zero), DType::kBool);
 }
 
-// What If and While make of a condition: one that is no scalar is true if it has elements.
+// Converts the condition of an If or While. A tensor that is not a scalar is true if it has
+// elements.
 Value* ToBool(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);

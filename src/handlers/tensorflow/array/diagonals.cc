@@ -2,6 +2,7 @@
 #include "handlers/registry.h"
 #include "ir/axes.h"
 #include "ir/match.h"
+#include "onnx_ops/formulas/arrays.h"
 
 namespace tf2onnx {
 namespace {
@@ -22,10 +23,6 @@ struct MatrixSize {
   Value* columns;
 };
 
-Value* SizeAlong(Builder& b, Value* x, int64_t axis) {
-  return b.Gather(b.ShapeOf(x), b.Scalar(DType::kInt64, NormalizeAxis(axis, x->rank())));
-}
-
 MatrixSize MatrixSizeOf(Builder& b, Value* x) { return {SizeAlong(b, x, -2), SizeAlong(b, x, -1)}; }
 
 Value* MergeLastTwoAxes(Builder& b, Value* x) {
@@ -39,8 +36,8 @@ Band MainDiagonal(Builder& b) {
   return {zero, zero};
 }
 
-// Whether two ends of the band differ decides a rank, so they must be constant unless the caller
-// can tell from the ranks.
+// Reads `k`. The result's rank depends on whether `k` is one diagonal or a range, so a range must
+// be constant unless the caller passes `is_single`.
 Band BandOf(NodeContext& node, int64_t input, std::optional<bool> is_single = std::nullopt) {
   Builder& b = node.builder();
   if (input >= node.input_count()) return MainDiagonal(b);
@@ -117,7 +114,7 @@ Value* WriteBand(Builder& b, Value* packed, const Band& band, const MatrixSize& 
         b.Where(is_background, 0, b.Add(b.Mul(b.Sub(band.highest, diagonals), length), positions));
     packed = MergeLastTwoAxes(b, packed);
   }
-  // A spare element keeps the unused indices in range, even for an empty diagonal.
+  // Appends one element, so that the unused indices are in range even if the diagonal is empty.
   Ints pads(2 * packed->rank(), 0);
   pads.back() = 1;
   Value* elements = b.Gather(b.Pad(packed, b.Vector(pads)), indices, packed->rank() - 1);
@@ -128,7 +125,7 @@ Operand PaddingOf(NodeContext& node, int64_t input) {
   return input < node.input_count() ? Operand(node.input_of_rank(input, 0)) : Operand(0);
 }
 
-// A size of -1 is as small as the band allows. Where both are, the matrix is square.
+// A size of -1 means the smallest that holds the band. If both are -1, the matrix is square.
 MatrixSize RequestedSize(NodeContext& node, const Band& band) {
   Builder& b = node.builder();
   Value* length = SizeAlong(b, node.input(0), -1);
@@ -163,7 +160,7 @@ Value* MatrixSetDiag(NodeContext& node) {
   return b.Refine(WriteBand(b, node.input(1), band, MatrixSizeOf(b, x), x), x->type.shape);
 }
 
-// These two treat a tensor as one vector, and its square as one matrix.
+// Diag and DiagPart work on the flattened tensor, and reshape the result.
 Value* Diag(NodeContext& node) {
   Builder& b = node.builder();
   Value* shape = b.ShapeOf(node.input(0));

@@ -11,7 +11,7 @@ Value* IndicesOf(Builder& b, Value* indices) {
   return indices->dtype() == DType::kInt32 ? indices : b.Int64(indices);
 }
 
-// GatherND looks up along the axis right after the batch axes, so `axis` goes there and back.
+// GatherND indexes the axis right after the batch axes, so `axis` is moved there and back.
 Value* BatchedGather(Builder& b, Value* x, Value* indices, int64_t axis, int64_t batch_axes) {
   if (axis < batch_axes || batch_axes > indices->rank()) FailInvalid("batch_dims is out of range");
   Ints to_front = Iota(0, x->rank());
@@ -39,7 +39,7 @@ Value* GatherNd(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   Value* indices = b.Int64(node.input(1));
-  if (indices->has_rank() && indices->dim(-1).Is(0)) {  // Each picks all of `x`.
+  if (indices->has_rank() && indices->dim(-1).Is(0)) {  // An empty index selects all of `x`.
     return b.Expand(x, b.Concat({b.Sizes(indices, Iota(0, indices->rank() - 1)), b.ShapeOf(x)}));
   }
   if (node.attr_or<std::string>("bad_indices_policy", "") != "IGNORE") {
@@ -50,7 +50,8 @@ Value* GatherNd(NodeContext& node) {
   return b.Where(PerRow(b, is_good, y), y, BlankOf(b, x->dtype()));
 }
 
-// ONNX's OneHot counts a negative index from the end, where TensorFlow gives a row that is all off.
+// Avoids ONNX's OneHot, which counts a negative index from the end. TensorFlow gives all
+// `off_value` for it.
 Value* OneHot(NodeContext& node) {
   Builder& b = node.builder();
   Value* indices = node.input(0);

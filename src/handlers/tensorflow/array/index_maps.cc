@@ -13,7 +13,7 @@ namespace {
 Value* InvertPermutation(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input_of_rank(0, 1);
-  // Gradients feed this to Transpose, which needs a constant.
+  // Folded here, as gradients pass the result to a Transpose, which needs a constant.
   if (const std::optional<Ints> known = ConstantInts(x)) {
     if (!IsPermutation(*known)) FailInvalid(ToString(*known), " is not a permutation");
     return b.Cast(b.Vector(Inverse(*known)), x->dtype());
@@ -32,7 +32,7 @@ Value* UnravelIndex(NodeContext& node) {
   return b.Sub(steps, b.Mul(b.Div(steps, sizes), sizes));
 }
 
-// Where each letter of `from` stands in `to`.
+// The index in `to` of each letter of `from`.
 Ints Positions(const std::string& from, const std::string& to) {
   Ints positions;
   if (from.size() == to.size() && from.size() <= kMaxRank) {
@@ -53,7 +53,7 @@ Value* DataFormatDimMap(NodeContext& node) {
   return b.Gather(b.Cast(b.Vector(table), node.output_dtype()), axes);
 }
 
-// A vector that is two shorter than the formats has only the spatial axes.
+// An input that is two shorter than the formats lists only the spatial axes.
 Value* DataFormatVecPermute(NodeContext& node) {
   Builder& b = node.builder();
   std::string from = node.attr<std::string>("src_format");

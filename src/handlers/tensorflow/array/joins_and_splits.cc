@@ -8,7 +8,7 @@
 namespace tf2onnx {
 namespace {
 
-// All parts have one rank, so any part that knows it can resolve the axis.
+// Returns a part whose rank is known, if there is one. All parts have the same rank.
 const Value* BestKnown(const Values& parts) {
   if (parts.empty()) FailInvalid("it has nothing to join");
   const auto ranked = std::ranges::find_if(parts, &Value::has_rank);
@@ -55,8 +55,8 @@ Values Split(NodeContext& node) {
   const int64_t count = PartCount(node);
   return BuildAlongAxis(node, 0, x, [&](Builder& b, int64_t axis) {
     if (!x->has_rank() || !x->dim(axis).is_static()) {
-      // From opset 18, ONNX Runtime splits an empty axis only if it is given the sizes.
-      if (node.opset() < 18) return SplitInto(b, x, axis, count, nullptr);
+      if (node.opset() < 18 || !node.target().Has(Quirk::kSplitNeedsSizes))
+        return SplitInto(b, x, axis, count, nullptr);
       return SplitInto(b, x, axis, count,
                        b.Expand(b.Div(b.Sizes(x, {axis}), count), b.Vector({count})));
     }
@@ -72,7 +72,7 @@ Values SplitV(NodeContext& node) {
   return BuildAlongAxis(node, 2, x, [&](Builder& b, int64_t axis) {
     Value* sizes = b.Refine(b.Int64(node.input(1)), Dims{count});
     if (const auto known = ConstantInts(sizes); !known || Contains(*known, -1)) {
-      // The one size that is -1 takes the rest. That -1 is in the sum too.
+      // A size of -1 takes the rest. The sum includes that -1, so adding `rest` to it is right.
       Value* rest = b.Sub(b.Sizes(x, {axis}), b.Reduce("ReduceSum", sizes, {0}, true));
       sizes = b.Add(sizes, b.Mul(b.Int64(b.Equal(sizes, -1)), rest));
     }

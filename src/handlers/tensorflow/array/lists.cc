@@ -1,4 +1,5 @@
-// TensorList, and TensorFlow 1's TensorArray, whose "flow" is taken to be the list itself.
+// TensorList, and TensorFlow 1's TensorArray. An array's `flow` tensor is lowered to the list
+// itself.
 #include "onnx_ops/lists.h"
 
 #include <algorithm>
@@ -11,7 +12,7 @@
 #include "ir/match.h"
 #include "ir/traversal.h"
 #include "onnx_ops/control_flow.h"
-#include "onnx_ops/counting.h"
+#include "onnx_ops/integer_bounds.h"
 #include "tf_ops/flow_ops.h"
 
 namespace tf2onnx {
@@ -28,7 +29,7 @@ bool HoldsComplex(const NodeContext& node) {
   });
 }
 
-// The rows of a ragged tensor; see ragged_variants.cc.
+// Such a list holds the rows of a ragged tensor; see ragged_variants.cc.
 bool HoldsVariants(const NodeContext& node) {
   return node.attr_or("element_dtype", DType::kUnknown) == DType::kVariant;
 }
@@ -90,7 +91,7 @@ Value* Scatter(Builder& b, Value* list, Value* indices, Value* rows, bool grows)
       })[0];
 }
 
-// Writes pieces of `whole`, which have these lengths, to the first slots.
+// Cuts `whole` into pieces of these lengths, and writes them to the list from index 0.
 Value* SplitIntoElements(Builder& b, Value* list, Value* whole, Value* lengths) {
   const LoopStart start = {b.Sizes(lengths, {0}), {list, b.Vector({0})}};
   return BuildLoop(b, start, [&](Builder& body, Value* i, const Values& now) {

@@ -1,4 +1,4 @@
-// Splitting rows by a number each, and putting them back: lookups in partitioned embeddings.
+// DynamicPartition and DynamicStitch, which lookups in partitioned embeddings use.
 #include "handlers/registry.h"
 #include "onnx_ops/formulas/index_vectors.h"
 
@@ -28,7 +28,8 @@ Value* DynamicStitch(NodeContext& node) {
   }
   Value* targets = b.Concat(indices);
   Value* length = CountToHold(b, targets);
-  // Row numbers are scattered one by one, so that of two rows with one index the later wins.
+  // Scatters row numbers, not rows. ScatterElements writes in order, so the later of two rows with
+  // the same index wins.
   Value* sources = b.Op("ScatterElements", {b.Expand(b.Scalar(DType::kInt64, 0), length), targets,
                                             b.Iota(b.ShapeOf(targets))});
   return b.Gather(b.Concat(rows), sources);

@@ -10,9 +10,9 @@
 namespace tf2onnx {
 namespace {
 
-// `flags` has a bool for each of `axes`.
+// Reverses each of `axes` whose entry in `flags` is true.
 Value* ReversedWhere(Builder& b, Value* x, const Ints& axes, Value* flags) {
-  // ONNX's shape inference finds one element in an empty axis that is read backwards.
+  // Nothing to do if it is empty, and ONNX would infer a size of 1 for a reversed empty axis.
   if (x->has_rank() && std::ranges::any_of(x->dims(), [](const Dim& dim) { return dim.Is(0); })) {
     return x;
   }
@@ -21,7 +21,7 @@ Value* ReversedWhere(Builder& b, Value* x, const Ints& axes, Value* flags) {
   return b.Refine(y, x->type.shape);
 }
 
-// For each axis of `x`, the sum of the amounts whose entry in `axes` names it.
+// For each axis of `x`, sums the `amounts` at the positions where `axes` names that axis.
 Value* TotalsByAxis(Builder& b, const Value* x, Value* axes, const Operand& amounts) {
   Value* rank = b.Scalar(DType::kInt64, x->rank());
   Value* named = b.Op("Mod", {b.Int64(axes), b.Max(rank, 1)});

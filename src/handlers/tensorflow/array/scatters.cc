@@ -18,7 +18,7 @@ Value* SignedUpdates(NodeContext& node, Value* updates) {
 Writes WritesInto(NodeContext& node, Value* x, Value* indices, Value* updates) {
   Builder& b = node.builder();
   if (indices->rank() == 0) FailInvalid("its indices are a scalar");
-  // A plain vector lists rows.
+  // A vector of indices selects rows.
   if (indices->rank() == 1) indices = b.Unsqueeze(indices, {1});
   const int64_t batch_axes = indices->rank() - 1;
   const Writes writes = {AsRows(b, b.Int64(indices), batch_axes), AsRows(b, updates, batch_axes)};
@@ -75,12 +75,12 @@ void RequireSoleOwner(const Node& writer) {
       FailUnsupported("it overwrites the constant ", x->name,
                       ", which the next run would see; use tf.tensor_scatter_nd_update or its kin");
     }
-    // An earlier write checks the rest of the chain itself.
+    // An Inplace op further up runs this check itself.
     if (!SharesMemoryWithInput(*owner) || owner->op.starts_with("Inplace")) return;
   }
 }
 
-// These take the row numbers modulo the number of rows.
+// The Inplace ops take their row indices modulo the number of rows.
 auto Inplace(Combiner combiner) {
   return [combiner](NodeContext& node) {
     Builder& b = node.builder();
@@ -92,7 +92,7 @@ auto Inplace(Combiner combiner) {
   };
 }
 
-// Slicing a tensor of positions tells where to write.
+// Slices a tensor of element indices to find where to write.
 Value* StridedSliceUpdate(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);

@@ -14,8 +14,8 @@ namespace {
 
 Value* Flat(Builder& b, Value* x) { return b.Reshape(x, Ints{-1}); }
 
-// For a vector, integers that are equal where its elements are. No NaN equals another, while in
-// ONNX Runtime's Unique it equals anything.
+// Maps a vector to integers that are equal where its elements are. Each NaN gets its own key, as in
+// TensorFlow; ONNX Runtime's Unique would find it equal to anything.
 Value* KeysOf(Builder& b, Value* x) {
   const auto codes = [&](Value* plain) {
     return FindUnique(b, plain, UniqueOrder::kFirstSeen).codes;
@@ -29,16 +29,16 @@ Value* KeysOf(Builder& b, Value* x) {
   return b.Where(is_nan, b.Sub(-1, RowNumbers(b, x)), keys);
 }
 
-// A matrix with the keys of each slice along the axis in a row.
-Value* KeysOfSlices(Builder& b, Value* x, int64_t axis) {
+// A matrix with one row of keys for each slice along the axis.
+Value* KeysOfSlices(NodeContext& node, Value* x, int64_t axis) {
+  Builder& b = node.builder();
   Ints to_front = Iota(0, x->rank());
   std::swap(to_front[0], to_front[axis]);
   Value* rows = b.Op("Flatten", {b.Transpose(x, to_front)});
   Value* width = b.Sizes(rows, {1});
   Value* offsets = b.Add(b.Mul(PerRow(b, RowNumbers(b, rows), rows), width), b.Iota(width));
   Value* keys = b.Gather(KeysOf(b, Flat(b, rows)), offsets);
-  // Rows without columns make ONNX Runtime's Unique abort.
-  return b.Pad(keys, b.Vector({0, 0, 0, 1}));
+  return node.target().Has(Quirk::kUniqueNeedsColumns) ? b.Pad(keys, b.Vector({0, 0, 0, 1})) : keys;
 }
 
 Values Unique(NodeContext& node) {
@@ -47,7 +47,7 @@ Values Unique(NodeContext& node) {
   Value* x = has_axis ? node.input(0) : node.input_of_rank(0, 1);
   const int64_t axis = x->rank() == 1 ? 0 : ResolveAxis(node.ConstantInt(1, "axis"), x);
   const UniqueElements found = FindUnique(
-      b, x->rank() == 1 ? KeysOf(b, x) : KeysOfSlices(b, x, axis), UniqueOrder::kFirstSeen);
+      b, x->rank() == 1 ? KeysOf(b, x) : KeysOfSlices(node, x, axis), UniqueOrder::kFirstSeen);
   Values results = {b.Gather(x, found.firsts, axis), b.Cast(found.codes, node.output_dtype(1))};
   if (node.output_count() > 2) results.push_back(b.Cast(found.counts, node.output_dtype(2)));
   return results;
@@ -83,8 +83,8 @@ Value* ApplySetOperation(NodeContext& node, Value* left, Value* right) {
   return sorted(b.Gather(left, TruePositions(b, is_kept)));
 }
 
-// The sets lie along the last axis. With its set's number and its value's rank in one integer,
-// every member is handled by one operation.
+// Each set lies along the last axis. Each member is encoded as one integer, set index * base + rank
+// of its value, so that one operation handles all sets.
 Values DenseToDenseSetOperation(NodeContext& node) {
   Builder& b = node.builder();
   Value* left = node.input(0);

@@ -25,7 +25,8 @@ Value* Rank(NodeContext& node) {
   return b.Cast(b.Op("Size", {b.ShapeOf(node.input(0))}), DType::kInt32);
 }
 
-// Beside a 0, which ONNX forbids, TensorFlow finds the -1 from the sizes that are not 0.
+// Resolves a -1 in a shape that also has a 0, which ONNX forbids. TensorFlow computes it from the
+// sizes that are not 0.
 Value* WithOpenSizeOfEmpty(Builder& b, Value* x, Value* shape) {
   const Dims sizes = ElementsOf(shape).value_or(Dims{});
   const auto count = [&](int64_t size) {
@@ -56,7 +57,7 @@ Value* Squeeze(NodeContext& node) {
   Value* x = node.input(0);
   Ints axes = node.attr<Ints>("squeeze_dims");
   if (!axes.empty()) return b.Squeeze(x, x->has_rank() ? NormalizeAxes(axes, x->rank()) : axes);
-  // Which axes go depends on the sizes, so with a free one the result has no fixed rank.
+  // All axes of size 1 are dropped, so if a size is free, the result's rank is unknown.
   if (!StaticSizes(x->type.shape)) return b.Raw("Squeeze", {x}, {}, {{x->dtype(), {}}})->output();
   for (int64_t axis = 0; axis < x->rank(); ++axis) {
     if (x->dim(axis).Is(1)) axes.push_back(axis);
@@ -64,7 +65,7 @@ Value* Squeeze(NodeContext& node) {
   return b.Squeeze(x, axes);
 }
 
-// Looks each element up by its position, as ONNX's Transpose takes only a constant order.
+// Gathers each element by its computed index, as ONNX's Transpose needs a constant order.
 Value* TransposeAtRunTime(Builder& b, Value* x, Value* perm) {
   const int64_t rank = x->rank();
   if (rank < 2) return x;

@@ -154,7 +154,7 @@ class StridedSlicer {
     Value* step = Entry(b_, node_.input(3), i);
     const std::optional<Ints> known_step = ConstantInts(step);
     if (known_step == Ints{0}) FailInvalid("it has a stride of 0");
-    // ONNX's shape inference finds one element in an empty axis that is read backwards.
+    // An empty axis needs no slice, and ONNX would infer a size of 1 for reading it backwards.
     if (SizeOf(axis).Is(0)) return;
     if (known_step && (*known_step)[0] > 0) {
       slice_.Add(axis, begin != nullptr ? begin : b_.Vector({0}),
@@ -164,13 +164,14 @@ class StridedSlicer {
     }
   }
 
-  // ONNX moves a start that lies before the first element onto it, where TensorFlow takes nothing.
+  // Adds a backward range with constant bounds, or returns false. If the start lies before the
+  // first element, ONNX clamps it to that element, while TensorFlow gives an empty result.
   bool AddPlainBackwardRange(int64_t axis, const Value* begin, const Value* end, int64_t step) {
     const auto first = begin != nullptr ? ConstantInts(begin) : Ints{-1};
     const auto last = end != nullptr ? ConstantInts(end) : Ints{kToTheStart};
     if (!first || !last) return false;
     const Dim size = SizeOf(axis);
-    // ONNX Runtime also reads the largest end as "down to the start".
+    // A huge end gives an empty result too, but ONNX Runtime would read it as "down to the start".
     if ((size.is_static() && (*first)[0] < -size.value()) ||
         (*last)[0] >= std::numeric_limits<int32_t>::max()) {
       slice_.Add(axis, 0, 0, 1);

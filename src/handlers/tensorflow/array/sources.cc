@@ -1,21 +1,20 @@
-// Ops that make a tensor out of nothing, or hand one on unchanged.
+// Ops that create a tensor, or pass one on unchanged.
 #include <algorithm>
 
 #include "handlers/registry.h"
-#include "handlers/tensorflow/text/strings.h"
+#include "handlers/tensorflow/common/scattered_writes.h"
 #include "ir/match.h"
 #include "onnx_ops/evaluate.h"
 #include "onnx_ops/symbolic_elements.h"
+#include "onnx_ops/tensor_movement.h"
 
 namespace tf2onnx {
 namespace {
 
-// A quantized tensor's bytes are those of the integers that it is stored as.
+// Turns a quantized tensor into plain integers with the same bytes.
 Tensor AsStored(const Tensor& tensor) {
   const DType dtype = StorageType(tensor.dtype());
-  if (dtype == tensor.dtype()) return tensor;
-  return Tensor::Computed(dtype, tensor.shape(), {tensor},
-                          [tensor](char* out) { std::ranges::copy(tensor.Read().view(), out); });
+  return dtype == tensor.dtype() ? tensor : Reinterpreted(tensor, dtype, tensor.shape());
 }
 
 Value* Const(NodeContext& node) {
@@ -28,7 +27,7 @@ Value* Const(NodeContext& node) {
 
 Value* PassThrough(NodeContext& node) { return node.input(0); }
 
-// What these ops declare holds for every input that TensorFlow accepts.
+// The declared shape holds for every input that TensorFlow accepts, so it is assumed, not checked.
 Value* EnsureShape(NodeContext& node) {
   return node.builder().Refine(node.input(0), node.attr<Shape>("shape"));
 }
@@ -40,7 +39,7 @@ Value* Fill(NodeContext& node) {
 Value* Filled(NodeContext& node, Value* shape, int number) {
   Builder& b = node.builder();
   const DType dtype = StorageType(node.output_dtype());
-  return b.Expand(dtype == DType::kString ? Text(b, "") : b.Scalar(dtype, number), shape);
+  return b.Expand(dtype == DType::kString ? BlankOf(b, dtype) : b.Scalar(dtype, number), shape);
 }
 
 Value* FilledLike(NodeContext& node, int number) {
@@ -55,21 +54,15 @@ Value* Range(NodeContext& node) {
   Value* start = node.input_of_rank(0, 0);
   Value* limit = node.input_of_rank(1, 0);
   Value* delta = node.input_of_rank(2, 0);
-  if (start->dtype() == DType::kInt32 && ConstantScalar(start) != 0 &&
-      !(HoldsOnlySizes(start) && HoldsOnlySizes(limit))) {
-    // ONNX Runtime lets limit - start overflow.
-    return b.Cast(b.Op("Range", {b.Int64(start), b.Int64(limit), b.Int64(delta)}), DType::kInt32);
-  }
+  if (!node.target().Has(Quirk::kInexactRange)) return b.Op("Range", {start, limit, delta});
   if (start->dtype() == DType::kInt64 && !std::ranges::all_of(node.inputs(), HoldsOnlySizes) &&
       ConstantScalar(delta) != 1) {
-    // ONNX Runtime counts the steps in float64.
     Value* span = b.Sub(limit, start);
     Value* whole = b.Div(span, delta);
     Value* steps = b.Add(whole, b.Int64(b.Not(b.Equal(b.Mul(whole, delta), span))));
     return b.Add(b.Mul(b.Iota(steps), delta), start);
   }
   if (!IsFloat(start->dtype())) return b.Op("Range", {start, limit, delta});
-  // ONNX Runtime adds the step up, and its rounding errors with it.
   Value* count = b.Op("Ceil", {b.Div(b.Sub(limit, start), delta)});
   return b.Add(b.Mul(b.Cast(b.Iota(count), start->dtype()), delta), start);
 }

@@ -8,8 +8,8 @@ namespace tf2onnx {
 
 using AxisHandler = std::function<Values(Builder&, int64_t axis)>;
 
-// Calls `build` with the axis of `x` that the node's input `axis_input` names. ONNX wants axes to
-// be constant, so one that is not gets a branch for each value that fits the shapes.
+// Calls `build` with the axis of `x` that the node's input `axis_input` names. ONNX needs constant
+// axes, so a run-time axis gets an If branch for each value that fits the shapes.
 Values BuildAlongAxis(NodeContext& node, int64_t axis_input, const Value* x,
                       const AxisHandler& build, int64_t added_axes = 0);
 

@@ -1,5 +1,5 @@
-// ScatterND is given only distinct coordinates: ONNX leaves the result of others open, and ONNX
-// Runtime's threads race over them even with a reduction.
+// ScatterND is only given distinct coordinates. ONNX leaves the result of repeated ones undefined,
+// and ONNX Runtime's threads race over them even with a reduction.
 #include "handlers/tensorflow/common/scattered_writes.h"
 
 #include "absl/container/flat_hash_set.h"
@@ -24,7 +24,7 @@ Spelling SpellingOf(Combiner combiner, DType dtype) {
   return combiner == Combiner::kMax ? Spelling{"Max", "max", 18} : Spelling{"Min", "min", 18};
 }
 
-// Also gives the updates their rank, where that follows from the rest.
+// Checks that the updates fit, and sets their rank if `x` and the coordinates determine it.
 void CheckUpdates(Builder& b, const Value* x, const Writes& writes) {
   const Dim& indexed = writes.coordinates->dim(1);
   Shape fitting;
@@ -50,8 +50,8 @@ Value* OffsetsIn(Builder& b, Value* x, Value* coordinates) {
   return OffsetsOf(b, coordinates, IndexedSizes(b, x, coordinates));
 }
 
-// Combines the rows of each run into one. Every round joins neighbours in pairs, so the rounds are
-// few, and no row meets those of another run, as it would in a difference of running sums.
+// Combines the rows of each run into one. Each round combines neighbours in pairs, so it takes
+// log2(longest run) rounds. Differences of running sums would leak errors between runs.
 Value* CombineRuns(Builder& outer, Value* rows, Value* places, const char* op) {
   const auto has_pairs = [](Builder& b, Value* in_run) {
     return b.Less(0, b.Reduce("ReduceSum", in_run, {0}, false));
@@ -70,7 +70,7 @@ Value* CombineRuns(Builder& outer, Value* rows, Value* places, const char* op) {
                    round)[0];
 }
 
-// One write for each point, with the effect of all those to it.
+// Merges all writes to the same point into one.
 Writes WithoutRepeats(Builder& b, Value* x, const Writes& writes, Combiner combiner) {
   Value* offsets = OffsetsIn(b, x, writes.coordinates);
   Value* order = writes.repeats == Repeats::kAnywhere ? RisingOrder(b, offsets) : nullptr;

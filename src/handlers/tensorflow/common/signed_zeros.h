@@ -4,8 +4,8 @@
 
 namespace tf2onnx {
 
-// Whether the node gives floats that soon reach an op which tells -0 from 0, as a divisor does.
-// Keeping that sign takes more nodes, so a handler does it only then.
+// Whether the node's float result soon reaches an op that tells -0 from 0, such as a division.
+// Keeping the sign of zero takes extra nodes, so handlers do it only then.
 bool SignOfZeroMatters(const NodeContext& node);
 
 }  // namespace tf2onnx

@@ -24,7 +24,8 @@ Parts ZeroWhere(Builder& b, Value* condition, const Parts& z) {
   return MapParts(z, [&](Value* part) { return b.Where(condition, 0, part); });
 }
 
-// A finite, positive number near |z|. Divided by it, the parts can be squared without overflow.
+// A finite, positive number near |z|. After dividing by it, the parts can be squared without
+// overflow.
 Value* Scale(Builder& b, const Parts& z) {
   Value* sum = b.Add(b.Op("Abs", {z.real}), b.Op("Abs", {z.imag}));
   const auto clip = [&]<typename T>(T) {
@@ -80,7 +81,8 @@ Parts Sign(NodeContext& node, const Parts& z) {
   return ZeroWhere(b, IsZero(b, z), DividedBy(b, scaled, b.Op("Sqrt", {SumOfSquares(b, scaled)})));
 }
 
-// (x cos(angle), y sin(angle)). A real result stays real where y overflows.
+// Returns (x cos(angle), y sin(angle)). The second part is 0 where the sine is, even if y is
+// infinite.
 Parts Turned(NodeContext& node, Value* x, Value* y, Value* angle) {
   Builder& b = node.builder();
   return {b.Mul(x, RealFunction(node, "Cos", {angle})),
@@ -119,7 +121,7 @@ Parts Pow(NodeContext& node, const Parts& x, const Parts& y) {
                    Exp(node, Multiply(b, y, Log(node, x))));
 }
 
-// The larger part of the root is found first, as that sum never cancels.
+// Computes the larger part of the root first, as its formula adds two terms that can't cancel.
 Parts Sqrt(NodeContext& node, const Parts& z) {
   Builder& b = node.builder();
   Value* larger =
@@ -142,7 +144,7 @@ Parts Cosh(NodeContext& node, const Parts& z) {
   return Turned(node, cosh, RealFunction(node, "Sinh", {z.real}), z.imag);
 }
 
-// Sinh over Cosh, with both divided by the real cosh, which may overflow.
+// sinh(z) / cosh(z), with both divided by cosh(real part) beforehand, as that may overflow.
 Parts Tanh(NodeContext& node, const Parts& z) {
   Value* tanh = RealFunction(node, "Tanh", {z.real});
   Value* one = node.builder().Scalar(tanh->dtype(), 1);
@@ -159,7 +161,7 @@ Parts Sigmoid(NodeContext& node, const Parts& z) {
 
 Parts Swapped(const Parts& z) { return {z.imag, z.real}; }
 
-// Swapping the parts mirrors the plane, which turns a hyperbolic function into a circular one.
+// With s(z) for swapping the parts, sin(z) = s(sinh(s(z))). Tan and Cos work alike.
 Parts Sin(NodeContext& node, const Parts& z) { return Swapped(Sinh(node, Swapped(z))); }
 Parts Tan(NodeContext& node, const Parts& z) { return Swapped(Tanh(node, Swapped(z))); }
 Parts Cos(NodeContext& node, const Parts& z) {

@@ -17,7 +17,7 @@ Value* AsRealMatrix(Builder& b, const Parts& z) {
   return b.Concat({left, Stacked(b, {b.Op("Neg", {z.imag}), z.real})}, RowAxis(left) + 1);
 }
 
-// Each element's column less its row.
+// For each element of a square matrix, its column index minus its row index.
 Value* DiagonalNumbers(Builder& b, Value* x) {
   Value* positions = b.Iota(b.Sizes(x, {RowAxis(x)}));
   return b.Sub(positions, b.Unsqueeze(positions, {1}));
@@ -46,7 +46,7 @@ Value* MatrixInverse(NodeContext& node) {
   return Solve(node, z, FromReal(b, b.Expand(identity, b.ShapeOf(z.real))));
 }
 
-// The real matrix is not triangular, so this takes the general way.
+// Uses the general solver, as the equivalent real matrix is not triangular.
 Value* MatrixTriangularSolve(NodeContext& node) {
   Builder& b = node.builder();
   const Parts matrix = InputParts(node, 0);
@@ -62,7 +62,7 @@ Value* MatrixTriangularSolve(NodeContext& node) {
                MapParts(right_side, [&](Value* x) { return in_batches_of(x, matrix.real); }));
 }
 
-// With the real and imaginary rows and columns taking turns, the factor stays triangular.
+// Interleaves the real and imaginary rows and columns, which keeps the real factor triangular.
 Value* Cholesky(NodeContext& node) {
   Builder& b = node.builder();
   Parts z = InputParts(node, 0);

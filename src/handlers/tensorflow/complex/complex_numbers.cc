@@ -1,10 +1,11 @@
-// Making complex tensors and taking them apart, and the ops whose real handlers do the work.
+// Ops that make or take apart complex tensors, and ops that reuse their handlers for real numbers.
 #include <algorithm>
 
 #include "handlers/registry.h"
 #include "handlers/tensorflow/complex/complex_parts.h"
 #include "ir/match.h"
 #include "onnx_ops/evaluate.h"
+#include "onnx_ops/tensor_movement.h"
 
 namespace tf2onnx {
 namespace {
@@ -12,8 +13,7 @@ namespace {
 Tensor AsPairs(const Tensor& tensor) {
   Ints shape = tensor.shape();
   shape.push_back(2);
-  return Tensor::Computed(StorageType(tensor.dtype()), shape, {tensor},
-                          [tensor](char* out) { std::ranges::copy(tensor.Read().view(), out); });
+  return Reinterpreted(tensor, StorageType(tensor.dtype()), shape);
 }
 
 Value* Const(NodeContext& node) {
@@ -36,10 +36,10 @@ Value* Conj(NodeContext& node) {
   return JoinParts(node.builder(), Conjugate(node.builder(), InputParts(node, 0)));
 }
 
-// For ops that treat all elements alike, and so take the last axis for just another one.
+// For elementwise ops that treat both parts alike: runs the real handler on the [..., 2] tensor.
 Values OnPairs(NodeContext& node) { return RunRealHandler(node, node.op(), node.inputs()); }
 
-// The results of the real handler for the real parts of the complex inputs, and for the imaginary.
+// Runs the real handler twice: on the real parts of the complex inputs, and on the imaginary parts.
 std::vector<Parts> RunOnEachPart(NodeContext& node) {
   Values reals = node.inputs();
   Values imags = node.inputs();
@@ -71,7 +71,8 @@ Value* Cast(NodeContext& node) {
   return JoinParts(node.builder(), FromReal(node.builder(), OnPairs(node)[0]));
 }
 
-// TensorFlow's mean of no complex numbers is 0, where that of no floats is NaN.
+// In TensorFlow, the mean of an empty complex tensor is 0, though that of an empty float tensor is
+// NaN.
 Value* Mean(NodeContext& node) {
   Builder& b = node.builder();
   Value* mean = OnEachPart(node)[0];

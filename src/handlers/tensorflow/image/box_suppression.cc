@@ -21,14 +21,15 @@ Value* Argument(NodeContext& node, int64_t index, DType dtype) {
   return node.builder().Unsqueeze(node.builder().Cast(node.input_of_rank(index, 0), dtype), {0});
 }
 
-// For boxes [groups, n, 4] and scores [groups, classes, n]: where each pick is among the scores.
+// Takes boxes [groups, n, 4] and scores [groups, classes, n]. Returns a row of (group, class, box)
+// for each picked box.
 Value* Suppress(Builder& b, Value* boxes, Value* scores, const Criteria& criteria) {
   Value* picks = b.Op("NonMaxSuppression", {boxes, scores, criteria.most_boxes,
                                             criteria.iou_threshold, criteria.score_threshold});
   return b.Refine(picks, Dims{Dim(), 3});
 }
 
-// The numbers of the picked boxes, and their scores.
+// Returns the indices of the picked boxes, and their scores.
 Values PickHard(Builder& b, Value* boxes, Value* scores, const Criteria& criteria) {
   Value* picks = Suppress(b, b.Unsqueeze(boxes, {0}), b.Unsqueeze(scores, {0, 1}), criteria);
   Value* picked = b.Gather(picks, b.Scalar(DType::kInt64, 2), 1);
@@ -39,7 +40,8 @@ Value* Area(Builder& b, Value* low, Value* high) {
   return b.Reduce("ReduceProd", b.Max(b.Sub(high, low), 0), {1}, false);
 }
 
-// The same where each pick only lowers the scores of the boxes that it overlaps.
+// Soft suppression: each pick lowers the scores of the boxes that it overlaps, instead of dropping
+// them.
 Values PickSoft(Builder& outer, Value* boxes, Value* scores, const Criteria& criteria,
                 Value* sigma) {
   const Values corners = {outer.Slice(boxes, 1, 0, 2), outer.Slice(boxes, 1, 2, 4)};
@@ -52,7 +54,8 @@ Values PickSoft(Builder& outer, Value* boxes, Value* scores, const Criteria& cri
     Value* never_empty = b.Concat({ranks, criteria.score_threshold});
     return b.Less(criteria.score_threshold, b.Reduce("ReduceMax", never_empty, {0}, true));
   };
-  // Decay raises a negative score, but TensorFlow still ranks it by what it was.
+  // Carries ranks and scores apart: decay raises a negative score, but TensorFlow ranks by the old
+  // one.
   const auto pick_one = [&](Builder& b, Value* /*iteration*/, const Values& carried) {
     Value* best = b.Op("ArgMax", {carried[0]}, {{"axis", 0}, {"keepdims", 0}});
     Value* shared_low = b.Max(low, b.Gather(low, best));
@@ -107,7 +110,8 @@ Values NonMaxSuppression(NodeContext& node) {
   return results;
 }
 
-// ONNX shares the boxes among the classes, so each class of each image becomes a group.
+// For boxes that differ by class. ONNX shares boxes among classes, so each class of each image
+// becomes its own group.
 Value* SuppressOwnBoxes(Builder& b, Value* boxes, Value* scores, const Criteria& criteria) {
   Value* corners = b.Vector({4});
   Value* grouped = b.Unsqueeze(b.Op("Flatten", {scores}, {{"axis", 2}}), {1});
@@ -139,8 +143,11 @@ Value* CornersOf(Builder& b, Value* boxes, Value* numbers, Value* classes, Value
   return b.Gather(b.Pad(table, b.Vector({0, 0, 1, 0})), b.Where(has_box, rows, -1));
 }
 
-// The highest scores of each row, and their places. ONNX Runtime's TopK crashes on no rows.
-Values Highest(Builder& b, Value* scores, Value* count) {
+// The highest scores of each row, and their positions.
+Values Highest(NodeContext& node, Value* scores, Value* count) {
+  Builder& b = node.builder();
+  if (!node.target().Has(Quirk::kTopKNeedsRows))
+    return b.MultiOp("TopK", {scores, count}, {{"axis", 1}}, 2);
   Values top = b.MultiOp("TopK", {b.Pad(scores, b.Vector({0, 0, 1, 0})), count}, {{"axis", 1}}, 2);
   for (Value*& result : top) {
     result = b.Refine(b.Slice(result, 0, 0, -1), Dims{scores->dim(0), ElementsOf(count)->at(0)});
@@ -165,10 +172,11 @@ Values CombinedNonMaxSuppression(NodeContext& node) {
   Value* surviving = SurvivingScores(b, boxes, scores, criteria);
   Value* count = b.Reduce("ReduceSum", b.Int64(b.Less(kNever, surviving)), {1}, true);
 
-  // TensorFlow sorts the room that the classes leave unused too, as boxes of class and score -1.
+  // TensorFlow also sorts the slots that the classes leave unused, as boxes with class and score
+  // -1.
   Value* unused = b.Sub(b.Mul(b.Min(criteria.most_boxes, n), class_count), count);
   Value* blanks = b.Where(b.Less(slots, unused), b.Scalar(DType::kFloat32, -1), kNever);
-  const Values top = Highest(b, b.Concat({surviving, blanks}, 1), slot_count);
+  const Values top = Highest(node, b.Concat({surviving, blanks}, 1), slot_count);
   Value* is_valid = b.Less(slots, count);
   Value* is_box = b.Less(top[1], b.Sizes(surviving, {1}));
   Value* classes = b.Div(top[1], b.Max(n, 1));

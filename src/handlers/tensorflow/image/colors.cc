@@ -4,7 +4,7 @@
 namespace tf2onnx {
 namespace {
 
-// Each keeps a last axis of 1.
+// Splits an image into its three channels, each with a last axis of size 1.
 Values Channels(Builder& b, Value* image) {
   if (image->has_rank()) b.RefineAxis(image, -1, 3);
   return b.MultiOp("Split", {image, b.Vector({1, 1, 1})}, {{"axis", ResolveAxis(-1, image)}}, 3);
@@ -27,7 +27,7 @@ Value* Saturation(Builder& b, const Rgb& rgb) {
   return b.Where(b.Less(0, rgb.highest), b.Div(rgb.range, rgb.highest), 0);
 }
 
-// In turns from red, between -1/6 and 5/6.
+// The hue as a fraction of the colour circle, from -1/6 to 5/6, with red at 0.
 Value* Hue(Builder& b, const Rgb& rgb) {
   const Values& c = rgb.channels;
   Value* unit = b.Mul(b.Op("Reciprocal", {rgb.range}), 1.0 / 6);
@@ -46,7 +46,7 @@ Value* PureColor(Builder& b, Value* hue) {
   const auto row = [&](const Ints& values) {
     return b.Constant(Tensor::FromInts(hue->dtype(), {3}, values));
   };
-  // In sixths of a turn, from cyan, green and blue.
+  // The distance from cyan, green and blue, in sixths of the circle.
   Value* distance = b.Op("Abs", {b.Sub(b.Mul(hue, 6), row({3, 2, 4}))});
   return b.Clip(b.Add(b.Mul(distance, row({1, -1, -1})), row({-1, 2, 2})), 0, 1);
 }
@@ -77,7 +77,7 @@ Value* AdjustHue(NodeContext& node) {
   return b.Add(b.Mul(PureColor(b, b.Sub(hue, b.Op("Floor", {hue}))), rgb.range), rgb.lowest);
 }
 
-// Hue and value stay, so each channel's distance from the highest is scaled alike.
+// Hue and value don't change, so each channel's distance from the highest is scaled by one factor.
 Value* AdjustSaturation(NodeContext& node) {
   Builder& b = node.builder();
   const Rgb rgb(b, node.input(0));

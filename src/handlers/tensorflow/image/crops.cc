@@ -1,6 +1,7 @@
 // CropAndResize. ONNX's RoiAlign samples other positions, and treats the edges differently.
 #include "handlers/registry.h"
 #include "handlers/tensorflow/image/image_sampling.h"
+#include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
@@ -53,7 +54,7 @@ Value* CropAndResize(NodeContext& node) {
   };
   Value* crops = method == "bilinear"
                      ? Interpolate(b, y.positions, read_rows)
-                     : read(RoundHalfUp(b, y.positions), RoundHalfUp(b, x.positions));
+                     : read(RoundHalfUpExactly(b, y.positions), RoundHalfUpExactly(b, x.positions));
   Value* is_outside = b.Unsqueeze(b.Or(y.is_outside, x.is_outside), {3});
   const Dims known = *ElementsOf(size);
   return b.Refine(b.Where(is_outside, node.attr<float>("extrapolation_value"), crops),

@@ -12,11 +12,6 @@ Value* Clamp(Builder& b, Value* positions, Value* length) {
   return b.Min(b.Max(positions, 0), b.Sub(length, 1));
 }
 
-Value* RoundHalfUp(Builder& b, Value* x) {
-  Value* below = b.Op("Floor", {x});
-  return b.Add(below, Float(b, b.Not(b.Less(b.Sub(x, below), 0.5))));
-}
-
 Value* ReadPixels(Builder& b, Value* images, Value* image_numbers, Value* rows, Value* columns) {
   Value* lines = b.Add(b.Mul(b.Int64(image_numbers), b.Sizes(images, {1})), b.Int64(rows));
   Value* places = b.Add(b.Mul(lines, b.Sizes(images, {2})), b.Int64(columns));

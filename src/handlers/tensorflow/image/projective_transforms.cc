@@ -3,12 +3,13 @@
 #include "handlers/tensorflow/image/image_sampling.h"
 #include "ir/axes.h"
 #include "ir/match.h"
+#include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
 namespace {
 
-// dcba|abcd|dcba
+// Maps positions outside the image back by mirroring: dcba|abcd|dcba.
 Value* Reflect(Builder& b, Value* x, Value* length) {
   Value* period = b.Mul(length, 2);
   Value* distance = b.Op("Abs", {x});
@@ -62,7 +63,7 @@ class Warp {
   }
 
  private:
-  // These and all positions broadcast to [images, height, width].
+  // One entry of each transform. Like all positions here, it broadcasts to [images, height, width].
   Value* Entry(int64_t i) { return b_.Unsqueeze(b_.Slice(transforms_, 1, i, i + 1), {2}); }
   Value* Counter(int64_t i) { return Float(b_, b_.Iota(b_.Gather(size_, b_.Vector({i})))); }
   Value* Linear(int64_t first_entry) {
@@ -79,7 +80,7 @@ class Warp {
   }
 
   Value* RoundHalfAway(Value* x) {
-    Value* rounded = RoundHalfUp(b_, b_.Op("Abs", {x}));
+    Value* rounded = RoundHalfUpExactly(b_, b_.Op("Abs", {x}));
     return b_.Where(b_.Less(x, 0), b_.Op("Neg", {rounded}), rounded);
   }
 
@@ -112,7 +113,8 @@ class Warp {
     return b_.Cast(Blend(y, read_rows), images_->dtype());
   }
 
-  // From -1 at one edge of the image to 1 at the other. Far positions must stay fit for an integer.
+  // Maps positions to GridSample's range of -1 to 1. Those far outside are moved close to the
+  // image, as the runtime casts them to integers.
   Value* GridCoordinate(Value* positions, int64_t axis) {
     Value* length = LengthAlong(b_, images_, axis);
     Value* near = b_.Where(IsBetween(positions, -1, length), positions, -2);

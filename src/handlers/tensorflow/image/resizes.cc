@@ -1,10 +1,11 @@
-// Image resizing. ONNX's Resize is used where it samples the very pixels that TensorFlow does.
-// Elsewhere the positions and weights are computed with TensorFlow's float32 arithmetic; for
-// static sizes that folds to constants, so it works at every opset.
+// Image resizing. ONNX's Resize is used where it samples the same pixels as TensorFlow. Elsewhere
+// the positions and weights are computed with TensorFlow's float32 arithmetic. For static sizes
+// that folds to constants, so it works at every opset.
 #include "handlers/registry.h"
 #include "handlers/tensorflow/image/image_sampling.h"
 #include "ir/axes.h"
 #include "ir/match.h"
+#include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/symbolic_elements.h"
 
@@ -130,12 +131,13 @@ Taps AreaTaps(Resizer& resizer, int64_t axis) {
   Value* offsets = resizer.Float(b.Iota(b.Add(b.Op("Ceil", {step}), 1)));
   Value* positions = b.Add(b.Op("Floor", {begin}), offsets);
   Value* covered = b.Max(b.Sub(b.Min(b.Add(positions, 1), end), b.Max(positions, begin)), 0);
-  // A spare tap rereads the last real pixel, so that a NaN beyond it stays out of the sum.
+  // Unused taps reread the last covered pixel, so that a NaN beyond it stays out of the sum.
   return {b.Min(positions, b.Sub(b.Op("Ceil", {end}), 1)), b.Div(covered, step)};
 }
 
-// ONNX Runtime moves a Transpose to channels-last down through a Resize, and then can't interpolate
-// along the axes that result. That takes an image whose own axes were transposed on the way here.
+// Whether the Transposes above the image, with ours to channels-first, add up to one to
+// channels-last. The runtime moves that below a Resize, and then can't interpolate the resulting
+// axes.
 bool MeetsTransposeToChannelsLast(const Value* image) {
   constexpr int kMostSteps = 64;
   std::vector<std::pair<const Value*, Ints>> pending = {{image, ToChannelsFirst(4)}};
@@ -165,7 +167,8 @@ Value* Bilinear(NodeContext& node) {
   if (resizer.align_corners) coordinates = "align_corners";
   const bool opset_can =
       node.opset() >= 11 || (coordinates == "asymmetric" && resizer.WholeFactors());
-  if (!opset_can || MeetsTransposeToChannelsLast(resizer.image)) {
+  if (!opset_can || (node.target().Has(Quirk::kTransposeBreaksResize) &&
+                     MeetsTransposeToChannelsLast(resizer.image))) {
     return resizer.WithTaps(LinearTaps);
   }
   return resizer.WithResizeOp(
@@ -193,7 +196,8 @@ Value* Nearest(NodeContext& node) {
   }
   for (const int64_t axis : {2, 1}) {
     Value* sources = b.Squeeze(resizer.Sources(axis, resizer.half_pixel ? 0.5 : 0), {1});
-    Value* positions = resizer.align_corners ? RoundHalfUp(b, sources) : b.Op("Floor", {sources});
+    Value* positions =
+        resizer.align_corners ? RoundHalfUpExactly(b, sources) : b.Op("Floor", {sources});
     x = b.Gather(x, b.Int64(Clamp(b, positions, resizer.InputLength(axis))), axis);
     b.RefineAxis(x, axis, resizer.OutputSize(axis));
   }

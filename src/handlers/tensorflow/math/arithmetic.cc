@@ -5,9 +5,8 @@
 #include "handlers/registry.h"
 #include "ir/axes.h"
 #include "ir/match.h"
+#include "onnx_ops/control_flow.h"
 #include "onnx_ops/formulas/elementary.h"
-#include "onnx_ops/formulas/series.h"
-#include "onnx_ops/formulas/unrolling.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
@@ -47,15 +46,16 @@ Value* Round(NodeContext& node) {
   return IsFloat(x->dtype()) ? node.builder().Op("Round", {x}) : x;
 }
 
-// ONNX Runtime's Erf turns NaN into 1.
 Value* Erf(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   Value* y = b.Op("Erf", {x});
-  return y->constant() != nullptr ? y : b.Where(b.Op("IsNaN", {x}), x, y);
+  if (y->constant() != nullptr || !node.target().Has(Quirk::kErfLosesNaN)) return y;
+  return b.Where(b.Op("IsNaN", {x}), x, y);
 }
 
-// In this form a Gelu is recognised. Legalizing restores the digits of the tail where they show.
+// Builds 1 - erf(x), in which the optimizer can recognise a Gelu. Legalizing switches to a precise
+// formula where tiny results matter.
 Value* Erfc(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
@@ -66,12 +66,12 @@ Value* Log1p(NodeContext& node) { return LogOfOnePlus(node.builder(), node.input
 
 Value* Expm1(NodeContext& node) { return ExpMinusOne(node.builder(), node.input(0)); }
 
-// ONNX Runtime raises integers in floating point, which neither wraps nor is exact beyond 2^53.
 Value* Pow(NodeContext& node) {
   Builder& b = node.builder();
   Value* base = node.input(0);
   Value* exponent = node.input(1);
-  if (!IsInteger(base->dtype())) return b.Op("Pow", {base, exponent});
+  if (!IsInteger(base->dtype()) || !node.target().Has(Quirk::kInexactIntegerProducts))
+    return b.Op("Pow", {base, exponent});
   int64_t bits = 8 * SizeOf(base->dtype());
   if (const std::optional<Ints> known = ConstantInts(exponent); known && !known->empty()) {
     bits = std::max<int64_t>(std::bit_width(static_cast<uint64_t>(std::ranges::max(*known))), 1);
@@ -86,15 +86,8 @@ Value* Pow(NodeContext& node) {
   return RepeatSteps(b, b.Vector({bits}), {ones, base, exponent}, square_and_multiply)[0];
 }
 
-// ONNX Runtime computes an integer fmod in floating point, which is wrong beyond 2^53.
-Value* TruncatedRemainder(Builder& b, Value* x, Value* y) {
-  if (IsFloat(x->dtype())) return b.Op("Mod", {x, y}, {{"fmod", 1}});
-  return b.Sub(x, b.Mul(b.Div(x, y), y));
-}
-
-// Where rounding towards zero and rounding down give different quotients.
-Value* RoundsDifferently(Builder& b, Value* remainder, Value* y) {
-  return b.Or(b.And(b.Less(remainder, 0), b.Less(0, y)), b.And(b.Less(0, remainder), b.Less(y, 0)));
+Value* TruncateMod(NodeContext& node) {
+  return node.builder().Op("Mod", node.inputs(), {{"fmod", 1}});
 }
 
 Value* FloorDiv(NodeContext& node) {
@@ -105,7 +98,7 @@ Value* FloorDiv(NodeContext& node) {
   if (IsFloat(x->dtype())) return b.Op("Floor", {quotient});
   if (IsNeverNegative(x) && IsNeverNegative(y)) return quotient;
   Value* remainder = b.Sub(x, b.Mul(quotient, y));
-  return b.Sub(quotient, b.Cast(RoundsDifferently(b, remainder, y), x->dtype()));
+  return b.Sub(quotient, b.Cast(SignsDiffer(b, remainder, y), x->dtype()));
 }
 
 Value* FloorMod(NodeContext& node) {
@@ -113,8 +106,8 @@ Value* FloorMod(NodeContext& node) {
   Value* x = node.input(0);
   Value* y = node.input(1);
   if (!IsFloat(x->dtype())) return b.Op("Mod", {x, y});
-  Value* remainder = TruncatedRemainder(b, x, y);
-  return b.Where(RoundsDifferently(b, remainder, y), b.Add(remainder, y), remainder);
+  Value* remainder = TruncateMod(node);
+  return b.Where(SignsDiffer(b, remainder, y), b.Add(remainder, y), remainder);
 }
 
 Value* TruncateDiv(NodeContext& node) {
@@ -122,10 +115,6 @@ Value* TruncateDiv(NodeContext& node) {
   Value* quotient = b.Div(node.input(0), node.input(1));
   if (!IsFloat(quotient->dtype())) return quotient;
   return b.Where(b.Less(quotient, 0), b.Op("Ceil", {quotient}), b.Op("Floor", {quotient}));
-}
-
-Value* TruncateMod(NodeContext& node) {
-  return TruncatedRemainder(node.builder(), node.input(0), node.input(1));
 }
 
 auto ZeroWhereSecondIsZero(const char* onnx_op) {
@@ -199,7 +188,8 @@ Value* Cast(NodeContext& node) {
     FailUnsupported("Truncate=true is not supported: ONNX always rounds");
   }
   Builder& b = node.builder();
-  // Out of range, TensorFlow's vectorized kernel clamps to these types, and ONNX Runtime wraps.
+  // TensorFlow's vectorized kernel clamps floats to these types. ONNX leaves it open, and runtimes
+  // wrap.
   if (IsFloat(x->dtype()) && IsInteger(to) && SizeOf(to) <= 2) {
     const int64_t count = int64_t{1} << (8 * SizeOf(to));
     const int64_t lowest = IsSigned(to) ? -count / 2 : 0;

@@ -1,4 +1,4 @@
-// Reading the bytes of one type as another, which takes arithmetic in ONNX.
+// Bitcast. ONNX can't reinterpret bytes, so this uses arithmetic.
 #include <algorithm>
 #include <numbers>
 
@@ -6,6 +6,7 @@
 #include "handlers/tensorflow/math/digits.h"
 #include "ir/match.h"
 #include "onnx_ops/formulas/elementary.h"
+#include "onnx_ops/tensor_movement.h"
 
 namespace tf2onnx {
 namespace {
@@ -26,12 +27,13 @@ class FloatCodec {
     x = b_.Cast(x, DType::kFloat64);
     Value* is_nan = b_.Op("IsNaN", {x});
     Value* size = b_.Where(is_nan, kInfinity, b_.Op("Abs", {x}));
-    // The nearest power of two is the right one, or one too high.
+    // Rounding the logarithm gives the exponent, or one more than it.
     Value* logarithm = b_.Div(b_.Op("Log", {size}), std::numbers::ln2);
-    Value* nearest = b_.Min(b_.Max(b_.Op("Floor", {b_.Add(logarithm, 0.5)}), -bias_), bias_);
+    Value* nearest = b_.Min(b_.Max(FloorAfterAddingHalf(b_, logarithm), -bias_), bias_);
     Value* too_high = b_.Cast(b_.Less(size, TwoToThe(nearest)), DType::kFloat64);
     Value* exponent = b_.Max(b_.Sub(nearest, too_high), 1 - bias_);
-    // The leading 1 carries into the exponent's field; so does the 2 of infinity.
+    // The significand's leading 1 carries into the exponent field. Infinity has 2 there, and NaN
+    // 2.5.
     Value* significand = b_.Where(is_nan, 2.5, b_.Min(b_.Div(size, TwoToThe(exponent)), 2));
     Value* magnitude = b_.Add(b_.Mul(b_.Int64(b_.Add(exponent, bias_ - 1)), unit_),
                               b_.Int64(b_.Mul(significand, unit_)));
@@ -72,15 +74,14 @@ class FloatCodec {
   int64_t sign_bit_;
 };
 
-Tensor Reinterpreted(const Tensor& x, DType dtype) {
+Tensor BitcastConstant(const Tensor& x, DType dtype) {
   Ints shape = x.shape();
   if (SizeOf(dtype) > SizeOf(x.dtype())) shape.pop_back();
   if (SizeOf(dtype) < SizeOf(x.dtype())) shape.push_back(SizeOf(x.dtype()) / SizeOf(dtype));
-  return Tensor::Computed(dtype, shape, {x},
-                          [x](char* out) { std::ranges::copy(x.Read().view(), out); });
+  return Reinterpreted(x, dtype, shape);
 }
 
-// Whether these floats only carry the bits of integers, any of which may spell a NaN.
+// Whether these floats were bitcast from integers. Their bits may then be those of a NaN.
 bool CarriesIntegers(const Value* floats) {
   constexpr int kMostSteps = 64;
   const Node* node = floats->producer();
@@ -107,7 +108,7 @@ Value* Bitcast(NodeContext& node) {
   const int64_t from_width = BitWidth(from);
   const int64_t to_width = BitWidth(to);
   if (to_width > from_width && x->has_rank()) x = b.RefineAxis(x, -1, to_width / from_width);
-  if (x->constant() != nullptr) return b.Constant(Reinterpreted(*x->constant(), to));
+  if (x->constant() != nullptr) return b.Constant(BitcastConstant(*x->constant(), to));
 
   if (IsFloat(from)) {
     if (CarriesIntegers(node.source().input(0))) {

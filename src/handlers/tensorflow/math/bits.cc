@@ -10,7 +10,7 @@
 namespace tf2onnx {
 namespace {
 
-// Small enough that a table of all pairs of digits is small too.
+// Without bitwise ops, digits of this many bits are looked up in a table of all pairs.
 constexpr int64_t kDigitBits = 4;
 constexpr int64_t kBase = 1 << kDigitBits;
 
@@ -19,7 +19,7 @@ Value* IntegerInput(NodeContext& node, int64_t index) {
   return node.input(index);
 }
 
-// Constants go through arithmetic at any opset, which the builder can fold.
+// Constants use the arithmetic form at any opset, as the builder can fold that.
 bool UsesBitwiseOp(NodeContext& node) {
   return node.opset() >= 18 && !std::ranges::all_of(node.inputs(), &Value::constant);
 }
@@ -39,7 +39,7 @@ Value* Bitwise(NodeContext& node) {
   return JoinDigits(node, b.Gather(b.Vector(table), pairs), kDigitBits, x->dtype());
 }
 
-// Keeping the lowest bits is taking a remainder.
+// A mask of the form 2^n - 1 becomes a Mod by 2^n.
 Value* BitwiseAnd(NodeContext& node) {
   Builder& b = node.builder();
   for (const int64_t side : {0, 1}) {
@@ -58,7 +58,8 @@ Value* Invert(NodeContext& node) {
   return UsesBitwiseOp(node) ? node.builder().Op("BitwiseNot", {x}) : node.builder().Sub(-1, x);
 }
 
-// TensorFlow clamps the distance. ONNX's BitShift does not, and takes no signed integers.
+// 2^distance, with the distance clamped as in TensorFlow. ONNX's BitShift does not clamp, and takes
+// no signed integers.
 Value* ShiftFactor(NodeContext& node) {
   Builder& b = node.builder();
   Value* distance = IntegerInput(node, 1);
@@ -69,7 +70,7 @@ Value* ShiftFactor(NodeContext& node) {
 
 Value* LeftShift(NodeContext& node) { return node.builder().Mul(node.input(0), ShiftFactor(node)); }
 
-// Rounds down. That also holds where the factor has wrapped to the lowest integer.
+// Divides and rounds down. This is also right where the factor has wrapped to the lowest integer.
 Value* RightShift(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);

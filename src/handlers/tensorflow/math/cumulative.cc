@@ -31,7 +31,7 @@ Value* Cumsum(NodeContext& node) {
                             {"reverse", int64_t{node.attr<bool>("reverse")}}});
 }
 
-// The ends are exact, whatever the steps between them add up to.
+// The first and last elements are exactly `start` and `stop`, whatever the steps round to.
 Value* LinSpace(NodeContext& node) {
   Builder& b = node.builder();
   Value* start = node.input_of_rank(0, 0);

@@ -2,7 +2,7 @@
 
 #include "handlers/node_context.h"
 
-// Integers as rows of digits, which is how arithmetic gets at their bits.
+// Splits integers into digits and joins them again, so that arithmetic can work on their bits.
 namespace tf2onnx {
 
 inline int64_t BitWidth(DType dtype) { return 8 * SizeOf(dtype); }

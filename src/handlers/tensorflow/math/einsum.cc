@@ -6,7 +6,6 @@
 #include "ir/axes.h"
 #include "onnx_ops/einsum_labels.h"
 #include "onnx_ops/formulas/contractions.h"
-#include "onnx_ops/formulas/transposed_products.h"
 
 namespace tf2onnx {
 namespace {
@@ -28,7 +27,7 @@ std::string WithPlainLabels(const std::string& equation) {
   return plain;
 }
 
-// Empty where only ONNX's Einsum can do the work.
+// Empty if a rank is unknown or a term repeats a label. Only ONNX's Einsum handles those.
 std::vector<Labelled> LabelledInputs(const NodeContext& node, std::string_view terms) {
   std::vector<Labelled> inputs;
   for (const std::string_view term : absl::StrSplit(terms, ',')) {
@@ -66,9 +65,8 @@ Value* Einsum(NodeContext& node) {
   }
   const Ints result =
       LabelsOf(sides[1], std::max(inputs.front().EllipsisRank(), inputs.back().EllipsisRank()));
-  const Labelled y = inputs.size() == 1
-                         ? SummedTo(b, inputs[0], result)
-                         : Contracted(b, inputs[0], inputs[1], result, MultiplyTransposed);
+  const Labelled y = inputs.size() == 1 ? SummedTo(b, inputs[0], result)
+                                        : Contracted(b, inputs[0], inputs[1], result);
   return y.InOrder(b, result);
 }
 

@@ -6,10 +6,10 @@
 namespace tf2onnx {
 namespace {
 
-// The values of a matrix, or a ragged one, are counted row by row.
+// For counting each row of a matrix or ragged tensor on its own. Both are null for a vector.
 struct Batch {
   Value* row_count = nullptr;
-  // For each value.
+  // The row of each value.
   Value* rows = nullptr;
 };
 
@@ -29,7 +29,7 @@ Value* CountBins(NodeContext& node, Value* values, const Batch& batch) {
     Value* counts = Tally(node, shape, b.Gather(points, TruePositions(b, is_counted)));
     return b.Cast(is_binary ? b.Less(0, counts) : counts, dtype);
   }
-  if (!weights->dim(0).is_static()) {  // If there turn out to be none, each is 1.
+  if (!weights->dim(0).is_static()) {  // Empty weights mean a weight of 1.
     Value* ones = b.Expand(b.Scalar(dtype, 1), RowCount(b, bins));
     weights = RowsBetween(b, b.Concat({weights, ones}), b.Vector({0}), RowCount(b, bins));
   }
@@ -55,7 +55,8 @@ Value* RaggedBincount(NodeContext& node) {
                    {b.Sub(RowCount(b, splits), 1), PositionsWithin(b, splits).rows});
 }
 
-// A value on the edge of two bins falls as in TensorFlow only if it is rounded in the same steps.
+// Follows TensorFlow's arithmetic step by step, so that a value on the edge of two bins falls into
+// the same one.
 Value* HistogramFixedWidth(NodeContext& node) {
   Builder& b = node.builder();
   const auto precise = [&](Value* x) { return b.Cast(x, DType::kFloat64); };

@@ -1,8 +1,8 @@
 // Inverses, determinants and factors of matrices: one step for each column, on whole batches.
 #include "handlers/registry.h"
 #include "ir/axes.h"
+#include "onnx_ops/control_flow.h"
 #include "onnx_ops/formulas/elementary.h"
-#include "onnx_ops/formulas/unrolling.h"
 
 namespace tf2onnx {
 namespace {
@@ -22,7 +22,7 @@ class SquareMatrices {
     rows = b.Unsqueeze(columns, {1});
   }
 
-  // These keep both axes.
+  // Row k and column k, each still with both matrix axes.
   Value* Row(Builder& b, Value* x, Value* k) const {
     return b.Gather(x, b.Unsqueeze(k, {0}), row_axis);
   }
@@ -45,7 +45,7 @@ class SquareMatrices {
   int64_t column_axis;
   Value* size;
   Value* batch_shape;
-  // 0, 1, ... across, and the same downwards.
+  // The column indices as a row, and the row indices as a column.
   Value* columns;
   Value* rows;
 };
@@ -118,15 +118,16 @@ Values LogMatrixDeterminant(NodeContext& node) {
   return {finish(end[1]), finish(end[2])};
 }
 
-// ONNX Runtime has no Det for float64.
 Value* MatrixDeterminant(NodeContext& node) {
   Builder& b = node.builder();
-  if (node.input(0)->dtype() != DType::kFloat64) return b.Op("Det", {node.input(0)});
+  if (node.input(0)->dtype() != DType::kFloat64 || !node.target().Has(Quirk::kNoFloat64Det))
+    return b.Op("Det", {node.input(0)});
   const Values parts = LogMatrixDeterminant(node);
   return b.Mul(parts[0], b.Op("Exp", {parts[1]}));
 }
 
-// Substitution. The other triangle may hold anything, and the batches are broadcast.
+// Forward or back substitution. The unused triangle may hold anything, and the batches are
+// broadcast.
 Value* MatrixTriangularSolve(NodeContext& node) {
   Builder& b = node.builder();
   const int64_t rank = std::max(node.input(0)->rank(), node.input(1)->rank());

@@ -1,6 +1,5 @@
 // Comparisons, logic and selection.
 #include <cmath>
-#include <limits>
 
 #include "handlers/registry.h"
 #include "handlers/tensorflow/common/signed_zeros.h"
@@ -27,10 +26,10 @@ Value* NotEqual(NodeContext& node) { return node.builder().Not(Equal(node)); }
 
 Value* IsFinite(NodeContext& node) {
   Builder& b = node.builder();
-  return b.Less(b.Op("Abs", {node.input(0)}), std::numeric_limits<double>::infinity());
+  return b.Less(b.Op("Abs", {node.input(0)}), kInfinity);
 }
 
-// Whether `x` is not -0 wherever the condition holds, as in the guard of a division.
+// Whether the condition rules out that `x` is -0, as in where(x != 0, x, 1).
 bool ExcludesNegativeZero(const Value* condition, const Value* x) {
   if (const std::optional<double> known = ConstantScalar(x))
     return *known != 0 || !std::signbit(*known);
@@ -42,11 +41,12 @@ bool ExcludesNegativeZero(const Value* condition, const Value* x) {
   return negation != nullptr ? bound == 0 : bound >= 0;
 }
 
-// ONNX Runtime's Where turns a -0 of its first choice into 0.
 Value* Choose(NodeContext& node, Value* condition, Value* x, Value* y) {
   Builder& b = node.builder();
   Value* chosen = b.Where(condition, x, y);
-  if (!SignOfZeroMatters(node) || ExcludesNegativeZero(condition, x)) return chosen;
+  if (!node.target().Has(Quirk::kWhereLosesNegativeZero) || !SignOfZeroMatters(node) ||
+      ExcludesNegativeZero(condition, x))
+    return chosen;
   Value* is_negative =
       b.Or(b.And(condition, HasSignBit(b, x)), b.And(b.Not(condition), HasSignBit(b, y)));
   return NegatedWhere(b, is_negative, b.Op("Abs", {chosen}));
@@ -56,7 +56,7 @@ Value* SelectV2(NodeContext& node) {
   return Choose(node, node.input(0), node.input(1), node.input(2));
 }
 
-// Unlike SelectV2, it lines a vector condition up with the first axis.
+// Unlike in SelectV2, a vector condition selects along the first axis.
 Value* Select(NodeContext& node) {
   Builder& b = node.builder();
   Value* condition = node.input(0);

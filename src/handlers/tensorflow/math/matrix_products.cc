@@ -1,6 +1,5 @@
 #include "handlers/registry.h"
 #include "ir/axes.h"
-#include "onnx_ops/formulas/transposed_products.h"
 
 namespace tf2onnx {
 namespace {
@@ -18,13 +17,7 @@ Value* Product(NodeContext& node, Value* left, Value* right, bool swap_left, boo
   if (swap_right) right = SwapLastAxes(b, right);
   left = b.Cast(left, node.output_dtype());
   right = b.Cast(right, node.output_dtype());
-  // ONNX Runtime 1.26 also leaves sums of no terms unwritten where one matrix multiplies a batch,
-  // and fails to add a bias to them.
-  const bool is_at_risk =
-      left->has_rank() && right->has_rank() && left->rank() > 1 && right->rank() > 1 &&
-      (left->rank() < right->rank() || left->dim(-1).Is(0) || right->dim(-2).Is(0));
-  return swap_left || swap_right || is_at_risk ? MultiplyTransposed(b, left, right)
-                                               : b.Op("MatMul", {left, right});
+  return b.Op("MatMul", {left, right});
 }
 
 Value* MatMul(NodeContext& node) {

@@ -1,4 +1,4 @@
-// Ops that pick or judge elements by their rank along an axis.
+// Ops that select or test elements by their place in sorted order along an axis.
 #include "handlers/registry.h"
 #include "handlers/tensorflow/common/run_time_axis.h"
 #include "handlers/tensorflow/math/reductions.h"
@@ -29,7 +29,8 @@ Values LeadersAtUnknownRank(Builder& b, Value* x, Value* count, const Attributes
 }
 
 // The `count` largest or smallest values in order, and their int64 positions.
-Values Leaders(Builder& b, Value* x, Value* count, int64_t axis, bool largest) {
+Values Leaders(NodeContext& node, Value* x, Value* count, int64_t axis, bool largest) {
+  Builder& b = node.builder();
   count = b.Reshape(b.Int64(count), Ints{1});
   // ONNX's checker rejects a constant count of 0.
   if (ConstantScalar(count) == 0) {
@@ -38,7 +39,11 @@ Values Leaders(Builder& b, Value* x, Value* count, int64_t axis, bool largest) {
   }
   Attributes attributes = {{"axis", axis}};
   if (!largest) attributes.Set("largest", 0);
-  // ONNX Runtime's TopK kills the process if there are no rows, so such axes get a spare one.
+  if (!node.target().Has(Quirk::kTopKNeedsRows)) {
+    const Values top = b.MultiOp("TopK", {ToOrderable(b, x), count}, attributes, 2);
+    return {FromOrderable(b, top[0], x->dtype()), top[1]};
+  }
+  // Each other axis is padded by one if it is empty, and the results are cut back.
   if (!x->has_rank()) return LeadersAtUnknownRank(b, x, count, attributes);
   Ints may_be_empty;
   for (int64_t i = 0; i < x->rank(); ++i) {
@@ -76,7 +81,7 @@ Values TopK(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   const int64_t axis = ResolveAxis(node.attr_or<int64_t>("reduction_dimension", -1), x);
-  const Values top = Leaders(b, x, CountToKeep(node, 1), axis, node.attr_or("is_max_k", true));
+  const Values top = Leaders(node, x, CountToKeep(node, 1), axis, node.attr_or("is_max_k", true));
   return {top[0], b.Cast(top[1], node.output_dtype(1))};
 }
 
@@ -85,10 +90,11 @@ Value* NthElement(NodeContext& node) {
   Value* x = node.input(0);
   Value* n = b.Int64(node.input_of_rank(1, 0));
   const int64_t axis = ResolveAxis(-1, x);
-  return b.Gather(Leaders(b, x, b.Add(n, 1), axis, node.attr<bool>("reverse"))[0], n, axis);
+  return b.Gather(Leaders(node, x, b.Add(n, 1), axis, node.attr<bool>("reverse"))[0], n, axis);
 }
 
-// Ties count for the target. It misses if it is no class, or if any score is not finite.
+// A target that ties with the k-th score counts as in. The result is false if the target is out of
+// range, or any score in its row is not finite.
 Value* InTopK(NodeContext& node) {
   Builder& b = node.builder();
   Value* scores = node.input_of_rank(0, 2);

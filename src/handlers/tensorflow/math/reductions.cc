@@ -10,17 +10,13 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/control_flow.h"
-#include "onnx_ops/counting.h"
 #include "onnx_ops/formulas/elementary.h"
-#include "onnx_ops/formulas/unrolling.h"
 #include "onnx_ops/integer_bounds.h"
 #include "onnx_ops/slice_bounds.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
 namespace {
-
-constexpr int64_t kLowestInt64 = std::numeric_limits<int64_t>::min();
 
 // For a tensor of unknown rank, TensorFlow spells "all axes" as range(rank(x)).
 bool IsAllAxesOf(const Value* axes, const Value* x) {
@@ -36,10 +32,10 @@ Value* AxesOf(NodeContext& node) {
   return node.builder().Reshape(node.builder().Int64(node.input(1)), Ints{-1});
 }
 
-// Leaves a size of 1.
+// Reduces one axis, and keeps it with size 1.
 using AxisReduction = std::function<Value*(Builder&, Value* x, int64_t axis)>;
 
-// For a reduction that needs its axes before run time.
+// Reduces axes that are known only at run time, with one If for each axis of `x`.
 Value* ReduceInBranches(Builder& b, const AxisReduction& along, Value* x, Value* axes,
                         bool keep_dims) {
   const int64_t rank = x->rank();
@@ -52,12 +48,13 @@ Value* ReduceInBranches(Builder& b, const AxisReduction& along, Value* x, Value*
     x = BuildIf(b, b.Gather(is_reduced, b.Scalar(DType::kInt64, axis)), reduce, skip)[0];
   }
   if (keep_dims) return x;
-  // Squeeze without axes would drop every size of 1, so it always gets one to drop.
+  // Adds one axis to squeeze, as a Squeeze with no axes would drop every size of 1.
   return b.Op("Squeeze", {b.Unsqueeze(x, {rank}), b.Concat({axes, b.Vector({rank})})});
 }
 
-// For a tensor of unknown rank. If it is empty, ONNX Runtime 1.26 ignores the negative axes, so the
-// result is given its shape. That fails the run where it is the reduced axis that is empty.
+// Reduces negative axes of a tensor of unknown rank. ONNX Runtime 1.26 ignores them if the tensor
+// is empty, so the result is reshaped to the right shape. If a reduced axis is the empty one, that
+// Reshape fails the run.
 Value* ReduceFromTheEnd(Builder& b, std::string_view op, Value* x, Ints axes, bool keep_dims) {
   std::ranges::sort(axes);
   axes.erase(std::ranges::unique(axes).begin(), axes.end());
@@ -72,7 +69,8 @@ Value* ReduceFromTheEnd(Builder& b, std::string_view op, Value* x, Ints axes, bo
   return keep_dims ? y : b.Squeeze(y, axes);
 }
 
-// On an empty tensor, ONNX Runtime ignores negative axes, and reads no axes as all of them.
+// Avoids negative axes, which ONNX Runtime ignores on an empty tensor, and an empty list of axes,
+// which means all axes in ONNX.
 Value* ReduceAlong(NodeContext& node, std::string_view op, Value* x, Value* axes, bool keep_dims) {
   Builder& b = node.builder();
   const Attributes attributes = {{"keepdims", int64_t{keep_dims}}};
@@ -110,7 +108,7 @@ Value* Reduce(NodeContext& node, std::string_view op, Value* x) {
 
 Value* Sum(NodeContext& node) { return Reduce(node, "ReduceSum", node.input(0)); }
 
-// Multiplies one half by the other until one element is left.
+// An exact integer product along an axis: multiplies its two halves until one element is left.
 Value* WrappingProduct(Builder& b, Value* x, int64_t axis) {
   const auto with_one_more = [axis](Builder& in, Value* factors) {
     // Pad takes integers only from opset 11.
@@ -133,7 +131,6 @@ Value* WrappingProduct(Builder& b, Value* x, int64_t axis) {
   return b.RefineAxis(product, axis, 1);
 }
 
-// ONNX Runtime 1.32 multiplies integers in float64, which neither wraps nor is exact past 2^53.
 bool IsExactInFloat64(const Value* x, const Value* axes) {
   if (!IsInteger(x->dtype()) || IsMadeOfSizes(x)) return true;
   const std::optional<int64_t> count = ReducedCount(x, axes);
@@ -145,7 +142,8 @@ Value* Prod(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   Value* axes = AxesOf(node);
-  if (IsExactInFloat64(x, axes)) return Reduce(node, "ReduceProd", x);
+  if (!node.target().Has(Quirk::kInexactIntegerProducts) || IsExactInFloat64(x, axes))
+    return Reduce(node, "ReduceProd", x);
   const bool keep_dims = node.attr<bool>("keep_dims");
   if (axes == nullptr) {
     Value* product = WrappingProduct(b, b.Reshape(x, Ints{-1}), 0);
@@ -174,14 +172,15 @@ Value* Mean(NodeContext& node) {
   Value* x = node.input(0);
   Value* count = CountOf(node);
   if (IsFloat(x->dtype()) && ConstantScalar(count) > 0) return Reduce(node, "ReduceMean", x);
-  // The mean of no values is NaN, where ReduceMean gives 0. Narrow types would overflow in the sum.
+  // Sums and divides, as the mean of an empty axis must be NaN and ReduceMean gives 0. The sum uses
+  // a wide type so that it does not overflow.
   DType wide = IsFloat(x->dtype()) ? DType::kFloat32 : DType::kInt64;
   if (x->dtype() == DType::kFloat64 || x->dtype() == DType::kUInt64) wide = x->dtype();
   if (!IsFloat(wide)) count = b.Max(count, 1);
   return b.Cast(b.Div(Reduce(node, "ReduceSum", b.Cast(x, wide)), b.Cast(count, wide)), x->dtype());
 }
 
-// Takes integers that float64 holds exactly. The largest of none is `lowest`.
+// ReduceMax in float64, for integers that it holds exactly. An empty axis gives `lowest`.
 Value* LargestAsFloat(NodeContext& node, Value* x, int64_t lowest, bool keep_dims) {
   Builder& b = node.builder();
   Value* largest =
@@ -189,7 +188,7 @@ Value* LargestAsFloat(NodeContext& node, Value* x, int64_t lowest, bool keep_dim
   return b.Int64(b.Max(largest, lowest));
 }
 
-// ONNX Runtime gives 0 for no integers, and misorders int64 whose low halves differ in bit 31.
+// An exact integer maximum, from float64 reductions. 64-bit values are compared in two halves.
 Value* LargestInteger(NodeContext& node, Value* x) {
   Builder& b = node.builder();
   const bool keep_dims = node.attr<bool>("keep_dims");
@@ -214,7 +213,8 @@ Value* Extreme(NodeContext& node) {
   const bool folds = x->constant() != nullptr && node.input(1)->constant() != nullptr &&
                      x->dtype() != DType::kUInt64;
   const bool is_narrow = HoldsExactly(DType::kInt32, x->dtype()) || HoldsOnlySizes(x);
-  if (!IsInteger(x->dtype()) || ((folds || is_narrow) && ConstantScalar(CountOf(node)) > 0)) {
+  if (!IsInteger(x->dtype()) || !node.target().Has(Quirk::kInexactIntegerExtremes) ||
+      ((folds || is_narrow) && ConstantScalar(CountOf(node)) > 0)) {
     return Reduce(node, "Reduce" + node.op(), x);
   }
   // Flipping all the bits reverses the order.
@@ -222,7 +222,7 @@ Value* Extreme(NodeContext& node) {
                             : b.Sub(-1, LargestInteger(node, b.Sub(-1, x)));
 }
 
-// Counting is right for no values too, which the smallest or largest of them is not.
+// Counts the true flags. Unlike ReduceMax or ReduceMin, that is right for an empty axis too.
 Value* Any(NodeContext& node, Value* flags) {
   Builder& b = node.builder();
   return b.Less(0, Reduce(node, "ReduceSum", b.Cast(flags, DType::kFloat32)));
@@ -232,7 +232,7 @@ Value* All(NodeContext& node) {
   return node.builder().Not(Any(node, node.builder().Not(node.input(0))));
 }
 
-// TensorFlow takes subnormal numbers for 0, but for those of float16.
+// The smallest value that TensorFlow does not flush to 0. It flushes subnormals, except in float16.
 double SmallestKept(DType dtype) {
   if (dtype == DType::kFloat16) return 0x1p-25;
   return dtype == DType::kFloat64 ? 0x1p-1022 : 0x1p-126;
@@ -242,7 +242,7 @@ Value* EuclideanNorm(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = InWorkingPrecision(b, node.input(0));
   Value* squares = b.Mul(x, x);
-  // The root would bring back what underflows in TensorFlow.
+  // Zeroes the squares that underflow in TensorFlow, as the root would make them visible.
   if (IsFloat(x->dtype())) {
     Value* is_kept = b.Op("Not", {b.Less(squares, SmallestKept(node.output_dtype()))});
     squares = b.Mul(squares, b.Cast(is_kept, x->dtype()));
@@ -256,14 +256,6 @@ Value* EuclideanNorm(NodeContext& node) {
 
 Value* SumOfLastAxis(NodeContext& node, Value* x) {
   return ReduceAlong(node, "ReduceSum", x, node.builder().Vector({-1}), false);
-}
-
-Value* ToOrderable(Builder& b, Value* x) {
-  return x->dtype() == DType::kUInt64 ? b.Add(b.Int64(x), kLowestInt64) : x;
-}
-
-Value* FromOrderable(Builder& b, Value* x, DType original) {
-  return original == DType::kUInt64 ? b.Cast(b.Add(x, kLowestInt64), original) : x;
 }
 
 void RegisterReductions(Registry& registry) {

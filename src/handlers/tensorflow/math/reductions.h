@@ -4,11 +4,7 @@
 
 namespace tf2onnx {
 
-// Also for an unknown rank.
+// Works for an unknown rank too.
 Value* SumOfLastAxis(NodeContext& node, Value* x);
-
-// Few ONNX ops order uint64. This moves it into int64, keeping the order, and leaves other types.
-Value* ToOrderable(Builder& b, Value* x);
-Value* FromOrderable(Builder& b, Value* x, DType original);
 
 }  // namespace tf2onnx

@@ -4,13 +4,13 @@
 #include "handlers/registry.h"
 #include "handlers/tensorflow/math/digits.h"
 #include "handlers/tensorflow/math/reductions.h"
-#include "onnx_ops/formulas/unrolling.h"
+#include "onnx_ops/control_flow.h"
 
 namespace tf2onnx {
 namespace {
 
-// Makes the same comparisons as std::lower_bound or std::upper_bound, so that NaN falls alike.
-// `sorted` is one sequence, or one for each row of `values`.
+// Makes the same comparisons as std::lower_bound or std::upper_bound, so that NaN gets TensorFlow's
+// result. `sorted` is one sequence, or one for each row of `values`.
 Value* BinarySearch(Builder& b, Value* sorted, Value* values, bool after_equals) {
   const int64_t axis = sorted->rank() - 1;
   Value* length = b.Squeeze(b.Sizes(sorted, {axis}), {0});

@@ -1,9 +1,9 @@
 // Reductions over the rows that share a segment id.
-#include <limits>
 
 #include "handlers/registry.h"
 #include "handlers/tensorflow/common/scattered_writes.h"
 #include "ir/match.h"
+#include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/formulas/index_vectors.h"
 #include "onnx_ops/symbolic_elements.h"
 
@@ -17,14 +17,8 @@ struct Segments {
   Repeats repeats;
 };
 
-double LargestFinite(DType dtype) {
-  if (dtype == DType::kFloat16) return 0x1.ffcp15;
-  if (dtype == DType::kBFloat16) return 0x1.fep127;
-  return dtype == DType::kFloat32 ? std::numeric_limits<float>::max()
-                                  : std::numeric_limits<double>::max();
-}
-
-// What a reduction starts from. `float_bound` is the size of a float that counts as the largest.
+// The initial value of a reduction. For floats, kMax starts from -float_bound and kMin from
+// float_bound.
 Value* StartOf(Builder& b, Combiner combiner, DType dtype, double float_bound) {
   if (combiner == Combiner::kAdd) return b.Scalar(dtype, 0);
   if (combiner == Combiner::kMul) return b.Scalar(dtype, 1);
@@ -69,16 +63,15 @@ auto Sorted(Combiner combiner) {
   return [combiner](NodeContext& node) {
     Builder& b = node.builder();
     const Segments segments = SortedSegments(node);
-    Value* start =
-        StartOf(b, combiner, segments.rows->dtype(), std::numeric_limits<double>::infinity());
+    Value* start = StartOf(b, combiner, segments.rows->dtype(), kInfinity);
     if (combiner == Combiner::kMax || combiner == Combiner::kMin) {
-      start = b.Where(b.Equal(SizesOf(node, segments), 0), 0, start);  // An empty one gives 0.
+      start = b.Where(b.Equal(SizesOf(node, segments), 0), 0, start);  // Empty segments give 0.
     }
     return ReduceSegments(node, segments, combiner, start);
   };
 }
 
-// The sum over the number of rows, or over its square root.
+// Each segment's sum, divided by its number of rows or by the square root of that.
 Value* Average(NodeContext& node) {
   Builder& b = node.builder();
   Segments segments = SortedSegments(node);
@@ -91,7 +84,7 @@ Value* Average(NodeContext& node) {
                 dtype);
 }
 
-// Rows with a negative id go to a further segment, which is then cut off.
+// Rows with a negative id go to one extra segment, which is then cut off.
 auto Unsorted(Combiner combiner) {
   return [combiner](NodeContext& node) {
     Builder& b = node.builder();

@@ -4,7 +4,6 @@
 
 #include "handlers/registry.h"
 #include "onnx_ops/formulas/elementary.h"
-#include "onnx_ops/formulas/series.h"
 
 namespace tf2onnx {
 namespace {
@@ -27,7 +26,7 @@ Value* Atan2(NodeContext& node) {
 // From here on, seven terms of the asymptotic series give all the digits of a float64.
 constexpr int kAsymptoticFrom = 10;
 
-// Takes a smaller argument up by ten steps of the recurrence gamma(z + 1) = z gamma(z).
+// Adds 10 to an argument below 10. The factors undo that, by gamma(z + 1) = z gamma(z).
 struct RaisedArgument {
   RaisedArgument(Builder& b, Value* z)
       : is_raised(b.Less(z, kAsymptoticFrom)),
@@ -72,7 +71,7 @@ Value* DigammaOfPositive(Builder& b, Value* z) {
   return b.Sub(asymptote, b.Where(w.is_raised, steps, 0));
 }
 
-// Exact, unlike reducing pi * x.
+// x minus the nearest integer. This is exact, while reducing pi * x inside Sin would not be.
 Value* OffsetFromNearestInteger(Builder& b, Value* x) {
   Value* below = b.Op("Floor", {x});
   return b.Sub(x, b.Where(b.Less(0.5, b.Sub(x, below)), b.Add(below, 1), below));
@@ -139,7 +138,7 @@ Value* Ndtri(NodeContext& node) {
   return b.Cast(NormalQuantile(b, InWorkingPrecision(b, node.input(0))), node.output_dtype());
 }
 
-// TensorFlow takes the same way, and so rounds alike near 0 and 1.
+// Goes through the normal quantile as TensorFlow does, and so rounds alike near 0 and 1.
 Value* Erfinv(NodeContext& node) {
   Builder& b = node.builder();
   Value* p = b.Add(b.Mul(InWorkingPrecision(b, node.input(0)), 0.5), 0.5);

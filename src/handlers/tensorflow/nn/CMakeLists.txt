@@ -1,2 +1,1 @@
-tf2onnx_folder(base handlers handlers/tensorflow/array handlers/tensorflow/image ir onnx_ops
-  onnx_ops/formulas)
+tf2onnx_folder(base handlers handlers/tensorflow/array ir onnx_ops onnx_ops/formulas)

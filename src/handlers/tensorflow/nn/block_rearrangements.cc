@@ -42,7 +42,7 @@ Blocks ReadBlocks(NodeContext& node) {
   return {node.input_of_rank(0, 4), Ints(2, node.attr<int64_t>("block_size")), node.input(1)};
 }
 
-// Steps over a Transpose, and adds its order of axes to `perm`.
+// If `value` comes from a Transpose, stores its order of axes in `perm` and returns its input.
 Value* AboveTranspose(Value* value, Ints& perm) {
   const Node* transpose = MadeBy(value, "Transpose");
   if (transpose == nullptr) return value;
@@ -50,8 +50,8 @@ Value* AboveTranspose(Value* value, Ints& perm) {
   return transpose->input(0);
 }
 
-// TensorFlow spells a dilated convolution SpaceToBatch -> convolution -> BatchToSpace. The amounts
-// that the two pad and crop depend on the image size, but their difference does not.
+// Recognises SpaceToBatch -> convolution -> BatchToSpace, which is how TensorFlow writes a dilated
+// convolution. The paddings and crops depend on the image size, but their difference does not.
 Value* AsDilatedConv(Builder& b, const Blocks& after) {
   const int64_t rank = after.x->rank();
   Ints perm_in = Iota(0, rank);

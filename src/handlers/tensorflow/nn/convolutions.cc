@@ -61,7 +61,8 @@ Value* Convolution(NodeContext& node) {
   Window window(node, filter.kernel(), node.attr<Ints>("strides"));
   Value* x = node.input_of_rank(0, RankOf(node));
   window.RequireOneMeaning(x);
-  // With unknown channels there is one group, and the model's declared shapes say so.
+  // If the number of channels is unknown, one group is assumed, and the input's shape is refined to
+  // match.
   const int64_t channel_axis = window.channels_first ? 1 : -1;
   const int64_t groups = GroupCount(node, filter, x->dim(channel_axis));
   b.RefineAxis(x, channel_axis, groups * filter.group_inputs());
@@ -78,8 +79,8 @@ Value* Convolution(NodeContext& node) {
   return window.Restore(b, b.Op("Conv", {x, weights}, *attributes));
 }
 
-// The result is a piece of the full transposed convolution: `surplus` is how much longer that is.
-// Where it is shorter, the rest is zeros.
+// The wanted result is a crop of the full transposed convolution, which is `surplus` longer on each
+// axis. A negative surplus is filled with zeros. Returns nothing unless the surplus is static.
 std::optional<Attributes> TransposedAttributes(const Window& window, const Dims& surplus) {
   const std::optional<Ints> known = StaticSizes(surplus);
   if (!known) return std::nullopt;
@@ -145,7 +146,7 @@ Value* TransposedConvolution(NodeContext& node) {
   Value* y = b.Op("ConvTranspose", {x, filter.ToOnnx(b, dropped)}, attributes);
   if (!exact) y = CroppedAtRunTime(b, window, y, b.Gather(shape, b.Vector(positions)));
   y = window.Restore(b, b.Refine(y, result));
-  // One group was assumed. If more channels are asked for, this makes the run fail.
+  // With unknown channels, one group was assumed. The Reshape fails the run if that was wrong.
   return whole_shape && !channels.is_static() && !IsDepthwise(node) ? b.Reshape(y, shape) : y;
 }
 

@@ -1,4 +1,4 @@
-// Reading label sequences off the scores of a network that was trained with the CTC loss.
+// Decodes label sequences from the scores of a network that was trained with the CTC loss.
 #include "handlers/registry.h"
 #include "onnx_ops/formulas/index_vectors.h"
 

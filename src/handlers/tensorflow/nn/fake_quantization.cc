@@ -1,6 +1,6 @@
 // The rounding that quantization-aware training leaves in a float model.
 #include "handlers/registry.h"
-#include "handlers/tensorflow/image/image_sampling.h"
+#include "onnx_ops/formulas/elementary.h"
 
 namespace tf2onnx {
 namespace {
@@ -13,16 +13,16 @@ Value* FakeQuantize(NodeContext& node, Value* low, Value* high) {
   const int64_t first = node.attr<bool>("narrow_range") ? 1 : 0;
   const int64_t last = (int64_t{1} << bits) - 1;
   Value* step = b.Div(b.Sub(high, low), last - first);
-  Value* zero = RoundHalfUp(b, b.Min(b.Max(b.Sub(first, b.Div(low, step)), first), last));
+  Value* zero = RoundHalfUpExactly(b, b.Min(b.Max(b.Sub(first, b.Div(low, step)), first), last));
   Value* lowest = b.Mul(b.Sub(first, zero), step);
   Value* highest = b.Mul(b.Sub(last, zero), step);
 
   Value* above_lowest = b.Sub(b.Max(b.Min(node.input(0), highest), lowest), lowest);
-  // The two ways round differently, which decides the level of a value halfway between two.
+  // TensorFlow's ops differ here, which decides the level of a value halfway between two.
   Value* levels = node.op() == "FakeQuantWithMinMaxVars"
                       ? b.Div(above_lowest, step)
                       : b.Mul(above_lowest, b.Div(last - first, b.Sub(high, low)));
-  return b.Mul(b.Op("Floor", {b.Add(b.Sub(levels, b.Sub(zero, first)), 0.5)}), step);
+  return b.Mul(FloorAfterAddingHalf(b, b.Sub(levels, b.Sub(zero, first))), step);
 }
 
 Value* WithFixedRange(NodeContext& node) {

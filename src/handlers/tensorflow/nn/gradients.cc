@@ -7,7 +7,8 @@
 namespace tf2onnx {
 namespace {
 
-// A product, as in TensorFlow, so that an infinite gradient gives NaN.
+// Multiplies by a mask as TensorFlow does, so that an infinite gradient gives NaN where it is
+// masked.
 Value* ReluGrad(NodeContext& node) {
   Builder& b = node.builder();
   return b.Mul(node.input(0), b.Cast(b.Less(0, node.input(1)), node.input(0)->dtype()));
@@ -43,7 +44,7 @@ Value* EluGrad(NodeContext& node) {
   return b.Where(b.Less(y, 0), b.Mul(b.Add(y, 1), node.input(0)), node.input(0));
 }
 
-// The gradient of a power whose derivative is `factor` times the result to `exponent`.
+// For an op with result y whose derivative is factor * y^exponent.
 auto PowerGrad(double factor, int exponent) {
   return [=](NodeContext& node) {
     Builder& b = node.builder();
@@ -75,7 +76,7 @@ Value* BiasAddGrad(NodeContext& node) {
   return node.builder().Reduce("ReduceSum", x, others, false);
 }
 
-// Slicing the elements' numbers tells where each gradient belongs.
+// Slices a tensor of element indices to find where each gradient belongs.
 Value* StridedSliceGrad(NodeContext& node) {
   Builder& b = node.builder();
   Value* shape = b.Int64(node.input_of_rank(0, 1));

@@ -32,7 +32,7 @@ Values SparseSoftmaxCrossEntropy(NodeContext& node) {
   Value* logits = InWorkingPrecision(b, node.input_of_rank(0, 2));
   Value* labels = b.RefineAxis(b.Int64(node.input_of_rank(1, 1)), 0, logits->dim(0));
   Value* is_label = b.Equal(b.Unsqueeze(labels, {1}), b.Iota(b.Sizes(logits, {1})));
-  // Not a product with 0, as another class may have a logit of -infinity.
+  // Selects instead of multiplying by 0, as another class may have a logit of -infinity.
   Value* terms = b.Where(is_label, OverClasses(b, "LogSoftmax", logits), 0);
   Value* chances = OverClasses(b, "Softmax", logits);
   return LossAndGradient(node, terms, b.Where(is_label, b.Sub(chances, 1), chances));

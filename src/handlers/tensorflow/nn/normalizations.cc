@@ -6,7 +6,7 @@
 namespace tf2onnx {
 namespace {
 
-// The running statistics that a training step hands on. The variance is the unbiased one.
+// The running mean and unbiased variance after this training step.
 Values UpdatedStatistics(NodeContext& node, Value* mean, Value* variance, Value* count) {
   Builder& b = node.builder();
   Values updated = {mean, b.Mul(variance, b.Div(count, b.Max(b.Sub(count, 1), 1)))};

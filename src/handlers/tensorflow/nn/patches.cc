@@ -1,11 +1,11 @@
-// Ops that look at each place of a sliding window. They gather those places, one axis at a time.
-#include <limits>
+// Ops that need each element ("place") of a sliding window. They gather those, one axis at a time.
 
 #include "base/limits.h"
 #include "handlers/registry.h"
 #include "handlers/tensorflow/nn/window.h"
 #include "ir/axes.h"
 #include "onnx_ops/formulas/arrays.h"
+#include "onnx_ops/formulas/elementary.h"
 
 namespace tf2onnx {
 namespace {
@@ -26,7 +26,7 @@ Value* Starts(Builder& b, const Window& window, Value* x, int64_t i) {
   return b.Sub(starts, b.Div(b.Max(b.Sub(covered, size), 0), 2));
 }
 
-// What each place of each window reads along that axis, as [windows, places].
+// The input position of each place of each window along that axis, as [windows, places].
 Value* Positions(Builder& b, const Window& window, Value* x, int64_t i) {
   Value* offsets = b.Mul(b.Iota(b.Vector({window.kernel[i]})), window.dilations[i]);
   return b.Add(b.Unsqueeze(Starts(b, window, x, i), {1}), offsets);
@@ -34,7 +34,7 @@ Value* Positions(Builder& b, const Window& window, Value* x, int64_t i) {
 
 Value* NearestInside(Builder& b, const Window& window, Value* x, int64_t i, Value* positions) {
   if (!window.same) return positions;
-  // In int32, which ONNX Runtime compares directly.
+  // Clamps in int32, as an int64 Min or Max would be legalized into several nodes.
   Value* last = b.Cast(b.Sub(b.Sizes(x, {1 + i}), 1), DType::kInt32);
   return b.Int64(b.Min(b.Max(b.Cast(positions, DType::kInt32), 0), last));
 }
@@ -74,21 +74,22 @@ Value* ExtractPatches(NodeContext& node) {
 constexpr int64_t kPlacesAxis = 3;
 
 Value* PlaceOfLargest(Builder& b, Value* x) {
-  // There is no ArgMax for uint64, but this shift keeps the order.
-  if (x->dtype() == DType::kUInt64) x = b.Add(b.Int64(x), NeutralOf(b, "ReduceMax", DType::kInt64));
-  return b.Op("ArgMax", {x}, {{"axis", kPlacesAxis}, {"keepdims", 0}});
+  return b.Op("ArgMax", {ToOrderable(b, x)}, {{"axis", kPlacesAxis}, {"keepdims", 0}});
 }
 
-// ONNX Runtime's ReduceMax misorders some int64 values, and its ArgMax does not.
-Value* Largest(Builder& b, Value* x) {
-  if (IsFloat(x->dtype()) || HoldsExactly(DType::kInt32, x->dtype())) {
+// For wide integers, ArgMax is right where ReduceMax may not be.
+Value* Largest(NodeContext& node, Value* x) {
+  Builder& b = node.builder();
+  if (IsFloat(x->dtype()) || HoldsExactly(DType::kInt32, x->dtype()) ||
+      !node.target().Has(Quirk::kInexactIntegerExtremes)) {
     return b.Reduce("ReduceMax", x, {kPlacesAxis}, false);
   }
   Value* places = b.Unsqueeze(PlaceOfLargest(b, x), {kPlacesAxis});
   return b.Squeeze(b.Op("GatherElements", {x, places}, {{"axis", kPlacesAxis}}), {kPlacesAxis});
 }
 
-// The indices of ONNX Runtime's MaxPool are wrong for a window that holds only the lowest value.
+// Avoids MaxPool's indices, which in ONNX Runtime are wrong for a window with only the lowest
+// value.
 Values MaxPoolWithArgmax(NodeContext& node) {
   Builder& b = node.builder();
   const Window window = WindowOf(node, "ksize", 4);
@@ -110,16 +111,8 @@ Values MaxPoolWithArgmax(NodeContext& node) {
     index = b.Add(b.Mul(index, b.Sizes(x, {1 + i})), NearestInside(b, window, x, i, position));
   }
   index = b.Add(b.Mul(index, b.Sizes(x, {3})), b.Iota(b.Sizes(x, {3})));
-  Value* largest = Largest(b, patches);
+  Value* largest = Largest(node, patches);
   return {largest, b.Refine(b.Cast(index, node.output_dtype(1)), largest->type.shape)};
-}
-
-Value* LowestFinite(Builder& b, DType dtype) {
-  if (dtype == DType::kFloat16) return b.Scalar(dtype, -0x1.ffcp15);
-  if (dtype == DType::kBFloat16) return b.Scalar(dtype, -0x1.fep127);
-  if (dtype == DType::kFloat32) return b.Scalar(dtype, std::numeric_limits<float>::lowest());
-  if (dtype == DType::kFloat64) return b.Scalar(dtype, std::numeric_limits<double>::lowest());
-  return NeutralOf(b, "ReduceMax", dtype);
 }
 
 // One row of the filter at a time, so that memory grows with its width and not with its area.
@@ -138,7 +131,8 @@ Value* Dilation(NodeContext& node) {
   Value* read_columns = NearestInside(b, window, x, 1, columns);
   Value* strips = b.Gather(x, read_columns, 2);
   Value* tops = Starts(b, window, x, 0);
-  Value* lowest = LowestFinite(b, x->dtype());
+  Value* lowest = IsFloat(x->dtype()) ? b.Scalar(x->dtype(), -LargestFinite(x->dtype()))
+                                      : Lowest(b, x->dtype());
   Value* largest = lowest;
   for (int64_t i = 0; i < window.kernel[0]; ++i) {
     Value* rows = b.Add(tops, i * window.dilations[0]);
@@ -149,7 +143,7 @@ Value* Dilation(NodeContext& node) {
                             b.Unsqueeze(b.Equal(columns, read_columns), {2}));
       sums = b.Where(inside, sums, lowest);
     }
-    largest = b.Max(largest, Largest(b, sums));
+    largest = b.Max(largest, Largest(node, sums));
   }
   return largest;
 }

@@ -6,7 +6,7 @@
 namespace tf2onnx {
 namespace {
 
-// The padding must count for neither the maximum nor the average.
+// Pads explicitly, in a way that affects neither the maximum nor the average.
 Value* PoolWithRunTimePads(Builder& b, const Window& window, const std::string& op, Value* x) {
   Value* pads = window.RunTimePads(b, x);
   const auto pool = [&](Value* input, Value* fill) {
@@ -17,7 +17,8 @@ Value* PoolWithRunTimePads(Builder& b, const Window& window, const std::string& 
   return b.Div(pool(x, nullptr), pool(b.Expand(b.Scalar(x->dtype(), 1), plane), nullptr));
 }
 
-// The maximum of each group of channels. To ONNX, the last axis of any tensor is a spatial one.
+// The maximum of each group of channels. The input stays channels-last, so ONNX takes the channels
+// for a spatial axis.
 Value* PoolAcrossChannels(NodeContext& node, const Ints& sizes, const Ints& strides) {
   const int64_t group = sizes.back();
   if (sizes != Ints{1, 1, 1, group} || strides != sizes) {
@@ -31,8 +32,8 @@ Value* PoolAcrossChannels(NodeContext& node, const Ints& sizes, const Ints& stri
   return node.builder().Op("MaxPool", {x}, {{"kernel_shape", window}, {"strides", window}});
 }
 
-// Where an input is a little shorter than the window, ONNX Runtime gives one result instead of
-// none. Only free sizes need this, as the builder rejects a static one that is too short.
+// Cuts the result to nothing where the input is shorter than the window. Only free sizes need this,
+// as the builder rejects a static size that is too short.
 Value* WithoutPartialWindows(Builder& b, const Window& window, Value* x, Value* y) {
   Ints axes;
   Ints margins;
@@ -67,9 +68,11 @@ Value* Pool(NodeContext& node) {
   const std::string op = takes_maximum ? "MaxPool" : "AveragePool";
   const std::optional<Attributes> attributes = window.AttributesFor(x);
   Value* y = attributes ? b.Op(op, {x}, *attributes) : PoolWithRunTimePads(b, window, op, x);
-  // TensorFlow's float32 MaxPool rejects such an input.
+  // TensorFlow's float32 MaxPool rejects an input shorter than the window, so it needs no guard.
   const bool takes_short_inputs = !window.same && !(takes_maximum && x->dtype() == DType::kFloat32);
-  return window.Restore(b, takes_short_inputs ? WithoutPartialWindows(b, window, x, y) : y);
+  if (takes_short_inputs && node.target().Has(Quirk::kPoolKeepsPartialWindow))
+    y = WithoutPartialWindows(b, window, x, y);
+  return window.Restore(b, y);
 }
 
 }  // namespace

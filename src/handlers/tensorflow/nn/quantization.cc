@@ -1,11 +1,12 @@
-// Between floats and integer levels. ONNX's QuantizeLinear rounds and clips in other ways, so these
-// do TensorFlow's arithmetic in its order, which decides the level of a value near a boundary.
+// Quantizing and dequantizing. ONNX's QuantizeLinear rounds and clips differently, so these follow
+// TensorFlow's arithmetic step by step, which decides the level of a value near a boundary.
 #include <cmath>
 #include <limits>
 
 #include "handlers/registry.h"
 #include "ir/axes.h"
 #include "ir/match.h"
+#include "onnx_ops/formulas/elementary.h"
 
 namespace tf2onnx {
 namespace {
@@ -28,7 +29,7 @@ struct Levels {
   double highest;
 };
 
-// Without a value where one range serves the whole tensor.
+// Nothing if one range applies to the whole tensor.
 std::optional<int64_t> ChannelAxis(const NodeContext& node) {
   const int64_t axis = node.attr<int64_t>("axis");
   if (axis == -1) return std::nullopt;
@@ -63,9 +64,7 @@ Value* Clamped(Builder& b, Value* x, const Range& range) {
 }
 
 Value* RoundHalfAway(Builder& b, Value* x) {
-  Value* magnitude = b.Op("Abs", {x});
-  Value* whole = b.Op("Floor", {magnitude});
-  Value* rounded = b.Add(whole, b.Cast(b.Not(b.Less(b.Sub(magnitude, whole), 0.5)), x->dtype()));
+  Value* rounded = RoundHalfUpExactly(b, b.Op("Abs", {x}));
   return b.Mul(rounded, b.Sub(1, b.Mul(b.Cast(b.Less(x, 0), x->dtype()), 2)));
 }
 
@@ -73,12 +72,12 @@ Value* Rounded(NodeContext& node, Value* x) {
   Builder& b = node.builder();
   const auto mode = node.attr_or<std::string>("round_mode", "HALF_TO_EVEN");
   if (mode == "HALF_TO_EVEN") return b.Op("Round", {x});
-  if (mode == "HALF_UP") return b.Op("Floor", {b.Add(x, 0.5)});
+  if (mode == "HALF_UP") return FloorAfterAddingHalf(b, x);
   if (mode != "HALF_AWAY_FROM_ZERO") FailInvalid("its round_mode can't be '", mode, "'");
   return RoundHalfAway(b, x);
 }
 
-// What takes `end` to `level`; the largest float where the two are not on one side of 0.
+// The scale level / end, or the largest float if the two don't have the same sign.
 Value* ScaleFromSide(Builder& b, const Operand& level, Value* end) {
   const double largest = end->dtype() == DType::kFloat64 ? std::numeric_limits<double>::max()
                                                          : std::numeric_limits<float>::max();
@@ -97,7 +96,7 @@ const std::string& ModeOf(const NodeContext& node) {
   return mode;
 }
 
-// The range must hold 0, and not be too short.
+// Widens the given range so that it contains 0 and is at least `ensure_minimum_range` long.
 Range UsableRange(NodeContext& node) {
   Builder& b = node.builder();
   const auto [low, high] = GivenRange(node);
@@ -174,7 +173,8 @@ Range LevelsOfBits(NodeContext& node) {
   return {b.Cast(levels.low, node.output_dtype()), b.Cast(levels.high, node.output_dtype())};
 }
 
-// The side of the range that reaches its last level first sets the scale, and the other is moved.
+// Each end of the range suggests a scale. The smaller one is used, and the other end is adjusted to
+// it.
 Value* QuantizeAndDequantize(NodeContext& node) {
   Builder& b = node.builder();
   const bool is_given = node.attr<bool>("range_given");

@@ -2,8 +2,8 @@
 
 #include "base/limits.h"
 #include "ir/match.h"
+#include "onnx_ops/control_flow.h"
 #include "onnx_ops/formulas/index_vectors.h"
-#include "onnx_ops/formulas/unrolling.h"
 
 namespace tf2onnx {
 namespace {
@@ -13,14 +13,14 @@ struct Halves {
   Value* high;
 };
 
-// The two words of each int64. Nothing remains in the division, so it is right for negatives too.
+// The low and high 32 bits of each int64. The division is exact, so negative values work too.
 Halves HalvesOf(Builder& b, Value* x) {
   const auto low_word = [&](Value* bits) { return b.Int64(b.Cast(bits, DType::kUInt32)); };
   Value* low = low_word(x);
   return {low, low_word(b.Div(b.Sub(x, low), kWordRange))};
 }
 
-// The words of the first `count` integers of a vector.
+// Splits each of the first `count` integers of a vector into two 32-bit words.
 Value* SplitIntoWords(Builder& b, Value* integers, int64_t count) {
   const auto [low, high] =
       HalvesOf(b, b.Reshape(b.Slice(b.Int64(integers), 0, 0, count), Ints{count, 1}));
@@ -48,7 +48,7 @@ Value* Scramble(NodeContext& node, Value* key, Value* counters) {
   };
   Builder& b = node.builder();
   constexpr int64_t kRounds = 10;
-  // Unrolled, the rounds of a few known blocks fold. Xor spreads a word over eight digits.
+  // Unrolls the rounds if they will fold to a constant. Xor needs 8 elements for each word.
   const bool folds = key->constant() != nullptr && counters->constant() != nullptr &&
                      counters->constant()->size() * 8 <= kFoldingBudget;
   const Values rows =
@@ -75,7 +75,7 @@ Philox Philox::FromSeed(NodeContext& node, Value* seed) {
 
 Philox Philox::FromKeyInputs(NodeContext& node) {
   constexpr int kDeviceChooses = 3;
-  // A CPU has no other algorithm, so one that is given at run time must be this.
+  // TensorFlow has only Philox on a CPU, so an algorithm given at run time must be that.
   const double algorithm = ConstantScalar(node.input(3)).value_or(kId);
   if (algorithm != kId && algorithm != kDeviceChooses) {
     FailUnsupported("only the Philox generator is supported; pass alg='philox' in TensorFlow");

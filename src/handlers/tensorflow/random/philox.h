@@ -25,7 +25,8 @@ class Philox {
 
   // Gives [n, 4] words for a vector of n block numbers, counted from the counter.
   Value* Blocks(Value* numbers) const;
-  // A vector of the first words: more than `count`, and a multiple of 4.
+  // The start of the stream, as a vector of words. Its length is the next multiple of 4 above
+  // `count`.
   Value* Stream(Value* count) const;
 
  private:

@@ -36,8 +36,9 @@ Value* Normal(NodeContext& node) {
   return node.builder().Cast(NoiseOfGivenShape(node, "RandomNormal"), node.output_dtype());
 }
 
-// The normal distribution's quantile, where `mass` lies between -x and x. For x up to 2, the ratio
-// x / mass is a polynomial in log(1 - mass^2); this least-squares fit is good to 3e-8.
+// Draws `mass` uniformly, and finds the x for which that much of the normal distribution lies
+// between -x and x. For x up to 2, x / mass is a polynomial in log(1 - mass^2); this least-squares
+// fit is good to 3e-8.
 Value* TruncatedNormal(NodeContext& node) {
   Builder& b = node.builder();
   const double most = std::erf(std::sqrt(2.0));
@@ -83,14 +84,9 @@ Value* Multinomial(NodeContext& node) {
     Value* noise = UniformNoise(node, b.Concat({b.Sizes(logits, {0}), count}), DType::kFloat64);
     return b.Cast(DrawClasses(b, logits, noise), node.output_dtype());
   }
-  // ONNX Runtime rejects an empty batch, so one that may be empty gets a spare row.
-  const Dim rows = logits->dim(0);
-  const bool may_be_empty = !rows.is_static() || rows.Is(0);
-  if (may_be_empty) logits = b.Pad(logits, b.Vector({0, 0, 1, 0}));
   Value* classes = b.Op("Multinomial", {logits},
                         {{"dtype", node.output_dtype()}, {"sample_size", samples->at(0)}});
-  b.Refine(classes, Dims{logits->dim(0), samples->at(0)});
-  return may_be_empty ? b.Slice(classes, 0, 0, -1) : classes;
+  return b.Refine(classes, Dims{logits->dim(0), samples->at(0)});
 }
 
 // The keys are float64, so that ties, which keep their order, are too rare to matter.
@@ -117,7 +113,8 @@ Value* UniformNoise(NodeContext& node, Value* shape, DType dtype) {
   return Noise(node, "RandomUniform", shape, dtype);
 }
 
-// Counts the classes whose running total of weights the noise reaches.
+// Samples by the cumulative distribution: counts the classes whose running total is at most the
+// noise.
 Value* DrawClasses(Builder& b, Value* logits, Value* noise) {
   logits = b.Cast(logits, DType::kFloat64);
   // A class whose logit is not finite is never drawn.

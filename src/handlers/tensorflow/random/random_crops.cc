@@ -1,9 +1,10 @@
-// SampleDistortedBoundingBox. An attempt takes up to four random words, and the next one goes on
-// from there. So one is made from each word, all at once, and then their chain is followed.
+// SampleDistortedBoundingBox. TensorFlow tries crops in turn, and each attempt uses the next one to
+// four random words. We compute an attempt starting at every word in parallel, and then follow the
+// chain from word 0 to the first success.
 #include "handlers/registry.h"
 #include "handlers/tensorflow/random/philox.h"
 #include "handlers/tensorflow/random/random.h"
-#include "onnx_ops/formulas/unrolling.h"
+#include "onnx_ops/control_flow.h"
 
 namespace tf2onnx {
 namespace {
@@ -20,7 +21,7 @@ struct Attempts {
   Rectangles crops;
   // Whether the crop has an allowed area and lies in the image.
   Value* fits;
-  // The first word that the attempt leaves.
+  // The index of the word at which the next attempt starts.
   Value* next;
 };
 
@@ -93,7 +94,7 @@ class CropSampler {
   Value* Round(Value* x) { return b_.Op("Round", {x}); }
   Value* WholeImage() { return b_.Unsqueeze(b_.Mul(extent_, Floats({0, 0, 1, 1})), {0}); }
 
-  // Follows the chain from the first word. Without a success it gives -1.
+  // The index of the first successful attempt in the chain from word 0, or -1.
   Value* FirstSuccess(Value* succeeds, Value* next) {
     const LoopBody go_on = [&](Builder& in, Value* /*attempt*/, const Values& at) {
       return LoopStep{{in.Where(in.Gather(succeeds, at[0]), at[0], in.Gather(next, at[0]))}};
@@ -111,7 +112,7 @@ class CropSampler {
     Value* starts = b_.Iota(b_.Vector({start_count}));
     Value* noise = UnitFloats(b_, b_.Gather(words, starts), DType::kFloat32);
     Value* next = b_.Add(starts, 1);
-    // A whole number below `limit`. The word counts as taken only where `takes` is true.
+    // Draws an integer below `limit`. The word is consumed only where `takes` is true.
     const auto draw = [&](Value* limit, Value* takes) {
       Value* number = b_.Binary("Mod", b_.Gather(words, next), b_.Int64(b_.Max(limit, 1)));
       next = b_.Add(next, b_.Int64(takes));
@@ -150,7 +151,8 @@ class CropSampler {
     return {{top, left, height, width}, fits, next};
   }
 
-  // As columns. Where none is given, the whole image is one; otherwise that row has no area.
+  // The given boxes, as columns, and one extra row: the whole image if no box is given, or else an
+  // empty box.
   Rectangles Objects() {
     Value* boxes = b_.Reshape(node_.input_of_rank(1, 3), Ints{-1, 4});
     Value* stand_in = b_.Mul(WholeImage(), OneIf(b_.Equal(b_.Sizes(boxes, {0}), 0)));

@@ -4,13 +4,13 @@
 #include "handlers/registry.h"
 #include "handlers/tensorflow/random/philox.h"
 #include "handlers/tensorflow/random/random.h"
+#include "onnx_ops/control_flow.h"
 #include "onnx_ops/formulas/index_vectors.h"
-#include "onnx_ops/formulas/unrolling.h"
 
 namespace tf2onnx {
 namespace {
 
-// An op that fills the shape in its first input.
+// The common parts of the ops whose first input is the result's shape.
 class Draw {
  public:
   explicit Draw(NodeContext& node)
@@ -27,7 +27,7 @@ class Draw {
   // One int64 for each element, with 32 random bits or with 64.
   Value* Bits() const { return words_per_element == 2 ? JoinWords(b, Words()) : Words(); }
 
-  // The result, from the first of these elements.
+  // Takes as many elements as the shape needs, and gives them that shape and the output type.
   Value* Finish(Value* elements) const {
     Value* used = RowsBetween(b, b.Reshape(elements, Ints{-1}), b.Vector({0}), count);
     return b.Reshape(b.Cast(used, dtype), shape);
@@ -56,15 +56,15 @@ Value* StatelessUniformInt(NodeContext& node) {
   const Draw draw(node);
   Value* low = b.Int64(node.input_of_rank(node.input_count() - 2, 0));
   Value* range = b.Sub(b.Int64(node.input_of_rank(node.input_count() - 1, 0)), low);
-  // An empty result may have an empty range.
+  // Avoids a Mod by 0, as the range may be empty if the result is.
   range = b.Add(range, b.Int64(b.Equal(range, 0)));
   const DType wide = draw.words_per_element == 2 ? DType::kUInt64 : DType::kInt64;
   Value* offsets = b.Binary("Mod", b.Cast(draw.Bits(), wide), b.Cast(range, wide));
   return draw.Finish(b.Add(b.Int64(offsets), low));
 }
 
-// Box and Muller: two uniform numbers are the radius and the angle of two normal ones. Each step is
-// made in float64 and then rounded, so that it gives what a C library does.
+// The Box-Muller transform: two uniform numbers give the radius and angle of two normal ones. Each
+// step is computed in float64 and then rounded, to match the C library that TensorFlow calls.
 Value* NormalPairs(Builder& b, Value* words, DType result_type) {
   const DType dtype = result_type == DType::kFloat64 ? result_type : DType::kFloat32;
   const auto precise = [&](Value* x) { return b.Cast(x, DType::kFloat64); };
@@ -81,10 +81,10 @@ Value* StatelessNormal(NodeContext& node) {
   return draw.Finish(NormalPairs(draw.b, draw.Words(), draw.dtype));
 }
 
-// The results come in groups, each with its own stretch of the stream. A group takes the first
-// normal numbers there that lie between -2 and 2.
+// TensorFlow draws the results in groups, each from its own section of the stream. A group takes
+// the first normal numbers in its section that lie between -2 and 2.
 Value* StatelessTruncatedNormal(NodeContext& node) {
-  // The chance that these are too few for a group is 2e-20.
+  // The chance that a group finds too few valid numbers among this many is 2e-20.
   constexpr int64_t kCandidates = 20;
   constexpr int64_t kBlocksReservedPerResult = 64;
   Builder& b = node.builder();
@@ -114,12 +114,14 @@ Value* StatelessMultinomial(NodeContext& node) {
   return b.Cast(DrawClasses(b, logits, noise), node.output_dtype());
 }
 
-// The order that results if, for each i in turn, the elements at i and at targets[i] >= i are
-// swapped. Place i keeps what its target holds at that time. That is the target's own element,
-// unless an earlier step had the same target and left there what its own place then held.
+// The permutation that a Fisher-Yates shuffle gives, where step i swaps elements i and targets[i]
+// >= i, computed without a loop over the steps. Position i ends up with what is at targets[i]
+// during step i. That is the original element, unless an earlier step j had the same target; then
+// it is what was at position j during step j.
 Value* OrderAfterSwaps(Builder& b, Value* targets) {
   Value* steps = RowNumbers(b, targets);
-  // For each place, the last step that swapped into it, then the one into that step's, and so on.
+  // For each position, the last step that swapped into it. The loop follows these links to their
+  // ends.
   Value* origins = b.Op("ScatterElements", {steps, targets, steps});
   const LoopBody double_the_reach = [](Builder& in, Value* /*round*/, const Values& carried) {
     return LoopStep{{in.Gather(carried[0], carried[0])}};

@@ -36,8 +36,8 @@ Value* AudioSpectrogram(NodeContext& node) {
   return node.attr<bool>("magnitude_squared") ? power : b.Op("Sqrt", {power});
 }
 
-// [frequencies, channels]: triangles, evenly spaced in mels, that each reach their neighbours'
-// peaks.
+// A [frequencies, channels] matrix of triangular filters, evenly spaced in mels. Each reaches to
+// its neighbours' peaks.
 Value* MelFilters(Builder& b, Value* frequencies, double lowest, double highest, int64_t channels) {
   const auto mel = [&](const Operand& hertz) {
     return b.Op("Log", {b.Add(b.Div(b.Scalar(DType::kFloat64, hertz), 700), 1)});

@@ -26,7 +26,7 @@ std::optional<int64_t> KnownLength(const Value* length) {
   return known->at(0);
 }
 
-// Here, and only here, a null imaginary part stands for zeros.
+// Within this file, a null imaginary part stands for zeros. This fills them in.
 Parts Completed(Builder& b, const Parts& z) { return z.imag != nullptr ? z : FromReal(b, z.real); }
 
 Parts PaddedTo(Builder& b, const Parts& z, Value* length) {
@@ -40,12 +40,12 @@ Parts FirstBins(Builder& b, const Parts& z, Value* count) {
       z, [&](Value* part) { return b.Slice(part, b.Vector({0}), count, {part->rank() - 1}); });
 }
 
-// RootsOfUnity for each product of a row's number and a column's.
+// The DFT matrix: RootsOfUnity() of row index * column index.
 Parts RootTable(Builder& b, Value* rows, Value* columns, Value* order, DType dtype) {
   Value* row = b.Unsqueeze(b.Iota(rows), {1});
   Value* column = b.Iota(columns);
   Value* exponents = b.Mul(row, column);
-  // Beyond the builder's budget for folding, but it keeps float64 out of the model.
+  // Folds this even though it exceeds the builder's budget, to keep float64 out of the model.
   if (row->constant() != nullptr && column->constant() != nullptr &&
       ElementCount(exponents->dims()).value() <= kLongestByMatrix * kLongestByMatrix) {
     exponents =
@@ -54,7 +54,8 @@ Parts RootTable(Builder& b, Value* rows, Value* columns, Value* order, DType dty
   return RootsOfUnity(b, exponents, order, dtype);
 }
 
-// ONNX Runtime merges a Transpose into a MatMul of batches, which then fails on an empty batch.
+// Flattens the batch of a transposed input first. Otherwise ONNX Runtime merges the Transpose into
+// the MatMul, which then fails on an empty batch.
 Value* TimesMatrix(Builder& b, Value* x, Value* matrix) {
   if (MadeBy(x, "Transpose") == nullptr || x->rank() <= 2) return b.Op("MatMul", {x, matrix});
   const int64_t axis = x->rank() - 1;
@@ -62,7 +63,7 @@ Value* TimesMatrix(Builder& b, Value* x, Value* matrix) {
   return b.Reshape(rows, b.Concat({b.Sizes(x, Iota(0, axis)), b.Sizes(matrix, {1})}));
 }
 
-// Each way gives the first `bins` bins of `z` padded with zeros to `length`.
+// An algorithm that pads `z` with zeros to `length`, and returns the first `bins` bins of its DFT.
 using Way = Parts (*)(Builder&, const Parts& z, Value* length, Value* bins);
 
 Parts ByMatrix(Builder& b, const Parts& z, Value* length, Value* bins) {
@@ -72,7 +73,8 @@ Parts ByMatrix(Builder& b, const Parts& z, Value* length, Value* bins) {
   return MapParts(roots, [&](Value* matrix) { return product(z.real, matrix); });
 }
 
-// Cooley and Tukey: laid out as a matrix, the signal is transformed by columns and then by rows.
+// The Cooley-Tukey algorithm: lays the signal out as a matrix, and transforms its columns and then
+// its rows.
 Parts ByFactors(Builder& b, Parts z, Value* rows, Value* columns, Way shorter) {
   const int64_t axis = z.real->rank() - 1;
   Value* batch = b.Sizes(z.real, Iota(0, axis));
@@ -95,8 +97,8 @@ Parts ByFactors(Builder& b, Parts z, Value* rows, Value* columns, Way shorter) {
   return z;
 }
 
-// Bluestein: a transform of any length is a convolution with a chirp, and that may be done with
-// longer transforms. Their length here is a square, which factors without a loop.
+// Bluestein's algorithm: a DFT of any length is a convolution with a chirp, which is computed with
+// longer DFTs. Their length here is a square number, so it can be factored without a loop.
 Parts ByChirp(Builder& b, const Parts& z, Value* length, Value* bins) {
   const DType dtype = z.real->dtype();
   Value* twice = b.Mul(length, 2);
@@ -145,12 +147,13 @@ Parts Transform(NodeContext& node, const Parts& z, Value* length) {
   Builder& b = node.builder();
   Value* bins = z.imag != nullptr ? length : BinCount(b, length);
   const std::optional<int64_t> n = KnownLength(length);
-  // At other lengths ONNX Runtime's float32 DFT loses digits: all but two, at 16000.
-  const bool is_power_of_two = n && std::has_single_bit(static_cast<uint64_t>(*n));
+  // An inexact DFT keeps only two digits at a length of 16000, so it is run in float64.
+  const bool is_exact = !node.target().Has(Quirk::kInexactDft) ||
+                        (n && std::has_single_bit(static_cast<uint64_t>(*n)));
   const bool is_short = n && *n <= kLongestByMatrix;
-  const Parts y = node.opset() < 17 || (is_short && !is_power_of_two)
+  const Parts y = node.opset() < 17 || (is_short && !is_exact)
                       ? ByProducts(b, z, length, bins)
-                      : ByDftOp(b, z, length, is_power_of_two ? z.real->dtype() : DType::kFloat64);
+                      : ByDftOp(b, z, length, is_exact ? z.real->dtype() : DType::kFloat64);
   Shape shape = z.real->type.shape;
   if (shape) shape->back() = b.Iota(bins)->dim(0);
   return MapParts(y, [&](Value* part) { return b.Refine(part, shape); });
@@ -163,7 +166,7 @@ Parts Dft(NodeContext& node, const Parts& z) {
   return Transform(node, z, LengthOf(node.builder(), z.real));
 }
 
-// With the parts swapped before and after, the transform runs backwards.
+// Swapping the real and imaginary parts before and after a DFT gives the inverse, up to a scale.
 Parts InverseDft(NodeContext& node, const Parts& z) {
   Builder& b = node.builder();
   const Parts y = Dft(node, {z.imag, z.real});
@@ -181,7 +184,8 @@ Parts RealDft(NodeContext& node, Value* x) {
   return Transform(node, {x, nullptr}, LengthOf(node.builder(), x));
 }
 
-// A bin and its missing mirror image add up to twice the real part of either.
+// A bin and its conjugate, which is not stored, add up to twice the real part. So all but the real
+// bins count twice.
 Value* InverseRealDft(NodeContext& node, const Parts& z, Value* length) {
   Builder& b = node.builder();
   const DType dtype = z.real->dtype();
@@ -194,7 +198,7 @@ Value* InverseRealDft(NodeContext& node, const Parts& z, Value* length) {
 Parts RootsOfUnity(Builder& b, Value* exponents, Value* order, DType dtype) {
   Value* step = b.Div(-2 * std::numbers::pi, b.Cast(order, DType::kFloat64));
   Value* angles = b.Mul(b.Cast(b.Op("Mod", {exponents, order}), DType::kFloat64), step);
-  // ONNX Runtime has no float64 Cos.
+  // Uses Sin for the cosine too, as ONNX Runtime has no float64 Cos.
   return MapParts({b.Add(angles, std::numbers::pi / 2), angles},
                   [&](Value* angle) { return b.Cast(b.Op("Sin", {angle}), dtype); });
 }

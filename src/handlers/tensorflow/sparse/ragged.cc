@@ -126,7 +126,7 @@ DenseLayout LayoutOfPartitions(NodeContext& node) {
 Value* RaggedTensorToTensor(NodeContext& node) {
   Builder& b = node.builder();
   DenseLayout layout = LayoutOfPartitions(node);
-  // A scalar for a shape, like a size of -1, leaves the sizes to the data.
+  // A scalar `shape`, or a size of -1, means that the data determines the size.
   Value* shape = b.Int64(node.input(0));
   bool may_cut = false;
   for (int64_t axis = 0; shape->rank() > 0 && axis < std::ssize(layout.sizes); ++axis) {

@@ -1,11 +1,12 @@
 // Ragged tensors packed into variants, as tf.map_fn does to put their rows into a TensorList. A
-// packed row is that tensor itself, and a vector of them is a list. A tensor that is only packed
-// and unpacked again is a node of our own that holds the parts, and that nothing reads in the end.
+// packed row is lowered to the row itself, and a vector of packed rows to a list. If a tensor is
+// only packed and unpacked again, a temporary node holds its parts, and ends up unused.
 #include <algorithm>
 
 #include "handlers/registry.h"
 #include "ir/match.h"
 #include "onnx_ops/control_flow.h"
+#include "onnx_ops/formulas/index_vectors.h"
 #include "onnx_ops/lists.h"
 #include "tf_ops/flow_ops.h"
 
@@ -48,9 +49,7 @@ Values FromVariant(NodeContext& node) {
     parts = packed->inputs();
   } else if (input->type.list) {
     const Values joined = ListConcat(b, input, nullptr);
-    Value* ends =
-        b.Op("CumSum", {b.Concat({b.Vector({0}), joined[1]}), b.Scalar(DType::kInt64, 0)});
-    parts = {b.Cast(ends, node.output_dtype()), joined[0]};
+    parts = {b.Cast(SplitsOf(b, joined[1]), node.output_dtype()), joined[0]};
   } else if (input->dtype() == DType::kVariant) {
     Fail(ErrorKind::kNotStatic, "its input must come from a ", kPacked);
   }
@@ -60,7 +59,8 @@ Values FromVariant(NodeContext& node) {
   return parts;
 }
 
-// A vector of packed rows has a length. To TensorFlow, any other list is a scalar.
+// The shape of a vector of packed rows is the list's length. Other lists are scalars in TensorFlow,
+// and are refused.
 Value* ShapeOfVariant(NodeContext& node) {
   Builder& b = node.builder();
   const bool is_vector =

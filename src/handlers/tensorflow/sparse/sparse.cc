@@ -14,7 +14,7 @@ struct Sparse {
   Value* shape;
 };
 
-// Either of the coordinates and the shape may tell the tensor's rank.
+// Takes the sparse tensor's rank from the coordinates or the shape, and refines both with it.
 Value* WithRankOf(Builder& b, Value* shape, Value* coordinates) {
   b.RefineAxis(coordinates, 1, shape->dim(0).is_static() ? shape->dim(0) : Dim());
   return b.RefineAxis(shape, 0, coordinates->dim(1).is_static() ? coordinates->dim(1) : Dim());
@@ -50,7 +50,7 @@ Values SparseReshape(NodeContext& node) {
   Builder& b = node.builder();
   Value* shape = node.input_of_rank(1, 1);
   Value* wanted = node.input_of_rank(2, 1);
-  // Unlike a Where, sums and products keep known sizes known.
+  // Resolves a -1 by arithmetic, as a Where would lose the sizes that are known.
   Value* is_open = b.Int64(b.Less(wanted, 0));
   Value* others = b.Max(PointCount(b, b.Add(wanted, b.Mul(is_open, 2))), 1);
   Value* resolved = b.Add(wanted, b.Mul(is_open, b.Add(b.Div(PointCount(b, shape), others), 1)));
@@ -131,7 +131,7 @@ auto SparseDenseCwise(const char* op) {
   };
 }
 
-// Its operands are dense, and only expected to hold many zeros.
+// Despite the name, its operands are dense tensors. They are only expected to hold many zeros.
 Values SparseMatMul(NodeContext& node) {
   return node.LowerAs(Dialect::kTensorFlow, "MatMul", node.inputs(), node.source().attributes,
                       {node.output_dtype()});

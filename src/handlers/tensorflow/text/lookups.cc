@@ -1,13 +1,13 @@
 #include "handlers/registry.h"
 #include "ir/axes.h"
 #include "ir/match.h"
-#include "onnx_ops/counting.h"
+#include "onnx_ops/integer_bounds.h"
 #include "tf_ops/op_roles.h"
 
 namespace tf2onnx {
 namespace {
 
-// The place of each queried key among `keys`, or a negative number.
+// The index in `keys` of each queried key, or a negative number if it is missing.
 Value* Positions(Builder& b, Value* keys, Value* query) {
   if (query->dtype() != DType::kString) query = b.Int64(query);
   // A reverse vocabulary has the keys 0, 1, 2 and so on, often too many to have been folded.
@@ -24,7 +24,8 @@ Value* Positions(Builder& b, Value* keys, Value* query) {
   return b.Op("LabelEncoder", {query}, attributes);
 }
 
-// Mapping keys to positions, and those to values, serves values of every type and shape.
+// Maps keys to indices and gathers the values by those, which works for values of any type and
+// shape.
 Value* Lookup(NodeContext& node) {
   Builder& b = node.builder();
   Value* keys = node.input_of_rank(0, 1);

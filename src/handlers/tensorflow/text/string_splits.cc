@@ -25,7 +25,7 @@ Value* IndicesOfTrue(Builder& b, Value* flags, int64_t axis) {
 
 Value* IsNotEmpty(Builder& b, Value* texts) { return b.Not(b.Equal(texts, Text(b, ""))); }
 
-// `pieces.texts`, and `kept` with it, may have a second axis.
+// Keeps the pieces for which `kept` is true. It and `pieces.texts` may be matrices.
 Pieces Selected(Builder& b, const Pieces& pieces, Value* kept) {
   Value* rows = b.Gather(pieces.rows, IndicesOfTrue(b, kept, 0));
   Value* texts = b.Op("Compress", {pieces.texts, b.Reshape(kept, Ints{-1})});
@@ -42,7 +42,7 @@ Pieces SplitAt(Builder& b, const Pieces& pieces, const std::string& separator, b
   Value* matrix = split[0];
   Value* kept = nullptr;
   if (keep_empty) {
-    // An empty string is one empty piece, where ONNX gives none.
+    // TensorFlow splits an empty string into one empty piece, and ONNX into none.
     Value* column = b.Concat({b.ShapeOf(pieces.texts), b.Vector({1})});
     matrix = b.Concat({matrix, b.Expand(Text(b, ""), column)}, 1);
     kept = b.Less(b.Iota(b.Sizes(matrix, {1})), b.Unsqueeze(b.Max(split[1], 1), {1}));
@@ -52,7 +52,7 @@ Pieces SplitAt(Builder& b, const Pieces& pieces, const std::string& separator, b
   return Selected(b, {matrix, pieces.rows}, kept);
 }
 
-// An empty string has no pieces.
+// Splits at each of the characters. Here an empty string gives no pieces.
 Pieces SplitAtAnyOf(NodeContext& node, std::string characters, bool keep_empty) {
   Builder& b = node.builder();
   std::ranges::sort(characters);
@@ -92,7 +92,8 @@ Values StringSplitV2(NodeContext& node) {
     return AsSparseMatrix(node, SplitAt(node.builder(), WholeStrings(node),
                                         separator.empty() ? " " : separator, true, most_splits));
   }
-  // Given no delimiter, ONNX Runtime takes only the space for whitespace.
+  // Without a delimiter ONNX Runtime splits only at spaces, so each whitespace character is split
+  // at in turn.
   if (most_splits > 0) FailUnsupported("maxsplit without a separator is not supported");
   return AsSparseMatrix(node, SplitAtAnyOf(node, " \t\n\v\f\r", false));
 }

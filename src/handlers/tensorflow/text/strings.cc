@@ -57,14 +57,14 @@ Value* StringToNumber(NodeContext& node) {
   return node.builder().Cast(node.input(0), node.output_dtype());
 }
 
-// In the locale "C" only ASCII letters change, as in TensorFlow, and every machine has it.
+// Uses the locale "C", which every machine has. In it only ASCII letters change, as in TensorFlow.
 Value* ChangeCase(NodeContext& node, const std::string& action) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   if (!node.attr<std::string>("encoding").empty()) {
     FailUnsupported("only ASCII (an empty encoding) is supported: ONNX lacks Unicode's case rules");
   }
-  // StringNormalizer takes only a vector, and no empty one.
+  // StringNormalizer needs a vector that is not empty, so a dummy string is appended.
   Value* padded = b.Concat({b.Reshape(x, Ints{-1}), b.Unsqueeze(Text(b, "a"), {0})});
   Value* changed = b.Op(
       "StringNormalizer", {padded},

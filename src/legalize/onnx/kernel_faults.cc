@@ -1,0 +1,134 @@
+// Rewrites of nodes that are valid ONNX, but that ONNX Runtime gets wrong for some inputs.
+
+#include <algorithm>
+
+#include "absl/strings/str_split.h"
+#include "ir/axes.h"
+#include "ir/match.h"
+#include "legalize/onnx/passes.h"
+#include "legalize/onnx/rules.h"
+#include "legalize/onnx/runtime_patterns.h"
+#include "onnx_ops/formulas/contractions.h"
+#include "onnx_ops/rewrite.h"
+#include "onnx_ops/symbolic_elements.h"
+
+namespace tf2onnx {
+namespace {
+
+bool MayBeZero(const Dim& size) { return !size.is_static() || size.Is(0); }
+
+bool MaySumNoTerms(const Value* left, const Value* right) {
+  const auto is_matrix = [](const Value* x) { return x->has_rank() && x->rank() >= 2; };
+  return IsFloat(left->dtype()) && is_matrix(left) && is_matrix(right) &&
+         MayBeZero(left->dim(-1)) && MayBeZero(right->dim(-2));
+}
+
+// Appends zeros along `axis`, which counts from the end.
+Value* WithZeroTerm(Builder& b, Value* x, int64_t axis) {
+  Ints pads(2 * x->rank());
+  pads[2 * x->rank() + axis] = 1;
+  return b.Pad(x, b.Vector(pads));
+}
+
+Value* GuardedMatMul(Builder& b, Value* left, Value* right) {
+  if (!MaySumNoTerms(left, right)) return b.Op("MatMul", {left, right});
+  return b.Op("MatMul", {WithZeroTerm(b, left, -1), WithZeroTerm(b, right, -2)});
+}
+
+// Whether the runtime may merge a Transpose above this operand into the product. It does so for one
+// that swaps the last two axes, or moves the first axis behind the batch axes.
+bool HasMergedTranspose(const Value* operand) {
+  return FirstAbove(operand, [](const Node* node) {
+           if (node->op != "Transpose") return false;
+           const Ints& perm = node->attributes.Get<Ints>("perm");
+           return perm.size() >= 2 &&
+                  (perm[0] == 1 || IsIdentity(Ints(perm.begin(), perm.end() - 2)));
+         }) != nullptr;
+}
+
+// A product whose inner size is 0 should be all zeros. The runtime leaves it unwritten after
+// merging a Transpose, or (in 1.26) if one matrix multiplies a batch, and fails to add a bias to
+// it. So each sum gets one more term, which is zero.
+Value* ProductWithZeroTerm(Builder& b, const Node& product) {
+  Value* left = product.input(0);
+  Value* right = product.input(1);
+  if (!MaySumNoTerms(left, right)) return nullptr;
+  const bool is_at_risk = left->rank() < right->rank() || left->dim(-1).Is(0) ||
+                          right->dim(-2).Is(0) || HasMergedTranspose(left) ||
+                          HasMergedTranspose(right);
+  if (!is_at_risk) return nullptr;
+  return b.Op(product.op,
+              {WithZeroTerm(b, left, -1), WithZeroTerm(b, right, -2), product.optional_input(2)});
+}
+
+// The runtime computes an integer fmod in floating point, which is wrong beyond 2^53.
+Value* ExactRemainder(Builder& b, const Node& mod) {
+  Value* x = mod.input(0);
+  Value* y = mod.input(1);
+  if (!IsInteger(x->dtype()) || !mod.attributes.Has("fmod")) return nullptr;
+  return b.Sub(x, b.Mul(b.Div(x, y), y));
+}
+
+// The runtime lets limit - start overflow in int32.
+Value* RangeInInt64(Builder& b, const Node& range) {
+  Value* start = range.input(0);
+  Value* limit = range.input(1);
+  if (start->dtype() != DType::kInt32 || ConstantScalar(start) == 0 ||
+      (HoldsOnlySizes(start) && HoldsOnlySizes(limit))) {
+    return nullptr;
+  }
+  return b.Cast(b.Op("Range", {b.Int64(start), b.Int64(limit), b.Int64(range.input(2))}),
+                DType::kInt32);
+}
+
+// The runtime's Multinomial rejects an empty batch.
+Value* MultinomialWithSpareRow(Builder& b, const Node& draw) {
+  if (!MayBeZero(draw.input(0)->dim(0))) return nullptr;
+  Value* logits = b.Pad(draw.input(0), b.Vector({0, 0, 1, 0}));
+  return b.Slice(b.Op("Multinomial", {logits}, draw.attributes), 0, 0, -1);
+}
+
+}  // namespace
+
+bool AvoidKernelFaults(Graph& graph) {
+  return RewriteNodes(graph, [](Builder& b, Node& node) {
+    if (IsOneOf(node.op, {"Gemm", "MatMul"})) return OneOrNone(ProductWithZeroTerm(b, node));
+    if (node.op == "Mod") return OneOrNone(ExactRemainder(b, node));
+    if (node.op == "Range") return OneOrNone(RangeInInt64(b, node));
+    return OneOrNone(node.op == "Multinomial" ? MultinomialWithSpareRow(b, node) : nullptr);
+  });
+}
+
+Value* SliceWithHiddenBounds(Builder& b, const Node& slice, int opset) {
+  Value* x = slice.input(0);
+  const std::optional<Ints> axes = ConstantInts(slice.optional_input(3));
+  if (opset != 10 || !axes || !x->has_rank() || slice.input(1)->constant() == nullptr ||
+      slice.input(2)->constant() == nullptr) {
+    return nullptr;
+  }
+  const auto cut = std::ranges::find_if(*axes, [&](int64_t axis) {
+    return !x->dim(axis).is_static() && !x->dim(axis).SameAs(slice.output()->dim(axis));
+  });
+  if (cut == axes->end()) return nullptr;
+  Value* size = b.Sizes(x, {NormalizeAxis(*cut, x->rank())});
+  Values inputs = slice.inputs();
+  inputs[1] = b.Add(inputs[1], b.Div(size, b.Add(size, 1)));
+  return b.Raw("Slice", inputs, {}, {slice.output()->type})->output();
+}
+
+Value* EinsumAsProduct(Builder& b, const Node& einsum, int /*opset*/) {
+  const auto is_static = [](const Value* x) { return StaticSizes(x->type.shape).has_value(); };
+  if (einsum.inputs().size() != 2 || std::ranges::all_of(einsum.inputs(), is_static))
+    return nullptr;
+  const std::vector<std::string> sides =
+      absl::StrSplit(einsum.attributes.Get<std::string>("equation"), "->");
+  const std::vector<std::string> terms = absl::StrSplit(sides[0], ',');
+  if (sides.size() != 2 || terms.size() != 2) return nullptr;
+  const std::optional<Labelled> left = WithLabels(einsum.input(0), terms[0]);
+  const std::optional<Labelled> right = WithLabels(einsum.input(1), terms[1]);
+  if (!left || !right) return nullptr;
+  const Ints result = LabelsOf(sides[1], std::max(left->EllipsisRank(), right->EllipsisRank()));
+  return Contracted(b, *left, *right, result, GuardedMatMul).InOrder(b, result);
+}
+
+}  // namespace tf2onnx
