@@ -13,7 +13,7 @@ dependencies:
   - miniz=3.1
   - flatbuffers=25.12
   - mimalloc=3.4
-  - simdutf=8
+  - rapidjson=1.1.0.post20250205
   - gtest=1.17
   - gmock=1.17
   - gxx_linux-64=14

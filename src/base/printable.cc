@@ -1,7 +1,5 @@
 #include "base/printable.h"
 
-#include <simdutf.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -37,24 +35,18 @@ bool IsHidden(char32_t character) {
 std::string Escaped(std::string_view text) {
   std::string escaped;
   while (!text.empty()) {
-    std::string_view valid = text;
-    for (const char32_t character : TakeCharacters(text)) {
-      const size_t length = simdutf::utf8_length_from_utf32(&character, 1);
-      const auto code = static_cast<uint32_t>(character);
-      if (!IsHidden(character)) {
-        escaped += valid.substr(0, length);
-      } else if (code < 0x80) {
-        absl::StrAppendFormat(&escaped, "\\x%02x", code);
-      } else if (code <= 0xffff) {
-        absl::StrAppendFormat(&escaped, "\\u%04x", code);
-      } else {
-        absl::StrAppendFormat(&escaped, "\\U%08x", code);
-      }
-      valid.remove_prefix(length);
+    const char* const start = text.data();
+    const std::optional<uint32_t> code = TakeCharacter(text);
+    if (!code) text.remove_prefix(1);
+    if (code && !IsHidden(*code)) {
+      escaped.append(start, text.data());
+    } else if (!code || *code < 0x80) {
+      absl::StrAppendFormat(&escaped, "\\x%02x", static_cast<unsigned char>(*start));
+    } else if (*code <= 0xffff) {
+      absl::StrAppendFormat(&escaped, "\\u%04x", *code);
+    } else {
+      absl::StrAppendFormat(&escaped, "\\U%08x", *code);
     }
-    if (text.empty()) break;
-    absl::StrAppendFormat(&escaped, "\\x%02x", static_cast<unsigned char>(text[0]));
-    text.remove_prefix(1);
   }
   return escaped;
 }

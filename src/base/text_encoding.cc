@@ -1,79 +1,57 @@
 #include "base/text_encoding.h"
 
-#include <simdutf.h>
+#include <rapidjson/encodedstream.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/stringbuffer.h>
 
 #include <algorithm>
-#include <utility>
 
+#include "absl/strings/strip.h"
 #include "base/error.h"
 #include "base/mapped_file.h"
 
 namespace tf2onnx {
 namespace {
 
-// Copies the bytes into aligned code units. We run only on little-endian processors.
-template <typename Unit>
-std::basic_string<Unit> UnitsOf(std::string_view bytes, bool is_big_endian = false) {
-  std::basic_string<Unit> units(bytes.size() / sizeof(Unit), 0);
-  char* const first = reinterpret_cast<char*>(units.data());
-  const size_t size = bytes.copy(first, units.size() * sizeof(Unit));
-  for (size_t i = 0; is_big_endian && i < size; i += sizeof(Unit)) {
-    std::reverse(first + i, first + i + sizeof(Unit));
+// Finds the encoding by itself, and skips a byte order mark.
+using UnicodeStream = rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream>;
+
+// Sets `text` to all that precedes the first damage, and returns whether there was none.
+bool Decode(std::string_view bytes, std::string& text) {
+  // Protobuf's text format allows any bytes in strings and comments, so UTF-8 is not checked.
+  if (!IsWideText(bytes)) {
+    text = absl::StripPrefix(bytes, "\xef\xbb\xbf");
+    return true;
   }
-  return units;
-}
-
-simdutf::encoding_type EncodingOf(std::string_view bytes) {
-  const simdutf::encoding_type marked = simdutf::BOM::check_bom(bytes.data(), bytes.size());
-  // UTF-16 needs no byte order mark if it starts with four ASCII characters.
-  const std::u16string start = UnitsOf<char16_t>(bytes.substr(0, 8));
-  if (start.size() < 4 || start.find(u'\0') != std::u16string::npos) return marked;
-  if (simdutf::validate_utf16le_as_ascii(start)) return simdutf::UTF16_LE;
-  return simdutf::validate_utf16be_as_ascii(start) ? simdutf::UTF16_BE : marked;
-}
-
-bool IsUtf32(simdutf::encoding_type encoding) {
-  return encoding == simdutf::UTF32_LE || encoding == simdutf::UTF32_BE;
-}
-
-// Removes the valid text from the front of `bytes`, and returns it as UTF-8.
-std::string TakeText(std::string_view& bytes) {
-  const simdutf::encoding_type encoding = EncodingOf(bytes);
-  const bool is_wide = IsWideText(bytes);
-  bytes.remove_prefix(
-      simdutf::BOM::bom_byte_size(simdutf::BOM::check_bom(bytes.data(), bytes.size())));
-  if (!is_wide) return std::string(std::exchange(bytes, {}));
-  std::string text(bytes.size() * 3 / 2, '\0');
-  if (IsUtf32(encoding)) {
-    std::u32string units = UnitsOf<char32_t>(bytes, encoding == simdutf::UTF32_BE);
-    units.resize(simdutf::validate_utf32_with_errors(units).count);
-    text.resize(simdutf::convert_valid_utf32_to_utf8(units, text));
-    bytes.remove_prefix(units.size() * sizeof(char32_t));
-  } else {
-    std::u16string units = UnitsOf<char16_t>(bytes, encoding == simdutf::UTF16_BE);
-    units.resize(simdutf::validate_utf16_with_errors(units).count);
-    text.resize(simdutf::convert_valid_utf16_to_utf8(units, text));
-    bytes.remove_prefix(units.size() * sizeof(char16_t));
-  }
-  return text;
+  rapidjson::MemoryStream source(bytes.data(), bytes.size());
+  UnicodeStream wide(source);
+  rapidjson::StringBuffer utf8;
+  using ToUtf8 = rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>;
+  bool is_valid = true;
+  while (is_valid && wide.Peek() != 0) is_valid = ToUtf8::Transcode(wide, utf8);
+  text = utf8.GetString();
+  return is_valid && source.Tell() == bytes.size() && bytes.size() % 2 == 0;
 }
 
 }  // namespace
 
 bool IsWideText(std::string_view bytes) {
-  const simdutf::encoding_type encoding = EncodingOf(bytes);
-  return encoding != simdutf::unspecified && encoding != simdutf::UTF8;
+  rapidjson::MemoryStream source(bytes.data(), bytes.size());
+  return UnicodeStream(source).GetType() != rapidjson::kUTF8;
 }
 
 std::string DecodeText(std::string_view bytes) {
-  std::string_view rest = bytes;
-  std::string text = TakeText(rest);
-  if (rest.empty()) return text;
-  FailInvalid("the ", IsUtf32(EncodingOf(bytes)) ? "UTF-32" : "UTF-16", " text is damaged at byte ",
-              bytes.size() - rest.size(), "; save it again as UTF-8");
+  std::string text;
+  if (Decode(bytes, text)) return text;
+  FailInvalid("the UTF-16 or UTF-32 text is damaged in line ", std::ranges::count(text, '\n') + 1,
+              "; save it again as UTF-8");
 }
 
-std::string DecodeTextStart(std::string_view bytes) { return TakeText(bytes); }
+std::string DecodeTextStart(std::string_view bytes) {
+  std::string text;
+  Decode(bytes, text);
+  return text;
+}
 
 std::string ReadTextFile(const std::string& path) {
   const auto file = MappedFile::Open(path);
@@ -84,12 +62,12 @@ std::string ReadTextFile(const std::string& path) {
   }
 }
 
-std::u32string TakeCharacters(std::string_view& text) {
-  const std::string_view valid = text.substr(0, simdutf::validate_utf8_with_errors(text).count);
-  text.remove_prefix(valid.size());
-  std::u32string characters(valid.size(), 0);
-  characters.resize(simdutf::convert_valid_utf8_to_utf32(valid, characters));
-  return characters;
+std::optional<char32_t> TakeCharacter(std::string_view& text) {
+  rapidjson::MemoryStream source(text.data(), text.size());
+  unsigned character = 0;
+  if (text.empty() || !rapidjson::UTF8<>::Decode(source, &character)) return std::nullopt;
+  text.remove_prefix(source.Tell());
+  return character;
 }
 
 }  // namespace tf2onnx

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
 // Reads text files in the encodings that editors and shells save. Line ends are left as they are.
 namespace tf2onnx {
 
-// Whether the bytes are UTF-16 or UTF-32 text.
+// Whether the first four bytes are those of UTF-16 or UTF-32 text.
 bool IsWideText(std::string_view bytes);
 
 // Returns the text as UTF-8, without a byte order mark. Fails on damaged UTF-16 or UTF-32.
@@ -16,7 +17,7 @@ std::string DecodeTextStart(std::string_view bytes);
 // DecodeText for a file. Its errors name the file.
 std::string ReadTextFile(const std::string& path);
 
-// Removes and returns the characters of `text`, up to the first byte that is not valid UTF-8.
-std::u32string TakeCharacters(std::string_view& text);
+// Removes and returns the first character of `text`, if it starts with valid UTF-8.
+std::optional<char32_t> TakeCharacter(std::string_view& text);
 
 }  // namespace tf2onnx

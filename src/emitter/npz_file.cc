@@ -37,7 +37,8 @@ std::string NpyOfStrings(const std::string& name, const Tensor& tensor) {
   std::vector<std::u32string> texts;
   size_t longest = 1;
   for (std::string_view rest : tensor.strings()) {
-    const std::u32string& text = texts.emplace_back(TakeCharacters(rest));
+    std::u32string& text = texts.emplace_back();
+    while (const auto character = TakeCharacter(rest)) text += *character;
     if (!rest.empty()) FailUnsupported("the state ", name, " holds a string that is not UTF-8");
     longest = std::max(longest, text.size());
   }

@@ -32,7 +32,7 @@ absl::StatusOr<ConvertedBytes> ConvertWith(const OpHandler& handler, const char*
   return ConvertGraphDef(kGraph, options);
 }
 
-std::string Refusal(const OpHandler& handler, const char* op = "Mine") {
+std::string MessageOf(const OpHandler& handler, const char* op = "Mine") {
   const absl::Status status = ConvertWith(handler, op).status();
   EXPECT_EQ(ExitCodeOf(status), ExitCode::kUnsupported) << status;
   EXPECT_THAT(status.message(), HasSubstr(std::string(op) + ": its handler failed"));
@@ -40,7 +40,7 @@ std::string Refusal(const OpHandler& handler, const char* op = "Mine") {
 }
 
 std::string RefusalOf(const std::function<TensorRef(HandlerContext&)>& build) {
-  return Refusal([&](HandlerContext& node) { return TensorRefs{build(node)}; });
+  return MessageOf([&](HandlerContext& node) { return TensorRefs{build(node)}; });
 }
 
 std::string RefusalOfOp(const char* op, const std::vector<int>& inputs,
@@ -88,16 +88,16 @@ TEST(Handler, WarnsOnceThoughSeveralOpsetsAreTried) {
 }
 
 TEST(Handler, MayFail) {
-  EXPECT_THAT(Refusal([](auto&) { return absl::UnimplementedError("too odd"); }),
+  EXPECT_THAT(MessageOf([](auto&) { return absl::UnimplementedError("too odd"); }),
               HasSubstr("too odd (1 node: mine)"));
-  EXPECT_THAT(Refusal([](auto&) -> Results { throw std::range_error("far"); }), HasSubstr("far"));
-  EXPECT_THAT(Refusal([](auto&) -> Results { throw 1; }), HasSubstr("threw"));
+  EXPECT_THAT(MessageOf([](auto&) -> Results { throw std::range_error("far"); }), HasSubstr("far"));
+  EXPECT_THAT(MessageOf([](auto&) -> Results { throw 1; }), HasSubstr("threw"));
 }
 
 TEST(Handler, MustGiveWhatTheNodeDeclares) {
-  EXPECT_THAT(Refusal([](auto&) { return TensorRefs{}; }), HasSubstr("no tensor"));
+  EXPECT_THAT(MessageOf([](auto&) { return TensorRefs{}; }), HasSubstr("no tensor"));
   EXPECT_THAT(RefusalOf([](auto&) { return TensorRef(); }), HasSubstr("empty TensorRef"));
-  EXPECT_THAT(Refusal([](auto& node) { return TensorRefs{node.IntVector({1})}; }, "Relu"),
+  EXPECT_THAT(MessageOf([](auto& node) { return TensorRefs{node.IntVector({1})}; }, "Relu"),
               HasSubstr("int64 for output 0, which is float32"));
 }
 

@@ -132,7 +132,7 @@ Value* Dilation(NodeContext& node) {
   Value* strips = b.Gather(x, read_columns, 2);
   Value* tops = Starts(b, window, x, 0);
   Value* lowest = IsFloat(x->dtype()) ? b.Scalar(x->dtype(), -LargestFinite(x->dtype()))
-                                      : Lowest(b, x->dtype());
+                                      : NeutralOf(b, "ReduceMax", x->dtype());
   Value* largest = lowest;
   for (int64_t i = 0; i < window.kernel[0]; ++i) {
     Value* rows = b.Add(tops, i * window.dilations[0]);
