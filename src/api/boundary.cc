@@ -1,7 +1,5 @@
 #include "api/boundary.h"
 
-#include <algorithm>
-
 #include "absl/strings/str_join.h"
 #include "base/printable.h"
 #include "onnx_ops/builder.h"

@@ -1,4 +1,3 @@
-#include "api/boundary.h"
 #include "api/handler_call.h"
 #include "api/handler_ops.h"
 #include "pipeline/report.h"

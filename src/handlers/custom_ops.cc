@@ -1,7 +1,5 @@
 #include "handlers/custom_ops.h"
 
-#include <algorithm>
-
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "handlers/node_lowering.h"

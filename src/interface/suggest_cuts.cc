@@ -5,7 +5,6 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/strip.h"
-#include "ir/match.h"
 #include "tf_ops/flow_ops.h"
 #include "tf_ops/op_roles.h"
 #include "tf_ops/scopes.h"

@@ -1,7 +1,5 @@
 #include "onnx_ops/builder.h"
 
-#include <algorithm>
-
 #include "ir/axes.h"
 #include "onnx_ops/evaluate.h"
 #include "onnx_ops/infer.h"

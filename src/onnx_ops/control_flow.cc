@@ -1,7 +1,5 @@
 #include "onnx_ops/control_flow.h"
 
-#include <algorithm>
-
 #include "base/limits.h"
 #include "ir/match.h"
 #include "ir/regions.h"

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ir/axes.h"
-#include "ir/match.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/tensor_math.h"
 #include "onnx_ops/tensor_movement.h"

@@ -2,7 +2,6 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "base/limits.h"
-#include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/libonnx.h"
 #include "onnx_ops/op_traits.h"

@@ -6,8 +6,6 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/op_traits.h"
-#include "onnx_ops/slice_bounds.h"
-#include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
 namespace {

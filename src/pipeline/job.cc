@@ -4,7 +4,6 @@
 #include <ranges>
 
 #include "absl/cleanup/cleanup.h"
-#include "base/file_kind.h"
 #include "base/file_system.h"
 #include "base/process.h"
 #include "base/text.h"

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "normalize/state/variable_keys.h"
 #include "pipeline/advice.h"
-#include "pipeline/open_model.h"
 #include "pipeline/report.h"
 #include "pipeline/tensorflow_input.h"
 #include "tf_ops/op_roles.h"

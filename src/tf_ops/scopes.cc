@@ -1,7 +1,5 @@
 #include "tf_ops/scopes.h"
 
-#include <algorithm>
-
 #include "base/limits.h"
 #include "tf_ops/flow_ops.h"
 

@@ -9,8 +9,6 @@
 #include "emitter/tensorflow/saved_model_folder.h"
 #include "emitter/tensorflow/tensorflow_writer.h"
 #include "emitter/tensorflow/tf_names.h"
-#include "ir/axes.h"
-#include "ir/match.h"
 #include "ir/traversal.h"
 #include "pipeline/onnx_input.h"
 #include "pipeline/open_model.h"

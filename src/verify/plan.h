@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "base/json.h"
 #include "verify/pairing.h"
 

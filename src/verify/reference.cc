@@ -4,7 +4,6 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
-#include "base/text.h"
 #include "interface/patch.h"
 #include "interface/tensor_index.h"
 #include "ir/match.h"

@@ -17,8 +17,8 @@ Value* AsItIs(NodeContext& node) {
 
 Value* Identity(NodeContext& node) { return node.input(0); }
 
-// Folds comparisons of sizes. PyTorch exports each expand() with a test of its sizes against -1, and
-// the result's shape is known only if that test folds.
+// Folds comparisons of sizes. PyTorch exports each expand() with a test of its sizes against -1,
+// and the result's shape is known only if that test folds.
 Value* Equal(NodeContext& node) {
   const std::optional<Dims> left = ElementsOf(node.input(0));
   const std::optional<Dims> right = ElementsOf(node.input(1));

@@ -52,7 +52,8 @@ class Pool {
     return y;
   }
 
-  // Gathers and reduces the windows along one axis after the other. Works for any rank and dilation.
+  // Gathers and reduces the windows along one axis after the other. Works for any rank and
+  // dilation.
   Value* Gathered(std::string_view reduction, Value* x, Value* fill) const {
     x = PaddedFrom(b_, x, 2, begins_, b_.Add(ends_, overhang_), fill);
     for (int64_t i = 0; i < window_.size(); ++i)

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "handlers/onnx/arguments.h"
 #include "onnx_ops/formulas/arrays.h"

@@ -3,10 +3,8 @@
 #include <algorithm>
 
 #include "base/limits.h"
-#include "base/text.h"
 #include "ir/match.h"
 #include "onnx_ops/control_flow.h"
-#include "onnx_ops/source_names.h"
 #include "tf_ops/flow_ops.h"
 
 namespace tf2onnx {

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "ir/axes.h"
 #include "ir/match.h"
 #include "legalize/spelling/rules.h"
 #include "onnx_ops/symbolic_elements.h"

@@ -1,5 +1,4 @@
 // The elementary functions that TFLite lacks, or that its default delegate, XNNPACK, gets wrong.
-#include <cmath>
 #include <limits>
 #include <numbers>
 

@@ -5,7 +5,6 @@
 #include "absl/strings/strip.h"
 #include "base/file_kind.h"
 #include "base/file_system.h"
-#include "ir/traversal.h"
 #include "loader/format.h"
 #include "loader/onnx/onnx_reader.h"
 #include "loader/onnx/onnx_schemas.h"

@@ -3,11 +3,9 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/str_split.h"
 #include "base/limits.h"
 #include "ir/interface.h"
 #include "ir/regions.h"
-#include "ir/traversal.h"
 #include "loader/defects.h"
 #include "loader/model_file.h"
 #include "loader/onnx/onnx_functions.h"

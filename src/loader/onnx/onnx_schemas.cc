@@ -5,7 +5,6 @@
 
 #include "absl/strings/ascii.h"
 #include "onnx/defs/schema.h"
-#include "onnx_ops/builder.h"
 #include "onnx_ops/libonnx.h"
 
 namespace tf2onnx {

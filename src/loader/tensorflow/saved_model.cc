@@ -7,7 +7,6 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/file_system.h"
-#include "base/text.h"
 #include "loader/format.h"
 #include "loader/model_file.h"
 #include "loader/tensorflow/meta_graph.h"

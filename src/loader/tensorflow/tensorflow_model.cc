@@ -4,7 +4,6 @@
 #include "base/file_kind.h"
 #include "base/file_system.h"
 #include "base/mapped_file.h"
-#include "base/text.h"
 #include "loader/format.h"
 #include "loader/model_file.h"
 #include "loader/tensorflow/checkpoint_files.h"

@@ -1,7 +1,5 @@
 #include "normalize/control_flow/flatten_control_flow.h"
 
-#include <algorithm>
-
 #include "tf_ops/graph_edits.h"
 
 namespace tf2onnx {

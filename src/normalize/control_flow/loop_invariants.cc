@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "normalize/control_flow/passes.h"
 #include "tf_ops/flow_ops.h"

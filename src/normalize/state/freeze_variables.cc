@@ -10,8 +10,6 @@
 #include "normalize/state/expose_state.h"
 #include "normalize/state/variable_accesses.h"
 #include "normalize/state/variable_flow.h"
-#include "normalize/state/variable_keys.h"
-#include "tf_ops/flow_ops.h"
 #include "tf_ops/graph_edits.h"
 #include "tf_ops/op_roles.h"
 #include "tf_ops/scopes.h"

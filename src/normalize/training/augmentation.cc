@@ -5,7 +5,6 @@
 #include <ranges>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/match.h"
 #include "ir/match.h"
 #include "normalize/training/augmentation_steps.h"
 #include "tf_ops/graph_edits.h"

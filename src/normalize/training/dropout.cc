@@ -1,6 +1,5 @@
 #include "normalize/training/dropout.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "absl/strings/match.h"

@@ -3,7 +3,6 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
-#include "optimizer/algebra/algebra.h"
 #include "optimizer/algebra/fusion.h"
 #include "optimizer/fusion/layer_norm_spellings.h"
 #include "optimizer/fusion/passes.h"

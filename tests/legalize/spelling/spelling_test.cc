@@ -20,8 +20,9 @@ TEST(EmptyTensors, NeedNoKernel) {
                   %product = MatMul(%x, %w)
                   %joined = Concat(%z, %x, %z) {axis=1}
                   return %product, %joined })",
-                R"(%joined = Concat(%z, %z) {axis=1}
-                   return float32[2,3]{0}, %joined)");
+                R"(%zeros = Constant() {value=float32[2,3]{0,0,0,0,0,0}}
+                   %joined = Concat(%z, %z) {axis=1}
+                   return %zeros, %joined)");
   ExpectNoRewrite(
       pass, "graph(%x: float32[n], %z: float32[2]) { %y = Concat(%x, %z) {axis=0} return %y }");
 }

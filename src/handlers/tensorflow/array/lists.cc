@@ -8,7 +8,6 @@
 
 #include "absl/strings/strip.h"
 #include "handlers/registry.h"
-#include "ir/axes.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
 #include "onnx_ops/control_flow.h"

@@ -1,5 +1,4 @@
 // Distinct elements, and operations on sets.
-#include <algorithm>
 
 #include "absl/strings/ascii.h"
 #include "handlers/registry.h"

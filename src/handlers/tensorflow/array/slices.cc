@@ -5,7 +5,6 @@
 #include <ranges>
 
 #include "handlers/registry.h"
-#include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/slice_bounds.h"
 #include "onnx_ops/symbolic_elements.h"

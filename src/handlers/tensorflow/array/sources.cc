@@ -4,7 +4,6 @@
 #include "handlers/registry.h"
 #include "handlers/tensorflow/common/scattered_writes.h"
 #include "ir/match.h"
-#include "onnx_ops/evaluate.h"
 #include "onnx_ops/symbolic_elements.h"
 #include "onnx_ops/tensor_movement.h"
 

@@ -1,10 +1,9 @@
 // Ops that make or take apart complex tensors, and ops that reuse their handlers for real numbers.
-#include <algorithm>
 
+#include "base/limits.h"
 #include "handlers/registry.h"
 #include "handlers/tensorflow/complex/complex_parts.h"
 #include "ir/match.h"
-#include "onnx_ops/evaluate.h"
 #include "onnx_ops/tensor_movement.h"
 
 namespace tf2onnx {

@@ -1,5 +1,4 @@
 // Bitcast. ONNX can't reinterpret bytes, so this uses arithmetic.
-#include <algorithm>
 #include <numbers>
 
 #include "handlers/registry.h"

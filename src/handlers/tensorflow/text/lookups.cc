@@ -1,6 +1,5 @@
 #include "handlers/registry.h"
 #include "ir/axes.h"
-#include "ir/match.h"
 #include "onnx_ops/integer_bounds.h"
 #include "tf_ops/op_roles.h"
 
