@@ -22,12 +22,13 @@ Exported ExportOrThrow(ExportOptions options, CommandRun& run) {
     FailUsage("name the ONNX model, as in 'export model.onnx --to tflite'");
   if (options.verify) CheckOptions(*options.verify);
   options.to = ChooseFormat(options);
+  const TranslationSettings settings = {.emitter = &EmitterOf(*options.to),
+                                        .optimize = options.optimize,
+                                        .keep_stages = !options.dump_ir.empty(),
+                                        .fp16 = options.fp16};
   Job job = {.source = {.path = options.model, .patch = options.patch},
              .ports = InterfaceRequestOf(options),
-             .settings = {.emitter = &EmitterOf(*options.to),
-                          .optimize = options.optimize,
-                          .keep_stages = !options.dump_ir.empty(),
-                          .fp16 = options.fp16},
+             .settings = settings,
              .output = options.output,
              .dump_ir = options.dump_ir,
              .dry_run = options.dry_run,
