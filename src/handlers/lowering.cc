@@ -17,7 +17,7 @@ namespace {
 Ints ImageAxes(const Port& port, const Type& type, const char* side) {
   const int64_t rank = type.shape ? std::ssize(*type.shape) : 4;
   if (port.layout == Layout::kChannelsLast && (!type.shape || rank < 3))
-    FailUsage(port.spec.name, " is ", ToString(type),
+    FailUsage("--", side, "-as-nhwc: ", port.spec.name, " is ", ToString(type),
               ", and channels-last needs a rank of 3 or more");
   if (rank < 3) {
     FailUsage("--", side, "-as-nchw: ", port.spec.name, " has the shape ", ToString(type.shape),

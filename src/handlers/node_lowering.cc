@@ -148,7 +148,8 @@ Type LoweredType(const Type& source) {
 
 Type SourceType(const Value& source, const Type& lowered) {
   if (lowered.list) return {source.dtype(), Dims{}};
-  Type type = {source.dtype(), lowered.shape};
+  // An ONNX file need not state the types of the values inside its graph.
+  Type type = {source.dtype() != DType::kUnknown ? source.dtype() : lowered.dtype, lowered.shape};
   if (IsComplex(type.dtype) && type.shape && !type.shape->empty()) type.shape->pop_back();
   return type;
 }
