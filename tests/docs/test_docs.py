@@ -74,6 +74,15 @@ def test_the_python_api(check_export):
     assert list(Model("dense.onnx").outputs) == ["y"]
 
 
+def test_the_architecture_shows_the_real_ir():
+    page = "docs/architecture.md"
+    Path("script.py").write_text(blocks(page, "python")[0])
+    run_script("python script.py\n" + blocks(page, "sh")[0])
+    dumps = [re.sub("  # .*", "", path.read_text()) for path in Path("ir").iterdir()]
+    for listing in blocks(page, "ir"):
+        assert any(listing in dump for dump in dumps), listing
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)# ]*)#?([^) ]*)\)", page.read_text()):
