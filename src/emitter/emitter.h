@@ -42,7 +42,7 @@ struct Written {
   std::vector<ValueOrigin> values;
 };
 
-// How one format is written. pipeline/formats.cc says which inputs can reach it.
+// How one format is written. Each InputFormat lists the emitters that it can reach.
 struct Emitter {
   std::string_view name;
   // Follows the source's name in the default name of the output.
