@@ -1,6 +1,7 @@
 // Rewrites of nodes that are valid ONNX, but that ONNX Runtime gets wrong for some inputs.
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/str_split.h"
 #include "ir/axes.h"
@@ -9,6 +10,7 @@
 #include "legalize/onnx/rules.h"
 #include "legalize/onnx/runtime_patterns.h"
 #include "onnx_ops/formulas/contractions.h"
+#include "onnx_ops/op_traits.h"
 #include "onnx_ops/rewrite.h"
 #include "onnx_ops/symbolic_elements.h"
 
@@ -37,13 +39,31 @@ Value* GuardedMatMul(Builder& b, Value* left, Value* right) {
 
 // Whether the runtime may merge a Transpose above this operand into the product. It does so for one
 // that swaps the last two axes, or moves the first axis behind the batch axes.
-bool HasMergedTranspose(const Value* operand) {
-  return FirstAbove(operand, [](const Node* node) {
-           if (node->op != "Transpose") return false;
-           const Ints& perm = node->attributes.Get<Ints>("perm");
-           return perm.size() >= 2 &&
-                  (perm[0] == 1 || IsIdentity(Ints(perm.begin(), perm.end() - 2)));
+// It first moves that Transpose down through an op such as x * x.
+bool HasMergedTranspose(const Value* operand, int steps_left = 4) {
+  return FirstAbove(operand, [&](const Node* node) {
+           if (node->op == "Transpose") {
+             const Ints& perm = node->attributes.Get<Ints>("perm");
+             return perm.size() >= 2 &&
+                    (perm[0] == 1 || IsIdentity(Ints(perm.begin(), perm.end() - 2)));
+           }
+           return steps_left > 0 && IsElementwise(node->op) && node->inputs().size() == 2 &&
+                  node->input(0) == node->input(1) &&
+                  HasMergedTranspose(node->input(0), steps_left - 1);
          }) != nullptr;
+}
+
+// Whether `left` may be a single matrix where `right` is a batch of several.
+bool MayMultiplyABatch(const Value* left, const Value* right) {
+  if (left->rank() < right->rank()) return true;
+  bool may_differ = false;
+  for (int64_t axis = -3; axis >= -left->rank(); --axis) {
+    const Dim& size = left->dim(axis);
+    if (size.is_static() && !size.Is(1)) return false;
+    if (axis >= -right->rank() && !right->dim(axis).Is(1))
+      may_differ = may_differ || !size.SameAs(right->dim(axis));
+  }
+  return may_differ;
 }
 
 // A product whose inner size is 0 should be all zeros. The runtime leaves it unwritten after
@@ -53,7 +73,7 @@ Value* ProductWithZeroTerm(Builder& b, const Node& product) {
   Value* left = product.input(0);
   Value* right = product.input(1);
   if (!MaySumNoTerms(left, right)) return nullptr;
-  const bool is_at_risk = left->rank() < right->rank() || left->dim(-1).Is(0) ||
+  const bool is_at_risk = MayMultiplyABatch(left, right) || left->dim(-1).Is(0) ||
                           right->dim(-2).Is(0) || HasMergedTranspose(left) ||
                           HasMergedTranspose(right);
   if (!is_at_risk) return nullptr;
@@ -73,10 +93,9 @@ Value* ExactRemainder(Builder& b, const Node& mod) {
 Value* RangeInInt64(Builder& b, const Node& range) {
   Value* start = range.input(0);
   Value* limit = range.input(1);
-  if (start->dtype() != DType::kInt32 || ConstantScalar(start) == 0 ||
-      (HoldsOnlySizes(start) && HoldsOnlySizes(limit))) {
-    return nullptr;
-  }
+  const double span = ConstantScalar(limit).value_or(0) - ConstantScalar(start).value_or(0);
+  const bool is_short = HoldsOnlySizes(start) && HoldsOnlySizes(limit) && std::abs(span) < 0x1p31;
+  if (start->dtype() != DType::kInt32 || ConstantScalar(start) == 0 || is_short) return nullptr;
   return b.Cast(b.Op("Range", {b.Int64(start), b.Int64(limit), b.Int64(range.input(2))}),
                 DType::kInt32);
 }
