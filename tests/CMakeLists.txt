@@ -10,6 +10,7 @@ add_executable(unit_tests
   ir/graph_test.cc
   ir/type_test.cc
   legalize/onnx/legalize_test.cc
+  legalize/onnx/passes_test.cc
   legalize/spelling/spelling_test.cc
   loader/tensorflow/checkpoint_test.cc
   loader/tensorflow/graph_importer_test.cc

@@ -6,8 +6,8 @@
 
 namespace tf2onnx {
 
-// The steps of Legalize() that work on a whole graph, in the order in which they run. Those that
-// take a `model` visit its regions too; the others are passes, as in ir/pass.h.
+// The steps of LegalizeForOnnx() that work on a whole graph, in the order in which they run. Those
+// that take a `model` visit its regions too; the others are passes, as in ir/pass.h.
 
 // ONNX Runtime folds constants when it loads a model, even in a branch that is never taken, and
 // refuses the model if that fails. So a constant index that is out of range, or a divisor of 0, is
