@@ -20,8 +20,9 @@ Value* ImageConvolution::InVolume() const {
   for (const int64_t axis : {0, 1, 2}) weights = Spread(b, weights, axis, window.dilations[axis]);
   const int64_t inputs = weights->dim(3).value();
   const int64_t outputs = weights->dim(4).value() / groups;
-  Type part_type = type;
-  part_type.shape->back() = outputs;
+  Dims part_dims = type.shape.value_or(Dims(5));
+  part_dims.back() = outputs;
+  const Type part_type = {type.dtype, part_dims};
   Values parts;
   for (int64_t i = 0; i < groups; ++i) {
     const Values operands = {b.Slice(image, 4, i * inputs, (i + 1) * inputs),

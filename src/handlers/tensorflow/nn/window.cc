@@ -10,7 +10,9 @@ namespace {
 
 constexpr int64_t kLargestWindowSetting = int64_t{1} << 31;
 
-bool AllEqual(const Ints& values, int64_t value) { return values == Ints(values.size(), value); }
+bool AllEqual(const Ints& values, int64_t value) {
+  return std::ranges::count(values, value) == std::ssize(values);
+}
 
 void CheckRange(const Ints& values, int64_t lowest, std::string_view what) {
   if (std::ranges::any_of(values,
