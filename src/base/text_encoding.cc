@@ -20,7 +20,8 @@ using UnicodeStream = rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryS
 bool Decode(std::string_view bytes, std::string& text) {
   // Protobuf's text format allows any bytes in strings and comments, so UTF-8 is not checked.
   if (!IsWideText(bytes)) {
-    text = absl::StripPrefix(bytes, "\xef\xbb\xbf");
+    // An empty UTF-16 file is too short for the stream to see its mark.
+    text = bytes == "\xff\xfe" ? "" : absl::StripPrefix(bytes, "\xef\xbb\xbf");
     return true;
   }
   rapidjson::MemoryStream source(bytes.data(), bytes.size());
@@ -30,14 +31,18 @@ bool Decode(std::string_view bytes, std::string& text) {
   bool is_valid = true;
   while (is_valid && wide.Peek() != 0) is_valid = ToUtf8::Transcode(wide, utf8);
   text = utf8.GetString();
-  return is_valid && source.Tell() == bytes.size() && bytes.size() % 2 == 0;
+  const size_t unit = wide.GetType() >= rapidjson::kUTF32LE ? 4 : 2;
+  return is_valid && source.Tell() == bytes.size() && bytes.size() % unit == 0;
 }
 
 }  // namespace
 
 bool IsWideText(std::string_view bytes) {
   rapidjson::MemoryStream source(bytes.data(), bytes.size());
-  return UnicodeStream(source).GetType() != rapidjson::kUTF8;
+  const UnicodeStream text(source);
+  if (text.HasBOM()) return text.GetType() != rapidjson::kUTF8;
+  // Many binary files start with a small number, which looks like UTF-32 without a mark.
+  return text.GetType() == rapidjson::kUTF16LE || text.GetType() == rapidjson::kUTF16BE;
 }
 
 std::string DecodeText(std::string_view bytes) {

@@ -101,6 +101,11 @@ Likeness LikenessTo(Content content, std::string_view bytes) {
   return Likeness::kOtherKind;
 }
 
+bool HasEndingOf(Content content, std::string_view path) {
+  return (content == Content::kOnnx && path.ends_with(".onnx")) ||
+         (content == Content::kTflite && path.ends_with(".tflite"));
+}
+
 std::string_view NameOf(Content content) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"an ONNX model", "a binary GraphDef", "a TFLite model", "a report", "a page of --html",

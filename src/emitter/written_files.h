@@ -12,6 +12,9 @@ enum class Likeness { kOtherKind, kSameKind, kOurs };
 
 Likeness LikenessTo(Content content, std::string_view bytes);
 
+// Whether the name ends as only files of this kind do.
+bool HasEndingOf(Content content, std::string_view path);
+
 // "an ONNX model".
 std::string_view NameOf(Content content);
 

@@ -107,11 +107,10 @@ bool LooksLikeOnnx(std::string_view bytes) {
 }
 
 bool IsText(std::string_view bytes) {
-  const std::string sample = DecodeTextStart(bytes.substr(0, kSampleBytes));
-  // Many binary files start with a small number, which reads as one character of UTF-32.
-  if (IsWideText(bytes) && sample.size() < 4) return false;
-  return std::ranges::none_of(
-      sample, [](char c) { return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c); });
+  if (IsWideText(bytes)) return true;
+  return std::ranges::none_of(bytes.substr(0, kSampleBytes), [](char c) {
+    return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c);
+  });
 }
 
 FileFormat DetectFormat(const MappedFile& file) {

@@ -4,7 +4,7 @@
 
 // Our own ops for TensorFlow's lists of tensors, which have the names of these functions. Most
 // become plain tensors in optimizer/loops/collected_lists.h; the rest become sequences in
-// expand_lists.h.
+// expand_lists.cc.
 //
 // An `element_shape` is a vector of int64 in which -1 is an unknown size, or null for an unknown
 // rank. Counts and indices are int64 scalars.

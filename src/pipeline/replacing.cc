@@ -11,10 +11,8 @@ namespace {
 
 // What a failed download leaves under a model's name: the name tells the kind, the bytes tell none.
 bool IsDamagedModel(const MappedFile& file, Content content) try {
-  const bool has_ending = (content == Content::kOnnx && file.path().ends_with(".onnx")) ||
-                          (content == Content::kTflite && file.path().ends_with(".tflite"));
   // DetectFormat fails on other models, and says GraphDef of what it does not know.
-  return has_ending && DetectFormat(file) == FileFormat::kGraphDef &&
+  return HasEndingOf(content, file.path()) && DetectFormat(file) == FileFormat::kGraphDef &&
          LikenessTo(Content::kGraphDef, file.bytes()) == Likeness::kOtherKind;
 } catch (const Error&) {
   return false;

@@ -19,7 +19,8 @@ void Unzip(const std::string& archive, const std::string& folder) {
   const absl::Cleanup closer = [&zip] { mz_zip_reader_end(&zip); };
   const auto check = [&](bool succeeded) {
     if (succeeded) return;
-    FailInvalid("can't unpack ", archive, ": ", mz_zip_get_error_string(zip.m_last_error));
+    FailInvalid("can't unpack ", archive, ": ", mz_zip_get_error_string(zip.m_last_error),
+                "; unpack it yourself, and give the .onnx file in it");
   };
   check(mz_zip_reader_init_file(&zip, archive.c_str(), 0) != 0);
   std::string piece(1 << 20, '\0');

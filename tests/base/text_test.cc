@@ -19,6 +19,7 @@ TEST(DecodeText, DropsTheMarkAndConvertsToUtf8) {
   EXPECT_EQ(DecodeText("\xff\xfeh\0\xe9\0"sv), "h\xc3\xa9");
   EXPECT_EQ(DecodeText("\xfe\xff\0h\0i"sv), "hi");
   EXPECT_EQ(DecodeText("\xff\xfe\0\0h\0\0\0"sv), "h");
+  EXPECT_EQ(DecodeText("\xff\xfe"), "");
   EXPECT_EQ(DecodeText("\xef\xbb\xbf"), "");
   EXPECT_EQ(DecodeText("\0\0\xfe\xff\0\1\xf6\0"sv), "\xf0\x9f\x98\x80");
   EXPECT_EQ(DecodeText("n\0o\0d\0e\0"sv), "node");
