@@ -35,13 +35,13 @@ bool IsHidden(char32_t character) {
 std::string Escaped(std::string_view text) {
   std::string escaped;
   while (!text.empty()) {
-    const char* const start = text.data();
+    const std::string_view start = text;
     const std::optional<uint32_t> code = TakeCharacter(text);
     if (!code) text.remove_prefix(1);
     if (code && !IsHidden(*code)) {
-      escaped.append(start, text.data());
+      escaped += start.substr(0, start.size() - text.size());
     } else if (!code || *code < 0x80) {
-      absl::StrAppendFormat(&escaped, "\\x%02x", static_cast<unsigned char>(*start));
+      absl::StrAppendFormat(&escaped, "\\x%02x", static_cast<unsigned char>(start[0]));
     } else if (*code <= 0xffff) {
       absl::StrAppendFormat(&escaped, "\\u%04x", *code);
     } else {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "base/atomic_file.h"
 #include "emitter/emitter.h"
@@ -33,7 +34,7 @@ struct InputFormat {
   // Chooses the part that the flags ask for, and readies it for lowering. There may be no outputs.
   Interface (*prepare)(SourceModel&, const Source&, const InterfaceRequest&, const Log&);
   // `inspect` tries the first.
-  std::vector<const Emitter*> emitters;
+  std::span<const Emitter* const> emitters;
 
   // As in "can't be converted".
   const char* verb;

@@ -1,6 +1,7 @@
 #include "pipeline/onnx_input.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/strings/str_join.h"
 #include "base/text.h"
@@ -90,26 +91,27 @@ std::string ExportCommandFor(const Source& source, const SourceModel& /*model*/,
   return command;
 }
 
+// In the order of ExportFormat.
+constexpr std::array kEmittersFromOnnx = {&kSavedModelEmitter, &kGraphDefEmitter, &kTfliteEmitter};
+
 }  // namespace
 
-const InputFormat kOnnxInput = {
-    .loader = &kOnnxLoader,
-    .request_for = OnnxRequestFor,
-    .expand =
-        [](SourceModel& model, const Source& /*source*/, const Log& /*log*/,
-           const GraphObserver& observe) {
-          if (observe) ObserveRegions(*model.graph, observe);
-        },
-    .prepare = ChooseOnnxPart,
-    // In the order of ExportFormat.
-    .emitters = {&kSavedModelEmitter, &kGraphDefEmitter, &kTfliteEmitter},
-    .verb = "exported",
-    .advise = AdviceOnExport,
-    .count = CountOnnxNodes,
-    .command_for = ExportCommandFor};
+constexpr InputFormat kOnnxInput = {.loader = &kOnnxLoader,
+                                    .request_for = OnnxRequestFor,
+                                    .expand =
+                                        [](SourceModel& model, const Source& /*source*/,
+                                           const Log& /*log*/, const GraphObserver& observe) {
+                                          if (observe) ObserveRegions(*model.graph, observe);
+                                        },
+                                    .prepare = ChooseOnnxPart,
+                                    .emitters = kEmittersFromOnnx,
+                                    .verb = "exported",
+                                    .advise = AdviceOnExport,
+                                    .count = CountOnnxNodes,
+                                    .command_for = ExportCommandFor};
 
 const Emitter& EmitterOf(ExportFormat format) {
-  return *kOnnxInput.emitters.at(static_cast<size_t>(format));
+  return *kEmittersFromOnnx.at(static_cast<size_t>(format));
 }
 
 InterfaceRequest InterfaceRequestOf(const ExportOptions& options) {

@@ -1,5 +1,7 @@
 #include "pipeline/tensorflow_input.h"
 
+#include <array>
+
 #include "base/file_system.h"
 #include "base/text.h"
 #include "loader/tensorflow/checkpoint_files.h"
@@ -57,19 +59,21 @@ Interface NormalizeModel(SourceModel& model, const Source& source, const Interfa
   return Normalize(dynamic_cast<TensorFlowModel&>(model), NormalizeRequestOf(source, ports), log);
 }
 
+constexpr std::array kEmittersFromTensorFlow = {&kOnnxEmitter};
+
 }  // namespace
 
-const InputFormat kTensorFlowInput = {.loader = &kTensorFlowLoader,
-                                      .request_for = LoadRequestOf,
-                                      .expand = InlineModel,
-                                      .prepare = NormalizeModel,
-                                      .emitters = {&kOnnxEmitter},
-                                      .verb = "converted",
-                                      .advise = AdviceOnUnsupported,
-                                      .count = CountTensorFlowNodes,
-                                      .describe = DescribeTensorFlowModel,
-                                      .command_for = ConvertCommandFor,
-                                      .freeze = WriteFrozenGraph};
+constexpr InputFormat kTensorFlowInput = {.loader = &kTensorFlowLoader,
+                                          .request_for = LoadRequestOf,
+                                          .expand = InlineModel,
+                                          .prepare = NormalizeModel,
+                                          .emitters = kEmittersFromTensorFlow,
+                                          .verb = "converted",
+                                          .advise = AdviceOnUnsupported,
+                                          .count = CountTensorFlowNodes,
+                                          .describe = DescribeTensorFlowModel,
+                                          .command_for = ConvertCommandFor,
+                                          .freeze = WriteFrozenGraph};
 
 NormalizeRequest NormalizeRequestOf(const Source& source, const InterfaceRequest& ports) {
   return {.signature = source.signature_def,

@@ -1,6 +1,7 @@
 // Ops that create a tensor, or pass one on unchanged.
 #include <algorithm>
 
+#include "base/limits.h"
 #include "handlers/registry.h"
 #include "handlers/tensorflow/common/scattered_writes.h"
 #include "ir/match.h"
