@@ -7,6 +7,7 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/source_names.h"
+#include "tf_ops/variables.h"
 
 namespace tf2onnx {
 namespace {

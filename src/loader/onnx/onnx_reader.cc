@@ -221,8 +221,8 @@ class Reader {
 
   Attribute ReadAttribute(const AttributeProto& proto, Node& node, Scope& scope) {
     if (proto.type() != AttributeProto::GRAPH) return ReadPlainAttribute(proto, tensors_);
-    const Region region = {std::make_shared<Graph>(Dialect::kOnnx),
-                           static_cast<int>(RegionsOf(node).size())};
+    Region region = {std::make_shared<Graph>(Dialect::kOnnx),
+                     static_cast<int>(RegionsOf(node).size())};
     // Set first, so that the node's inputs fit the captures even if reading fails.
     node.attributes.Set(proto.name(), region);
     Scope inner = {*region.graph, scope.opset, scope.prefix, scope.arguments, &scope};
