@@ -70,7 +70,9 @@ class Lowering {
   void AddInput(const Port& port) {
     const DType dtype = port.value->dtype();
     const Node& node = *port.value->producer();
-    ports_[port.value] = {&port, graph_->AddInput(port.written_name, {StorageType(dtype), {}})};
+    Value* input = graph_->AddInput(port.written_name, {StorageType(dtype), {}});
+    ports_[port.value] = {&port, input};
+    inputs_by_name_.try_emplace(port.written_name, input);
     if (HasFaultyDeclaration(port)) {
       problems_.emplace_back(node, *node.defect).op = "input";
     } else if (!ExistsInOnnx(StorageType(dtype))) {
@@ -107,9 +109,8 @@ class Lowering {
     }
     // In ONNX one name is one value, but a signature may use a key on both sides.
     std::string name = port.written_name;
-    const Values inputs = graph_->inputs();
-    const auto twin = std::ranges::find(inputs, name, &Value::name);
-    if (twin != inputs.end() && *twin != value &&
+    const auto twin = inputs_by_name_.find(name);
+    if (twin != inputs_by_name_.end() && twin->second != value &&
         nodes_.options().target.runtime == Runtime::kOnnxRuntime) {
       while (interface_.HasPortNamed(name)) name += "_out";
       log_.Warn("the output ", port.written_name, " is called ", name,
@@ -157,6 +158,7 @@ class Lowering {
   std::unique_ptr<Graph> graph_ = std::make_unique<Graph>();
   Builder builder_;
   absl::flat_hash_map<const Value*, BoundPort> ports_;
+  absl::flat_hash_map<std::string, const Value*> inputs_by_name_;
   NodeLowering nodes_;
   Problems problems_;
 };

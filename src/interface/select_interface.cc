@@ -215,10 +215,12 @@ void DropRepeatedNames(std::vector<Port>& ports) {
 }
 
 void CheckNewNames(const Interface& interface) {
+  absl::flat_hash_map<std::string_view, const Port*> inputs;
+  for (const Port& input : interface.inputs) inputs.try_emplace(input.written_name, &input);
   for (const Port& output : interface.outputs) {
-    const auto twin = std::ranges::find(interface.inputs, output.written_name, &Port::written_name);
-    if (twin == interface.inputs.end() || twin->spec.name == output.spec.name) continue;
-    if (twin->value != output.value) {
+    const auto twin = inputs.find(output.written_name);
+    if (twin == inputs.end() || twin->second->spec.name == output.spec.name) continue;
+    if (twin->second->value != output.value) {
       FailUsage("an input and an output that differ would both be called ", output.written_name,
                 "; change one with --rename-inputs or --rename-outputs");
     }
@@ -237,11 +239,11 @@ Interface SelectInterface(const Graph& graph, const Signature* signature, const 
   Interface interface{{}, finder.Outputs(request.outputs), request.batch};
   const std::vector<Port> named_inputs = finder.Inputs(request.inputs);
   finder.FailOnMisses(guess_outputs);
+  ValueSet named;
   for (const Port& port : named_inputs) {
     if (fixed.fixed.contains(port.value))
       log.Notice(port.spec.name, " is fixed, so it is no input");
-    if (std::ranges::count(named_inputs, port.value, &Port::value) > 1)
-      FailUsage("--inputs names ", port.value->name, " twice");
+    if (!named.insert(port.value).second) FailUsage("--inputs names ", port.value->name, " twice");
     AddInput(interface, port, false);
   }
   for (const Port& port : interface.outputs) {

@@ -63,17 +63,18 @@ Dim Symbols::Fresh() {
 }
 
 Dim Symbols::Named(const std::string& name) {
-  for (const auto& [known, dim] : supply_->named) {
-    if (known == name) return dim;
+  const auto [entry, is_new] = supply_->named.try_emplace(name);
+  if (is_new) {
+    entry->second = Fresh().AsSize();
+    supply_->names[entry->second.symbol()] = name;
   }
-  return supply_->named.emplace_back(name, Fresh().AsSize()).second;
+  return entry->second;
 }
 
 std::optional<std::string> Symbols::NameOf(const Dim& dim) const {
-  for (const auto& [name, known] : supply_->named) {
-    if (known.SameAs(dim)) return name;
-  }
-  return std::nullopt;
+  const auto found = supply_->names.find(dim.symbol());
+  if (found == supply_->names.end() || dim.scale() != 1 || dim.offset() != 0) return std::nullopt;
+  return found->second;
 }
 
 }  // namespace tf2onnx

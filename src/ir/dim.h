@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -67,7 +68,8 @@ class Symbols {
  private:
   struct Supply {
     int count = 0;
-    std::vector<std::pair<std::string, Dim>> named;
+    std::map<std::string, Dim> named;
+    std::map<int, std::string> names;
   };
   std::shared_ptr<Supply> supply_ = std::make_shared<Supply>();
 };

@@ -110,13 +110,12 @@ std::vector<Declaration> Declarations(const Graph& graph) {
     }
   }
 
-  std::vector<std::pair<Dim, std::string>> named;
+  absl::flat_hash_map<std::tuple<int, int64_t, int64_t>, std::string> named;
   const auto name_of = [&](const Dim& dim, std::string_view tensor, size_t axis) {
     if (const auto given = graph.symbols.NameOf(dim)) return *given;
-    for (const auto& [known, name] : named) {
-      if (known.SameAs(dim)) return name;
-    }
-    return named.emplace_back(dim, pool.Take(DimensionName(tensor, axis))).second;
+    std::string& name = named[{dim.symbol(), dim.scale(), dim.offset()}];
+    if (name.empty() || dim.is_unknown()) name = pool.Take(DimensionName(tensor, axis));
+    return name;
   };
   std::vector<Declaration> declarations;
   for (const auto& [name, value] : ports) {
