@@ -1,10 +1,13 @@
 #include "ir/tensor.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <optional>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/hash/hash.h"
+#include "absl/strings/str_cat.h"
 #include "base/checked_math.h"
 #include "base/mapped_file.h"
 #include "ir/element.h"
@@ -12,6 +15,11 @@
 namespace tf2onnx {
 
 struct Tensor::Storage {
+  static inline std::atomic<int64_t> count = 0;
+
+  // Unlike an address, it is never used again.
+  int64_t serial = ++count;
+  mutable absl::flat_hash_map<std::string, std::weak_ptr<const Storage>> derived;
   Bytes bytes;
   std::shared_ptr<const MappedFile> file;
   Filler fill;
@@ -137,6 +145,23 @@ Tensor Tensor::Computed(DType dtype, Ints shape, const std::vector<Tensor>& sour
   }
   tensor.storage_ = std::move(storage);
   return tensor;
+}
+
+Tensor Tensor::Derived(std::string how, const std::vector<Tensor>& sources, Tensor result) {
+  const auto large = std::ranges::find(sources, false, &Tensor::is_small);
+  if (result.is_small() || large == sources.end()) return result;
+  for (const Tensor& source : sources) {
+    absl::StrAppend(&how, ";", ToString(source.type()));
+    if (source.is_small() && source.dtype() != DType::kString) {
+      absl::StrAppend(&how, source.Read().view());
+    } else {
+      absl::StrAppend(&how, source.storage_->serial);
+    }
+  }
+  std::weak_ptr<const Storage>& earlier = large->storage_->derived[how];
+  if (auto storage = earlier.lock()) result.storage_ = std::move(storage);
+  earlier = result.storage_;
+  return result;
 }
 
 const Tensor* Tensor::splat_element() const {

@@ -50,6 +50,11 @@ class Tensor {
   // `sources` are the tensors that `fill` reads; they bound how long a recipe may grow.
   static Tensor Computed(DType dtype, Ints shape, const std::vector<Tensor>& sources, Filler fill);
 
+  // Returns `result`, or an earlier tensor that was derived from the same sources in the same way
+  // and is still alive. So equal folds share their storage, and KnownEqual() sees it. `how` must
+  // say all else that the elements depend on.
+  static Tensor Derived(std::string how, const std::vector<Tensor>& sources, Tensor result);
+
   DType dtype() const { return dtype_; }
   const Ints& shape() const { return shape_; }
   Type type() const { return {dtype_, ToDims(shape_)}; }

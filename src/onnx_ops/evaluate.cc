@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/axes.h"
+#include "ir/printer.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/tensor_math.h"
 #include "onnx_ops/tensor_movement.h"
@@ -147,6 +148,18 @@ bool IsAffordable(const Node& node, const Value* output) {
          (bytes <= kMostGrownBytes || !IsLargerThanEachInput(node, size));
 }
 
+// A weight that several nodes transpose or scale alike is then stored once.
+void ShareWithEqualFolds(const Node& node, const Tensors& arguments, Tensors& results) {
+  if (std::ranges::all_of(results, &Tensor::is_small)) return;
+  std::string how = node.op;
+  for (const auto& [name, value] : node.attributes)
+    absl::StrAppend(&how, " ", name, "=", ToString(value));
+  for (size_t i = 0; i < results.size(); ++i) {
+    const std::string output = absl::StrCat(how, " ", i, "/", results.size());
+    results[i] = Tensor::Derived(output, arguments, results[i]);
+  }
+}
+
 }  // namespace
 
 std::optional<Tensor> IfEmpty(const Type& type) {
@@ -180,9 +193,14 @@ std::optional<Tensors> Evaluate(const Node& node) {
   for (const Value* output : node.outputs()) {
     if (!IsAffordable(node, output)) return std::nullopt;
   }
-  if (auto moved = EvaluateMovement(node, arguments)) return moved;
-  if (const auto computed = EvaluateArithmetic(node, arguments)) return Tensors{*computed};
-  return std::nullopt;
+  std::optional<Tensors> results = EvaluateMovement(node, arguments);
+  if (!results) {
+    const std::optional<Tensor> computed = EvaluateArithmetic(node, arguments);
+    if (!computed) return std::nullopt;
+    results = {*computed};
+  }
+  if (!IsReshaping(node.op)) ShareWithEqualFolds(node, arguments, *results);
+  return results;
 }
 
 }  // namespace tf2onnx

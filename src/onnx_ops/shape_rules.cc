@@ -250,7 +250,7 @@ Shape TransposeShape(const Node& node) {
   const Ints& perm = node.attributes.Get<Ints>("perm");
   const Dims dims = node.input(0)->type.shape.value_or(Dims(perm.size()));
   if (!IsPermutation(perm) || perm.size() != dims.size()) {
-    FailInvalid(ToString(perm), " is not an order of the axes of ", ToString(dims));
+    FailInvalid(ToString(perm), " is not an order of the axes of ", ToString(Shape(dims)));
   }
   return Pick(dims, perm);
 }

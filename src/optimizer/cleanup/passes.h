@@ -11,8 +11,9 @@ bool MergeDuplicates(Graph& graph);
 // Merges equal large weights of dense layers and embeddings.
 bool MergeEqualWeights(Graph& graph);
 
-// If a language model's output weights equal its transposed embeddings, replaces them with a
-// Transpose node, so that the file holds one copy. Runtimes evaluate that node on load.
+// If one matrix is the transpose of another, as a language model's output weights may be of its
+// embeddings, replaces it with a Transpose node, so that the file holds one copy. Runtimes evaluate
+// that node on load.
 bool ShareTiedWeights(Graph& graph);
 
 // Replaces each Einsum that is a matrix product with a MatMul and the fewest Transposes.

@@ -37,12 +37,48 @@ bool IsTransposeOf(const Tensor& weights, const Tensor& table) {
   return true;
 }
 
+// Where the model itself transposes a matrix that it also uses as it is, as a tied autoencoder
+// does. Folding has made a second constant of it, which is recognised without reading either.
+bool UnfoldTransposes(Graph& graph) {
+  Values matrices;
+  absl::flat_hash_map<size_t, Value*> by_storage;
+  for (const Node& node : graph.nodes()) {
+    const Tensor* tensor = node.op == "Constant" ? node.output()->constant() : nullptr;
+    if (tensor == nullptr || tensor->is_small() || tensor->rank() != 2) continue;
+    matrices.push_back(node.output());
+    by_storage[tensor->Hash()] = node.output();
+  }
+  Builder b(graph);
+  bool changed = false;
+  for (Value* stored : matrices) {
+    if (stored->constant()->is_recipe()) continue;
+    b.InsertBefore(nullptr);
+    const Tensor* transposed = b.Transpose(stored, {1, 0})->constant();
+    const auto found = transposed ? by_storage.find(transposed->Hash()) : by_storage.end();
+    if (found == by_storage.end() || found->second == stored ||
+        !found->second->constant()->KnownEqual(*transposed)) {
+      continue;
+    }
+    // A copy at the front lies before all users. The emitter writes equal constants once.
+    b.InsertBefore(graph.first());
+    Value* early = b.Constant(*stored->constant());
+    early->producer()->name = stored->producer()->name;
+    const Type type = found->second->type;
+    b.SetOrigin(found->second->producer()->name);
+    found->second->ReplaceUsesWith(
+        b.Raw("Transpose", {early}, {{"perm", Ints{1, 0}}}, {type})->output());
+    changed = true;
+  }
+  EraseUnusedNodes(graph);
+  return changed;
+}
+
 }  // namespace
 
 bool ShareTiedWeights(Graph& graph) {
+  bool changed = UnfoldTransposes(graph);
   absl::flat_hash_map<Ints, Value*> tables;
   Builder b(graph);
-  bool changed = false;
   for (Node& node : graph.nodes()) {
     if (node.op == "Gather" && IsLargeOblong(node.input(0))) {
       tables.try_emplace(node.input(0)->constant()->shape(), node.input(0));

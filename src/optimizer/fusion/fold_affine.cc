@@ -3,6 +3,8 @@
 
 #include "ir/axes.h"
 #include "ir/match.h"
+#include "ir/traversal.h"
+#include "onnx_ops/op_traits.h"
 #include "onnx_ops/simplify.h"
 #include "optimizer/algebra/algebra.h"
 #include "optimizer/algebra/fusion.h"
@@ -146,10 +148,60 @@ Value* FoldInto(Builder& b, const Node& node, WhyNot& why_not) {
   return nullptr;
 }
 
+// The constant factors and divisors that follow a layer, as far as they could be folded into it.
+using Scalings = std::vector<std::pair<std::string_view, const Value*>>;
+
+// Adds their nodes to `steps`.
+Scalings ScalingsAfter(const Node& layer, std::vector<const Node*>& steps) {
+  constexpr int kLongestChain = 16;
+  Scalings scalings;
+  const Value* x = layer.output();
+  for (int i = 0; i < kLongestChain && x->uses().size() == 1; ++i) {
+    const Node& next = *x->uses()[0].node;
+    const bool scales = IsOneOf(next.op, {"Mul", "Div"});
+    if (!IsReshaping(next.op) && next.op != "Transpose") {
+      const auto operands =
+          scales || IsOneOf(next.op, {"Add", "Sub"}) ? MatchConstantOperand(next) : std::nullopt;
+      if (!operands) break;
+      if (scales) {
+        scalings.emplace_back(next.op, operands->constant);
+        steps.push_back(&next);
+      }
+    }
+    x = next.output();
+  }
+  return scalings;
+}
+
+// The nodes whose fold would give a shared weight a second copy, as its users scale it differently.
+NodeSet ScalingsOfSharedWeights(const Graph& graph) {
+  NodeSet kept;
+  for (const Node& node : graph.nodes()) {
+    if (node.op != "Constant" || node.output()->constant()->is_small()) continue;
+    std::vector<const Node*> steps;
+    std::optional<Scalings> first;
+    bool differ = false;
+    for (const Use& use : node.output()->uses()) {
+      const bool is_layer =
+          use.index == 1 && IsOneOf(use.node->op, {"Conv", "ConvTranspose", "Gemm", "MatMul"});
+      const Scalings scalings = is_layer ? ScalingsAfter(*use.node, steps) : Scalings();
+      if (!first) first = scalings;
+      differ = differ || scalings != *first;
+    }
+    if (differ) kept.insert(steps.begin(), steps.end());
+  }
+  return kept;
+}
+
 }  // namespace
 
 bool FoldAffineIntoWeights(Graph& graph, const Log& log) {
-  return FuseNodes(graph, "fold-affine", log, FoldInto);
+  NodeSet kept = ScalingsOfSharedWeights(graph);
+  return FuseNodes(graph, "fold-affine", log, [&](Builder& b, const Node& node, WhyNot& why_not) {
+    if (kept.erase(&node) == 0) return FoldInto(b, node, why_not);
+    return static_cast<Value*>(
+        why_not("the weights are shared, and not all users scale them alike"));
+  });
 }
 
 }  // namespace tf2onnx
