@@ -96,7 +96,8 @@ double Magnitudes::OfResult(const Node& node) {
     const Tensor* divisor = node.input(1)->constant();
     return first * Inverted(divisor != nullptr ? SmallestNonZero(*divisor) : operands[1]);
   }
-  if (node.op == "LayerNormalization") operands[0] = 0;
+  if (IsOneOf(node.op, {"LayerNormalization", "RMSNormalization"})) operands[0] = 0;
+  if (node.op == "Attention") return operands[2];
   if (node.op == "BatchNormalization") return std::max(first * operands[1], operands[2]);
   if (IsLayer(node) && operands.size() > 1) {
     // Ordinary weights keep the size of what passes through them.

@@ -61,6 +61,8 @@ void RequireKnownOps(const Graph& graph) {
       "ScatterElements", "ScatterND", "Shape", "Size", "Slice", "Softmax", "SpaceToDepth", "Split",
       "Squeeze", "StringConcat", "StringNormalizer", "StringSplit", "Tile", "TopK", "Transpose",
       "Unique", "Unsqueeze",
+      // Only fusions build these.
+      "Attention", "MatMulInteger", "QuantizeLinear", "RMSNormalization", "RotaryEmbedding",
       // Our own, from lists.h.
       "ListConcat", "ListElementShape", "ListFromTensor", "ListGather", "ListGet", "ListLength",
       "ListPush", "ListReserve", "ListResize", "ListSet"};

@@ -9,7 +9,8 @@ namespace tf2onnx {
 
 // The order matters. fuse-recurrent reads a cell's arithmetic, so it comes before the fusions that
 // would hide it, and those come before fold-affine takes their constants. The folds come before the
-// layout pass: they look through Transposes, and leave it fewer nodes to move.
+// layout pass: they look through Transposes, and leave it fewer nodes to move. The fusions after it
+// make ops that it can't move Transposes through.
 std::vector<Pass> OptimizerPasses(int opset, const Log& log) {
   const auto logged = [&log](auto pass, auto... arguments) {
     return [=, &log](Graph& graph) { return pass(graph, arguments..., log); };
@@ -29,6 +30,9 @@ std::vector<Pass> OptimizerPasses(int opset, const Log& log) {
       {"fold-pad", logged(FoldPadIntoWindow)},
       {"layout", OptimizeLayout},
       {"fold-transpose", logged(FoldTransposeIntoDense)},
+      {"integer-products", logged(UseIntegerProducts, opset)},
+      {"fuse-rotary", logged(FuseRotaryEmbedding, opset)},
+      {"fuse-attention", logged(FuseAttention, opset)},
       {"global-pools", logged(UseGlobalPools)},
       {"cheaper-ops", [opset](Graph& graph) { return ChooseCheaperOps(graph, opset); }},
       {"simplify-shapes", SimplifyShapes},

@@ -164,7 +164,8 @@ class Planner {
                })) {
       plan_.stored_in_half.insert(&node);
     }
-    const bool is_normalized = IsOneOf(node.op, {"LayerNormalization", "Softmax"});
+    const bool is_normalized =
+        IsOneOf(node.op, {"LayerNormalization", "RMSNormalization", "Softmax"});
     const bool is_mask = node.op == "Cast" && node.input(0)->dtype() == DType::kBool;
     if (wish == Wish::kFull && (is_normalized || is_mask)) wish = Wish::kEither;
     for (const Value* output : node.outputs()) {

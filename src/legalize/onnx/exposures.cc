@@ -16,9 +16,12 @@ constexpr int64_t kWide = 16;
 
 bool AveragesWideRows(const Node& node) {
   const Value* x = node.optional_input(0);
-  const bool takes_rows = node.op == "LayerNormalization" ||
-                          (node.op == "ReduceMean" && x->has_rank() &&
-                           ConstantInts(node.optional_input(1)) == Ints{x->rank() - 1});
+  // The largest magnitude, from which a row gets its scale for quantizing, is no tiny one either.
+  const bool reduces =
+      node.op == "ReduceMean" || (node.op == "ReduceMax" && MadeBy(x, "Abs") != nullptr);
+  const bool takes_rows =
+      IsOneOf(node.op, {"LayerNormalization", "RMSNormalization"}) ||
+      (reduces && x->has_rank() && ConstantInts(node.optional_input(1)) == Ints{x->rank() - 1});
   return takes_rows && x->dim(-1).is_static() && x->dim(-1).value() >= kWide;
 }
 
@@ -68,7 +71,7 @@ bool IsGentle(const Node& node) {
       "Abs", "Add", "AveragePool", "BatchNormalization", "Clip", "Concat", "DepthToSpace", "Elu",
       "Expand", "Gather", "Gelu", "GlobalAveragePool", "HardSwish", "LeakyRelu", "Max", "MaxPool",
       "Min", "Mul", "Neg", "Pad", "PRelu", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceSum",
-      "Relu", "Resize", "Slice", "SpaceToDepth", "Split", "Sub", "Tanh", "Tile", "Transpose",
+      "Relu", "Resize", "RotaryEmbedding", "Slice", "SpaceToDepth", "Split", "Sub", "Tanh", "Tile", "Transpose",
       "Where"});
   // clang-format on
 }
@@ -120,8 +123,12 @@ Exposure Exposures::Through(const Use& use) const {
                           "Softmax", "Softplus"})) {
     return {};
   }
+  // Queries, keys and masks go into a Softmax.
+  if (reader.op == "Attention" && use.index != 2) return {};
   Exposure below = Of(reader);
-  if (IsLayer(reader)) {
+  if (reader.op == "Attention") return below;
+  if (reader.op == "QuantizeLinear") return below;
+  if (IsLayer(reader) || reader.op == "MatMulInteger") {
     // A layer whose weights average or permute its inputs keeps their range.
     return {.range = below.edge,
             .domain = below.edge,
@@ -129,7 +136,7 @@ Exposure Exposures::Through(const Use& use) const {
             .gate_tail = below.gate_tail && !SumsManyInputs(reader)};
   }
   if (AveragesWideRows(reader)) {
-    if (reader.op == "LayerNormalization") return {.tail = true, .gate_tail = below.gate_tail};
+    if (!IsReduction(reader.op)) return {.tail = true, .gate_tail = below.gate_tail};
     below.gate_tail = false;
     return below;
   }

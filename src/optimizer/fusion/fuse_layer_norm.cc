@@ -12,6 +12,7 @@ namespace tf2onnx {
 namespace {
 
 constexpr const char* kLayerNorm = "LayerNormalization";
+constexpr const char* kRmsNorm = "RMSNormalization";
 
 // Expands `constant` to the shape of `scale`. Returns null if it also varies along other axes.
 Value* ShapedLike(Builder& b, Value* constant, const Value* scale) {
@@ -25,11 +26,13 @@ Value* ShapedLike(Builder& b, Value* constant, const Value* scale) {
   return shaped->constant() != nullptr ? shaped : nullptr;
 }
 
-// A LayerNormalization without a shift, times or plus a constant.
+// A norm without a shift, times or plus a constant. An RMS norm can take no shift.
 Value* WithScaleOrShift(Builder& b, const Node& node, WhyNot& why_not) {
   if (!IsOneOf(node.op, {"Mul", "Add"})) return nullptr;
   const std::optional<ConstantOperand> operands = MatchConstantOperand(node);
   const Node* norm = operands ? MadeOnlyForOneUserBy(operands->variable, kLayerNorm) : nullptr;
+  if (operands && norm == nullptr && node.op == "Mul")
+    norm = MadeOnlyForOneUserBy(operands->variable, kRmsNorm);
   if (norm == nullptr || norm->optional_input(2) != nullptr) return nullptr;
   if (operands->constant->rank() > norm->output()->rank()) return why_not("the constant adds axes");
   Value* weights = ShapedLike(b, operands->constant, norm->input(1));
@@ -42,11 +45,21 @@ Value* WithScaleOrShift(Builder& b, const Node& node, WhyNot& why_not) {
   } else {
     inputs.push_back(weights);
   }
-  return b.Raw(kLayerNorm, inputs, norm->attributes, {norm->output()->type})->output();
+  return b.Raw(norm->op, inputs, norm->attributes, {norm->output()->type})->output();
 }
 
 Value* Centered(Builder& b, Value* x, const Ints& axes) {
   return b.Sub(x, b.Reduce("ReduceMean", x, axes, true));
+}
+
+// y / sqrt(mean(squares) + epsilon) * scale, as `norm` has them.
+Value* SpelledOut(Builder& b, const Node& norm, Value* y, Value* squares, Attributes of_division) {
+  const Ints axes = Iota(y->rank() + norm.attributes.Get<int64_t>("axis"), y->rank());
+  Value* variance = b.Reduce("ReduceMean", squares, axes, true);
+  Value* deviation = b.Op("Sqrt", {b.Add(variance, double{norm.attributes.Get<float>("epsilon")})});
+  y = b.Op("Div", {y, deviation}, std::move(of_division));
+  const Tensor* repeated = norm.input(1)->constant()->splat_element();
+  return repeated == nullptr || repeated->ToDoubles()[0] != 1 ? b.Mul(y, norm.input(1)) : y;
 }
 
 // Respells a LayerNormalization for the opset, or returns null to keep it. Unless the mean is known
@@ -67,12 +80,8 @@ Value* ForOpset(Builder& b, const Node& norm, bool has_small_mean, int opset) {
   if (is_fusable && !has_small_mean) x = Centered(b, x, axes);
   Value* centered = Centered(b, x, axes);
   Value* squares = is_fusable ? b.Binary("Pow", centered, 2) : b.Mul(centered, centered);
-  Value* variance = b.Reduce("ReduceMean", squares, axes, true);
-  Value* deviation = b.Op("Sqrt", {b.Add(variance, double{norm.attributes.Get<float>("epsilon")})});
-  Value* y = b.Op("Div", {centered, deviation},
-                  is_fusable ? Attributes{{kDividesCenteredRows, 1}} : Attributes{});
-  const Tensor* repeated = norm.input(1)->constant()->splat_element();
-  if (repeated == nullptr || repeated->ToDoubles()[0] != 1) y = b.Mul(y, norm.input(1));
+  Value* y = SpelledOut(b, norm, centered, squares,
+                        is_fusable ? Attributes{{kDividesCenteredRows, 1}} : Attributes{});
   return shift != nullptr ? b.Add(y, shift) : y;
 }
 
@@ -93,6 +102,8 @@ bool FuseLayerNormalization(Graph& graph, int opset, const Log& log) {
     }
   }
   RewriteNodes(graph, [&](Builder& b, Node& node) {
+    if (node.op == kRmsNorm && opset < 23)
+      return Values{SpelledOut(b, node, node.input(0), b.Binary("Pow", node.input(0), 2), {})};
     if (node.op != kLayerNorm) return Values{};
     return OneOrNone(ForOpset(b, node, with_small_mean.contains(&node), opset));
   });

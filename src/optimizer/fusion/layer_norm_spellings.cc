@@ -79,7 +79,8 @@ std::optional<double> TakeDeviation(Product& product, const Statistic& of, WhyNo
   return std::nullopt;
 }
 
-Value* Normalized(Builder& b, const Statistic& of, double epsilon, WhyNot& why_not) {
+Value* Normalized(Builder& b, const Statistic& of, double epsilon, WhyNot& why_not,
+                  std::string_view op = "LayerNormalization") {
   const Dims& dims = of.x->dims();
   const std::optional<Ints> sizes = StaticSizes(Dims(dims.begin() + of.axis, dims.end()));
   if (!sizes) return why_not("a normalized axis has no fixed size");
@@ -88,7 +89,7 @@ Value* Normalized(Builder& b, const Statistic& of, double epsilon, WhyNot& why_n
   Value* ones = b.Constant(Tensor::Splat(Tensor::FromDoubles(of.x->dtype(), {}, {1}), *sizes));
   const Attributes attributes = {{"axis", of.axis - of.x->rank()},
                                  {"epsilon", static_cast<float>(epsilon)}};
-  return b.Raw("LayerNormalization", {of.x, ones}, attributes, {of.x->type})->output();
+  return b.Raw(op, {of.x, ones}, attributes, {of.x->type})->output();
 }
 
 Value* NormalizedTimes(Builder& b, const Statistic& of, Product scale, WhyNot& why_not) {
@@ -106,6 +107,24 @@ Value* FromProduct(Builder& b, const Node& node, WhyNot& why_not) {
   const std::optional<Statistic> of = MatchCentered(*centered);
   product.factors.erase(centered);
   return of ? NormalizedTimes(b, *of, product, why_not) : nullptr;
+}
+
+// x / sqrt(mean(x^2) + epsilon) * scale
+Value* FromMeanSquare(Builder& b, const Node& node, WhyNot& why_not) {
+  Product product = AsProduct(node.output());
+  for (Values* list : {&product.divisors, &product.factors}) {
+    for (const Value* root : Values(*list)) {
+      const auto sum = MatchRootOfSum(root, list == &product.divisors ? 0.5 : -0.5);
+      const std::optional<Statistic> mean = sum ? MatchMean(sum->variable) : std::nullopt;
+      Value* x = mean ? SquaredValue(mean->x) : nullptr;
+      if (!sum || !mean || x == nullptr || !product.Take(x)) continue;
+      if (x->dtype() != DType::kFloat32) return why_not("the RMS norm is not float32");
+      list->erase(std::ranges::find(*list, root));
+      Value* y = Normalized(b, {x, mean->axis}, sum->number, why_not, "RMSNormalization");
+      return y != nullptr ? product.ApplyTo(b, y) : nullptr;
+    }
+  }
+  return nullptr;
 }
 
 // Whether the product is sign * a * b.
@@ -232,8 +251,9 @@ Value* AsLayerNormalization(Builder& builder, const Node& node, WhyNot& why_not)
   if (!IsOneOf(node.op, {"Mul", "Div", "Add", "Sub"}) || !IsFusedType(node.output())) {
     return nullptr;
   }
-  return IsOneOf(node.op, {"Mul", "Div"}) ? FromProduct(builder, node, why_not)
-                                          : FromSum(builder, node, why_not);
+  if (IsOneOf(node.op, {"Add", "Sub"})) return FromSum(builder, node, why_not);
+  Value* centered = FromProduct(builder, node, why_not);
+  return centered != nullptr ? centered : FromMeanSquare(builder, node, why_not);
 }
 
 }  // namespace tf2onnx

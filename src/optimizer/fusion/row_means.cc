@@ -6,6 +6,7 @@
 
 #include "ir/match.h"
 #include "onnx_ops/op_traits.h"
+#include "onnx_ops/tensor_movement.h"
 
 namespace tf2onnx {
 namespace {
@@ -55,6 +56,14 @@ bool KeepsRows(const Node& node) {
   return IsReshaping(node.op) || IsOneOf(node.op, {"Cast", "Expand", "Slice", "Tile"});
 }
 
+// The Conv with constant weights and no groups whose channels this Transpose moves last, or null.
+const Node* ChannelsLastConv(const Node& node) {
+  if (node.op != "Transpose" || node.attributes.Get<Ints>("perm").back() != 1) return nullptr;
+  const Node* conv = MadeBy(node.input(0), "Conv");
+  const Tensor* kernel = conv != nullptr ? conv->input(1)->constant() : nullptr;
+  return kernel != nullptr && kernel->size() > 0 && !conv->attributes.Has("group") ? conv : nullptr;
+}
+
 }  // namespace
 
 bool RowMeans::AreSmall(const Value* x, int depth) {
@@ -73,6 +82,13 @@ bool RowMeans::FollowFrom(const Node& node, int depth) {
   if (node.op == "MatMul") {
     return node.input(1)->constant() != nullptr && node.input(1)->rank() == 2 &&
            are_small(node.input(1));
+  }
+  if (const Node* conv = ChannelsLastConv(node)) {
+    const Tensor& kernel = *conv->input(1)->constant();
+    const int64_t channels = kernel.shape()[0];
+    const Tensor rows = Transposed(kernel.Reshaped({channels, kernel.size() / channels}), {1, 0});
+    return RowsHaveSmallMeans(rows) &&
+           (conv->optional_input(2) == nullptr || are_small(conv->input(2)));
   }
   if (node.op == "LayerNormalization") {
     return node.attributes.Get<int64_t>("axis") == -1 &&

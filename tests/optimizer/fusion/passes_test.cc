@@ -161,5 +161,82 @@ TEST(GlobalPools, TakesTheMeanOfAFeatureMap) {
   ExpectStays(absl::Substitute(text, 3, "%x"));
 }
 
+TEST(FuseLayerNorm, MakesAnRmsNormFromOpset23) {
+  const char* text = R"(graph(%x: float32[n,4]) {
+    %squares = Mul(%x, %x)
+    %mean = ReduceMean(%squares, [$0]) {keepdims=1}
+    %sum = Add(%mean, 0.5)
+    %root = Sqrt(%sum)
+    %inverse = Reciprocal(%root)
+    %unit = Mul(%inverse, %x)
+    %y = Mul(%unit, float32[4]{1,2,3,4}) return %y })";
+  ExpectBecomes(absl::Substitute(text, 1), R"(
+    %y = RMSNormalization(%x, float32[4]{1,2,3,4}) {axis=-1, epsilon=0.5} return %y)");
+  ExpectBecomes(absl::Substitute(text, 1), R"(
+    %squares = Pow(%x, 2.0)
+    %mean = ReduceMean(%squares, [1]) {keepdims=1}
+    %sum = Add(%mean, 0.5)
+    %root = Sqrt(%sum)
+    %unit = Div(%x, %root)
+    %y = Mul(%unit, float32[4]{1,2,3,4}) return %y)",
+                22);
+  ExpectStays(absl::Substitute(text, 0));
+}
+
+TEST(FuseRotary, NeedsTheSameAnglesForBothHalves) {
+  const char* text = R"(graph(%x: float32[1,2,3,2]) {
+    %first, %second = Split(%x, [1,1]) {axis=3}
+    %negated = Neg(%second)
+    %turned = Concat(%negated, %first) {axis=3}
+    %straight = Mul(%x, float32[2,1,2]{1,1,2,$0})
+    %across = Mul(%turned, float32[2,1,2]{3,3,4,4})
+    %y = Add(%straight, %across) return %y })";
+  ExpectBecomes(absl::Substitute(text, 2), R"(
+    %joined = Reshape(%x, [0,0,6])
+    %turned = RotaryEmbedding(%joined, float32[1,2,1]{1,2}, float32[1,2,1]{3,4}) {num_heads=3}
+    %y = Reshape(%turned, [0,0,3,2]) return %y)");
+  ExpectStays(absl::Substitute(text, 5), "may be turned by different angles");
+}
+
+TEST(FuseAttention, TakesTheScaleAndAMaskThatHidesKeys) {
+  const char* text = R"(graph(%q: float32[1,2,3,4], %k: float32[1,2,5,4], %v: float32[1,2,5,4],
+                              %mask: bool[1,1,3,5]) {
+    %keys = Transpose(%k) {perm=[0,1,3,2]}
+    %product = MatMul(%q, %keys)
+    %scores = Div(%product, 2.0)
+    %masked = Where(%mask, %scores, $0)
+    %weights = Softmax(%masked) {axis=$1}
+    %y = MatMul(%weights, %v) return %y })";
+  ExpectBecomes(absl::Substitute(text, "-1e9", 3), R"(
+    %bias = Where(%mask, 0.0, -1e30)
+    %y = Attention(%q, %k, %v, %bias) {scale=0.5} return %y)",
+                23);
+  ExpectStays(absl::Substitute(text, "-9.0", 3), "may leave weight to a hidden key");
+  ExpectStays(absl::Substitute(text, "-1e9", 2), "the Softmax is not over the keys");
+}
+
+TEST(IntegerProducts, ShiftBothOperandsToUInt8) {
+  const char* text = R"(graph(%x: float32[n,2]) {
+    %whole = Round(%x)
+    %bounded = Clip(%whole, -127.0, 127.0)
+    %narrow = Cast(%bounded) {to=int8}
+    %wide = Cast(%narrow) {to=int32}
+    %y = MatMul(%wide, int32[2,1]{-128,$0}) return %y })";
+  ExpectBecomes(absl::Substitute(text, 127), R"(
+    %bounded = Clip(%x, -127.0, 127.0)
+    %shifted = QuantizeLinear(%bounded, 1.0, uint8[]{128})
+    %y = MatMulInteger(%shifted, uint8[2,1]{0,255}, uint8[]{128}, uint8[]{128}) return %y)");
+  ExpectStays(absl::Substitute(text, 128), "the weights do not fit int8");
+}
+
+TEST(FoldAffine, LeavesSharedWeightsThatAreScaledDifferently) {
+  ExpectStays(R"(graph(%x: float32[1,64]) {
+    %weights = Constant() {value=float32[64,64]{1}}
+    %a = MatMul(%x, %weights)
+    %scaled = Mul(%a, 2.0)
+    %y = MatMul(%scaled, %weights) return %y })",
+              "not all users scale them alike");
+}
+
 }  // namespace
 }  // namespace tf2onnx

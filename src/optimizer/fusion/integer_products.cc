@@ -1,0 +1,118 @@
+#include <algorithm>
+
+#include "ir/element.h"
+#include "ir/match.h"
+#include "onnx_ops/op_traits.h"
+#include "optimizer/algebra/bounds.h"
+#include "optimizer/algebra/fusion.h"
+#include "optimizer/fusion/passes.h"
+
+namespace tf2onnx {
+namespace {
+
+// Both operands become uint8 with this zero point. On x86 without VNNI, ONNX Runtime's kernel for
+// uint8 times int8 saturates, and the one for int8 times int8 is slower than float32.
+constexpr int64_t kZeroPoint = 128;
+
+template <typename T>
+bool HoldsOnlyInt8(const Tensor& weights) {
+  const Bytes bytes = weights.Read();
+  for (int64_t i = 0; i < weights.size(); ++i) {
+    const auto weight = Load<T>(bytes.data(), i);
+    if (!(weight >= INT8_MIN && weight <= INT8_MAX) || weight != static_cast<int8_t>(weight))
+      return false;
+  }
+  return true;
+}
+
+// Returns nothing unless each weight is a whole number that fits int8.
+template <typename T>
+std::optional<Tensor> ShiftedToUInt8(const Tensor& weights) {
+  if (!HoldsOnlyInt8<T>(weights)) return std::nullopt;
+  const Tensor shifted =
+      Tensor::Computed(DType::kUInt8, weights.shape(), {weights}, [=](char* out) {
+        const Bytes bytes = weights.Read();
+        for (int64_t i = 0; i < weights.size(); ++i)
+          Store(out, i, static_cast<uint8_t>(Load<T>(bytes.data(), i) + kZeroPoint));
+      });
+  return Tensor::Derived("shifted to uint8", {weights}, shifted);
+}
+
+bool MovesElements(const Node* node) {
+  return node != nullptr && (IsReshaping(node->op) || node->op == "Transpose");
+}
+
+// Returns the int8 value that `x` is a Cast of, perhaps with other axes. Otherwise null.
+Value* Int8Behind(const Value* x, int steps_left = 4) {
+  const Node* node = x->producer();
+  if (MovesElements(node) && steps_left > 0) return Int8Behind(node->input(0), steps_left - 1);
+  const Node* cast = MadeBy(x, "Cast");
+  return cast != nullptr && cast->input(0)->dtype() == DType::kInt8 ? cast->input(0) : nullptr;
+}
+
+// For int8(clip(round(x))), which is how Keras quantizes a layer's input. Otherwise null.
+Value* AsQuantizeLinear(Builder& b, const Value* integers) {
+  const Node* cast = MadeBy(integers, "Cast");
+  const std::optional<Bounded> bounded = cast ? MatchBounded(cast->input(0)) : std::nullopt;
+  const Node* round = bounded ? MadeBy(bounded->x, "Round") : nullptr;
+  const auto is_int8 = [](double bound) {
+    return bound >= INT8_MIN && bound <= INT8_MAX && bound == static_cast<int>(bound);
+  };
+  if (round == nullptr || round->output()->dtype() != DType::kFloat32 || !is_int8(bounded->low) ||
+      !is_int8(bounded->high)) {
+    return nullptr;
+  }
+  return b.Op("QuantizeLinear",
+              {b.Clip(round->input(0), bounded->low, bounded->high), b.Scalar(DType::kFloat32, 1),
+               b.Scalar(DType::kUInt8, kZeroPoint)});
+}
+
+// Adds the zero point to an int8 value, or to a wider one with Int8Behind() it.
+Value* AsUInt8(Builder& b, Value* x, int steps_left = 8) {
+  if (Value* quantized = x->dtype() == DType::kInt8 ? AsQuantizeLinear(b, x) : nullptr)
+    return quantized;
+  const Node* node = steps_left > 0 ? x->producer() : nullptr;
+  if (MovesElements(node)) {
+    Values inputs = node->inputs();
+    inputs[0] = AsUInt8(b, inputs[0], steps_left - 1);
+    return b.Raw(node->op, inputs, node->attributes, {{DType::kUInt8, x->type.shape}})->output();
+  }
+  if (node != nullptr && x->dtype() != DType::kInt8)
+    return AsUInt8(b, node->input(0), steps_left - 1);
+  return b.Cast(b.Add(b.Cast(x, DType::kInt32), kZeroPoint), DType::kUInt8);
+}
+
+// Where a size is free, Keras multiplies the integers as float32.
+Value* AsMatMulInteger(Builder& b, const Node& node, int opset, WhyNot& why_not) {
+  if (node.op != "MatMul") return nullptr;
+  const DType dtype = node.output()->dtype();
+  Value* x = node.input(0);
+  if ((dtype != DType::kInt32 && dtype != DType::kFloat32) || Int8Behind(x) == nullptr)
+    return nullptr;
+  if (opset < 10) return why_not("MatMulInteger needs opset 10");
+  const Tensor* weights = node.input(1)->constant();
+  if (weights == nullptr || weights->rank() != 2 || weights->size() == 0)
+    return why_not("the weights are not a constant matrix");
+  if (IsFloat(dtype) && weights->shape()[0] >= INT32_MAX / (kZeroPoint * kZeroPoint))
+    return why_not("the sums could overflow int32");
+  const std::optional<Tensor> bytes =
+      IsFloat(dtype) ? ShiftedToUInt8<float>(*weights) : ShiftedToUInt8<int32_t>(*weights);
+  if (!bytes) return why_not("the weights do not fit int8");
+  Value* shifted = b.Constant(*bytes);
+  shifted->producer()->name = node.input(1)->producer()->name;
+  Value* zero = b.Scalar(DType::kUInt8, kZeroPoint);
+  const Type type = {DType::kInt32, node.output()->type.shape};
+  return b.Cast(b.Raw("MatMulInteger", {AsUInt8(b, x), shifted, zero, zero}, {}, {type})->output(),
+                dtype);
+}
+
+}  // namespace
+
+bool UseIntegerProducts(Graph& graph, int opset, const Log& log) {
+  return FuseNodes(graph, "integer-products", log,
+                   [&](Builder& b, const Node& node, WhyNot& why_not) {
+                     return AsMatMulInteger(b, node, opset, why_not);
+                   });
+}
+
+}  // namespace tf2onnx
