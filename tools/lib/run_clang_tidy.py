@@ -2,7 +2,7 @@
 
 Most of clang-tidy's time goes into headers, so the files of a folder are checked together, included
 in one file. Each is also parsed alone, which finds a missing include, and runs the one check that
-ignores included files.
+ignores included files. That run gets the libraries' headers precompiled, as the build does.
 """
 
 from __future__ import annotations
@@ -13,9 +13,11 @@ import hashlib
 import json
 import os
 import platform
+import re
 import shlex
 import subprocess
 import sys
+import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +26,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build/lint"
 ALONE = "--checks=-*,misc-unused-using-decls"
+PRECOMPILING = threading.Lock()
 
 
 def digest(text: str) -> str:
@@ -56,6 +59,18 @@ def jobs(wanted: list[Path]) -> Iterator[list[str]]:
         yield from ([ALONE, str(path), "--", *flags] for path in paths)
 
 
+@functools.cache
+def precompiled(flags: tuple[str, ...]) -> Path:
+    """The headers of the build's precompiled one, apart from ours."""
+    listed = re.findall(r"<(?!ir/)[\w/.]+>", (ROOT / "src/CMakeLists.txt").read_text())
+    header = BUILD / f"libraries-{digest(repr(flags))}.h"
+    header.write_text("".join(f"#include {name}\n" for name in listed))
+    result = header.with_suffix(".pch")
+    command = ["clang++-22", "-xc++-header", "-fpch-instantiate-templates", *flags]
+    subprocess.run([*command, header, "-o", result], check=True)
+    return result
+
+
 def passes(command: list[str], stamps: Path, version: str) -> bool:
     """A stamp lists the files that a passed run has read, each with the digest of its content."""
     name = digest(repr((command, version)))
@@ -64,6 +79,10 @@ def passes(command: list[str], stamps: Path, version: str) -> bool:
         read = json.loads(stamp.read_text())
         if all(digest_of_file(ROOT / path) == read[path] for path in read):
             return True
+    if ALONE in command:
+        with PRECOMPILING:
+            flags = tuple(command[command.index("--") + 1 :])
+            command = [*command, "-include-pch", str(precompiled(flags))]
     result = subprocess.run([*command, f"-Wp,-MD,{depfile}"], cwd=BUILD, capture_output=True)
     if result.returncode != 0:
         sys.stderr.buffer.write(result.stdout + result.stderr)
@@ -71,7 +90,8 @@ def passes(command: list[str], stamps: Path, version: str) -> bool:
     names = shlex.split(depfile.read_text().replace("\\\n", "").partition(": ")[2])
     paths = [(BUILD / each).resolve() for each in names]
     # The other headers are pinned, and the command names their environment.
-    read = {str(p.relative_to(ROOT)): digest_of_file(p) for p in paths if p.is_relative_to(ROOT)}
+    ours = [p for p in paths if p.is_relative_to(ROOT) and not p.name.startswith("libraries-")]
+    read = {str(p.relative_to(ROOT)): digest_of_file(p) for p in ours}
     draft = stamp.with_suffix(f".{os.getpid()}")
     draft.write_text(json.dumps(read))
     draft.replace(stamp)
