@@ -287,7 +287,8 @@ def attention(d: TensorFlowDraft) -> None:
         if d.chance(0.6):
             scores = d.plus(scores, d.input((hidden * -1e4).astype(x.dtype)))
         else:
-            scores = d.call("where", d.input(hidden), d.number(x, -1e4), scores)
+            fill = d.number(x, -1e4 if x.dtype.itemsize == 2 else -1e9, -1e4)
+            scores = d.call("where", d.input(hidden), fill, scores)
     y = d.call("matmul", d.call("nn.softmax", scores, d.usually(-1, 2)), projected([0, 2, 1, 3]))
     y = d.call("transpose", y, [0, 2, 1, 3])
     d.add(f"tf.reshape({y}, [{rows}, {heads * depth}])")
