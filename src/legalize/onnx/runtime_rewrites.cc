@@ -122,6 +122,13 @@ bool IsSharedHalfOfGelu(const Node& product, int64_t input) {
          MadeBy(product.input(1 - input), "Add") != nullptr;
 }
 
+// The runtime merges MatMulInteger, its Cast, a product of two scales and a bias. It then applies a
+// scale for each row to the bias too.
+bool ScalesIntegerProduct(const Node& product, int64_t input) {
+  return NodeAbove(product.input(input), "Mul") != nullptr &&
+         NodeAbove(product.input(1 - input), "MatMulInteger") != nullptr;
+}
+
 Value* Arithmetic(Builder& b, Node& node, int /*opset*/) {
   if (const std::optional<ConstantOperand> operands = MatchConstantOperand(node)) {
     const int64_t variable = operands->constant_is_first ? 1 : 0;
@@ -136,7 +143,8 @@ Value* Arithmetic(Builder& b, Node& node, int /*opset*/) {
     }
   }
   for (const int64_t input : {0, 1}) {
-    if (node.op == "Mul" && IsSharedHalfOfGelu(node, input)) Shield(b, node, input);
+    if (node.op == "Mul" && (IsSharedHalfOfGelu(node, input) || ScalesIntegerProduct(node, input)))
+      Shield(b, node, input);
   }
   if (node.op != "Div") return nullptr;
   for (const int64_t input : {0, 1}) {

@@ -17,14 +17,12 @@ def product(x):
     return tf.matmul(x, EXTREMES.T, output_type=tf.int32)
 
 
-@pytest.mark.parametrize(
-    "function",
-    [
-        product,
-        lambda x: tf.cast(product(x), tf.float32) * (tf.cast(x[:, :1], tf.float32) * floats(4)),
-    ],
-    ids=["alone", "with a scale for each row"],
-)
+def scaled_by_rows(x):
+    scales = tf.cast(x[:, :1], tf.float32) * (floats(4) / 1e8)
+    return tf.cast(product(x), tf.float32) * scales + floats(4, seed=1)
+
+
+@pytest.mark.parametrize("function", [product, scaled_by_rows])
 @pytest.mark.parametrize("opset", [9, 10, 21])
 def test_extremes_are_exact(function, opset):
     graph = Frozen(function, EXTREMES, shapes=[[None, 64]])
