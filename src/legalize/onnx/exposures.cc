@@ -14,11 +14,23 @@ namespace {
 
 constexpr int64_t kWide = 16;
 
+// Whether the node is the max(abs(x)) of a value that is then scaled and quantized. That rounds far
+// more than any fast op.
+bool FindsScaleForQuantizing(const Node& node) {
+  const Node* magnitudes = node.op == "ReduceMax" ? MadeBy(node.input(0), "Abs") : nullptr;
+  return magnitudes != nullptr &&
+         std::ranges::any_of(magnitudes->input(0)->uses(), [](const Use& use) {
+           const Node* reader = use.node;
+           while (IsOneOf(reader->op, {"Clip", "Div", "Mul"}) &&
+                  reader->output()->uses().size() == 1)
+             reader = reader->output()->uses()[0].node;
+           return reader->op == "QuantizeLinear";
+         });
+}
+
 bool AveragesWideRows(const Node& node) {
   const Value* x = node.optional_input(0);
-  // The largest magnitude, from which a row gets its scale for quantizing, is no tiny one either.
-  const bool reduces =
-      node.op == "ReduceMean" || (node.op == "ReduceMax" && MadeBy(x, "Abs") != nullptr);
+  const bool reduces = node.op == "ReduceMean" || FindsScaleForQuantizing(node);
   const bool takes_rows =
       IsOneOf(node.op, {"LayerNormalization", "RMSNormalization"}) ||
       (reduces && x->has_rank() && ConstantInts(node.optional_input(1)) == Ints{x->rank() - 1});

@@ -13,6 +13,15 @@ namespace {
 // A mask that is filled with this or less leaves no weight to a hidden key.
 constexpr double kHighestFill = -1e9;
 
+// Adding a score to this, or to less, does not change it.
+constexpr double kAbsorbingFill = -1e20;
+
+bool IsSmallConstant(const Value* bias) {
+  const auto is_small = [](double number) { return std::abs(number) < 1e6; };
+  return bias->constant() != nullptr &&
+         std::ranges::all_of(bias->constant()->ToDoubles(), is_small);
+}
+
 // tf.nn.dot_product_attention also takes the scores' shape, to make a mask of it.
 bool IsReadOnce(const Value* value) {
   return std::ranges::count_if(value->uses(),
@@ -103,6 +112,12 @@ std::optional<AttentionScores> MatchAttentionScores(Builder& b, Value* weights, 
     return refuse("the masks before and after the Softmax differ");
   }
   if (!before) return scores;
+  // A bias may be a second mask. It then matters how the two rank against each other.
+  if (!std::ranges::all_of(scores.biases, IsSmallConstant)) {
+    if (after || before->fill > kAbsorbingFill)
+      return refuse("a bias may outweigh the mask's ", before->fill);
+    scores.hidden = before->fill;
+  }
   scores.mask = before->keeps_if_true ? WithoutAllTrue(before->condition, before->kept)
                                       : b.Not(before->condition);
   if (std::isinf(before->fill)) scores.blind_result = NAN;

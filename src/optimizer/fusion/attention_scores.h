@@ -16,6 +16,9 @@ struct AttentionScores {
   Values biases;
   // Null, or bool: true where a key is seen.
   Value* mask = nullptr;
+  // What to add to the score of a hidden key. It is so large that the score is lost in it, so a row
+  // that sees no key weighs all keys alike, as it does in the source.
+  double hidden = -1e30;
   // The result for a row that sees no key. Without a value, such a row weighs all keys alike.
   std::optional<double> blind_result;
 };

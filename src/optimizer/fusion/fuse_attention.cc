@@ -101,9 +101,6 @@ Value* WithScoreAxes(Builder& b, Value* x, int64_t scores_rank) {
 // One float tensor for the biases and the mask, or null. A bool mask would not do: runtimes differ
 // in what they give for a row that sees no key.
 Value* AdditiveMask(Builder& b, const AttentionScores& scores, Value* queries, Value* keys) {
-  // Adding a score does not change it, so such a row weighs all keys alike, as it does in the
-  // source.
-  constexpr double kHidden = -1e30;
   constexpr float kLowest = std::numeric_limits<float>::lowest();
   const int64_t rank = scores.product->output()->rank();
   Value* sum = nullptr;
@@ -111,12 +108,13 @@ Value* AdditiveMask(Builder& b, const AttentionScores& scores, Value* queries, V
     Value* term = WithScoreAxes(b, bias, rank);
     sum = sum != nullptr ? b.Add(sum, term) : term;
   }
-  // ONNX Runtime 1.32 gives zeros for a row whose mask is all the lowest float.
-  if (sum != nullptr) sum = b.Where(b.Equal(sum, kLowest), std::nextafter(kLowest, 0.F), sum);
   if (scores.mask != nullptr) {
     sum = b.Where(WithScoreAxes(b, scores.mask, rank),
-                  sum != nullptr ? sum : b.Scalar(DType::kFloat32, 0), kHidden);
+                  sum != nullptr ? sum : b.Scalar(DType::kFloat32, 0), scores.hidden);
   }
+  // ONNX Runtime 1.32 gives zeros for a row whose mask is all the lowest float.
+  if (!scores.biases.empty())
+    sum = b.Where(b.Equal(sum, kLowest), std::nextafter(kLowest, 0.F), sum);
   // ONNX Runtime does not broadcast the last two axes.
   const int64_t length = queries->rank() - 2;
   if (sum == nullptr ||

@@ -42,7 +42,16 @@ def add(fill):
     return lambda scores, mask: scores + tf.where(mask, 0.0, fill)
 
 
+def twice_masked(fill, added):
+    """The first query sees only the first key, which is padding."""
+    causal = np.tril(np.ones((3, 5), bool))
+    padding = np.float32([added, added, 0, 0, 0])
+    return attend(lambda scores, mask: tf.where(causal, scores + padding, fill))
+
+
 SPELLINGS = {
+    "two masks": twice_masked(-np.inf, LOWEST),
+    "two equal masks": twice_masked(LOWEST, LOWEST),
     "no mask": attend(),
     "filled": attend(hide(-1e9)),
     "filled with the lowest": attend(hide(LOWEST)),
@@ -54,6 +63,7 @@ SPELLINGS = {
     "a bias and a mask": attend(lambda scores, mask: hide(-1e9)(floats(4, 1, 1) + scores, mask)),
 }
 MISSES = {
+    "a bias that outweighs the mask": twice_masked(-1e9, -1e12),
     "a weak mask": attend(hide(-3.0)),
     "over the queries": attend(axis=-2),
     "a negative scale": attend(scale=-0.35),
