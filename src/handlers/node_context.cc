@@ -1,6 +1,7 @@
 #include "handlers/node_context.h"
 
 #include "base/limits.h"
+#include "handlers/node_lowering.h"
 #include "ir/axes.h"
 
 namespace tf2onnx {
