@@ -14,18 +14,21 @@ namespace {
 
 constexpr int64_t kWide = 16;
 
+// Whether the node is a QuantizeLinear, or scales or bounds a value for one.
+bool LeadsToQuantizing(const Node& node, int steps_left = 8) {
+  if (node.op == "QuantizeLinear") return true;
+  return steps_left > 0 && IsOneOf(node.op, {"Clip", "Div", "Mul"}) &&
+         node.output()->uses().size() == 1 &&
+         LeadsToQuantizing(*node.output()->uses()[0].node, steps_left - 1);
+}
+
 // Whether the node is the max(abs(x)) of a value that is then scaled and quantized. That rounds far
 // more than any fast op.
 bool FindsScaleForQuantizing(const Node& node) {
   const Node* magnitudes = node.op == "ReduceMax" ? MadeBy(node.input(0), "Abs") : nullptr;
   return magnitudes != nullptr &&
-         std::ranges::any_of(magnitudes->input(0)->uses(), [](const Use& use) {
-           const Node* reader = use.node;
-           while (IsOneOf(reader->op, {"Clip", "Div", "Mul"}) &&
-                  reader->output()->uses().size() == 1)
-             reader = reader->output()->uses()[0].node;
-           return reader->op == "QuantizeLinear";
-         });
+         std::ranges::any_of(magnitudes->input(0)->uses(),
+                             [](const Use& use) { return LeadsToQuantizing(*use.node); });
 }
 
 bool AveragesWideRows(const Node& node) {
@@ -138,8 +141,7 @@ Exposure Exposures::Through(const Use& use) const {
   // Queries, keys and masks go into a Softmax.
   if (reader.op == "Attention" && use.index != 2) return {};
   Exposure below = Of(reader);
-  if (reader.op == "Attention") return below;
-  if (reader.op == "QuantizeLinear") return below;
+  if (IsOneOf(reader.op, {"Attention", "QuantizeLinear"})) return below;
   if (IsLayer(reader) || reader.op == "MatMulInteger") {
     // A layer whose weights average or permute its inputs keeps their range.
     return {.range = below.edge,
