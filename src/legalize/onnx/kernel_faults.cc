@@ -13,6 +13,7 @@
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/rewrite.h"
 #include "onnx_ops/symbolic_elements.h"
+#include "optimizer/algebra/reshaping.h"
 
 namespace tf2onnx {
 namespace {
@@ -37,19 +38,14 @@ Value* GuardedMatMul(Builder& b, Value* left, Value* right) {
   return b.Op("MatMul", {WithZeroTerm(b, left, -1), WithZeroTerm(b, right, -2)});
 }
 
-// Whether the runtime may merge a Transpose above this operand into the product. It does so for one
-// that swaps the last two axes, or moves the first axis behind the batch axes.
-// It first moves that Transpose down through an op such as x * x.
+// Whether the runtime may merge a Transpose above this operand into the product. It first moves
+// that Transpose down through an op such as x * x.
 bool HasMergedTranspose(const Value* operand, int steps_left = 4) {
   return FirstAbove(operand, [&](const Node* node) {
-           if (node->op == "Transpose") {
-             const Ints& perm = node->attributes.Get<Ints>("perm");
-             return perm.size() >= 2 &&
-                    (perm[0] == 1 || IsIdentity(Ints(perm.begin(), perm.end() - 2)));
-           }
-           return steps_left > 0 && IsElementwise(node->op) && node->inputs().size() == 2 &&
-                  node->input(0) == node->input(1) &&
-                  HasMergedTranspose(node->input(0), steps_left - 1);
+           return IsMergedTranspose(node) ||
+                  (steps_left > 0 && IsElementwise(node->op) && node->inputs().size() == 2 &&
+                   node->input(0) == node->input(1) &&
+                   HasMergedTranspose(node->input(0), steps_left - 1));
          }) != nullptr;
 }
 

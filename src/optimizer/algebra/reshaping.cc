@@ -1,5 +1,6 @@
 #include "optimizer/algebra/reshaping.h"
 
+#include "ir/axes.h"
 #include "onnx_ops/simplify.h"
 
 namespace tf2onnx {
@@ -19,6 +20,12 @@ std::optional<int64_t> AxesInFrontOf(const Dim& count, const Dims& dims) {
     if (held.SameAs(count)) return axis;
   }
   return std::nullopt;
+}
+
+bool IsMergedTranspose(const Node* node) {
+  if (node == nullptr || node->op != "Transpose") return false;
+  const Ints& perm = node->attributes.Get<Ints>("perm");
+  return perm.size() >= 2 && (perm[0] == 1 || IsIdentity(Ints(perm.begin(), perm.end() - 2)));
 }
 
 }  // namespace tf2onnx

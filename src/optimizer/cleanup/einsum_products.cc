@@ -11,21 +11,12 @@
 namespace tf2onnx {
 namespace {
 
-// Whether ONNX Runtime merges the operand's Transpose into the MatMul. The merged kernel leaves its
-// result uninitialized if the summed axis is empty.
-bool IsMergedTranspose(const Value* operand) {
-  const Node* transpose = MadeBy(operand, "Transpose");
-  if (transpose == nullptr) return false;
-  const Ints& perm = transpose->attributes.Get<Ints>("perm");
-  return perm[0] == 1 || IsIdentity(Ints(perm.begin(), perm.end() - 2));
-}
-
 bool MayLeaveUnwritten(const Value* left, const Value* right, const Dims& result) {
   const Dim& terms = left->dim(-1);
   const auto empties_result = [&](const Dim& dim) { return dim.SameAs(terms); };
   return !(terms.is_static() && terms.value() > 0) &&
          std::ranges::none_of(result, empties_result) &&
-         (IsMergedTranspose(left) || IsMergedTranspose(right));
+         (IsMergedTranspose(left->producer()) || IsMergedTranspose(right->producer()));
 }
 
 struct Candidate {

@@ -177,7 +177,9 @@ Scalings ScalingsAfter(const Node& layer, std::vector<const Node*>& steps) {
 NodeSet ScalingsOfSharedWeights(const Graph& graph) {
   NodeSet kept;
   for (const Node& node : graph.nodes()) {
-    if (node.op != "Constant" || node.output()->constant()->is_small()) continue;
+    if (node.op != "Constant" || node.output()->uses().size() < 2 ||
+        node.output()->constant()->is_small())
+      continue;
     std::vector<const Node*> steps;
     std::optional<Scalings> first;
     bool differ = false;

@@ -197,12 +197,10 @@ Value* AsAttention(Builder& b, const Node& node, int opset, WhyNot& why_not) {
 }  // namespace
 
 bool FuseAttention(Graph& graph, int opset, const Log& log) {
-  const bool changed =
-      FuseNodes(graph, "fuse-attention", log, [&](Builder& b, const Node& node, WhyNot& why_not) {
-        return AsAttention(b, node, opset, why_not);
-      });
-  if (changed) TidyAfterFusing(graph);
-  return changed;
+  return FuseAndTidy(graph, "fuse-attention", log,
+                     [&](Builder& b, const Node& node, WhyNot& why_not) {
+                       return AsAttention(b, node, opset, why_not);
+                     });
 }
 
 }  // namespace tf2onnx

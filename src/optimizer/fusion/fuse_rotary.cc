@@ -156,12 +156,9 @@ Value* AsRotaryEmbedding(Builder& b, const Node& node, int opset, WhyNot& why_no
 }  // namespace
 
 bool FuseRotaryEmbedding(Graph& graph, int opset, const Log& log) {
-  const bool changed =
-      FuseNodes(graph, "fuse-rotary", log, [&](Builder& b, const Node& node, WhyNot& why_not) {
-        return AsRotaryEmbedding(b, node, opset, why_not);
-      });
-  if (changed) TidyAfterFusing(graph);
-  return changed;
+  return FuseAndTidy(graph, "fuse-rotary", log, [&](Builder& b, const Node& node, WhyNot& why_not) {
+    return AsRotaryEmbedding(b, node, opset, why_not);
+  });
 }
 
 }  // namespace tf2onnx

@@ -20,7 +20,6 @@ void InferSizesAgain(Node& node) {
   if (node.output_count() != 1 || node.optional_input(0) == nullptr) return;
   Value* y = node.output();
   const Shape before = y->type.shape;
-  const std::optional<Dims> elements = y->elements;
   if (IsOneOf(node.op,
               {"Attention", "LayerNormalization", "RMSNormalization", "RotaryEmbedding"})) {
     y->type.shape = node.input(0)->dims();
@@ -30,7 +29,8 @@ void InferSizesAgain(Node& node) {
     InferTypes(node);
   }
   y->type.shape = Merge(before, y->type.shape);
-  if (node.op == "Shape" && elements) y->elements = Merge(elements, node.input(0)->type.shape);
+  if (node.op == "Shape" && y->elements)
+    y->elements = Merge(y->elements, node.input(0)->type.shape);
 }
 
 }  // namespace
@@ -61,11 +61,13 @@ Value* WithHeadsSplit(Builder& b, Value* joined, int64_t heads) {
                   Dims{joined->dim(0), joined->dim(1), heads, size});
 }
 
-void TidyAfterFusing(Graph& graph) {
+bool FuseAndTidy(Graph& graph, std::string_view pass, const Log& log, const Fusion& fusion) {
+  if (!FuseNodes(graph, pass, log, fusion)) return false;
   for (Node& node : graph.nodes()) InferSizesAgain(node);
   RewriteNodes(graph, [](Builder& b, const Node& node) {
     return OneOrNone(IsOneOf(node.op, {"Reshape", "Transpose"}) ? Simplify(b, node) : nullptr);
   });
+  return true;
 }
 
 }  // namespace tf2onnx

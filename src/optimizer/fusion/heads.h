@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onnx_ops/builder.h"
+#include "optimizer/algebra/fusion.h"
 
 // Attention and RotaryEmbedding take [batch, length, heads * size]. Models compute with
 // [batch, length, heads, size], which is called "split" here.
@@ -13,8 +13,9 @@ bool HasSplitHeads(const Value* x);
 Value* WithHeadsJoined(Builder& b, Value* split);
 Value* WithHeadsSplit(Builder& b, Value* joined, int64_t heads);
 
-// Removes the Reshapes and Transposes that a fusion has left in pairs. It also infers sizes again:
-// a mask or a table that might have been broadcast hid that a layer keeps its batch and length.
-void TidyAfterFusing(Graph& graph);
+// Runs FuseNodes(), and removes the Reshapes and Transposes that the fusion has left in pairs. It
+// also infers sizes again: a mask or a table that might have been broadcast hid that a layer keeps
+// its batch and length.
+bool FuseAndTidy(Graph& graph, std::string_view pass, const Log& log, const Fusion& fusion);
 
 }  // namespace tf2onnx

@@ -42,12 +42,11 @@ bool MovesElements(const Node* node) {
   return node != nullptr && (IsReshaping(node->op) || node->op == "Transpose");
 }
 
-// Returns the int8 value that `x` is a Cast of, perhaps with other axes. Otherwise null.
-Value* Int8Behind(const Value* x, int steps_left = 4) {
+// Whether `x` is a Cast of int8 values, perhaps with other axes.
+bool IsWidenedInt8(const Value* x, int steps_left = 4) {
   const Node* node = x->producer();
-  if (MovesElements(node) && steps_left > 0) return Int8Behind(node->input(0), steps_left - 1);
-  const Node* cast = MadeBy(x, "Cast");
-  return cast != nullptr && cast->input(0)->dtype() == DType::kInt8 ? cast->input(0) : nullptr;
+  if (MovesElements(node) && steps_left > 0) return IsWidenedInt8(node->input(0), steps_left - 1);
+  return MadeBy(x, "Cast") != nullptr && node->input(0)->dtype() == DType::kInt8;
 }
 
 // For int8(clip(round(x))), which is how Keras quantizes a layer's input. Otherwise null.
@@ -67,7 +66,7 @@ Value* AsQuantizeLinear(Builder& b, const Value* integers) {
                b.Scalar(DType::kUInt8, kZeroPoint)});
 }
 
-// Adds the zero point to an int8 value, or to a wider one with Int8Behind() it.
+// Adds the zero point to an int8 value, or to one that IsWidenedInt8().
 Value* AsUInt8(Builder& b, Value* x, int steps_left = 8) {
   if (Value* quantized = x->dtype() == DType::kInt8 ? AsQuantizeLinear(b, x) : nullptr)
     return quantized;
@@ -87,8 +86,7 @@ Value* AsMatMulInteger(Builder& b, const Node& node, int opset, WhyNot& why_not)
   if (node.op != "MatMul") return nullptr;
   const DType dtype = node.output()->dtype();
   Value* x = node.input(0);
-  if ((dtype != DType::kInt32 && dtype != DType::kFloat32) || Int8Behind(x) == nullptr)
-    return nullptr;
+  if ((dtype != DType::kInt32 && dtype != DType::kFloat32) || !IsWidenedInt8(x)) return nullptr;
   if (opset < 10) return why_not("MatMulInteger needs opset 10");
   const Tensor* weights = node.input(1)->constant();
   if (weights == nullptr || weights->rank() != 2 || weights->size() == 0)

@@ -63,20 +63,28 @@ std::optional<ScalarOperand> MatchRootOfSum(const Value* value, double exponent)
   return root != nullptr ? MatchScalarOperand(MadeBy(root->input(0), "Add")) : std::nullopt;
 }
 
-// Takes the division by the standard deviation out of `product`, and returns its epsilon.
-std::optional<double> TakeDeviation(Product& product, const Statistic& of, WhyNot& why_not) {
+// Takes a division by sqrt(v + epsilon) out of `product`, for a v that `fits`. Returns epsilon.
+template <typename Test>
+std::optional<double> TakeRoot(Product& product, const Test& fits) {
   for (Values* list : {&product.divisors, &product.factors}) {
     for (auto each = list->begin(); each != list->end(); ++each) {
       const auto sum = MatchRootOfSum(*each, list == &product.divisors ? 0.5 : -0.5);
-      const auto variance = sum ? MatchVariance(sum->variable) : std::nullopt;
-      if (variance && IsVarianceOf(*variance, of)) {
-        list->erase(each);
-        return sum->number;
-      }
-      if (variance) why_not("the mean and the variance are of different values or axes");
+      if (!sum || !fits(sum->variable)) continue;
+      list->erase(each);
+      return sum->number;
     }
   }
   return std::nullopt;
+}
+
+// The same for the standard deviation.
+std::optional<double> TakeDeviation(Product& product, const Statistic& of, WhyNot& why_not) {
+  return TakeRoot(product, [&](const Value* value) {
+    const std::optional<Statistic> variance = MatchVariance(value);
+    if (variance && IsVarianceOf(*variance, of)) return true;
+    if (variance) why_not("the mean and the variance are of different values or axes");
+    return false;
+  });
 }
 
 Value* Normalized(Builder& b, const Statistic& of, double epsilon, WhyNot& why_not,
@@ -99,8 +107,7 @@ Value* NormalizedTimes(Builder& b, const Statistic& of, Product scale, WhyNot& w
 }
 
 // (x - mean) * scale
-Value* FromProduct(Builder& b, const Node& node, WhyNot& why_not) {
-  Product product = AsProduct(node.output());
+Value* FromProduct(Builder& b, Product product, WhyNot& why_not) {
   const auto centered = std::ranges::find_if(
       product.factors, [](const Value* factor) { return MatchCentered(factor).has_value(); });
   if (centered == product.factors.end()) return nullptr;
@@ -110,21 +117,18 @@ Value* FromProduct(Builder& b, const Node& node, WhyNot& why_not) {
 }
 
 // x / sqrt(mean(x^2) + epsilon) * scale
-Value* FromMeanSquare(Builder& b, const Node& node, WhyNot& why_not) {
-  Product product = AsProduct(node.output());
-  for (Values* list : {&product.divisors, &product.factors}) {
-    for (const Value* root : Values(*list)) {
-      const auto sum = MatchRootOfSum(root, list == &product.divisors ? 0.5 : -0.5);
-      const std::optional<Statistic> mean = sum ? MatchMean(sum->variable) : std::nullopt;
-      Value* x = mean ? SquaredValue(mean->x) : nullptr;
-      if (!sum || !mean || x == nullptr || !product.Take(x)) continue;
-      if (x->dtype() != DType::kFloat32) return why_not("the RMS norm is not float32");
-      list->erase(std::ranges::find(*list, root));
-      Value* y = Normalized(b, {x, mean->axis}, sum->number, why_not, "RMSNormalization");
-      return y != nullptr ? product.ApplyTo(b, y) : nullptr;
-    }
-  }
-  return nullptr;
+Value* FromMeanSquare(Builder& b, Product product, WhyNot& why_not) {
+  Statistic of;
+  const std::optional<double> epsilon = TakeRoot(product, [&](const Value* value) {
+    const std::optional<Statistic> mean = MatchMean(value);
+    if (!mean) return false;
+    of = {SquaredValue(mean->x), mean->axis};
+    return std::ranges::count(product.factors, of.x) > 0;
+  });
+  if (!epsilon || !product.Take(of.x)) return nullptr;
+  if (of.x->dtype() != DType::kFloat32) return why_not("the RMS norm is not float32");
+  Value* y = Normalized(b, of, *epsilon, why_not, "RMSNormalization");
+  return y != nullptr ? product.ApplyTo(b, y) : nullptr;
 }
 
 // Whether the product is sign * a * b.
@@ -252,8 +256,9 @@ Value* AsLayerNormalization(Builder& builder, const Node& node, WhyNot& why_not)
     return nullptr;
   }
   if (IsOneOf(node.op, {"Add", "Sub"})) return FromSum(builder, node, why_not);
-  Value* centered = FromProduct(builder, node, why_not);
-  return centered != nullptr ? centered : FromMeanSquare(builder, node, why_not);
+  const Product product = AsProduct(node.output());
+  Value* centered = FromProduct(builder, product, why_not);
+  return centered != nullptr ? centered : FromMeanSquare(builder, product, why_not);
 }
 
 }  // namespace tf2onnx
