@@ -97,6 +97,9 @@ def kernel_rows_of(schema: Any, runtimes: list[dict[str, Any]]) -> Iterator[str]
     if schema.name == "HardSwish":  # ONNX Runtime inlines it as HardSigmoid and Mul.
         yield f"{schema.name} {version} 0 0 float16,float32"
         return
+    if schema.name == "GroupNormalization" and not schema.deprecated:  # It is inlined too.
+        yield f"{schema.name} {version} 0,1,2 0 float32"
+        return
     if schema.deprecated or not all(matching):
         yield f"{schema.name} {version}"
         return

@@ -39,6 +39,8 @@ struct VerifyOptions {
   std::string tflite;
   std::vector<std::string> inputs_as_nhwc;
   std::vector<std::string> outputs_as_nhwc;
+  // The runtime that runs the converted model, as in ConvertOptions.
+  std::string target;
 };
 
 // The source tensor that a value of the ONNX model corresponds to.
@@ -85,7 +87,7 @@ struct Verification {
   std::optional<Divergence> first_divergence;
 };
 
-// Runs the source in TensorFlow and the ONNX model in ONNX Runtime, using your Python. A mismatch
+// Runs the source in TensorFlow and the ONNX model in the target's runtime, using your Python. A mismatch
 // still returns an OK status: check `passed`.
 absl::StatusOr<Verification> Verify(const VerifyOptions& options);
 

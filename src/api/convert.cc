@@ -5,6 +5,7 @@
 #include "pipeline/job.h"
 #include "pipeline/open_model.h"
 #include "verify/verification.h"
+#include "pipeline/target_flag.h"
 
 namespace tf2onnx {
 namespace {
@@ -37,7 +38,7 @@ std::vector<StateValue> ToStateValues(const NamedTensors& tensors) {
   return values;
 }
 
-Job JobOf(const ConvertOptions& options) {
+Job JobOf(const ConvertOptions& options, const Log& log) {
   if (options.opset && (*options.opset < kLowestOpset || *options.opset > kNewestOpset))
     FailUsage("--opset must be from ", kLowestOpset, " to ", kNewestOpset, ", not ",
               *options.opset);
@@ -48,7 +49,8 @@ Job JobOf(const ConvertOptions& options) {
                        .optimize = options.optimize,
                        .keep_stages = !options.dump_ir.empty(),
                        .fp16 = options.fp16,
-                       .allow_float32 = options.allow_float32},
+                       .allow_float32 = options.allow_float32,
+.runtime = ParseTargetFlag(options.target, log)},
           .opset = options.opset,
           .output = options.output,
           .output_frozen_graph = options.output_frozen_graph,
@@ -71,12 +73,13 @@ absl::StatusOr<Conversion> Convert(const ConvertOptions& options) {
   if (options.verify) DeclareFiles(*options.verify, run.files);
   return run.Run([&] {
     if (options.verify) CheckOptions(*options.verify);
-    Job job = JobOf(options);
+    Job job = JobOf(options, run.log);
     if (options.verify) {
+      RequireRunnable(*job.settings.runtime);
       job.verify = [&](const std::string& written) {
         return VerifyConversion(
-            {options.source, written, options.inputs_as_nchw, options.outputs_as_nchw,
-             options.rename_inputs, options.rename_outputs, *options.verify},
+            {.source = options.source, .onnx = written, .inputs_as_nchw = options.inputs_as_nchw, .outputs_as_nchw = options.outputs_as_nchw,
+             .rename_inputs = options.rename_inputs, .rename_outputs = options.rename_outputs, .comparison = *options.verify, .target = options.target},
             /*is_fresh=*/true, run);
       };
     }
@@ -91,7 +94,7 @@ absl::StatusOr<ConvertedBytes> ConvertGraphDef(std::string_view graph_def,
   return run.Run([&] {
     RefuseOptionsForFiles(options);
     Memory memory = {graph_def};
-    Job job = JobOf(options);
+    Job job = JobOf(options, run.log);
     job.memory = &memory;
     Conversion conversion = RunJob(job, run);
     return ConvertedBytes{std::move(conversion), std::move(memory.model),

@@ -98,8 +98,8 @@ int OpsetOfMeaning(const std::string& op) {
   return found != later.end() ? found->second : std::min(kUsual, OpsetOfDefinition(op));
 }
 
-void RequireKernel(const Node& node, int opset) {
-  const std::vector<TypeGroup>& groups = KernelOf(node.op, opset);
+void RequireKernel(const Node& node, const Target& target) {
+  const std::vector<TypeGroup>& groups = KernelOf(node.op, target);
   if (groups.empty()) Fail(ErrorKind::kWrongOpset, "needs the ONNX op ", node.op);
   for (const TypeGroup& group : groups) {
     for (const auto& [values, positions] :
@@ -116,7 +116,7 @@ Values AddAsItIs(NodeContext& context, const Node& node) {
   context.RequireOpset(OpsetOfMeaning(node.op), node.op);
   if (SchemaViolationAt(node, context.opset()))
     Fail(ErrorKind::kWrongOpset, "needs ", node.op, " as opset ", kCanonicalOpset, " spells it");
-  RequireKernel(node, context.opset());
+  RequireKernel(node, context.target());
   std::vector<Type> types;
   for (const Value* output : node.outputs()) types.push_back(output->type);
   return context.builder()

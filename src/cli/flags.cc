@@ -87,6 +87,11 @@ void AddPortFlags(CLI::App& command, Options& options) {
   AddList(command, "--rename-outputs", options.rename_outputs, "A new name for each output");
 }
 
+void AddTargetFlag(CLI::App& command, std::string& target) {
+  command.add_option("--target", target, "onnxruntime (the default), openvino, opencv or tensorrt")
+      ->type_name("RUNTIME");
+}
+
 void AddReportFlag(CLI::App& command, std::string& path) {
   command.add_option("--report", path, "Write a JSON record of the run, on failure too")
       ->type_name("FILE");
@@ -144,6 +149,7 @@ void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
                   absl::StrCat(LowestOpset(), " to ", NewestOpset(), ". Default: ", DefaultOpset(),
                                ", or higher if the model needs it"))
       ->type_name("N");
+  AddTargetFlag(command, options.target);
   command
       .add_option("--output_frozen_graph", options.output_frozen_graph,
                   "Also write the frozen GraphDef here")
@@ -158,7 +164,7 @@ void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
                    "Write the model and its weights as a zip archive, if the output ends in .zip");
   command.add_flag("--fp16", options.fp16, "Store the weights and compute in float16");
   command.add_flag("--allow-float32", options.allow_float32,
-                   "Compute in float32 what ONNX Runtime can't compute in float64");
+                   "Compute in float32 what the runtime can't compute in float64");
   AddPortFlags(command, options);
   command.add_flag("--continue_on_error", options.continue_on_error,
                    "On failure, write the nodes that do convert to OUTPUT.partial.onnx");
@@ -202,6 +208,7 @@ void AddVerifyFlags(CLI::App& command, VerifyOptions& options) {
   AddSourceFlags(command, options.source);
   command.add_option("--onnx", options.onnx, "The ONNX model")->type_name("FILE");
   command.add_option("--tflite", options.tflite, "A model that export wrote")->type_name("FILE");
+  AddTargetFlag(command, options.target);
   AddPortFlags(command, options);
   AddChannelsLastFlags(command, options);
   AddReportFlag(command, options.report);
@@ -236,21 +243,10 @@ void AddVerbosityFlags(CLI::App& command, Console::Verbosity& verbosity) {
 }
 
 void AddForeignFlags(CLI::App& command, std::vector<std::string>& warnings) {
-  const auto idle = [&](const std::string& name, const std::string& reason,
-                        const CLI::Validator& validator = {}) {
-    // CLI11's own check would leave out the name of a hidden flag.
-    const auto warn = [name, reason, validator, &warnings](const std::string& value) {
-      if (const std::string fault = validator(value); !fault.empty())
-        throw CLI::ValidationError(name, fault);
-      warnings.push_back(absl::StrCat(name, " ", value, " has no effect: ", reason));
-    };
-    command.add_option_function<std::string>(name, warn)->group("");
+  const auto warn = [&warnings](const std::string& library) {
+    warnings.push_back("--load_op_libraries " + library + " has no effect: converting runs no TensorFlow; --custom-ops passes such ops through");
   };
-  idle("--target",
-       "the model is standard ONNX, the same for every runtime; use --opset for an old one",
-       CLI::IsMember({"rs4", "rs5", "rs6", "caffe2", "tensorrt", "nhwc"}));
-  idle("--load_op_libraries",
-       "converting runs no TensorFlow; --custom-ops passes such ops through");
+  command.add_option_function<std::string>("--load_op_libraries", warn)->group("");
 
   const auto refuse = [&](const std::string& name, const std::string& reason) {
     const auto fail = [=](const CLI::results_t&) -> bool {

@@ -111,7 +111,7 @@ class Lowering {
     std::string name = port.written_name;
     const auto twin = inputs_by_name_.find(name);
     if (twin != inputs_by_name_.end() && twin->second != value &&
-        nodes_.options().target.runtime == Runtime::kOnnxRuntime) {
+        ReadsOnnx(nodes_.options().target.runtime)) {
       while (interface_.HasPortNamed(name)) name += "_out";
       log_.Warn("the output ", port.written_name, " is called ", name,
                 ", as an input has its name");

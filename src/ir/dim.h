@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace tf2onnx {
@@ -23,6 +24,9 @@ class Dim {
   // True only where it is proven, so never for an unknown.
   bool SameAs(const Dim& other) const;
   bool IsNonNegative() const;
+  // For maps. Two known sizes have equal keys if they are the same.
+  using Key = std::tuple<int, int64_t, int64_t>;
+  Key key() const { return {symbol_, scale_, offset_}; }
 
   int64_t value() const { return offset_; }
   int symbol() const { return symbol_; }

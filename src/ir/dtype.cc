@@ -11,7 +11,7 @@ struct Facts {
   int digits;  // Binary digits of precision.
 };
 
-// In the order of DType. The types after "variant" have no enumerator, as nothing computes with
+// In the order of DType. The types after "uint4" have no enumerator, as nothing computes with
 // them: they are only named in messages, and handed on by `freeze`.
 constexpr auto kFacts = std::to_array<Facts>({
     {"unknown", 0, 0},
@@ -38,18 +38,18 @@ constexpr auto kFacts = std::to_array<Facts>({
     {"qint32", 4, 0},
     {"resource", 0, 0},
     {"variant", 0, 0},
+    {"int4", 0, 0},
+    {"uint4", 0, 0},
     {"float8_e5m2", 0, 0},
     {"float8_e4m3fn", 0, 0},
     {"float8_e4m3fnuz", 0, 0},
     {"float8_e4m3b11fnuz", 0, 0},
     {"float8_e5m2fnuz", 0, 0},
-    {"int4", 0, 0},
-    {"uint4", 0, 0},
     {"int2", 0, 0},
     {"uint2", 0, 0},
     {"float4_e2m1fn", 0, 0},
 });
-static_assert(kFacts[static_cast<size_t>(DType::kVariant)].name == "variant");
+static_assert(kFacts[static_cast<size_t>(DType::kUInt4)].name == "uint4");
 
 const Facts& FactsOf(DType dtype) { return kFacts[static_cast<size_t>(dtype)]; }
 

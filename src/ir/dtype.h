@@ -32,12 +32,15 @@ enum class DType : uint8_t {
   kQInt32,
   kResource,
   kVariant,
+  // Only in the weights of a legalized graph, with two elements in each byte.
+  kInt4,
+  kUInt4,
 };
 
 std::string_view NameOf(DType dtype);
 std::optional<DType> ParseDType(std::string_view name);
 
-// Bytes per element; 0 where elements have no fixed size.
+// Bytes per element; 0 where that is no fixed whole number.
 int64_t SizeOf(DType dtype);
 
 inline bool IsSigned(DType dtype) { return dtype >= DType::kInt8 && dtype <= DType::kInt64; }
@@ -48,6 +51,7 @@ inline bool IsNumberOrBool(DType dtype) { return dtype >= DType::kBool && dtype 
 inline bool IsComplex(DType dtype) {
   return dtype == DType::kComplex64 || dtype == DType::kComplex128;
 }
+inline bool HasFourBits(DType dtype) { return dtype == DType::kInt4 || dtype == DType::kUInt4; }
 inline bool ExistsInOnnx(DType dtype) { return IsNumberOrBool(dtype) || dtype == DType::kString; }
 
 // The ONNX type that stands for a TensorFlow one: a complex number is two floats, and a quantized

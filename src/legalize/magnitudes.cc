@@ -50,6 +50,10 @@ bool IsLayer(const Node& node) {
                  {"Conv", "ConvTranspose", "Einsum", "Gemm", "GRU", "LSTM", "MatMul", "RNN"});
 }
 
+bool Normalizes(const Node& node) {
+  return IsOneOf(node.op, {"GroupNormalization", "InstanceNormalization", "LayerNormalization", "RMSNormalization"});
+}
+
 bool Squashes(const Node& node) {
   return IsOneOf(node.op,
                  {"Cos", "Erf", "HardSigmoid", "Sigmoid", "Sign", "Sin", "Softmax", "Tanh"});
@@ -84,7 +88,7 @@ bool Magnitudes::OperandsSuitFloat16(const Node& node) {
 
 double Magnitudes::OfResult(const Node& node) {
   std::vector<double> operands = OfOperands(node);
-  if (operands.empty() || Squashes(node) || node.op == "Log") return 1;
+  if (operands.empty() || Squashes(node) || IsOneOf(node.op, {"DequantizeLinear", "Log"})) return 1;
   const double first = operands[0];
   if (node.op == "Sqrt") return std::sqrt(first);
   // Finite, so that a quotient of two is 1 again.
@@ -96,7 +100,7 @@ double Magnitudes::OfResult(const Node& node) {
     const Tensor* divisor = node.input(1)->constant();
     return first * Inverted(divisor != nullptr ? SmallestNonZero(*divisor) : operands[1]);
   }
-  if (IsOneOf(node.op, {"LayerNormalization", "RMSNormalization"})) operands[0] = 0;
+  if (Normalizes(node)) operands[0] = 0;
   if (node.op == "Attention") return operands[2];
   if (node.op == "BatchNormalization") return std::max(first * operands[1], operands[2]);
   if (IsLayer(node) && operands.size() > 1) {

@@ -22,6 +22,9 @@ bool SuitsFloat16(double magnitude);
 // Multiplies matrices or windows, with any weights as its second input.
 bool IsLayer(const Node& node);
 
+// Divides by a deviation that it measures, and applies a scale.
+bool Normalizes(const Node& node);
+
 // Its results have a magnitude of about 1, whatever comes in.
 bool Squashes(const Node& node);
 

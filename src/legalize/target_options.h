@@ -2,12 +2,13 @@
 
 #include "base/log.h"
 #include "ir/pass.h"
+#include "onnx_ops/target.h"
 
 namespace tf2onnx {
 
 // What the user's flags ask of the stages between lowering and writing.
 struct TargetOptions {
-  int opset = 0;
+  Target target;
   bool optimize = true;
   bool fp16 = false;
   bool allow_float32 = false;

@@ -31,6 +31,13 @@ Type ElementwiseType(const Node& node) {
   return type;
 }
 
+// The levels have the zero point's type, and real numbers the scale's.
+Type QuantizationType(const Node& node) {
+  Type type = {node.input(node.op == "Quantize" ? 2 : 1)->dtype(), Dims{}};
+  for (const Value* input : node.inputs()) type.shape = Broadcast(type.shape, input->type.shape);
+  return type;
+}
+
 Type ShapeType(const Node& node) {
   const Value* x = node.input(0);
   return {DType::kInt64, Dims{x->has_rank() ? Dim(x->rank()) : Dim()}};
@@ -71,6 +78,8 @@ void CheckSizes(const Type& type) {
 void InferTypes(Node& node) {
   if (IsElementwise(node.op)) {
     node.output()->type = ElementwiseType(node);
+  } else if (IsOneOf(node.op, {"Dequantize", "Quantize"})) {
+    node.output()->type = QuantizationType(node);
   } else if (node.op == "LabelEncoder") {
     node.output()->type = {DType::kInt64, node.input(0)->type.shape};
   } else if (node.op == "Shape") {

@@ -245,6 +245,7 @@ DType FromOnnx(int64_t element_type) {
 }
 
 int ToOnnx(DType dtype) {
+  if (HasFourBits(dtype)) return dtype == DType::kInt4 ? TensorProto::INT4 : TensorProto::UINT4;
   const auto* found = std::ranges::find(kElementTypes, dtype, &std::pair<DType, int>::first);
   if (found == kElementTypes.end()) FailUnsupported(NameOf(dtype), " tensors are not supported");
   return found->second;

@@ -62,7 +62,10 @@ void RequireKnownOps(const Graph& graph) {
       "Squeeze", "StringConcat", "StringNormalizer", "StringSplit", "Tile", "TopK", "Transpose",
       "Unique", "Unsqueeze",
       // Only fusions build these.
-      "Attention", "MatMulInteger", "QuantizeLinear", "RMSNormalization", "RotaryEmbedding",
+      "Attention", "GroupNormalization", "InstanceNormalization", "MatMulInteger",
+      "RMSNormalization", "RotaryEmbedding",
+      // Our own, from quantization.h.
+      "Dequantize", "Quantize",
       // Our own, from lists.h.
       "ListConcat", "ListElementShape", "ListFromTensor", "ListGather", "ListGet", "ListLength",
       "ListPush", "ListReserve", "ListResize", "ListSet"};

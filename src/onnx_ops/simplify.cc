@@ -6,6 +6,7 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/op_traits.h"
+#include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
 namespace {
@@ -202,7 +203,8 @@ Value* Simplify(Builder& builder, const Node& node) {
       {"Where", SimplifyWhere},
   };
   const auto found = rules.find(node.op);
-  return found != rules.end() ? found->second(builder, node) : nullptr;
+  if (Value* simpler = found != rules.end() ? found->second(builder, node) : nullptr) return simpler;
+  return node.op == "Transpose" || IsReshaping(node.op) ? MoveLevels(builder, node) : nullptr;
 }
 
 }  // namespace tf2onnx

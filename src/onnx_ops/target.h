@@ -1,10 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace tf2onnx {
 
-enum class Runtime : uint8_t { kOnnxRuntime, kTensorFlow, kLiteRt };
+// The first four read ONNX.
+enum class Runtime : uint8_t { kOnnxRuntime, kOpenVino, kOpenCv, kTensorRt, kTensorFlow, kLiteRt };
+
+// As its makers write it.
+std::string_view NameOf(Runtime runtime);
+inline bool ReadsOnnx(Runtime runtime) { return runtime <= Runtime::kTensorRt; }
 
 // Faults and gaps of a runtime that a handler works around, as only it has the facts to do so, or
 // as the optimizer must see the result. Other workarounds are in the legalize folder.
@@ -13,6 +19,9 @@ enum class Quirk : uint8_t {
   kErfLosesNaN,
   // A float32 DFT loses digits at lengths that are no power of two.
   kInexactDft,
+  // A float32 GroupNormalization takes the variance as mean(x^2) - mean(x)^2, which loses its digits
+  // if the mean is large.
+  kInexactGroupNorm,
   // ReduceMax and ReduceMin give 0 for no integers, and misorder some int64 values.
   kInexactIntegerExtremes,
   // Pow and ReduceProd compute integers in float64, which neither wraps nor is exact past 2^53.
@@ -21,6 +30,10 @@ enum class Quirk : uint8_t {
   kInexactRange,
   // Det has no float64 kernel.
   kNoFloat64Det,
+  // MatMulInteger is missing.
+  kNoIntegerProducts,
+  // Attention takes only inputs that have an axis for the heads.
+  kAttentionNeedsHeadAxis,
   // A pool gives one result instead of none for an input a little shorter than its window.
   kPoolKeepsPartialWindow,
   // From opset 18, Split takes an empty axis only if it is given the sizes of the parts.
@@ -41,8 +54,7 @@ struct Target {
   // The newest ONNX opset whose ops the handlers may rely on.
   int opset = 0;
 
-  // So far, all known quirks are ONNX Runtime's.
-  bool Has(Quirk /*quirk*/) const { return runtime == Runtime::kOnnxRuntime; }
+  bool Has(Quirk quirk) const;
 };
 
 }  // namespace tf2onnx

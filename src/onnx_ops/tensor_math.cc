@@ -93,8 +93,15 @@ BinaryKernel<T> FindBinaryKernel(std::string_view op) {
   return found != kernels.end() ? found->second : nullptr;
 }
 
+BinaryKernel<int64_t> FindIntegerKernel(std::string_view op) {
+  if (op == "BitwiseAnd") return RunBinary<int64_t, std::bit_and<int64_t>{}>;
+  if (op == "BitwiseOr") return RunBinary<int64_t, std::bit_or<int64_t>{}>;
+  if (op == "BitwiseXor") return RunBinary<int64_t, std::bit_xor<int64_t>{}>;
+  return op == "Pow" ? nullptr : FindBinaryKernel<int64_t>(op);
+}
+
 BinaryKernel<float> FindBinaryKernel(std::string_view op, DType compute_type) {
-  if (compute_type == DType::kInt64) return op == "Pow" ? nullptr : FindBinaryKernel<int64_t>(op);
+  if (compute_type == DType::kInt64) return FindIntegerKernel(op);
   return compute_type == DType::kFloat32 ? FindBinaryKernel<float>(op)
                                          : FindBinaryKernel<double>(op);
 }
@@ -130,6 +137,16 @@ std::optional<Tensor> ComputeIntegerUnary(std::string_view op, const Tensor& x) 
   std::optional<Tensor> negated = ComputeBinary("Sub", zero, x, x.type());
   if (op == "Neg" || !negated) return negated;
   return IsUnsigned(x.dtype()) ? x : ComputeBinary("Max", x, *negated, x.type());
+}
+
+// `results` has the one-byte result for each of the 256 values of a byte.
+Tensor LookedUp(const Tensor& results, const Tensor& x, const Ints& shape) {
+  return Tensor::Computed(results.dtype(), shape, {x}, [=](char* out) {
+    const Bytes table = results.Read();
+    x.CopyTo(out);
+    std::transform(out, out + x.size(), out,
+                   [&](char byte) { return table.data()[static_cast<uint8_t>(byte)]; });
+  });
 }
 
 }  // namespace
@@ -169,6 +186,12 @@ std::optional<Tensor> ComputeBinary(std::string_view op, const Tensor& a, const 
     return std::nullopt;
   }
   const Ints shape = *StaticSizes(result.shape);
+  // Unpacking 4-bit weights takes several such steps, which would each need eight times the memory.
+  if (!a.is_small() && b.size() == 1 && SizeOf(a.dtype()) == 1 && SizeOf(result.dtype) == 1) {
+    const Tensor bytes = Tensor::FromInts(a.dtype(), {256}, Iota(0, 256));
+    const std::optional<Tensor> table = ComputeBinary(op, bytes, b.Reshaped({}), {result.dtype, Dims{256}});
+    return table ? std::optional(LookedUp(*table, a, shape)) : std::nullopt;
+  }
   const Tensor left = Converted(a, *dtype);
   const Tensor right = Converted(b, *dtype);
   const Tensor wide = Tensor::Computed(*dtype, shape, {left, right}, [=](char* out) {

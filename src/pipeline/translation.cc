@@ -51,15 +51,13 @@ bool AreAboutOpset(const Problems& problems) {
 
 Lowered LowerAt(int opset, const Interface& interface, const TranslationSettings& settings,
                 const Log& log, const std::vector<Node*>& also) {
-  const Emitter& emitter = *settings.emitter;
-  const Target target = {emitter.runtime, emitter.has_opsets ? opset : kNewestOpset};
-  return Lower(interface, {BuiltInHandlers(), target, settings.custom_ops}, log, also);
+  return Lower(interface, {BuiltInHandlers(), settings.TargetAt(opset), settings.custom_ops}, log, also);
 }
 
 Translation Translate(const Interface& interface, int opset, const TranslationSettings& settings) {
   const Emitter& emitter = *settings.emitter;
   Translation translation;
-  translation.opset = emitter.has_opsets ? opset : kNewestOpset;
+  translation.opset = settings.TargetAt(opset).opset;
   const Log log([&](Log::Level level, const std::string& text) {
     translation.messages.emplace_back(level, text);
   });
@@ -79,7 +77,7 @@ Translation Translate(const Interface& interface, int opset, const TranslationSe
   };
   reached("lowering");
   const TargetOptions options = {
-      translation.opset, settings.optimize, settings.fp16, settings.allow_float32, log, reached};
+      settings.TargetAt(opset), settings.optimize, settings.fp16, settings.allow_float32, log, reached};
   RunPasses(graph, emitter.passes(options), settings.optimize, reached);
   problems = emitter.legalize(graph, options);
   AddSourceOps(interface, problems);
@@ -93,7 +91,7 @@ void RequireConsistentShapes(const std::string& path, const Interface& interface
     if (!lowered.problems.empty()) return;
     FailOnContradiction(*lowered.graph);
     // What a loop carries may get its sizes only from the passes.
-    RunPasses(*lowered.graph, OptimizerPasses(kNewestOpset, Log()), true, [](std::string_view) {});
+    RunPasses(*lowered.graph, OptimizerPasses(settings.TargetAt(kNewestOpset), Log()), true, [](std::string_view) {});
     FailOnContradiction(*lowered.graph);
   } catch (const Error& error) {
     Fail(error.kind(), path,

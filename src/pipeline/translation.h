@@ -17,6 +17,12 @@ struct TranslationSettings {
   bool keep_stages = false;
   bool fp16 = false;
   bool allow_float32 = false;
+  // From --target. Without a value, the emitter's own runtime.
+  std::optional<Runtime> runtime;
+
+  Target TargetAt(int opset) const {
+    return {runtime.value_or(emitter->runtime), emitter->has_opsets ? opset : kNewestOpset};
+  }
 };
 
 // The flags that stay as the user gave them when an advice is followed.

@@ -10,6 +10,7 @@
 #include "verify/plan.h"
 #include "verify/python_side.h"
 #include "verify/verification.h"
+#include "pipeline/target_flag.h"
 
 namespace tf2onnx {
 namespace {
@@ -71,6 +72,7 @@ std::optional<ExportOptions> AsExport(const VerifyOptions& options) {
     if (!names->empty())
       FailUsage(*path, " is an exported model, which takes no --rename- or -as-nchw flag");
   }
+  if (!options.target.empty()) FailUsage(*path, " is an exported model, which takes no --target");
   ExportOptions exported = OnnxOptionsOf(source);
   exported.model = options.onnx;
   exported.to = format;
@@ -123,9 +125,16 @@ void CheckOptions(const ComparisonOptions& options) {
   RequireSameKind(options.html, Content::kPage, "--html");
 }
 
+void RequireRunnable(Runtime runtime) {
+  if (runtime == Runtime::kTensorRt)
+    FailUsage("verifying can't run TensorRT; run 'verify' without --target, which checks the model in ONNX Runtime");
+}
+
 Verification VerifyConversion(const VerifyOptions& options, bool is_fresh, CommandRun& run) {
   const ComparisonOptions& comparison = options.comparison;
   const Log notes = is_fresh ? Log() : run.log;
+  const Runtime runtime = ParseTargetFlag(options.target, notes);
+  RequireRunnable(runtime);
   const PythonSide python(comparison.python, run.log);
   const Outline onnx = OpenOnnx(options.onnx, python);
   run.files.Reads("holds weights of the ONNX model", onnx.data_files);
@@ -147,6 +156,7 @@ Verification VerifyConversion(const VerifyOptions& options, bool is_fresh, Comma
   }
 
   arguments.push_back("--onnx=" + onnx.path);
+  arguments.push_back(absl::StrCat("--runtime=", NameOf(runtime)));
   return Compare(
       python, PlanOf(onnx, source, pairing, comparison), arguments, pairing, comparison, run,
       [&](const Verification& found) { return Trace(found, pairing, reference->interface); });

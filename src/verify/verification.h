@@ -6,12 +6,15 @@
 #include "tf2onnx/verify.h"
 #include "verify/pairing.h"
 #include "verify/python_side.h"
+#include "onnx_ops/target.h"
 
 // For `verify` and for `convert --verify`.
 namespace tf2onnx {
 
 void DeclareFiles(const ComparisonOptions& options, FileUses& files);
 void CheckOptions(const ComparisonOptions& options);
+// Fails for a runtime that the Python side can't run.
+void RequireRunnable(Runtime runtime);
 
 // A bare path may name either model.
 VerifyOptions WithBarePathPlaced(VerifyOptions options);

@@ -7,7 +7,7 @@ namespace {
 TEST(Optimizer, HasATestSuiteForEachPass) {
   const testing::UnitTest& tests = *testing::UnitTest::GetInstance();
   const Log log;
-  for (const Pass& pass : OptimizerPasses(kNewestOpset, log)) {
+  for (const Pass& pass : OptimizerPasses({.opset = kNewestOpset}, log)) {
     bool has_suite = false;
     for (int i = 0; i < tests.total_test_suite_count(); ++i) {
       has_suite = has_suite || IsSuiteOf(tests.GetTestSuite(i)->name(), pass);

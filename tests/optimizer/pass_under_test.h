@@ -18,7 +18,7 @@ inline bool IsSuiteOf(std::string_view suite, const Pass& pass) {
 
 inline Pass PassUnderTest(int opset, const Log& log) {
   const char* suite = testing::UnitTest::GetInstance()->current_test_info()->test_suite_name();
-  for (const Pass& pass : OptimizerPasses(opset, log)) {
+  for (const Pass& pass : OptimizerPasses({.opset = opset}, log)) {
     if (IsSuiteOf(suite, pass)) return pass;
   }
   FailInternal("no pass is named like the suite ", suite);

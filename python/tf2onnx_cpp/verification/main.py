@@ -122,6 +122,7 @@ def main() -> None:
     parser = argparse.ArgumentParser()
     for name in ("plan", "result", "onnx", "graph", "checkpoint", "data", "save-data", "html"):
         parser.add_argument(f"--{name}", type=Path)
+    parser.add_argument("--runtime")
     paths = parser.parse_args()
     paths.result.touch()
     isolate(paths.plan.parent)

@@ -64,11 +64,11 @@ void Names::NameNodes(const Graph& graph) {
       continue;
     }
     const bool alone = nodes_per_source[node.name] == 1 && !node.name.empty();
-    const std::string name = nodes[&node] = node_pool_.Take(
-        alone ? node.name : absl::StrCat(node.name, "/", node.op.substr(node.op.rfind(':') + 1)));
+    const std::string op = node.op.substr(node.op.rfind(':') + 1);
+    const std::string name = nodes[&node] = node_pool_.Take(alone ? node.name : absl::StrCat(node.name, "/", op));
     for (const Value* output : node.outputs()) {
       if (values.contains(output)) continue;
-      values[output] = value_pool_.Take(output->name.empty() ? name : output->name);
+      values[output] = value_pool_.Take(output->name.empty() ? op : output->name);
     }
     for (const Graph* region : RegionsOf(node)) {
       for (const Value* input : region->inputs()) {
@@ -93,7 +93,9 @@ void Names::NameConstant(const Node& node, bool is_argument) {
     }
     alike.push_back(node.output());
   }
-  values[node.output()] = value_pool_.Take(is_argument ? node.name + "/const" : node.name);
+  // The name of a node is often longer than its argument's data, and is written with each use.
+  const std::string name = tensor.is_small() ? "const" : node.name + "/const";
+  values[node.output()] = value_pool_.Take(is_argument ? name : node.name);
 }
 
 std::vector<Declaration> Declarations(const Graph& graph) {
@@ -110,10 +112,10 @@ std::vector<Declaration> Declarations(const Graph& graph) {
     }
   }
 
-  absl::flat_hash_map<std::tuple<int, int64_t, int64_t>, std::string> named;
+  absl::flat_hash_map<Dim::Key, std::string> named;
   const auto name_of = [&](const Dim& dim, std::string_view tensor, size_t axis) {
     if (const auto given = graph.symbols.NameOf(dim)) return *given;
-    std::string& name = named[{dim.symbol(), dim.scale(), dim.offset()}];
+    std::string& name = named[dim.key()];
     if (name.empty() || dim.is_unknown()) name = pool.Take(DimensionName(tensor, axis));
     return name;
   };

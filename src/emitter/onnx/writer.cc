@@ -131,7 +131,7 @@ Problems LegalizeAndHalve(Graph& graph, const TargetOptions& options) {
   Problems problems = LegalizeForOnnx(graph, options);
   options.reached("legalizing");
   if (options.fp16 && problems.empty()) {
-    UseHalfPrecision(graph, options.opset, options.log);
+    UseHalfPrecision(graph, options.target, options.log);
     options.reached("fp16");
   }
   return problems;
@@ -146,7 +146,7 @@ constexpr Emitter kOnnxEmitter = {
     .runtime = Runtime::kOnnxRuntime,
     .has_opsets = true,
     .passes =
-        [](const TargetOptions& options) { return OptimizerPasses(options.opset, options.log); },
+        [](const TargetOptions& options) { return OptimizerPasses(options.target, options.log); },
     .legalize = LegalizeAndHalve,
     .write = WriteOnnx};
 

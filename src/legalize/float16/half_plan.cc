@@ -39,8 +39,8 @@ bool IsSafeInHalf(const Node& node) {
   // clang-format on
 }
 
-bool HasHalfKernel(const Node& node, int opset) {
-  return std::ranges::any_of(KernelOf(node.op, opset), [](const TypeGroup& group) {
+bool HasHalfKernel(const Node& node, const Target& target) {
+  return std::ranges::any_of(KernelOf(node.op, target), [](const TypeGroup& group) {
     return group.outputs.Has(0) && group.Allows(DType::kFloat16);
   });
 }
@@ -61,7 +61,7 @@ bool MagnifiesUnderflow(const Node& node, int64_t input) {
 
 class Planner {
  public:
-  Planner(const Graph& model, int opset) : opset_(opset) {
+  Planner(const Graph& model, const Target& target) : target_(target) {
     Survey(model);
     TraceDelicateValues();
     Decide(model);
@@ -154,7 +154,7 @@ class Planner {
     const double magnitude = magnitudes_.OfResult(node);
     const bool may_round = IsSafeInHalf(node) && !exact_.contains(&node);
     const bool suits = may_round && SuitsFloat16(magnitude) &&
-                       magnitudes_.OperandsSuitFloat16(node) && HasHalfKernel(node, opset_);
+                       magnitudes_.OperandsSuitFloat16(node) && HasHalfKernel(node, target_);
     Wish wish = suits ? WishOfInputs(node) : Wish::kFull;
     if (wish == Wish::kHalf) {
       plan_.computed_in_half.insert(&node);
@@ -165,7 +165,7 @@ class Planner {
       plan_.stored_in_half.insert(&node);
     }
     const bool is_normalized =
-        IsOneOf(node.op, {"LayerNormalization", "RMSNormalization", "Softmax"});
+        Normalizes(node) || node.op == "Softmax";
     const bool is_mask = node.op == "Cast" && node.input(0)->dtype() == DType::kBool;
     if (wish == Wish::kFull && (is_normalized || is_mask)) wish = Wish::kEither;
     for (const Value* output : node.outputs()) {
@@ -189,7 +189,7 @@ class Planner {
     return any_half && IsLayer(node) ? Wish::kHalf : strongest;
   }
 
-  int opset_;
+  Target target_;
   HalfPlan plan_;
   Magnitudes magnitudes_;
   // For each input or result of a region, the values that may be passed to it.
@@ -201,7 +201,7 @@ class Planner {
 
 }  // namespace
 
-HalfPlan PlanHalfPrecision(const Graph& model, int opset) { return Planner(model, opset).Take(); }
+HalfPlan PlanHalfPrecision(const Graph& model, const Target& target) { return Planner(model, target).Take(); }
 
 bool IsExactArgument(const Node& node, int64_t input) { return input > 0 && Counts(node, input); }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ir/traversal.h"
+#include "onnx_ops/target.h"
 
 namespace tf2onnx {
 
@@ -19,7 +20,7 @@ struct HalfPlan {
 };
 
 // For a legalized model, with its regions. Reads each float32 weight once.
-HalfPlan PlanHalfPrecision(const Graph& model, int opset);
+HalfPlan PlanHalfPrecision(const Graph& model, const Target& target);
 
 // Whether this input stays float32 in a float16 node, as the scales of a Resize do.
 bool IsExactArgument(const Node& node, int64_t input);

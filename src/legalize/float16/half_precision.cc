@@ -95,8 +95,8 @@ class Halver {
 
 }  // namespace
 
-void UseHalfPrecision(Graph& model, int opset, const Log& log) {
-  const HalfPlan plan = PlanHalfPrecision(model, opset);
+void UseHalfPrecision(Graph& model, const Target& target, const Log& log) {
+  const HalfPlan plan = PlanHalfPrecision(model, target);
   TensorMap<Tensor> halved_tensors;
   ForEachGraph(model, [&](Graph& graph) {
     Halver(graph, plan, halved_tensors).Run();

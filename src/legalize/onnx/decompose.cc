@@ -24,20 +24,20 @@ Value* NeitherIsNaN(Builder& b, Value* result, const Node& comparison) {
   return result;
 }
 
-Value* OrEqual(Builder& b, const Node& node, int opset) {
-  if (opset >= 12) return nullptr;
+Value* OrEqual(Builder& b, const Node& node, const Target& target) {
+  if (target.opset >= 12) return nullptr;
   Value* opposite = b.Op(node.op == "LessOrEqual" ? "Greater" : "Less", node.inputs());
   return NeitherIsNaN(b, b.Not(opposite), node);
 }
 
-Value* Equal(Builder& b, const Node& node, int opset) {
-  if (opset >= 11 || !IsFloat(node.input(0)->dtype())) return nullptr;
+Value* Equal(Builder& b, const Node& node, const Target& target) {
+  if (target.opset >= 11 || !IsFloat(node.input(0)->dtype())) return nullptr;
   Value* differ = b.Or(b.Op("Less", node.inputs()), b.Op("Greater", node.inputs()));
   return NeitherIsNaN(b, b.Not(differ), node);
 }
 
-Value* IsInf(Builder& b, const Node& node, int opset) {
-  return opset >= 10 ? nullptr : b.Equal(b.Op("Abs", {node.input(0)}), kInfinity);
+Value* IsInf(Builder& b, const Node& node, const Target& target) {
+  return target.opset >= 10 ? nullptr : b.Equal(b.Op("Abs", {node.input(0)}), kInfinity);
 }
 
 // ONNX Runtime's Max, Min, Clip and Sign misorder int64 values whose low halves differ in bit 31.
@@ -46,44 +46,44 @@ bool MisordersInt64(const Node& node) {
          !std::ranges::all_of(node.inputs(), HoldsOnlySizes);
 }
 
-Value* Sign(Builder& b, const Node& node, int /*opset*/) {
+Value* Sign(Builder& b, const Node& node, const Target& /*target*/) {
   if (!MisordersInt64(node)) return nullptr;
   return b.Sub(b.Int64(b.Less(0, node.input(0))), b.Int64(b.Less(node.input(0), 0)));
 }
 
-Value* Extreme(Builder& b, const Node& node, int opset) {
+Value* Extreme(Builder& b, const Node& node, const Target& target) {
   const DType dtype = node.output()->dtype();
   const bool is_max = node.op == "Max";
-  if (opset >= 9 && ((IsInteger(dtype) && opset < 12) || MisordersInt64(node))) {
+  if (target.opset >= 9 && ((IsInteger(dtype) && target.opset < 12) || MisordersInt64(node))) {
     return b.Where(b.Op(is_max ? "Greater" : "Less", node.inputs()), node.input(0), node.input(1));
   }
   // At opset 7, Max and Min don't broadcast, but Clip takes a scalar bound.
   const std::optional<ConstantOperand> operands = MatchConstantOperand(node);
-  if (opset >= 8 || dtype != DType::kFloat32 || !operands || operands->constant->rank() != 0) {
+  if (target.opset >= 8 || dtype != DType::kFloat32 || !operands || operands->constant->rank() != 0) {
     return nullptr;
   }
   return is_max ? b.Clip(operands->variable, operands->constant, kInfinity)
                 : b.Clip(operands->variable, -kInfinity, operands->constant);
 }
 
-Value* Clip(Builder& b, const Node& node, int opset) {
+Value* Clip(Builder& b, const Node& node, const Target& target) {
   const DType dtype = node.output()->dtype();
-  const bool runs = HasKernel("Clip", opset, dtype) || HoldsExactly(DType::kFloat32, dtype);
+  const bool runs = HasKernel("Clip", target, dtype) || HoldsExactly(DType::kFloat32, dtype);
   if (runs && !MisordersInt64(node)) return nullptr;
   return b.Min(b.Max(node.input(0), node.input(1)), node.input(2));
 }
 
-Value* Mod(Builder& b, const Node& node, int opset) {
-  if (opset >= 10 || !IsInteger(node.output()->dtype())) return nullptr;
+Value* Mod(Builder& b, const Node& node, const Target& target) {
+  if (target.opset >= 10 || !IsInteger(node.output()->dtype())) return nullptr;
   Value* x = node.input(0);
   Value* y = node.input(1);
   Value* rest = b.Sub(x, b.Mul(b.Div(x, y), y));
   return b.Add(rest, b.Mul(b.Cast(SignsDiffer(b, rest, y), y->dtype()), y));
 }
 
-Value* Expand(Builder& b, const Node& node, int opset) {
+Value* Expand(Builder& b, const Node& node, const Target& target) {
   Value* x = node.input(0);
-  if (opset >= 8 || !StaticSizes(x->type.shape) || !node.output()->has_rank()) return nullptr;
+  if (target.opset >= 8 || !StaticSizes(x->type.shape) || !node.output()->has_rank()) return nullptr;
   const int64_t rank = node.output()->rank();
   if (!node.input(1)->dim(0).Is(rank)) return nullptr;
   x = b.Unsqueeze(x, Iota(0, rank - x->rank()));
@@ -93,8 +93,8 @@ Value* Expand(Builder& b, const Node& node, int opset) {
   return b.Op("Tile", {x, repeats});
 }
 
-Value* SliceWithSteps(Builder& b, const Node& node, int opset) {
-  if (opset >= 10) return SliceWithHiddenBounds(b, node, opset);
+Value* SliceWithSteps(Builder& b, const Node& node, const Target& target) {
+  if (target.opset >= 10) return SliceWithHiddenBounds(b, node, target);
   if (node.optional_input(4) == nullptr) return nullptr;
   const auto slices = ConstantSlices(node);
   Value* x = node.input(0);
@@ -116,15 +116,15 @@ Value* SliceWithSteps(Builder& b, const Node& node, int opset) {
 
 // Replaces a Reshape whose result is known to be empty with a constant. A 0 in its shape would copy
 // a size: old opsets lack `allowzero`, and ONNX Runtime drops it when it merges two Reshapes.
-Value* ReshapeToEmpty(Builder& b, const Node& node, int /*opset*/) {
+Value* ReshapeToEmpty(Builder& b, const Node& node, const Target& /*target*/) {
   const std::optional<Tensor> empty = IfEmpty(node.output()->type);
   return empty ? b.Constant(*empty) : nullptr;
 }
 
 }  // namespace
 
-Value* Decompose(Builder& builder, const Node& node, int opset) {
-  using Rule = Value* (*)(Builder&, const Node&, int);
+Value* Decompose(Builder& builder, const Node& node, const Target& target) {
+  using Rule = Value* (*)(Builder&, const Node&, const Target&);
   static const absl::flat_hash_map<std::string_view, Rule> rules = {
       {"Clip", Clip},
       {"Einsum", EinsumAsProduct},
@@ -144,9 +144,9 @@ Value* Decompose(Builder& builder, const Node& node, int opset) {
       {"Reshape", ReshapeToEmpty},
       {"Slice", SliceWithSteps},
   };
-  if (Value* result = AvoidMissingType(builder, node, opset)) return result;
+  if (Value* result = AvoidMissingType(builder, node, target)) return result;
   const auto found = rules.find(node.op);
-  return found != rules.end() ? found->second(builder, node, opset) : nullptr;
+  return found != rules.end() ? found->second(builder, node, target) : nullptr;
 }
 
 }  // namespace tf2onnx

@@ -8,15 +8,17 @@
 #include "legalize/magnitudes.h"
 #include "onnx_ops/op_traits.h"
 #include "optimizer/algebra/algebra.h"
+#include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
 namespace {
 
 constexpr int64_t kWide = 16;
+constexpr double kFinestHidingStep = 1e-3;
 
-// Whether the node is a QuantizeLinear, or scales or bounds a value for one.
+// Whether the node is a Quantize, or scales or bounds a value for one.
 bool LeadsToQuantizing(const Node& node, int steps_left = 8) {
-  if (node.op == "QuantizeLinear") return true;
+  if (node.op == "Quantize") return true;
   return steps_left > 0 && IsOneOf(node.op, {"Clip", "Div", "Mul"}) &&
          node.output()->uses().size() == 1 &&
          LeadsToQuantizing(*node.output()->uses()[0].node, steps_left - 1);
@@ -41,9 +43,10 @@ bool AveragesWideRows(const Node& node) {
 }
 
 bool SumsManyInputs(const Node& layer) {
-  const Tensor* weights = layer.inputs().size() > 1 ? layer.input(1)->constant() : nullptr;
-  if (weights == nullptr || weights->rank() < 2 || layer.op == "Einsum") return false;
-  const Ints& sizes = weights->shape();
+  const Value* weights = layer.optional_input(1);
+  if (weights == nullptr || !IsWeights(weights) || weights->rank() < 2 || layer.op == "Einsum")
+    return false;
+  const Ints sizes = *StaticSizes(weights->type.shape);
   if (layer.op == "Conv") return sizes[1] >= kWide;
   const bool is_transposed = layer.attributes.GetOr<int64_t>("transB", 0) != 0;
   return sizes[layer.op == "ConvTranspose" ? 0 : sizes.size() - (is_transposed ? 1 : 2)] >= kWide;
@@ -138,10 +141,14 @@ Exposure Exposures::Through(const Use& use) const {
                           "Softmax", "Softplus"})) {
     return {};
   }
+  // A step between two levels is far larger than the error.
+  if (reader.op == "Dequantize" && ConstantScalar(reader.input(1)) > kFinestHidingStep) return {};
   // Queries, keys and masks go into a Softmax.
   if (reader.op == "Attention" && use.index != 2) return {};
   Exposure below = Of(reader);
-  if (IsOneOf(reader.op, {"Attention", "QuantizeLinear"})) return below;
+  if (IsOneOf(reader.op, {"Attention", "Quantize"})) return below;
+  if (IsOneOf(reader.op, {"GroupNormalization", "InstanceNormalization"}))
+    return {.tail = true, .gate_tail = below.gate_tail};
   if (IsLayer(reader) || reader.op == "MatMulInteger") {
     // A layer whose weights average or permute its inputs keeps their range.
     return {.range = below.edge,

@@ -114,10 +114,10 @@ bool AvoidKernelFaults(Graph& graph) {
   });
 }
 
-Value* SliceWithHiddenBounds(Builder& b, const Node& slice, int opset) {
+Value* SliceWithHiddenBounds(Builder& b, const Node& slice, const Target& target) {
   Value* x = slice.input(0);
   const std::optional<Ints> axes = ConstantInts(slice.optional_input(3));
-  if (opset != 10 || !axes || !x->has_rank() || slice.input(1)->constant() == nullptr ||
+  if (target.opset != 10 || !axes || !x->has_rank() || slice.input(1)->constant() == nullptr ||
       slice.input(2)->constant() == nullptr) {
     return nullptr;
   }
@@ -131,7 +131,7 @@ Value* SliceWithHiddenBounds(Builder& b, const Node& slice, int opset) {
   return b.Raw("Slice", inputs, {}, {slice.output()->type})->output();
 }
 
-Value* EinsumAsProduct(Builder& b, const Node& einsum, int /*opset*/) {
+Value* EinsumAsProduct(Builder& b, const Node& einsum, const Target& /*target*/) {
   const auto is_static = [](const Value* x) { return StaticSizes(x->type.shape).has_value(); };
   if (einsum.inputs().size() != 2 || std::ranges::all_of(einsum.inputs(), is_static))
     return nullptr;

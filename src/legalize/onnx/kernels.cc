@@ -13,6 +13,7 @@ namespace tf2onnx {
 namespace {
 
 using Versions = std::map<int, std::vector<TypeGroup>>;
+using Table = absl::flat_hash_map<std::string, Versions>;
 
 int Number(std::string_view text) {
   int number = 0;
@@ -30,23 +31,68 @@ TypeGroup::Positions ParsePositions(std::string_view text) {
   return positions;
 }
 
-absl::flat_hash_map<std::string, Versions> ParseTable() {
+std::vector<DType> ParseTypes(std::string_view text) {
+  std::vector<DType> dtypes;
+  for (const std::string_view name : absl::StrSplit(text, ',')) {
+    if (const std::optional<DType> dtype = ParseDType(name)) dtypes.push_back(*dtype);
+  }
+  return dtypes;
+}
+
+Table ParseTable() {
   constexpr std::string_view kText =
 #include "kernels.txt.inc"
       ;
-  absl::flat_hash_map<std::string, Versions> table;
+  Table table;
   for (const std::string_view row : absl::StrSplit(kText, '\n', absl::SkipEmpty())) {
     if (row.starts_with('#')) continue;
     const std::vector<std::string_view> fields = absl::StrSplit(row, ' ');
     std::vector<TypeGroup>& groups = table[fields.at(0)][Number(fields.at(1))];
     if (fields.size() == 2) continue;
-    TypeGroup group{ParsePositions(fields.at(2)), ParsePositions(fields.at(3)), {}};
-    for (const std::string_view name : absl::StrSplit(fields.at(4), ',')) {
-      if (const std::optional<DType> dtype = ParseDType(name)) group.dtypes.push_back(*dtype);
-    }
-    groups.push_back(std::move(group));
+    groups.push_back({ParsePositions(fields.at(2)), ParsePositions(fields.at(3)), ParseTypes(fields.at(4))});
   }
   return table;
+}
+
+void RemoveTypes(Versions& versions, const std::vector<DType>& dtypes) {
+  for (auto& [opset, groups] : versions) {
+    for (TypeGroup& group : groups) {
+      for (const DType dtype : dtypes) std::erase(group.dtypes, dtype);
+    }
+  }
+}
+
+Table TableOf(Runtime runtime) {
+  constexpr std::string_view kText =
+#include "missing_kernels.txt.inc"
+      ;
+  Table table = ParseTable();
+  for (auto& [op, versions] : table) {
+    // Only ONNX Runtime has dropped these at a later opset.
+    if (op.starts_with("Random")) std::erase_if(versions, [](const auto& each) { return each.second.empty(); });
+  }
+  for (const std::string_view row : absl::StrSplit(kText, '\n', absl::SkipEmpty())) {
+    const std::vector<std::string_view> fields = absl::StrSplit(row, ' ');
+    if (fields.at(0) != NameOf(runtime)) continue;
+    const std::vector<std::string_view> ops = absl::StrSplit(fields.at(2), ',');
+    for (auto& [op, versions] : table) {
+      const bool is_listed = std::ranges::count(ops, op) > 0;
+      if (ops[0] == "*" ? is_listed : !is_listed) continue;
+      if (fields.at(1) == "*") versions.clear();
+      RemoveTypes(versions, ParseTypes(fields.at(1)));
+    }
+  }
+  return table;
+}
+
+const Table& TableFor(Runtime runtime) {
+  if (runtime == Runtime::kOnnxRuntime) {
+    static const Table table = ParseTable();
+    return table;
+  }
+  static const std::map<Runtime, Table> others = {{Runtime::kOpenVino, TableOf(Runtime::kOpenVino)},
+      {Runtime::kOpenCv, TableOf(Runtime::kOpenCv)}, {Runtime::kTensorRt, TableOf(Runtime::kTensorRt)}};
+  return others.at(runtime);
 }
 
 }  // namespace
@@ -57,17 +103,17 @@ bool TypeGroup::Positions::Has(int64_t position) const {
 
 bool TypeGroup::Allows(DType dtype) const { return std::ranges::count(dtypes, dtype) > 0; }
 
-const std::vector<TypeGroup>& KernelOf(const std::string& op, int opset) {
-  static const auto table = ParseTable();
+const std::vector<TypeGroup>& KernelOf(const std::string& op, const Target& target) {
+  const Table& table = TableFor(target.runtime);
   static const std::vector<TypeGroup> none;
   const auto versions = table.find(op);
   if (versions == table.end()) return none;
-  const auto newer = versions->second.upper_bound(opset);
+  const auto newer = versions->second.upper_bound(target.opset);
   return newer == versions->second.begin() ? none : std::prev(newer)->second;
 }
 
-bool HasKernel(const std::string& op, int opset, DType dtype) {
-  return std::ranges::any_of(KernelOf(op, opset), [dtype](const TypeGroup& group) {
+bool HasKernel(const std::string& op, const Target& target, DType dtype) {
+  return std::ranges::any_of(KernelOf(op, target), [dtype](const TypeGroup& group) {
     return group.inputs.Has(0) && group.Allows(dtype);
   });
 }

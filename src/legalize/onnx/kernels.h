@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ir/graph.h"
+#include "onnx_ops/target.h"
 
 namespace tf2onnx {
 
@@ -22,11 +23,11 @@ struct TypeGroup {
   bool Allows(DType dtype) const;
 };
 
-// The types that both the opset and ONNX Runtime's CPU provider allow, from kernels.txt. Empty if
-// either lacks the op.
-const std::vector<TypeGroup>& KernelOf(const std::string& op, int opset);
+// The types that both the opset and ONNX Runtime's CPU provider allow, from kernels.txt. For another
+// runtime, without those that missing_kernels.txt lists. Empty if the op is missing.
+const std::vector<TypeGroup>& KernelOf(const std::string& op, const Target& target);
 
 // Whether the op runs with this type of first input.
-bool HasKernel(const std::string& op, int opset, DType dtype);
+bool HasKernel(const std::string& op, const Target& target, DType dtype);
 
 }  // namespace tf2onnx

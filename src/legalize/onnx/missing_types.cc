@@ -83,10 +83,10 @@ Value* ConvByBytes(Builder& b, const Node& node) {
 
 }  // namespace
 
-Value* ComputeInFloat64(Builder& builder, const Node& node, int opset) {
+Value* ComputeInFloat64(Builder& builder, const Node& node, const Target& target) {
   const Value* x = node.optional_input(0);
   if (x == nullptr || x->dtype() != DType::kFloat64 || node.output_count() != 1 ||
-      HasKernel(node.op, opset, DType::kFloat64)) {
+      HasKernel(node.op, target, DType::kFloat64)) {
     return nullptr;
   }
   if (node.op == "NonZero") return builder.Op(node.op, {builder.Cast(node.input(0), DType::kBool)});
@@ -99,13 +99,13 @@ Value* ComputeInFloat64(Builder& builder, const Node& node, int opset) {
   return function != nullptr ? function : Float64Window(builder, node);
 }
 
-Value* AvoidMissingType(Builder& builder, const Node& node, int opset) {
+Value* AvoidMissingType(Builder& builder, const Node& node, const Target& target) {
   const Value* x = node.optional_input(0);
   if (x == nullptr || node.output_count() != 1) return nullptr;
   const DType dtype = x->dtype();
   if (dtype == DType::kString) {
     if (node.op == "Add") return builder.Op("StringConcat", node.inputs());
-    if (node.op == "Equal" && !HasKernel("Equal", opset, dtype)) {
+    if (node.op == "Equal" && !HasKernel("Equal", target, dtype)) {
       return EqualStrings(builder, node.input(0), node.input(1));
     }
     if (node.op == "Pad" || (node.op == "Gather" && GathersBlocks(node))) {

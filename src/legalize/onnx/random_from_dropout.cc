@@ -34,8 +34,8 @@ Value* Normal(Builder& b, Value* shape, DType dtype) {
 
 }  // namespace
 
-Value* RandomFromDropout(Builder& builder, const Node& node, int opset) {
-  if (!KernelOf(node.op, opset).empty()) return nullptr;
+Value* RandomFromDropout(Builder& builder, const Node& node, const Target& target) {
+  if (!KernelOf(node.op, target).empty()) return nullptr;
   Value* shape = node.op.ends_with("Like") ? builder.ShapeOf(node.input(0))
                                            : builder.Vector(node.attributes.Get<Ints>("shape"));
   return (node.op.starts_with("RandomNormal") ? Normal : Uniform)(builder, shape,

@@ -21,6 +21,9 @@ bool IsRootOfMeanPower(const Value* value);
 // Whether the Div belongs to a true norm, for which the fused op gives the right result.
 bool IsFusedRightly(const Node& div);
 
+// Passes `x` through Max(x, x), which no fusion looks through.
+inline Value* Shielded(Builder& builder, Value* x) { return builder.Max(x, x); }
+
 // Reshapes `x` to its own shape. The runtime keeps this node, so it separates two others and forces
 // `x` to be computed in its declared type. It is spelled alike at every opset.
 Value* InItsOwnShape(Builder& builder, Value* x);

@@ -16,11 +16,9 @@
 namespace tf2onnx {
 namespace {
 
-// Passes this input through Max(x, x), which no fusion looks through. Returns null to keep the
-// node.
+// Returns null to keep the node.
 Value* Shield(Builder& b, Node& node, int64_t input) {
-  Value* x = node.input(input);
-  node.SetInput(input, b.Max(x, x));
+  node.SetInput(input, Shielded(b, node.input(input)));
   return nullptr;
 }
 
@@ -41,7 +39,7 @@ Value* PoolAfterPad(Builder& b, Node& pool, int /*opset*/) {
 // The runtime merges a Relu with a neighbouring Clip or Gemm, which fails in float64.
 Value* Relu(Builder& b, Node& relu, int opset) {
   const bool is_at_risk =
-      relu.output()->dtype() == DType::kFloat64 && HasKernel("Max", opset, DType::kFloat64);
+      relu.output()->dtype() == DType::kFloat64 && HasKernel("Max", {.opset = opset}, DType::kFloat64);
   return is_at_risk ? b.Max(relu.input(0), 0) : nullptr;
 }
 

@@ -52,19 +52,22 @@ std::optional<DType> StandIn(const Node& node, const TypeGroup& group, DType dty
   Fail(ErrorKind::kWrongOpset, "needs ", op, " for ", NameOf(dtype));
 }
 
-Value* CastTo(Builder& b, Value* value, DType dtype, int opset) {
+Value* CastTo(Builder& b, Value* value, DType dtype, const Target& target) {
   if (value->dtype() == dtype) return value;
-  if (const Tensor* tensor = value->constant()) return b.Constant(Converted(*tensor, dtype));
+  const Tensor* tensor = value->constant();
+  const bool is_narrow_weights = tensor != nullptr && !tensor->is_small() &&
+                                 SizeOf(value->dtype()) <= 2 && HasKernel("Cast", target, value->dtype());
+  if (tensor != nullptr && !is_narrow_weights) return b.Constant(Converted(*tensor, dtype));
   for (const DType end : {value->dtype(), dtype}) {
-    if (!HasKernel("Cast", opset, end)) LacksType("Cast", end);
+    if (!HasKernel("Cast", target, end)) LacksType("Cast", end);
   }
   return b.Raw("Cast", {value}, {{"to", dtype}}, {{dtype, value->type.shape}})->output();
 }
 
 }  // namespace
 
-Widened Widen(Builder& builder, const Node& node, int opset, bool avoid_float16) {
-  const std::vector<TypeGroup>& groups = KernelOf(node.op, opset);
+Widened Widen(Builder& builder, const Node& node, const Target& target, bool avoid_float16) {
+  const std::vector<TypeGroup>& groups = KernelOf(node.op, target);
   if (groups.empty()) Fail(ErrorKind::kWrongOpset, "needs the ONNX op ", node.op);
   Widened widened;
   StandIns stand_ins;
@@ -94,7 +97,7 @@ Widened Widen(Builder& builder, const Node& node, int opset, bool avoid_float16)
   Value* result = nullptr;
   widened.results = RunWidened(builder, node, stand_ins, [&](Value* value, DType dtype) {
     if (std::exchange(previous, value) != value || result->dtype() != dtype)
-      result = CastTo(builder, value, dtype, opset);
+      result = CastTo(builder, value, dtype, target);
     return result;
   });
   return widened;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "onnx_ops/builder.h"
+#include "onnx_ops/target.h"
 
 namespace tf2onnx {
 
@@ -12,6 +13,6 @@ struct Widened {
 
 // Runs a respelled node in another element type, between Casts, where kernels.h lacks its own.
 // Only float64 ever goes to a narrower type. Fails with kWrongOpset where no type will do.
-Widened Widen(Builder& builder, const Node& node, int opset, bool avoid_float16);
+Widened Widen(Builder& builder, const Node& node, const Target& target, bool avoid_float16);
 
 }  // namespace tf2onnx

@@ -7,6 +7,7 @@
 #include "onnx_ops/rewrite.h"
 #include "optimizer/algebra/reshaping.h"
 #include "optimizer/cleanup/passes.h"
+#include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
 namespace {
@@ -39,7 +40,7 @@ Candidate Multiplied(Builder& b, const Labelled& left, const Labelled& right,
   const Ints batch = Common(Common(result.labels, left.labels), right.labels);
   const Ints rows = Without(result.labels, right.labels);
   const Ints columns = Without(result.labels, left.labels);
-  const Labelled& leading = left.value->constant() != nullptr ? right : left;
+  const Labelled& leading = IsWeights(left.value) ? right : left;
   const Ints inner = Without(leading.labels, result.labels);
   const Ints left_order = Chained({batch, rows, inner});
   const Ints right_order = Chained({batch, inner, columns});
@@ -73,7 +74,7 @@ Candidate Multiplied(Builder& b, const Labelled& left, const Labelled& right,
   if (unsorted.value == nullptr) return {};
   Value* sorted = unsorted.InOrder(b, result.labels);
   // Runtimes prepack constant weights only if they are the right operand.
-  const int weights_on_left = x->constant() != nullptr ? 2 : 0;
+  const int weights_on_left = IsWeights(x) ? 2 : 0;
   return {sorted, CostOf(x) + CostOf(y) + CostOf(sorted) + weights_on_left};
 }
 

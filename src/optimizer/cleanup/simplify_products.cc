@@ -6,6 +6,7 @@
 #include "optimizer/algebra/fusion.h"
 #include "optimizer/algebra/reshaping.h"
 #include "optimizer/cleanup/passes.h"
+#include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
 namespace {
@@ -64,7 +65,7 @@ Value* WithPlainMatrix(Builder& b, const Node& product) {
   if (product.op != "MatMul") return nullptr;
   Value* x = product.input(0);
   Value* weights = product.input(1);
-  if (weights->constant() == nullptr || weights->rank() <= 2 || !x->has_rank() ||
+  if (!IsWeights(weights) || weights->rank() <= 2 || !x->has_rank() ||
       x->rank() < weights->rank()) {
     return nullptr;
   }

@@ -11,16 +11,13 @@
 namespace tf2onnx {
 namespace {
 
-using Key = std::tuple<int, int64_t, int64_t>;
-Key KeyOf(const Dim& dim) { return {dim.symbol(), dim.scale(), dim.offset()}; }
-
 class SizeSources {
  public:
   void Add(Value* tensor) {
     if (!tensor->has_rank() || tensor->type.list) return;
     for (int64_t axis = 0; axis < tensor->rank(); ++axis) {
       const Dim& dim = tensor->dim(axis);
-      if (dim.is_symbolic()) sources_.try_emplace(KeyOf(dim), Source{tensor, axis});
+      if (dim.is_symbolic()) sources_.try_emplace(dim.key(), Source{tensor, axis});
     }
   }
 
@@ -28,7 +25,7 @@ class SizeSources {
   Value* Build(Builder& b, const Dims& sizes) const {
     std::vector<std::pair<Value*, Ints>> runs;
     for (const Dim& size : sizes) {
-      const auto found = sources_.find(KeyOf(size));
+      const auto found = sources_.find(size.key());
       if (!size.is_static() && found == sources_.end()) return nullptr;
       Value* tensor = size.is_static() ? nullptr : found->second.tensor;
       if (runs.empty() || runs.back().first != tensor) runs.emplace_back(tensor, Ints{});
@@ -47,7 +44,7 @@ class SizeSources {
     int64_t axis;
   };
 
-  absl::flat_hash_map<Key, Source> sources_;
+  absl::flat_hash_map<Dim::Key, Source> sources_;
 };
 
 // Nothing is erased before the end, as a source may have no other use left.
@@ -74,7 +71,7 @@ bool ReadSizesFromSources(Graph& graph) {
 }
 
 bool MergeEqualSizes(Graph& graph) {
-  absl::flat_hash_map<std::tuple<DType, Ints, std::vector<Key>>, Value*> firsts;
+  absl::flat_hash_map<std::tuple<DType, Ints, std::vector<Dim::Key>>, Value*> firsts;
   bool changed = false;
   for (const Node& node : graph.nodes()) {
     Value* sizes = node.output_count() == 1 ? node.output() : nullptr;
@@ -82,8 +79,8 @@ bool MergeEqualSizes(Graph& graph) {
         std::ranges::any_of(*sizes->elements, &Dim::is_unknown)) {
       continue;
     }
-    std::vector<Key> keys;
-    std::ranges::transform(*sizes->elements, std::back_inserter(keys), KeyOf);
+    std::vector<Dim::Key> keys;
+    std::ranges::transform(*sizes->elements, std::back_inserter(keys), &Dim::key);
     Value* first =
         firsts.try_emplace({sizes->dtype(), *StaticSizes(sizes->type.shape), keys}, sizes)
             .first->second;

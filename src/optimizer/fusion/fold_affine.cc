@@ -10,6 +10,7 @@
 #include "optimizer/algebra/fusion.h"
 #include "optimizer/algebra/per_channel.h"
 #include "optimizer/fusion/passes.h"
+#include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
 namespace {
@@ -60,18 +61,43 @@ Value* WithShift(Builder& b, const Layer& layer, Value* shift) {
   return Rebuild(b, layer, node.input(1), bias != nullptr ? b.Add(bias, shift) : shift);
 }
 
+// Narrow weights times `factors`, or null. Runtimes want positive scales, so for a negative factor
+// the levels are mirrored at the zero point.
+Value* Rescaled(Builder& b, const Node& weights, Value* factors) {
+  const std::vector<double> numbers = factors->constant()->ToDoubles();
+  if (numbers.empty() || std::ranges::count(numbers, 0) > 0) return nullptr;
+  Value* levels = weights.input(0);
+  if (std::ranges::min(numbers) < 0) {
+    Value* zero = b.Cast(weights.input(2), DType::kFloat32);
+    Value* signs = b.Div(factors, b.Op("Abs", {factors}));
+    Value* mirrored = b.Add(b.Mul(b.Sub(b.Cast(levels, DType::kFloat32), zero), signs), zero);
+    const auto extreme = [&](const char* op) {
+      return ConstantScalar(b.Reduce(op, mirrored, Iota(0, mirrored->rank()), false));
+    };
+    const auto [lowest, highest] = LevelsOf(levels->dtype());
+    if (!(extreme("ReduceMin") >= lowest && extreme("ReduceMax") <= highest)) return nullptr;
+    levels = b.Cast(mirrored, levels->dtype());
+  }
+  return Dequantize(b, levels, b.Mul(weights.input(1), b.Op("Abs", {factors})), weights.input(2));
+}
+
 Value* WithScale(Builder& b, const Layer& layer, Value* scale, WhyNot& why_not) {
   const Node& node = *layer.node;
   Value* weights = node.input(1);
   const auto is_finite = [](double factor) { return std::isfinite(factor); };
-  if (weights->constant() == nullptr) return why_not("the weights are not constant");
+  const Node* narrow = NarrowWeights(weights);
+  if (!IsWeights(weights)) return why_not("the weights are not constant");
+  if (narrow != nullptr && (IsFloat(narrow->input(0)->dtype()) || !std::ranges::all_of(narrow->inputs(), &Value::constant)))
+    return why_not("the weights have no scale for each channel");
   if (SizeOf(weights->dtype()) < 4) return why_not("16-bit weights could overflow or lose digits");
   if (!std::ranges::all_of(scale->constant()->ToDoubles(), is_finite))
     return why_not("a factor is not finite");
   if (node.op == "ConvTranspose" && node.attributes.Has("group"))
     return why_not("the ConvTranspose has groups");
   const int64_t axes_after_outputs = weights->rank() - (node.op == "Conv" ? 1 : 2);
-  Value* scaled = b.Mul(weights, b.Unsqueeze(scale, Iota(1, 1 + axes_after_outputs)));
+  Value* factors = b.Unsqueeze(scale, Iota(1, 1 + axes_after_outputs));
+  Value* scaled = narrow != nullptr ? Rescaled(b, *narrow, factors) : b.Mul(weights, factors);
+  if (scaled == nullptr) return why_not("a factor is 0, or negative for weights without a sign");
   Value* bias = node.optional_input(2);
   return Rebuild(b, layer, scaled, bias != nullptr ? b.Mul(bias, scale) : nullptr);
 }
@@ -177,8 +203,8 @@ Scalings ScalingsAfter(const Node& layer, std::vector<const Node*>& steps) {
 NodeSet ScalingsOfSharedWeights(const Graph& graph) {
   NodeSet kept;
   for (const Node& node : graph.nodes()) {
-    if (node.op != "Constant" || node.output()->uses().size() < 2 ||
-        node.output()->constant()->is_small())
+    if (node.output_count() != 1 || !IsWeights(node.output()) || node.output()->uses().size() < 2 ||
+        (node.op == "Constant" && node.output()->constant()->is_small()))
       continue;
     std::vector<const Node*> steps;
     std::optional<Scalings> first;

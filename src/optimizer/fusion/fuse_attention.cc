@@ -142,12 +142,12 @@ bool FitsScores(const Value* x, const Value* scores) {
   return true;
 }
 
-Value* BuildAttention(Builder& b, const AttentionScores& scores, const Projections& all) {
+Value* BuildAttention(Builder& b, const AttentionScores& scores, const Projections& all, bool may_join_heads) {
   const int64_t rank = scores.product->output()->rank();
   const bool has_mask_for_each_head =
       scores.blind_result && !WithScoreAxes(b, scores.mask, rank)->dim(1).Is(1);
   const bool joins_heads =
-      rank == 3 || (MadeBy(all.queries, "Transpose") == nullptr && !has_mask_for_each_head);
+      rank == 3 || (may_join_heads && MadeBy(all.queries, "Transpose") == nullptr && !has_mask_for_each_head);
   Values inputs = {all.queries, all.keys, all.values};
   for (Value*& x : inputs)
     x = joins_heads ? WithHeadsJoined(b, x) : b.Transpose(x, SwappingHeads());
@@ -167,11 +167,11 @@ Value* BuildAttention(Builder& b, const AttentionScores& scores, const Projectio
   return b.Transpose(WithHeadsSplit(b, y, all.heads()), SwappingHeads());
 }
 
-Value* AsAttention(Builder& b, const Node& node, int opset, WhyNot& why_not) {
+Value* AsAttention(Builder& b, const Node& node, const Target& target, WhyNot& why_not) {
   if (node.op != "MatMul") return nullptr;
   const std::optional<AttentionScores> scores = MatchAttentionScores(b, node.input(0), why_not);
   if (!scores) return nullptr;
-  if (opset < 23 || opset > 24) return why_not("ONNX Runtime has Attention at opsets 23 and 24");
+  if (target.opset < 23 || target.opset > 24) return why_not("ONNX Runtime has Attention at opsets 23 and 24");
   if (node.output()->dtype() != DType::kFloat32) return why_not("the attention is not float32");
 
   Value* values = node.input(1);
@@ -190,16 +190,18 @@ Value* AsAttention(Builder& b, const Node& node, int opset, WhyNot& why_not) {
   const auto fits = [&](const Value* x) { return x == nullptr || FitsScores(x, product); };
   if (!fits(scores->mask) || !std::ranges::all_of(scores->biases, fits))
     return why_not("the mask may be larger than the scores");
+  const bool may_join_heads = !target.Has(Quirk::kAttentionNeedsHeadAxis);
+  if (!may_join_heads && values->rank() == 3) return why_not("there is no axis for the heads");
   ShareRepeatedHeads(b, *all);
-  return BuildAttention(b, *scores, *all);
+  return BuildAttention(b, *scores, *all, may_join_heads);
 }
 
 }  // namespace
 
-bool FuseAttention(Graph& graph, int opset, const Log& log) {
+bool FuseAttention(Graph& graph, const Target& target, const Log& log) {
   return FuseAndTidy(graph, "fuse-attention", log,
                      [&](Builder& b, const Node& node, WhyNot& why_not) {
-                       return AsAttention(b, node, opset, why_not);
+                       return AsAttention(b, node, target, why_not);
                      });
 }
 

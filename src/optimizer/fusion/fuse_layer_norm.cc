@@ -7,6 +7,7 @@
 #include "optimizer/fusion/layer_norm_spellings.h"
 #include "optimizer/fusion/passes.h"
 #include "optimizer/fusion/row_means.h"
+#include "optimizer/fusion/group_norms.h"
 
 namespace tf2onnx {
 namespace {
@@ -87,9 +88,11 @@ Value* ForOpset(Builder& b, const Node& norm, bool has_small_mean, int opset) {
 
 }  // namespace
 
-bool FuseLayerNormalization(Graph& graph, int opset, const Log& log) {
+bool FuseLayerNormalization(Graph& graph, const Target& target, const Log& log) {
+  const int opset = target.opset;
   const auto fuse = [](Builder& b, const Node& node, WhyNot& why_not) {
     Value* fused = WithScaleOrShift(b, node, why_not);
+    if (fused == nullptr) fused = IntoGroupNormalization(b, node, why_not);
     return fused != nullptr ? fused : AsLayerNormalization(b, node, why_not);
   };
   if (!FuseNodes(graph, "fuse-layer-norm", log, fuse, NewNodes::kRewriteToo)) return false;
@@ -104,6 +107,7 @@ bool FuseLayerNormalization(Graph& graph, int opset, const Log& log) {
   RewriteNodes(graph, [&](Builder& b, Node& node) {
     if (node.op == kRmsNorm && opset < 23)
       return Values{SpelledOut(b, node, node.input(0), b.Binary("Pow", node.input(0), 2), {})};
+    if (node.op == "GroupNormalization") return Values{SpellGroupNormalization(b, node, target)};
     if (node.op != kLayerNorm) return Values{};
     return OneOrNone(ForOpset(b, node, with_small_mean.contains(&node), opset));
   });

@@ -1,11 +1,10 @@
-#include <algorithm>
-
-#include "ir/element.h"
 #include "ir/match.h"
 #include "onnx_ops/op_traits.h"
 #include "optimizer/algebra/bounds.h"
 #include "optimizer/algebra/fusion.h"
 #include "optimizer/fusion/passes.h"
+#include "onnx_ops/quantization.h"
+#include "onnx_ops/tensor_math.h"
 
 namespace tf2onnx {
 namespace {
@@ -14,28 +13,14 @@ namespace {
 // uint8 times int8 saturates, and the one for int8 times int8 is slower than float32.
 constexpr int64_t kZeroPoint = 128;
 
-template <typename T>
-bool HoldsOnlyInt8(const Tensor& weights) {
-  const Bytes bytes = weights.Read();
-  for (int64_t i = 0; i < weights.size(); ++i) {
-    const auto weight = Load<T>(bytes.data(), i);
-    if (!(weight >= INT8_MIN && weight <= INT8_MAX) || weight != static_cast<int8_t>(weight))
-      return false;
-  }
-  return true;
-}
-
-// Returns nothing unless each weight is a whole number that fits int8.
-template <typename T>
+// Returns nothing unless each weight is a whole number that fits int8. Only small weights have been
+// widened by folding.
 std::optional<Tensor> ShiftedToUInt8(const Tensor& weights) {
-  if (!HoldsOnlyInt8<T>(weights)) return std::nullopt;
-  const Tensor shifted =
-      Tensor::Computed(DType::kUInt8, weights.shape(), {weights}, [=](char* out) {
-        const Bytes bytes = weights.Read();
-        for (int64_t i = 0; i < weights.size(); ++i)
-          Store(out, i, static_cast<uint8_t>(Load<T>(bytes.data(), i) + kZeroPoint));
-      });
-  return Tensor::Derived("shifted to uint8", {weights}, shifted);
+  if (weights.dtype() == DType::kInt8) return WithOtherSign(weights);
+  if (!weights.is_small()) return std::nullopt;
+  const Tensor narrowed = Converted(weights, DType::kInt8);
+  if (narrowed.ToDoubles() != weights.ToDoubles()) return std::nullopt;
+  return WithOtherSign(narrowed);
 }
 
 bool MovesElements(const Node* node) {
@@ -50,7 +35,7 @@ bool IsWidenedInt8(const Value* x, int steps_left = 4) {
 }
 
 // For int8(clip(round(x))), which is how Keras quantizes a layer's input. Otherwise null.
-Value* AsQuantizeLinear(Builder& b, const Value* integers) {
+Value* AsQuantize(Builder& b, const Value* integers) {
   const Node* cast = MadeBy(integers, "Cast");
   const std::optional<Bounded> bounded = cast ? MatchBounded(cast->input(0)) : std::nullopt;
   const Node* round = bounded ? MadeBy(bounded->x, "Round") : nullptr;
@@ -61,14 +46,13 @@ Value* AsQuantizeLinear(Builder& b, const Value* integers) {
       !is_int8(bounded->high)) {
     return nullptr;
   }
-  return b.Op("QuantizeLinear",
-              {b.Clip(round->input(0), bounded->low, bounded->high), b.Scalar(DType::kFloat32, 1),
-               b.Scalar(DType::kUInt8, kZeroPoint)});
+  return Quantize(b, b.Clip(round->input(0), bounded->low, bounded->high), b.Scalar(DType::kFloat32, 1),
+               b.Scalar(DType::kUInt8, kZeroPoint));
 }
 
 // Adds the zero point to an int8 value, or to one that IsWidenedInt8().
 Value* AsUInt8(Builder& b, Value* x, int steps_left = 8) {
-  if (Value* quantized = x->dtype() == DType::kInt8 ? AsQuantizeLinear(b, x) : nullptr)
+  if (Value* quantized = x->dtype() == DType::kInt8 ? AsQuantize(b, x) : nullptr)
     return quantized;
   const Node* node = steps_left > 0 ? x->producer() : nullptr;
   if (MovesElements(node)) {
@@ -82,22 +66,24 @@ Value* AsUInt8(Builder& b, Value* x, int steps_left = 8) {
 }
 
 // Where a size is free, Keras multiplies the integers as float32.
-Value* AsMatMulInteger(Builder& b, const Node& node, int opset, WhyNot& why_not) {
+Value* AsMatMulInteger(Builder& b, const Node& node, const Target& target, WhyNot& why_not) {
   if (node.op != "MatMul") return nullptr;
   const DType dtype = node.output()->dtype();
   Value* x = node.input(0);
   if ((dtype != DType::kInt32 && dtype != DType::kFloat32) || !IsWidenedInt8(x)) return nullptr;
-  if (opset < 10) return why_not("MatMulInteger needs opset 10");
-  const Tensor* weights = node.input(1)->constant();
+  if (target.Has(Quirk::kNoIntegerProducts)) return why_not(NameOf(target.runtime), " has no MatMulInteger");
+  if (target.opset < 10) return why_not("MatMulInteger needs opset 10");
+  const Node* narrow = NarrowWeights(node.input(1));
+  const Value* stored = narrow != nullptr && OnlyWidens(*narrow) ? narrow->input(0) : node.input(1);
+  const Tensor* weights = stored->constant();
   if (weights == nullptr || weights->rank() != 2 || weights->size() == 0)
     return why_not("the weights are not a constant matrix");
   if (IsFloat(dtype) && weights->shape()[0] >= INT32_MAX / (kZeroPoint * kZeroPoint))
     return why_not("the sums could overflow int32");
-  const std::optional<Tensor> bytes =
-      IsFloat(dtype) ? ShiftedToUInt8<float>(*weights) : ShiftedToUInt8<int32_t>(*weights);
-  if (!bytes) return why_not("the weights do not fit int8");
+  const std::optional<Tensor> bytes = ShiftedToUInt8(*weights);
+  if (!bytes) return why_not("the weights are not int8");
   Value* shifted = b.Constant(*bytes);
-  shifted->producer()->name = node.input(1)->producer()->name;
+  shifted->producer()->name = stored->producer()->name;
   Value* zero = b.Scalar(DType::kUInt8, kZeroPoint);
   const Type type = {DType::kInt32, node.output()->type.shape};
   return b.Cast(b.Raw("MatMulInteger", {AsUInt8(b, x), shifted, zero, zero}, {}, {type})->output(),
@@ -106,10 +92,10 @@ Value* AsMatMulInteger(Builder& b, const Node& node, int opset, WhyNot& why_not)
 
 }  // namespace
 
-bool UseIntegerProducts(Graph& graph, int opset, const Log& log) {
+bool UseIntegerProducts(Graph& graph, const Target& target, const Log& log) {
   return FuseNodes(graph, "integer-products", log,
                    [&](Builder& b, const Node& node, WhyNot& why_not) {
-                     return AsMatMulInteger(b, node, opset, why_not);
+                     return AsMatMulInteger(b, node, target, why_not);
                    });
 }
 

@@ -2,33 +2,44 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "ir/axes.h"
 #include "ir/pattern.h"
 #include "optimizer/algebra/algebra.h"
 #include "optimizer/algebra/bounds.h"
 #include "optimizer/algebra/reshaping.h"
+#include "optimizer/fusion/group_norms.h"
 
 namespace tf2onnx {
 namespace {
 
-// A mean or variance of x over its last axes.
+// A mean or variance of x over some axes.
 struct Statistic {
   Value* x = nullptr;
-  // The first of the axes that it is taken over.
-  int64_t axis = 0;
+  Ints axes;
   bool operator==(const Statistic&) const = default;
 };
 
+// Whether `count` is the product of these sizes.
+bool Counts(const Value* count, const Dims& sizes) {
+  using namespace pattern;
+  Value* factors = nullptr;
+  return Op("Cast", Op("ReduceProd", Any(factors)))(count) && factors->elements &&
+         std::ranges::is_permutation(*factors->elements, sizes, std::mem_fn(&Dim::SameAs));
+}
+
+// Over free sizes, a mean is lowered to a sum and a division.
 std::optional<Statistic> MatchMean(const Value* value) {
-  const Node* mean = MadeBy(value, "ReduceMean");
+  const Node* quotient = MadeBy(value, "Div");
+  const Node* mean = quotient ? MadeBy(quotient->input(0), "ReduceSum") : MadeBy(value, "ReduceMean");
   if (mean == nullptr || mean->attributes.GetOr<int64_t>("keepdims", 1) == 0) return std::nullopt;
   Value* x = mean->input(0);
   const std::optional<Ints> axes = ConstantInts(mean->optional_input(1));
   if (!axes || axes->empty() || !x->has_rank()) return std::nullopt;
-  const int64_t first = x->rank() - std::ssize(*axes);
-  if (NormalizeAxes(*axes, x->rank()) != Iota(first, x->rank())) return std::nullopt;
-  return Statistic{x, first};
+  const Statistic of = {x, NormalizeAxes(*axes, x->rank())};
+  if (quotient != nullptr && !Counts(quotient->input(1), Pick(x->dims(), of.axes))) return std::nullopt;
+  return of;
 }
 
 std::optional<Statistic> MatchCentered(const Value* value) {
@@ -46,13 +57,13 @@ std::optional<Statistic> MatchVariance(const Value* value) {
   const Value* squared = SquaredValue(outer->x);
   const std::optional<Statistic> inner =
       sub != nullptr ? MatchMean(SquaredValue(sub->input(1))) : MatchCentered(squared);
-  if (!inner || inner->axis != outer->axis) return std::nullopt;
+  if (!inner || inner->axes != outer->axes) return std::nullopt;
   return sub == nullptr || inner->x == squared ? inner : std::nullopt;
 }
 
 // tf.nn.moments takes the variance of x - mean(x), which equals that of x.
 bool IsVarianceOf(const Statistic& variance, const Statistic& of) {
-  return variance.axis == of.axis && (variance.x == of.x || MatchCentered(variance.x) == of);
+  return variance.axes == of.axes && (variance.x == of.x || MatchCentered(variance.x) == of);
 }
 
 // Matches (variable + number) ** exponent, for an exponent of 0.5 or -0.5.
@@ -89,13 +100,17 @@ std::optional<double> TakeDeviation(Product& product, const Statistic& of, WhyNo
 
 Value* Normalized(Builder& b, const Statistic& of, double epsilon, WhyNot& why_not,
                   std::string_view op = "LayerNormalization") {
-  const Dims& dims = of.x->dims();
-  const std::optional<Ints> sizes = StaticSizes(Dims(dims.begin() + of.axis, dims.end()));
+  if (!std::isfinite(epsilon) || epsilon < 0) return why_not("epsilon is ", epsilon);
+  if (op == "LayerNormalization") {
+    if (Value* grouped = AsGroupNormalization(b, of.x, of.axes, epsilon, why_not)) return grouped;
+  }
+  if (of.axes != Iota(of.x->rank() - std::ssize(of.axes), of.x->rank()))
+    return why_not("the normalized axes are not the last ones");
+  const std::optional<Ints> sizes = StaticSizes(Pick(of.x->dims(), of.axes));
   if (!sizes) return why_not("a normalized axis has no fixed size");
   if (Contains(*sizes, 0)) return why_not("a normalized axis is empty");
-  if (!std::isfinite(epsilon) || epsilon < 0) return why_not("epsilon is ", epsilon);
   Value* ones = b.Constant(Tensor::Splat(Tensor::FromDoubles(of.x->dtype(), {}, {1}), *sizes));
-  const Attributes attributes = {{"axis", of.axis - of.x->rank()},
+  const Attributes attributes = {{"axis", -std::ssize(of.axes)},
                                  {"epsilon", static_cast<float>(epsilon)}};
   return b.Raw(op, {of.x, ones}, attributes, {of.x->type})->output();
 }
@@ -122,7 +137,7 @@ Value* FromMeanSquare(Builder& b, Product product, WhyNot& why_not) {
   const std::optional<double> epsilon = TakeRoot(product, [&](const Value* value) {
     const std::optional<Statistic> mean = MatchMean(value);
     if (!mean) return false;
-    of = {SquaredValue(mean->x), mean->axis};
+    of = {SquaredValue(mean->x), mean->axes};
     return std::ranges::count(product.factors, of.x) > 0;
   });
   if (!epsilon || !product.Take(of.x)) return nullptr;
@@ -244,7 +259,7 @@ Value* FromBatchNorm(Builder& b, const Node& reshape, WhyNot& why_not) {
     x = b.Refine(b.Reshape(source, reshape.input(1)), dims);
   }
   if (x == nullptr) return why_not("the input can't be reshaped to the result's shape");
-  Value* y = Normalized(b, {b.Cast(x, norm->x->dtype()), *axis}, norm->epsilon, why_not);
+  Value* y = Normalized(b, {b.Cast(x, norm->x->dtype()), Iota(*axis, x->rank())}, norm->epsilon, why_not);
   return y != nullptr ? b.Cast(y, reshape.output()->dtype()) : nullptr;
 }
 

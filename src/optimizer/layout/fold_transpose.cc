@@ -2,6 +2,7 @@
 #include "ir/pattern.h"
 #include "optimizer/algebra/fusion.h"
 #include "optimizer/layout/passes.h"
+#include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
 namespace {
@@ -15,7 +16,7 @@ Value* FoldTranspose(Builder& b, const Node& dense, WhyNot& why_not) {
   if (!flatten->output()->has_rank() || flatten->output()->rank() != 2) return nullptr;
 
   Value* weights = dense.input(1);
-  if (weights->constant() == nullptr || weights->rank() != 2)
+  if (!IsWeights(weights) || weights->rank() != 2)
     return why_not("the weights are not a constant matrix");
   const Ints& perm = transpose->attributes.Get<Ints>("perm");
   const Dims& image = transpose->output()->dims();

@@ -27,7 +27,7 @@ std::optional<AxesIn> FindAxes(const std::string& op) {
       {"Squeeze", AxesIn::kSecondInput}, {"Slice", AxesIn::kFourthInput},
       {"Pad", AxesIn::kPerAxisInput},    {"Tile", AxesIn::kPerAxisInput},
   };
-  if (IsElementwise(op)) return AxesIn::kNowhere;
+  if (IsElementwise(op) || IsOneOf(op, {"Dequantize", "Quantize"})) return AxesIn::kNowhere;
   if (IsReduction(op)) return AxesIn::kSecondInput;
   const auto found = table.find(op);
   return found != table.end() ? std::optional(found->second) : std::nullopt;

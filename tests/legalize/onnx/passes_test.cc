@@ -10,7 +10,7 @@ namespace {
 // For the steps that are rules for one node, and have no function of their own.
 Pass AllOfLegalizing(int opset) {
   return {"legalize",
-          [opset](Graph& graph) { return LegalizeForOnnx(graph, {.opset = opset}).empty(); }};
+          [opset](Graph& graph) { return LegalizeForOnnx(graph, {.target = {.opset = opset}}).empty(); }};
 }
 
 TEST(KeepTails, BoundsATanhThatIsAnOutput) {

@@ -8,6 +8,7 @@
 #include "onnx_ops/control_flow.h"
 #include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/symbolic_elements.h"
+#include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
 namespace {
@@ -191,11 +192,10 @@ Value* Cast(NodeContext& node) {
   // TensorFlow's vectorized kernel clamps floats to these types. ONNX leaves it open, and runtimes
   // wrap.
   if (IsFloat(x->dtype()) && IsInteger(to) && SizeOf(to) <= 2) {
-    const int64_t count = int64_t{1} << (8 * SizeOf(to));
-    const int64_t lowest = IsSigned(to) ? -count / 2 : 0;
-    x = b.Clip(InWorkingPrecision(b, x), lowest, lowest + count - 1);
+    const auto [lowest, highest] = LevelsOf(to);
+    x = b.Clip(InWorkingPrecision(b, x), lowest, highest);
   }
-  return b.Cast(x, to);
+  return CastKeepingWeightsNarrow(b, x, to);
 }
 
 }  // namespace

@@ -19,9 +19,16 @@ Value* IntegerInput(NodeContext& node, int64_t index) {
   return node.input(index);
 }
 
-// Constants use the arithmetic form at any opset, as the builder can fold that.
+// Constants are folded at any opset.
 bool UsesBitwiseOp(NodeContext& node) {
   return node.opset() >= 18 && !std::ranges::all_of(node.inputs(), &Value::constant);
+}
+
+// Null unless the builder folds the op.
+Value* FoldedBitwise(Builder& b, std::string_view op, Value* x, Value* y) {
+  if (x->constant() == nullptr || y->constant() == nullptr) return nullptr;
+  Value* result = b.Op(op, {x, y});
+  return result->constant() != nullptr ? result : nullptr;
 }
 
 template <typename Function>
@@ -29,6 +36,7 @@ Value* Bitwise(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = IntegerInput(node, 0);
   Value* y = IntegerInput(node, 1);
+  if (Value* folded = FoldedBitwise(b, node.op(), x, y)) return folded;
   if (UsesBitwiseOp(node)) {
     return b.Refine(b.Op(node.op(), {x, y}), Broadcast(x->type.shape, y->type.shape));
   }
@@ -76,6 +84,11 @@ Value* RightShift(NodeContext& node) {
   Value* x = node.input(0);
   Value* factor = ShiftFactor(node);
   if (IsUnsigned(x->dtype())) return b.Div(x, factor);
+  // For packed weights this is cheaper to fold: without its low bits, x divides exactly.
+  if (x->constant() != nullptr && ConstantScalar(factor) > 0) {
+    if (Value* high_bits = FoldedBitwise(b, "BitwiseAnd", x, b.Op("Neg", {factor})))
+      return b.Div(high_bits, factor);
+  }
   Value* is_negative = b.Cast(b.Less(x, 0), x->dtype());
   return b.Sub(b.Div(b.Add(x, is_negative), factor), is_negative);
 }

@@ -1,5 +1,6 @@
 #include "handlers/registry.h"
 #include "ir/axes.h"
+#include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
 namespace {
@@ -15,8 +16,8 @@ Value* Product(NodeContext& node, Value* left, Value* right, bool swap_left, boo
   Builder& b = node.builder();
   if (swap_left) left = SwapLastAxes(b, left);
   if (swap_right) right = SwapLastAxes(b, right);
-  left = b.Cast(left, node.output_dtype());
-  right = b.Cast(right, node.output_dtype());
+  left = CastKeepingWeightsNarrow(b, left, node.output_dtype());
+  right = CastKeepingWeightsNarrow(b, right, node.output_dtype());
   return b.Op("MatMul", {left, right});
 }
 

@@ -1,6 +1,7 @@
 // The rounding that quantization-aware training leaves in a float model.
 #include "handlers/registry.h"
 #include "onnx_ops/formulas/elementary.h"
+#include "handlers/tensorflow/nn/rounding_levels.h"
 
 namespace tf2onnx {
 namespace {
@@ -22,7 +23,9 @@ Value* FakeQuantize(NodeContext& node, Value* low, Value* high) {
   Value* levels = node.op() == "FakeQuantWithMinMaxVars"
                       ? b.Div(above_lowest, step)
                       : b.Mul(above_lowest, b.Div(last - first, b.Sub(high, low)));
-  return b.Mul(FloorAfterAddingHalf(b, b.Sub(levels, b.Sub(zero, first))), step);
+  Value* steps_from_zero = FloorAfterAddingHalf(b, b.Sub(levels, b.Sub(zero, first)));
+  Value* quantized = AsQuantized(node, {step, zero, first, last}, steps_from_zero);
+  return quantized != nullptr ? quantized : b.Mul(steps_from_zero, step);
 }
 
 Value* WithFixedRange(NodeContext& node) {

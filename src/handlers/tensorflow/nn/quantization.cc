@@ -1,4 +1,4 @@
-// Quantizing and dequantizing. ONNX's QuantizeLinear rounds and clips differently, so these follow
+// Quantizing and dequantizing. Where QuantizeLinear would round or clip differently, these follow
 // TensorFlow's arithmetic step by step, which decides the level of a value near a boundary.
 #include <cmath>
 #include <limits>
@@ -7,6 +7,8 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/formulas/elementary.h"
+#include "handlers/tensorflow/nn/rounding_levels.h"
+#include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
 namespace {
@@ -106,7 +108,7 @@ Range UsableRange(NodeContext& node) {
   return {start, b.Max(b.Max(high, b.Add(start, shortest)), 0)};
 }
 
-Values Quantize(NodeContext& node) {
+Values QuantizeV2(NodeContext& node) {
   Builder& b = node.builder();
   const DType dtype = StorageType(node.output_dtype());
   const Levels levels(dtype);
@@ -132,11 +134,11 @@ Values Quantize(NodeContext& node) {
   return {b.Cast(x, dtype), b.Reshape(range.low, range_shape), b.Reshape(range.high, range_shape)};
 }
 
-Value* Dequantize(NodeContext& node) {
+Value* DequantizeByMode(NodeContext& node) {
   Builder& b = node.builder();
   const Levels levels(node.input(0)->dtype());
   const Range range = GivenRange(node);
-  Value* x = b.Cast(node.input(0), DType::kFloat32);
+  Value* x = CastKeepingWeightsNarrow(b, node.input(0), DType::kFloat32);
   Value* step = b.Cast(b.Div(WidthInFloat64(b, range), levels.count - 1), DType::kFloat32);
   if (ModeOf(node) == "SCALED") {
     step = b.Div(range.high, levels.highest);
@@ -173,6 +175,22 @@ Range LevelsOfBits(NodeContext& node) {
   return {b.Cast(levels.low, node.output_dtype()), b.Cast(levels.high, node.output_dtype())};
 }
 
+// Null where Quantize would round or clip otherwise than the node.
+Value* AsQuantizedAroundZero(NodeContext& node, const Range& range, const Range& levels, Value* step,
+                             Value* level) {
+  Builder& b = node.builder();
+  const std::optional<double> first = ConstantScalar(levels.low);
+  const std::optional<double> last = ConstantScalar(levels.high);
+  const bool ties_agree = node.input(0)->constant() != nullptr ||
+                          node.attr_or<std::string>("round_mode", "HALF_TO_EVEN") == "HALF_TO_EVEN";
+  // Without negative levels, a measured range may hold values that no level stands for.
+  const Tensor* lows = range.low->constant();
+  const bool is_covered = node.attr<bool>("range_given") || first < 0 ||
+                          (lows != nullptr && lows->size() > 0 && std::ranges::min(lows->ToDoubles()) >= 0);
+  if (!first || !last || !ties_agree || !is_covered) return nullptr;
+  return AsQuantized(node, {step, b.Scalar(step->dtype(), 0), static_cast<int64_t>(*first), static_cast<int64_t>(*last)}, level);
+}
+
 // Each end of the range suggests a scale. The smaller one is used, and the other end is adjusted to
 // it.
 Value* QuantizeAndDequantize(NodeContext& node) {
@@ -190,15 +208,16 @@ Value* QuantizeAndDequantize(NodeContext& node) {
                 {b.Where(low_decides, range.low, b.Mul(levels.low, step)),
                  b.Where(low_decides, b.Mul(levels.high, step), range.high)});
   }
-  Value* y = b.Mul(Rounded(node, b.Mul(x, b.Min(from_low, from_high))), step);
-  return b.Refine(y, node.input(0)->type.shape);
+  Value* level = Rounded(node, b.Mul(x, b.Min(from_low, from_high)));
+  Value* y = AsQuantizedAroundZero(node, range, levels, step, level);
+  return b.Refine(y != nullptr ? y : b.Mul(level, step), node.input(0)->type.shape);
 }
 
 }  // namespace
 
 void RegisterQuantization(Registry& registry) {
-  registry.Add("QuantizeV2", Quantize);
-  registry.Add("Dequantize", Dequantize);
+  registry.Add("QuantizeV2", QuantizeV2);
+  registry.Add("Dequantize", DequantizeByMode);
   registry.Limit({"QuantizeV2", "Dequantize"}, "quantized tensors are plain integers in the model");
   registry.Add({"QuantizeAndDequantizeV2", "QuantizeAndDequantizeV3", "QuantizeAndDequantizeV4"},
                QuantizeAndDequantize);

@@ -1,0 +1,55 @@
+#include "handlers/tensorflow/nn/rounding_levels.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "onnx_ops/quantization.h"
+
+namespace tf2onnx {
+namespace {
+
+std::optional<DType> NarrowestType(const RoundingLevels& levels) {
+  for (const DType dtype : {DType::kUInt8, DType::kInt8, DType::kUInt16, DType::kInt16}) {
+    const auto [lowest, highest] = LevelsOf(dtype);
+    if (levels.first >= lowest && levels.last <= highest) return dtype;
+  }
+  return std::nullopt;
+}
+
+bool IsUsableStep(double step) { return step > 0 && std::isnormal(static_cast<float>(step)); }
+
+// One number stands for all channels if they are alike, as integer kernels ask of zero points.
+Value* WithoutRepeats(Builder& b, Value* parameter) {
+  const std::vector<double> numbers = parameter->constant()->ToDoubles();
+  const bool are_alike = std::ranges::count(numbers, numbers[0]) == std::ssize(numbers);
+  return are_alike ? b.Scalar(parameter->dtype(), numbers[0]) : parameter;
+}
+
+}  // namespace
+
+Value* AsQuantized(NodeContext& node, const RoundingLevels& levels, Value* steps_from_zero) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  const std::optional<DType> dtype = NarrowestType(levels);
+  const Tensor* steps = levels.step->constant();
+  if (!dtype || x->dtype() != DType::kFloat32 || steps == nullptr || steps->size() == 0 ||
+      levels.zero->constant() == nullptr || !std::ranges::all_of(steps->ToDoubles(), IsUsableStep)) {
+    return nullptr;
+  }
+  Value* step = WithoutRepeats(b, levels.step);
+  Value* zero = WithoutRepeats(b, b.Cast(levels.zero, *dtype));
+  if (x->constant() != nullptr) {
+    Value* stored = b.Cast(b.Add(steps_from_zero, levels.zero), *dtype);
+    // Handlers may need a few numbers as a constant, and storing those narrowly gains nothing.
+    return stored->constant() != nullptr && x->rank() > 1 ? Dequantize(b, stored, step, zero) : nullptr;
+  }
+  if (LevelsOf(*dtype) != std::pair(levels.first, levels.last)) {
+    const auto bound = [&](int64_t level) {
+      return WithoutRepeats(b, b.Mul(b.Sub(level, levels.zero), step));
+    };
+    x = b.Max(b.Min(x, bound(levels.last)), bound(levels.first));
+  }
+  return RoundedToLevels(b, x, step, zero, node.opset());
+}
+
+}  // namespace tf2onnx
