@@ -7,6 +7,7 @@ import pytest
 
 # Read when the runtimes load. What they compute stays as users have it.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 os.environ["CUDA_VISIBLE_DEVICES"] = ""
 

@@ -13,7 +13,7 @@ STAGES = re.search(r"foreach\(stage ([^)]*)", (SOURCES / "CMakeLists.txt").read_
 FORMATS = {"onnx", "tensorflow", "tflite"}
 # These stages gather the formats. All others keep each format in a subfolder of its own.
 JOIN_FORMATS = ("pipeline", "verify", "api")
-KNOW_PROTOBUF = ("onnx_ops/libonnx.cc", "tf_ops/", "loader/", "emitter/")
+KNOW_PROTOBUF = ("onnx_ops/libonnx.cc", "onnx_ops/schemas.cc", "tf_ops/", "loader/", "emitter/")
 FOLDERS = sorted({path.parent.relative_to(SOURCES).as_posix() for path in SOURCES.rglob("*.cc")})
 
 

@@ -63,8 +63,8 @@ class RunOptions(ComparisonOptions, total=False):
     verify: bool
 
 
-class VerifyOptions(SourceOptions, PortOptions, ChannelsLastOptions, ComparisonOptions):
-    pass
+class VerifyOptions(SourceOptions, PortOptions, ChannelsLastOptions, ComparisonOptions, total=False):
+    target: str | None
 
 
 class ExportOptions(PartOptions, ChannelsLastOptions, RunOptions):
@@ -80,6 +80,7 @@ class ConvertOptions(SourceOptions, PortOptions, RunOptions, total=False):
     large_model: bool
     continue_on_error: bool
     allow_float32: bool
+    target: str | None
 
 
 def literal(value: object) -> str:

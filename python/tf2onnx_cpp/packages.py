@@ -7,8 +7,13 @@ from typing import Any
 
 from tf2onnx_cpp.errors import UsageError
 
-# For a process of ours, before it loads the runtimes: ONNX Runtime's switch, and TensorFlow's.
-NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "ENABLE_RUNTIME_UPTIME_TELEMETRY": "0"}
+# For a process of ours, before it loads the runtimes. Older OpenVINO heeds only CI.
+NO_TELEMETRY = {
+    "ORT_DISABLE_TELEMETRY": "1",
+    "ENABLE_RUNTIME_UPTIME_TELEMETRY": "0",
+    "OPENVINO_TELEMETRY_OPTOUT": "1",
+    "CI": "true",
+}
 
 
 def need(package: str) -> Any:

@@ -39,9 +39,12 @@ std::vector<StateValue> ToStateValues(const NamedTensors& tensors) {
 }
 
 Job JobOf(const ConvertOptions& options, const Log& log) {
-  if (options.opset && (*options.opset < kLowestOpset || *options.opset > kNewestOpset))
-    FailUsage("--opset must be from ", kLowestOpset, " to ", kNewestOpset, ", not ",
+  const Runtime runtime = ParseTargetFlag(options.target, log);
+  const OpsetRange opsets = OpsetsOf(runtime);
+  if (options.opset && (*options.opset < opsets.lowest || *options.opset > opsets.highest)) {
+    FailUsage("--opset must be from ", opsets.lowest, " to ", opsets.highest, runtime == Runtime::kTensorRt ? " for TensorRT" : "", ", not ",
               *options.opset);
+  }
   const CustomOps passed = CustomOps::Parse(options.custom_ops, options.extra_opsets);
   return {.source = options.source,
           .ports = RequestWithPortsOf(options),
@@ -50,7 +53,7 @@ Job JobOf(const ConvertOptions& options, const Log& log) {
                        .keep_stages = !options.dump_ir.empty(),
                        .fp16 = options.fp16,
                        .allow_float32 = options.allow_float32,
-.runtime = ParseTargetFlag(options.target, log)},
+.runtime = runtime},
           .opset = options.opset,
           .output = options.output,
           .output_frozen_graph = options.output_frozen_graph,

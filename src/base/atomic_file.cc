@@ -84,6 +84,10 @@ void AtomicFile::OpenTemporary() {
   temporary_ = name;
 }
 
+void AtomicFile::Reserve(int64_t size) {
+  if (!target_.empty() && !os::ExceedsFileSizeLimit(size)) os::Reserve(descriptor_, size);
+}
+
 void AtomicFile::Write(std::string_view bytes) {
   size_ += std::ssize(bytes);
   // Writing past the limit would end the process with SIGXFSZ.

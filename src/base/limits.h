@@ -31,6 +31,8 @@ inline constexpr int64_t kLargestSize = int64_t{1} << 48;
 inline constexpr int64_t kLongestIndexList = 1 << 20;
 // The steps that a handler writes out one by one: rows of a filter, layers, axes of a Roll.
 inline constexpr int64_t kMostUnrolledSteps = 1024;
+// The nodes that one Loop may become for a runtime without loops.
+inline constexpr int64_t kMostUnrolledNodes = 100'000;
 
 // These three limit constant folding. Past them the computation stays in the model, without error.
 // A result may have as many elements as its inputs together, or this many.

@@ -36,4 +36,10 @@ void operator delete(void* memory) noexcept {
   }
 }
 
-void operator delete(void* memory, std::size_t /*size*/) noexcept { operator delete(memory); }
+void operator delete(void* memory, std::size_t size) noexcept {
+  if (size <= kLargestPooled) {
+    mi_free(memory);
+  } else {
+    std::free(memory);
+  }
+}

@@ -73,6 +73,8 @@ void Node::SetInputs(const Values& values) {
   for (int64_t i = 0; i < std::ssize(inputs_); ++i) SetInput(i, nullptr);
   inputs_.clear();
   use_positions_.clear();
+  inputs_.reserve(values.size());
+  use_positions_.reserve(values.size());
   for (Value* value : values) AddInput(value);
 }
 

@@ -7,7 +7,7 @@
 #include "onnx/defs/schema.h"
 #include "onnx/defs/shape_inference.h"
 #include "onnx_ops/builder.h"
-#include "onnx_ops/schema_loading.h"
+#include "onnx_ops/schemas.h"
 
 namespace tf2onnx {
 namespace {
@@ -163,13 +163,9 @@ class NodeInference : public onnx::InferenceContext {
 
 }  // namespace
 
-std::future<void> StartLoadingSchemas() {
-  return std::async([] { onnx::OpSchemaRegistry::Schema("Add"); });
-}
-
 void InferWithLibonnx(Node& node) {
   const onnx::OpSchema* schema =
-      onnx::OpSchemaRegistry::Instance()->GetSchema(node.op, kCanonicalOpset, onnx::ONNX_DOMAIN);
+      FindSchema(node.op, kCanonicalOpset);
   if (schema == nullptr) FailInternal("ONNX has no op called ", node.op);
   NodeInference inference(node);
   try {
@@ -187,7 +183,7 @@ void InferWithLibonnx(Node& node) {
 }
 
 std::optional<std::string> SchemaViolationAt(const Node& node, int opset) {
-  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op, opset);
+  const onnx::OpSchema* schema = FindSchema(node.op, opset);
   if (schema == nullptr) return absl::StrCat("opset ", opset, " has no such op");
   using Parameter = onnx::OpSchema::FormalParameter;
   const auto is_list = [](const Parameter& each) {
@@ -215,19 +211,19 @@ std::optional<std::string> SchemaViolationAt(const Node& node, int opset) {
 }
 
 int OpsetOfDefinition(const std::string& op) {
-  return onnx::OpSchemaRegistry::Schema(op, kCanonicalOpset)->SinceVersion();
+  return FindSchema(op, kCanonicalOpset)->SinceVersion();
 }
 
 int FirstOpsetWith(const std::string& op) {
   int opset = kLowestOpset;
-  while (opset < kNewestOpset && onnx::OpSchemaRegistry::Schema(op, opset) == nullptr) ++opset;
+  while (opset < kNewestOpset && FindSchema(op, opset) == nullptr) ++opset;
   return opset;
 }
 
 std::optional<std::string> AttributeMissingAt(const Node& node, int opset) {
   if (node.attributes.empty()) return std::nullopt;
   const onnx::OpSchema* schema =
-      onnx::OpSchemaRegistry::Instance()->GetSchema(node.op, opset, onnx::ONNX_DOMAIN);
+      FindSchema(node.op, opset);
   for (const auto& [name, value] : node.attributes) {
     if (schema != nullptr && !schema->attributes().contains(name)) return name;
   }

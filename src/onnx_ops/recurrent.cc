@@ -4,6 +4,7 @@
 
 #include "ir/axes.h"
 #include "onnx_ops/slice_bounds.h"
+#include "ir/match.h"
 
 namespace tf2onnx {
 namespace {
@@ -71,6 +72,23 @@ Values BuildRecurrent(Builder& b, const RecurrentLayer& layer) {
     last = b.Refine(b.Where(b.Less(0, steps), last, layer.initial[i]), last->type.shape);
   }
   return results;
+}
+
+std::vector<std::string> ActivationsOf(const Node& layer) {
+  return layer.attributes.GetOr<std::vector<std::string>>("activations", {});
+}
+
+std::optional<std::string> WhyCantRun(std::string_view op, const std::vector<std::string>& activations, bool has_peepholes, Runtime runtime) {
+  if (runtime != Runtime::kOpenVino && runtime != Runtime::kOpenCv) return std::nullopt;
+  if (has_peepholes && runtime == Runtime::kOpenVino) return "OpenVINO ignores an LSTM's peepholes";
+  const size_t period = op == "LSTM" ? 3 : 2;
+  for (size_t i = 0; i < activations.size(); ++i) {
+    const bool runs = runtime == Runtime::kOpenCv && op != "RNN"
+                          ? activations[i] == (i % period == 0 ? "Sigmoid" : "Tanh")
+                          : IsOneOf(activations[i], {"Relu", "Sigmoid", "Tanh"});
+    if (!runs) return absl::StrCat(NameOf(runtime), " has no ", op, " with ", activations[i]);
+  }
+  return std::nullopt;
 }
 
 Value* ReverseSteps(Builder& b, Value* x, Value* lengths, int64_t time_axis, int64_t batch_axis) {

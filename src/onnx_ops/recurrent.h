@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "onnx_ops/builder.h"
+#include "onnx_ops/target.h"
 
 namespace tf2onnx {
 
@@ -49,6 +51,12 @@ struct RecurrentLayer {
 // Gives the hidden state of each step, [time, batch, hidden], with zeros beyond a row's length.
 // Then the last states, which are the initial ones for a row without steps.
 Values BuildRecurrent(Builder& b, const RecurrentLayer& layer);
+
+// The names in the node's attribute, for all its directions.
+std::vector<std::string> ActivationsOf(const Node& layer);
+
+// What keeps the runtime from computing such an op rightly, if anything.
+std::optional<std::string> WhyCantRun(std::string_view op, const std::vector<std::string>& activations, bool has_peepholes, Runtime runtime);
 
 // Reverses the first `lengths[i]` steps of each row i, or for null all steps.
 Value* ReverseSteps(Builder& b, Value* x, Value* lengths, int64_t time_axis, int64_t batch_axis);

@@ -12,6 +12,7 @@ namespace {
 using CopyLoop = StridedLoop<2>;
 constexpr size_t kFrom = 0;
 constexpr size_t kTo = 1;
+constexpr int64_t kCacheLine = 64;
 
 // The start of each column of a matrix. Each column is contiguous.
 using Columns = std::span<const char* const>;
@@ -42,12 +43,16 @@ void TransposeFourByFour(Columns columns, int64_t offset, char* to, int64_t row_
 }
 
 template <int64_t kWidth>
-void TransposeStrip(Columns columns, int64_t rows, char* to, int64_t row_bytes) {
+void TransposeStrip(Columns columns, Columns next, int64_t rows, char* to, int64_t row_bytes) {
   const int64_t count = std::ssize(columns);
   const int64_t vector_rows = kWidth == 4 ? rows / 4 * 4 : 0;
   const int64_t vector_columns = count / 4 * 4;
   for (int64_t row = 0; row < rows; ++row) {
     char* out = to + row * row_bytes;
+    // The processor does not foresee so many streams by itself.
+    if (row * kWidth % kCacheLine == 0) {
+      for (const char* column : next) __builtin_prefetch(column + row * kWidth);
+    }
     if (row < vector_rows && row % 4 == 0) {
       for (int64_t column = 0; column < vector_columns; column += 4) {
         TransposeFourByFour(columns.subspan(column), row * kWidth, out + column * kWidth,
@@ -65,19 +70,24 @@ void TransposeStrip(Columns columns, int64_t rows, char* to, int64_t row_bytes) 
 template <int64_t kWidth>
 void Transpose(const CopyLoop::Axis& rows, const CopyLoop& along_row, const char* from, char* to) {
   constexpr size_t kStripColumns = 16;
-  std::array<const char*, kStripColumns> columns{};
+  // The strip to copy, and the one after it.
+  std::array<const char*, 2 * kStripColumns> columns{};
   size_t count = 0;
   const auto flush = [&] {
-    TransposeStrip<kWidth>({columns.data(), count}, rows.size, to, rows.strides[kTo] * kWidth);
-    to += std::exchange(count, 0) * kWidth;
+    const Columns held(columns.data(), count);
+    const size_t taken = std::min(count, kStripColumns);
+    TransposeStrip<kWidth>(held.first(taken), held.subspan(taken), rows.size, to, rows.strides[kTo] * kWidth);
+    std::shift_left(columns.begin(), columns.end(), kStripColumns);
+    to += taken * kWidth;
+    count -= taken;
   };
   along_row.ForEachRun([&](const CopyLoop::Offsets& at) {
     for (int64_t i = 0; i < along_row.inner().size; ++i) {
       columns[count++] = from + (at[kFrom] + i * along_row.inner().strides[kFrom]) * kWidth;
-      if (count == kStripColumns) flush();
+      if (count == columns.size()) flush();
     }
   });
-  flush();
+  while (count > 0) flush();
 }
 
 bool WritesContiguously(const CopyLoop& loop) {

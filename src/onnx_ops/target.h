@@ -12,6 +12,16 @@ enum class Runtime : uint8_t { kOnnxRuntime, kOpenVino, kOpenCv, kTensorRt, kTen
 std::string_view NameOf(Runtime runtime);
 inline bool ReadsOnnx(Runtime runtime) { return runtime <= Runtime::kTensorRt; }
 
+inline constexpr int kDefaultOpset = 15;
+
+struct OpsetRange {
+  int lowest;
+  // Where a conversion without --opset starts.
+  int usual;
+  int highest;
+};
+OpsetRange OpsetsOf(Runtime runtime);
+
 // Faults and gaps of a runtime that a handler works around, as only it has the facts to do so, or
 // as the optimizer must see the result. Other workarounds are in the legalize folder.
 enum class Quirk : uint8_t {
@@ -22,6 +32,8 @@ enum class Quirk : uint8_t {
   // A float32 GroupNormalization takes the variance as mean(x^2) - mean(x)^2, which loses its digits
   // if the mean is large.
   kInexactGroupNorm,
+  // The same for LayerNormalization.
+  kInexactLayerNorm,
   // ReduceMax and ReduceMin give 0 for no integers, and misorder some int64 values.
   kInexactIntegerExtremes,
   // Pow and ReduceProd compute integers in float64, which neither wraps nor is exact past 2^53.

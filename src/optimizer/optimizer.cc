@@ -20,7 +20,7 @@ std::vector<Pass> OptimizerPasses(const Target& target, const Log& log) {
       {"merge-duplicates", MergeDuplicates},
       {"fold-dequantize", logged(FoldIntoDequantize)},
       {"simplify-loops", SimplifyLoops},
-      {"fuse-recurrent", logged(FuseRecurrentLoops)},
+      {"fuse-recurrent", logged(FuseRecurrentLoops, target.runtime)},
       {"join-directions", logged(JoinDirections)},
       {"merge-weights", MergeEqualWeights},
       {"einsum-to-matmul", TurnEinsumIntoMatMul},

@@ -17,9 +17,10 @@ namespace {
 // As `convert` would end. Without --opset it goes on to newer opsets, of which we try only the
 // last.
 std::optional<Translation> Try(const Interface& interface, const FixedFlags& flags) try {
-  Translation first = Translate(interface, flags.opset.value_or(kDefaultOpset), flags.settings);
+  const OpsetRange opsets = flags.settings.opsets();
+  Translation first = Translate(interface, flags.opset.value_or(opsets.usual), flags.settings);
   if (!AreAboutOpset(first.problems) || flags.opset) return first;
-  return Translate(interface, kNewestOpset, flags.settings);
+  return Translate(interface, opsets.highest, flags.settings);
 } catch (const Error&) {
   return std::nullopt;
 }
@@ -177,9 +178,19 @@ std::optional<std::string> Adviser::AllowingFloat32() const {
   if (Converts(interface_, flags)) return "--allow-float32";
   if (!flags.opset) return std::nullopt;
   const std::optional<Translation> lowest =
-      TranslateAtLowest(interface_, kLowestOpset, flags.settings);
+      TranslateAtLowest(interface_, flags.settings.opsets().lowest, flags.settings);
   if (!lowest) return std::nullopt;
   return absl::StrCat("--allow-float32 --opset ", lowest->opset);
+}
+
+bool Adviser::HelpsToChangeTarget() const {
+  FixedFlags flags = flags_;
+  return std::exchange(flags.settings.runtime, std::nullopt).value_or(Runtime::kOnnxRuntime) != Runtime::kOnnxRuntime && Converts(interface_, flags);
+}
+
+bool Adviser::HelpsToFixSizes() const {
+  constexpr int64_t kSomeSize = 3;
+  return Converts(WithFixedSizes(interface_, kSomeSize, 0), flags_);
 }
 
 bool Adviser::HelpsToFixBatch() const {

@@ -22,6 +22,10 @@ class Adviser {
   // "--allow-float32", with an --opset if the one that is given does not do.
   std::optional<std::string> AllowingFloat32() const;
   bool HelpsToFixBatch() const;
+  // Whether it converts with some fixed size for each free one, and scalars for unknown ranks.
+  bool HelpsToFixSizes() const;
+  // Whether it is only --target that stands in the way.
+  bool HelpsToChangeTarget() const;
   bool HelpsToResetState() const;
   // The inputs with free sizes, if no node lacks a size once those are fixed.
   std::vector<Port> InputsThatNeedShapes() const;

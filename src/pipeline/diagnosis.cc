@@ -45,7 +45,12 @@ std::string DescribeWayAroundOpset(const Refusal& refusal) {
   if (const std::optional<std::string> flags = adviser.AllowingFloat32())
     return "\nNo opset has that in float64. To compute it in float32, use " + *flags;
   const NodeSet avoided = NodesInTheWay(refusal.interface, refusal.problems);
-  return "\nNo opset works." + DescribeCuts(refusal.interface, adviser.CutsAround(avoided));
+  std::string text = "\nNo opset works.";
+  if (adviser.HelpsToChangeTarget()) {
+    if (adviser.HelpsToFixSizes()) text += " It may help to give all the inputs' sizes in --inputs, each as NAME[SIZE,...].";
+    text += "\nIt converts for ONNX Runtime: use --target onnxruntime";
+  }
+  return text + DescribeCuts(refusal.interface, adviser.CutsAround(avoided));
 }
 
 }  // namespace

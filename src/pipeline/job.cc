@@ -7,7 +7,6 @@
 #include "base/file_system.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "onnx_ops/schema_loading.h"
 #include "pipeline/causes.h"
 #include "pipeline/diagnosis.h"
 #include "pipeline/open_model.h"
@@ -52,7 +51,6 @@ class JobRunner {
  private:
   Conversion ReadAndWrite() {
     log_.Progress("reading");
-    [[maybe_unused]] const std::future<void> schemas = StartLoadingSchemas();
     const std::unique_ptr<SourceModel> model =
         OpenModel(format_, job_.source, log_, nullptr,
                   job_.memory != nullptr ? std::optional(job_.memory->source) : std::nullopt);
@@ -114,7 +112,7 @@ class JobRunner {
     run_.files.FailOnClash();
     if (!job_.dry_run) RequireOurs(path, emitter_.content);
     const std::optional<PartialModel> part =
-        TranslatePart(interface, job_.opset.value_or(kDefaultOpset), job_.settings);
+        TranslatePart(interface, job_.opset.value_or(job_.settings.opsets().usual), job_.settings);
     if (!part) return "no part of the model can be converted";
     const auto& [cut, translation] = *part;
     emitter_.write(*translation.graph, InterfaceAt(interface, cut),
@@ -129,7 +127,8 @@ class JobRunner {
 
   Translation TranslateAtFittingOpset(const std::string& path, const Interface& interface) const {
     const std::optional<int>& opset = job_.opset;
-    Translation first = Translate(interface, opset.value_or(kDefaultOpset), job_.settings);
+    const OpsetRange opsets = job_.settings.opsets();
+    Translation first = Translate(interface, opset.value_or(opsets.usual), job_.settings);
     Describe(interface, first);
     if (first.ok()) return first;
     const FixedFlags flags = {job_.settings, opset, job_.source.expose_state};
@@ -141,11 +140,11 @@ class JobRunner {
           format_, refusal);
     }
     std::optional<Translation> other =
-        TranslateAtLowest(interface, opset ? kLowestOpset : kDefaultOpset + 1, job_.settings);
+        TranslateAtLowest(interface, opset ? opsets.lowest : opsets.usual + 1, job_.settings);
     if (opset || !other)
       throw DiagnoseOpset(path, refusal, first.opset,
                           other ? std::optional(other->opset) : std::nullopt);
-    log_.Notice("using opset ", other->opset, " instead of ", kDefaultOpset, ": ",
+    log_.Notice("using opset ", other->opset, " instead of ", opsets.usual, ": ",
                 first.problems[0].node, " ", first.problems[0].error.what());
     Describe(interface, *other);
     return std::move(*other);

@@ -9,6 +9,7 @@
 #include "normalize/calls/inline_calls.h"
 #include "pipeline/advice.h"
 #include "pipeline/frozen_graph.h"
+#include "normalize/calls/drop_other_calls.h"
 
 namespace tf2onnx {
 namespace {
@@ -50,6 +51,11 @@ void InlineModel(SourceModel& source_model, const Source& source, const Log& log
   if (model.calls_trace && !source.concrete_function) {
     log.Notice("there is no signature; using --concrete_function ",
                ShellQuoted(model.signatures[0].name), ", the trace for inference");
+  }
+  // A name in a flag may lie in any call.
+  if (!observe && source.inputs.empty() && source.outputs.empty() && source.patch.empty()) {
+    if (const Signature* signature = ChooseSignature(model, {.signature = source.signature_def}))
+      DropOtherCalls(model, *signature);
   }
   InlineCalls(*model.graph, *model.functions, observe);
 }

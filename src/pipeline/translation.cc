@@ -102,7 +102,7 @@ void RequireConsistentShapes(const std::string& path, const Interface& interface
 
 std::optional<Translation> TranslateAtLowest(const Interface& interface, int opset,
                                              const TranslationSettings& settings) {
-  for (; opset <= kNewestOpset; ++opset) {
+  for (; opset <= settings.opsets().highest; ++opset) {
     Translation translation = Translate(interface, opset, settings);
     if (translation.ok()) return translation;
     if (!settings.emitter->has_opsets) break;

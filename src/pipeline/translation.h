@@ -8,8 +8,6 @@
 
 namespace tf2onnx {
 
-inline constexpr int kDefaultOpset = 15;
-
 struct TranslationSettings {
   const Emitter* emitter = &kOnnxEmitter;
   CustomOps custom_ops;
@@ -20,6 +18,7 @@ struct TranslationSettings {
   // From --target. Without a value, the emitter's own runtime.
   std::optional<Runtime> runtime;
 
+  OpsetRange opsets() const { return OpsetsOf(runtime.value_or(emitter->runtime)); }
   Target TargetAt(int opset) const {
     return {runtime.value_or(emitter->runtime), emitter->has_opsets ? opset : kNewestOpset};
   }

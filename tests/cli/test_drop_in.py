@@ -41,7 +41,7 @@ def test_more_is_said_on_request(path, flags):
 @pytest.mark.parametrize(
     "flags",
     [
-        "--target tensorrt",
+        "--target caffe2",
         "--load_op_libraries ops.so",
         "--use-graph-names",
         "--extra_opset ai.onnx.contrib:1",

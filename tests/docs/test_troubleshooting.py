@@ -136,7 +136,7 @@ PROVOCATIONS = {
     "is in training mode": lambda: frozen(batch_statistics),
     "the rank of the input": lambda: frozen(tf.tanh, shapes=[None]),
     "no output depends on the input": lambda: frozen(lambda x, y: -x, arrays=(X, X)),
-    "has no effect": lambda: frozen(tf.tanh, "--target", "tensorrt"),
+    "has no effect": lambda: frozen(tf.tanh, "--target", "rs6"),
 }
 
 

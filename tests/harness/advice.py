@@ -17,7 +17,7 @@ PORT_FLAGS = {
 # Flags on a line of their own, with a remark in brackets; or flags that end a sentence.
 LISTED = re.compile(r"^  (--(?:inputs|outputs|concrete_function) .*?)(?:  \(.*\))?$", re.MULTILINE)
 IN_A_SENTENCE = re.compile(
-    r"(?:use|as in) (--(?:opset|allow-float32|custom-ops|batch|reset-state)\b.*?)\.?$",
+    r"(?:use|as in) (--(?:opset|allow-float32|custom-ops|batch|reset-state|target)\b.*?)\.?$",
     re.MULTILINE,
 )
 IN_A_CLAUSE = re.compile(r"; with (--reset-state), ")

@@ -14,12 +14,13 @@ from benchmarking.comparison import compare
 from benchmarking.exports import compare_export, export_table
 from benchmarking.nodes import NodeCounts, count_nodes, node_table
 from benchmarking.plot import plot
+from benchmarking.quantized import quantized_table
 from benchmarking.stopwatch import measure
 from benchmarking.tables import conversion_table, latency_table, table
 
 PAGE = ROOT / "docs/performance.md"
-STOCK_NETWORKS = ["ResNet50", "MobileNetV3Large", "EfficientNetB0", "DenseNet121", "ConvNeXtTiny"]
-NETWORKS = [*STOCK_NETWORKS, "BERT-base", "BiLSTM", "frozen-ResNet50"]
+STOCK_NETWORKS = ["ResNet50", "MobileNetV3Large", "EfficientNetB0", "DenseNet121", "ConvNeXtTiny", "InceptionV3", "NASNetMobile"]
+NETWORKS = [*STOCK_NETWORKS, "BERT-base", "Llama", "int8-encoder", "BiLSTM", "frozen-ResNet50"]
 LARGE = ["chain-20000", "chain-200000", "fan-20000", "fan-200000", "5GB"]
 EXPORTS = ["ResNet-18", "MobileNetV2", "all-MiniLM-L6-v2"]
 
@@ -57,7 +58,7 @@ def main() -> None:
     )
     options = parser.parse_args()
     if options.nodes_only:
-        options.only = [name for name in options.only if name in STOCK_NETWORKS]
+        options.only = [name for name in options.only if name in NETWORKS]
     cases = {
         name: Case(options.folder / name).make() for name in options.only if name not in EXPORTS
     }
@@ -75,16 +76,15 @@ def main() -> None:
             "conversion": conversion_table(comparisons),
             "latency": latency_table(comparisons),
         }
-    # The comparisons have converted the stock models already.
-    counts = [
-        NodeCounts(c.name, c.ours.ops, c.peer.ops, c.peer.fault)
-        for c in comparisons
-        if c.name in STOCK_NETWORKS
-    ]
+    # The comparisons have converted the models already.
+    counts = [NodeCounts(c.name, c.ours.ops, c.peer.ops, c.peer.fault) for c in comparisons]
     if options.nodes_only:
         counts = list(map(count_nodes, cases.values()))
     if counts:
         tables["nodes"] = node_table(counts)
+    if "int8-encoder" in cases and not options.nodes_only:
+        original = Case(options.folder / "encoder").make()
+        tables["quantized"] = quantized_table(original, cases["int8-encoder"])
     if large:
         tables["large"] = table(["Model", "Seconds", "Peak MB"], large)
     if models := [options.onnx_models / f"{name}.onnx" for name in options.only if name in EXPORTS]:

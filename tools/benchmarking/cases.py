@@ -16,11 +16,13 @@ BINARY = ROOT / "build/release/tf2onnx-cpp"
 OPSET = 18
 # The error allowed, as a part of the largest expected value.
 TOLERANCE = 1e-3
+# Where each layer rounds its input to 255 levels, a rounding error can move a value by a level.
+INT8_TOLERANCE = 2e-2
 
 
-def is_close(got: Any, want: Any) -> bool:
+def is_close(got: Any, want: Any, tolerance: float = TOLERANCE) -> bool:
     return bool(
-        got.shape == want.shape and np.abs(got - want).max() <= TOLERANCE * np.abs(want).max()
+        got.shape == want.shape and np.abs(got - want).max() <= tolerance * np.abs(want).max()
     )
 
 
@@ -72,7 +74,8 @@ class Case:
         reference = np.load(self.reference)
         name = "x:0" if self.graphdef.exists() else session.get_inputs()[0].name
         (got,) = session.run(None, {name: reference["input"]})
-        return is_close(got, reference["output"])
+        tolerance = INT8_TOLERANCE if self.folder.name.startswith("int8") else TOLERANCE
+        return is_close(got, reference["output"], tolerance)
 
     def check(self, model: Path, session: Any) -> Any:
         if not self.matches_tensorflow(session):

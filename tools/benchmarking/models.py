@@ -26,16 +26,21 @@ def images(count: int) -> Any:
     return (patches + GENERATOR.uniform(0, 55, patches.shape)).astype(np.float32)
 
 
+def encoder_block(x: Any, width: int) -> Any:
+    head_size = 64
+    attended = layers.MultiHeadAttention(width // head_size, head_size)(x, x)
+    x = layers.LayerNormalization(epsilon=1e-12)(x + attended)
+    transformed = layers.Dense(width)(layers.Dense(4 * width, activation="gelu")(x))
+    return layers.LayerNormalization(epsilon=1e-12)(x + transformed)
+
+
 def bert_base(tokens: Any) -> Any:
-    width, heads = 768, 12
+    width = 768
     positions = keras.ops.cumsum(keras.ops.ones_like(tokens), axis=1) - 1
     x = layers.Embedding(30522, width)(tokens) + layers.Embedding(512, width)(positions)
     x = layers.LayerNormalization(epsilon=1e-12)(x)
     for _ in range(12):
-        attended = layers.MultiHeadAttention(heads, width // heads)(x, x)
-        x = layers.LayerNormalization(epsilon=1e-12)(x + attended)
-        transformed = layers.Dense(width)(layers.Dense(4 * width, activation="gelu")(x))
-        x = layers.LayerNormalization(epsilon=1e-12)(x + transformed)
+        x = encoder_block(x, width)
     return x
 
 
@@ -45,8 +50,35 @@ def bilstm(tokens: Any) -> Any:
     return layers.Dense(10)(layers.Bidirectional(layers.LSTM(256))(x))
 
 
+def llama(tokens: Any) -> Any:
+    import keras_hub
+
+    backbone = keras_hub.models.LlamaBackbone(
+        vocabulary_size=32000,
+        num_layers=12,
+        num_query_heads=8,
+        num_key_value_heads=4,
+        hidden_dim=512,
+        intermediate_dim=1408,
+        dtype="float32",
+    )
+    return backbone({"token_ids": tokens, "padding_mask": keras.ops.minimum(tokens, 1)})
+
+
+def encoder(is_quantized: bool) -> Any:
+    width = 384
+    vectors = keras.Input([128, width])
+    network = keras.Model(vectors, encoder_block(encoder_block(vectors, width), width))
+    with_lively_weights(network)
+    if is_quantized:
+        network.quantize("int8")
+    return network
+
+
 def network_and_input(name: str) -> tuple[Any, Any]:
-    text_networks = {"BERT-base": bert_base, "BiLSTM": bilstm}
+    if name.endswith("encoder"):
+        return encoder(name == "int8-encoder"), GENERATOR.standard_normal((2, 128, 384), np.float32)
+    text_networks = {"BERT-base": bert_base, "BiLSTM": bilstm, "Llama": llama}
     if name in text_networks:
         tokens = keras.Input([128], dtype="int32")
         network = with_lively_weights(keras.Model(tokens, text_networks[name](tokens)))

@@ -1,4 +1,4 @@
-"""How many nodes each converter writes for Keras's stock models."""
+"""How many nodes each converter writes."""
 
 from __future__ import annotations
 

@@ -40,7 +40,7 @@ class Arguments:
     outputs_as_nchw: Sequence[str] | None
     extra_opset: Sequence[Any] | None
     shape_override: Shapes | None
-    target: object
+    target: str | Sequence[str] | None
     large_model: bool
     reset_state: bool
     allow_float32: bool
@@ -58,13 +58,14 @@ class Arguments:
                     f"{name} works on Python tf2onnx's own graph, so it can't apply; pass the ops "
                     "through with custom_ops, or register a handler with the C++ API"
                 )
-        idle = {
-            "target": "the model is standard ONNX, the same for every runtime",
-            "optimizers": "all of our passes run, or with an empty dict none",
-        }
-        for name, reason in idle.items():
-            if getattr(self, name):
-                warnings.warn(f"{name} has no effect: {reason}", ConversionWarning, stacklevel=5)
+        if self.optimizers:
+            message = "optimizers has no effect: all of our passes run, or with an empty dict none"
+            warnings.warn(message, ConversionWarning, stacklevel=5)
+
+    def runtime(self) -> str | None:
+        """Python tf2onnx takes several targets, of which only TensorRT is a runtime of ours."""
+        names = self.target.split(",") if isinstance(self.target, str) else list(self.target or [])
+        return "tensorrt" if "tensorrt" in names else next(iter(names), None)
 
     def options(self, inputs: Mapping[str, str], outputs: Mapping[str, str]) -> ConvertOptions:
         shaped = {name: name for name in inputs}
@@ -82,5 +83,6 @@ class Arguments:
             "large_model": bool(self.large_model),
             "reset_state": bool(self.reset_state),
             "allow_float32": bool(self.allow_float32),
+            "target": self.runtime(),
             "no_optimize": self.optimizers is not None and not self.optimizers,
         }

@@ -12,6 +12,7 @@ WRONG_USAGE = 2
 INVALID_INPUT = 3
 UNSUPPORTED = 4
 CANNOT_WRITE = 6
+PIP_NAMES = {"cv2": "opencv-python-headless"}
 
 
 class Failure(Exception):
@@ -27,9 +28,10 @@ def require(*packages: str) -> None:
 
 
 def missing_packages(packages: list[str], problem: str) -> Failure:
+    names = " ".join(PIP_NAMES.get(package, package) for package in packages)
     lines = [
         f"{sys.executable} {problem}. Name another Python with --python, or run",
-        f"  {shlex.quote(sys.executable)} -m pip install {' '.join(packages)}",
+        f"  {shlex.quote(sys.executable)} -m pip install {names}",
     ]
     if "tensorflow" in packages:
         lines.append("TensorFlow is not needed with a --data file that holds the expected outputs.")

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 # For one run on inputs that were made up.
 LOOP_SECONDS = 60
+MODULES = {"ONNX Runtime": "onnxruntime", "OpenVINO": "openvino", "OpenCV": "cv2"}
 
 
 def isolate(folder: Path) -> None:
@@ -41,6 +42,7 @@ def isolate(folder: Path) -> None:
         CUDA_VISIBLE_DEVICES="-1",
         KERAS_BACKEND="tensorflow",
         KERAS_HOME=str(folder),
+        OPENCV_LOG_LEVEL="SILENT",
         TF_CPP_MIN_LOG_LEVEL="3",
         TMPDIR=str(folder),
     )
@@ -59,10 +61,20 @@ def needs_reference(plan: Plan, samples: list[Sample] | None) -> bool:
     return samples is None or bool(plan.layers) or not all(sample.expected for sample in samples)
 
 
+def open_in_target(plan: Plan, paths: argparse.Namespace) -> Runner:
+    module = MODULES[paths.runtime]
+    if module == "onnxruntime":
+        from .onnx_runner import OnnxRunner
+
+        return OnnxRunner(plan, paths.onnx)
+    from .target_runner import TargetRunner
+
+    return TargetRunner(plan, paths.onnx, paths.runtime, module)
+
+
 def open_conversion(plan: Plan, paths: argparse.Namespace) -> Sides:
-    load("numpy", "onnxruntime", *([] if paths.data else ["tensorflow"]))
+    load("numpy", MODULES[paths.runtime], *([] if paths.data else ["tensorflow"]))
     from . import data_file
-    from .onnx_runner import OnnxRunner
 
     samples = data_file.read(paths.data, plan) if paths.data else None
     reference = None
@@ -78,7 +90,7 @@ def open_conversion(plan: Plan, paths: argparse.Namespace) -> Sides:
         reference = TensorFlowRunner(plan, paths.graph, paths.checkpoint)
         if samples is None:
             reference.session.limit_loops(LOOP_SECONDS)
-    return reference, OnnxRunner(plan, paths.onnx), samples
+    return reference, open_in_target(plan, paths), samples
 
 
 def open_export(plan: Plan, paths: argparse.Namespace) -> Sides:

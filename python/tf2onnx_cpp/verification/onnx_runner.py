@@ -10,19 +10,9 @@ import numpy as np
 import onnxruntime
 
 from .failure import INVALID_INPUT, Failure
+from .onnx_file import with_outputs
 from .plan import Plan
 from .runner import Arrays, Rejected, gist, working_folder
-
-# Field numbers in onnx.proto.
-MODEL_GRAPH, GRAPH_OUTPUT, VALUE_NAME = 7, 12, 1
-
-
-def field(number: int, content: bytes) -> bytes:
-    header, size = bytearray([number << 3 | 2]), len(content)
-    while size >= 0x80:
-        header.append(size & 0x7F | 0x80)
-        size >>= 7
-    return bytes([*header, size]) + content
 
 
 class OnnxRunner:
@@ -46,9 +36,7 @@ class OnnxRunner:
         options.add_session_config_entry(
             "session.model_external_initializers_file_folder_path", "."
         )
-        # Protobuf merges a message that comes twice, so outputs can simply be appended.
-        outputs = (field(GRAPH_OUTPUT, field(VALUE_NAME, name.encode())) for name in more_outputs)
-        model = self.path.read_bytes() + field(MODEL_GRAPH, b"".join(outputs))
+        model = with_outputs(self.path, more_outputs)
         with working_folder(self.path.resolve().parent):
             return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 

@@ -45,6 +45,8 @@ std::optional<FileStatus> StatusOf(const std::string& path);
 // These return the number of bytes, which may be fewer than asked.
 int64_t Read(int file, std::span<char> buffer);
 int64_t Write(int file, std::string_view bytes);
+// A hint that this many bytes will be written. It does not change the file's size.
+void Reserve(int file, int64_t size);
 // Returns false if the time ran out.
 bool WaitToRead(int file, int milliseconds);
 void SetPermissions(int file, std::filesystem::perms permissions);

@@ -139,6 +139,12 @@ int64_t Read(int file, std::span<char> buffer) { return read(file, buffer.data()
 
 int64_t Write(int file, std::string_view bytes) { return write(file, bytes.data(), bytes.size()); }
 
+void Reserve([[maybe_unused]] int file, [[maybe_unused]] int64_t size) {
+#ifdef __linux__
+  fallocate(file, FALLOC_FL_KEEP_SIZE, 0, size);
+#endif
+}
+
 bool WaitToRead(int file, int milliseconds) {
   pollfd readable{file, POLLIN, 0};
   return poll(&readable, 1, milliseconds) != 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
 
 #include "absl/container/flat_hash_set.h"
 #include "emitter/onnx/naming.h"
@@ -11,6 +12,7 @@
 #include "onnx/shape_inference/implementation.h"
 #include "onnx_ops/libonnx.h"
 #include "onnx_ops/op_traits.h"
+#include "onnx_ops/schemas.h"
 
 namespace tf2onnx {
 namespace {
@@ -201,11 +203,17 @@ void CheckSkeleton(const Skeleton& skeleton) {
       type->mutable_shape();
     }
   }
+  onnx::checker::CheckerContext context;
+  context.set_ir_version(static_cast<int>(model.ir_version()));
+  context.set_schema_registry(&Schemas());
+  std::unordered_map<std::string, int> opsets;
+  for (const auto& opset : model.opset_import()) opsets[opset.domain()] = static_cast<int>(opset.version());
+  context.set_opset_imports(opsets);
   try {
-    onnx::checker::check_model(model);
+    onnx::checker::check_graph(graph, context, {});
     for (auto* type : rankless) type->clear_shape();
     const onnx::ShapeInferenceOptions strict(/*check_type_val=*/true, /*strict_mode_val=*/1);
-    onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(), strict);
+    onnx::shape_inference::InferShapes(model, &Schemas(), strict);
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {

@@ -120,6 +120,7 @@ Written WriteOnnx(Graph& graph, const Interface& interface, const WriteRequest& 
       bytes = ModelBytes(skeleton);
       written.data_path = JoinPath(ParentPath(request.path), BaseName(data->path()));
     }
+    file.Reserve(bytes.size());
     bytes.WriteTo([&](std::string_view piece) { file.Write(piece); }, log);
   }
   written.byte_count = file.size() + (data ? data->size() : 0);

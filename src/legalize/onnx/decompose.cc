@@ -41,20 +41,20 @@ Value* IsInf(Builder& b, const Node& node, const Target& target) {
 }
 
 // ONNX Runtime's Max, Min, Clip and Sign misorder int64 values whose low halves differ in bit 31.
-bool MisordersInt64(const Node& node) {
-  return node.output()->dtype() == DType::kInt64 &&
+bool MisordersInt64(const Node& node, const Target& target) {
+  return target.runtime == Runtime::kOnnxRuntime && node.output()->dtype() == DType::kInt64 &&
          !std::ranges::all_of(node.inputs(), HoldsOnlySizes);
 }
 
-Value* Sign(Builder& b, const Node& node, const Target& /*target*/) {
-  if (!MisordersInt64(node)) return nullptr;
+Value* Sign(Builder& b, const Node& node, const Target& target) {
+  if (!MisordersInt64(node, target)) return nullptr;
   return b.Sub(b.Int64(b.Less(0, node.input(0))), b.Int64(b.Less(node.input(0), 0)));
 }
 
 Value* Extreme(Builder& b, const Node& node, const Target& target) {
   const DType dtype = node.output()->dtype();
   const bool is_max = node.op == "Max";
-  if (target.opset >= 9 && ((IsInteger(dtype) && target.opset < 12) || MisordersInt64(node))) {
+  if (target.opset >= 9 && ((IsInteger(dtype) && target.opset < 12) || MisordersInt64(node, target))) {
     return b.Where(b.Op(is_max ? "Greater" : "Less", node.inputs()), node.input(0), node.input(1));
   }
   // At opset 7, Max and Min don't broadcast, but Clip takes a scalar bound.
@@ -69,7 +69,7 @@ Value* Extreme(Builder& b, const Node& node, const Target& target) {
 Value* Clip(Builder& b, const Node& node, const Target& target) {
   const DType dtype = node.output()->dtype();
   const bool runs = HasKernel("Clip", target, dtype) || HoldsExactly(DType::kFloat32, dtype);
-  if (runs && !MisordersInt64(node)) return nullptr;
+  if (runs && !MisordersInt64(node, target)) return nullptr;
   return b.Min(b.Max(node.input(0), node.input(1)), node.input(2));
 }
 

@@ -35,7 +35,7 @@ bool MeetsQuantizedData(const Use& use) {
 
 }  // namespace
 
-void PackFourBitWeights(Graph& graph) {
+void PackFourBitWeights(Graph& graph, const Target& target) {
   Builder b(graph);
   for (Node& node : graph.nodes()) {
     if (!IsOneOf(node.op, {"Cast", "DequantizeLinear"}) || node.output()->dtype() != DType::kFloat32 ||
@@ -45,7 +45,7 @@ void PackFourBitWeights(Graph& graph) {
     const Value* zero = node.optional_input(2);
     const std::optional<Tensor> zeros = zero != nullptr ? InFourBits(zero) : std::nullopt;
     const std::optional<Tensor> levels = zero == nullptr || zeros ? InFourBits(node.input(0)) : std::nullopt;
-    if (!levels) continue;
+    if (!levels || (target.runtime == Runtime::kTensorRt && levels->dtype() != DType::kInt4)) continue;
     b.InsertBefore(&node);
     b.SetOrigin(node.input(0)->producer()->name);
     node.SetInput(0, b.Constant(*levels));

@@ -54,9 +54,10 @@ Table ParseTable() {
   return table;
 }
 
-void RemoveTypes(Versions& versions, const std::vector<DType>& dtypes) {
+void RemoveTypes(Versions& versions, const std::vector<DType>& dtypes, bool as_results_too) {
   for (auto& [opset, groups] : versions) {
     for (TypeGroup& group : groups) {
+      if (group.inputs.listed.empty() && !as_results_too) continue;
       for (const DType dtype : dtypes) std::erase(group.dtypes, dtype);
     }
   }
@@ -79,7 +80,7 @@ Table TableOf(Runtime runtime) {
       const bool is_listed = std::ranges::count(ops, op) > 0;
       if (ops[0] == "*" ? is_listed : !is_listed) continue;
       if (fields.at(1) == "*") versions.clear();
-      RemoveTypes(versions, ParseTypes(fields.at(1)));
+      RemoveTypes(versions, ParseTypes(fields.at(1)), ops[0] == "*");
     }
   }
   return table;

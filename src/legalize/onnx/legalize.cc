@@ -1,5 +1,6 @@
 #include "legalize/onnx/legalize.h"
 
+#include <algorithm>
 #include <map>
 
 #include "base/text.h"
@@ -14,77 +15,115 @@
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/rewrite.h"
 #include "legalize/onnx/quantization.h"
+#include "legalize/onnx/other_runtimes.h"
 
 namespace tf2onnx {
 
-Problems LegalizeForOnnx(Graph& graph, const TargetOptions& options) {
-  const Target& target = options.target;
+namespace {
+
+// The passes over whole graphs that the target needs, in their order.
+std::vector<Pass> PassesFor(const Graph& model, const TargetOptions& options) {
+  const Target target = options.target;
   const int opset = target.opset;
-  const bool is_onnx_runtime = target.runtime == Runtime::kOnnxRuntime;
-  const bool allow_float32 = options.allow_float32;
-  const Log& log = options.log;
-  RequireKnownOps(graph);
-  ExpandLists(graph);
-  if (is_onnx_runtime) PostponeCertainFailures(graph, log);
   const auto with_rule = [target](Value* (*rule)(Builder&, const Node&, const Target&)) {
     return [=](Graph& each) {
-      const auto at_opset = [&](Builder& b, Node& node) { return OneOrNone(rule(b, node, target)); };
-      return RewriteNodes(each, at_opset, NewNodes::kRewriteToo);
+      const auto for_target = [&](Builder& b, Node& node) { return OneOrNone(rule(b, node, target)); };
+      return RewriteNodes(each, for_target, NewNodes::kRewriteToo);
     };
   };
-  const auto for_onnx_runtime = [&](auto pass) {
-    return [=](Graph& each) { return is_onnx_runtime && pass(each); };
+  const auto rewriting = [](const RewriteRule& rule) {
+    return [=](Graph& each) { return RewriteNodes(each, rule); };
   };
-  const std::vector<Pass> passes = {
-      {"keep-tails", for_onnx_runtime(KeepTailsAndRanges)},
-      {"integer-kernels", for_onnx_runtime([&](Graph& each) { return ArrangeIntegerKernels(each, target); })},
-      {"quantization", [&](Graph& each) { return SpellQuantization(each, target); }},
-      {"kernel-faults", for_onnx_runtime(AvoidKernelFaults)},
-      {"float64", [&](Graph& each) { return !allow_float32 && with_rule(ComputeInFloat64)(each); }},
-      {"integer-sums", for_onnx_runtime(KeepIntegerSumsExact)},
-      {"zero-sizes", [&](Graph& each) { return GuardZeroSizes(each, opset, &each != &graph); }},
-      {"runtime-rewrites", for_onnx_runtime([&](Graph& each) { return GuardAgainstRewrites(each, opset); })},
-      {"decompose", with_rule(Decompose)},
+  std::vector<Pass> passes;
+  const auto add_for = [&](std::initializer_list<Runtime> runtimes, Pass pass) {
+    if (std::ranges::count(runtimes, target.runtime) > 0) passes.push_back(std::move(pass));
   };
-  // All of them always run, and the user sees them as one stage.
-  RunPasses(graph, passes, /*optimize=*/true, [](std::string_view) {});
-  if (is_onnx_runtime) SeedRandomOpsInRegions(graph);
+  using enum Runtime;
+  add_for({kOpenCv}, {"unroll-loops", UnrollLoops});
+  add_for({kOnnxRuntime, kOpenCv}, {"keep-tails", KeepTailsAndRanges});
+  add_for({kOnnxRuntime}, {"integer-kernels", [=](Graph& each) { return ArrangeIntegerKernels(each, target); }});
+  passes.push_back({"quantization", [=](Graph& each) { return SpellQuantization(each, target); }});
+  add_for({kOnnxRuntime, kOpenCv}, {"kernel-faults", AvoidKernelFaults});
+  if (!options.allow_float32) add_for({kOnnxRuntime, kOpenCv}, {"float64", with_rule(ComputeInFloat64)});
+  add_for({kOnnxRuntime, kOpenCv}, {"integer-sums", KeepIntegerSumsExact});
+  add_for({kOpenVino}, {"openvino", rewriting(RewriteForOpenVino)});
+  add_for({kOpenCv}, {"opencv", rewriting(RewriteForOpenCv)});
+  add_for({kTensorRt}, {"tensorrt", rewriting(RewriteForTensorRt)});
+  passes.push_back({"zero-sizes", [=, &model](Graph& each) { return GuardZeroSizes(each, opset, &each != &model); }});
+  add_for({kOnnxRuntime}, {"runtime-rewrites", [=](Graph& each) { return GuardAgainstRewrites(each, opset); }});
+  passes.push_back({"decompose", with_rule(Decompose)});
+  return passes;
+}
 
-  NodeSet rounded;
-  Problems obstacles;
-  std::map<std::string, std::vector<std::string>> narrowed;
-  const auto spell = [&](Builder& builder, Node& node) {
-    if (IsMlOp(node.op) || SplitCustomOp(node.op)) return Values{};
-    try {
-      if (HasRegionsOrLists(node)) {
-        CheckRegionsAndLists(node, opset);
-        return Values{};
-      }
-      Respell(builder, node, opset);
-      const Widened widened =
-          Widen(builder, node, target, node.op != "Cast" && rounded.contains(&node));
-      if (widened.loses_precision && !allow_float32)
-        Fail(ErrorKind::kWrongOpset, "needs ", node.op, " for float64");
-      if (widened.loses_precision) narrowed[node.op].push_back(node.name);
-      return widened.results;
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kWrongOpset) throw;
-      obstacles.emplace_back(node.name, error);
-      return Values{};
-    }
-  };
-  ForEachGraph(graph, [&](Graph& each) {
-    if (is_onnx_runtime) rounded = RoundWhereItShows(each);
-    RewriteNodes(each, spell);
-    if (is_onnx_runtime) GuardFinalGraph(each);
-    if (opset >= 21) PackFourBitWeights(each);
-  });
-  Verify(graph);
-  for (const auto& [op, nodes] : narrowed) {
-    log.Warn(ListOf(nodes, 1), ": computed in float32, as ONNX Runtime has no float64 ", op,
-             " at opset ", opset);
+// Spells each node for the opset, in types that the runtime has.
+class NodeSpeller {
+ public:
+  explicit NodeSpeller(const TargetOptions& options) : options_(options), target_(options.target) {}
+
+  void Spell(Graph& graph) {
+    const Runtime runtime = target_.runtime;
+    if (runtime == Runtime::kOnnxRuntime) rounded_ = RoundWhereItShows(graph);
+    RewriteNodes(graph, [&](Builder& builder, Node& node) { return SpellOrNote(builder, node); });
+    if (runtime == Runtime::kOnnxRuntime) GuardFinalGraph(graph);
+    if (runtime == Runtime::kOpenVino) ComputeEmptyConstants(graph);
+    if (runtime == Runtime::kTensorRt) AvoidInnerUInt8(graph);
+    if (target_.opset >= 21) PackFourBitWeights(graph, target_);
   }
-  return obstacles;
+
+  void WarnAboutFloat32() const {
+    for (const auto& [op, nodes] : narrowed_) {
+      options_.log.Warn(ListOf(nodes, 1), ": computed in float32, as ", NameOf(target_.runtime), " has no float64 ", op, " at opset ", target_.opset);
+    }
+  }
+
+  Problems obstacles;
+
+ private:
+  Values SpellOrNote(Builder& builder, Node& node) try {
+    RequireRunsIn(target_, node, options_.allow_float32);
+    if (IsMlOp(node.op) || SplitCustomOp(node.op)) return {};
+    if (HasRegionsOrLists(node)) {
+      CheckRegionsAndLists(node, target_.opset);
+      return {};
+    }
+    Respell(builder, node, target_.opset);
+    const Widened widened = Widen(builder, node, target_, node.op != "Cast" && rounded_.contains(&node));
+    if (widened.loses_precision && !options_.allow_float32)
+      Fail(ErrorKind::kWrongOpset, "needs ", node.op, " for float64");
+    if (widened.loses_precision) narrowed_[node.op].push_back(node.name);
+    return widened.results;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kWrongOpset) throw;
+    obstacles.emplace_back(node.name, error);
+    return {};
+  }
+
+  const TargetOptions& options_;
+  Target target_;
+  NodeSet rounded_;
+  // The nodes of each op that lose precision.
+  std::map<std::string, std::vector<std::string>> narrowed_;
+};
+
+}  // namespace
+
+Problems LegalizeForOnnx(Graph& graph, const TargetOptions& options) {
+  const bool is_for_onnx_runtime = options.target.runtime == Runtime::kOnnxRuntime;
+  RequireKnownOps(graph);
+  ExpandLists(graph);
+  if (is_for_onnx_runtime) PostponeCertainFailures(graph, options.log);
+  // All of them always run, and the user sees them as one stage.
+  RunPasses(graph, PassesFor(graph, options), /*optimize=*/true, [](std::string_view) {});
+  if (is_for_onnx_runtime) SeedRandomOpsInRegions(graph);
+  NodeSpeller speller(options);
+  ForEachGraph(graph, [&](Graph& each) { speller.Spell(each); });
+  Verify(graph);
+  speller.WarnAboutFloat32();
+  for (const Value* input : graph.inputs()) {
+    if (options.target.runtime == Runtime::kOpenVino && input->dtype() == DType::kInt64)
+      options.log.Warn("OpenVINO keeps only 32 bits of the int64 input ", input->name);
+  }
+  return std::move(speller.obstacles);
 }
 
 }  // namespace tf2onnx

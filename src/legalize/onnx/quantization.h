@@ -14,7 +14,7 @@ bool ArrangeIntegerKernels(Graph& graph, const Target& target);
 bool SpellQuantization(Graph& graph, const Target& target);
 
 // From opset 21, stores 8-bit weights in 4 bits if they fit. No other step knows those types.
-void PackFourBitWeights(Graph& graph);
+void PackFourBitWeights(Graph& graph, const Target& target);
 
 bool HasQuantization(const Graph& graph);
 

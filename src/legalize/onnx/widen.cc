@@ -48,8 +48,12 @@ std::optional<DType> StandIn(const Node& node, const TypeGroup& group, DType dty
   return std::nullopt;
 }
 
-[[noreturn]] void LacksType(const std::string& op, DType dtype) {
-  Fail(ErrorKind::kWrongOpset, "needs ", op, " for ", NameOf(dtype));
+std::string WhoLacksIt(const Target& target) {
+  return target.runtime == Runtime::kOnnxRuntime ? "" : absl::StrCat(" in ", NameOf(target.runtime));
+}
+
+[[noreturn]] void LacksType(const std::string& op, DType dtype, const Target& target) {
+  Fail(ErrorKind::kWrongOpset, "needs ", op, " for ", NameOf(dtype), WhoLacksIt(target));
 }
 
 Value* CastTo(Builder& b, Value* value, DType dtype, const Target& target) {
@@ -59,7 +63,7 @@ Value* CastTo(Builder& b, Value* value, DType dtype, const Target& target) {
                                  SizeOf(value->dtype()) <= 2 && HasKernel("Cast", target, value->dtype());
   if (tensor != nullptr && !is_narrow_weights) return b.Constant(Converted(*tensor, dtype));
   for (const DType end : {value->dtype(), dtype}) {
-    if (!HasKernel("Cast", target, end)) LacksType("Cast", end);
+    if (!HasKernel("Cast", target, end)) LacksType("Cast", end, target);
   }
   return b.Raw("Cast", {value}, {{"to", dtype}}, {{dtype, value->type.shape}})->output();
 }
@@ -68,7 +72,7 @@ Value* CastTo(Builder& b, Value* value, DType dtype, const Target& target) {
 
 Widened Widen(Builder& builder, const Node& node, const Target& target, bool avoid_float16) {
   const std::vector<TypeGroup>& groups = KernelOf(node.op, target);
-  if (groups.empty()) Fail(ErrorKind::kWrongOpset, "needs the ONNX op ", node.op);
+  if (groups.empty()) Fail(ErrorKind::kWrongOpset, "needs the ONNX op ", node.op, WhoLacksIt(target));
   Widened widened;
   StandIns stand_ins;
   for (const TypeGroup& group : groups) {
@@ -82,7 +86,7 @@ Widened Widen(Builder& builder, const Node& node, const Target& target, bool avo
     const bool is_avoided = avoid_float16 && member->dtype() == DType::kFloat16;
     if (group.Allows(member->dtype()) && !is_avoided) continue;
     const std::optional<DType> stand_in = StandIn(node, group, member->dtype());
-    if (!stand_in || group.inputs.listed.empty()) LacksType(node.op, member->dtype());
+    if (!stand_in || group.inputs.listed.empty()) LacksType(node.op, member->dtype(), target);
     widened.loses_precision = widened.loses_precision || member->dtype() == DType::kFloat64;
     for (int64_t i = 0; i < std::ssize(node.inputs()); ++i) {
       if (node.inputs()[i] != nullptr && group.inputs.Has(i)) stand_ins.inputs[i] = *stand_in;

@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "onnx/defs/schema.h"
 #include "onnx_ops/libonnx.h"
+#include "onnx_ops/schemas.h"
 
 namespace tf2onnx {
 namespace {
@@ -19,7 +20,7 @@ struct Revision {
   std::optional<OpSchema> schema;
 };
 
-OpSchema Linked(const char* op) { return *onnx::OpSchemaRegistry::Schema(op); }
+OpSchema Linked(const char* op) { return *FindSchema(op); }
 
 OpSchema::Attribute Optional(const char* name, const Attribute& fallback) {
   onnx::AttributeProto proto;
@@ -124,7 +125,7 @@ const OpSchema& SchemaOf(const std::string& op, int opset) {
     if (!revision->schema) FailUnsupported("not supported");
     return *revision->schema;
   }
-  const OpSchema* schema = onnx::OpSchemaRegistry::Schema(op, opset);
+  const OpSchema* schema = FindSchema(op, opset);
   if (schema == nullptr) FailUnsupported("opset ", opset, " has no such op");
   return *schema;
 }
@@ -135,7 +136,7 @@ std::optional<std::string> ViolationOfSchema(const Node& node, int opset) {
 }
 
 int FirstOpsetReadWith(const std::string& op) {
-  return onnx::OpSchemaRegistry::Schema(op) != nullptr ? FirstOpsetWith(op)
+  return FindSchema(op) != nullptr ? FirstOpsetWith(op)
                                                        : RevisionAt(op, kNewestOpsetRead)->opset;
 }
 

@@ -10,6 +10,7 @@
 #include "loader/tensorflow/tensor_slices.h"
 #include "tf_checkpoint.pb.h"
 #include "tf_ops/tensor_proto.h"
+#include "loader/tensorflow/early_checksums.h"
 
 namespace tf2onnx {
 namespace {
@@ -42,10 +43,10 @@ Tensor ReadStrings(const Ints& shape, std::string_view bytes, uint32_t checksum)
   return Tensor::FromStrings(shape, std::move(values));
 }
 
-uint32_t ChecksumReleasingPages(const MappedFile& file, std::string_view bytes) {
-  uint32_t crc = 0;
-  file.ReadInPieces(bytes, [&](std::string_view piece) { crc = Checksum(piece, crc); });
-  return crc;
+std::string_view BytesOf(const tf::BundleEntryProto& entry, const MappedFile& shard) {
+  ByteReader reader(shard.bytes());
+  reader.Take(entry.offset());
+  return reader.Take(entry.size());
 }
 
 class Bundle : public Checkpoint {
@@ -67,6 +68,20 @@ class Bundle : public Checkpoint {
     if (!entry) return std::nullopt;
     return BlamingFile(index_.file(),
                        [&] { return Type{FromProto(entry->dtype()), FromProto(entry->shape())}; });
+  }
+
+  void StartVerifying(const std::vector<std::string>& keys) override {
+    try {
+      for (const std::string& key : keys) {
+        const std::optional<tf::BundleEntryProto> entry = Find(key);
+        if (!entry || entry->size() <= Tensor::kSmallBytes) continue;
+        const std::shared_ptr<const MappedFile> file = OpenShard(entry->shard_id()).file;
+        checksums_.Add(file, BytesOf(*entry, *file));
+      }
+    } catch (const Error&) {
+      return;  // Reading that entry will report it.
+    }
+    checksums_.Start();
   }
 
  private:
@@ -131,13 +146,11 @@ class Bundle : public Checkpoint {
     const DType dtype = FromProto(entry.dtype());
     Shard& shard = OpenShard(entry.shard_id());
     return BlamingFile(*shard.file, [&] {
-      ByteReader reader(shard.file->bytes());
-      reader.Take(entry.offset());
-      const std::string_view bytes = reader.Take(entry.size());
+      const std::string_view bytes = BytesOf(entry, *shard.file);
       shard.bytes_read += bytes.size();
       if (shard.bytes_read > shard.file->bytes().size()) FailInvalid("its tensors overlap");
       if (dtype == DType::kString) return ReadStrings(shape, bytes, entry.crc32c());
-      ExpectChecksum(ChecksumReleasingPages(*shard.file, bytes), entry.crc32c());
+      ExpectChecksum(checksums_.Of(*shard.file, bytes), entry.crc32c());
       return Tensor::View(dtype, shape, shard.file, bytes);
     });
   }
@@ -146,6 +159,7 @@ class Bundle : public Checkpoint {
   SortedTable index_;
   tf::BundleHeaderProto header_;
   absl::flat_hash_map<int, Shard> shards_;
+  EarlyChecksums checksums_;
 };
 
 }  // namespace

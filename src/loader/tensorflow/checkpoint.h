@@ -21,6 +21,8 @@ class Checkpoint {
   virtual std::optional<Type> TypeOf(const std::string& key) = 0;
   // The whole tensor, after verifying its checksum. The key must exist.
   Tensor Read(const std::string& key);
+  // A hint that these will be read. Another thread may then compute their checksums meanwhile.
+  virtual void StartVerifying(const std::vector<std::string>& /*keys*/) {}
 
  private:
   // Called once for each key, even if several variables are slices of its tensor.

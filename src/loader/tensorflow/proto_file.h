@@ -5,8 +5,18 @@
 
 #include "base/mapped_file.h"
 #include "google/protobuf/message.h"
+#include "google/protobuf/arena.h"
 
 namespace tf2onnx {
+
+// An empty message whose parts are allocated and freed in large blocks.
+template <typename Message>
+std::shared_ptr<Message> NewMessage() {
+  google::protobuf::ArenaOptions options;
+  options.start_block_size = options.max_block_size = size_t{64} << 10;
+  const auto arena = std::make_shared<google::protobuf::Arena>(options);
+  return {arena, google::protobuf::Arena::Create<Message>(arena.get())};
+}
 
 // Parses a binary or text protobuf file; `what` names the message for errors. Unknown fields are
 // skipped. The tensors of a binary file stay in the mapping, which the message keeps alive.

@@ -99,7 +99,7 @@ std::optional<std::string> FindSavedModelFile(const std::string& folder) {
 TensorFlowModel LoadSavedModel(const std::shared_ptr<const MappedFile>& file,
                                const LoadRequest& request) {
   DetectFormat(*file);  // Explains a file that is something else.
-  auto saved = std::make_shared<tf::SavedModel>();
+  auto saved = NewMessage<tf::SavedModel>();
   ParseProtoFile(file, "SavedModel", *saved);
   if (saved->meta_graphs().empty())
     FailInvalid(

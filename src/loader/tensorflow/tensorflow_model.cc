@@ -21,7 +21,7 @@ std::string WithoutExtension(const std::string& name) {
 }
 
 TensorFlowModel LoadGraphDef(const std::shared_ptr<const MappedFile>& file) {
-  auto graph_def = std::make_shared<tf::GraphDef>();
+  auto graph_def = NewMessage<tf::GraphDef>();
   ParseProtoFile(file, "GraphDef", *graph_def);
   if (graph_def->node().empty()) {
     FailInvalid(file->path(), " is not a GraphDef: it has no nodes; give a SavedModel, a ",
@@ -38,7 +38,7 @@ TensorFlowModel LoadGraphDef(const std::shared_ptr<const MappedFile>& file) {
 }
 
 TensorFlowModel LoadMetaGraph(const std::shared_ptr<const MappedFile>& file) {
-  auto meta_graph = std::make_shared<tf::MetaGraphDef>();
+  auto meta_graph = NewMessage<tf::MetaGraphDef>();
   ParseProtoFile(file, "MetaGraph", *meta_graph);
   TensorFlowModel model;
   model.format = ModelFormat::kCheckpoint;

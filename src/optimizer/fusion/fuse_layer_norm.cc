@@ -99,8 +99,8 @@ bool FuseLayerNormalization(Graph& graph, const Target& target, const Log& log) 
   RowMeans means;
   NodeSet with_small_mean;
   for (const Node& node : graph.nodes()) {
-    if (node.op == kLayerNorm && node.attributes.Get<int64_t>("axis") == -1 &&
-        means.AreSmall(node.input(0))) {
+    if (node.op == kLayerNorm && (!target.Has(Quirk::kInexactLayerNorm) || (node.attributes.Get<int64_t>("axis") == -1 &&
+        means.AreSmall(node.input(0))))) {
       with_small_mean.insert(&node);
     }
   }

@@ -18,7 +18,7 @@ namespace {
 
 // Thrown with the reason why a loop stays a Loop.
 struct NotExact {
-  const char* reason;
+  std::string reason;
 };
 
 bool NeedsOnlyLastRow(const Use& use) {
@@ -49,7 +49,7 @@ bool FillsUp(const Node& node, const Value* whole) {
 
 class LoopFuser {
  public:
-  LoopFuser(Builder& builder, const Node& node) : b_(builder), node_(node), loop_(node) {}
+  LoopFuser(Builder& builder, const Node& node, Runtime runtime) : b_(builder), node_(node), loop_(node), runtime_(runtime) {}
 
   bool LooksRecurrent() const {
     return loop_.carried_count() > 0 &&
@@ -126,6 +126,7 @@ class LoopFuser {
     if (parts[0]->dtype() == DType::kBFloat16)
       throw NotExact{"the recurrent ops would round bfloat16 differently"};
     RecurrentLayer layer = cell.layer;
+    RequireRuns(layer);
     layer.sequence = b_.Concat(parts, 2);
     for (const StateUpdate& state : cell.states)
       layer.initial.push_back(InitialState(state, layer));
@@ -146,6 +147,13 @@ class LoopFuser {
     for (size_t i = 0; i < cell.states.size(); ++i)
       last_values_[loop_.result(cell.states[i].slot)] = results[1 + i];
     return true;
+  }
+
+  void RequireRuns(const RecurrentLayer& layer) const {
+    std::vector<std::string> names;
+    std::ranges::transform(layer.activations, std::back_inserter(names), &Activation::name);
+    const bool has_peepholes = std::ranges::any_of(layer.gates, &GateWeights::peephole);
+    if (const auto reason = WhyCantRun(layer.op, names, has_peepholes, runtime_)) throw NotExact{*reason};
   }
 
   Value* WithinSteps(Value* lengths, Value* sequence) {
@@ -234,6 +242,7 @@ class LoopFuser {
   Builder& b_;
   const Node& node_;
   LoopView loop_;
+  Runtime runtime_;
   std::vector<StateUpdate> states_;
   // Each row's count of steps, as a value of the body. Null if every row runs all steps.
   Value* lengths_ = nullptr;
@@ -246,14 +255,14 @@ class LoopFuser {
 
 }  // namespace
 
-bool FuseRecurrentLoops(Graph& graph, const Log& log) {
+bool FuseRecurrentLoops(Graph& graph, Runtime runtime, const Log& log) {
   Builder builder(graph);
   bool changed = false;
   for (Node& node : graph.nodes()) {
     if (node.op != "Loop") continue;
     builder.InsertBefore(&node);
     builder.SetOrigin(node.name);
-    LoopFuser fuser(builder, node);
+    LoopFuser fuser(builder, node, runtime);
     if (!fuser.LooksRecurrent()) continue;
     try {
       fuser.Run();
