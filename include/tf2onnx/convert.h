@@ -53,7 +53,8 @@ struct ConvertOptions {
   std::map<std::string, OpHandler> handlers;
   // Uses float32 for the float64 ops that ONNX Runtime has no float64 kernel for.
   bool allow_float32 = false;
-  // The runtime that the model is for: "onnxruntime" (or empty), "openvino", "opencv" or "tensorrt".
+  // The runtime that the model is for: "onnxruntime" (or empty), "openvino", "opencv" or
+  // "tensorrt".
   std::string target;
 };
 

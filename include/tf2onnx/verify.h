@@ -87,8 +87,8 @@ struct Verification {
   std::optional<Divergence> first_divergence;
 };
 
-// Runs the source in TensorFlow and the ONNX model in the target's runtime, using your Python. A mismatch
-// still returns an OK status: check `passed`.
+// Runs the source in TensorFlow and the ONNX model in the target's runtime, using your Python. A
+// mismatch still returns an OK status: check `passed`.
 absl::StatusOr<Verification> Verify(const VerifyOptions& options);
 
 }  // namespace tf2onnx

@@ -63,7 +63,9 @@ class RunOptions(ComparisonOptions, total=False):
     verify: bool
 
 
-class VerifyOptions(SourceOptions, PortOptions, ChannelsLastOptions, ComparisonOptions, total=False):
+class VerifyOptions(
+    SourceOptions, PortOptions, ChannelsLastOptions, ComparisonOptions, total=False
+):
     target: str | None
 
 

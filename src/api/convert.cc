@@ -4,8 +4,8 @@
 #include "api/invocation.h"
 #include "pipeline/job.h"
 #include "pipeline/open_model.h"
-#include "verify/verification.h"
 #include "pipeline/target_flag.h"
+#include "verify/verification.h"
 
 namespace tf2onnx {
 namespace {
@@ -42,8 +42,8 @@ Job JobOf(const ConvertOptions& options, const Log& log) {
   const Runtime runtime = ParseTargetFlag(options.target, log);
   const OpsetRange opsets = OpsetsOf(runtime);
   if (options.opset && (*options.opset < opsets.lowest || *options.opset > opsets.highest)) {
-    FailUsage("--opset must be from ", opsets.lowest, " to ", opsets.highest, runtime == Runtime::kTensorRt ? " for TensorRT" : "", ", not ",
-              *options.opset);
+    FailUsage("--opset must be from ", opsets.lowest, " to ", opsets.highest,
+              runtime == Runtime::kTensorRt ? " for TensorRT" : "", ", not ", *options.opset);
   }
   const CustomOps passed = CustomOps::Parse(options.custom_ops, options.extra_opsets);
   return {.source = options.source,
@@ -53,7 +53,7 @@ Job JobOf(const ConvertOptions& options, const Log& log) {
                        .keep_stages = !options.dump_ir.empty(),
                        .fp16 = options.fp16,
                        .allow_float32 = options.allow_float32,
-.runtime = runtime},
+                       .runtime = runtime},
           .opset = options.opset,
           .output = options.output,
           .output_frozen_graph = options.output_frozen_graph,
@@ -80,10 +80,15 @@ absl::StatusOr<Conversion> Convert(const ConvertOptions& options) {
     if (options.verify) {
       RequireRunnable(*job.settings.runtime);
       job.verify = [&](const std::string& written) {
-        return VerifyConversion(
-            {.source = options.source, .onnx = written, .inputs_as_nchw = options.inputs_as_nchw, .outputs_as_nchw = options.outputs_as_nchw,
-             .rename_inputs = options.rename_inputs, .rename_outputs = options.rename_outputs, .comparison = *options.verify, .target = options.target},
-            /*is_fresh=*/true, run);
+        return VerifyConversion({.source = options.source,
+                                 .onnx = written,
+                                 .inputs_as_nchw = options.inputs_as_nchw,
+                                 .outputs_as_nchw = options.outputs_as_nchw,
+                                 .rename_inputs = options.rename_inputs,
+                                 .rename_outputs = options.rename_outputs,
+                                 .comparison = *options.verify,
+                                 .target = options.target},
+                                /*is_fresh=*/true, run);
       };
     }
     return RunJob(job, run);

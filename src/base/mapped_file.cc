@@ -18,6 +18,7 @@ namespace tf2onnx {
 namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
+constexpr size_t kMostLingeringPages = 3;
 
 [[noreturn]] void FailToRead(const std::string& path) {
   FailInvalid("can't read ", path, ": ", std::strerror(errno));
@@ -107,7 +108,14 @@ void MappedFile::Release(std::string_view part) const {
   const size_t offset = part.data() - bytes_.data();
   const size_t first = offset / kHugePage * kHugePage;
   const size_t end = std::min(((offset + part.size()) / kHugePage + 1) * kHugePage, bytes_.size());
-  os::DropPages(bytes_.substr(first, end - first));
+  if (end - first > kHugePage) return os::DropPages(bytes_.substr(first, end - first));
+  // Small parts are often read one after another, so their page stays until a few others have come.
+  const std::scoped_lock lock(lingering_mutex_);
+  if (std::ranges::count(lingering_, first) > 0) return;
+  lingering_.push_back(first);
+  if (lingering_.size() <= kMostLingeringPages) return;
+  os::DropPages(bytes_.substr(lingering_.front(), kHugePage));
+  lingering_.erase(lingering_.begin());
 }
 
 }  // namespace tf2onnx

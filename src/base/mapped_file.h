@@ -2,8 +2,10 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/input_watch.h"
 
@@ -38,6 +40,9 @@ class MappedFile {
   std::string piped_;
   // Null unless the bytes are mapped.
   std::shared_ptr<InputWatch::File> watched_;
+  // The offsets of pages that were released, and are not yet dropped. Oldest first.
+  mutable std::vector<size_t> lingering_;
+  mutable std::mutex lingering_mutex_;
 };
 
 }  // namespace tf2onnx

@@ -244,7 +244,9 @@ void AddVerbosityFlags(CLI::App& command, Console::Verbosity& verbosity) {
 
 void AddForeignFlags(CLI::App& command, std::vector<std::string>& warnings) {
   const auto warn = [&warnings](const std::string& library) {
-    warnings.push_back("--load_op_libraries " + library + " has no effect: converting runs no TensorFlow; --custom-ops passes such ops through");
+    warnings.push_back(
+        "--load_op_libraries " + library +
+        " has no effect: converting runs no TensorFlow; --custom-ops passes such ops through");
   };
   command.add_option_function<std::string>("--load_op_libraries", warn)->group("");
 

@@ -39,7 +39,9 @@ Attributes::Attributes(std::initializer_list<Entry> entries) {
 const Attribute* Attributes::Find(std::string_view name) const {
   // Most names differ in their length, so a scan beats a binary search.
   constexpr size_t kMostScanned = 16;
-  const auto position = entries_.size() <= kMostScanned ? std::ranges::find(entries_, name, &Entry::first) : Position(entries_, name);
+  const auto position = entries_.size() <= kMostScanned
+                            ? std::ranges::find(entries_, name, &Entry::first)
+                            : Position(entries_, name);
   return position != entries_.end() && position->first == name ? &position->second : nullptr;
 }
 

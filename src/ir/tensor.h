@@ -60,7 +60,9 @@ class Tensor {
   Type type() const { return {dtype_, ToDims(shape_)}; }
   int64_t rank() const { return std::ssize(shape_); }
   int64_t size() const { return size_; }
-  int64_t byte_size() const { return HasFourBits(dtype_) ? (size_ + 1) / 2 : size_ * SizeOf(dtype_); }
+  int64_t byte_size() const {
+    return HasFourBits(dtype_) ? (size_ + 1) / 2 : size_ * SizeOf(dtype_);
+  }
   bool is_small() const { return size_ <= kSmallBytes && byte_size() <= kSmallBytes; }
   // The repeated element, for a tensor that Splat() made.
   const Tensor* splat_element() const;

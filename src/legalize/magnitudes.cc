@@ -51,7 +51,8 @@ bool IsLayer(const Node& node) {
 }
 
 bool Normalizes(const Node& node) {
-  return IsOneOf(node.op, {"GroupNormalization", "InstanceNormalization", "LayerNormalization", "RMSNormalization"});
+  return IsOneOf(node.op, {"GroupNormalization", "InstanceNormalization", "LayerNormalization",
+                           "RMSNormalization"});
 }
 
 bool Squashes(const Node& node) {

@@ -41,7 +41,7 @@ class Builder {
   // New nodes go in front of `node`, or at the end for null.
   void InsertBefore(Node* node) { before_ = node; }
   // The name of the source node that new nodes come from.
-  void SetOrigin(std::string name) { origin_ = std::move(name); }
+  void SetOrigin(std::string_view name) { origin_ = name; }
   const std::string& origin() const { return origin_; }
 
   Value* Op(std::string_view op, const Values& inputs, Attributes attributes = {});

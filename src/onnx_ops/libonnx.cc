@@ -164,8 +164,7 @@ class NodeInference : public onnx::InferenceContext {
 }  // namespace
 
 void InferWithLibonnx(Node& node) {
-  const onnx::OpSchema* schema =
-      FindSchema(node.op, kCanonicalOpset);
+  const onnx::OpSchema* schema = FindSchema(node.op, kCanonicalOpset);
   if (schema == nullptr) FailInternal("ONNX has no op called ", node.op);
   NodeInference inference(node);
   try {
@@ -222,8 +221,7 @@ int FirstOpsetWith(const std::string& op) {
 
 std::optional<std::string> AttributeMissingAt(const Node& node, int opset) {
   if (node.attributes.empty()) return std::nullopt;
-  const onnx::OpSchema* schema =
-      FindSchema(node.op, opset);
+  const onnx::OpSchema* schema = FindSchema(node.op, opset);
   for (const auto& [name, value] : node.attributes) {
     if (schema != nullptr && !schema->attributes().contains(name)) return name;
   }

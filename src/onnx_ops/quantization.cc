@@ -34,7 +34,8 @@ Value* ForReshapedData(Builder& b, Value* parameter, const Ints& from, const Int
     inner /= std::exchange(*size, 1);
   const int64_t span = CountOfElements(from, axes.front(), axes.back() + 1);
   const bool repeats = outer * inner > 1;
-  if (span != parameter->constant()->size() || (repeats && ElementCount(shape) > std::ranges::max(shape)))
+  if (span != parameter->constant()->size() ||
+      (repeats && ElementCount(shape) > std::ranges::max(shape)))
     return nullptr;
   Value* moved = b.Reshape(
       b.Expand(b.Reshape(parameter, Ints{1, span, 1}), b.Vector({outer, span, inner})), shape);
@@ -73,7 +74,8 @@ Value* CastKeepingWeightsNarrow(Builder& b, Value* x, DType dtype) {
 
 const Node* NarrowWeights(const Value* value) {
   const Node* dequantize = MadeBy(value, "Dequantize");
-  return dequantize != nullptr && dequantize->input(0)->constant() != nullptr ? dequantize : nullptr;
+  return dequantize != nullptr && dequantize->input(0)->constant() != nullptr ? dequantize
+                                                                              : nullptr;
 }
 
 bool IsWeights(const Value* value) {

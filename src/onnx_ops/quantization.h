@@ -10,9 +10,9 @@
 //   Quantize(x, scale, zero)        = saturate(round(x / scale) + zero), with ties to even
 //   Dequantize(levels, scale, zero) = (levels - zero) * scale
 //
-// The zero point has the type of the levels. Both parameters broadcast, so neither op names an axis.
-// Neither is ever folded: a Dequantize of a constant is how weights stay narrow. With a scale of 1
-// it only widens them, and may then take 16-bit floats or give int32.
+// The zero point has the type of the levels. Both parameters broadcast, so neither op names an
+// axis. Neither is ever folded: a Dequantize of a constant is how weights stay narrow. With a scale
+// of 1 it only widens them, and may then take 16-bit floats or give int32.
 namespace tf2onnx {
 
 Value* Quantize(Builder& b, Value* x, Value* scale, Value* zero);
@@ -31,7 +31,8 @@ bool IsWeights(const Value* value);
 // Whether a Dequantize has a scale of 1 and a zero point of 0.
 bool OnlyWidens(const Node& dequantize);
 
-// For a Transpose or a reshaping of narrow weights: does it to their levels instead. Otherwise null.
+// For a Transpose or a reshaping of narrow weights: does it to their levels instead. Otherwise
+// null.
 Value* MoveLevels(Builder& b, const Node& movement);
 
 // The axes of data of this rank along which a constant scale or zero point varies.

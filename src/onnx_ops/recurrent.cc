@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "ir/axes.h"
-#include "onnx_ops/slice_bounds.h"
 #include "ir/match.h"
+#include "onnx_ops/slice_bounds.h"
 
 namespace tf2onnx {
 namespace {
@@ -78,7 +78,9 @@ std::vector<std::string> ActivationsOf(const Node& layer) {
   return layer.attributes.GetOr<std::vector<std::string>>("activations", {});
 }
 
-std::optional<std::string> WhyCantRun(std::string_view op, const std::vector<std::string>& activations, bool has_peepholes, Runtime runtime) {
+std::optional<std::string> WhyCantRun(std::string_view op,
+                                      const std::vector<std::string>& activations,
+                                      bool has_peepholes, Runtime runtime) {
   if (runtime != Runtime::kOpenVino && runtime != Runtime::kOpenCv) return std::nullopt;
   if (has_peepholes && runtime == Runtime::kOpenVino) return "OpenVINO ignores an LSTM's peepholes";
   const size_t period = op == "LSTM" ? 3 : 2;

@@ -56,7 +56,9 @@ Values BuildRecurrent(Builder& b, const RecurrentLayer& layer);
 std::vector<std::string> ActivationsOf(const Node& layer);
 
 // What keeps the runtime from computing such an op rightly, if anything.
-std::optional<std::string> WhyCantRun(std::string_view op, const std::vector<std::string>& activations, bool has_peepholes, Runtime runtime);
+std::optional<std::string> WhyCantRun(std::string_view op,
+                                      const std::vector<std::string>& activations,
+                                      bool has_peepholes, Runtime runtime);
 
 // Reverses the first `lengths[i]` steps of each row i, or for null all steps.
 Value* ReverseSteps(Builder& b, Value* x, Value* lengths, int64_t time_axis, int64_t batch_axis);

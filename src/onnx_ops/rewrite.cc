@@ -52,7 +52,7 @@ bool RewriteNodes(Graph& graph, const RewriteRule& rule, NewNodes new_nodes) {
       continue;
     }
     // The marker holds our position in the list while the rule adds and erases nodes.
-    Node* marker = graph.AddNode("", "", {}, node);
+    Node* marker = new_nodes == NewNodes::kRewriteToo ? graph.AddNode("", "", {}, node) : nullptr;
     builder.InsertBefore(node);
     builder.SetOrigin(node->name);
     const Values replacement = Apply(rule, builder, *node);
@@ -62,10 +62,10 @@ bool RewriteNodes(Graph& graph, const RewriteRule& rule, NewNodes new_nodes) {
         Replace(builder, node->output(i), replacement.at(i));
       }
       EraseWithDeadInputs(graph, node);
-      if (new_nodes == NewNodes::kRewriteToo) next = graph.After(marker);
+      if (marker != nullptr) next = graph.After(marker);
       changed = true;
     }
-    graph.Erase(marker);
+    if (marker != nullptr) graph.Erase(marker);
     node = next;
   }
   EraseUnusedNodes(graph);

@@ -34,7 +34,8 @@ class LazySchemas : public onnx::ISchemaRegistry {
       versions_[{definition.domain, definition.op}].push_back({definition});
   }
 
-  const onnx::OpSchema* GetSchema(const std::string& op, int opset, const std::string& domain) const override {
+  const onnx::OpSchema* GetSchema(const std::string& op, int opset,
+                                  const std::string& domain) const override {
     const auto versions = versions_.find(Key(domain, op));
     if (versions == versions_.end()) return nullptr;
     const Version* newest = nullptr;

@@ -15,6 +15,7 @@ namespace tf2onnx {
 const onnx::ISchemaRegistry& Schemas();
 
 // The definition that holds at this opset, or null.
-const onnx::OpSchema* FindSchema(const std::string& op, int opset = std::numeric_limits<int>::max());
+const onnx::OpSchema* FindSchema(const std::string& op,
+                                 int opset = std::numeric_limits<int>::max());
 
 }  // namespace tf2onnx

@@ -203,7 +203,8 @@ Value* Simplify(Builder& builder, const Node& node) {
       {"Where", SimplifyWhere},
   };
   const auto found = rules.find(node.op);
-  if (Value* simpler = found != rules.end() ? found->second(builder, node) : nullptr) return simpler;
+  if (Value* simpler = found != rules.end() ? found->second(builder, node) : nullptr)
+    return simpler;
   return node.op == "Transpose" || IsReshaping(node.op) ? MoveLevels(builder, node) : nullptr;
 }
 

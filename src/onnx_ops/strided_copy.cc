@@ -76,7 +76,8 @@ void Transpose(const CopyLoop::Axis& rows, const CopyLoop& along_row, const char
   const auto flush = [&] {
     const Columns held(columns.data(), count);
     const size_t taken = std::min(count, kStripColumns);
-    TransposeStrip<kWidth>(held.first(taken), held.subspan(taken), rows.size, to, rows.strides[kTo] * kWidth);
+    TransposeStrip<kWidth>(held.first(taken), held.subspan(taken), rows.size, to,
+                           rows.strides[kTo] * kWidth);
     std::shift_left(columns.begin(), columns.end(), kStripColumns);
     to += taken * kWidth;
     count -= taken;

@@ -1,6 +1,7 @@
 #include "onnx_ops/target.h"
 
 #include <array>
+
 #include "onnx_ops/builder.h"
 
 namespace tf2onnx {

@@ -189,7 +189,8 @@ std::optional<Tensor> ComputeBinary(std::string_view op, const Tensor& a, const 
   // Unpacking 4-bit weights takes several such steps, which would each need eight times the memory.
   if (!a.is_small() && b.size() == 1 && SizeOf(a.dtype()) == 1 && SizeOf(result.dtype) == 1) {
     const Tensor bytes = Tensor::FromInts(a.dtype(), {256}, Iota(0, 256));
-    const std::optional<Tensor> table = ComputeBinary(op, bytes, b.Reshaped({}), {result.dtype, Dims{256}});
+    const std::optional<Tensor> table =
+        ComputeBinary(op, bytes, b.Reshaped({}), {result.dtype, Dims{256}});
     return table ? std::optional(LookedUp(*table, a, shape)) : std::nullopt;
   }
   const Tensor left = Converted(a, *dtype);

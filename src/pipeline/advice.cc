@@ -185,7 +185,9 @@ std::optional<std::string> Adviser::AllowingFloat32() const {
 
 bool Adviser::HelpsToChangeTarget() const {
   FixedFlags flags = flags_;
-  return std::exchange(flags.settings.runtime, std::nullopt).value_or(Runtime::kOnnxRuntime) != Runtime::kOnnxRuntime && Converts(interface_, flags);
+  return std::exchange(flags.settings.runtime, std::nullopt).value_or(Runtime::kOnnxRuntime) !=
+             Runtime::kOnnxRuntime &&
+         Converts(interface_, flags);
 }
 
 bool Adviser::HelpsToFixSizes() const {

@@ -47,7 +47,8 @@ std::string DescribeWayAroundOpset(const Refusal& refusal) {
   const NodeSet avoided = NodesInTheWay(refusal.interface, refusal.problems);
   std::string text = "\nNo opset works.";
   if (adviser.HelpsToChangeTarget()) {
-    if (adviser.HelpsToFixSizes()) text += " It may help to give all the inputs' sizes in --inputs, each as NAME[SIZE,...].";
+    if (adviser.HelpsToFixSizes())
+      text += " It may help to give all the inputs' sizes in --inputs, each as NAME[SIZE,...].";
     text += "\nIt converts for ONNX Runtime: use --target onnxruntime";
   }
   return text + DescribeCuts(refusal.interface, adviser.CutsAround(avoided));

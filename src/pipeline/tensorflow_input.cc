@@ -6,10 +6,10 @@
 #include "base/text.h"
 #include "loader/tensorflow/checkpoint_files.h"
 #include "loader/tensorflow/saved_model.h"
+#include "normalize/calls/drop_other_calls.h"
 #include "normalize/calls/inline_calls.h"
 #include "pipeline/advice.h"
 #include "pipeline/frozen_graph.h"
-#include "normalize/calls/drop_other_calls.h"
 
 namespace tf2onnx {
 namespace {

@@ -51,7 +51,8 @@ bool AreAboutOpset(const Problems& problems) {
 
 Lowered LowerAt(int opset, const Interface& interface, const TranslationSettings& settings,
                 const Log& log, const std::vector<Node*>& also) {
-  return Lower(interface, {BuiltInHandlers(), settings.TargetAt(opset), settings.custom_ops}, log, also);
+  return Lower(interface, {BuiltInHandlers(), settings.TargetAt(opset), settings.custom_ops}, log,
+               also);
 }
 
 Translation Translate(const Interface& interface, int opset, const TranslationSettings& settings) {
@@ -76,8 +77,12 @@ Translation Translate(const Interface& interface, int opset, const TranslationSe
     if (settings.keep_stages) translation.stages.emplace_back(stage, ToString(graph));
   };
   reached("lowering");
-  const TargetOptions options = {
-      settings.TargetAt(opset), settings.optimize, settings.fp16, settings.allow_float32, log, reached};
+  const TargetOptions options = {settings.TargetAt(opset),
+                                 settings.optimize,
+                                 settings.fp16,
+                                 settings.allow_float32,
+                                 log,
+                                 reached};
   RunPasses(graph, emitter.passes(options), settings.optimize, reached);
   problems = emitter.legalize(graph, options);
   AddSourceOps(interface, problems);
@@ -91,7 +96,8 @@ void RequireConsistentShapes(const std::string& path, const Interface& interface
     if (!lowered.problems.empty()) return;
     FailOnContradiction(*lowered.graph);
     // What a loop carries may get its sizes only from the passes.
-    RunPasses(*lowered.graph, OptimizerPasses(settings.TargetAt(kNewestOpset), Log()), true, [](std::string_view) {});
+    RunPasses(*lowered.graph, OptimizerPasses(settings.TargetAt(kNewestOpset), Log()), true,
+              [](std::string_view) {});
     FailOnContradiction(*lowered.graph);
   } catch (const Error& error) {
     Fail(error.kind(), path,

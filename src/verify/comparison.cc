@@ -6,11 +6,11 @@
 #include "loader/tensorflow/saved_model.h"
 #include "pipeline/onnx_input.h"
 #include "pipeline/replacing.h"
+#include "pipeline/target_flag.h"
 #include "tf2onnx/verify.h"
 #include "verify/plan.h"
 #include "verify/python_side.h"
 #include "verify/verification.h"
-#include "pipeline/target_flag.h"
 
 namespace tf2onnx {
 namespace {
@@ -127,7 +127,9 @@ void CheckOptions(const ComparisonOptions& options) {
 
 void RequireRunnable(Runtime runtime) {
   if (runtime == Runtime::kTensorRt)
-    FailUsage("verifying can't run TensorRT; run 'verify' without --target, which checks the model in ONNX Runtime");
+    FailUsage(
+        "verifying can't run TensorRT; run 'verify' without --target, which checks the model in "
+        "ONNX Runtime");
 }
 
 Verification VerifyConversion(const VerifyOptions& options, bool is_fresh, CommandRun& run) {

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "base/json.h"
+#include "onnx_ops/target.h"
 #include "pipeline/report.h"
 #include "tf2onnx/export.h"
 #include "tf2onnx/verify.h"
 #include "verify/pairing.h"
 #include "verify/python_side.h"
-#include "onnx_ops/target.h"
 
 // For `verify` and for `convert --verify`.
 namespace tf2onnx {

@@ -19,7 +19,15 @@ from benchmarking.stopwatch import measure
 from benchmarking.tables import conversion_table, latency_table, table
 
 PAGE = ROOT / "docs/performance.md"
-STOCK_NETWORKS = ["ResNet50", "MobileNetV3Large", "EfficientNetB0", "DenseNet121", "ConvNeXtTiny", "InceptionV3", "NASNetMobile"]
+STOCK_NETWORKS = [
+    "ResNet50",
+    "MobileNetV3Large",
+    "EfficientNetB0",
+    "DenseNet121",
+    "ConvNeXtTiny",
+    "InceptionV3",
+    "NASNetMobile",
+]
 NETWORKS = [*STOCK_NETWORKS, "BERT-base", "Llama", "int8-encoder", "BiLSTM", "frozen-ResNet50"]
 LARGE = ["chain-20000", "chain-200000", "fan-20000", "fan-200000", "5GB"]
 EXPORTS = ["ResNet-18", "MobileNetV2", "all-MiniLM-L6-v2"]
@@ -56,7 +64,10 @@ def main() -> None:
     parser.add_argument(
         "--nodes-only", action="store_true", help="count nodes, which needs no quiet machine"
     )
+    parser.add_argument("--no-export", action="store_true", help="leave out the rows for export")
     options = parser.parse_args()
+    if options.no_export:
+        options.only = [name for name in options.only if name not in EXPORTS]
     if options.nodes_only:
         options.only = [name for name in options.only if name in NETWORKS]
     cases = {

@@ -51,6 +51,11 @@ def bilstm(tokens: Any) -> Any:
 
 
 def llama(tokens: Any) -> Any:
+    from keras.src.backend.common import masking
+
+    # keras-hub 0.32 imports these from where Keras 3.15 had them.
+    keras.src.backend.get_keras_mask = masking.get_keras_mask
+    keras.src.backend.set_keras_mask = masking.set_keras_mask
     import keras_hub
 
     backbone = keras_hub.models.LlamaBackbone(

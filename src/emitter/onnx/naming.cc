@@ -65,7 +65,8 @@ void Names::NameNodes(const Graph& graph) {
     }
     const bool alone = nodes_per_source[node.name] == 1 && !node.name.empty();
     const std::string op = node.op.substr(node.op.rfind(':') + 1);
-    const std::string name = nodes[&node] = node_pool_.Take(alone ? node.name : absl::StrCat(node.name, "/", op));
+    const std::string name = nodes[&node] =
+        node_pool_.Take(alone ? node.name : absl::StrCat(node.name, "/", op));
     for (const Value* output : node.outputs()) {
       if (values.contains(output)) continue;
       values[output] = value_pool_.Take(output->name.empty() ? op : output->name);

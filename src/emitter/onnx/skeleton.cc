@@ -207,7 +207,8 @@ void CheckSkeleton(const Skeleton& skeleton) {
   context.set_ir_version(static_cast<int>(model.ir_version()));
   context.set_schema_registry(&Schemas());
   std::unordered_map<std::string, int> opsets;
-  for (const auto& opset : model.opset_import()) opsets[opset.domain()] = static_cast<int>(opset.version());
+  for (const auto& opset : model.opset_import())
+    opsets[opset.domain()] = static_cast<int>(opset.version());
   context.set_opset_imports(opsets);
   try {
     onnx::checker::check_graph(graph, context, {});

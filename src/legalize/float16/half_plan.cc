@@ -164,8 +164,7 @@ class Planner {
                })) {
       plan_.stored_in_half.insert(&node);
     }
-    const bool is_normalized =
-        Normalizes(node) || node.op == "Softmax";
+    const bool is_normalized = Normalizes(node) || node.op == "Softmax";
     const bool is_mask = node.op == "Cast" && node.input(0)->dtype() == DType::kBool;
     if (wish == Wish::kFull && (is_normalized || is_mask)) wish = Wish::kEither;
     for (const Value* output : node.outputs()) {
@@ -201,7 +200,9 @@ class Planner {
 
 }  // namespace
 
-HalfPlan PlanHalfPrecision(const Graph& model, const Target& target) { return Planner(model, target).Take(); }
+HalfPlan PlanHalfPrecision(const Graph& model, const Target& target) {
+  return Planner(model, target).Take();
+}
 
 bool IsExactArgument(const Node& node, int64_t input) { return input > 0 && Counts(node, input); }
 

@@ -54,12 +54,14 @@ Value* Sign(Builder& b, const Node& node, const Target& target) {
 Value* Extreme(Builder& b, const Node& node, const Target& target) {
   const DType dtype = node.output()->dtype();
   const bool is_max = node.op == "Max";
-  if (target.opset >= 9 && ((IsInteger(dtype) && target.opset < 12) || MisordersInt64(node, target))) {
+  if (target.opset >= 9 &&
+      ((IsInteger(dtype) && target.opset < 12) || MisordersInt64(node, target))) {
     return b.Where(b.Op(is_max ? "Greater" : "Less", node.inputs()), node.input(0), node.input(1));
   }
   // At opset 7, Max and Min don't broadcast, but Clip takes a scalar bound.
   const std::optional<ConstantOperand> operands = MatchConstantOperand(node);
-  if (target.opset >= 8 || dtype != DType::kFloat32 || !operands || operands->constant->rank() != 0) {
+  if (target.opset >= 8 || dtype != DType::kFloat32 || !operands ||
+      operands->constant->rank() != 0) {
     return nullptr;
   }
   return is_max ? b.Clip(operands->variable, operands->constant, kInfinity)
@@ -83,7 +85,8 @@ Value* Mod(Builder& b, const Node& node, const Target& target) {
 
 Value* Expand(Builder& b, const Node& node, const Target& target) {
   Value* x = node.input(0);
-  if (target.opset >= 8 || !StaticSizes(x->type.shape) || !node.output()->has_rank()) return nullptr;
+  if (target.opset >= 8 || !StaticSizes(x->type.shape) || !node.output()->has_rank())
+    return nullptr;
   const int64_t rank = node.output()->rank();
   if (!node.input(1)->dim(0).Is(rank)) return nullptr;
   x = b.Unsqueeze(x, Iota(0, rank - x->rank()));

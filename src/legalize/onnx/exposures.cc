@@ -7,8 +7,8 @@
 #include "ir/match.h"
 #include "legalize/magnitudes.h"
 #include "onnx_ops/op_traits.h"
-#include "optimizer/algebra/algebra.h"
 #include "onnx_ops/quantization.h"
+#include "optimizer/algebra/algebra.h"
 
 namespace tf2onnx {
 namespace {

@@ -10,11 +10,15 @@ namespace {
 // Returns nothing unless the value is an 8-bit constant whose elements all fit 4 bits.
 std::optional<Tensor> InFourBits(const Value* value) {
   const Tensor* levels = value->constant();
-  if (levels == nullptr || !IsInteger(levels->dtype()) || SizeOf(levels->dtype()) != 1) return std::nullopt;
+  if (levels == nullptr || !IsInteger(levels->dtype()) || SizeOf(levels->dtype()) != 1)
+    return std::nullopt;
   const bool is_signed = IsSigned(levels->dtype());
-  const auto fits = [is_signed](char level) { return static_cast<uint8_t>(level + (is_signed ? 8 : 0)) < 16; };
+  const auto fits = [is_signed](char level) {
+    return static_cast<uint8_t>(level + (is_signed ? 8 : 0)) < 16;
+  };
   bool all_fit = true;
-  levels->ReadInPieces([&](std::string_view piece) { all_fit = all_fit && std::ranges::all_of(piece, fits); });
+  levels->ReadInPieces(
+      [&](std::string_view piece) { all_fit = all_fit && std::ranges::all_of(piece, fits); });
   if (!all_fit) return std::nullopt;
   const auto pack = [levels = *levels](char* out) {
     const Bytes bytes = levels.Read();
@@ -25,7 +29,8 @@ std::optional<Tensor> InFourBits(const Value* value) {
     }
   };
   const DType dtype = is_signed ? DType::kInt4 : DType::kUInt4;
-  return Tensor::Derived("in 4 bits", {*levels}, Tensor::Computed(dtype, levels->shape(), {*levels}, pack));
+  return Tensor::Derived("in 4 bits", {*levels},
+                         Tensor::Computed(dtype, levels->shape(), {*levels}, pack));
 }
 
 // Integer kernels take 8 bits.
@@ -38,14 +43,17 @@ bool MeetsQuantizedData(const Use& use) {
 void PackFourBitWeights(Graph& graph, const Target& target) {
   Builder b(graph);
   for (Node& node : graph.nodes()) {
-    if (!IsOneOf(node.op, {"Cast", "DequantizeLinear"}) || node.output()->dtype() != DType::kFloat32 ||
+    if (!IsOneOf(node.op, {"Cast", "DequantizeLinear"}) ||
+        node.output()->dtype() != DType::kFloat32 ||
         std::ranges::any_of(node.output()->uses(), MeetsQuantizedData)) {
       continue;
     }
     const Value* zero = node.optional_input(2);
     const std::optional<Tensor> zeros = zero != nullptr ? InFourBits(zero) : std::nullopt;
-    const std::optional<Tensor> levels = zero == nullptr || zeros ? InFourBits(node.input(0)) : std::nullopt;
-    if (!levels || (target.runtime == Runtime::kTensorRt && levels->dtype() != DType::kInt4)) continue;
+    const std::optional<Tensor> levels =
+        zero == nullptr || zeros ? InFourBits(node.input(0)) : std::nullopt;
+    if (!levels || (target.runtime == Runtime::kTensorRt && levels->dtype() != DType::kInt4))
+      continue;
     b.InsertBefore(&node);
     b.SetOrigin(node.input(0)->producer()->name);
     node.SetInput(0, b.Constant(*levels));

@@ -26,25 +26,32 @@ const Node* QuantizedData(const Value* x) {
   return fits ? dequantize : nullptr;
 }
 
-// Moves a Dequantize below an op that only picks elements, so that it is next to the following layer.
+// Moves a Dequantize below an op that only picks elements, so that it is next to the following
+// layer.
 Value* OnLevels(Builder& b, const Node& node, int opset) {
-  const bool picks = IsReshaping(node.op) || node.op == "Transpose" || (node.op == "MaxPool" && opset >= 12);
+  const bool picks =
+      IsReshaping(node.op) || node.op == "Transpose" || (node.op == "MaxPool" && opset >= 12);
   const Node* data = picks && node.output_count() == 1 ? QuantizedData(node.input(0)) : nullptr;
   if (data == nullptr || data->input(1)->rank() > 0 || data->input(2)->rank() > 0) return nullptr;
   Values inputs = node.inputs();
   inputs[0] = data->input(0);
-  Value* levels = b.Raw(node.op, inputs, node.attributes, {{DType::kUInt8, node.output()->type.shape}})->output();
+  Value* levels =
+      b.Raw(node.op, inputs, node.attributes, {{DType::kUInt8, node.output()->type.shape}})
+          ->output();
   return Dequantize(b, levels, data->input(1), data->input(2));
 }
 
 // A Relu or Clip in front of a Quantize would hide the layer above. The levels are clipped instead.
 Value* WithBoundsOnLevels(Builder& b, const Node& quantize, int opset) {
   const std::optional<Bounded> bounded = MatchBounded(quantize.input(0));
-  if (!bounded || !(bounded->low <= bounded->high) || quantize.output()->dtype() != DType::kUInt8 || !IsForWholeTensor(quantize))
+  if (!bounded || !(bounded->low <= bounded->high) || quantize.output()->dtype() != DType::kUInt8 ||
+      !IsForWholeTensor(quantize))
     return nullptr;
   const auto level = [&](double bound) {
-    const float steps = static_cast<float>(bound) / static_cast<float>(*ConstantScalar(quantize.input(1)));
-    return std::clamp<double>(std::nearbyint(steps) + *ConstantScalar(quantize.input(2)), 0, UINT8_MAX);
+    const float steps =
+        static_cast<float>(bound) / static_cast<float>(*ConstantScalar(quantize.input(1)));
+    return std::clamp<double>(std::nearbyint(steps) + *ConstantScalar(quantize.input(2)), 0,
+                              UINT8_MAX);
   };
   const bool is_implied = level(bounded->low) == 0 && level(bounded->high) == UINT8_MAX;
   if (!is_implied && opset < 12) return nullptr;
@@ -56,15 +63,18 @@ Value* WithBoundsOnLevels(Builder& b, const Node& quantize, int opset) {
 bool SuitsKernel(const Node& weights, const Node& layer) {
   const Tensor* scale = weights.input(1)->constant();
   const Tensor* zero = weights.input(2)->constant();
-  if (scale == nullptr || zero == nullptr || !IsInteger(zero->dtype()) || SizeOf(zero->dtype()) != 1 ||
-      scale->dtype() != DType::kFloat32 || zero->size() != 1 || OnlyWidens(weights) ||
+  if (scale == nullptr || zero == nullptr || !IsInteger(zero->dtype()) ||
+      SizeOf(zero->dtype()) != 1 || scale->dtype() != DType::kFloat32 || zero->size() != 1 ||
+      OnlyWidens(weights) ||
       !std::ranges::all_of(scale->ToDoubles(), [](double x) { return x > 0; })) {
     return false;
   }
   const int64_t rank = weights.output()->rank();
-  const bool has_outputs_first = layer.op == "Conv" || layer.attributes.GetOr<int64_t>("transB", 0) != 0;
+  const bool has_outputs_first =
+      layer.op == "Conv" || layer.attributes.GetOr<int64_t>("transB", 0) != 0;
   const Ints axes = ChannelAxes(*scale, rank);
-  return (layer.op == "Conv" || rank == 2) && (axes.empty() || axes == Ints{has_outputs_first ? 0 : 1});
+  return (layer.op == "Conv" || rank == 2) &&
+         (axes.empty() || axes == Ints{has_outputs_first ? 0 : 1});
 }
 
 // The runtime would round the float data of a matrix product to 8 bits. Other readers gain nothing
@@ -72,7 +82,8 @@ bool SuitsKernel(const Node& weights, const Node& layer) {
 bool StaysDequantize(const Node& weights) {
   return std::ranges::all_of(weights.output()->uses(), [&](const Use& use) {
     const Node& layer = *use.node;
-    const bool has_kernel = layer.op == "Conv" || (IsOneOf(layer.op, {"Gemm", "MatMul"}) && QuantizedData(layer.input(0)));
+    const bool has_kernel = layer.op == "Conv" || (IsOneOf(layer.op, {"Gemm", "MatMul"}) &&
+                                                   QuantizedData(layer.input(0)));
     return use.index == 1 && has_kernel && SuitsKernel(weights, layer);
   });
 }
@@ -84,7 +95,9 @@ Value* ForItsReaders(Builder& b, const Node& weights, const Target& target) {
   const bool meets_levels = std::ranges::any_of(weights.output()->uses(), [](const Use& use) {
     return NodeAbove(use.node->input(0), "Dequantize") != nullptr;
   });
-  return meets_levels && weights.input(0)->dtype() == DType::kInt8 ? WeightsWithOtherSign(b, weights) : nullptr;
+  return meets_levels && weights.input(0)->dtype() == DType::kInt8
+             ? WeightsWithOtherSign(b, weights)
+             : nullptr;
 }
 
 // The kernel rounds the bias to a whole multiple of the two scales, and keeps it in int32.
@@ -99,7 +112,9 @@ bool BiasSurvives(const Value* bias, const Node& data, const Node& weights, doub
   for (size_t i = 0; i < biases.size(); ++i) {
     const double step = *ConstantScalar(data.input(1)) * scales[i % scales.size()];
     const double error = std::abs(std::remainder(biases[i], step));
-    if (!(std::abs(biases[i]) < kLargestLevel * step && error <= kLargestErrorInSteps * result_step)) return false;
+    if (!(std::abs(biases[i]) < kLargestLevel * step &&
+          error <= kLargestErrorInSteps * result_step))
+      return false;
   }
   return true;
 }
@@ -109,7 +124,9 @@ Node* AbovePicks(const Value* x) {
   constexpr int kLongestChain = 32;
   Node* node = x->producer();
   for (int step = 0; node != nullptr && step < kLongestChain; ++step) {
-    const bool picks = IsReshaping(node->op) || IsOneOf(node->op, {"Cast", "Clip", "Expand", "MaxPool", "Relu", "Slice", "Transpose"});
+    const bool picks =
+        IsReshaping(node->op) ||
+        IsOneOf(node->op, {"Cast", "Clip", "Expand", "MaxPool", "Relu", "Slice", "Transpose"});
     if (!picks) break;
     node = node->input(0)->producer();
   }
@@ -130,7 +147,8 @@ bool IsMergedWrongly(const Node& quantize) {
     return ConstantScalar(node->input(1)) != ConstantScalar(quantize.input(1)) ||
            ConstantScalar(node->input(2)) != ConstantScalar(quantize.input(2));
   }
-  if (IsOneOf(node->op, {"Softmax", "Where"})) return std::ranges::any_of(node->inputs(), IsDequantized);
+  if (IsOneOf(node->op, {"Softmax", "Where"}))
+    return std::ranges::any_of(node->inputs(), IsDequantized);
   const Value* bias = node->optional_input(2);
   if (const auto sum = node->op == "Add" ? MatchConstantOperand(*node) : std::nullopt) {
     bias = sum->constant;
@@ -143,15 +161,18 @@ bool IsMergedWrongly(const Node& quantize) {
   if (node->op == "MatMul" && bias == nullptr) return false;
   const Node* data = QuantizedData(node->input(0));
   const Node* weights = NarrowWeights(node->input(1));
-  return !data || !weights || !BiasSurvives(bias, *data, *weights, *ConstantScalar(quantize.input(1)));
+  return !data || !weights ||
+         !BiasSurvives(bias, *data, *weights, *ConstantScalar(quantize.input(1)));
 }
 
 // Gemm has an integer kernel only with a rounded bias. MatMul has one with a float result.
 Value* WithExactBias(Builder& b, const Node& gemm) {
   const std::vector<Use>& uses = gemm.output()->uses();
   const bool is_merged = uses.size() == 1 && uses[0].node->op == "Quantize" &&
-                         uses[0].node->output()->dtype() == DType::kUInt8 && !IsMergedWrongly(*uses[0].node);
-  if (is_merged || !gemm.optional_input(2) || !gemm.attributes.empty() || !NarrowWeights(gemm.input(1)))
+                         uses[0].node->output()->dtype() == DType::kUInt8 &&
+                         !IsMergedWrongly(*uses[0].node);
+  if (is_merged || !gemm.optional_input(2) || !gemm.attributes.empty() ||
+      !NarrowWeights(gemm.input(1)))
     return nullptr;
   return b.Add(Shielded(b, b.Op("MatMul", {gemm.input(0), gemm.input(1)})), gemm.input(2));
 }
@@ -162,14 +183,21 @@ bool ArrangeIntegerKernels(Graph& graph, const Target& target) {
   if (!HasQuantization(graph)) return false;
   // On x86, int8 data has an integer kernel only in some graphs.
   FlipSignsOfPairs(graph, DType::kInt8);
+  RewriteNodes(
+      graph,
+      [&](Builder& b, Node& node) {
+        return OneOrNone(node.op == "Quantize" ? WithBoundsOnLevels(b, node, target.opset)
+                                               : OnLevels(b, node, target.opset));
+      },
+      NewNodes::kRewriteToo);
   RewriteNodes(graph, [&](Builder& b, Node& node) {
-    return OneOrNone(node.op == "Quantize" ? WithBoundsOnLevels(b, node, target.opset) : OnLevels(b, node, target.opset));
-  }, NewNodes::kRewriteToo);
-  RewriteNodes(graph, [&](Builder& b, Node& node) {
-    return OneOrNone(node.op == "Dequantize" && IsWeights(node.output()) ? ForItsReaders(b, node, target) : nullptr);
+    return OneOrNone(node.op == "Dequantize" && IsWeights(node.output())
+                         ? ForItsReaders(b, node, target)
+                         : nullptr);
   });
   RewriteNodes(graph, [](Builder& b, Node& node) {
-    if (node.op == "Quantize" && IsMergedWrongly(node)) node.SetInput(0, Shielded(b, node.input(0)));
+    if (node.op == "Quantize" && IsMergedWrongly(node))
+      node.SetInput(0, Shielded(b, node.input(0)));
     // Integer kernels would take a scale for each channel of the data, and then fail.
     if (node.op == "Dequantize" && !IsWeights(node.output()) && !IsForWholeTensor(node))
       return Values{Shielded(b, Dequantize(b, node.input(0), node.input(1), node.input(2)))};

@@ -49,7 +49,8 @@ Table ParseTable() {
     const std::vector<std::string_view> fields = absl::StrSplit(row, ' ');
     std::vector<TypeGroup>& groups = table[fields.at(0)][Number(fields.at(1))];
     if (fields.size() == 2) continue;
-    groups.push_back({ParsePositions(fields.at(2)), ParsePositions(fields.at(3)), ParseTypes(fields.at(4))});
+    groups.push_back(
+        {ParsePositions(fields.at(2)), ParsePositions(fields.at(3)), ParseTypes(fields.at(4))});
   }
   return table;
 }
@@ -70,7 +71,8 @@ Table TableOf(Runtime runtime) {
   Table table = ParseTable();
   for (auto& [op, versions] : table) {
     // Only ONNX Runtime has dropped these at a later opset.
-    if (op.starts_with("Random")) std::erase_if(versions, [](const auto& each) { return each.second.empty(); });
+    if (op.starts_with("Random"))
+      std::erase_if(versions, [](const auto& each) { return each.second.empty(); });
   }
   for (const std::string_view row : absl::StrSplit(kText, '\n', absl::SkipEmpty())) {
     const std::vector<std::string_view> fields = absl::StrSplit(row, ' ');
@@ -91,8 +93,10 @@ const Table& TableFor(Runtime runtime) {
     static const Table table = ParseTable();
     return table;
   }
-  static const std::map<Runtime, Table> others = {{Runtime::kOpenVino, TableOf(Runtime::kOpenVino)},
-      {Runtime::kOpenCv, TableOf(Runtime::kOpenCv)}, {Runtime::kTensorRt, TableOf(Runtime::kTensorRt)}};
+  static const std::map<Runtime, Table> others = {
+      {Runtime::kOpenVino, TableOf(Runtime::kOpenVino)},
+      {Runtime::kOpenCv, TableOf(Runtime::kOpenCv)},
+      {Runtime::kTensorRt, TableOf(Runtime::kTensorRt)}};
   return others.at(runtime);
 }
 

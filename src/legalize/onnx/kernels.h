@@ -23,8 +23,8 @@ struct TypeGroup {
   bool Allows(DType dtype) const;
 };
 
-// The types that both the opset and ONNX Runtime's CPU provider allow, from kernels.txt. For another
-// runtime, without those that missing_kernels.txt lists. Empty if the op is missing.
+// The types that both the opset and ONNX Runtime's CPU provider allow, from kernels.txt. For
+// another runtime, without those that missing_kernels.txt lists. Empty if the op is missing.
 const std::vector<TypeGroup>& KernelOf(const std::string& op, const Target& target);
 
 // Whether the op runs with this type of first input.

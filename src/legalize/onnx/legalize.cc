@@ -8,14 +8,14 @@
 #include "ir/regions.h"
 #include "ir/traversal.h"
 #include "ir/verifier.h"
+#include "legalize/onnx/other_runtimes.h"
 #include "legalize/onnx/passes.h"
+#include "legalize/onnx/quantization.h"
 #include "legalize/onnx/rules.h"
 #include "legalize/onnx/widen.h"
 #include "onnx_ops/lists.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/rewrite.h"
-#include "legalize/onnx/quantization.h"
-#include "legalize/onnx/other_runtimes.h"
 
 namespace tf2onnx {
 
@@ -27,7 +27,9 @@ std::vector<Pass> PassesFor(const Graph& model, const TargetOptions& options) {
   const int opset = target.opset;
   const auto with_rule = [target](Value* (*rule)(Builder&, const Node&, const Target&)) {
     return [=](Graph& each) {
-      const auto for_target = [&](Builder& b, Node& node) { return OneOrNone(rule(b, node, target)); };
+      const auto for_target = [&](Builder& b, Node& node) {
+        return OneOrNone(rule(b, node, target));
+      };
       return RewriteNodes(each, for_target, NewNodes::kRewriteToo);
     };
   };
@@ -41,16 +43,21 @@ std::vector<Pass> PassesFor(const Graph& model, const TargetOptions& options) {
   using enum Runtime;
   add_for({kOpenCv}, {"unroll-loops", UnrollLoops});
   add_for({kOnnxRuntime, kOpenCv}, {"keep-tails", KeepTailsAndRanges});
-  add_for({kOnnxRuntime}, {"integer-kernels", [=](Graph& each) { return ArrangeIntegerKernels(each, target); }});
+  add_for({kOnnxRuntime},
+          {"integer-kernels", [=](Graph& each) { return ArrangeIntegerKernels(each, target); }});
   passes.push_back({"quantization", [=](Graph& each) { return SpellQuantization(each, target); }});
   add_for({kOnnxRuntime, kOpenCv}, {"kernel-faults", AvoidKernelFaults});
-  if (!options.allow_float32) add_for({kOnnxRuntime, kOpenCv}, {"float64", with_rule(ComputeInFloat64)});
+  if (!options.allow_float32)
+    add_for({kOnnxRuntime, kOpenCv}, {"float64", with_rule(ComputeInFloat64)});
   add_for({kOnnxRuntime, kOpenCv}, {"integer-sums", KeepIntegerSumsExact});
   add_for({kOpenVino}, {"openvino", rewriting(RewriteForOpenVino)});
   add_for({kOpenCv}, {"opencv", rewriting(RewriteForOpenCv)});
   add_for({kTensorRt}, {"tensorrt", rewriting(RewriteForTensorRt)});
-  passes.push_back({"zero-sizes", [=, &model](Graph& each) { return GuardZeroSizes(each, opset, &each != &model); }});
-  add_for({kOnnxRuntime}, {"runtime-rewrites", [=](Graph& each) { return GuardAgainstRewrites(each, opset); }});
+  passes.push_back({"zero-sizes", [=, &model](Graph& each) {
+                      return GuardZeroSizes(each, opset, &each != &model);
+                    }});
+  add_for({kOnnxRuntime},
+          {"runtime-rewrites", [=](Graph& each) { return GuardAgainstRewrites(each, opset); }});
   passes.push_back({"decompose", with_rule(Decompose)});
   return passes;
 }
@@ -72,7 +79,8 @@ class NodeSpeller {
 
   void WarnAboutFloat32() const {
     for (const auto& [op, nodes] : narrowed_) {
-      options_.log.Warn(ListOf(nodes, 1), ": computed in float32, as ", NameOf(target_.runtime), " has no float64 ", op, " at opset ", target_.opset);
+      options_.log.Warn(ListOf(nodes, 1), ": computed in float32, as ", NameOf(target_.runtime),
+                        " has no float64 ", op, " at opset ", target_.opset);
     }
   }
 
@@ -87,7 +95,8 @@ class NodeSpeller {
       return {};
     }
     Respell(builder, node, target_.opset);
-    const Widened widened = Widen(builder, node, target_, node.op != "Cast" && rounded_.contains(&node));
+    const Widened widened =
+        Widen(builder, node, target_, node.op != "Cast" && rounded_.contains(&node));
     if (widened.loses_precision && !options_.allow_float32)
       Fail(ErrorKind::kWrongOpset, "needs ", node.op, " for float64");
     if (widened.loses_precision) narrowed_[node.op].push_back(node.name);

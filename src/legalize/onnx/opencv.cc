@@ -9,8 +9,8 @@
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/quantization.h"
-#include "onnx_ops/rewrite.h"
 #include "onnx_ops/recurrent.h"
+#include "onnx_ops/rewrite.h"
 
 namespace tf2onnx {
 namespace {
@@ -19,10 +19,12 @@ namespace {
 Value* WrappingCast(Builder& b, const Node& cast) {
   Value* x = cast.input(0);
   const DType dtype = cast.output()->dtype();
-  if (!IsInteger(x->dtype()) || !IsInteger(dtype) || SizeOf(dtype) > 2 || HoldsExactly(dtype, x->dtype()))
+  if (!IsInteger(x->dtype()) || !IsInteger(dtype) || SizeOf(dtype) > 2 ||
+      HoldsExactly(dtype, x->dtype()))
     return nullptr;
   const auto [lowest, highest] = LevelsOf(dtype);
-  return b.Cast(b.Add(b.Binary("Mod", b.Sub(b.Int64(x), lowest), highest - lowest + 1), lowest), dtype);
+  return b.Cast(b.Add(b.Binary("Mod", b.Sub(b.Int64(x), lowest), highest - lowest + 1), lowest),
+                dtype);
 }
 
 // The runtime takes the logarithm of a Softmax, which underflows.
@@ -36,7 +38,8 @@ Value* LogSoftmaxByFormula(Builder& b, const Node& node) {
 Value* WithNeutralElement(Builder& b, const Node& reduction) {
   Value* x = reduction.input(0);
   Ints free_axes = ReducedAxes(reduction);
-  std::erase_if(free_axes, [&](int64_t axis) { return x->dim(axis).is_static() && !x->dim(axis).Is(0); });
+  std::erase_if(free_axes,
+                [&](int64_t axis) { return x->dim(axis).is_static() && !x->dim(axis).Is(0); });
   if (free_axes.empty() || reduction.op == "ReduceMean") return nullptr;
   Ints pads(2 * x->rank());
   for (const int64_t axis : free_axes) pads[axis] = 1;
@@ -47,7 +50,8 @@ Value* WithNeutralElement(Builder& b, const Node& reduction) {
 
 // The runtime's only random op is RandomNormalLike.
 Value* FromNormalDraws(Builder& b, const Node& draw) {
-  Value* shape = draw.op.ends_with("Like") ? b.ShapeOf(draw.input(0)) : b.Vector(draw.attributes.Get<Ints>("shape"));
+  Value* shape = draw.op.ends_with("Like") ? b.ShapeOf(draw.input(0))
+                                           : b.Vector(draw.attributes.Get<Ints>("shape"));
   Value* x = b.Op("RandomNormalLike", {b.Expand(b.Scalar(DType::kFloat32, 0), shape)});
   const DType dtype = draw.output()->dtype();
   if (draw.op.starts_with("RandomNormal")) return b.Cast(x, dtype);
@@ -68,7 +72,8 @@ Value* SuppressionByRanks(Builder& b, const Node& suppression) {
   const auto sorted_places = [&](Value* keys, int64_t largest) {
     return b.MultiOp("TopK", {keys, count}, {{"axis", 2}, {"largest", largest}}, 2)[1];
   };
-  Value* ranks = sorted_places(sorted_places(b.Where(is_candidate, scores, inputs[kThreshold]), 1), 0);
+  Value* ranks =
+      sorted_places(sorted_places(b.Where(is_candidate, scores, inputs[kThreshold]), 1), 0);
   inputs[kScores] = b.Where(is_candidate, b.Cast(b.Sub(count, ranks), DType::kFloat32), 0);
   inputs[kThreshold] = b.Scalar(DType::kFloat32, 0);
   return b.Op(suppression.op, inputs, suppression.attributes);
@@ -83,7 +88,9 @@ Value* AsScatterND(Builder& b, const Node& scatter) {
   Value* places = b.Add(b.Mul(b.Int64(scatter.input(1)), row_size), columns);
   Attributes attributes = scatter.attributes;
   attributes.Erase("axis");
-  Value* y = b.Op("ScatterND", {AsVector(b, x), b.Reshape(places, Ints{-1, 1}), AsVector(b, scatter.input(2))}, attributes);
+  Value* y = b.Op("ScatterND",
+                  {AsVector(b, x), b.Reshape(places, Ints{-1, 1}), AsVector(b, scatter.input(2))},
+                  attributes);
   return b.Refine(b.Reshape(y, b.ShapeOf(x)), x->type.shape);
 }
 
@@ -92,18 +99,21 @@ Value* WithShieldedGate(Builder& b, const Node& product) {
   for (const int64_t side : {0, 1}) {
     const Node* gate = MadeBy(product.input(side), "HardSigmoid");
     Value* other = product.input(1 - side);
-    if (gate != nullptr && gate->input(0) != other) return b.Mul(other, Shielded(b, gate->output()));
+    if (gate != nullptr && gate->input(0) != other)
+      return b.Mul(other, Shielded(b, gate->output()));
   }
   return nullptr;
 }
 
 // The runtime accepts only the default activations, and only for one direction if they are named.
 void DropDefaultActivations(Node& layer) {
-  if (layer.op != "RNN" && !WhyCantRun(layer.op, ActivationsOf(layer), false, Runtime::kOpenCv)) layer.attributes.Erase("activations");
+  if (layer.op != "RNN" && !WhyCantRun(layer.op, ActivationsOf(layer), false, Runtime::kOpenCv))
+    layer.attributes.Erase("activations");
 }
 
 Value* ForOneResultInOpenCv(Builder& b, const Node& node) {
-  if (IsRandom(node.op) && !IsOneOf(node.op, {"Multinomial", "RandomNormalLike"})) return FromNormalDraws(b, node);
+  if (IsRandom(node.op) && !IsOneOf(node.op, {"Multinomial", "RandomNormalLike"}))
+    return FromNormalDraws(b, node);
   Value* x = node.optional_input(0);
   if (node.op == "Cast") return WrappingCast(b, node);
   if (node.op == "LogSoftmax") return LogSoftmaxByFormula(b, node);
@@ -114,7 +124,8 @@ Value* ForOneResultInOpenCv(Builder& b, const Node& node) {
   if (node.op == "NonMaxSuppression") return SuppressionByRanks(b, node);
   if (IsReduction(node.op)) return WithNeutralElement(b, node);
   if (node.op == "ReverseSequence" && x->has_rank()) {
-    return ReverseSequenceByGather(b, x, node.input(1), node.attributes.Get<int64_t>("time_axis"), node.attributes.Get<int64_t>("batch_axis"));
+    return ReverseSequenceByGather(b, x, node.input(1), node.attributes.Get<int64_t>("time_axis"),
+                                   node.attributes.Get<int64_t>("batch_axis"));
   }
   if (node.op == "ScatterElements") return AsScatterND(b, node);
   // It can't give a scalar.

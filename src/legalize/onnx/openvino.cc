@@ -20,7 +20,8 @@ namespace {
 constexpr double kLargestExactInFloat32 = 0x1p24;
 
 bool MayExceedFloat32(const Value* x, double factor = 1) {
-  return IsInteger(x->dtype()) && !IsMadeOfSizes(x) && LargestMagnitude(x) * factor > kLargestExactInFloat32;
+  return IsInteger(x->dtype()) && !IsMadeOfSizes(x) &&
+         LargestMagnitude(x) * factor > kLargestExactInFloat32;
 }
 
 // Sums and products are exact, so the remainder shows by how much a quotient is off.
@@ -81,7 +82,8 @@ Value* InfiniteIfEmpty(Builder& b, const Node& node) {
   const Ints axes = ReducedAxes(node);
   if (axes.empty() || ReducedCount(x, node.optional_input(1)) > 0) return nullptr;
   Value* has_values = b.Less(0, b.Reduce("ReduceMin", b.Sizes(x, axes), {0}, false));
-  return b.Where(has_values, b.Op(node.op, node.inputs(), node.attributes), NeutralOf(b, node.op, x->dtype()));
+  return b.Where(has_values, b.Op(node.op, node.inputs(), node.attributes),
+                 NeutralOf(b, node.op, x->dtype()));
 }
 
 // The runtime rounds the bias to a whole number.
@@ -91,7 +93,8 @@ Value* LrnWithBiasOfOne(Builder& b, const Node& lrn) {
   if (bias == std::trunc(bias) || bias < 0) return nullptr;
   attributes.Set("bias", 1.F);
   attributes.Set("alpha", attributes.Get<float>("alpha") / bias);
-  return b.Mul(b.Op("LRN", lrn.inputs(), attributes), std::pow(double{bias}, -attributes.Get<float>("beta")));
+  return b.Mul(b.Op("LRN", lrn.inputs(), attributes),
+               std::pow(double{bias}, -attributes.Get<float>("beta")));
 }
 
 // The runtime pads with 0 if the value is no constant, and rounds a constant to float32.
@@ -109,8 +112,12 @@ Values StableTopK(Builder& b, const Node& top) {
   Value* count = top.input(1);
   if (top.output(1)->uses().empty() || !x->has_rank() || ConstantScalar(count) == 0) return {};
   const int64_t axis = NormalizeAxis(top.attributes.GetOr<int64_t>("axis", -1), x->rank());
-  const auto pick = [&](Value* from, Value* places) { return b.Op("GatherElements", {from, places}, {{"axis", axis}}); };
-  const auto smallest = [&](Value* keys) { return b.MultiOp("TopK", {keys, count}, {{"axis", axis}, {"largest", 0}}, 2)[1]; };
+  const auto pick = [&](Value* from, Value* places) {
+    return b.Op("GatherElements", {from, places}, {{"axis", axis}});
+  };
+  const auto smallest = [&](Value* keys) {
+    return b.MultiOp("TopK", {keys, count}, {{"axis", axis}, {"largest", 0}}, 2)[1];
+  };
   Value* values = b.MultiOp("TopK", top.inputs(), top.attributes, 2)[0];
 
   // Takes all elements beyond the last value, and the first of those that equal it.
@@ -125,7 +132,8 @@ Values StableTopK(Builder& b, const Node& top) {
   constexpr int64_t kMostKeyed = 46340;
   Value* places = b.MultiOp("TopK", {pick(x, taken), count}, top.attributes, 2)[1];
   Value* previous = b.Gather(values, b.Max(b.Sub(b.Iota(count), 1), 0), axis);
-  Value* runs = b.Op("CumSum", {b.Int64(b.Not(b.Equal(values, previous))), b.Scalar(DType::kInt64, axis)});
+  Value* runs =
+      b.Op("CumSum", {b.Int64(b.Not(b.Equal(values, previous))), b.Scalar(DType::kInt64, axis)});
   Value* keys = b.Where(b.Less(kMostKeyed, count), runs, b.Add(b.Mul(runs, count), places));
   return {values, pick(taken, pick(places, smallest(keys)))};
 }
@@ -137,18 +145,21 @@ Value* AsComplexDft(Builder& b, const Node& dft) {
   Value* pairs = PaddedFrom(b, x, x->rank() - 1, b.Vector({0}), b.Vector({1}));
   Value* bins = b.Op("DFT", {pairs, nullptr, dft.optional_input(2)});
   if (dft.attributes.GetOr<int64_t>("onesided", 0) == 0) return bins;
-  const int64_t axis = NormalizeAxis(ConstantInts(dft.optional_input(2)).value_or(Ints{-2})[0], x->rank());
+  const int64_t axis =
+      NormalizeAxis(ConstantInts(dft.optional_input(2)).value_or(Ints{-2})[0], x->rank());
   return b.Slice(bins, b.Vector({0}), b.Add(b.Div(b.Sizes(x, {axis}), 2), 1), {axis});
 }
 
 Value* ForOneResult(Builder& b, const Node& node) {
   const Value* x = node.optional_input(0);
   if (x == nullptr) return nullptr;
-  if (node.op == "Div" && MayExceedFloat32(x)) return CorrectedQuotient(b, node.input(0), node.input(1));
+  if (node.op == "Div" && MayExceedFloat32(x))
+    return CorrectedQuotient(b, node.input(0), node.input(1));
   if (node.op == "Mod" && MayExceedFloat32(x)) return CorrectedRemainder(b, node);
   if (IsFloat(x->dtype()) && NeedsExactQuotient(node)) return WithWholeQuotients(b, node);
   if (node.op == "Relu" && IsInteger(x->dtype())) return b.Max(node.input(0), 0);
-  if (IsOneOf(node.op, {"ReduceMax", "ReduceMin"}) && IsFloat(x->dtype())) return InfiniteIfEmpty(b, node);
+  if (IsOneOf(node.op, {"ReduceMax", "ReduceMin"}) && IsFloat(x->dtype()))
+    return InfiniteIfEmpty(b, node);
   if (IsOneOf(node.op, {"ReduceMax", "ReduceMin", "ReduceSum"})) return ReducedExactly(b, node);
   if (node.op == "DFT") return AsComplexDft(b, node);
   if (node.op == "LRN") return LrnWithBiasOfOne(b, node);
@@ -160,7 +171,8 @@ Value* ForOneResult(Builder& b, const Node& node) {
 // Whether the input lists axes or sizes. The runtime reads an empty list rightly.
 bool IsListOfAxes(const Use& use) {
   const std::string& op = use.node->op;
-  return use.index > 0 && (IsReduction(op) || IsReshaping(op) || IsOneOf(op, {"Expand", "Pad", "Resize", "Tile"}));
+  return use.index > 0 &&
+         (IsReduction(op) || IsReshaping(op) || IsOneOf(op, {"Expand", "Pad", "Resize", "Tile"}));
 }
 
 }  // namespace
@@ -180,7 +192,9 @@ void ComputeEmptyConstants(Graph& graph) {
     if (tensor == nullptr || tensor->size() > 0 || !IsNumberOrBool(tensor->dtype())) continue;
     b.InsertBefore(&node);
     b.SetOrigin(node.name);
-    Value* computed = b.Raw("Expand", {b.Scalar(tensor->dtype(), 0), b.Vector(tensor->shape())}, {}, {tensor->type()})->output();
+    Value* computed = b.Raw("Expand", {b.Scalar(tensor->dtype(), 0), b.Vector(tensor->shape())}, {},
+                            {tensor->type()})
+                          ->output();
     for (const Use& use : std::vector(node.output()->uses())) {
       if (!IsListOfAxes(use)) use.node->SetInput(use.index, computed);
     }

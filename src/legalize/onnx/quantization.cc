@@ -6,10 +6,10 @@
 #include "ir/match.h"
 #include "ir/traversal.h"
 #include "legalize/onnx/kernels.h"
+#include "onnx_ops/einsum_labels.h"
 #include "onnx_ops/quantization.h"
 #include "onnx_ops/rewrite.h"
 #include "onnx_ops/tensor_math.h"
-#include "onnx_ops/einsum_labels.h"
 
 namespace tf2onnx {
 namespace {
@@ -34,7 +34,8 @@ std::optional<LinearArguments> ForTensorOrChannels(Builder& b, const Node& node,
   const int64_t rank = node.output()->rank();
   const Ints axes = NormalizeAxes(
       Chained({ChannelAxes(*scale->constant(), rank), ChannelAxes(*zero->constant(), rank)}), rank);
-  if (opset < 13 || axes.size() != 1 || !node.input(0)->dim(axes[0]).SameAs(node.output()->dim(axes[0])))
+  if (opset < 13 || axes.size() != 1 ||
+      !node.input(0)->dim(axes[0]).SameAs(node.output()->dim(axes[0])))
     return std::nullopt;
   Value* count = b.Vector({std::max(scale->constant()->size(), zero->constant()->size())});
   const auto as_vector = [&](Value* x) { return b.Expand(b.Reshape(x, Ints{-1}), count); };
@@ -46,13 +47,15 @@ std::optional<LinearArguments> ForBlocks(Builder& b, const Node& node, int opset
   const Node* scales = MadeBy(node.input(1), "Gather");
   const Node* zeros = MadeBy(node.input(2), "Gather");
   if (opset < 21 || scales == nullptr || !SameDims(node.input(1)->dims(), node.input(0)->dims()) ||
-      !std::ranges::all_of(scales->inputs(), &Value::constant) || !IsPositiveScale(scales->input(0))) {
+      !std::ranges::all_of(scales->inputs(), &Value::constant) ||
+      !IsPositiveScale(scales->input(0))) {
     return std::nullopt;
   }
   const auto axis = scales->attributes.Get<int64_t>("axis");
   const Tensor& table = *scales->input(0)->constant();
   Ints blocks = Iota(0, node.input(0)->dim(axis).value());
-  const int64_t size = std::max<int64_t>(1, std::ranges::count(scales->input(1)->constant()->ToInts(), 0));
+  const int64_t size =
+      std::max<int64_t>(1, std::ranges::count(scales->input(1)->constant()->ToInts(), 0));
   for (int64_t& block : blocks) block /= size;
   const auto has_these_blocks = [&](const Node* gather) {
     return gather != nullptr && std::ranges::all_of(gather->inputs(), &Value::constant) &&
@@ -83,8 +86,10 @@ Value* AsLinearOp(Builder& b, const Node& node, const Target& target) {
   std::optional<LinearArguments> arguments = ForTensorOrChannels(b, node, target.opset);
   if (!arguments) arguments = ForBlocks(b, node, target.opset);
   if (!arguments) return nullptr;
-  return b.Raw(op, {node.input(0), arguments->scale, arguments->zero}, arguments->attributes,
-               {node.output()->type})->output();
+  return b
+      .Raw(op, {node.input(0), arguments->scale, arguments->zero}, arguments->attributes,
+           {node.output()->type})
+      ->output();
 }
 
 // The result is still a float.
@@ -113,7 +118,8 @@ Value* ShiftedAndScaled(Builder& b, Value* levels, const Node& dequantize, const
 }  // namespace
 
 bool HasQuantization(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes(), [](const Node& node) { return IsOneOf(node.op, {"Dequantize", "Quantize"}); });
+  return std::ranges::any_of(
+      graph.nodes(), [](const Node& node) { return IsOneOf(node.op, {"Dequantize", "Quantize"}); });
 }
 
 Value* DequantizedByArithmetic(Builder& b, const Node& dequantize, const Target& target) {
@@ -125,7 +131,8 @@ Value* WeightsWithOtherSign(Builder& b, const Node& dequantize) {
   if (!dequantize.input(0)->constant() || !dequantize.input(2)->constant()) return nullptr;
   Value* levels = b.Constant(WithOtherSign(*dequantize.input(0)->constant()));
   levels->producer()->name = dequantize.input(0)->producer()->name;
-  return Dequantize(b, levels, dequantize.input(1), b.Constant(WithOtherSign(*dequantize.input(2)->constant())));
+  return Dequantize(b, levels, dequantize.input(1),
+                    b.Constant(WithOtherSign(*dequantize.input(2)->constant())));
 }
 
 bool FlipSignsOfPairs(Graph& graph, DType from) {
@@ -136,7 +143,8 @@ bool FlipSignsOfPairs(Graph& graph, DType from) {
     node.SetInput(2, b.Constant(WithOtherSign(*node.input(2)->constant())));
   };
   const auto dequantizes = [](const Use& use) {
-    return use.node->op == "Dequantize" && use.index == 0 && use.node->input(2)->constant() != nullptr;
+    return use.node->op == "Dequantize" && use.index == 0 &&
+           use.node->input(2)->constant() != nullptr;
   };
   for (Node& node : graph.nodes()) {
     if (node.op != "Quantize" || node.output()->dtype() != from || !node.input(2)->constant() ||
@@ -168,11 +176,17 @@ bool SpellQuantization(Graph& graph, const Target& target) {
     if (Value* linear = only_widens ? nullptr : AsLinearOp(b, node, target)) return linear;
     return DequantizedByArithmetic(b, node, target);
   };
-  const bool changed = RewriteNodes(graph, [&](Builder& b, Node& node) { return OneOrNone(spell(b, node)); }, NewNodes::kRewriteToo);
+  const bool changed = RewriteNodes(
+      graph, [&](Builder& b, Node& node) { return OneOrNone(spell(b, node)); },
+      NewNodes::kRewriteToo);
   // Those that remain have a reader that needs the integers.
-  return RewriteNodes(graph, [](Builder& b, Node& node) {
-    return OneOrNone(node.op == "Quantize" ? b.Cast(LevelsByArithmetic(b, node), node.output()->dtype()) : nullptr);
-  }) || changed;
+  return RewriteNodes(graph,
+                      [](Builder& b, Node& node) {
+                        return OneOrNone(node.op == "Quantize" ? b.Cast(LevelsByArithmetic(b, node),
+                                                                        node.output()->dtype())
+                                                               : nullptr);
+                      }) ||
+         changed;
 }
 
 }  // namespace tf2onnx

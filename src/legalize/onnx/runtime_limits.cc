@@ -16,28 +16,33 @@ using Lack = std::optional<std::string>;
 template <typename Test>
 bool HasValue(const Node& node, const Test& matches) {
   const auto is_match = [&](const Value* value) { return value != nullptr && matches(*value); };
-  return std::ranges::any_of(node.inputs(), is_match) || std::ranges::any_of(node.outputs(), is_match);
+  return std::ranges::any_of(node.inputs(), is_match) ||
+         std::ranges::any_of(node.outputs(), is_match);
 }
 
 bool IsBeyondInt32(const Value& value) {
   const Tensor* tensor = value.constant();
   const auto is_beyond = [](double number) { return number < INT32_MIN || number > INT32_MAX; };
-  return tensor != nullptr && tensor->dtype() == DType::kInt64 && std::ranges::any_of(tensor->ToDoubles(), is_beyond);
+  return tensor != nullptr && tensor->dtype() == DType::kInt64 &&
+         std::ranges::any_of(tensor->ToDoubles(), is_beyond);
 }
 
 Lack LackOfOpenVino(const Node& node) {
   if (HasValue(node, [](const Value& value) { return !value.has_rank(); }))
     return "tensors of unknown rank";
   const Value* axes = IsReduction(node.op) ? node.optional_input(1) : nullptr;
-  if (axes != nullptr && axes->constant() == nullptr) return node.op + " with axes computed at run time";
+  if (axes != nullptr && axes->constant() == nullptr)
+    return node.op + " with axes computed at run time";
   // A bound saturates, which does no harm.
-  const bool takes_bounds = IsOneOf(node.op, {"Clip", "Concat", "Expand", "Max", "Min", "Pad", "Slice", "Where"});
+  const bool takes_bounds =
+      IsOneOf(node.op, {"Clip", "Concat", "Expand", "Max", "Min", "Pad", "Slice", "Where"});
   if (!takes_bounds && HasValue(node, IsBeyondInt32)) return "integers of more than 32 bits";
   return std::nullopt;
 }
 
 bool TakesDiagonal(const Node& einsum) {
-  std::vector<std::string> terms = absl::StrSplit(einsum.attributes.Get<std::string>("equation"), absl::ByAnyChar(",>"));
+  std::vector<std::string> terms =
+      absl::StrSplit(einsum.attributes.Get<std::string>("equation"), absl::ByAnyChar(",>"));
   for (std::string& term : terms) {
     std::erase(term, '.');
     std::ranges::sort(term);
@@ -47,9 +52,9 @@ bool TakesDiagonal(const Node& einsum) {
 }
 
 Lack LackOfOpenCv(const Node& node) {
-  if (node.op == "Loop")
-    return "a loop without a small, fixed number of steps";
-  if (node.op == "Einsum" && (node.inputs().size() == 1 || TakesDiagonal(node))) return "an Einsum of one tensor, or of a diagonal";
+  if (node.op == "Loop") return "a loop without a small, fixed number of steps";
+  if (node.op == "Einsum" && (node.inputs().size() == 1 || TakesDiagonal(node)))
+    return "an Einsum of one tensor, or of a diagonal";
   return std::nullopt;
 }
 
@@ -59,7 +64,8 @@ Lack LoopBeyondTensorRt(const Node& loop) {
   for (int64_t i = 0; i < carried_count; ++i) {
     const Shape& before = body.inputs()[kFirstCarried + i]->type.shape;
     const Shape& after = body.outputs()[1 + i]->type.shape;
-    if (!before || !after || !SameDims(*before, *after)) return "a Loop whose values may change their shape";
+    if (!before || !after || !SameDims(*before, *after))
+      return "a Loop whose values may change their shape";
   }
   if (loop.output_count() > carried_count && loop.optional_input(1) != nullptr)
     return "a Loop that stacks results until a condition ends it";
@@ -72,14 +78,19 @@ Lack LackOfTensorRt(const Node& node) {
   const Value* second = node.optional_input(1);
   const auto text = [&](const char* name) { return node.attributes.GetOr<std::string>(name, ""); };
   if (op == "Loop") return LoopBeyondTensorRt(node);
-  if (op == "If" && !std::ranges::all_of(node.outputs(), &Value::has_rank)) return "an If whose branches may give different ranks";
-  if ((IsReduction(op) || IsOneOf(op, {"CumSum", "Squeeze", "Unsqueeze"})) && second != nullptr && !second->constant())
+  if (op == "If" && !std::ranges::all_of(node.outputs(), &Value::has_rank))
+    return "an If whose branches may give different ranks";
+  if ((IsReduction(op) || IsOneOf(op, {"CumSum", "Squeeze", "Unsqueeze"})) && second != nullptr &&
+      !second->constant())
     return op + " with axes computed at run time";
   if (op == "ScatterND" && node.attributes.Has("reduction")) return "ScatterND with a reduction";
-  if (op == "TopK" && ConstantScalar(second) >= kLeastTooLargeK) return "TopK with a k of 3840 or more";
-  if (op.ends_with("Pool") && std::ranges::max(node.attributes.GetOr("dilations", Ints{1})) > 1) return op + " with dilations";
+  if (op == "TopK" && ConstantScalar(second) >= kLeastTooLargeK)
+    return "TopK with a k of 3840 or more";
+  if (op.ends_with("Pool") && std::ranges::max(node.attributes.GetOr("dilations", Ints{1})) > 1)
+    return op + " with dilations";
   if (op == "GridSample" && node.input(0)->rank() != 4) return "GridSample in three dimensions";
-  if (op == "Resize" && (text("mode") == "cubic" || node.attributes.Has("antialias") || text("coordinate_transformation_mode") == "tf_crop_and_resize"))
+  if (op == "Resize" && (text("mode") == "cubic" || node.attributes.Has("antialias") ||
+                         text("coordinate_transformation_mode") == "tf_crop_and_resize"))
     return "a Resize that is cubic, smooths or crops";
   return std::nullopt;
 }
@@ -90,7 +101,8 @@ Lack LackOf(Runtime runtime, const Node& node, bool allow_float32) {
   };
   if (has_type(DType::kString)) return "strings";
   if (IsMlOp(node.op)) return "a lookup table";
-  if (HasValue(node, [](const Value& value) { return value.type.list.has_value(); })) return "a sequence of tensors";
+  if (HasValue(node, [](const Value& value) { return value.type.list.has_value(); }))
+    return "a sequence of tensors";
   if (runtime == Runtime::kOpenCv) return LackOfOpenCv(node);
   if (!allow_float32 && has_type(DType::kFloat64)) return "float64";
   return runtime == Runtime::kOpenVino ? LackOfOpenVino(node) : LackOfTensorRt(node);

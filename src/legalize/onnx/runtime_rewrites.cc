@@ -38,8 +38,8 @@ Value* PoolAfterPad(Builder& b, Node& pool, int /*opset*/) {
 
 // The runtime merges a Relu with a neighbouring Clip or Gemm, which fails in float64.
 Value* Relu(Builder& b, Node& relu, int opset) {
-  const bool is_at_risk =
-      relu.output()->dtype() == DType::kFloat64 && HasKernel("Max", {.opset = opset}, DType::kFloat64);
+  const bool is_at_risk = relu.output()->dtype() == DType::kFloat64 &&
+                          HasKernel("Max", {.opset = opset}, DType::kFloat64);
   return is_at_risk ? b.Max(relu.input(0), 0) : nullptr;
 }
 

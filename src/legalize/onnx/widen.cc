@@ -49,7 +49,8 @@ std::optional<DType> StandIn(const Node& node, const TypeGroup& group, DType dty
 }
 
 std::string WhoLacksIt(const Target& target) {
-  return target.runtime == Runtime::kOnnxRuntime ? "" : absl::StrCat(" in ", NameOf(target.runtime));
+  return target.runtime == Runtime::kOnnxRuntime ? ""
+                                                 : absl::StrCat(" in ", NameOf(target.runtime));
 }
 
 [[noreturn]] void LacksType(const std::string& op, DType dtype, const Target& target) {
@@ -60,7 +61,8 @@ Value* CastTo(Builder& b, Value* value, DType dtype, const Target& target) {
   if (value->dtype() == dtype) return value;
   const Tensor* tensor = value->constant();
   const bool is_narrow_weights = tensor != nullptr && !tensor->is_small() &&
-                                 SizeOf(value->dtype()) <= 2 && HasKernel("Cast", target, value->dtype());
+                                 SizeOf(value->dtype()) <= 2 &&
+                                 HasKernel("Cast", target, value->dtype());
   if (tensor != nullptr && !is_narrow_weights) return b.Constant(Converted(*tensor, dtype));
   for (const DType end : {value->dtype(), dtype}) {
     if (!HasKernel("Cast", target, end)) LacksType("Cast", end, target);
@@ -72,7 +74,8 @@ Value* CastTo(Builder& b, Value* value, DType dtype, const Target& target) {
 
 Widened Widen(Builder& builder, const Node& node, const Target& target, bool avoid_float16) {
   const std::vector<TypeGroup>& groups = KernelOf(node.op, target);
-  if (groups.empty()) Fail(ErrorKind::kWrongOpset, "needs the ONNX op ", node.op, WhoLacksIt(target));
+  if (groups.empty())
+    Fail(ErrorKind::kWrongOpset, "needs the ONNX op ", node.op, WhoLacksIt(target));
   Widened widened;
   StandIns stand_ins;
   for (const TypeGroup& group : groups) {

@@ -136,8 +136,7 @@ std::optional<std::string> ViolationOfSchema(const Node& node, int opset) {
 }
 
 int FirstOpsetReadWith(const std::string& op) {
-  return FindSchema(op) != nullptr ? FirstOpsetWith(op)
-                                                       : RevisionAt(op, kNewestOpsetRead)->opset;
+  return FindSchema(op) != nullptr ? FirstOpsetWith(op) : RevisionAt(op, kNewestOpsetRead)->opset;
 }
 
 DType ElementTypeOf(int64_t code) {

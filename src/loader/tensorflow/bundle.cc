@@ -1,4 +1,5 @@
 #include <limits>
+#include <map>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_format.h"
@@ -6,11 +7,11 @@
 #include "loader/model_file.h"
 #include "loader/tensorflow/byte_reader.h"
 #include "loader/tensorflow/checkpoint.h"
+#include "loader/tensorflow/early_checksums.h"
 #include "loader/tensorflow/sorted_table.h"
 #include "loader/tensorflow/tensor_slices.h"
 #include "tf_checkpoint.pb.h"
 #include "tf_ops/tensor_proto.h"
-#include "loader/tensorflow/early_checksums.h"
 
 namespace tf2onnx {
 namespace {
@@ -71,17 +72,24 @@ class Bundle : public Checkpoint {
   }
 
   void StartVerifying(const std::vector<std::string>& keys) override {
+    std::map<std::pair<int, int64_t>, const std::string*> small_by_place;
     try {
       for (const std::string& key : keys) {
         const std::optional<tf::BundleEntryProto> entry = Find(key);
-        if (!entry || entry->size() <= Tensor::kSmallBytes) continue;
+        if (!entry) continue;
+        if (entry->size() <= Tensor::kSmallBytes) {
+          small_by_place[{entry->shard_id(), entry->offset()}] = &key;
+          continue;
+        }
         const std::shared_ptr<const MappedFile> file = OpenShard(entry->shard_id()).file;
         checksums_.Add(file, BytesOf(*entry, *file));
       }
+      checksums_.Start();
+      // These are copied. In the file's order, each page is loaded once.
+      for (const auto& [place, key] : small_by_place) Read(*key);
     } catch (const Error&) {
       return;  // Reading that entry will report it.
     }
-    checksums_.Start();
   }
 
  private:

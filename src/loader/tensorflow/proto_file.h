@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "base/mapped_file.h"
-#include "google/protobuf/message.h"
 #include "google/protobuf/arena.h"
+#include "google/protobuf/message.h"
 
 namespace tf2onnx {
 

@@ -29,7 +29,8 @@ void DropOtherCalls(TensorFlowModel& model, const Signature& signature) {
 
   std::vector<Node*> roots;
   for (Node& node : graph.nodes()) {
-    const bool is_source = node.inputs().empty() && node.control_inputs.empty() && !node.attributes.Has("f");
+    const bool is_source =
+        node.inputs().empty() && node.control_inputs.empty() && !node.attributes.Has("f");
     if (is_source || &node == &*call || node.name == model.init_op) roots.push_back(&node);
   }
   const std::vector<Node*> needed = Upstream(roots, Edges::kDataAndControl);

@@ -4,10 +4,10 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/einsum_labels.h"
+#include "onnx_ops/quantization.h"
 #include "onnx_ops/rewrite.h"
 #include "optimizer/algebra/reshaping.h"
 #include "optimizer/cleanup/passes.h"
-#include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
 namespace {

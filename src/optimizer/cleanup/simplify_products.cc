@@ -3,10 +3,10 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
+#include "onnx_ops/quantization.h"
 #include "optimizer/algebra/fusion.h"
 #include "optimizer/algebra/reshaping.h"
 #include "optimizer/cleanup/passes.h"
-#include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
 namespace {

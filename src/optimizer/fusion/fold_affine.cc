@@ -5,12 +5,12 @@
 #include "ir/match.h"
 #include "ir/traversal.h"
 #include "onnx_ops/op_traits.h"
+#include "onnx_ops/quantization.h"
 #include "onnx_ops/simplify.h"
 #include "optimizer/algebra/algebra.h"
 #include "optimizer/algebra/fusion.h"
 #include "optimizer/algebra/per_channel.h"
 #include "optimizer/fusion/passes.h"
-#include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
 namespace {
@@ -87,7 +87,8 @@ Value* WithScale(Builder& b, const Layer& layer, Value* scale, WhyNot& why_not) 
   const auto is_finite = [](double factor) { return std::isfinite(factor); };
   const Node* narrow = NarrowWeights(weights);
   if (!IsWeights(weights)) return why_not("the weights are not constant");
-  if (narrow != nullptr && (IsFloat(narrow->input(0)->dtype()) || !std::ranges::all_of(narrow->inputs(), &Value::constant)))
+  if (narrow != nullptr && (IsFloat(narrow->input(0)->dtype()) ||
+                            !std::ranges::all_of(narrow->inputs(), &Value::constant)))
     return why_not("the weights have no scale for each channel");
   if (SizeOf(weights->dtype()) < 4) return why_not("16-bit weights could overflow or lose digits");
   if (!std::ranges::all_of(scale->constant()->ToDoubles(), is_finite))

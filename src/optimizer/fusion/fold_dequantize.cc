@@ -14,15 +14,16 @@
 namespace tf2onnx {
 namespace {
 
-// The scales or zero points of weights. Where groups of rows share them, each row along `axis` takes
-// its own from `values` by its entry in `groups`.
+// The scales or zero points of weights. Where groups of rows share them, each row along `axis`
+// takes its own from `values` by its entry in `groups`.
 struct GroupedParameter {
   Tensor values;
   int64_t axis = 0;
   Ints groups;
 };
 
-// Folding has spread the scales of small weights over all their rows. This keeps one row of each run.
+// Folding has spread the scales of small weights over all their rows. This keeps one row of each
+// run.
 void MergeEqualRows(GroupedParameter& parameter, int64_t axis) {
   const int64_t rows = parameter.values.shape()[axis];
   Ints firsts;
@@ -61,20 +62,24 @@ std::optional<GroupedParameter> MatchGroupedParameter(const Value* value) {
   }
   const Tensor& table = *gather->input(0)->constant();
   const int64_t axis = NormalizeAxis(gather->attributes.GetOr<int64_t>("axis", 0), table.rank());
-  return GroupedParameter{table, axis,
-                          table.shape()[axis] > 1 ? gather->input(1)->constant()->ToInts() : Ints{}};
+  return GroupedParameter{
+      table, axis, table.shape()[axis] > 1 ? gather->input(1)->constant()->ToInts() : Ints{}};
 }
 
 Value* BuildParameter(Builder& b, const GroupedParameter& parameter, const Tensor& values) {
   if (parameter.groups.empty()) return b.Constant(values);
   Ints shape = values.shape();
   shape[parameter.axis] = std::ssize(parameter.groups);
-  Value* groups = b.Constant(Tensor::FromInts(DType::kInt32, {shape[parameter.axis]}, parameter.groups));
-  return b.Raw("Gather", {b.Constant(values), groups}, {{"axis", parameter.axis}},
-               {{values.dtype(), ToDims(shape)}})->output();
+  Value* groups =
+      b.Constant(Tensor::FromInts(DType::kInt32, {shape[parameter.axis]}, parameter.groups));
+  return b
+      .Raw("Gather", {b.Constant(values), groups}, {{"axis", parameter.axis}},
+           {{values.dtype(), ToDims(shape)}})
+      ->output();
 }
 
-Value* WithZeroPoint(Builder& b, const Node& weights, const GroupedParameter& zero, WhyNot& why_not) {
+Value* WithZeroPoint(Builder& b, const Node& weights, const GroupedParameter& zero,
+                     WhyNot& why_not) {
   const DType dtype = weights.input(0)->dtype();
   const auto is_level = [levels = LevelsOf(dtype)](double number) {
     return number >= levels.first && number <= levels.second && number == std::trunc(number);
@@ -86,8 +91,8 @@ Value* WithZeroPoint(Builder& b, const Node& weights, const GroupedParameter& ze
                     BuildParameter(b, zero, Converted(zero.values, dtype)));
 }
 
-Value* WithGroupScales(Builder& b, const Node& weights, const GroupedParameter& factors, bool divides,
-                  WhyNot& why_not) {
+Value* WithGroupScales(Builder& b, const Node& weights, const GroupedParameter& factors,
+                       bool divides, WhyNot& why_not) {
   const std::optional<double> earlier = ConstantScalar(weights.input(1));
   if (!earlier) return why_not("the weights have several scales already");
   std::vector<double> scales = factors.values.ToDoubles();

@@ -142,12 +142,14 @@ bool FitsScores(const Value* x, const Value* scores) {
   return true;
 }
 
-Value* BuildAttention(Builder& b, const AttentionScores& scores, const Projections& all, bool may_join_heads) {
+Value* BuildAttention(Builder& b, const AttentionScores& scores, const Projections& all,
+                      bool may_join_heads) {
   const int64_t rank = scores.product->output()->rank();
   const bool has_mask_for_each_head =
       scores.blind_result && !WithScoreAxes(b, scores.mask, rank)->dim(1).Is(1);
   const bool joins_heads =
-      rank == 3 || (may_join_heads && MadeBy(all.queries, "Transpose") == nullptr && !has_mask_for_each_head);
+      rank == 3 ||
+      (may_join_heads && MadeBy(all.queries, "Transpose") == nullptr && !has_mask_for_each_head);
   Values inputs = {all.queries, all.keys, all.values};
   for (Value*& x : inputs)
     x = joins_heads ? WithHeadsJoined(b, x) : b.Transpose(x, SwappingHeads());
@@ -171,7 +173,8 @@ Value* AsAttention(Builder& b, const Node& node, const Target& target, WhyNot& w
   if (node.op != "MatMul") return nullptr;
   const std::optional<AttentionScores> scores = MatchAttentionScores(b, node.input(0), why_not);
   if (!scores) return nullptr;
-  if (target.opset < 23 || target.opset > 24) return why_not("ONNX Runtime has Attention at opsets 23 and 24");
+  if (target.opset < 23 || target.opset > 24)
+    return why_not("ONNX Runtime has Attention at opsets 23 and 24");
   if (node.output()->dtype() != DType::kFloat32) return why_not("the attention is not float32");
 
   Value* values = node.input(1);

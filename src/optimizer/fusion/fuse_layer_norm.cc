@@ -4,10 +4,10 @@
 #include "ir/match.h"
 #include "ir/traversal.h"
 #include "optimizer/algebra/fusion.h"
+#include "optimizer/fusion/group_norms.h"
 #include "optimizer/fusion/layer_norm_spellings.h"
 #include "optimizer/fusion/passes.h"
 #include "optimizer/fusion/row_means.h"
-#include "optimizer/fusion/group_norms.h"
 
 namespace tf2onnx {
 namespace {
@@ -99,8 +99,9 @@ bool FuseLayerNormalization(Graph& graph, const Target& target, const Log& log) 
   RowMeans means;
   NodeSet with_small_mean;
   for (const Node& node : graph.nodes()) {
-    if (node.op == kLayerNorm && (!target.Has(Quirk::kInexactLayerNorm) || (node.attributes.Get<int64_t>("axis") == -1 &&
-        means.AreSmall(node.input(0))))) {
+    if (node.op == kLayerNorm &&
+        (!target.Has(Quirk::kInexactLayerNorm) ||
+         (node.attributes.Get<int64_t>("axis") == -1 && means.AreSmall(node.input(0))))) {
       with_small_mean.insert(&node);
     }
   }

@@ -11,10 +11,12 @@ constexpr const char* kGroupNorm = "GroupNormalization";
 
 // The batch is left out, as it follows from the others and is often written as -1.
 bool HaveSameSizes(const Dims& a, const Dims& b) {
-  return !a.empty() && !b.empty() && SameDims(Dims(a.begin() + 1, a.end()), Dims(b.begin() + 1, b.end()));
+  return !a.empty() && !b.empty() &&
+         SameDims(Dims(a.begin() + 1, a.end()), Dims(b.begin() + 1, b.end()));
 }
 
-// Whether the node is a Reshape that splits this axis into two of fixed sizes, and keeps the others.
+// Whether the node is a Reshape that splits this axis into two of fixed sizes, and keeps the
+// others.
 bool SplitsAxis(const Node* reshape, int64_t axis) {
   if (reshape == nullptr || !reshape->input(0)->has_rank() || !reshape->output()->has_rank())
     return false;
@@ -28,7 +30,8 @@ bool SplitsAxis(const Node* reshape, int64_t axis) {
 
 Value* ReshapedAs(Builder& b, Value* x, const Node* reshape) {
   if (reshape == nullptr) return x;
-  return b.Raw("Reshape", {x, reshape->input(1)}, reshape->attributes, {reshape->output()->type})->output();
+  return b.Raw("Reshape", {x, reshape->input(1)}, reshape->attributes, {reshape->output()->type})
+      ->output();
 }
 
 Value* Filled(Builder& b, int64_t count, double number) {
@@ -70,7 +73,8 @@ Value* ForEachChannel(Builder& b, Value* constant, const Value* x, const PlacedN
 
 }  // namespace
 
-Value* AsGroupNormalization(Builder& b, Value* x, const Ints& axes, double epsilon, WhyNot& why_not) {
+Value* AsGroupNormalization(Builder& b, Value* x, const Ints& axes, double epsilon,
+                            WhyNot& why_not) {
   if (x->rank() != std::ssize(axes) + 2 || axes[0] == 0) return nullptr;
   int64_t axis = 1;
   while (Contains(axes, axis)) ++axis;
@@ -89,8 +93,11 @@ Value* AsGroupNormalization(Builder& b, Value* x, const Ints& axes, double epsil
   std::erase(perm, axis);
   perm.insert(perm.begin() + 1, axis);
   image = b.Transpose(image, perm);
-  const Attributes attributes = {{"epsilon", static_cast<float>(epsilon)}, {"num_groups", groups.value()}};
-  Value* y = b.Raw(kGroupNorm, {image, Filled(b, channels, 1), Filled(b, channels, 0)}, attributes, {image->type})->output();
+  const Attributes attributes = {{"epsilon", static_cast<float>(epsilon)},
+                                 {"num_groups", groups.value()}};
+  Value* y = b.Raw(kGroupNorm, {image, Filled(b, channels, 1), Filled(b, channels, 0)}, attributes,
+                   {image->type})
+                 ->output();
   return ReshapedAs(b, b.Transpose(y, Inverse(perm)), reshape);
 }
 
@@ -98,11 +105,14 @@ Value* IntoGroupNormalization(Builder& b, const Node& node, WhyNot& why_not) {
   if (node.op == "Reshape") {
     const std::optional<PlacedNorm> placed = MatchPlacedNorm(node.input(0));
     Value* joined = placed && placed->reshape ? placed->reshape->input(0) : nullptr;
-    const bool joins = joined && node.output()->has_rank() && HaveSameSizes(joined->dims(), node.output()->dims());
+    const bool joins =
+        joined && node.output()->has_rank() && HaveSameSizes(joined->dims(), node.output()->dims());
     return joins ? joined : nullptr;
   }
-  const auto operands = IsOneOf(node.op, {"Add", "Mul"}) ? MatchConstantOperand(node) : std::nullopt;
-  const std::optional<PlacedNorm> placed = operands ? MatchPlacedNorm(operands->variable) : std::nullopt;
+  const auto operands =
+      IsOneOf(node.op, {"Add", "Mul"}) ? MatchConstantOperand(node) : std::nullopt;
+  const std::optional<PlacedNorm> placed =
+      operands ? MatchPlacedNorm(operands->variable) : std::nullopt;
   if (!operands || !placed) return nullptr;
   Value* vector = ForEachChannel(b, operands->constant, operands->variable, *placed);
   if (vector == nullptr || vector->constant() == nullptr)
@@ -128,7 +138,8 @@ Value* SpellGroupNormalization(Builder& b, const Node& norm, const Target& targe
     if (target.Has(Quirk::kInexactGroupNorm)) attributes.Set("stash_type", DType::kFloat64);
     return b.Raw(kGroupNorm, norm.inputs(), attributes, {x->type})->output();
   }
-  const Dim size = ElementCount(Dims(x->dims().begin() + 1, x->dims().end())).DividedExactlyBy(groups);
+  const Dim size =
+      ElementCount(Dims(x->dims().begin() + 1, x->dims().end())).DividedExactlyBy(groups);
   Value* rows = b.Op("Reshape", {x, b.Vector({0, groups, size.is_static() ? size.value() : -1})});
   Value* y = for_each_channel({rows, Filled(b, groups, 1), Filled(b, groups, 0)});
   y = b.Refine(b.Reshape(y, b.ShapeOf(x)), x->type.shape);

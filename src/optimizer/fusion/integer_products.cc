@@ -1,10 +1,10 @@
 #include "ir/match.h"
 #include "onnx_ops/op_traits.h"
+#include "onnx_ops/quantization.h"
+#include "onnx_ops/tensor_math.h"
 #include "optimizer/algebra/bounds.h"
 #include "optimizer/algebra/fusion.h"
 #include "optimizer/fusion/passes.h"
-#include "onnx_ops/quantization.h"
-#include "onnx_ops/tensor_math.h"
 
 namespace tf2onnx {
 namespace {
@@ -46,14 +46,13 @@ Value* AsQuantize(Builder& b, const Value* integers) {
       !is_int8(bounded->high)) {
     return nullptr;
   }
-  return Quantize(b, b.Clip(round->input(0), bounded->low, bounded->high), b.Scalar(DType::kFloat32, 1),
-               b.Scalar(DType::kUInt8, kZeroPoint));
+  return Quantize(b, b.Clip(round->input(0), bounded->low, bounded->high),
+                  b.Scalar(DType::kFloat32, 1), b.Scalar(DType::kUInt8, kZeroPoint));
 }
 
 // Adds the zero point to an int8 value, or to one that IsWidenedInt8().
 Value* AsUInt8(Builder& b, Value* x, int steps_left = 8) {
-  if (Value* quantized = x->dtype() == DType::kInt8 ? AsQuantize(b, x) : nullptr)
-    return quantized;
+  if (Value* quantized = x->dtype() == DType::kInt8 ? AsQuantize(b, x) : nullptr) return quantized;
   const Node* node = steps_left > 0 ? x->producer() : nullptr;
   if (MovesElements(node)) {
     Values inputs = node->inputs();
@@ -71,7 +70,8 @@ Value* AsMatMulInteger(Builder& b, const Node& node, const Target& target, WhyNo
   const DType dtype = node.output()->dtype();
   Value* x = node.input(0);
   if ((dtype != DType::kInt32 && dtype != DType::kFloat32) || !IsWidenedInt8(x)) return nullptr;
-  if (target.Has(Quirk::kNoIntegerProducts)) return why_not(NameOf(target.runtime), " has no MatMulInteger");
+  if (target.Has(Quirk::kNoIntegerProducts))
+    return why_not(NameOf(target.runtime), " has no MatMulInteger");
   if (target.opset < 10) return why_not("MatMulInteger needs opset 10");
   const Node* narrow = NarrowWeights(node.input(1));
   const Value* stored = narrow != nullptr && OnlyWidens(*narrow) ? narrow->input(0) : node.input(1);

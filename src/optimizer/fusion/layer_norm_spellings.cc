@@ -32,13 +32,15 @@ bool Counts(const Value* count, const Dims& sizes) {
 // Over free sizes, a mean is lowered to a sum and a division.
 std::optional<Statistic> MatchMean(const Value* value) {
   const Node* quotient = MadeBy(value, "Div");
-  const Node* mean = quotient ? MadeBy(quotient->input(0), "ReduceSum") : MadeBy(value, "ReduceMean");
+  const Node* mean =
+      quotient ? MadeBy(quotient->input(0), "ReduceSum") : MadeBy(value, "ReduceMean");
   if (mean == nullptr || mean->attributes.GetOr<int64_t>("keepdims", 1) == 0) return std::nullopt;
   Value* x = mean->input(0);
   const std::optional<Ints> axes = ConstantInts(mean->optional_input(1));
   if (!axes || axes->empty() || !x->has_rank()) return std::nullopt;
   const Statistic of = {x, NormalizeAxes(*axes, x->rank())};
-  if (quotient != nullptr && !Counts(quotient->input(1), Pick(x->dims(), of.axes))) return std::nullopt;
+  if (quotient != nullptr && !Counts(quotient->input(1), Pick(x->dims(), of.axes)))
+    return std::nullopt;
   return of;
 }
 
@@ -259,7 +261,8 @@ Value* FromBatchNorm(Builder& b, const Node& reshape, WhyNot& why_not) {
     x = b.Refine(b.Reshape(source, reshape.input(1)), dims);
   }
   if (x == nullptr) return why_not("the input can't be reshaped to the result's shape");
-  Value* y = Normalized(b, {b.Cast(x, norm->x->dtype()), Iota(*axis, x->rank())}, norm->epsilon, why_not);
+  Value* y =
+      Normalized(b, {b.Cast(x, norm->x->dtype()), Iota(*axis, x->rank())}, norm->epsilon, why_not);
   return y != nullptr ? b.Cast(y, reshape.output()->dtype()) : nullptr;
 }
 

@@ -9,8 +9,8 @@ namespace tf2onnx {
 inline constexpr const char* kDividesCenteredRows = "_centered";
 
 // The fusion for (x - mean) / sqrt(variance + epsilon) in any spelling. It
-// builds a LayerNormalization or a GroupNormalization with a scale of 1, followed by the other factors and terms. Without
-// the mean, it builds an RMSNormalization.
+// builds a LayerNormalization or a GroupNormalization with a scale of 1, followed by the other
+// factors and terms. Without the mean, it builds an RMSNormalization.
 Value* AsLayerNormalization(Builder& builder, const Node& node, WhyNot& why_not);
 
 }  // namespace tf2onnx

@@ -1,8 +1,8 @@
 #include "ir/axes.h"
 #include "ir/pattern.h"
+#include "onnx_ops/quantization.h"
 #include "optimizer/algebra/fusion.h"
 #include "optimizer/layout/passes.h"
-#include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
 namespace {

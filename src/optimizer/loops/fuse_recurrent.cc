@@ -49,7 +49,8 @@ bool FillsUp(const Node& node, const Value* whole) {
 
 class LoopFuser {
  public:
-  LoopFuser(Builder& builder, const Node& node, Runtime runtime) : b_(builder), node_(node), loop_(node), runtime_(runtime) {}
+  LoopFuser(Builder& builder, const Node& node, Runtime runtime)
+      : b_(builder), node_(node), loop_(node), runtime_(runtime) {}
 
   bool LooksRecurrent() const {
     return loop_.carried_count() > 0 &&
@@ -153,7 +154,8 @@ class LoopFuser {
     std::vector<std::string> names;
     std::ranges::transform(layer.activations, std::back_inserter(names), &Activation::name);
     const bool has_peepholes = std::ranges::any_of(layer.gates, &GateWeights::peephole);
-    if (const auto reason = WhyCantRun(layer.op, names, has_peepholes, runtime_)) throw NotExact{*reason};
+    if (const auto reason = WhyCantRun(layer.op, names, has_peepholes, runtime_))
+      throw NotExact{*reason};
   }
 
   Value* WithinSteps(Value* lengths, Value* sequence) {

@@ -9,8 +9,9 @@ namespace {
 
 // For the steps that are rules for one node, and have no function of their own.
 Pass AllOfLegalizing(int opset) {
-  return {"legalize",
-          [opset](Graph& graph) { return LegalizeForOnnx(graph, {.target = {.opset = opset}}).empty(); }};
+  return {"legalize", [opset](Graph& graph) {
+            return LegalizeForOnnx(graph, {.target = {.opset = opset}}).empty();
+          }};
 }
 
 TEST(KeepTails, BoundsATanhThatIsAnOutput) {

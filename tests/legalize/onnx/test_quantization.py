@@ -67,7 +67,9 @@ def checked(function, x, opset, may_move=0.0):
     signed=lambda x: signed(conv(signed(x), signed(KERNEL, 0.3)), 127 * STEP),
     implied_relu=lambda x: levels(tf.nn.relu(conv(levels(x), by_channel(KERNEL))), 0.0, 8.0),
     other_relu=lambda x: levels(tf.nn.relu(conv(levels(x), by_channel(KERNEL)))),
-    after_a_pool=lambda x: levels(conv(tf.nn.max_pool(levels(x), 2, 2, "VALID"), by_channel(KERNEL))),
+    after_a_pool=lambda x: levels(
+        conv(tf.nn.max_pool(levels(x), 2, 2, "VALID"), by_channel(KERNEL))
+    ),
     batch_norm=lambda x: levels(conv(levels(x), by_channel(KERNEL)) * floats(8, seed=1) + 0.5),
 )
 @pytest.mark.parametrize("opset", [13, 21])
@@ -83,7 +85,9 @@ def test_convolutions_run_on_integers(function, opset):
     with_levels_after=lambda x: levels(dense(levels(x), by_channel(MATRIX))),
     with_floats_after=lambda x: dense(levels(x), by_channel(MATRIX)),
     without_bias=lambda x: levels(levels(x) @ by_channel(MATRIX)),
-    reshaped=lambda x: dense(tf.reshape(levels(tf.reshape(x, [-1, 8, 8])), [-1, 64]), by_channel(MATRIX)),
+    reshaped=lambda x: dense(
+        tf.reshape(levels(tf.reshape(x, [-1, 8, 8])), [-1, 64]), by_channel(MATRIX)
+    ),
     tokens=lambda x: levels(dense(levels(tf.reshape(x, [-1, 5, 64])), by_channel(MATRIX))),
     coarse_bias=lambda x: levels(dense(levels(x, -40.0, 40.0), by_channel(MATRIX, num_bits=3))),
 )
@@ -110,14 +114,19 @@ def test_extremes_do_not_saturate():
         conv(levels(x), tf.transpose(by_channel(KERNEL.swapaxes(2, 3)), [0, 1, 3, 2]))
     ),
     scale_for_each_channel_of_the_data=lambda x: levels(
-        conv(tf.quantization.fake_quant_with_min_max_vars_per_channel(x, -ENDS, ENDS), by_channel(KERNEL))
+        conv(
+            tf.quantization.fake_quant_with_min_max_vars_per_channel(x, -ENDS, ENDS),
+            by_channel(KERNEL),
+        )
     ),
     bias_past_int32=lambda x: levels(conv(levels(x), by_channel(KERNEL * 1e-8))),
     coarse_bias=lambda x: levels(conv(levels(x, -60.0, 60.0), by_channel(KERNEL, num_bits=3))),
     two_ranges=lambda x: levels(tf.reshape(levels(x, -20.0, 17.1234), [-1, 16])),
     softmax=lambda x: levels(tf.nn.softmax(levels(x)), 0.0, 0.61),
     average_with_padding=lambda x: levels(tf.nn.avg_pool(levels(x, -3.1, 3.3456), 3, 1, "SAME")),
-    sum_and_product=lambda x: levels(levels(levels(x, -3.1, 3.3456) * levels(x, -2.3, 3.7891)) + levels(x, -1.3, 5.7321)),
+    sum_and_product=lambda x: levels(
+        levels(levels(x, -3.1, 3.3456) * levels(x, -2.3, 3.7891)) + levels(x, -1.3, 5.7321)
+    ),
     sixteen_bits=lambda x: levels(conv(levels(x, num_bits=16), by_channel(KERNEL))),
     weights_alone=lambda x: conv(x, by_channel(KERNEL)),
     product_of_floats=lambda x: tf.reshape(x, [-1, 64]) @ by_channel(MATRIX),
@@ -135,7 +144,9 @@ def test_no_rewrite_changes_the_result(function, opset):
 def test_the_ops_are_used_from_the_opset_that_has_them(options, first_opset):
     for opset in (first_opset - 1, first_opset):
         model = checked(lambda x: levels(x, -1.1, 2.2, **options), ROWS, opset)
-        assert model.ops["QuantizeLinear"] == model.ops["DequantizeLinear"] == (opset == first_opset)
+        assert (
+            model.ops["QuantizeLinear"] == model.ops["DequantizeLinear"] == (opset == first_opset)
+        )
 
 
 def test_ties_go_to_the_even_level():

@@ -51,7 +51,10 @@ def four_bit_product(x):
     weights = np.random.default_rng(0).integers(-8, 8, (64, 300), np.int8)
     groups = np.arange(64) // 32
     scales, zeros = np.abs(floats(2, 300)) + 0.1, np.int8(floats(2, 300))
-    return x @ ((tf.cast(weights, "float32") - tf.cast(tf.gather(zeros, groups), "float32")) * tf.gather(scales, groups))
+    return x @ (
+        (tf.cast(weights, "float32") - tf.cast(tf.gather(zeros, groups), "float32"))
+        * tf.gather(scales, groups)
+    )
 
 
 def group_norm(x):
@@ -64,22 +67,46 @@ CASES = {
     "integer division": (lambda x, y: [x // y, x % y, tf.truncatemod(x, y)], LARGE, DIVISORS),
     "integer extremes": (lambda x: [tf.reduce_max(x), tf.reduce_min(x), tf.nn.relu(x)], LARGE),
     "integer sum": (tf.reduce_sum, ints([2**24 + 1, 2**29 + 3, -5])),
-    "narrow integers wrap": (lambda x: [x * x + x, tf.cast(tf.cast(x, "int32") * 7, "int8")], np.uint8([3, 200, 255])),
-    "whole quotients": (lambda x, y: [tf.floor(x / y), x % y], np.arange(0, 4100, 41, np.float32), np.float32([41] * 100)),
+    "narrow integers wrap": (
+        lambda x: [x * x + x, tf.cast(tf.cast(x, "int32") * 7, "int8")],
+        np.uint8([3, 200, 255]),
+    ),
+    "whole quotients": (
+        lambda x, y: [tf.floor(x / y), x % y],
+        np.arange(0, 4100, 41, np.float32),
+        np.float32([41] * 100),
+    ),
     "fractional bias": (lambda x: tf.nn.lrn(x, 2, 0.5, 0.7, 0.3), IMAGE),
     "computed padding": (lambda x: tf.pad(x, [[1, 0], [0, 2]], constant_values=x[0, 0]), ROWS),
     "ties": (lambda x: [*tf.math.top_k(x, 10), tf.argsort(x, stable=True)], TIED),
     "real transform": (lambda x: tf.abs(tf.signal.rfft(x)), ROWS),
-    "tails": (lambda x: [tf.math.log(tf.nn.softplus(x)), tf.nn.log_softmax(x)], np.float32([-40, 0, 100])),
+    "tails": (
+        lambda x: [tf.math.log(tf.nn.softplus(x)), tf.nn.log_softmax(x)],
+        np.float32([-40, 0, 100]),
+    ),
     "no values": (lambda x: [tf.reduce_max(x, 0), tf.reduce_sum(x, 0)], ROWS[:0]),
     "gate": (excited, IMAGE),
-    "segments": (lambda x, ids: tf.math.unsorted_segment_sum(x, ids, 2), ROWS, ints([1, 0, 1, 1, 0])),
+    "segments": (
+        lambda x, ids: tf.math.unsorted_segment_sum(x, ids, 2),
+        ROWS,
+        ints([1, 0, 1, 1, 0]),
+    ),
     "reversal": (lambda x, n: tf.reverse_sequence(x, n, 1), ROWS, ints([0, 64, 3, 1, 10])),
-    "suppression": (lambda boxes, scores: tf.image.non_max_suppression(boxes, scores, 4), np.float32([[0, 0, 1, 1], [0, 0, 1, 1.1], [2, 2, 3, 3]]), np.float32([-3, -2, -5])),
+    "suppression": (
+        lambda boxes, scores: tf.image.non_max_suppression(boxes, scores, 4),
+        np.float32([[0, 0, 1, 1], [0, 0, 1, 1.1], [2, 2, 3, 3]]),
+        np.float32([-3, -2, -5]),
+    ),
     "group norm": (group_norm, IMAGE),
     "four bits": (four_bit_product, ROWS),
-    "extreme levels": (lambda x: levels(x) @ levels(np.float32([[1] * 64, [-1] * 64]).T, 1.0), np.float32([[4] * 64, [-4] * 64])),
-    "quantized convolution": (lambda x: tf.nn.conv2d(levels(x), levels(floats(3, 3, 8, 4)), 1, "SAME") + floats(4), IMAGE),
+    "extreme levels": (
+        lambda x: levels(x) @ levels(np.float32([[1] * 64, [-1] * 64]).T, 1.0),
+        np.float32([[4] * 64, [-4] * 64]),
+    ),
+    "quantized convolution": (
+        lambda x: tf.nn.conv2d(levels(x), levels(floats(3, 3, 8, 4)), 1, "SAME") + floats(4),
+        IMAGE,
+    ),
 }
 
 
@@ -181,7 +208,9 @@ def test_tensorrt_has_its_own_opsets():
 
 @pytest.mark.parametrize(("target", "title"), [("openvino", "OpenVINO"), ("opencv", "OpenCV")])
 def test_verify_runs_the_target(target, title):
-    graph = Frozen(lambda x: [tf.nn.lrn(tf.sin(x), bias=0.5), tf.reduce_sum(x), tf.argmax(x[0, 0])], IMAGE)
+    graph = Frozen(
+        lambda x: [tf.nn.lrn(tf.sin(x), bias=0.5), tf.reduce_sum(x), tf.argmax(x[0, 0])], IMAGE
+    )
     flags = [graph.save(), *graph.flags, "--target", target]
     result = run("convert", *flags, "--verify", "--python", sys.executable, "--layers")
     assert result.returncode == 0, result.stderr

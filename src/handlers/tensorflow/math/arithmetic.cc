@@ -7,8 +7,8 @@
 #include "ir/match.h"
 #include "onnx_ops/control_flow.h"
 #include "onnx_ops/formulas/elementary.h"
-#include "onnx_ops/symbolic_elements.h"
 #include "onnx_ops/quantization.h"
+#include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
 namespace {

@@ -1,7 +1,7 @@
 // The rounding that quantization-aware training leaves in a float model.
 #include "handlers/registry.h"
-#include "onnx_ops/formulas/elementary.h"
 #include "handlers/tensorflow/nn/rounding_levels.h"
+#include "onnx_ops/formulas/elementary.h"
 
 namespace tf2onnx {
 namespace {

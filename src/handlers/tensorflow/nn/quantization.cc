@@ -1,14 +1,15 @@
 // Quantizing and dequantizing. Where QuantizeLinear would round or clip differently, these follow
 // TensorFlow's arithmetic step by step, which decides the level of a value near a boundary.
+#include "onnx_ops/quantization.h"
+
 #include <cmath>
 #include <limits>
 
 #include "handlers/registry.h"
+#include "handlers/tensorflow/nn/rounding_levels.h"
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/formulas/elementary.h"
-#include "handlers/tensorflow/nn/rounding_levels.h"
-#include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
 namespace {
@@ -176,8 +177,8 @@ Range LevelsOfBits(NodeContext& node) {
 }
 
 // Null where Quantize would round or clip otherwise than the node.
-Value* AsQuantizedAroundZero(NodeContext& node, const Range& range, const Range& levels, Value* step,
-                             Value* level) {
+Value* AsQuantizedAroundZero(NodeContext& node, const Range& range, const Range& levels,
+                             Value* step, Value* level) {
   Builder& b = node.builder();
   const std::optional<double> first = ConstantScalar(levels.low);
   const std::optional<double> last = ConstantScalar(levels.high);
@@ -185,10 +186,14 @@ Value* AsQuantizedAroundZero(NodeContext& node, const Range& range, const Range&
                           node.attr_or<std::string>("round_mode", "HALF_TO_EVEN") == "HALF_TO_EVEN";
   // Without negative levels, a measured range may hold values that no level stands for.
   const Tensor* lows = range.low->constant();
-  const bool is_covered = node.attr<bool>("range_given") || first < 0 ||
-                          (lows != nullptr && lows->size() > 0 && std::ranges::min(lows->ToDoubles()) >= 0);
+  const bool is_covered =
+      node.attr<bool>("range_given") || first < 0 ||
+      (lows != nullptr && lows->size() > 0 && std::ranges::min(lows->ToDoubles()) >= 0);
   if (!first || !last || !ties_agree || !is_covered) return nullptr;
-  return AsQuantized(node, {step, b.Scalar(step->dtype(), 0), static_cast<int64_t>(*first), static_cast<int64_t>(*last)}, level);
+  return AsQuantized(
+      node,
+      {step, b.Scalar(step->dtype(), 0), static_cast<int64_t>(*first), static_cast<int64_t>(*last)},
+      level);
 }
 
 // Each end of the range suggests a scale. The smaller one is used, and the other end is adjusted to

@@ -33,7 +33,8 @@ Value* AsQuantized(NodeContext& node, const RoundingLevels& levels, Value* steps
   const std::optional<DType> dtype = NarrowestType(levels);
   const Tensor* steps = levels.step->constant();
   if (!dtype || x->dtype() != DType::kFloat32 || steps == nullptr || steps->size() == 0 ||
-      levels.zero->constant() == nullptr || !std::ranges::all_of(steps->ToDoubles(), IsUsableStep)) {
+      levels.zero->constant() == nullptr ||
+      !std::ranges::all_of(steps->ToDoubles(), IsUsableStep)) {
     return nullptr;
   }
   Value* step = WithoutRepeats(b, levels.step);
@@ -41,7 +42,8 @@ Value* AsQuantized(NodeContext& node, const RoundingLevels& levels, Value* steps
   if (x->constant() != nullptr) {
     Value* stored = b.Cast(b.Add(steps_from_zero, levels.zero), *dtype);
     // Handlers may need a few numbers as a constant, and storing those narrowly gains nothing.
-    return stored->constant() != nullptr && x->rank() > 1 ? Dequantize(b, stored, step, zero) : nullptr;
+    return stored->constant() != nullptr && x->rank() > 1 ? Dequantize(b, stored, step, zero)
+                                                          : nullptr;
   }
   if (LevelsOf(*dtype) != std::pair(levels.first, levels.last)) {
     const auto bound = [&](int64_t level) {

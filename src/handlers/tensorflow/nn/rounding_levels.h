@@ -14,7 +14,8 @@ struct RoundingLevels {
 };
 
 // The node's result as Quantize and Dequantize, or null where they can't say it. `steps_from_zero`
-// is the result divided by the step, in TensorFlow's own arithmetic, which weights are rounded with.
+// is the result divided by the step, in TensorFlow's own arithmetic, which weights are rounded
+// with.
 Value* AsQuantized(NodeContext& node, const RoundingLevels& levels, Value* steps_from_zero);
 
 }  // namespace tf2onnx
