@@ -18,6 +18,9 @@ struct SourceModel {
   SourceModel& operator=(SourceModel&&) = default;
   virtual ~SourceModel() = default;
 
+  // Frees the parsed file, which only a frozen graph needs once the calls are inlined.
+  virtual void DropDefinitions() {}
+
   // As `inspect` prints it.
   std::string format_name;
   // The file or folder that holds the graph, for messages.

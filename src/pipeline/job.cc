@@ -54,6 +54,7 @@ class JobRunner {
     const std::unique_ptr<SourceModel> model =
         OpenModel(format_, job_.source, log_, nullptr,
                   job_.memory != nullptr ? std::optional(job_.memory->source) : std::nullopt);
+    if (job_.output_frozen_graph.empty()) model->DropDefinitions();
     run_.report.opset = model->opset;
     if (job_.memory == nullptr) ChooseOutput(*model);
     const Interface interface = [&] {

@@ -9,11 +9,11 @@
 
 namespace tf2onnx {
 
-// An empty message whose parts are allocated and freed in large blocks.
+// An empty message whose parts are allocated and freed in blocks, which later stages can use again.
 template <typename Message>
 std::shared_ptr<Message> NewMessage() {
   google::protobuf::ArenaOptions options;
-  options.start_block_size = options.max_block_size = size_t{64} << 10;
+  options.start_block_size = options.max_block_size = 8192;
   const auto arena = std::make_shared<google::protobuf::Arena>(options);
   return {arena, google::protobuf::Arena::Create<Message>(arena.get())};
 }

@@ -27,6 +27,8 @@ enum class ModelFormat { kGraphDef, kCheckpoint, kSavedModel };
 
 // A TensorFlow model as its files describe it.
 struct TensorFlowModel : SourceModel {
+  void DropDefinitions() override { functions.reset(); }
+
   ModelFormat format = ModelFormat::kGraphDef;
   std::unique_ptr<FunctionLibrary> functions;
 

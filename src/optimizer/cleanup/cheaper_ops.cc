@@ -122,13 +122,42 @@ Value* WithoutAddedAxis(Builder& /*b*/, const Node& gather) {
   return added->input(0);
 }
 
+// Whether a Concat makes the value, and only another along the same axis reads it.
+bool IsInnerConcat(const Value* value) {
+  const Node* inner = MadeBy(value, "Concat");
+  const Node* outer = value->uses().size() == 1 ? value->uses()[0].node : nullptr;
+  return inner != nullptr && outer != nullptr && outer->op == "Concat" &&
+         outer->output()->graph() == value->graph() &&
+         inner->attributes.Get<int64_t>("axis") == outer->attributes.Get<int64_t>("axis");
+}
+
+Value* AsOneConcat(Builder& b, const Node& concat) {
+  if (concat.op != "Concat") return nullptr;
+  // The outermost takes them all at once; each on its own would copy a long chain many times.
+  if (IsInnerConcat(concat.output()) || std::ranges::none_of(concat.inputs(), IsInnerConcat))
+    return nullptr;
+  Values parts;
+  Values pending(concat.inputs().rbegin(), concat.inputs().rend());
+  while (!pending.empty()) {
+    Value* part = pending.back();
+    pending.pop_back();
+    if (IsInnerConcat(part)) {
+      const auto& inner = part->producer()->inputs();
+      pending.insert(pending.end(), inner.rbegin(), inner.rend());
+    } else {
+      parts.push_back(part);
+    }
+  }
+  return b.Op("Concat", parts, concat.attributes);
+}
+
 }  // namespace
 
 bool ChooseCheaperOps(Graph& graph, int opset) {
   return RewriteNodes(graph, [opset](Builder& b, Node& node) {
     if (node.optional_input(0) == nullptr || node.output_count() != 1) return Values{};
     for (const auto rule :
-         {AsOneReshape, AsBatchNormalization, WithoutZero, WithoutShift, WithoutAddedAxis}) {
+         {AsOneReshape, AsBatchNormalization, WithoutZero, WithoutShift, WithoutAddedAxis, AsOneConcat}) {
       if (Value* cheaper = rule(b, node)) return Values{cheaper};
     }
     return OneOrNone(opset >= 11 ? WithPlainIndices(b, node) : nullptr);
