@@ -55,10 +55,11 @@ Table ParseTable() {
   return table;
 }
 
-void RemoveTypes(Versions& versions, const std::vector<DType>& dtypes, bool as_results_too) {
+void RemoveTypes(Versions& versions, const std::vector<DType>& dtypes, bool in_all_roles) {
   for (auto& [opset, groups] : versions) {
     for (TypeGroup& group : groups) {
-      if (group.inputs.listed.empty() && !as_results_too) continue;
+      // An op's own row is about its data, not about an axis or an index.
+      if (!in_all_roles && !group.inputs.Has(0)) continue;
       for (const DType dtype : dtypes) std::erase(group.dtypes, dtype);
     }
   }

@@ -156,8 +156,8 @@ Value* AsOneConcat(Builder& b, const Node& concat) {
 bool ChooseCheaperOps(Graph& graph, int opset) {
   return RewriteNodes(graph, [opset](Builder& b, Node& node) {
     if (node.optional_input(0) == nullptr || node.output_count() != 1) return Values{};
-    for (const auto rule :
-         {AsOneReshape, AsBatchNormalization, WithoutZero, WithoutShift, WithoutAddedAxis, AsOneConcat}) {
+    for (const auto rule : {AsOneReshape, AsBatchNormalization, WithoutZero, WithoutShift,
+                            WithoutAddedAxis, AsOneConcat}) {
       if (Value* cheaper = rule(b, node)) return Values{cheaper};
     }
     return OneOrNone(opset >= 11 ? WithPlainIndices(b, node) : nullptr);

@@ -187,6 +187,7 @@ def test_guards_for_onnx_runtime_are_left_out(target):
 @each(
     any=lambda x: tf.reduce_any(x > 1, -1),
     places=lambda x: tf.where(x > 1),
+    running_sum=lambda x: tf.cumsum(x, -1),
     positions=lambda x: tf.cumsum(tf.cast(x > 0, tf.int32), -1),
     pool=lambda x: tf.nn.max_pool1d(x[:, 0], 2, 2, "SAME"),
     signed_levels=lambda x: tf.nn.conv2d(levels(x), levels(floats(1, 1, 8, 4)), 1, "SAME"),

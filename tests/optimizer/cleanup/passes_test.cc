@@ -70,6 +70,14 @@ TEST(CheaperOps, UsesReshapeAndBatchNormalization) {
                             float32[2]{0.99998474}) {epsilon=1.5258789e-05} return %y)");
 }
 
+TEST(CheaperOps, JoinsConcatsAlongOneAxis) {
+  const char* text = R"(graph(%a: float32[2,2], %b: float32[2,2], %c: float32[$1]) {
+    %inner = Concat(%a, %b) {axis=$0}
+    %y = Concat(%c, %inner, %c) {axis=0} return %y })";
+  ExpectBecomes(absl::Substitute(text, 0, "2,2"), "%y = Concat(%c, %a, %b, %c) {axis=0} return %y");
+  ExpectStays(absl::Substitute(text, 1, "2,4"));
+}
+
 TEST(SimplifyShapes, ReadsSizesWithoutTheDetourThroughInt32) {
   ExpectBecomes(R"(graph(%x: float32[n,m]) {
     %negated = Neg(%x)

@@ -180,7 +180,7 @@ TEST(FuseLayerNorm, MakesAnRmsNormFromOpset23) {
     %unit = Div(%x, %root)
     %y = Mul(%unit, float32[4]{1,2,3,4}) return %y)",
                 22);
-  ExpectStays(absl::Substitute(text, 0));
+  ExpectStays(absl::Substitute(text, 0), "the normalized axes are not the last ones");
 }
 
 TEST(FuseRotary, NeedsTheSameAnglesForBothHalves) {
@@ -215,6 +215,16 @@ TEST(FuseAttention, TakesTheScaleAndAMaskThatHidesKeys) {
   ExpectStays(absl::Substitute(text, "-1e9", 2), "the Softmax is not over the keys");
 }
 
+TEST(FoldDequantize, TakesAZeroPointAndScales) {
+  const char* text = R"(graph() {
+    %wide = Dequantize(int8[2,2]{1,2,3,4}, 1.0, int8[]{0})
+    %shifted = Sub(%wide, $0)
+    %y = Mul(%shifted, float32[2]{0.5,2}) return %y })";
+  ExpectBecomes(absl::Substitute(text, "3.0"), R"(
+    %y = Dequantize(int8[2,2]{1,2,3,4}, float32[2]{0.5,2}, int8[]{3}) return %y)");
+  ExpectStays(absl::Substitute(text, "3.5"), "a zero point is no int8");
+}
+
 TEST(IntegerProducts, ShiftBothOperandsToUInt8) {
   const char* text = R"(graph(%x: float32[n,2]) {
     %whole = Round(%x)
@@ -224,9 +234,9 @@ TEST(IntegerProducts, ShiftBothOperandsToUInt8) {
     %y = MatMul(%wide, int32[2,1]{-128,$0}) return %y })";
   ExpectBecomes(absl::Substitute(text, 127), R"(
     %bounded = Clip(%x, -127.0, 127.0)
-    %shifted = QuantizeLinear(%bounded, 1.0, uint8[]{128})
+    %shifted = Quantize(%bounded, 1.0, uint8[]{128})
     %y = MatMulInteger(%shifted, uint8[2,1]{0,255}, uint8[]{128}, uint8[]{128}) return %y)");
-  ExpectStays(absl::Substitute(text, 128), "the weights do not fit int8");
+  ExpectStays(absl::Substitute(text, 128), "the weights are not int8");
 }
 
 TEST(FoldAffine, LeavesSharedWeightsThatAreScaledDifferently) {

@@ -29,7 +29,7 @@ def by_moments(x):
 
 
 @pytest.mark.parametrize("free", [(), (0,), (0, 1, 2)])
-@pytest.mark.parametrize("opset", [11, 21])
+@pytest.mark.parametrize("opset", [14, 21])
 def test_groups_between_convolutions(opset, free):
     norm = keras_norm(4)
 

@@ -34,7 +34,7 @@ def test_folding_does_not_widen_a_kernel(kernel, bytes_each, opset):
 
     model = converted(layer, IMAGE, opset=opset)
     assert size_of(model) < LEVELS.size * bytes_each + 3000
-    assert model.ops["Transpose"] == 2
+    assert model.ops["Conv"] == 1
 
 
 def quantized(layer, width, mode, config=None):

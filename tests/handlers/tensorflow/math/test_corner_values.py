@@ -18,16 +18,16 @@ def across_channels(x, strides=(1, 1, 1, 3)):
     return raw.MaxPool(input=x, ksize=[1, 1, 1, 3], strides=strides, padding="VALID")
 
 
-def fake_quantized(x):
+def fake_quantized(x, ends):
+    """With a range that is known only at run time, the model keeps TensorFlow's arithmetic."""
     return [
-        tf.quantization.fake_quant_with_min_max_vars(x, -1.1, 2.2),
-        tf.quantization.fake_quant_with_min_max_args(x, -1.1, 2.2),
-        tf.quantization.fake_quant_with_min_max_vars_per_channel(x[:, None], [-1.1], [2.2]),
+        tf.quantization.fake_quant_with_min_max_vars(x, ends[0], ends[1]),
+        tf.quantization.fake_quant_with_min_max_vars_per_channel(x[:, None], ends[:1], ends[1:]),
     ]
 
 
 test_corners = cases_test([
-    case("halfway between levels", fake_quantized, HALFWAY),
+    case("halfway between levels", fake_quantized, HALFWAY, np.float32([-1.1, 2.2])),
     case("maximum across channels", across_channels, floats(2, 4, 3, 6), needs=(7, 7)),
     case("integers across channels", across_channels, ints(floats(1, 2, 3, 9) * 99)),
     case("-0 is selected", lambda c, x: [
