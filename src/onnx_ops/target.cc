@@ -13,7 +13,8 @@ std::string_view NameOf(Runtime runtime) {
 }
 
 OpsetRange OpsetsOf(Runtime runtime) {
-  if (runtime == Runtime::kTensorRt) return {9, kDefaultOpset, 24};
+  // From 17, TensorRT gets a layer norm as one op.
+  if (runtime == Runtime::kTensorRt) return {9, 17, 24};
   // From 18, sums by index need no Loop, which these two run badly.
   const bool avoids_loops = runtime == Runtime::kOpenVino || runtime == Runtime::kOpenCv;
   return {kLowestOpset, avoids_loops ? 18 : kDefaultOpset, kNewestOpset};

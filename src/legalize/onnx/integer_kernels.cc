@@ -139,7 +139,7 @@ bool IsDequantized(const Value* x) {
 }
 
 // Whether the runtime would merge this Quantize with the nodes above it, and change the result.
-bool IsMergedWrongly(const Node& quantize) {
+bool IsMergedWrongly(const Node& quantize, int opset) {
   if (!IsForWholeTensor(quantize)) return true;
   const Node* node = AbovePicks(quantize.input(0));
   if (node == nullptr) return false;
@@ -159,6 +159,8 @@ bool IsMergedWrongly(const Node& quantize) {
     return false;
   }
   if (node->op == "MatMul" && bias == nullptr) return false;
+  // The runtime would round the bias with a Round, which the opset lacks.
+  if (bias != nullptr && opset < 11) return true;
   const Node* data = QuantizedData(node->input(0));
   const Node* weights = NarrowWeights(node->input(1));
   return !data || !weights ||
@@ -166,11 +168,11 @@ bool IsMergedWrongly(const Node& quantize) {
 }
 
 // Gemm has an integer kernel only with a rounded bias. MatMul has one with a float result.
-Value* WithExactBias(Builder& b, const Node& gemm) {
+Value* WithExactBias(Builder& b, const Node& gemm, int opset) {
   const std::vector<Use>& uses = gemm.output()->uses();
   const bool is_merged = uses.size() == 1 && uses[0].node->op == "Quantize" &&
                          uses[0].node->output()->dtype() == DType::kUInt8 &&
-                         !IsMergedWrongly(*uses[0].node);
+                         !IsMergedWrongly(*uses[0].node, opset);
   if (is_merged || !gemm.optional_input(2) || !gemm.attributes.empty() ||
       !NarrowWeights(gemm.input(1)))
     return nullptr;
@@ -195,13 +197,13 @@ bool ArrangeIntegerKernels(Graph& graph, const Target& target) {
                          ? ForItsReaders(b, node, target)
                          : nullptr);
   });
-  RewriteNodes(graph, [](Builder& b, Node& node) {
-    if (node.op == "Quantize" && IsMergedWrongly(node))
+  RewriteNodes(graph, [&](Builder& b, Node& node) {
+    if (node.op == "Quantize" && IsMergedWrongly(node, target.opset))
       node.SetInput(0, Shielded(b, node.input(0)));
     // Integer kernels would take a scale for each channel of the data, and then fail.
     if (node.op == "Dequantize" && !IsWeights(node.output()) && !IsForWholeTensor(node))
       return Values{Shielded(b, Dequantize(b, node.input(0), node.input(1), node.input(2)))};
-    return OneOrNone(node.op == "Gemm" ? WithExactBias(b, node) : nullptr);
+    return OneOrNone(node.op == "Gemm" ? WithExactBias(b, node, target.opset) : nullptr);
   });
   return true;
 }

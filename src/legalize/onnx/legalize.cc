@@ -45,6 +45,8 @@ std::vector<Pass> PassesFor(const Graph& model, const TargetOptions& options) {
   add_for({kOnnxRuntime, kOpenCv}, {"keep-tails", KeepTailsAndRanges});
   add_for({kOnnxRuntime},
           {"integer-kernels", [=](Graph& each) { return ArrangeIntegerKernels(each, target); }});
+  add_for({kOpenVino}, {"products-of-data", ShieldProductsOfData});
+  add_for({kTensorRt}, {"int8-as-float", ComputeInt8InFloat32});
   passes.push_back({"quantization", [=](Graph& each) { return SpellQuantization(each, target); }});
   add_for({kOnnxRuntime, kOpenCv}, {"kernel-faults", AvoidKernelFaults});
   if (!options.allow_float32)

@@ -11,6 +11,7 @@
 #include "onnx_ops/quantization.h"
 #include "onnx_ops/recurrent.h"
 #include "onnx_ops/rewrite.h"
+#include "optimizer/algebra/algebra.h"
 
 namespace tf2onnx {
 namespace {
@@ -94,13 +95,27 @@ Value* AsScatterND(Builder& b, const Node& scatter) {
   return b.Refine(b.Reshape(y, b.ShapeOf(x)), x->type.shape);
 }
 
-// The runtime takes any x * HardSigmoid(y) for HardSwish(y).
+// Whether the value is some x * (Erf(y) + c).
+bool EndsGelu(Value* value) {
+  const auto is_shifted_erf = [](const Value* factor) {
+    const std::optional<ScalarOperand> sum = MatchScalarOperand(MadeBy(factor, "Add"));
+    return sum && MadeBy(sum->variable, "Erf") != nullptr;
+  };
+  const Node* product = MadeBy(value, "Mul");
+  return product != nullptr && std::ranges::any_of(product->inputs(), is_shifted_erf);
+}
+
+// The runtime takes any x * HardSigmoid(y) for HardSwish(y). It takes a factor after a Gelu for
+// that Gelu's 0.5, and crashes if it is no constant.
 Value* WithShieldedGate(Builder& b, const Node& product) {
   for (const int64_t side : {0, 1}) {
     const Node* gate = MadeBy(product.input(side), "HardSigmoid");
     Value* other = product.input(1 - side);
-    if (gate != nullptr && gate->input(0) != other)
-      return b.Mul(other, Shielded(b, gate->output()));
+    if ((gate != nullptr && gate->input(0) != other) ||
+        (EndsGelu(product.input(side)) && other->constant() == nullptr)) {
+      Value* shielded = Shielded(b, product.input(side));
+      return b.Mul(EndsGelu(other) ? Shielded(b, other) : other, shielded);
+    }
   }
   return nullptr;
 }

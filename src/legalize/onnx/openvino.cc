@@ -6,10 +6,12 @@
 #include "ir/match.h"
 #include "ir/traversal.h"
 #include "legalize/onnx/other_runtimes.h"
+#include "legalize/onnx/runtime_patterns.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/integer_bounds.h"
 #include "onnx_ops/op_traits.h"
+#include "onnx_ops/quantization.h"
 #include "onnx_ops/rewrite.h"
 #include "optimizer/algebra/algebra.h"
 
@@ -183,6 +185,20 @@ Values RewriteForOpenVino(Builder& b, Node& node) {
   if (IsOneOf(node.op, {"GRU", "LSTM", "RNN"}))
     return StaticSizes(node.input(0)->type.shape) ? Values{} : RecurrentWithoutLengths(b, node);
   return OneOrNone(ForOneResult(b, node));
+}
+
+bool ShieldProductsOfData(Graph& graph) {
+  const auto gives_data = [](const Node& node) {
+    return node.op == "Dequantize" && !IsWeights(node.output());
+  };
+  if (std::ranges::none_of(graph.nodes(), gives_data)) return false;
+  RewriteNodes(graph, [](Builder& b, Node& node) {
+    if (IsOneOf(node.op, {"Conv", "Einsum", "Gemm", "MatMul"}) && node.inputs().size() > 1 &&
+        !IsWeights(node.input(1)))
+      node.SetInput(1, Shielded(b, node.input(1)));
+    return Values{};
+  });
+  return true;
 }
 
 void ComputeEmptyConstants(Graph& graph) {

@@ -11,8 +11,12 @@ Values RewriteForOpenVino(Builder& b, Node& node);
 Values RewriteForOpenCv(Builder& b, Node& node);
 Values RewriteForTensorRt(Builder& b, Node& node);
 
+// OpenVINO's integer kernel for a product of two quantized inputs saturates without VNNI.
+bool ShieldProductsOfData(Graph& graph);
 // OpenVINO reads a constant without elements as a scalar, so this computes it instead.
 void ComputeEmptyConstants(Graph& graph);
+// TensorRT has int8 only as quantized levels, not as Keras's int8 layers use it.
+bool ComputeInt8InFloat32(Graph& graph);
 // TensorRT has uint8 only at the model's inputs and outputs. This joins the Casts to and from it.
 bool AvoidInnerUInt8(Graph& graph);
 

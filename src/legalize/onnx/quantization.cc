@@ -115,6 +115,15 @@ Value* ShiftedAndScaled(Builder& b, Value* levels, const Node& dequantize, const
   return b.Mul(levels, dequantize.input(1));
 }
 
+// TensorRT has no uint8 levels. OpenVINO's integer kernels, which it takes once some data is
+// quantized, saturate on int8 without VNNI.
+std::optional<DType> AvoidedLevels(const Graph& graph, Runtime runtime) {
+  if (runtime == Runtime::kTensorRt) return DType::kUInt8;
+  if (runtime == Runtime::kOpenVino && std::ranges::count(graph.nodes(), "Quantize", &Node::op) > 0)
+    return DType::kInt8;
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool HasQuantization(const Graph& graph) {
@@ -162,14 +171,14 @@ bool FlipSignsOfPairs(Graph& graph, DType from) {
 
 bool SpellQuantization(Graph& graph, const Target& target) {
   if (!HasQuantization(graph)) return false;
-  const bool wants_signs = target.runtime == Runtime::kTensorRt;
-  if (wants_signs) FlipSignsOfPairs(graph, DType::kUInt8);
+  const std::optional<DType> avoided = AvoidedLevels(graph, target.runtime);
+  if (avoided) FlipSignsOfPairs(graph, *avoided);
   const auto spell = [&](Builder& b, const Node& node) -> Value* {
     if (!IsOneOf(node.op, {"Dequantize", "Quantize"})) return nullptr;
     if (node.op == "Quantize") return AsLinearOp(b, node, target);
     if (const Node* quantize = MadeBy(node.input(0), "Quantize"))
       return ShiftedAndScaled(b, LevelsByArithmetic(b, *quantize), node, target);
-    if (wants_signs && node.input(0)->dtype() == DType::kUInt8) {
+    if (node.input(0)->dtype() == avoided) {
       if (Value* flipped = WeightsWithOtherSign(b, node)) return flipped;
     }
     const bool only_widens = NarrowWeights(node.output()) != nullptr && OnlyWidens(node);

@@ -4,6 +4,8 @@
 #include "ir/match.h"
 #include "legalize/onnx/other_runtimes.h"
 #include "onnx_ops/integer_bounds.h"
+#include "onnx_ops/op_traits.h"
+#include "onnx_ops/quantization.h"
 #include "onnx_ops/rewrite.h"
 
 namespace tf2onnx {
@@ -22,7 +24,58 @@ Value* PoolOverTwoAxes(Builder& b, const Node& pool) {
   return b.Squeeze(b.Op(pool.op, {b.Unsqueeze(pool.input(0), {2})}, attributes), {2});
 }
 
+bool PicksElements(const Node& node) {
+  return IsReshaping(node.op) || IsOneOf(node.op, {"Gather", "Transpose"});
+}
+
+// Computes in float32 a value that is int8, or was widened from it. Null if it has another source.
+Value* Int8AsFloats(Builder& b, Value* x, int steps_left = 8) {
+  if (x->constant() != nullptr) return CastKeepingWeightsNarrow(b, x, DType::kFloat32);
+  const Node* node = steps_left > 0 ? x->producer() : nullptr;
+  if (node == nullptr) return nullptr;
+  if (PicksElements(*node)) {
+    Values inputs = node->inputs();
+    inputs[0] = Int8AsFloats(b, inputs[0], steps_left - 1);
+    return inputs[0] != nullptr ? b.Op(node->op, inputs, node->attributes) : nullptr;
+  }
+  if (node->op != "Cast" && (node->op != "Dequantize" || !OnlyWidens(*node))) return nullptr;
+  Value* source = node->input(0);
+  if (source->dtype() == DType::kInt8) return Int8AsFloats(b, source, steps_left - 1);
+  // Floats were clipped before the Cast, which only truncates them.
+  const bool truncates = x->dtype() == DType::kInt8 && IsFloat(source->dtype());
+  return truncates ? b.Cast(b.Cast(source, DType::kInt32), DType::kFloat32) : nullptr;
+}
+
+bool EndsAsFloat32(const Value* x, int steps_left = 4) {
+  return std::ranges::all_of(x->uses(), [&](const Use& use) {
+    if (use.node->op == "Cast") return use.node->output()->dtype() == DType::kFloat32;
+    return steps_left > 0 && use.index == 0 && PicksElements(*use.node) &&
+           EndsAsFloat32(use.node->output(), steps_left - 1);
+  });
+}
+
+Values ProductOfFloats(Builder& b, const Node& product) {
+  if (!IsOneOf(product.op, {"Einsum", "MatMul"}) || product.output()->dtype() != DType::kInt32 ||
+      !EndsAsFloat32(product.output()))
+    return {};
+  Values inputs = product.inputs();
+  for (Value*& input : inputs) input = Int8AsFloats(b, input);
+  if (std::ranges::count(inputs, nullptr) > 0) return {};
+  return {b.Cast(b.Op(product.op, inputs, product.attributes), DType::kInt32)};
+}
+
+Values CastOfFloats(Builder& b, const Node& cast) {
+  const bool widens = cast.op == "Cast" && cast.input(0)->dtype() == DType::kInt8;
+  Value* floats = widens ? Int8AsFloats(b, cast.input(0)) : nullptr;
+  return OneOrNone(floats != nullptr ? b.Cast(floats, cast.output()->dtype()) : nullptr);
+}
+
 }  // namespace
+
+bool ComputeInt8InFloat32(Graph& graph) {
+  const bool had_products = RewriteNodes(graph, ProductOfFloats);
+  return RewriteNodes(graph, CastOfFloats) || had_products;
+}
 
 Values RewriteForTensorRt(Builder& b, Node& node) {
   Value* x = node.optional_input(0);

@@ -66,7 +66,8 @@ Value* SpelledOut(Builder& b, const Node& norm, Value* y, Value* squares, Attrib
 // Respells a LayerNormalization for the opset, or returns null to keep it. Unless the mean is known
 // to be small, it is subtracted first: ONNX Runtime 1.26 takes the variance as
 // mean(x^2) - mean(x)^2, which loses all its digits if the mean is large.
-Value* ForOpset(Builder& b, const Node& norm, bool has_small_mean, int opset) {
+Value* ForOpset(Builder& b, const Node& norm, bool has_small_mean, const Target& target) {
+  const int opset = target.opset;
   if (opset >= 17 && has_small_mean) return nullptr;
   Value* x = norm.input(0);
   const Ints axes = Iota(x->rank() + norm.attributes.Get<int64_t>("axis"), x->rank());
@@ -77,7 +78,8 @@ Value* ForOpset(Builder& b, const Node& norm, bool has_small_mean, int opset) {
   }
   // ONNX Runtime fuses this spelling on load, if it has a shift and one axis.
   Value* shift = norm.optional_input(2);
-  const bool is_fusable = shift != nullptr && axes.size() == 1 && x->dtype() == DType::kFloat32;
+  const bool is_fusable = target.runtime == Runtime::kOnnxRuntime && shift != nullptr &&
+                          axes.size() == 1 && x->dtype() == DType::kFloat32;
   if (is_fusable && !has_small_mean) x = Centered(b, x, axes);
   Value* centered = Centered(b, x, axes);
   Value* squares = is_fusable ? b.Binary("Pow", centered, 2) : b.Mul(centered, centered);
@@ -110,7 +112,7 @@ bool FuseLayerNormalization(Graph& graph, const Target& target, const Log& log) 
       return Values{SpelledOut(b, node, node.input(0), b.Binary("Pow", node.input(0), 2), {})};
     if (node.op == "GroupNormalization") return Values{SpellGroupNormalization(b, node, target)};
     if (node.op != kLayerNorm) return Values{};
-    return OneOrNone(ForOpset(b, node, with_small_mean.contains(&node), opset));
+    return OneOrNone(ForOpset(b, node, with_small_mean.contains(&node), target));
   });
   return true;
 }

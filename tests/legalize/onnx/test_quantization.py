@@ -153,3 +153,11 @@ def test_ties_go_to_the_even_level():
     graph = Frozen(lambda x: levels(x, 0.0, 255.0), np.float32([0.5, 1.5, 2.5]))
     model = convert(graph.save(), *graph.flags)
     assert model(*graph.arrays)[0].tolist() == [0, 2, 2]
+
+
+@each(
+    conv=lambda x: levels(conv(levels(x), levels(KERNEL, -0.3, 0.25))),
+    dense=lambda x: levels(dense(levels(tf.reshape(x, [-1, 64])), levels(MATRIX, -0.3, 0.25))),
+)
+def test_a_bias_loads_at_the_first_opset_with_pairs(function):
+    assert checked(function, IMAGE, 10, may_move=0.001).ops["QuantizeLinear"] == 2

@@ -2,7 +2,9 @@
 
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -40,6 +42,10 @@ def checked(target, function, *arrays, free=(), flags=()):
 
 def levels(x, end=4.0):
     return tf.quantization.fake_quant_with_min_max_vars(x, -end, end, narrow_range=True)
+
+
+def signed(x, end=4.0):
+    return tf.quantization.quantize_and_dequantize_v2(x, -end, end, range_given=True)
 
 
 def excited(x):
@@ -103,6 +109,13 @@ CASES = {
         lambda x: levels(x) @ levels(np.float32([[1] * 64, [-1] * 64]).T, 1.0),
         np.float32([[4] * 64, [-4] * 64]),
     ),
+    "signed levels": (lambda x: signed(x) @ signed(floats(64, 32), 1.0), ROWS * 3),
+    "two signed operands": (lambda x: signed(x) @ tf.transpose(signed(x)), ROWS * 3),
+    "levels times int8": (
+        lambda x: levels(x) @ (tf.cast(np.int8(np.sign(floats(64, 300)) * 127), "float32") / 99),
+        ROWS * 3,
+    ),
+    "gated gelu": (lambda x: (tf.nn.gelu(x @ floats(64, 64) / 8) * x) @ floats(64, 64), ROWS),
     "quantized convolution": (
         lambda x: tf.nn.conv2d(levels(x), levels(floats(3, 3, 8, 4)), 1, "SAME") + floats(4),
         IMAGE,
@@ -200,6 +213,29 @@ def test_tensorrt_gets_the_types_that_it_lists(function):
     assert uint8 not in [node.attribute[0].i for node in graph.node if node.op_type == "Cast"]
     zeros = {node.input[2] for node in graph.node if node.op_type.endswith("uantizeLinear")}
     assert all(not any(each.raw_data) for each in graph.initializer if each.name in zeros)
+
+
+@pytest.mark.parametrize("target", [*LOADERS, "tensorrt"])
+@pytest.mark.parametrize("length", [6, None])
+def test_an_int8_transformer(target, length):
+    keras.utils.set_random_seed(0)
+    tokens = keras.Input([length], dtype="int32")
+    x = keras.layers.Embedding(300, 64)(tokens)
+    x = keras.layers.LayerNormalization(beta_initializer="ones")(x)
+    x = keras.layers.MultiHeadAttention(4, 16)(x, x)
+    source = keras.Model(tokens, keras.layers.Dense(33)(keras.layers.Dense(128, "gelu")(x)))
+    source.quantize("int8")
+    source.export("model", verbose=False)
+    ids = ints([[0, 5, 299, 17, 5, 100]])
+    model = convert("model", "--target", target, "--opset", 15)
+    ports = model.proto.graph
+    graph = SimpleNamespace(
+        arrays=[ids], inputs=[ports.input[0].name], outputs=[ports.output[0].name]
+    )
+    [result] = results_in(target, model, graph)
+    expected = source(ids).numpy()
+    # One rounding that falls the other way moves a sum by about a level.
+    np.testing.assert_allclose(result, expected, atol=np.abs(expected).max() / 127)
 
 
 def test_tensorrt_has_its_own_opsets():

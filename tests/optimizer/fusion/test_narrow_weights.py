@@ -34,7 +34,8 @@ def test_folding_does_not_widen_a_kernel(kernel, bytes_each, opset):
 
     model = converted(layer, IMAGE, opset=opset)
     assert size_of(model) < LEVELS.size * bytes_each + 3000
-    assert model.ops["Conv"] == 1
+    # An offset that is no zero point stays an Add, and a Transpose of the weights follows it.
+    assert model.ops["Transpose"] == 2 + model.ops["Add"]
 
 
 def quantized(layer, width, mode, config=None):
