@@ -1,1 +1,1 @@
-tf2onnx_folder(base ir optimizer/cleanup optimizer/fusion optimizer/layout optimizer/loops)
+tf2onnx_folder(base ir onnx_ops optimizer/cleanup optimizer/fusion optimizer/layout optimizer/loops)

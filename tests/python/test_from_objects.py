@@ -188,7 +188,7 @@ def test_custom_ops_and_their_opsets():
 
 def test_an_argument_that_can_not_apply_says_so():
     function, signature = tf.function(tf.abs), [floats(2)]
-    with pytest.warns(tf2onnx_cpp.ConversionWarning, match="target has no effect") as caught:
+    with pytest.warns(tf2onnx_cpp.ConversionWarning, match="rs6 has no effect") as caught:
         from_function(function, signature, target=["rs6"])
     assert caught[0].filename == __file__
     for argument in ("custom_op_handlers", "custom_rewriter", "inputs_as_nchw"):

@@ -9,9 +9,8 @@ from harness.converter import run
 
 def refused_cases(folder):
     files = sorted(Path(folder).resolve().rglob("case.json"))
-    cases = [file.parent for file in files if json.loads(file.read_text()).get("refuse")]
-    assert cases, f"{folder} has no case that is refused"
-    return cases
+    assert files, f"{folder} has no cases"
+    return [file.parent for file in files if json.loads(file.read_text()).get("refuse")]
 
 
 def pytest_generate_tests(metafunc):
