@@ -188,8 +188,10 @@ def test_custom_ops_and_their_opsets():
 
 def test_an_argument_that_can_not_apply_says_so():
     function, signature = tf.function(tf.abs), [floats(2)]
-    with pytest.warns(tf2onnx_cpp.ConversionWarning, match="rs6 has no effect") as caught:
+    with pytest.warns(tf2onnx_cpp.ConversionWarning, match="rs6 has no effect"):
         from_function(function, signature, target=["rs6"])
+    with pytest.warns(tf2onnx_cpp.ConversionWarning, match="optimizers has no effect") as caught:
+        from_function(function, signature, optimizers={"other": None})
     assert caught[0].filename == __file__
     for argument in ("custom_op_handlers", "custom_rewriter", "inputs_as_nchw"):
         with pytest.raises(tf2onnx_cpp.UsageError, match=argument):
