@@ -88,7 +88,7 @@ void Transpose(const CopyLoop::Axis& rows, const CopyLoop& along_row, const char
       if (count == columns.size()) flush();
     }
   });
-  while (count > 0) flush();
+  for (size_t left = count; left > 0; left = count) flush();
 }
 
 bool WritesContiguously(const CopyLoop& loop) {

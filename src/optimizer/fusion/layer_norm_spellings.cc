@@ -38,7 +38,7 @@ std::optional<Statistic> MatchMean(const Value* value) {
   Value* x = mean->input(0);
   const std::optional<Ints> axes = ConstantInts(mean->optional_input(1));
   if (!axes || axes->empty() || !x->has_rank()) return std::nullopt;
-  const Statistic of = {x, NormalizeAxes(*axes, x->rank())};
+  Statistic of = {x, NormalizeAxes(*axes, x->rank())};
   if (quotient != nullptr && !Counts(quotient->input(1), Pick(x->dims(), of.axes)))
     return std::nullopt;
   return of;
