@@ -149,10 +149,18 @@ def test_the_ops_are_used_from_the_opset_that_has_them(options, first_opset):
         )
 
 
-def test_ties_go_to_the_even_level():
-    graph = Frozen(lambda x: levels(x, 0.0, 255.0), np.float32([0.5, 1.5, 2.5]))
-    model = convert(graph.save(), *graph.flags)
-    assert model(*graph.arrays)[0].tolist() == [0, 2, 2]
+@each(
+    whole_steps=lambda x: levels(x, 0.0, 255.0),
+    negative_levels=lambda x: levels(x, -128.0, 127.0),
+    inexact_step=lambda x: levels(x * 2, 0.0, 6.0, num_bits=4),
+    after_a_pool=lambda x: levels(
+        tf.nn.avg_pool1d(levels(x[..., None], -64.0, 63.5), 2, 1, "VALID"), -64.0, 63.5
+    ),
+    after_a_layer=lambda x: levels(levels(x, -64.0, 63.5) @ np.eye(600, dtype="f"), -128.0, 127.0),
+)
+def test_ties_go_up(function):
+    halves = np.arange(-150, 150, 0.5, np.float32)[None]
+    assert checked(function, halves, 15).ops["Floor"] == 0
 
 
 @each(

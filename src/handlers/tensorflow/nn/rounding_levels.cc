@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
+#include "ir/match.h"
 #include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
@@ -25,6 +27,36 @@ Value* WithoutRepeats(Builder& b, Value* parameter) {
   return are_alike ? b.Scalar(parameter->dtype(), numbers[0]) : parameter;
 }
 
+// Looks at only the nearest nodes above.
+bool FollowsLayer(const Value* x) {
+  constexpr size_t kMostValues = 64;
+  std::vector<const Value*> values = {x};
+  for (size_t i = 0; i < values.size() && i < kMostValues; ++i) {
+    const Node* node = values[i]->producer();
+    if (node == nullptr) continue;
+    if (IsOneOf(node->op, {"Conv", "ConvTranspose", "Einsum", "Gemm", "MatMul", "Quantize"}))
+      return true;
+    for (const Value* input : node->inputs() | std::views::take(kMostValues)) {
+      if (input != nullptr && input->constant() == nullptr) values.push_back(input);
+    }
+  }
+  return false;
+}
+
+// After a layer, rounding errors decide a tie in TensorFlow too, unless the steps are powers of
+// two.
+bool MeetsExactTies(const Value* x, const Tensor& steps) {
+  const auto is_power_of_two = [](double step) { return step == std::exp2(std::logb(step)); };
+  return std::ranges::any_of(steps.ToDoubles(), is_power_of_two) || !FollowsLayer(x);
+}
+
+// Quantize takes a tie to the even level. Two units in the last place lift it to the upper one.
+Value* AboveTies(Builder& b, Value* x, bool has_negative_levels) {
+  constexpr float kLift = 0x1p-22F;
+  if (has_negative_levels) x = b.Op("LeakyRelu", {x}, {{"alpha", 1 - 2 * kLift}});
+  return b.Mul(x, 1 + double{kLift});
+}
+
 }  // namespace
 
 Value* AsQuantized(NodeContext& node, const RoundingLevels& levels, Value* steps_from_zero) {
@@ -44,6 +76,10 @@ Value* AsQuantized(NodeContext& node, const RoundingLevels& levels, Value* steps
     // Handlers may need a few numbers as a constant, and storing those narrowly gains nothing.
     return stored->constant() != nullptr && x->rank() > 1 ? Dequantize(b, stored, step, zero)
                                                           : nullptr;
+  }
+  if (levels.ties_go_up && MeetsExactTies(x, *steps)) {
+    const double highest_zero = std::ranges::max(levels.zero->constant()->ToDoubles());
+    x = AboveTies(b, x, highest_zero > static_cast<double>(levels.first));
   }
   if (LevelsOf(*dtype) != std::pair(levels.first, levels.last)) {
     const auto bound = [&](int64_t level) {

@@ -11,6 +11,8 @@ struct RoundingLevels {
   Value* zero;
   int64_t first;
   int64_t last;
+  // Otherwise they go to the even level.
+  bool ties_go_up = false;
 };
 
 // The node's result as Quantize and Dequantize, or null where they can't say it. `steps_from_zero`
