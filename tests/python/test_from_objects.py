@@ -191,7 +191,7 @@ def test_an_argument_that_can_not_apply_says_so():
     with pytest.warns(tf2onnx_cpp.ConversionWarning, match="rs6 has no effect"):
         from_function(function, signature, target=["rs6"])
     with pytest.warns(tf2onnx_cpp.ConversionWarning, match="optimizers has no effect") as caught:
-        from_function(function, signature, optimizers={"other": None})
+        from_keras(two_by_two(keras)[0], optimizers={"other": None})
     assert caught[0].filename == __file__
     for argument in ("custom_op_handlers", "custom_rewriter", "inputs_as_nchw"):
         with pytest.raises(tf2onnx_cpp.UsageError, match=argument):
