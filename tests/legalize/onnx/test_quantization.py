@@ -152,7 +152,7 @@ def test_the_ops_are_used_from_the_opset_that_has_them(options, first_opset):
 @each(
     whole_steps=lambda x: levels(x, 0.0, 255.0),
     negative_levels=lambda x: levels(x, -128.0, 127.0),
-    inexact_step=lambda x: levels(x * 2, 0.0, 6.0, num_bits=4),
+    inexact_step=lambda x: tf.quantization.fake_quant_with_min_max_args(x * 2, 0, 6, 4),
     after_a_pool=lambda x: levels(
         tf.nn.avg_pool1d(levels(x[..., None], -64.0, 63.5), 2, 1, "VALID"), -64.0, 63.5
     ),
@@ -169,3 +169,7 @@ def test_ties_go_up(function):
 )
 def test_a_bias_loads_at_the_first_opset_with_pairs(function):
     assert checked(function, IMAGE, 10, may_move=0.001).ops["QuantizeLinear"] == 2
+
+
+def test_a_quotient_just_below_a_tie_goes_down():
+    checked(lambda x: levels(x, 0.0, 1.0), np.float32([[0.25, 0.5, 0.75]]), 15)

@@ -20,12 +20,12 @@ Value* FakeQuantize(NodeContext& node, Value* low, Value* high) {
 
   Value* above_lowest = b.Sub(b.Max(b.Min(node.input(0), highest), lowest), lowest);
   // TensorFlow's ops differ here, which decides the level of a value halfway between two.
-  Value* levels = node.op() == "FakeQuantWithMinMaxVars"
-                      ? b.Div(above_lowest, step)
-                      : b.Mul(above_lowest, b.Div(last - first, b.Sub(high, low)));
+  const bool divides = node.op() == "FakeQuantWithMinMaxVars";
+  Value* levels = divides ? b.Div(above_lowest, step)
+                          : b.Mul(above_lowest, b.Div(last - first, b.Sub(high, low)));
   Value* steps_from_zero = FloorAfterAddingHalf(b, b.Sub(levels, b.Sub(zero, first)));
   Value* quantized =
-      AsQuantized(node, {step, zero, first, last, /*ties_go_up=*/true}, steps_from_zero);
+      AsQuantized(node, {step, zero, first, last, /*ties_go_up=*/true, divides}, steps_from_zero);
   return quantized != nullptr ? quantized : b.Mul(steps_from_zero, step);
 }
 

@@ -45,9 +45,10 @@ bool FollowsLayer(const Value* x) {
 
 // After a layer, rounding errors decide a tie in TensorFlow too, unless the steps are powers of
 // two.
-bool MeetsExactTies(const Value* x, const Tensor& steps) {
+// So they do where it divides by an inexact step, as Quantize does: 0.5 is below 127.5 / 255.
+bool MeetsExactTies(const Value* x, const Tensor& steps, bool divides) {
   const auto is_power_of_two = [](double step) { return step == std::exp2(std::logb(step)); };
-  return std::ranges::any_of(steps.ToDoubles(), is_power_of_two) || !FollowsLayer(x);
+  return std::ranges::any_of(steps.ToDoubles(), is_power_of_two) || (!divides && !FollowsLayer(x));
 }
 
 // Quantize takes a tie to the even level. Two units in the last place lift it to the upper one.
@@ -77,7 +78,7 @@ Value* AsQuantized(NodeContext& node, const RoundingLevels& levels, Value* steps
     return stored->constant() != nullptr && x->rank() > 1 ? Dequantize(b, stored, step, zero)
                                                           : nullptr;
   }
-  if (levels.ties_go_up && MeetsExactTies(x, *steps)) {
+  if (levels.ties_go_up && MeetsExactTies(x, *steps, levels.divides)) {
     const double highest_zero = std::ranges::max(levels.zero->constant()->ToDoubles());
     x = AboveTies(b, x, highest_zero > static_cast<double>(levels.first));
   }

@@ -13,6 +13,8 @@ struct RoundingLevels {
   int64_t last;
   // Otherwise they go to the even level.
   bool ties_go_up = false;
+  // Otherwise the op multiplies by the inverse of the step.
+  bool divides = false;
 };
 
 // The node's result as Quantize and Dequantize, or null where they can't say it. `steps_from_zero`
