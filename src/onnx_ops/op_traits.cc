@@ -29,6 +29,8 @@ bool IsReshaping(std::string_view op) {
   return IsOneOf(op, {"Reshape", "Squeeze", "Unsqueeze", "Flatten"});
 }
 
+bool MovesElements(std::string_view op) { return IsReshaping(op) || op == "Transpose"; }
+
 bool IsMlOp(std::string_view op) { return op == "LabelEncoder"; }
 
 std::string CustomOpName(std::string_view domain, std::string_view op) {

@@ -18,6 +18,8 @@ bool IsPredicate(std::string_view op);
 bool IsReduction(std::string_view op);
 // Keeps the elements and their order, and changes only the shape.
 bool IsReshaping(std::string_view op);
+// The same, or a Transpose.
+bool MovesElements(std::string_view op);
 bool IsRandom(std::string_view op);
 // Belongs to the domain ai.onnx.ml, whose version does not follow the opset.
 bool IsMlOp(std::string_view op);

@@ -205,7 +205,7 @@ Value* Simplify(Builder& builder, const Node& node) {
   const auto found = rules.find(node.op);
   if (Value* simpler = found != rules.end() ? found->second(builder, node) : nullptr)
     return simpler;
-  return node.op == "Transpose" || IsReshaping(node.op) ? MoveLevels(builder, node) : nullptr;
+  return MovesElements(node.op) ? MoveLevels(builder, node) : nullptr;
 }
 
 }  // namespace tf2onnx

@@ -30,8 +30,7 @@ enum class Quirk : uint8_t {
   // A float32 DFT loses digits at lengths that are no power of two.
   kInexactDft,
   // A float32 GroupNormalization takes the variance as mean(x^2) - mean(x)^2, which loses its
-  // digits
-  // if the mean is large.
+  // digits if the mean is large.
   kInexactGroupNorm,
   // The same for LayerNormalization.
   kInexactLayerNorm,

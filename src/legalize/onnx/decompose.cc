@@ -79,8 +79,7 @@ Value* Mod(Builder& b, const Node& node, const Target& target) {
   if (target.opset >= 10 || !IsInteger(node.output()->dtype())) return nullptr;
   Value* x = node.input(0);
   Value* y = node.input(1);
-  Value* rest = b.Sub(x, b.Mul(b.Div(x, y), y));
-  return b.Add(rest, b.Mul(b.Cast(SignsDiffer(b, rest, y), y->dtype()), y));
+  return FlooredRemainder(b, b.Sub(x, b.Mul(b.Div(x, y), y)), y);
 }
 
 Value* Expand(Builder& b, const Node& node, const Target& target) {

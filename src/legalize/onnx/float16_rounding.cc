@@ -26,9 +26,8 @@ NodeSet RoundWhereItShows(Graph& graph) {
   ValueSet shown;
   for (Node& node : std::views::reverse(graph.nodes())) {
     if (std::ranges::none_of(node.inputs(), IsHalf)) continue;
-    const bool passes_on =
-        node.output_count() == 1 && shown.contains(node.output()) &&
-        (IsElementwise(node.op) || IsReshaping(node.op) || node.op == "Transpose");
+    const bool passes_on = node.output_count() == 1 && shown.contains(node.output()) &&
+                           (IsElementwise(node.op) || MovesElements(node.op));
     if (!passes_on && !Jumps(node)) continue;
     if (passes_on && !IsElementwise(node.op)) {
       shown.insert(node.input(0));

@@ -89,10 +89,6 @@ Value* Erf(Builder& b, Value* x) {
   return b.Where(b.Less(Abs(b, x), 0.25), near_zero, b.Sub(1, PreciseErfc(b, x)));
 }
 
-Value* Softplus(Builder& b, Value* x) {
-  return b.Add(b.Max(x, 0), LogOfOnePlus(b, b.Op("Exp", {b.Op("Neg", {Abs(b, x)})})));
-}
-
 Value* Softsign(Builder& b, Value* x) { return b.Div(x, b.Add(Abs(b, x), 1)); }
 
 Value* Elu(Builder& b, Value* x, double alpha) {
@@ -106,7 +102,7 @@ Value* Float64Function(Builder& builder, const Node& node) {
   static const absl::flat_hash_map<std::string_view, Formula> formulas = {
       {"Acos", Acos},         {"Acosh", Acosh}, {"Asin", Asin}, {"Asinh", Asinh},
       {"Atan", Atan},         {"Atanh", Atanh}, {"Cos", Cos},   {"Cosh", Cosh},
-      {"Erf", Erf},           {"Sinh", Sinh},   {"Tan", Tan},   {"Softplus", Softplus},
+      {"Erf", Erf},           {"Sinh", Sinh},   {"Tan", Tan},   {"Softplus", SoftplusByFormula},
       {"Softsign", Softsign},
   };
   Value* x = node.input(0);

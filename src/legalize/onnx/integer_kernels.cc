@@ -29,8 +29,7 @@ const Node* QuantizedData(const Value* x) {
 // Moves a Dequantize below an op that only picks elements, so that it is next to the following
 // layer.
 Value* OnLevels(Builder& b, const Node& node, int opset) {
-  const bool picks =
-      IsReshaping(node.op) || node.op == "Transpose" || (node.op == "MaxPool" && opset >= 12);
+  const bool picks = MovesElements(node.op) || (node.op == "MaxPool" && opset >= 12);
   const Node* data = picks && node.output_count() == 1 ? QuantizedData(node.input(0)) : nullptr;
   if (data == nullptr || data->input(1)->rank() > 0 || data->input(2)->rank() > 0) return nullptr;
   Values inputs = node.inputs();
@@ -65,8 +64,7 @@ bool SuitsKernel(const Node& weights, const Node& layer) {
   const Tensor* zero = weights.input(2)->constant();
   if (scale == nullptr || zero == nullptr || !IsInteger(zero->dtype()) ||
       SizeOf(zero->dtype()) != 1 || scale->dtype() != DType::kFloat32 || zero->size() != 1 ||
-      OnlyWidens(weights) ||
-      !std::ranges::all_of(scale->ToDoubles(), [](double x) { return x > 0; })) {
+      OnlyWidens(weights) || !IsPositiveScale(weights.input(1))) {
     return false;
   }
   const int64_t rank = weights.output()->rank();

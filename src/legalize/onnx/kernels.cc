@@ -67,6 +67,8 @@ void RemoveTypes(Versions& versions, const std::vector<DType>& dtypes, bool in_a
 
 Table TableOf(Runtime runtime) {
   constexpr std::string_view kText =
+#include <array>
+
 #include "missing_kernels.txt.inc"
       ;
   Table table = ParseTable();
@@ -89,16 +91,18 @@ Table TableOf(Runtime runtime) {
   return table;
 }
 
+template <Runtime kRuntime>
+const Table& KeptTable() {
+  static const Table table = kRuntime == Runtime::kOnnxRuntime ? ParseTable() : TableOf(kRuntime);
+  return table;
+}
+
+// Parses only the table that is asked for.
 const Table& TableFor(Runtime runtime) {
-  if (runtime == Runtime::kOnnxRuntime) {
-    static const Table table = ParseTable();
-    return table;
-  }
-  static const std::map<Runtime, Table> others = {
-      {Runtime::kOpenVino, TableOf(Runtime::kOpenVino)},
-      {Runtime::kOpenCv, TableOf(Runtime::kOpenCv)},
-      {Runtime::kTensorRt, TableOf(Runtime::kTensorRt)}};
-  return others.at(runtime);
+  using enum Runtime;
+  constexpr std::array kTables = {KeptTable<kOnnxRuntime>, KeptTable<kOpenVino>, KeptTable<kOpenCv>,
+                                  KeptTable<kTensorRt>};
+  return kTables.at(static_cast<size_t>(runtime))();
 }
 
 }  // namespace

@@ -67,22 +67,23 @@ std::vector<Pass> PassesFor(const Graph& model, const TargetOptions& options) {
 // Spells each node for the opset, in types that the runtime has.
 class NodeSpeller {
  public:
-  explicit NodeSpeller(const TargetOptions& options) : options_(options), target_(options.target) {}
+  explicit NodeSpeller(const TargetOptions& options) : options_(options) {}
 
   void Spell(Graph& graph) {
-    const Runtime runtime = target_.runtime;
+    const Runtime runtime = options_.target.runtime;
     if (runtime == Runtime::kOnnxRuntime) rounded_ = RoundWhereItShows(graph);
     RewriteNodes(graph, [&](Builder& builder, Node& node) { return SpellOrNote(builder, node); });
     if (runtime == Runtime::kOnnxRuntime) GuardFinalGraph(graph);
     if (runtime == Runtime::kOpenVino) ComputeEmptyConstants(graph);
     if (runtime == Runtime::kTensorRt) AvoidInnerUInt8(graph);
-    if (target_.opset >= 21) PackFourBitWeights(graph, target_);
+    if (options_.target.opset >= 21) PackFourBitWeights(graph, options_.target);
   }
 
   void WarnAboutFloat32() const {
     for (const auto& [op, nodes] : narrowed_) {
-      options_.log.Warn(ListOf(nodes, 1), ": computed in float32, as ", NameOf(target_.runtime),
-                        " has no float64 ", op, " at opset ", target_.opset);
+      options_.log.Warn(ListOf(nodes, 1), ": computed in float32, as ",
+                        NameOf(options_.target.runtime), " has no float64 ", op, " at opset ",
+                        options_.target.opset);
     }
   }
 
@@ -90,15 +91,15 @@ class NodeSpeller {
 
  private:
   Values SpellOrNote(Builder& builder, Node& node) try {
-    RequireRunsIn(target_, node, options_.allow_float32);
+    RequireRunsIn(options_.target, node, options_.allow_float32);
     if (IsMlOp(node.op) || SplitCustomOp(node.op)) return {};
     if (HasRegionsOrLists(node)) {
-      CheckRegionsAndLists(node, target_.opset);
+      CheckRegionsAndLists(node, options_.target.opset);
       return {};
     }
-    Respell(builder, node, target_.opset);
+    Respell(builder, node, options_.target.opset);
     const Widened widened =
-        Widen(builder, node, target_, node.op != "Cast" && rounded_.contains(&node));
+        Widen(builder, node, options_.target, node.op != "Cast" && rounded_.contains(&node));
     if (widened.loses_precision && !options_.allow_float32)
       Fail(ErrorKind::kWrongOpset, "needs ", node.op, " for float64");
     if (widened.loses_precision) narrowed_[node.op].push_back(node.name);
@@ -110,7 +111,6 @@ class NodeSpeller {
   }
 
   const TargetOptions& options_;
-  Target target_;
   NodeSet rounded_;
   // The nodes of each op that lose precision.
   std::map<std::string, std::vector<std::string>> narrowed_;

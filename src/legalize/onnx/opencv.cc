@@ -7,6 +7,7 @@
 #include "legalize/onnx/other_runtimes.h"
 #include "legalize/onnx/runtime_patterns.h"
 #include "onnx_ops/formulas/arrays.h"
+#include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/quantization.h"
 #include "onnx_ops/recurrent.h"

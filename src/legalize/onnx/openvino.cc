@@ -45,8 +45,7 @@ Value* CorrectedRemainder(Builder& b, const Node& mod) {
   Value* x = mod.input(0);
   Value* y = mod.input(1);
   Value* rest = b.Sub(x, b.Mul(CorrectedQuotient(b, x, y), y));
-  if (mod.attributes.Has("fmod")) return rest;
-  return b.Add(rest, b.Mul(b.Cast(SignsDiffer(b, rest, y), y->dtype()), y));
+  return mod.attributes.Has("fmod") ? rest : FlooredRemainder(b, rest, y);
 }
 
 // The runtime multiplies by 1 / y, so 41 / 41 is below 1.

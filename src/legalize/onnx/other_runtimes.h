@@ -32,7 +32,6 @@ void RequireRunsIn(const Target& target, const Node& node, bool allow_float32);
 Values RecurrentWithoutLengths(Builder& b, const Node& layer);
 Value* ReverseSequenceByGather(Builder& b, Value* x, Value* lengths, int64_t time_axis,
                                int64_t batch_axis);
-Value* SoftplusByFormula(Builder& b, Value* x);
 // Sorted. Empty if they are not constant, or if the rank is unknown.
 Ints ReducedAxes(const Node& reduction);
 

@@ -21,10 +21,6 @@ struct LinearArguments {
   Attributes attributes;
 };
 
-bool IsPositiveScale(const Value* scale) {
-  return std::ranges::all_of(scale->constant()->ToDoubles(), [](double x) { return x > 0; });
-}
-
 std::optional<LinearArguments> ForTensorOrChannels(Builder& b, const Node& node, int opset) {
   Value* scale = node.input(1);
   Value* zero = node.input(2);
@@ -125,6 +121,10 @@ std::optional<DType> AvoidedLevels(const Graph& graph, Runtime runtime) {
 }
 
 }  // namespace
+
+bool IsPositiveScale(const Value* scale) {
+  return std::ranges::all_of(scale->constant()->ToDoubles(), [](double x) { return x > 0; });
+}
 
 bool HasQuantization(const Graph& graph) {
   return std::ranges::any_of(

@@ -17,6 +17,8 @@ bool SpellQuantization(Graph& graph, const Target& target);
 void PackFourBitWeights(Graph& graph, const Target& target);
 
 bool HasQuantization(const Graph& graph);
+// For a constant.
+bool IsPositiveScale(const Value* scale);
 
 // (levels - zero) * scale in plain ops. Constant levels stay as narrow as the target allows.
 Value* DequantizedByArithmetic(Builder& b, const Node& dequantize, const Target& target);

@@ -5,6 +5,7 @@
 #include "ir/match.h"
 #include "ir/regions.h"
 #include "legalize/onnx/other_runtimes.h"
+#include "onnx_ops/einsum_labels.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/recurrent.h"
 
@@ -41,14 +42,9 @@ Lack LackOfOpenVino(const Node& node) {
 }
 
 bool TakesDiagonal(const Node& einsum) {
-  std::vector<std::string> terms =
+  const std::vector<std::string_view> terms =
       absl::StrSplit(einsum.attributes.Get<std::string>("equation"), absl::ByAnyChar(",>"));
-  for (std::string& term : terms) {
-    std::erase(term, '.');
-    std::ranges::sort(term);
-    if (std::ranges::adjacent_find(term) != term.end()) return true;
-  }
-  return false;
+  return std::ranges::any_of(terms, RepeatsALabel);
 }
 
 Lack LackOfOpenCv(const Node& node) {

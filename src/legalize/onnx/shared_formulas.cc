@@ -4,7 +4,6 @@
 #include "ir/match.h"
 #include "legalize/onnx/other_runtimes.h"
 #include "onnx_ops/formulas/arrays.h"
-#include "onnx_ops/formulas/elementary.h"
 
 namespace tf2onnx {
 namespace {
@@ -83,12 +82,6 @@ Value* ReverseSequenceByGather(Builder& b, Value* x, Value* lengths, int64_t tim
   return b.Refine(
       b.Op("GatherElements", {x, b.Expand(sources, b.ShapeOf(x))}, {{"axis", time_axis}}),
       x->type.shape);
-}
-
-Value* SoftplusByFormula(Builder& b, Value* x) {
-  Value* wide = InWorkingPrecision(b, x);
-  Value* tail = LogOfOnePlus(b, b.Op("Exp", {b.Op("Neg", {b.Op("Abs", {wide})})}));
-  return b.Cast(b.Add(b.Max(wide, 0), tail), x->dtype());
 }
 
 Ints ReducedAxes(const Node& reduction) {

@@ -24,9 +24,7 @@ Value* PoolOverTwoAxes(Builder& b, const Node& pool) {
   return b.Squeeze(b.Op(pool.op, {b.Unsqueeze(pool.input(0), {2})}, attributes), {2});
 }
 
-bool PicksElements(const Node& node) {
-  return IsReshaping(node.op) || IsOneOf(node.op, {"Gather", "Transpose"});
-}
+bool PicksElements(const Node& node) { return MovesElements(node.op) || node.op == "Gather"; }
 
 // Computes in float32 a value that is int8, or was widened from it. Null if it has another source.
 Value* Int8AsFloats(Builder& b, Value* x, int steps_left = 8) {

@@ -25,6 +25,12 @@ Value* ExpMinusOne(Builder& b, Value* x) {
   return b.Cast(b.Where(b.Less(b.Op("Abs", {wide}), 1), near_zero, b.Sub(power, 1)), x->dtype());
 }
 
+Value* SoftplusByFormula(Builder& b, Value* x) {
+  Value* wide = InWorkingPrecision(b, x);
+  Value* tail = LogOfOnePlus(b, b.Op("Exp", {b.Op("Neg", {b.Op("Abs", {wide})})}));
+  return b.Cast(b.Add(b.Max(wide, 0), tail), x->dtype());
+}
+
 Value* Polynomial(Builder& b, Value* x, const std::vector<double>& coefficients) {
   Value* sum = b.Scalar(x->dtype(), coefficients.back());
   for (int64_t i = std::ssize(coefficients) - 2; i >= 0; --i) {
@@ -41,6 +47,10 @@ Value* NegatedWhere(Builder& b, Value* condition, Value* x) {
 
 Value* SignsDiffer(Builder& b, Value* x, Value* y) {
   return b.Or(b.And(b.Less(x, 0), b.Less(0, y)), b.And(b.Less(0, x), b.Less(y, 0)));
+}
+
+Value* FlooredRemainder(Builder& b, Value* rest, Value* divisor) {
+  return b.Add(rest, b.Mul(b.Cast(SignsDiffer(b, rest, divisor), divisor->dtype()), divisor));
 }
 
 Value* RoundHalfUpExactly(Builder& b, Value* x) {

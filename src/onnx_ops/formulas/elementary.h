@@ -18,6 +18,8 @@ Value* InWorkingPrecision(Builder& b, Value* x);
 // log(1 + x) and exp(x) - 1, accurate near 0 too.
 Value* LogOfOnePlus(Builder& b, Value* x);
 Value* ExpMinusOne(Builder& b, Value* x);
+// log(1 + exp(x)), which neither overflows nor loses its tail.
+Value* SoftplusByFormula(Builder& b, Value* x);
 
 // The coefficients start with the constant term; there are at least two.
 Value* Polynomial(Builder& b, Value* x, const std::vector<double>& coefficients);
@@ -29,6 +31,8 @@ Value* NegatedWhere(Builder& b, Value* condition, Value* x);
 
 // Whether one is negative and the other positive.
 Value* SignsDiffer(Builder& b, Value* x, Value* y);
+// Gives the remainder of a truncating integer division the sign of the divisor.
+Value* FlooredRemainder(Builder& b, Value* rest, Value* divisor);
 
 // Two ways to round ties upwards. The second rounds x + 0.5 first, so it takes the largest float
 // below 0.5 to 1. Use the one that the TensorFlow kernel uses.

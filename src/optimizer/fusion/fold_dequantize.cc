@@ -106,7 +106,7 @@ Value* WithGroupScales(Builder& b, const Node& weights, const GroupedParameter& 
 }
 
 Value* IntoDequantize(Builder& b, const Node& node, WhyNot& why_not) {
-  if (node.op == "Transpose" || IsReshaping(node.op)) return MoveLevels(b, node);
+  if (MovesElements(node.op)) return MoveLevels(b, node);
   if (!IsOneOf(node.op, {"Div", "Mul", "Sub"}) || node.output()->dtype() != DType::kFloat32)
     return nullptr;
   const int64_t side = node.op == "Mul" && NarrowWeights(node.input(0)) == nullptr ? 1 : 0;

@@ -23,14 +23,11 @@ std::optional<Tensor> ShiftedToUInt8(const Tensor& weights) {
   return WithOtherSign(narrowed);
 }
 
-bool MovesElements(const Node* node) {
-  return node != nullptr && (IsReshaping(node->op) || node->op == "Transpose");
-}
-
 // Whether `x` is a Cast of int8 values, perhaps with other axes.
 bool IsWidenedInt8(const Value* x, int steps_left = 4) {
   const Node* node = x->producer();
-  if (MovesElements(node) && steps_left > 0) return IsWidenedInt8(node->input(0), steps_left - 1);
+  if (node != nullptr && MovesElements(node->op) && steps_left > 0)
+    return IsWidenedInt8(node->input(0), steps_left - 1);
   return MadeBy(x, "Cast") != nullptr && node->input(0)->dtype() == DType::kInt8;
 }
 
@@ -54,7 +51,7 @@ Value* AsQuantize(Builder& b, const Value* integers) {
 Value* AsUInt8(Builder& b, Value* x, int steps_left = 8) {
   if (Value* quantized = x->dtype() == DType::kInt8 ? AsQuantize(b, x) : nullptr) return quantized;
   const Node* node = steps_left > 0 ? x->producer() : nullptr;
-  if (MovesElements(node)) {
+  if (node != nullptr && MovesElements(node->op)) {
     Values inputs = node->inputs();
     inputs[0] = AsUInt8(b, inputs[0], steps_left - 1);
     return b.Raw(node->op, inputs, node->attributes, {{DType::kUInt8, x->type.shape}})->output();

@@ -16,6 +16,7 @@ def refused_cases(folder):
 def pytest_generate_tests(metafunc):
     folders = metafunc.config.getoption("--cases", [])
     cases = [case for folder in folders for case in refused_cases(folder)]
+    assert cases or not folders, f"{folders} have no case that is refused"
     metafunc.parametrize("case", cases, ids=lambda case: case.name)
 
 

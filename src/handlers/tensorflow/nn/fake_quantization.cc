@@ -24,8 +24,8 @@ Value* FakeQuantize(NodeContext& node, Value* low, Value* high) {
   Value* levels = divides ? b.Div(above_lowest, step)
                           : b.Mul(above_lowest, b.Div(last - first, b.Sub(high, low)));
   Value* steps_from_zero = FloorAfterAddingHalf(b, b.Sub(levels, b.Sub(zero, first)));
-  Value* quantized =
-      AsQuantized(node, {step, zero, first, last, /*ties_go_up=*/true, divides}, steps_from_zero);
+  const Ties ties = divides ? Ties::kUpAfterDividing : Ties::kUpAfterMultiplying;
+  Value* quantized = AsQuantized(node, {step, zero, first, last, ties}, steps_from_zero);
   return quantized != nullptr ? quantized : b.Mul(steps_from_zero, step);
 }
 

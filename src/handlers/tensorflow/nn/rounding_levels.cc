@@ -43,12 +43,12 @@ bool FollowsLayer(const Value* x) {
   return false;
 }
 
-// After a layer, rounding errors decide a tie in TensorFlow too, unless the steps are powers of
-// two.
-// So they do where it divides by an inexact step, as Quantize does: 0.5 is below 127.5 / 255.
-bool MeetsExactTies(const Value* x, const Tensor& steps, bool divides) {
+// Steps that are powers of two give exact ties anywhere. With others, rounding errors decide a tie
+// in TensorFlow too: after a layer, and in a division by the step, where 0.5 is below 127.5 / 255.
+bool MeetsExactTies(const Value* x, const Tensor& steps, Ties ties) {
   const auto is_power_of_two = [](double step) { return step == std::exp2(std::logb(step)); };
-  return std::ranges::any_of(steps.ToDoubles(), is_power_of_two) || (!divides && !FollowsLayer(x));
+  return std::ranges::any_of(steps.ToDoubles(), is_power_of_two) ||
+         (ties == Ties::kUpAfterMultiplying && !FollowsLayer(x));
 }
 
 // Quantize takes a tie to the even level. Two units in the last place lift it to the upper one.
@@ -78,7 +78,7 @@ Value* AsQuantized(NodeContext& node, const RoundingLevels& levels, Value* steps
     return stored->constant() != nullptr && x->rank() > 1 ? Dequantize(b, stored, step, zero)
                                                           : nullptr;
   }
-  if (levels.ties_go_up && MeetsExactTies(x, *steps, levels.divides)) {
+  if (levels.ties != Ties::kToEven && MeetsExactTies(x, *steps, levels.ties)) {
     const double highest_zero = std::ranges::max(levels.zero->constant()->ToDoubles());
     x = AboveTies(b, x, highest_zero > static_cast<double>(levels.first));
   }

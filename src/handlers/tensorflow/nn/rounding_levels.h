@@ -4,6 +4,9 @@
 
 namespace tf2onnx {
 
+// Where a value halfway between two levels goes, and how the op finds its distance in steps.
+enum class Ties : uint8_t { kToEven, kUpAfterDividing, kUpAfterMultiplying };
+
 // The values that an op rounds its input to: (level - zero) * step, for each whole level from
 // `first` to `last`. The step and the zero point are floats, and broadcast against the input.
 struct RoundingLevels {
@@ -11,10 +14,7 @@ struct RoundingLevels {
   Value* zero;
   int64_t first;
   int64_t last;
-  // Otherwise they go to the even level.
-  bool ties_go_up = false;
-  // Otherwise the op multiplies by the inverse of the step.
-  bool divides = false;
+  Ties ties = Ties::kToEven;
 };
 
 // The node's result as Quantize and Dequantize, or null where they can't say it. `steps_from_zero`
