@@ -119,6 +119,19 @@ def test_an_encoder_keeps_its_free_sizes(target, flags):
 
 
 @each_target
+@pytest.mark.parametrize("flags", [[], ["--no-optimize"]])
+def test_a_shared_kernel_is_stored_once(target, flags):
+    graph = OnnxGraph()
+    kernel = graph.value(floats(32, 32, 3, 3) / 17)
+    x = graph.input(floats(1, 32, 5, 5))
+    for _ in range(4):
+        x = graph.add("Relu", graph.add("Conv", x, kernel, pads=[1] * 4))
+    graph.check(x, target, *flags)
+    path = Path(f"exported.{target}", "saved_model.pb" if target == "saved-model" else "")
+    assert path.stat().st_size < 1.3 * Path("model.onnx").stat().st_size
+
+
+@each_target
 def test_fp16_halves_the_weights(target):
     graph = resnet18()
     (expected,) = Model(graph.save("logits"))(graph.feeds["image"])

@@ -117,8 +117,9 @@ Problems SpellGraph(Graph& graph, const SpellingTarget& target, const Pass& last
   SpellNodes(graph, target, problems);
   if (!problems.empty()) return problems;
   options.reached("spelling");
-  RunPasses(graph, {{"merge-duplicates", MergeDuplicates}, last_pass}, options.optimize,
-            options.reached);
+  const Pass merge = {"merge-duplicates", options.optimize ? MergeDuplicates : MergeConstants,
+                      /*is_optional=*/false};
+  RunPasses(graph, {merge, last_pass}, options.optimize, options.reached);
   return {};
 }
 

@@ -30,16 +30,13 @@ struct SameNode {
   }
 };
 
-}  // namespace
-
-bool MergeDuplicates(Graph& graph) {
+bool MergeEqualNodes(Graph& graph, bool (*may_merge)(const Node&)) {
   absl::flat_hash_set<const Node*, NodeHash, SameNode> firsts;
   firsts.reserve(graph.nodes().size());
   bool changed = false;
   for (Node* node = graph.first(); node != nullptr;) {
     Node* next = graph.After(node);
-    const Node* first =
-        IsRandom(node->op) || SplitCustomOp(node->op) ? node : *firsts.insert(node).first;
+    const Node* first = may_merge(*node) ? *firsts.insert(node).first : node;
     if (first != node) {
       for (Value* output : node->outputs()) output->ReplaceUsesWith(first->output(output->index()));
       graph.Erase(node);
@@ -48,6 +45,17 @@ bool MergeDuplicates(Graph& graph) {
     node = next;
   }
   return changed;
+}
+
+}  // namespace
+
+bool MergeDuplicates(Graph& graph) {
+  return MergeEqualNodes(
+      graph, [](const Node& node) { return !IsRandom(node.op) && !SplitCustomOp(node.op); });
+}
+
+bool MergeConstants(Graph& graph) {
+  return MergeEqualNodes(graph, [](const Node& node) { return node.op == "Constant"; });
 }
 
 }  // namespace tf2onnx

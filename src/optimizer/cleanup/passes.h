@@ -8,6 +8,9 @@ namespace tf2onnx {
 // Merges equal nodes, and equal small constants.
 bool MergeDuplicates(Graph& graph);
 
+// The same for constants alone, so that a file holds a shared weight once.
+bool MergeConstants(Graph& graph);
+
 // Merges equal large weights of dense layers and embeddings.
 bool MergeEqualWeights(Graph& graph);
 
