@@ -69,6 +69,12 @@ struct Source {
   // A JSON file of changes to nodes: see docs/patch.md.
   std::string patch;
   bool reset_state = false;
+  // A .tflite file or a .task bundle; a TensorFlow.js model.json or its folder.
+  std::string tflite;
+  std::string tfjs;
+  // These two are for TFLite.
+  std::string bundle_model;
+  bool dequantize = false;
 };
 
 struct Dimension {

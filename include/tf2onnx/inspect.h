@@ -44,6 +44,13 @@ struct VariableInfo {
   std::string key;
 };
 
+// An integer input or output stands for (level - zero_point) * scale.
+struct QuantizedPort {
+  std::string name;
+  double scale = 0;
+  int64_t zero_point = 0;
+};
+
 struct Inspection {
   std::string path;
   std::string format;
@@ -80,6 +87,17 @@ struct Inspection {
   std::vector<State> state;
   // Whether `lowest_opset` is the one that the file states, as an ONNX file does.
   bool states_opset = false;
+
+  // The rest is for TFLite. How the model is quantized, as in "int8 data, int8 weights".
+  std::string quantization;
+  std::vector<QuantizedPort> quantized_ports;
+  // What the converted model gets as its metadata.
+  std::map<std::string, std::string> metadata;
+  // The members of the archive that follows the model, such as files of labels.
+  std::vector<std::string> appended_files;
+  // For a bundle: its models, and the one that the other fields describe.
+  std::vector<std::string> bundled_models;
+  std::string bundle_model;
 };
 
 // Fails only if the model can't be read, or the options name something that is not in it.

@@ -9,7 +9,7 @@ namespace tf2onnx {
 
 // Scripts rely on the JSON's fields: see docs/commands.md.
 std::string ToJson(const Inspection& inspection);
-std::string ToJson(const std::vector<SupportedOp>& ops);
+std::string ToJson(const std::vector<SupportedOp>& ops, const std::vector<RefusedOp>& refused = {});
 
 // Tries to write the report for a command whose flags could not be parsed. It overwrites only an
 // earlier report, since any other file might be one of the command's inputs.

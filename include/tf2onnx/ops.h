@@ -16,7 +16,18 @@ struct SupportedOp {
   std::vector<std::string> limits;
 };
 
-// The TensorFlow ops that Convert supports, sorted by name.
-std::vector<SupportedOp> SupportedOps();
+struct RefusedOp {
+  std::string name;
+  std::string reason;
+};
+
+// TensorFlow.js has TensorFlow's ops.
+enum class OpSet { kTensorFlow, kTflite };
+
+// The ops that Convert supports, sorted by name.
+std::vector<SupportedOp> SupportedOps(OpSet set = OpSet::kTensorFlow);
+
+// TFLite's other builtin operators, sorted by name.
+std::vector<RefusedOp> RefusedTfliteOps();
 
 }  // namespace tf2onnx

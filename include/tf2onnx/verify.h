@@ -34,9 +34,10 @@ struct VerifyOptions {
   // Where to write the JSON record of the run, if anywhere.
   std::string report;
   MessageHandler on_message;
-  // For checking an export, where `onnx` is the original. An exported SavedModel or GraphDef goes
-  // into `source` instead, and is recognised as an export.
+  // The same as `source.tflite`. A model that Export wrote is recognised in any field, and `onnx`
+  // is then the original.
   std::string tflite;
+  // For such an export.
   std::vector<std::string> inputs_as_nhwc;
   std::vector<std::string> outputs_as_nhwc;
   // The runtime that runs the converted model, as in ConvertOptions.
@@ -87,8 +88,8 @@ struct Verification {
   std::optional<Divergence> first_divergence;
 };
 
-// Runs the source in TensorFlow and the ONNX model in the target's runtime, using your Python. A
-// mismatch still returns an OK status: check `passed`.
+// Runs the source in TensorFlow or LiteRT, and the ONNX model in the target's runtime, using your
+// Python. A mismatch still returns an OK status: check `passed`.
 absl::StatusOr<Verification> Verify(const VerifyOptions& options);
 
 }  // namespace tf2onnx

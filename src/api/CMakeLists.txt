@@ -1,2 +1,4 @@
-tf2onnx_folder(base handlers ir legalize/onnx loader/onnx normalize onnx_ops pipeline tf_ops verify)
+tf2onnx_folder(base handlers handlers/tflite ir legalize/onnx loader/onnx normalize onnx_ops pipeline
+  tf_ops tflite_ops verify)
 tf2onnx_embed(lowest_opsets.txt)
+tf2onnx_embed(lowest_tflite_opsets.txt)

@@ -14,10 +14,12 @@ namespace {
 FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
   const Log log = ToLog(options.on_message, options.on_progress);
   log.Progress("reading");
-  const std::unique_ptr<SourceModel> model = OpenModel(kTensorFlowInput, options.source, log);
+  const InputFormat& format = FormatOf(options.source, &kOnnxEmitter);
+  RequireFreezable(format);
+  const std::unique_ptr<SourceModel> model = OpenModel(format, options.source, log);
 
-  const Interface interface = PatchAndPrepare(kTensorFlowInput, *model, options.source,
-                                              InterfaceRequestOf(options.source), log);
+  const Interface interface =
+      PatchAndPrepare(format, *model, options.source, InterfaceRequestOf(options.source), log);
   const std::string path = options.output.empty() ? model->name + ".frozen.pb" : options.output;
   FileUses files(options.source);
   files.ReadsModel(model->files);

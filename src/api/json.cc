@@ -45,6 +45,10 @@ Json NodeJson(const NodeInfo& node) {
           {"attributes", node.attributes}};
 }
 
+Json QuantizedPortJson(const QuantizedPort& port) {
+  return {{"name", port.name}, {"scale", port.scale}, {"zero_point", port.zero_point}};
+}
+
 Json StateJson(const State& state) { return {{"input", state.input}, {"output", state.output}}; }
 
 Json OpJson(const SupportedOp& op) {
@@ -122,12 +126,21 @@ std::string ToJson(const Inspection& inspection) {
       {"warnings", inspection.warnings},
       {"convert_command", OrNull(inspection.convert_command)},
       {"nodes", ArrayOf(inspection.nodes, NodeJson)},
+      {"quantization", OrNull(inspection.quantization)},
+      {"quantized_ports", ArrayOf(inspection.quantized_ports, QuantizedPortJson)},
+      {"metadata", inspection.metadata},
+      {"appended_files", inspection.appended_files},
+      {"bundled_models", inspection.bundled_models},
+      {"bundle_model", OrNull(inspection.bundle_model)},
   };
   return Dump(json);
 }
 
-std::string ToJson(const std::vector<SupportedOp>& ops) {
-  return Dump({{"format_version", kFormatVersion}, {"ops", ArrayOf(ops, OpJson)}});
+std::string ToJson(const std::vector<SupportedOp>& ops, const std::vector<RefusedOp>& refused) {
+  Json json = {{"format_version", kFormatVersion}, {"ops", ArrayOf(ops, OpJson)}};
+  for (const auto& [name, reason] : refused)
+    json["refused"].push_back({{"name", name}, {"reason", reason}});
+  return Dump(json);
 }
 
 std::string ToJson(const Report& report, const absl::Status& outcome) {

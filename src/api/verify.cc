@@ -10,7 +10,6 @@ absl::StatusOr<Verification> Verify(const VerifyOptions& given) {
   Invocation run("verify", options.source, options.report, options.on_message);
   run.report.onnx = options.onnx;
   run.files.Reads("is the ONNX model", {options.onnx});
-  run.files.Reads("is the TFLite model", {options.tflite});
   DeclareFiles(options.comparison, run.files);
   return run.Run([&] { return VerifyFiles(options, run); });
 }

@@ -87,6 +87,11 @@ std::string BaseName(std::string_view path) {
   return WithoutTrailingSlash(fs::absolute(path, ignored).lexically_normal()).filename();
 }
 
+std::string WithoutExtension(const std::string& name) {
+  const size_t dot = name.rfind('.');
+  return name.substr(0, dot == 0 ? std::string::npos : dot);
+}
+
 std::string JoinPath(std::string_view folder, std::string_view name) {
   return fs::path(folder) / name;
 }

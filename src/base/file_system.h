@@ -36,6 +36,8 @@ std::vector<std::string> ListFolder(const std::string& folder);
 std::string ParentPath(std::string_view path);
 // "a/b/" gives "b"; for "." and "..", the name of the folder that they mean.
 std::string BaseName(std::string_view path);
+// "a.b.c" gives "a.b".
+std::string WithoutExtension(const std::string& name);
 std::string JoinPath(std::string_view folder, std::string_view name);
 
 // Returns at most `count` bytes, or "" if the path is not a readable file.

@@ -24,6 +24,16 @@ Json ArrayOf(const std::vector<T>& items, const Converter& convert) {
   return array;
 }
 
+// Without the library's code for it.
+inline std::string_view ReasonOf(const Json::exception& error) {
+  const std::string_view message = error.what();
+  return message.substr(message.find("] ") + 2);
+}
+
+inline std::string DumpInOneLine(const Json& json) {
+  return json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+}
+
 // Writes only ASCII, so that a name from a model can't control the terminal.
 inline std::string Dump(const Json& json) {
   return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";

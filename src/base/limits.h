@@ -25,6 +25,9 @@ inline constexpr int64_t kMostDeclaredTensors = 1 << 18;
 inline constexpr int64_t kMostRepeatedNumberBytes = 1 << 28;
 inline constexpr int64_t kMostRepeatedStringBytes = 1 << 26;
 
+// What one compressed file may unpack to: a gzipped part of a model, or a file of labels.
+inline constexpr int64_t kMostUnpackedBytes = 1 << 28;
+
 // The size of one axis. Sums and products of sizes then stay far from overflowing.
 inline constexpr int64_t kLargestSize = int64_t{1} << 48;
 // The length of a constant that a handler reads, or of a list of positions that it writes out.

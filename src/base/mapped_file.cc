@@ -60,8 +60,8 @@ std::shared_ptr<const MappedFile> MappedFile::Open(const std::string& path) {
 
   std::shared_ptr<MappedFile> file(new MappedFile(path));
   if (status->type == file_type::fifo) {
-    file->piped_ = ReadPipe(descriptor, path);
-    file->bytes_ = file->piped_;
+    file->owned_ = ReadPipe(descriptor, path);
+    file->bytes_ = file->owned_;
   } else if (status->type != file_type::regular) {
     FailInvalid(path, status->type == file_type::directory ? " is a folder" : " is a device",
                 ", not a file");
@@ -82,6 +82,13 @@ std::shared_ptr<const MappedFile> MappedFile::Open(const std::string& path) {
 std::shared_ptr<const MappedFile> MappedFile::Borrow(std::string name, std::string_view bytes) {
   std::shared_ptr<MappedFile> file(new MappedFile(std::move(name)));
   file->bytes_ = bytes;
+  return file;
+}
+
+std::shared_ptr<const MappedFile> MappedFile::Own(std::string name, std::string bytes) {
+  std::shared_ptr<MappedFile> file(new MappedFile(std::move(name)));
+  file->owned_ = std::move(bytes);
+  file->bytes_ = file->owned_;
   return file;
 }
 

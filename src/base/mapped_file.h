@@ -18,6 +18,8 @@ class MappedFile {
   static std::shared_ptr<const MappedFile> Open(const std::string& path);
   // Treats bytes in memory as a file called `name`. The caller keeps the bytes alive.
   static std::shared_ptr<const MappedFile> Borrow(std::string name, std::string_view bytes);
+  // The same for bytes that it keeps.
+  static std::shared_ptr<const MappedFile> Own(std::string name, std::string bytes);
 
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
@@ -37,7 +39,7 @@ class MappedFile {
 
   std::string path_;
   std::string_view bytes_;
-  std::string piped_;
+  std::string owned_;
   // Null unless the bytes are mapped.
   std::shared_ptr<InputWatch::File> watched_;
   // The offsets of pages that were released, and are not yet dropped. Oldest first.

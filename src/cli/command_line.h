@@ -9,6 +9,7 @@
 #include "tf2onnx/export.h"
 #include "tf2onnx/freeze.h"
 #include "tf2onnx/inspect.h"
+#include "tf2onnx/ops.h"
 #include "tf2onnx/verify.h"
 
 namespace tf2onnx {
@@ -21,6 +22,7 @@ struct InspectCommand {
 struct OpsCommand {
   // With a value, the ONNX ops that `export` supports.
   std::optional<ExportFormat> to;
+  OpSet from = OpSet::kTensorFlow;
   bool json = false;
 };
 

@@ -37,6 +37,17 @@ void AddSourceFlags(CLI::App& command, Source& source) {
   command
       .add_option("--saved-model", source.saved_model, "A SavedModel's folder or saved_model.pb")
       ->type_name("PATH");
+  command.add_option("--tflite", source.tflite, "A TFLite model, or a .task bundle")
+      ->type_name("FILE");
+  command
+      .add_option("--tfjs", source.tfjs, "A TensorFlow.js graph model: its model.json or folder")
+      ->type_name("PATH");
+  command
+      .add_option("--bundle-model", source.bundle_model,
+                  "The model to take from a .task bundle. Default: the only one")
+      ->type_name("NAME");
+  command.add_flag("--dequantize", source.dequantize,
+                   "Make a quantized TFLite model float32, with its inputs and outputs");
   // Bound to the optional itself, an empty text would count as no value.
   command
       .add_option_function<std::string>(
@@ -103,7 +114,8 @@ std::vector<CLI::Option*> AddComparisonFlags(CLI::App& command, ComparisonOption
   };
   return {
       add("--python", options.python, "PROGRAM",
-          "A Python with tensorflow and onnxruntime. Default: $TF2ONNX_CPP_PYTHON, or python3"),
+          "A Python with onnxruntime, and tensorflow or ai-edge-litert. Default: "
+          "$TF2ONNX_CPP_PYTHON, or python3"),
       add("--data", options.data, "FILE",
           "An .npz file of inputs; with expected outputs too, TensorFlow is not needed"),
       add("--save-data", options.save_data, "FILE",
@@ -207,7 +219,6 @@ void AddExportFlags(CLI::App& command, ExportOptions& options) {
 void AddVerifyFlags(CLI::App& command, VerifyOptions& options) {
   AddSourceFlags(command, options.source);
   command.add_option("--onnx", options.onnx, "The ONNX model")->type_name("FILE");
-  command.add_option("--tflite", options.tflite, "A model that export wrote")->type_name("FILE");
   AddTargetFlag(command, options.target);
   AddPortFlags(command, options);
   AddChannelsLastFlags(command, options);
@@ -259,9 +270,6 @@ void AddForeignFlags(CLI::App& command, std::vector<std::string>& warnings) {
   refuse("--keras",
          "only Keras can read its files; use 'python -m tf2onnx_cpp.convert --keras FILE' where it "
          "is installed, or convert the SavedModel that model.export(FOLDER) writes");
-  refuse("--tflite", "TFLite files can't be read; convert the model that it was made from");
-  refuse("--tfjs", "TensorFlow.js files can't be read; convert the model that it was made from");
-  refuse("--dequantize", "it is for TFLite files, which can't be read")->expected(0);
 }
 
 }  // namespace tf2onnx

@@ -17,6 +17,7 @@ Exit codes: 0 done, 1 our own fault, 2 wrong usage, 3 unreadable or invalid inpu
 inline constexpr const char* kConvertFooter = R"(Examples:
   tf2onnx-cpp convert --graphdef x.pb --inputs x:0 --outputs Identity:0 --opset 11
   tf2onnx-cpp convert --saved-model export/ --inputs 'image[batch,224,224,3]' --verify
+  tf2onnx-cpp convert --tflite model.tflite --verify
   tf2onnx-cpp convert --checkpoint train/ --inference-mode --output model.onnx)";
 
 inline constexpr const char* kExportFooter = R"(Examples:

@@ -77,8 +77,11 @@ struct Runner {
   }
 
   ExitCode operator()(const OpsCommand& command) const {
-    const std::vector<SupportedOp> ops = command.to ? ExportableOps(*command.to) : SupportedOps();
-    return (*this)(PrintCommand{command.json ? ToJson(ops) : ListOps(ops)});
+    const std::vector<SupportedOp> ops =
+        command.to ? ExportableOps(*command.to) : SupportedOps(command.from);
+    const std::vector<RefusedOp> refused =
+        command.from == OpSet::kTflite ? RefusedTfliteOps() : std::vector<RefusedOp>();
+    return (*this)(PrintCommand{command.json ? ToJson(ops, refused) : ListOps(ops, refused)});
   }
 };
 

@@ -62,9 +62,35 @@ std::string TensorList(const std::vector<TensorInfo>& tensors) {
   });
 }
 
+std::string QuantizationRows(const Inspection& inspection) {
+  if (inspection.quantization.empty()) return "";
+  std::string text = Row("quantized", inspection.quantization);
+  for (const auto& [name, scale, zero_point] : inspection.quantized_ports)
+    text += Row("", absl::StrFormat("%s  scale %.9g, zero point %d", name, scale, zero_point));
+  return text;
+}
+
+std::string MetadataRows(const Inspection& inspection) {
+  constexpr size_t kLongestText = 100;
+  std::string text;
+  for (const auto& [key, value] : inspection.metadata) {
+    if (key.starts_with("quantization/")) continue;
+    const size_t end = value.size() > kLongestText
+                           ? std::min(value.find_first_of(" ,", kLongestText), 2 * kLongestText)
+                           : value.size();
+    text += Row("metadata",
+                absl::StrCat(key, ": ", value.substr(0, end), end < value.size() ? " ..." : ""));
+  }
+  if (!inspection.appended_files.empty())
+    text += Row("appended", absl::StrJoin(inspection.appended_files, ", "));
+  return text;
+}
+
 std::string ContentRows(const Inspection& inspection) {
   constexpr size_t kMostVariables = 10;
   std::string text;
+  for (const std::string& name : inspection.bundled_models)
+    text += Row("bundled", name == inspection.bundle_model ? name + " (shown)" : name);
   for (const std::string& tags : inspection.tag_sets) text += Row("tags", tags);
   for (const auto& [name, inputs, outputs] : inspection.signatures) {
     text += Row("signature", absl::StrCat(name, name == inspection.signature ? " (chosen): " : ": ",
@@ -107,7 +133,7 @@ std::string Summarize(const Inspection& inspection) {
   text += ContentRows(inspection);
   text += TensorRows("input", inspection.inputs);
   text += TensorRows("output", inspection.outputs);
-  text += StateRows(inspection.state);
+  text += StateRows(inspection.state) + QuantizationRows(inspection) + MetadataRows(inspection);
   text += Row("size", absl::StrFormat("%d nodes, %d control edges, %d constant parameters, "
                                       "%d variables with %d parameters",
                                       inspection.node_count, inspection.control_edge_count,
@@ -141,7 +167,7 @@ std::string ListNodes(const Inspection& inspection) {
   return text;
 }
 
-std::string ListOps(const std::vector<SupportedOp>& ops) {
+std::string ListOps(const std::vector<SupportedOp>& ops, const std::vector<RefusedOp>& refused) {
   int width = 0;
   for (const SupportedOp& op : ops) width = std::max<int>(width, op.name.size());
   std::string text = absl::StrFormat("%-*s  opset  limits\n", width, "op");
@@ -150,6 +176,9 @@ std::string ListOps(const std::vector<SupportedOp>& ops) {
                           op.lowest_opset ? absl::StrCat(*op.lowest_opset) : "?",
                           op.limits.empty() ? "" : "  ", absl::StrJoin(op.limits, "; "));
   }
+  if (!refused.empty()) text += "\nNot converted:\n";
+  for (const auto& [name, reason] : refused)
+    absl::StrAppendFormat(&text, "%-*s  %s\n", width, name, reason);
   return text;
 }
 

@@ -19,6 +19,6 @@ std::string Summarize(const Exported& exported);
 std::string Summarize(const FrozenGraph& frozen);
 std::string Summarize(const Inspection& inspection);
 std::string ListNodes(const Inspection& inspection);
-std::string ListOps(const std::vector<SupportedOp>& ops);
+std::string ListOps(const std::vector<SupportedOp>& ops, const std::vector<RefusedOp>& refused);
 
 }  // namespace tf2onnx

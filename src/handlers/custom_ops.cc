@@ -60,6 +60,7 @@ DType ResultType(NodeContext& node, int64_t index) {
 Values AsCustomOp(NodeContext& node, const std::string& domain) {
   const Node& source = node.source();
   for (const Value* input : node.inputs()) {
+    if (input == nullptr) continue;
     if (input->type.list || !ExistsInOnnx(input->dtype()))
       FailUnsupported("it can take only plain tensors");
   }

@@ -24,6 +24,11 @@ class NodeContext {
     return {source_, std::move(inputs), builder, lowering_};
   }
 
+  // For a node that stands in for this one.
+  NodeContext For(const Node& stand_in, Values inputs) const {
+    return {stand_in, std::move(inputs), builder_, lowering_};
+  }
+
   Builder& builder() const { return builder_; }
   const std::string& op() const { return source_.op; }
   const Target& target() const;

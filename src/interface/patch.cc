@@ -141,6 +141,7 @@ class Patcher {
     Note(node, absl::StrCat("input ", index), tensor);
     Value* constant = AddConst(graph_, absl::StrCat(node.name, "/patch_", index), tensor);
     constant->name = constant->producer()->name + ":0";
+    constant->quantization = old->quantization;
     // The edge keeps the constant in the loop or branch of the one that it replaces.
     constant->producer()->control_inputs = old->producer()->control_inputs;
     node.SetInput(index, constant);

@@ -75,8 +75,7 @@ Json ParseJson(std::string_view text) {
   try {
     return Json::parse(text, check, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    FailInvalid(message.substr(message.find("] ") + 2));
+    FailInvalid(ReasonOf(error));
   }
 }
 

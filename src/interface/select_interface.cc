@@ -147,7 +147,9 @@ class PortFinder {
 
 void NoteOrderOfKeys(const std::vector<Signature::Entry>& entries, std::string_view what,
                      const Log& log) {
-  if (std::ranges::is_sorted(entries, {}, &Signature::Entry::whole_key)) return;
+  if (std::ranges::is_sorted(entries, {}, &Signature::Entry::whole_key) ||
+      !std::ranges::is_sorted(entries, NaturalLess, &Signature::Entry::whole_key))
+    return;
   log.Notice("the ", what, " are sorted with numbers by value (", ListOf(KeysOf(entries), 12),
              "); Python tf2onnx's byte order differs, so refer to them by name");
 }

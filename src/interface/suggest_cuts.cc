@@ -161,7 +161,7 @@ class CutFinder {
       const Node* node = pending.back();
       pending.pop_back();
       for (const Value* input : node->inputs()) {
-        if (!CanBePort(input) && dropped.insert(input->producer()).second)
+        if (input != nullptr && !CanBePort(input) && dropped.insert(input->producer()).second)
           pending.push_back(input->producer());
       }
     }
@@ -173,6 +173,7 @@ class CutFinder {
     Values outputs;
     ValueSet seen;
     const auto offer = [&](Value* value) {
+      if (value == nullptr) return;
       const Node* producer = value->producer();
       if (!given_up.contains(producer) && fed_.contains(producer) && CanBePort(value) &&
           seen.insert(value).second) {

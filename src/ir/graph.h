@@ -24,11 +24,24 @@ enum class Dialect : uint8_t {
   // As an ONNX file spells them, at any opset.
   kOnnx,
   kTensorFlow,
+  kTflite,
 };
 
 struct Use {
   Node* node;
   int64_t index;
+};
+
+// What the integers of a source tensor stand for: (level - zero) * scale.
+struct Quantization {
+  // Both broadcast to the tensor. The scale is float32, and the zero point has the levels' type.
+  Tensor scale;
+  Tensor zero;
+  // If not 0, each scale and zero point serves this many neighbours along `block_axis`.
+  int64_t block_size = 0;
+  int64_t block_axis = 0;
+
+  bool is_for_whole_tensor() const { return scale.size() == 1 && zero.size() == 1; }
 };
 
 // A tensor that flows through a graph: an input of the graph or an output of a node.
@@ -61,6 +74,8 @@ class Value {
   std::string name;
   // For a small integer tensor of static shape: what is known of each element.
   std::optional<Dims> elements;
+  // Only in a source graph. A float tensor that has it stays within the levels' range.
+  std::shared_ptr<const Quantization> quantization;
 
  private:
   friend class Graph;

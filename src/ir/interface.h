@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -55,6 +56,8 @@ struct Interface {
   // whole, so its writes count even where the output does not wait for them.
   std::vector<Node*> calls;
   bool ends_inside_call = false;
+  // What the converted model says of itself and its ports, by key.
+  std::map<std::string, std::string> metadata;
 
   std::vector<StatePorts> State() const;
   Values InputValues() const;

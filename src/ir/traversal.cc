@@ -53,7 +53,8 @@ std::vector<Node*> Upstream(const std::vector<Node*>& roots, Edges edges, const 
 std::vector<Node*> Producers(const Values& values, const ValueSet& cut) {
   std::vector<Node*> nodes;
   for (const Value* value : values) {
-    if (value->producer() != nullptr && !cut.contains(value)) nodes.push_back(value->producer());
+    if (value != nullptr && value->producer() != nullptr && !cut.contains(value))
+      nodes.push_back(value->producer());
   }
   return nodes;
 }

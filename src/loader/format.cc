@@ -52,10 +52,7 @@ struct Outline {
 
 std::optional<std::string_view> DescribeForeign(std::string_view bytes) {
   const std::string_view sample = bytes.substr(0, kSampleBytes);
-  if (sample.size() > 4 && sample.substr(4).starts_with("TFL3") && !StartsWithNode(bytes)) {
-    return "is a TFLite model, which can't be converted; give the SavedModel or GraphDef that it "
-           "was made from";
-  }
+  if (LooksLikeTflite(bytes)) return "is a TFLite model; name it with --tflite";
   if (sample.starts_with("\x89HDF")) {
     return "is a Keras HDF5 (.h5) file, which holds no TensorFlow graph; export it with "
            "keras.models.load_model(FILE).export(FOLDER) and convert that folder";
@@ -80,8 +77,8 @@ FileFormat DetectTextFormat(const MappedFile& file) {
     }
     if (line.starts_with('{')) {
       FailInvalid(file.path(),
-                  " is JSON, such as a server's reply or a TensorFlow.js model; give a ",
-                  "SavedModel, a checkpoint or a GraphDef");
+                  " is JSON, such as a server's reply; give a SavedModel, a checkpoint or a ",
+                  "GraphDef, or name a TensorFlow.js model with --tfjs");
     }
     const std::string_view field = line.substr(0, line.find_first_of(" \t:{<"));
     if (IsOneOf(field, {"saved_model_schema_version", "meta_graphs"})) {
@@ -104,6 +101,10 @@ bool StartsWithNode(std::string_view graph) {
 bool LooksLikeOnnx(std::string_view bytes) {
   const Outline outline(bytes);
   return outline.starts_with_number && outline.Has(7);
+}
+
+bool LooksLikeTflite(std::string_view bytes) {
+  return bytes.size() > 4 && bytes.substr(4).starts_with("TFL3") && !StartsWithNode(bytes);
 }
 
 bool IsText(std::string_view bytes) {

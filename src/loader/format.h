@@ -9,6 +9,9 @@ namespace tf2onnx {
 // The last bytes of a checkpoint's table.
 inline constexpr std::string_view kTableMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
 
+// The key of the metadata that an ONNX model gets from a TFLite file that `export` wrote.
+inline constexpr const char* kFromExportKey = "source_producer";
+
 enum class FileFormat {
   kGraphDef,
   kMetaGraph,
@@ -27,6 +30,7 @@ FileFormat DetectFormat(const MappedFile& file);
 bool StartsWithNode(std::string_view graph);
 
 bool LooksLikeOnnx(std::string_view bytes);
+bool LooksLikeTflite(std::string_view bytes);
 
 // Whether a protobuf file is in the text format.
 bool IsText(std::string_view bytes);

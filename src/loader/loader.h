@@ -36,6 +36,12 @@ struct SourceModel {
   std::string advice_without_signature;
   // For a format whose files state one.
   std::optional<int> opset;
+  // The opset that keeps the model as quantized as it is. Older ones give larger or slower models.
+  int opset_for_quantization = 0;
+
+  // The signature of that name. By default "serving_default", or the only one. Fails where the user
+  // has to choose.
+  const Signature& SignatureNamed(const std::optional<std::string>& wanted) const;
 };
 
 struct LoadRequest {
@@ -49,6 +55,10 @@ struct LoadRequest {
   std::optional<std::string> concrete_function;
   // Takes the place of `path`, and must outlive the model.
   std::optional<std::string_view> bytes;
+  // For TFLite, as in Source.
+  std::optional<std::string> signature;
+  std::string bundle_model;
+  bool dequantize = false;
 };
 
 // How one format is read. pipeline/formats.cc lists them all.

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "base/file_kind.h"
+#include "base/file_system.h"
 
 namespace tf2onnx {
 namespace {
@@ -58,6 +59,15 @@ std::shared_ptr<const MappedFile> OpenModelFile(const std::string& path) {
                 ", not a file; put the model's file in its place");
   }
   return MappedFile::Open(path);
+}
+
+std::shared_ptr<const MappedFile> OpenNamedFile(const std::string& path) {
+  return KindOfFile(path) == FileKind::kBrokenLink ? OpenModelFile(path) : MappedFile::Open(path);
+}
+
+bool BelongsToModel(const std::string& path, const std::string& folder,
+                    const std::string& main_file) {
+  return IsInside(folder, path) || IsInside(ParentPath(RealPath(main_file)), path);
 }
 
 void RefuseStandIn(const MappedFile& file) {

@@ -16,6 +16,15 @@ bool IsPresent(const std::string& path);
 // For a file that the user did not name, which can't be a pipe.
 std::shared_ptr<const MappedFile> OpenModelFile(const std::string& path);
 
+// For a file that the user named, which may be a pipe.
+std::shared_ptr<const MappedFile> OpenNamedFile(const std::string& path);
+
+// Whether a file that the model names may be read. Such a file has no checksum, so a link could
+// copy any of the user's files into the output. Links are allowed only to where `main_file` really
+// is, as in a download cache.
+bool BelongsToModel(const std::string& path, const std::string& folder,
+                    const std::string& main_file);
+
 // Fails for what a failed download leaves in place of any file: nothing, a Git LFS pointer, a web
 // page or an archive.
 void RefuseStandIn(const MappedFile& file);

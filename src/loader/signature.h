@@ -9,6 +9,8 @@
 
 namespace tf2onnx {
 
+inline constexpr const char* kDefaultSignature = "serving_default";
+
 struct Signature {
   struct Entry {
     std::string key;
@@ -23,7 +25,7 @@ struct Signature {
     std::optional<Tensor> default_value;
   };
   std::string name;
-  // Sorted by the whole's key, with numbers by value.
+  // TensorFlow's are sorted by the whole's key, with numbers by value.
   std::vector<Entry> inputs;
   std::vector<Entry> outputs;
   // The node that calls the signature's function. Empty in TensorFlow 1.

@@ -23,6 +23,8 @@ class Expander {
     const std::string& op = fused_.op;
     if (op == "FusedPadConv2D") return PadAndConvolve(fused_.input(0), 1);
     if (op == "FusedResizeAndPadConv2D") return PadAndConvolve(Resize(), 2);
+    if (op == "Prelu" && fused_.output()->dtype() == DType::kFloat32)
+      return Prelu(fused_.input(0), fused_.input(1));
     if (op == "_UnaryOpsComposition") {
       Value* x = fused_.input(0);
       for (const std::string& step : Steps("op_names")) {
@@ -71,8 +73,15 @@ class Expander {
     return Add("Conv2D", {padded, fused_.input(paddings + 1)}, {"strides", "padding"});
   }
 
+  Value* Prelu(Value* x, Value* slope) {
+    return Add("Sub", {Add("Relu", {x}), Add("Mul", {slope, Add("Relu", {Add("Neg", {x})})})});
+  }
+
   Value* AddStep(const std::string& step, Value* x) {
     if (IsOneOf(step, {"Relu", "Relu6", "Elu", "Tanh", "Sigmoid"})) return Add(step, {x});
+    // These two are from TensorFlow.js.
+    if (step == "NoOp") return x;
+    if (step == "Prelu") return Prelu(x, NextArgument());
     if (step == "BiasAdd") return Add(step, {x, NextArgument()}, {"data_format"});
     if (step == "Add") return Add("AddV2", {x, NextArgument()});
     if (step == "LeakyRelu") {

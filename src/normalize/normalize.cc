@@ -72,19 +72,10 @@ std::vector<Node*> RemoveIdleDropouts(Graph& graph, const Interface& interface) 
 }  // namespace
 
 const Signature* ChooseSignature(const TensorFlowModel& model, const NormalizeRequest& request) {
-  const std::vector<Signature>& signatures = model.signatures;
-  if (!request.signature && (model.format != ModelFormat::kSavedModel || signatures.empty()))
-    return nullptr;
-  const std::string wanted = request.signature.value_or("serving_default");
-  const auto found = std::ranges::find(signatures, wanted, &Signature::name);
-  if (found != signatures.end()) return &*found;
-  if (!request.signature && signatures.size() == 1) return signatures.data();
-  std::vector<std::string> names;
-  names.reserve(signatures.size());
-  for (const Signature& signature : signatures) names.push_back(ShellQuoted(signature.name));
-  FailUsage(model.path, " has no signature '", wanted, "'",
-            names.empty() ? ", nor any other"
-                          : "; choose one with --signature_def: " + ListOf(names, 50));
+  const bool goes_by_signatures =
+      model.format == ModelFormat::kSavedModel || model.format == ModelFormat::kTfjs;
+  if (!request.signature && (!goes_by_signatures || model.signatures.empty())) return nullptr;
+  return &model.SignatureNamed(request.signature);
 }
 
 Interface Normalize(TensorFlowModel& model, const NormalizeRequest& request, const Log& log) {

@@ -9,8 +9,8 @@ namespace tf2onnx {
 // steps are left out. If `inputs` are given, each output depends on one of them.
 Values FindOutputs(const Graph& graph, const Values& inputs);
 
-// Splits the ops that Grappler and optimize_for_inference have fused into the original plain ones.
-// An unknown combination is left as it is.
+// Splits the ops that Grappler, optimize_for_inference and TensorFlow.js have fused into the
+// original plain ones. An unknown combination is left as it is.
 void ExpandFusedOps(Graph& graph);
 
 }  // namespace tf2onnx

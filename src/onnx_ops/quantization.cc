@@ -1,6 +1,7 @@
 #include "onnx_ops/quantization.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 #include <utility>
 
@@ -44,7 +45,17 @@ Value* ForReshapedData(Builder& b, Value* parameter, const Ints& from, const Int
 
 }  // namespace
 
+bool HasParameters(const Node& node, const Value* scale, const Value* zero) {
+  return node.input(2)->dtype() == zero->dtype() && ConstantScalar(scale) && ConstantScalar(zero) &&
+         ConstantScalar(node.input(1)) == ConstantScalar(scale) &&
+         ConstantScalar(node.input(2)) == ConstantScalar(zero);
+}
+
 Value* Quantize(Builder& b, Value* x, Value* scale, Value* zero) {
+  const Node* before = MadeBy(x, "Dequantize");
+  if (before != nullptr && HasParameters(*before, scale, zero) && x->dtype() == DType::kFloat32 &&
+      std::isnormal(static_cast<float>(*ConstantScalar(scale))))
+    return before->input(0);
   return b.Op("Quantize", {x, scale, zero});
 }
 

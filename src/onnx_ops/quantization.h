@@ -18,6 +18,9 @@ namespace tf2onnx {
 Value* Quantize(Builder& b, Value* x, Value* scale, Value* zero);
 Value* Dequantize(Builder& b, Value* levels, Value* scale, Value* zero);
 
+// Whether a Quantize or Dequantize has this one scale and this one zero point.
+bool HasParameters(const Node& node, const Value* scale, const Value* zero);
+
 // Dequantize(Quantize(x)), or null if the opset lacks the ops for these constant parameters.
 Value* RoundedToLevels(Builder& b, Value* x, Value* scale, Value* zero, int opset);
 

@@ -44,8 +44,8 @@ void AddCheckpointFiles(const std::string& path, std::vector<std::string>& files
 
 FileUses::FileUses(const Source& source) {
   std::vector<std::string> files;
-  for (const std::string& path :
-       {source.path, source.graphdef, source.checkpoint, source.saved_model}) {
+  for (const std::string& path : {source.path, source.graphdef, source.checkpoint,
+                                  source.saved_model, source.tflite, source.tfjs}) {
     if (path.empty()) continue;
     files.push_back(path);
     if (IsFolder(path)) AddSavedModelFiles(path, files);

@@ -4,18 +4,66 @@
 
 #include "handlers/onnx/dialect.h"
 #include "handlers/tensorflow/dialect.h"
+#include "handlers/tflite/dialect.h"
+#include "ir/match.h"
 
 namespace tf2onnx {
 
 // Where no loader knows the file, the last one that could serve says what is wrong with it.
-const InputFormat& FormatOf(const std::string& path, const Emitter* emitter) {
-  const InputFormat* chosen = nullptr;
-  for (const InputFormat* format : {&kOnnxInput, &kTensorFlowInput}) {
-    if (emitter != nullptr && std::ranges::count(format->emitters, emitter) == 0) continue;
-    chosen = format;
-    if (format->loader->recognizes(path)) break;
+const InputFormat& FormatOf(const Source& source, const Emitter* emitter) {
+  std::vector formats = {&kOnnxInput, &kTfliteInput, &kTfjsInput, &kTensorFlowInput};
+  std::erase_if(formats, [&](const InputFormat* format) {
+    return emitter != nullptr && std::ranges::count(format->emitters, emitter) == 0;
+  });
+  for (const InputFormat* format : formats) {
+    if (format->named_by != nullptr && !(source.*format->named_by).empty()) return *format;
   }
-  return *chosen;
+  for (const InputFormat* format : formats) {
+    if (format->loader->recognizes(source.path)) return *format;
+  }
+  return *formats.back();
+}
+
+std::vector<std::string> ModelPathsOf(const Source& source) {
+  std::vector<std::string> paths = {source.path, source.graphdef, source.saved_model, source.tflite,
+                                    source.tfjs};
+  std::erase(paths, "");
+  return paths;
+}
+
+std::string ModelPathOf(const Source& source) {
+  const std::vector<std::string> paths = ModelPathsOf(source);
+  if (paths.size() != 1)
+    FailUsage(
+        "name one model: a bare path, or --graphdef, --checkpoint, --saved-model, --tflite or "
+        "--tfjs");
+  return paths[0];
+}
+
+void RequireOnlyFlags(const Source& source, std::string_view kind,
+                      std::initializer_list<std::string_view> allowed) {
+  for (const auto& [flag, is_set] : {std::pair("--checkpoint", !source.checkpoint.empty()),
+                                     {"--tag", source.tag.has_value()},
+                                     {"--signature_def", source.signature_def.has_value()},
+                                     {"--concrete_function", source.concrete_function.has_value()},
+                                     {"--use-graph-names", source.use_graph_names},
+                                     {"--constant", !source.constants.empty()},
+                                     {"--use_default", !source.use_default.empty()},
+                                     {"--ignore_default", !source.ignore_default.empty()},
+                                     {"--inference-mode", source.inference_mode},
+                                     {"--expose-state", source.expose_state},
+                                     {"--reset-state", source.reset_state},
+                                     {"--bundle-model", !source.bundle_model.empty()},
+                                     {"--dequantize", source.dequantize}}) {
+    if (is_set && !IsOneOf(flag, allowed))
+      FailUsage(flag, " does not apply where the source is ", kind, "; leave it out");
+  }
+}
+
+void RequireFreezable(const InputFormat& format) {
+  if (format.freeze == nullptr)
+    FailUsage(
+        "only a model of TensorFlow's ops has a frozen graph; 'convert' makes ONNX of this one");
 }
 
 const Registry& BuiltInHandlers() {
@@ -23,6 +71,7 @@ const Registry& BuiltInHandlers() {
     Registry registry;
     RegisterOnnx(registry);
     RegisterTensorFlow(registry);
+    RegisterTflite(registry);
     return registry;
   }();
   return built_in;

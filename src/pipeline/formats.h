@@ -27,6 +27,8 @@ struct Refusal {
 // One format that is read: its loader, what has to happen before lowering, and what it can become.
 struct InputFormat {
   const Loader* loader;
+  // The flag that names such a model whatever its content, if the format has one to itself.
+  std::string Source::* named_by = nullptr;
   // Fails on flags that the format does not have.
   LoadRequest (*request_for)(const Source&);
   // Makes the nodes that users can name, as by inlining calls.
@@ -50,9 +52,23 @@ struct InputFormat {
 
 extern const InputFormat kOnnxInput;
 extern const InputFormat kTensorFlowInput;
+extern const InputFormat kTfjsInput;
+extern const InputFormat kTfliteInput;
 
-// The format of the model at `path`, among those that can reach `emitter`, if one is given.
-const InputFormat& FormatOf(const std::string& path, const Emitter* emitter = nullptr);
+// The format of the source's model, among those that can reach `emitter`, if one is given.
+const InputFormat& FormatOf(const Source& source, const Emitter* emitter = nullptr);
+
+// All that the source names as a model, apart from a checkpoint.
+std::vector<std::string> ModelPathsOf(const Source& source);
+// Fails unless there is just one.
+std::string ModelPathOf(const Source& source);
+
+// Fails on each flag that only some formats have, unless it is `allowed`. `kind` is as in "a TFLite
+// model".
+void RequireOnlyFlags(const Source& source, std::string_view kind,
+                      std::initializer_list<std::string_view> allowed);
+
+void RequireFreezable(const InputFormat& format);
 
 // The handlers of all dialects.
 const Registry& BuiltInHandlers();

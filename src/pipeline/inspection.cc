@@ -24,6 +24,11 @@ NodeInfo DescribeNode(const Node& node) {
     if (!name.starts_with('_'))
       info.attributes[name] = std::holds_alternative<Region>(value) ? "graph" : ToString(value);
   }
+  if (const Quantization* quantization =
+          node.output_count() > 0 ? node.output()->quantization.get() : nullptr) {
+    info.attributes["output_scale"] = ToString(quantization->scale);
+    info.attributes["output_zero_point"] = ToString(quantization->zero);
+  }
   return info;
 }
 
@@ -75,6 +80,15 @@ void Assess(const InputFormat& format, const Source& source, const SourceModel& 
   }
 }
 
+void AddQuantizedPort(const Port& port, Inspection& inspection) {
+  const Quantization* quantization = port.value->quantization.get();
+  if (quantization == nullptr || !quantization->is_for_whole_tensor() ||
+      !IsInteger(port.value->dtype()))
+    return;
+  inspection.quantized_ports.push_back(
+      {port.spec.name, quantization->scale.ToDoubles()[0], quantization->zero.ToInts()[0]});
+}
+
 std::vector<TensorInfo> DescribePorts(std::vector<Port> ports, const Lowered& lowered) {
   for (Port& port : ports) port.written_name = port.spec.name;
   return ToTensorInfos(lowered.DeclarePorts(ports));
@@ -84,7 +98,7 @@ std::vector<TensorInfo> DescribePorts(std::vector<Port> ports, const Lowered& lo
 
 Inspection InspectModel(const InspectOptions& options) {
   const Source& source = options.source;
-  const InputFormat& format = FormatOf(source.path);
+  const InputFormat& format = FormatOf(source);
   Inspection inspection;
   const Log log([&](Log::Level level, const std::string& text) {
     if (level == Log::Level::kWarning) inspection.warnings.push_back(Escaped(text));
@@ -121,6 +135,10 @@ Inspection InspectModel(const InspectOptions& options) {
 
   inspection.inputs = DescribePorts(interface.inputs, lowered);
   inspection.outputs = DescribePorts(interface.outputs, lowered);
+  inspection.metadata = interface.metadata;
+  for (const auto* ports : {&interface.inputs, &interface.outputs}) {
+    for (const Port& port : *ports) AddQuantizedPort(port, inspection);
+  }
   inspection.state = StateOf(interface, inspection.inputs, inspection.outputs);
   for (size_t i = 0; i < matches.size(); ++i) {
     Values named = matches[i]->outputs();

@@ -33,7 +33,7 @@ class JobRunner {
   JobRunner(const Job& job, CommandRun& run)
       : job_(job),
         emitter_(*job.settings.emitter),
-        format_(FormatOf(job.source.path, &emitter_)),
+        format_(FormatOf(job.source, &emitter_)),
         run_(run),
         log_(run.log) {}
 
@@ -51,6 +51,7 @@ class JobRunner {
  private:
   Conversion ReadAndWrite() {
     log_.Progress("reading");
+    if (!job_.output_frozen_graph.empty()) RequireFreezable(format_);
     const std::unique_ptr<SourceModel> model =
         OpenModel(format_, job_.source, log_, nullptr,
                   job_.memory != nullptr ? std::optional(job_.memory->source) : std::nullopt);
@@ -66,7 +67,7 @@ class JobRunner {
     if (!job_.dry_run) RequireReplaceable();
     try {
       log_.Progress("converting");
-      return Write(*model, interface, TranslateWhole(model->path, interface));
+      return Write(*model, interface, TranslateWhole(*model, interface));
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kInternal)
         RequireConsistentShapes(model->path, interface, job_.settings);
@@ -97,9 +98,11 @@ class JobRunner {
     RequireSameKind(job_.output_frozen_graph, Content::kGraphDef, "--output_frozen_graph");
   }
 
-  Translation TranslateWhole(const std::string& path, const Interface& interface) const {
+  Translation TranslateWhole(const SourceModel& model, const Interface& interface) const {
     try {
-      return TranslateAtFittingOpset(path, interface);
+      if (std::optional<Translation> quantized = TranslateForQuantization(model, interface))
+        return *std::move(quantized);
+      return TranslateAtFittingOpset(model.path, interface);
     } catch (const Error& error) {
       if (!job_.continue_on_error) throw;
       Fail(error.kind(), error.what(), "\n--continue_on_error: ", WritePart(interface), ".");
@@ -124,6 +127,21 @@ class JobRunner {
                         " to ", ListOf(NamesOf(cut.outputs), 5));
   } catch (const Error& error) {
     return error.what();
+  }
+
+  std::optional<Translation> TranslateForQuantization(const SourceModel& model,
+                                                      const Interface& interface) const {
+    const int opset = model.opset_for_quantization;
+    const OpsetRange opsets = job_.settings.opsets();
+    if (job_.opset || opset <= opsets.usual ||
+        job_.settings.TargetAt(opset).runtime != Runtime::kOnnxRuntime)
+      return std::nullopt;
+    Translation translation = Translate(interface, opset, job_.settings);
+    if (!translation.ok()) return std::nullopt;
+    log_.Notice("using opset ", opset, " instead of ", opsets.usual,
+                ", as older ones quantize only to 8 bits and by whole channels");
+    Describe(interface, translation);
+    return translation;
   }
 
   Translation TranslateAtFittingOpset(const std::string& path, const Interface& interface) const {

@@ -9,6 +9,7 @@
 #include "emitter/tflite/emitter.h"
 #include "ir/regions.h"
 #include "loader/onnx/onnx_model.h"
+#include "pipeline/open_model.h"
 #include "tf_ops/op_roles.h"
 
 namespace tf2onnx {
@@ -16,16 +17,7 @@ namespace {
 
 LoadRequest OnnxRequestFor(const Source& source) {
   OnnxOptionsOf(source);
-  return {source.path};
-}
-
-void ObserveRegions(const Graph& graph, const GraphObserver& observe) {
-  for (const Node& node : graph.nodes()) {
-    for (const Graph* region : RegionsOf(node)) {
-      observe(*region);
-      ObserveRegions(*region, observe);
-    }
-  }
+  return {ModelPathOf(source)};
 }
 
 // The file need not state the type of a value inside the graph, so it is found by lowering what is
@@ -98,11 +90,7 @@ constexpr std::array kEmittersFromOnnx = {&kSavedModelEmitter, &kGraphDefEmitter
 
 constexpr InputFormat kOnnxInput = {.loader = &kOnnxLoader,
                                     .request_for = OnnxRequestFor,
-                                    .expand =
-                                        [](SourceModel& model, const Source& /*source*/,
-                                           const Log& /*log*/, const GraphObserver& observe) {
-                                          if (observe) ObserveRegions(*model.graph, observe);
-                                        },
+                                    .expand = ObserveRegions,
                                     .prepare = ChooseOnnxPart,
                                     .emitters = kEmittersFromOnnx,
                                     .verb = "exported",
@@ -123,19 +111,7 @@ InterfaceRequest InterfaceRequestOf(const ExportOptions& options) {
 }
 
 ExportOptions OnnxOptionsOf(const Source& source) {
-  for (const auto& [flag, is_set] : {std::pair("--checkpoint", !source.checkpoint.empty()),
-                                     {"--tag", source.tag.has_value()},
-                                     {"--signature_def", source.signature_def.has_value()},
-                                     {"--concrete_function", source.concrete_function.has_value()},
-                                     {"--use-graph-names", source.use_graph_names},
-                                     {"--constant", !source.constants.empty()},
-                                     {"--use_default", !source.use_default.empty()},
-                                     {"--ignore_default", !source.ignore_default.empty()},
-                                     {"--inference-mode", source.inference_mode},
-                                     {"--expose-state", source.expose_state},
-                                     {"--reset-state", source.reset_state}}) {
-    if (is_set) FailUsage(flag, " does not apply where the source is an ONNX model; leave it out");
-  }
+  RequireOnlyFlags(source, "an ONNX model", {});
   return {.inputs = source.inputs,
           .outputs = source.outputs,
           .batch = source.batch,

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "interface/patch.h"
+#include "ir/regions.h"
 
 namespace tf2onnx {
 
@@ -15,6 +16,15 @@ std::unique_ptr<SourceModel> OpenModel(const InputFormat& format, const Source& 
   if (observe) observe(*model->graph);
   format.expand(*model, source, log, observe);
   return model;
+}
+
+void ObserveRegions(SourceModel& model, const Source& /*source*/, const Log& /*log*/,
+                    const GraphObserver& observe) {
+  if (!observe) return;
+  HasNode(*model.graph, [&](const Node& node) {
+    for (const Graph* region : RegionsOf(node)) observe(*region);
+    return false;
+  });
 }
 
 InterfaceRequest InterfaceRequestOf(const Source& source) {

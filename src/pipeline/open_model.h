@@ -10,6 +10,10 @@ std::unique_ptr<SourceModel> OpenModel(const InputFormat& format, const Source& 
                                        const Log& log, const GraphObserver& observe = nullptr,
                                        std::optional<std::string_view> bytes = std::nullopt);
 
+// InputFormat::expand for a format that has nothing to inline.
+void ObserveRegions(SourceModel& model, const Source& source, const Log& log,
+                    const GraphObserver& observe);
+
 InterfaceRequest InterfaceRequestOf(const Source& source);
 
 // With the flags of `convert` or `verify` that change the ports' names and layouts.

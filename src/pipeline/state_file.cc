@@ -2,7 +2,7 @@
 
 #include "base/file_kind.h"
 #include "base/file_system.h"
-#include "normalize/state/freeze_variables.h"
+#include "interface/state_ports.h"
 #include "onnx_ops/builder.h"
 #include "pipeline/replacing.h"
 #include "pipeline/translation.h"

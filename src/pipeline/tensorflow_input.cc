@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "loader/tensorflow/checkpoint_files.h"
 #include "loader/tensorflow/saved_model.h"
+#include "loader/tfjs/tfjs_model.h"
 #include "normalize/calls/drop_other_calls.h"
 #include "normalize/calls/inline_calls.h"
 #include "pipeline/advice.h"
@@ -27,22 +28,30 @@ void RequireSavedModel(const std::string& path) {
 }
 
 LoadRequest LoadRequestOf(const Source& source) {
-  const int graphs = !source.path.empty() + !source.graphdef.empty() + !source.saved_model.empty();
-  if (graphs > 1 || (graphs == 0 && source.checkpoint.empty())) {
-    FailUsage("name one model: a bare path, or --graphdef, --checkpoint or --saved-model");
-  }
+  const bool is_checkpoint = ModelPathsOf(source).empty() && !source.checkpoint.empty();
+  const std::string path = is_checkpoint ? "" : ModelPathOf(source);
+  RequireOnlyFlags(source, "a TensorFlow model",
+                   {"--checkpoint", "--tag", "--signature_def", "--concrete_function",
+                    "--use-graph-names", "--constant", "--use_default", "--ignore_default",
+                    "--inference-mode", "--expose-state", "--reset-state"});
   if (source.signature_def && source.concrete_function) {
     FailUsage("--signature_def and --concrete_function exclude each other");
   }
   if (!source.saved_model.empty()) RequireSavedModel(source.saved_model);
-  LoadRequest request{source.path + source.graphdef + source.saved_model, source.checkpoint,
-                      source.tag, source.concrete_function};
-  if (graphs == 0) {
+  LoadRequest request{path, source.checkpoint, source.tag, source.concrete_function};
+  if (is_checkpoint) {
     if (!PathExists(source.checkpoint))
       FindCheckpointPrefix(source.checkpoint);  // Explains a wrong prefix.
     request.path = std::exchange(request.checkpoint, "");
   }
   return request;
+}
+
+LoadRequest TfjsRequestOf(const Source& source) {
+  RequireOnlyFlags(source, "a TensorFlow.js model",
+                   {"--signature_def", "--use-graph-names", "--constant", "--use_default",
+                    "--ignore_default", "--inference-mode", "--expose-state", "--reset-state"});
+  return {ModelPathOf(source)};
 }
 
 void InlineModel(SourceModel& source_model, const Source& source, const Log& log,
@@ -80,6 +89,14 @@ constexpr InputFormat kTensorFlowInput = {.loader = &kTensorFlowLoader,
                                           .describe = DescribeTensorFlowModel,
                                           .command_for = ConvertCommandFor,
                                           .freeze = WriteFrozenGraph};
+
+constexpr InputFormat kTfjsInput = [] {
+  InputFormat format = kTensorFlowInput;
+  format.loader = &kTfjsLoader;
+  format.named_by = &Source::tfjs;
+  format.request_for = TfjsRequestOf;
+  return format;
+}();
 
 NormalizeRequest NormalizeRequestOf(const Source& source, const InterfaceRequest& ports) {
   return {.signature = source.signature_def,

@@ -4,7 +4,7 @@
 #include "normalize/normalize.h"
 #include "pipeline/formats.h"
 
-// GraphDefs, checkpoints and SavedModels as a row of the table of formats.
+// GraphDefs, checkpoints, SavedModels and TensorFlow.js models as rows of the table of formats.
 namespace tf2onnx {
 
 NormalizeRequest NormalizeRequestOf(const Source& source, const InterfaceRequest& ports);

@@ -38,6 +38,7 @@ void TurnIntoNoOp(Node& node) {
 
 void Supersede(Value* value, Value* replacement) {
   replacement->name = std::exchange(value->name, "");
+  replacement->quantization = value->quantization;
   value->ReplaceUsesWith(replacement);
 }
 

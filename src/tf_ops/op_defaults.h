@@ -8,4 +8,8 @@ namespace tf2onnx {
 // needs no protobuf.
 void AddDefaultAttributes(Node& node);
 
+// The same for a node that did not come from TensorFlow. It also gets the attributes that only
+// repeat its operands' types and counts. Fails if the operands don't fit the op.
+void CompleteAndCheck(Node& node);
+
 }  // namespace tf2onnx

@@ -37,6 +37,27 @@ const tf::OpDef* OpDefs::Find(const std::string& op) {
   return found != fallbacks_.end() ? &found->second : nullptr;
 }
 
+void CheckInputs(const Node& node, const tf::OpDef& signature) {
+  std::vector<DType> expected;
+  for (const auto& argument : signature.input_arg()) {
+    const std::vector<DType> types = ArgumentTypes(argument, node.attributes);
+    expected.insert(expected.end(), types.begin(), types.end());
+  }
+  if (expected.size() != node.inputs().size()) {
+    FailInvalid("it has ", node.inputs().size(), " inputs, but the op takes ", expected.size());
+  }
+  for (size_t i = 0; i < expected.size(); ++i) {
+    Value* input = node.input(i);
+    // An unknown op's output gets the type that its users expect.
+    if (input->dtype() == DType::kUnknown) input->type.dtype = expected[i];
+    // Freezing by hand often leaves a constant where a variable's handle was.
+    if (input->dtype() != expected[i] && expected[i] != DType::kResource) {
+      FailInvalid("its input ", input->name, " is ", NameOf(input->dtype()), ", not ",
+                  NameOf(expected[i]));
+    }
+  }
+}
+
 std::vector<DType> ArgumentTypes(const tf::OpDef::ArgDef& argument, const Attributes& attributes) {
   if (!argument.type_list_attr().empty()) {
     return attributes.Get<std::vector<DType>>(argument.type_list_attr());

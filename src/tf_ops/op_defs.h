@@ -5,6 +5,7 @@
 
 #include "absl/container/node_hash_map.h"
 #include "ir/attribute.h"
+#include "ir/graph.h"
 #include "tf_graph.pb.h"
 
 namespace tf2onnx {
@@ -21,6 +22,9 @@ class OpDefs {
   absl::node_hash_map<std::string, tf::OpDef> parsed_;
   absl::node_hash_map<std::string, tf::OpDef> fallbacks_;
 };
+
+// Fails unless the node's inputs are as many as the op takes, and of its types.
+void CheckInputs(const Node& node, const tf::OpDef& signature);
 
 // The element types of the tensors that one argument of an op stands for; a list has several.
 std::vector<DType> ArgumentTypes(const tf::OpDef::ArgDef& argument, const Attributes& attributes);

@@ -71,6 +71,7 @@ const Error* Scopes::FaultOf(const Node* node) const {
 void Scopes::Visit(const Node& node) {
   // Sorting ignores edges from NextIteration, so one outside a loop could hide a cycle.
   for (const Value* input : node.inputs()) {
+    if (input == nullptr) continue;
     if (!cut_.contains(input) && IsNextIteration(*input->producer()) && BackEdgeOf(node) == nullptr)
       FailInvalid("it reads ", input->name, ", which only the Merge of a loop may");
   }
@@ -110,6 +111,7 @@ void Scopes::VisitMerge(const Node& node) {
 const Scope* Scopes::Meeting(const Node& node) const {
   const Scope* deepest = nullptr;
   for (const Value* input : node.inputs()) {
+    if (input == nullptr) continue;
     if (Encloses(deepest, Of(input))) {
       deepest = Of(input);
     } else if (!Encloses(Of(input), deepest)) {

@@ -1,9 +1,37 @@
 #include "tflite_ops/options.h"
 
+#include <algorithm>
+#include <array>
+
 #include "absl/container/flat_hash_map.h"
 
 namespace tf2onnx {
 namespace {
+
+using TypePair = std::pair<DType, tflite::TensorType>;
+
+constexpr auto kTypes = [] {
+  using enum DType;
+  using enum tflite::TensorType;
+  return std::to_array<TypePair>({{kBool, BOOL},
+                                  {kInt8, INT8},
+                                  {kInt16, INT16},
+                                  {kInt32, INT32},
+                                  {kInt64, INT64},
+                                  {kUInt8, UINT8},
+                                  {kUInt16, UINT16},
+                                  {kUInt32, UINT32},
+                                  {kUInt64, UINT64},
+                                  {kFloat16, FLOAT16},
+                                  {kBFloat16, BFLOAT16},
+                                  {kFloat32, FLOAT32},
+                                  {kFloat64, FLOAT64},
+                                  {kString, STRING},
+                                  {kComplex64, COMPLEX64},
+                                  {kComplex128, COMPLEX128},
+                                  {kResource, RESOURCE},
+                                  {kVariant, VARIANT}});
+}();
 
 tflite::Activation ActivationOf(const Node& node) {
   using enum tflite::Activation;
@@ -46,15 +74,14 @@ TfliteOptions WindowOptions(tflite::BuiltinOperator code, const Node& node,
 }  // namespace
 
 tflite::TensorType TfliteType(DType dtype) {
-  using enum tflite::TensorType;
-  static const absl::flat_hash_map<DType, tflite::TensorType> types = {
-      {DType::kBool, BOOL},    {DType::kFloat16, FLOAT16}, {DType::kFloat32, FLOAT32},
-      {DType::kInt8, INT8},    {DType::kInt16, INT16},     {DType::kInt32, INT32},
-      {DType::kInt64, INT64},  {DType::kUInt8, UINT8},     {DType::kUInt16, UINT16},
-      {DType::kUInt32, UINT32}};
-  const auto found = types.find(dtype);
-  if (found == types.end()) FailUnsupported("TFLite has no ", NameOf(dtype));
+  const auto* found = std::ranges::find(kTypes, dtype, &TypePair::first);
+  if (found == kTypes.end()) FailUnsupported("TFLite has no ", NameOf(dtype));
   return found->second;
+}
+
+std::optional<DType> FromTflite(tflite::TensorType type) {
+  const auto* found = std::ranges::find(kTypes, type, &TypePair::second);
+  return found != kTypes.end() ? std::optional(found->first) : std::nullopt;
 }
 
 TfliteOptions WriteTfliteOptions(tflite::BuiltinOperator code, const Node& node,
@@ -92,7 +119,7 @@ TfliteOptions WriteTfliteOptions(tflite::BuiltinOperator code, const Node& node,
     case STRIDED_SLICE:  return CreateStridedSliceOptions(out);
     case SUB:            return CreateSubOptions(out, ActivationOf(node));
     case FULLY_CONNECTED:
-      return CreateFullyConnectedOptions(out, ActivationOf(node), /*keep_num_dims=*/true);
+      return CreateFullyConnectedOptions(out, ActivationOf(node), WeightsFormat::DEFAULT, /*keep_num_dims=*/true);
     case RESIZE_BILINEAR:
       return CreateResizeBilinearOptions(out, flag("align_corners"), flag("half_pixel_centers"));
     case RESIZE_NEAREST_NEIGHBOR:

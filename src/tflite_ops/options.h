@@ -9,6 +9,9 @@ namespace tf2onnx {
 // Fails for a type that TFLite lacks.
 tflite::TensorType TfliteType(DType dtype);
 
+// Nothing for a type that the IR lacks, such as those of less than a byte.
+std::optional<DType> FromTflite(tflite::TensorType type);
+
 // An operator's `builtin_options`.
 struct TfliteOptions {
   TfliteOptions() = default;

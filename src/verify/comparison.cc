@@ -4,19 +4,21 @@
 #include "base/file_system.h"
 #include "base/mapped_file.h"
 #include "loader/tensorflow/saved_model.h"
+#include "loader/tflite/tflite_model.h"
 #include "pipeline/onnx_input.h"
 #include "pipeline/replacing.h"
 #include "pipeline/target_flag.h"
 #include "tf2onnx/verify.h"
 #include "verify/plan.h"
 #include "verify/python_side.h"
+#include "verify/tflite_plan.h"
 #include "verify/verification.h"
 
 namespace tf2onnx {
 namespace {
 
 bool NamesModel(const Source& source) {
-  return !(source.path + source.graphdef + source.checkpoint + source.saved_model).empty();
+  return !ModelPathsOf(source).empty() || !source.checkpoint.empty();
 }
 
 Outline OpenOnnx(const std::string& path, const PythonSide& python) {
@@ -25,10 +27,12 @@ Outline OpenOnnx(const std::string& path, const PythonSide& python) {
 }
 
 // As "--flag=path", since a path may start with a dash.
-std::vector<std::string> SourceArguments(const TensorFlowModel& model) {
+std::vector<std::string> SourceArguments(const SourceModel& model) {
   const std::string graph = IsFolder(model.path) ? *FindSavedModelFile(model.path) : model.path;
   std::vector<std::string> arguments = {"--graph=" + graph};
-  if (model.checkpoint) arguments.push_back("--checkpoint=" + model.checkpoint_prefix);
+  const auto* tensorflow = dynamic_cast<const TensorFlowModel*>(&model);
+  if (tensorflow != nullptr && tensorflow->checkpoint)
+    arguments.push_back("--checkpoint=" + tensorflow->checkpoint_prefix);
   return arguments;
 }
 
@@ -52,21 +56,24 @@ std::vector<std::string> Trace(const Verification& verification, const Pairing& 
   return {};
 }
 
+// A TFLite file may be on either side. One that we exported may have been converted back, too.
+bool IsConvertedFrom(const std::string& tflite, const std::string& onnx) {
+  return !IsExportedTflite(tflite) || ReadOutline(onnx).is_from_export;
+}
+
 // The export that made the other model, if it was one.
 std::optional<ExportOptions> AsExport(const VerifyOptions& options) {
   const Source& source = options.source;
-  const std::vector<std::string> paths = {options.tflite, source.path, source.graphdef,
-                                          source.saved_model};
-  const auto path = std::ranges::find_if_not(paths, &std::string::empty);
-  std::optional<ExportFormat> format = path != paths.end() ? FormatOfExport(*path) : std::nullopt;
-  if (!options.tflite.empty() && format != ExportFormat::kTflite)
-    FailInvalid("--tflite: ", options.tflite, " is missing, or is no TFLite model");
-  if (!format) {
-    if (options.inputs_as_nhwc.empty() && options.outputs_as_nhwc.empty()) return std::nullopt;
+  const std::vector<std::string> paths = ModelPathsOf(source);
+  const auto path = paths.begin();
+  const std::optional<ExportFormat> format = !paths.empty() ? FormatOfExport(*path) : std::nullopt;
+  const bool has_export_flags = !options.inputs_as_nhwc.empty() || !options.outputs_as_nhwc.empty();
+  if (!format && has_export_flags)
     FailUsage("--inputs-as-nhwc and --outputs-as-nhwc are for a model that 'export' wrote");
-  }
-  if (std::ranges::count(paths, "") + 1 != std::ssize(paths))
-    FailUsage("name one model to compare with the ONNX model");
+  if (!format || (format == ExportFormat::kTflite && !has_export_flags &&
+                  IsConvertedFrom(*path, options.onnx)))
+    return std::nullopt;
+  if (paths.size() > 1) FailUsage("name one model to compare with the ONNX model");
   for (const auto* names : {&options.inputs_as_nchw, &options.outputs_as_nchw,
                             &options.rename_inputs, &options.rename_outputs}) {
     if (!names->empty())
@@ -144,13 +151,14 @@ Verification VerifyConversion(const VerifyOptions& options, bool is_fresh, Comma
   std::optional<Reference> reference;
   if (NamesModel(options.source) || comparison.data.empty() || comparison.layers) {
     reference = OpenReference(options, is_fresh ? nullptr : &onnx, notes);
-    run.files.ReadsModel(reference->model.files);
-    run.report.source = reference->model.path;
-    arguments = SourceArguments(reference->model);
+    run.files.ReadsModel(reference->model->files);
+    run.report.source = reference->model->path;
+    arguments = SourceArguments(*reference->model);
   }
   run.files.FailOnClash();
   const Reference* source = reference ? &*reference : nullptr;
-  const Pairing pairing = Pair(onnx, source, notes);
+  Pairing pairing = Pair(onnx, source, notes);
+  if (reference) NoteQuantization(*reference, pairing);
   if (!is_fresh) Describe(onnx, pairing, run.report);
   if (comparison.layers && !onnx.is_ours) {
     run.log.Warn("another converter made ", options.onnx, ", so its layers are guessed from their ",
@@ -182,6 +190,7 @@ Verification Compare(const PythonSide& python, const Json& plan, std::vector<std
 }
 
 VerifyOptions WithBarePathPlaced(VerifyOptions options) {
+  if (!options.tflite.empty()) options.source.tflite = std::exchange(options.tflite, "");
   if (options.onnx.empty() && kOnnxInput.loader->recognizes(options.source.path))
     std::swap(options.onnx, options.source.path);
   return options;

@@ -14,8 +14,9 @@ namespace tf2onnx {
 namespace {
 
 const Tensor* ConstantAbove(const Value* value) {
-  return value != nullptr ? Above(value, {"Identity", "Enter", "Switch", "Cast"})->constant()
-                          : nullptr;
+  return value != nullptr
+             ? Above(value, {"Identity", "Enter", "Switch", "Cast", "HASHTABLE_IMPORT"})->constant()
+             : nullptr;
 }
 
 std::optional<int64_t> IntegerAbove(const Value* value) {
@@ -30,6 +31,10 @@ bool HandsOn(const Use& use) {
   if (use.node->dialect == Dialect::kOnnx) {
     return use.index == 0 && IsOneOf(op, {"Cast", "Expand", "Flatten", "Gather", "Identity",
                                           "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"});
+  }
+  if (use.node->dialect == Dialect::kTflite) {
+    return use.index == 0 && IsOneOf(op, {"CAST", "EXPAND_DIMS", "GATHER", "RESHAPE", "SLICE",
+                                          "SQUEEZE", "STRIDED_SLICE", "TRANSPOSE"});
   }
   if (IsOneOf(op, {"ConcatV2", "Merge", "Pack", "Select", "SelectV2"}) ||
       op.starts_with("TensorArray") || op.starts_with("TensorList")) {
@@ -80,7 +85,8 @@ class DomainFinder {
     const Node& node = *use.node;
     if (const std::optional<int64_t> limit = LimitAt(use); limit > 0)
       domain.limit = std::min(*limit, domain.limit.value_or(*limit));
-    if (node.op == kFrozenLookup && use.index == 2) AddKeys(ConstantAbove(node.input(0)));
+    if (IsOneOf(node.op, {kFrozenLookup, "HASHTABLE_FIND"}) && use.index == 2)
+      AddKeys(ConstantAbove(node.input(0)));
     if (IsOneOf(node.op, {"Equal", "NotEqual"}) && node.input(0)->dtype() == DType::kString)
       AddKeys(ConstantAbove(node.optional_input(1 - use.index)));
     domain.is_split = domain.is_split || node.op.starts_with("StringSplit");
@@ -104,8 +110,9 @@ class DomainFinder {
   std::optional<int64_t> LimitAt(const Use& use) const {
     const Node& node = *use.node;
     if (node.op == "OneHot" && use.index == 0) return IntegerAbove(node.optional_input(1));
+    if (node.op == "EMBEDDING_LOOKUP" && use.index == 0) return SizeOf(node.input(1), 0);
     if (use.index != 1) return std::nullopt;
-    if (IsOneOf(node.op, {"Gather", "GatherV2"}))
+    if (IsOneOf(node.op, {"GATHER", "Gather", "GatherV2"}))
       return SizeOf(
           node.input(0),
           IntegerAbove(node.optional_input(2)).value_or(node.attributes.GetOr<int64_t>("axis", 0)));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/strip.h"
 #include "base/text.h"
 #include "interface/tensor_index.h"
 #include "ir/axes.h"
@@ -83,7 +84,11 @@ bool ComputesNothing(const Node& node) { return IsOneOf(node.op, {"Identity", "N
 class Pairer {
  public:
   Pairer(const Outline& onnx, const Reference& reference, const Log& log)
-      : onnx_(onnx), reference_(reference), log_(log), index_(*reference.model.graph) {
+      : onnx_(onnx),
+        reference_(reference),
+        log_(log),
+        index_(*reference.model->graph),
+        added_ending_(reference.model->format_name == "TFLite" ? ":0" : "") {
     for (const Node* node : reference.interface.NeededNodes()) {
       if (!ComputesNothing(*node)) nodes_.emplace(node->name, node);
     }
@@ -110,7 +115,8 @@ class Pairer {
 
   void PairResult(PairedValue& value) const {
     const std::optional<SourceTensor> named = ParseSourceName(value.origin.name);
-    const Value* tensor = named ? index_.Find(named->name) : nullptr;
+    const Value* tensor =
+        named ? index_.Find(absl::StripSuffix(named->name, added_ending_)) : nullptr;
     const auto type = reference_.lowered.types.find(tensor);
     // A list's name stays with the tensor that stands in for the list.
     if (type == reference_.lowered.types.end() || type->second.list ||
@@ -148,7 +154,7 @@ class Pairer {
     names.reserve(values.size());
     for (const PairedValue& value : values) names.push_back(value.origin.name);
     FailUsage("the ", what, " of ", onnx_.path, " (", ListOf(names), ") don't fit those of ",
-              reference_.model.path, " (", ListOf(NamesOf(ports)), "); give the flags that ",
+              reference_.model->path, " (", ListOf(NamesOf(ports)), "); give the flags that ",
               "'convert' got, such as --", what, ", --constant or --signature_def");
   }
 
@@ -156,6 +162,8 @@ class Pairer {
   const Reference& reference_;
   const Log& log_;
   TensorIndex index_;
+  // What the ONNX model has behind the name of each source tensor.
+  std::string_view added_ending_;
   absl::flat_hash_map<std::string_view, const Node*> nodes_;
 };
 

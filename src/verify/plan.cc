@@ -8,6 +8,7 @@
 #include "base/file_system.h"
 #include "base/json.h"
 #include "verify/input_domain.h"
+#include "verify/tflite_plan.h"
 
 namespace tf2onnx {
 namespace {
@@ -49,9 +50,13 @@ Json ValueJson(const PairedValue& value, const Reference* reference) {
   json["origin"] = {{"tensor", value.tensor->name},
                     {"dtype", NameOf(value.tensor->dtype())},
                     {"permutation", value.origin.permutation}};
+  if (const auto* tflite =
+          dynamic_cast<const TfliteModel*>(reference != nullptr ? reference->model.get() : nullptr))
+    AddTfliteOrigin(*tflite, value, json["origin"]);
   if (value.port == nullptr) return json;
   json["origin"]["key"] = value.port->spec.name;
-  json["origin"]["variable"] = VariableOf(*value.port, reference->interface);
+  if (!json["origin"].contains("variable"))
+    json["origin"]["variable"] = VariableOf(*value.port, reference->interface);
   json["aliases"] = Json::array({value.port->spec.name, value.tensor->name});
   if (value.origin.onnx_op.empty())
     json["domain"] = DomainJson(DomainOf(*value.tensor, reference->lowered), declared.dtype);
@@ -68,11 +73,13 @@ Json ConstantJson(const Tensor& tensor) {
 }
 
 Json SourceJson(const Reference& reference) {
-  const TensorFlowModel& model = reference.model;
-  std::vector<std::string> tags;
-  if (!model.tag_sets.empty()) tags = absl::StrSplit(model.tag_sets[0], ',', absl::SkipEmpty());
   Json constants = Json::object();
   for (const auto& [name, tensor] : reference.constants) constants[name] = ConstantJson(tensor);
+  if (const auto* tflite = dynamic_cast<const TfliteModel*>(reference.model.get()))
+    return TfliteSourceJson(*tflite, constants);
+  const auto& model = dynamic_cast<const TensorFlowModel&>(*reference.model);
+  std::vector<std::string> tags;
+  if (!model.tag_sets.empty()) tags = absl::StrSplit(model.tag_sets[0], ',', absl::SkipEmpty());
   std::map<std::string, std::vector<std::string>> variables;
   for (const auto& [name, stored] : reference.variables) {
     if (!stored.key.empty()) variables[name] = {stored.key, stored.slice};
@@ -95,9 +102,9 @@ Json SourceJson(const Reference& reference) {
 }
 
 bool DrawsRandomValues(const Node* node) {
-  return std::ranges::any_of(
-      std::array{"Random", "TruncatedNormal", "Multinomial", "Sample", "Shuffle"},
-      [&](const char* part) { return absl::StrContains(node->op, part); });
+  return std::ranges::any_of(std::array{"Random", "RANDOM", "MULTINOMIAL", "TruncatedNormal",
+                                        "Multinomial", "Sample", "Shuffle"},
+                             [&](const char* part) { return absl::StrContains(node->op, part); });
 }
 
 // A seeded op starts anew in each session.

@@ -4,9 +4,11 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
+#include "emitter/onnx/writer.h"
 #include "interface/patch.h"
 #include "interface/tensor_index.h"
 #include "ir/match.h"
+#include "normalize/tflite/prepare.h"
 #include "normalize/training/augmentation.h"
 #include "onnx_ops/builder.h"
 #include "onnx_ops/source_names.h"
@@ -34,14 +36,14 @@ std::set<std::string> StatePortsOf(const Outline& onnx, const Signature& signatu
 
 // Nothing if a name is unknown, as after --rename-outputs.
 std::vector<std::string> NamesInSource(const std::vector<Declaration>& ports, const Entries& keys,
-                                       const TensorIndex& index,
-                                       const std::set<std::string>& state) {
+                                       const TensorIndex& index, const std::set<std::string>& state,
+                                       bool has_plain_names) {
   std::vector<std::string> names;
   for (const Declaration& port : ports) {
     if (state.contains(port.name)) continue;
     if (FindEntry(keys, port.name) != nullptr ||
-        (ParseSourceName(port.name) && index.Find(port.name) != nullptr)) {
-      names.push_back(port.name);
+        ((has_plain_names || ParseSourceName(port.name)) && index.Find(port.name) != nullptr)) {
+      names.push_back(has_plain_names ? EscapedForList(port.name) : port.name);
     } else {
       return {};
     }
@@ -53,14 +55,17 @@ void AdoptPorts(const Outline& onnx, const Graph& graph, const Signature& signat
                 NormalizeRequest& request, const Log& log) {
   const TensorIndex index(graph);
   const std::set<std::string> state = StatePortsOf(onnx, signature);
+  const bool has_plain_names =
+      !graph.nodes().empty() && graph.nodes().front().dialect == Dialect::kTflite;
   InterfaceRequest& ports = request.interface;
   if (ports.inputs.empty() && ports.rename_inputs.empty())
-    ports.inputs = NamesInSource(onnx.inputs, signature.inputs, index, state);
+    ports.inputs = NamesInSource(onnx.inputs, signature.inputs, index, state, has_plain_names);
   if (!ports.outputs.empty() || !ports.rename_outputs.empty()) return;
-  ports.outputs = NamesInSource(onnx.outputs, signature.outputs, index, state);
+  ports.outputs = NamesInSource(onnx.outputs, signature.outputs, index, state, has_plain_names);
   for (const Signature::Entry& entry : signature.outputs) {
     const auto is_entry = [&](const std::string& name) {
-      return FindEntry(signature.outputs, name) == &entry || name == entry.tensor;
+      return FindEntry(signature.outputs, name) == &entry || name == entry.tensor ||
+             name == EscapedForList(entry.key);
     };
     if (!ports.outputs.empty() && std::ranges::none_of(ports.outputs, is_entry))
       log.Warn(onnx.path, " lacks the output ", entry.key, " of the signature");
@@ -107,7 +112,7 @@ class TrainingNodes {
         reference.statistics[node->input(1)->producer()->input(0)->name] = Variable(*node, 0);
       }
     }
-    for (const Node& node : reference.model.graph->nodes()) {
+    for (const Node& node : reference.model->graph->nodes()) {
       if (node.op == "Const" && node.attributes.Has(kTurnedOffForInference))
         reference.constants[node.output()->name] = *node.output()->constant();
     }
@@ -135,7 +140,7 @@ class TrainingNodes {
 std::vector<std::string> ArgumentsOfTrace(const Graph& graph) {
   std::vector<std::string> names;
   for (const Node& node : graph.nodes()) {
-    if (node.name != "concrete_function") continue;
+    if (node.name != "concrete_function" || node.dialect != Dialect::kTensorFlow) continue;
     for (const Value* input : node.inputs()) {
       if (input->producer()->op == "Placeholder") names.push_back(input->producer()->name);
     }
@@ -143,34 +148,45 @@ std::vector<std::string> ArgumentsOfTrace(const Graph& graph) {
   return names;
 }
 
+void PrepareTensorFlow(TensorFlowModel& model, const Source& source,
+                       const NormalizeRequest& request, const Log& log, Reference& reference) {
+  if (!model.calls_trace) reference.arguments.reset();
+  reference.variables = BindVariables(model, Log());
+  const TrainingNodes training(*model.graph);
+  reference.interface = Normalize(model, request, Log());
+  if (!source.inference_mode || reference.interface.outputs.empty()) return;
+  training.NoteChanges(reference);
+  log.Notice("TensorFlow gets the changes of --inference-mode too, so they are not checked");
+}
+
 Reference Open(const VerifyOptions& options, const Outline* onnx, const Log& log) {
   const Source& source = options.source;
+  const InputFormat& format = FormatOf(source, &kOnnxEmitter);
   if (!source.patch.empty()) {
-    ApplyPatch(source.patch, *OpenModel(kTensorFlowInput, source, Log())->graph, Log());
+    ApplyPatch(source.patch, *OpenModel(format, source, Log())->graph, Log());
     log.Notice("--patch changes only a conversion; the reference is the model as it is");
   }
   Reference reference;
-  const auto opened = OpenModel(kTensorFlowInput, source, log, [&](const Graph& graph) {
+  reference.model = OpenModel(format, source, log, [&](const Graph& graph) {
     if (!reference.arguments) reference.arguments = ArgumentsOfTrace(graph);
   });
-  TensorFlowModel& model = reference.model = std::move(dynamic_cast<TensorFlowModel&>(*opened));
-  if (!model.calls_trace) reference.arguments.reset();
+  auto* tensorflow = dynamic_cast<TensorFlowModel*>(reference.model.get());
+  auto* tflite = dynamic_cast<TfliteModel*>(reference.model.get());
   NormalizeRequest request = NormalizeRequestOf(source, RequestWithPortsOf(options));
-  const Signature* chosen = ChooseSignature(model, request);
+  const Signature* chosen = tflite != nullptr ? &ChosenSignature(*tflite, source.signature_def,
+                                                                 !source.bundle_model.empty())
+                                              : ChooseSignature(*tensorflow, request);
   const Signature signature = chosen != nullptr ? *chosen : Signature();
-  if (onnx != nullptr) AdoptPorts(*onnx, *model.graph, signature, request, log);
+  if (onnx != nullptr) AdoptPorts(*onnx, *reference.model->graph, signature, request, log);
   reference.signature = signature.name;
-  reference.variables = BindVariables(model, Log());
-
-  const TrainingNodes training(*model.graph);
   // What there is to say about the source is said by `convert`.
-  reference.interface = Normalize(model, request, Log());
-  RequireOutputs(model, reference.interface);
-  reference.constants = ConstantsOf(source, signature, *model.graph);
-  if (source.inference_mode) {
-    training.NoteChanges(reference);
-    log.Notice("TensorFlow gets the changes of --inference-mode too, so they are not checked");
+  if (tflite != nullptr) {
+    reference.interface = PrepareTflite(*tflite, signature, request, Log());
+  } else {
+    PrepareTensorFlow(*tensorflow, source, request, log, reference);
   }
+  RequireOutputs(*reference.model, reference.interface);
+  reference.constants.merge(ConstantsOf(source, signature, *reference.model->graph));
   reference.lowered = LowerAt(kNewestOpset, reference.interface);
   return reference;
 }
@@ -191,8 +207,8 @@ Reference OpenReference(const VerifyOptions& options, const Outline* onnx, const
   VerifyOptions afresh = options;
   afresh.source.reset_state = true;
   Reference reference = Open(afresh, onnx, Log());
-  log.Warn(reference.model.path, " keeps state from run to run, and ", onnx->path, " does not, so ",
-           "only a first run is compared; --reset-state says that this is meant");
+  log.Warn(reference.model->path, " keeps state from run to run, and ", onnx->path,
+           " does not, so ", "only a first run is compared; --reset-state says that this is meant");
   return reference;
 }
 

@@ -12,10 +12,10 @@
 
 namespace tf2onnx {
 
-// The source as `verify` sees it. TensorFlow reads the files itself, so this serves only to tell it
-// which part of them to run, and what the flags change.
+// The source as `verify` sees it. Its framework reads the files itself, so this serves only to tell
+// it which part of them to run, and what the flags change.
 struct Reference {
-  TensorFlowModel model;
+  std::unique_ptr<SourceModel> model;
   Interface interface;
   // For the types. It may have problems, as another converter may have made the ONNX model.
   Lowered lowered;

@@ -16,7 +16,7 @@ void CheckOptions(const ComparisonOptions& options);
 // Fails for a runtime that the Python side can't run.
 void RequireRunnable(Runtime runtime);
 
-// A bare path may name either model.
+// A bare path may name either model. The TFLite model goes into `source`.
 VerifyOptions WithBarePathPlaced(VerifyOptions options);
 
 // Compares the two models that the options name, whichever was made from the other.
@@ -28,7 +28,8 @@ Verification VerifyConversion(const VerifyOptions& options, bool is_fresh, Comma
 // The same for the way back. `options` has the format and the path that were written.
 Verification VerifyExport(const ExportOptions& options, const ComparisonOptions& comparison,
                           bool is_fresh, CommandRun& run);
-// Nothing unless it is a TFLite file, or a TensorFlow model that `export` wrote.
+// Nothing unless it is a TFLite file, or a TensorFlow model that `export` wrote. The TFLite file
+// may be from anywhere.
 std::optional<ExportFormat> FormatOfExport(const std::string& path);
 
 // Has Python carry out the plan. `trace` gives the nodes that lead to the first divergence.

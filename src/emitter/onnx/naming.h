@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "emitter/name_pool.h"
+#include "base/name_pool.h"
 #include "ir/graph.h"
 #include "ir/interface.h"
 

@@ -94,6 +94,11 @@ Written WriteOnnx(Graph& graph, const Interface& interface, const WriteRequest& 
   SeparateOutputs(graph);
   Skeleton skeleton = BuildSkeleton(graph, request.opset, request.other_opsets);
   AddInputDefaults(interface, graph, *skeleton.model.mutable_graph());
+  for (const auto& [key, value] : interface.metadata) {
+    onnx::StringStringEntryProto& entry = *skeleton.model.add_metadata_props();
+    entry.set_key(key);
+    entry.set_value(value);
+  }
   if (static_cast<int64_t>(skeleton.model.ByteSizeLong()) > kLargestMessage / 2) {
     FailUnsupported("the model's nodes and strings alone take more than 1 GiB; ",
                     "convert it in parts with --inputs and --outputs");

@@ -4,7 +4,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/strip.h"
-#include "emitter/name_pool.h"
+#include "base/name_pool.h"
 #include "emitter/tensorflow/tf_attributes.h"
 #include "emitter/tensorflow/tf_names.h"
 #include "ir/match.h"

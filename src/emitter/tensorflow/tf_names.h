@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "emitter/name_pool.h"
+#include "base/name_pool.h"
 
 // Names that TensorFlow accepts.
 namespace tf2onnx {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "emitter/name_pool.h"
+#include "base/name_pool.h"
 #include "tf_ops/target_ops.h"
 #include "tflite_ops/builtins.h"
 #include "tflite_ops/options.h"
@@ -65,7 +65,7 @@ class Writer {
     // This writes the lists of codes and subgraphs side by side, which written_files.cc looks for.
     tflite::FinishModelBuffer(
         out_, tflite::CreateModelDirect(out_, /*version=*/3, &codes_, &subgraphs, "tf2onnx-cpp",
-                                        &buffers_, &signatures));
+                                        &buffers_, /*metadata=*/nullptr, &signatures));
     return {reinterpret_cast<const char*>(out_.GetBufferPointer()), out_.GetSize()};
   }
 
@@ -122,7 +122,8 @@ class Writer {
     const auto shape = out_.CreateVector(sizes);
     const auto shape_signature = sizes != signature ? out_.CreateVector(signature) : 0;
     tensors_.push_back(tflite::CreateTensor(out_, shape, TfliteType(value.dtype()), buffer,
-                                            out_.CreateString(name), shape_signature,
+                                            out_.CreateString(name), /*quantization=*/0,
+                                            /*is_variable=*/false, /*sparsity=*/0, shape_signature,
                                             /*has_rank=*/true));
   }
 
@@ -131,7 +132,8 @@ class Writer {
     if (is_new) {
       const auto old_code = static_cast<int8_t>(
           std::min(builtin.code, tflite::BuiltinOperator::PLACEHOLDER_FOR_GREATER_OP_CODES));
-      codes_.push_back(tflite::CreateOperatorCode(out_, old_code, builtin.version, builtin.code));
+      codes_.push_back(tflite::CreateOperatorCode(out_, old_code, /*custom_code=*/0,
+                                                  builtin.version, builtin.code));
     }
     return entry->second;
   }

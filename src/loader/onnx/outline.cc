@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/file_system.h"
+#include "loader/format.h"
 #include "loader/onnx/onnx_reader.h"
 #include "onnx/onnx_pb.h"
 #include "onnx_ops/libonnx.h"
@@ -111,6 +112,8 @@ Outline ReadOutline(const std::string& path) {
   }
   for (const std::string& location : walker.locations)
     outline.data_files.push_back(JoinPath(ParentPath(path), location));
+  const auto is_mark = [](const auto& entry) { return entry.key() == kFromExportKey; };
+  outline.is_from_export = std::ranges::any_of(model->metadata_props(), is_mark);
   return outline;
 }
 

@@ -27,6 +27,8 @@ struct Outline {
   std::vector<Result> results;
   // The files with its weights.
   std::vector<std::string> data_files;
+  // Whether we converted it from a TFLite file that we had exported.
+  bool is_from_export = false;
 };
 
 Outline ReadOutline(const std::string& path);

@@ -15,11 +15,6 @@
 namespace tf2onnx {
 namespace {
 
-std::string WithoutExtension(const std::string& name) {
-  const size_t dot = name.rfind('.');
-  return name.substr(0, dot == 0 ? std::string::npos : dot);
-}
-
 TensorFlowModel LoadGraphDef(const std::shared_ptr<const MappedFile>& file) {
   auto graph_def = NewMessage<tf::GraphDef>();
   ParseProtoFile(file, "GraphDef", *graph_def);
@@ -90,9 +85,7 @@ TensorFlowModel LoadByContent(const LoadRequest& request) {
     return file ? LoadSavedModel(OpenModelFile(*file), request) : LoadCheckpoint(path);
   }
   if (NamesCheckpoint(path)) return LoadCheckpoint(path);
-  // A graph that the user names may come through a pipe.
-  const auto file =
-      KindOfFile(path) == FileKind::kBrokenLink ? OpenModelFile(path) : MappedFile::Open(path);
+  const auto file = OpenNamedFile(path);
   switch (DetectFormat(*file)) {
     case FileFormat::kGraphDef:
       return LoadGraphDef(file);

@@ -23,7 +23,7 @@ struct StoredAs {
 // By the name of the variable's node.
 using VariableKeys = std::map<std::string, StoredAs>;
 
-enum class ModelFormat { kGraphDef, kCheckpoint, kSavedModel };
+enum class ModelFormat { kGraphDef, kCheckpoint, kSavedModel, kTfjs };
 
 // A TensorFlow model as its files describe it.
 struct TensorFlowModel : SourceModel {

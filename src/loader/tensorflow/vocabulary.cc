@@ -94,10 +94,7 @@ std::string AssetPath(const TensorFlowModel& model, const std::string& name) {
     FailInvalid("the name of its vocabulary is damaged; copy or download ", model.path, " again");
   }
   std::string path = JoinPath(model.asset_folder, name);
-  // A vocabulary has no checksum, so a link could copy any of the user's files into the output.
-  // Links are allowed only to where the graph file really is, as in a download cache.
-  const std::string real_folder = ParentPath(RealPath(model.files.at(0)));
-  if (!IsInside(model.folder, path) && !IsInside(real_folder, path)) {
+  if (!BelongsToModel(path, model.folder, model.files.at(0))) {
     FailInvalid("the asset '", name,
                 "' lies outside the model's folder; put a real copy of it in there");
   }

@@ -1,1 +1,1 @@
-tf2onnx_folder(base ir loader/tensorflow normalize/calls onnx_ops tf_ops)
+tf2onnx_folder(base interface ir loader/tensorflow normalize/calls onnx_ops tf_ops)

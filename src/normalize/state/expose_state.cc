@@ -61,59 +61,38 @@ void RequireNextValues(const States& states, const VariableFlow& flow, const Int
   }
 }
 
-// Returns the input's name. `calls` include the outermost one around the last write, if any.
-std::string AddPorts(const VariableFlow::Variable& state, const std::vector<Node*>& calls,
-                     Interface& interface) {
-  std::string name = state.accesses.variable->name;
-  while (interface.HasPortNamed(name) || interface.HasPortNamed(name + "_next")) name += "_state";
-  interface.inputs.push_back({{name, {}}, state.values.front(), name});
-  interface.outputs.push_back({{name + "_next", {}}, state.values.back(), name + "_next"});
-  Port& next = interface.outputs.back();
-  interface.inputs.back().is_state = next.is_state = true;
+// `calls` include the outermost one around the last write, if any.
+void AddPorts(const VariableFlow::Variable& state, const std::vector<Node*>& calls,
+              Interface& interface) {
+  Port& next = AddStatePorts(interface, state.accesses.variable->name, state.values.front(),
+                             state.values.back());
   next.last_write = state.accesses.writes.back().node->name;
   for (const Node* call : calls) {
     if (next.last_write.starts_with(call->name + "/")) next.writing_call = call->name;
   }
-  return name;
 }
 
 }  // namespace
 
-ExposedState ChooseExposedState(bool expose_state, bool reset_state) {
-  if (expose_state && reset_state) FailUsage("--expose-state and --reset-state exclude each other");
-  if (expose_state) return ExposedState::kAll;
-  return reset_state ? ExposedState::kNone : ExposedState::kNeeded;
-}
-
-Value* FirstValueOf(const Port& state) {
-  const Node& variable = *state.value->producer();
-  return variable.inputs().empty() ? nullptr : variable.input(0);
-}
-
-std::vector<std::string> ExposeState(TensorFlowModel& model, const VariableFlow& flow,
-                                     ExposedState exposed,
-                                     const std::function<Value*(Node&)>& first_value,
-                                     Interface& interface) {
-  if (exposed == ExposedState::kNone) return {};
+void ExposeState(TensorFlowModel& model, const VariableFlow& flow, ExposedState exposed,
+                 const std::function<Value*(Node&)>& first_value, Interface& interface) {
+  if (exposed == ExposedState::kNone) return;
   std::vector<Node*> last_writes;
   for (const auto& [accesses, values] : flow.variables) {
     if (!accesses.writes.empty()) last_writes.push_back(accesses.writes.back().node);
   }
-  if (last_writes.empty()) return {};
+  if (last_writes.empty()) return;
   const States states = FindStates(flow, interface, exposed);
   RequireNextValues(states, flow, interface, model.path);
   const std::vector<Node*> calls = CallsAround(*model.graph, last_writes);
-  std::vector<std::string> names;
   for (const VariableFlow::Variable* state : states) {
     Node& variable = *state->accesses.variable;
     Value* first = first_value(variable);
     if (first == nullptr && exposed == ExposedState::kNeeded) continue;
     variable.defect.reset();
-    // FirstValueOf reads this edge. No walk follows it, since the variable is now a model input.
     variable.SetInputs(first != nullptr ? Values{first} : Values{});
-    names.push_back(AddPorts(*state, calls, interface));
+    AddPorts(*state, calls, interface);
   }
-  return names;
 }
 
 }  // namespace tf2onnx

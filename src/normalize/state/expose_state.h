@@ -7,11 +7,9 @@
 
 namespace tf2onnx {
 
-// Adds an input and an output for each variable that is state, and returns the inputs' names.
+// Adds an input and an output for each variable that is state.
 // `first_value` gives a variable's value for the first run, or null.
-std::vector<std::string> ExposeState(TensorFlowModel& model, const VariableFlow& flow,
-                                     ExposedState exposed,
-                                     const std::function<Value*(Node&)>& first_value,
-                                     Interface& interface);
+void ExposeState(TensorFlowModel& model, const VariableFlow& flow, ExposedState exposed,
+                 const std::function<Value*(Node&)>& first_value, Interface& interface);
 
 }  // namespace tf2onnx

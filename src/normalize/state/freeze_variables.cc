@@ -123,13 +123,8 @@ class Freezer {
     }
     const VariableFlow flow = TurnIntoDataFlow(graph_, std::move(followed), order);
     const auto first_value = [this](Node& variable) { return FirstValue(variable); };
-    const std::vector<std::string> states =
-        ExposeState(model_, flow, exposed, first_value, interface_);
-    if (!states.empty()) {
-      log.Notice("the model keeps state in ", ListOf(states),
-                 ": feed each output NAME_next to the ",
-                 "input NAME of the next run. With --reset-state, every run starts afresh");
-    }
+    ExposeState(model_, flow, exposed, first_value, interface_);
+    ExplainState(interface_, log);
     DropIdleControlEdges(interface_.NeededNodes(Edges::kDataAndControl), interface_.Cut());
     const std::vector<Node*> needed_order = interface_.NeededNodes(Edges::kDataAndControl);
     const NodeSet needed(needed_order.begin(), needed_order.end());

@@ -25,6 +25,22 @@ Value* ExpMinusOne(Builder& b, Value* x) {
   return b.Cast(b.Where(b.Less(b.Op("Abs", {wide}), 1), near_zero, b.Sub(power, 1)), x->dtype());
 }
 
+Value* GeluAtOpset(Builder& b, Value* x, bool exact, int opset) {
+  if (opset >= 20) {
+    const Attributes attributes = {{"approximate", std::string(exact ? "none" : "tanh")}};
+    return b.Op("Gelu", {x}, attributes);
+  }
+  Value* curve = nullptr;
+  if (exact) {
+    curve = b.Op("Erf", {b.Div(x, std::numbers::sqrt2)});
+  } else {
+    Value* cube = b.Mul(b.Binary("Pow", x, 3), kGeluCubeWeight);
+    curve = b.Op("Tanh", {b.Mul(b.Add(x, cube), kGeluTanhScale)});
+  }
+  Value* gate = b.Add(curve, 1);
+  return b.Mul(b.Mul(x, 0.5), gate);
+}
+
 Value* SoftplusByFormula(Builder& b, Value* x) {
   Value* wide = InWorkingPrecision(b, x);
   Value* tail = LogOfOnePlus(b, b.Op("Exp", {b.Op("Neg", {b.Op("Abs", {wide})})}));

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <limits>
+#include <numbers>
 #include <vector>
 
 #include "onnx_ops/builder.h"
@@ -20,6 +21,12 @@ Value* LogOfOnePlus(Builder& b, Value* x);
 Value* ExpMinusOne(Builder& b, Value* x);
 // log(1 + exp(x)), which neither overflows nor loses its tail.
 Value* SoftplusByFormula(Builder& b, Value* x);
+
+// The inexact form takes tanh(scale * (x + weight * x^3)) for erf(x / sqrt(2)).
+inline constexpr double kGeluTanhScale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+inline constexpr double kGeluCubeWeight = 0.044715;
+// Below opset 20 there is no Gelu op, so this builds the spellings that ONNX Runtime fuses on load.
+Value* GeluAtOpset(Builder& b, Value* x, bool exact, int opset);
 
 // The coefficients start with the constant term; there are at least two.
 Value* Polynomial(Builder& b, Value* x, const std::vector<double>& coefficients);

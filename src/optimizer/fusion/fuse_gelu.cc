@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_format.h"
 #include "ir/match.h"
+#include "onnx_ops/formulas/elementary.h"
 #include "optimizer/algebra/algebra.h"
 #include "optimizer/algebra/fusion.h"
 #include "optimizer/fusion/passes.h"
@@ -9,31 +10,11 @@
 namespace tf2onnx {
 namespace {
 
-constexpr double kTanhScale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-constexpr double kCubeWeight = 0.044715;
-
 // Returns the Erf or Tanh that makes `value`. The Where that keeps a NaN in our Erf can be skipped,
 // because Gelu's factor x brings the NaN back.
 const Node* CurveOf(const Value* value) {
   const Node* erf = ErfBehind(value);
   return erf != nullptr ? erf : MadeBy(value, "Tanh");
-}
-
-// Below opset 20 there is no Gelu op, so this builds the spellings that ONNX Runtime fuses on load.
-Value* Gelu(Builder& b, Value* x, bool exact, int opset) {
-  if (opset >= 20) {
-    const Attributes attributes = {{"approximate", std::string(exact ? "none" : "tanh")}};
-    return b.Op("Gelu", {x}, attributes);
-  }
-  Value* curve = nullptr;
-  if (exact) {
-    curve = b.Op("Erf", {b.Div(x, std::numbers::sqrt2)});
-  } else {
-    Value* cube = b.Mul(b.Binary("Pow", x, 3), kCubeWeight);
-    curve = b.Op("Tanh", {b.Mul(b.Add(x, cube), kTanhScale)});
-  }
-  Value* gate = b.Add(curve, 1);
-  return b.Mul(b.Mul(x, 0.5), gate);
 }
 
 // coefficient * x * gate, where the gate is a line in Erf or Tanh of a polynomial in x.
@@ -49,8 +30,8 @@ Value* FromGate(Builder& b, double coefficient, Value* x, Value* gate, int opset
   const bool exact = curve->op == "Erf";
   // Both curves are odd, so 1 - erf(-x) is 1 + erf(x).
   const double sign = linear < 0 ? -1 : 1;
-  const double scale = exact ? 1 / std::numbers::sqrt2 : kTanhScale;
-  const double cube_weight = exact ? 0 : kCubeWeight;
+  const double scale = exact ? 1 / std::numbers::sqrt2 : kGeluTanhScale;
+  const double cube_weight = exact ? 0 : kGeluCubeWeight;
   const double half = 0.5 / coefficient;
   if (constant != 0 || square != 0) {
     return why_not("the argument of ", curve->op, " has a term of even degree");
@@ -67,7 +48,7 @@ Value* FromGate(Builder& b, double coefficient, Value* x, Value* gate, int opset
                    coefficient * (*line)[1] * sign, " * ", curve->op, ", not by 0.5 + 0.5 * ",
                    curve->op);
   }
-  return Gelu(b, x, exact, opset);
+  return GeluAtOpset(b, x, exact, opset);
 }
 
 Value* AsGelu(Builder& b, const Node& node, int opset, WhyNot& why_not) {

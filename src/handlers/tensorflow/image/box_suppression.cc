@@ -15,6 +15,8 @@ struct Criteria {
   Value* most_boxes;
   Value* iou_threshold;
   Value* score_threshold;
+  // Whether soft suppression also drops the boxes that overlap by more than the threshold.
+  bool soft_also_drops = false;
 };
 
 Value* Argument(NodeContext& node, int64_t index, DType dtype) {
@@ -63,7 +65,9 @@ Values PickSoft(Builder& outer, Value* boxes, Value* scores, const Criteria& cri
     Value* both = b.Sub(b.Add(areas, b.Gather(areas, best)), shared);
     Value* iou = b.Where(b.Less(0, shared), b.Div(shared, both), 0);
     Value* decayed = b.Mul(carried[1], b.Op("Exp", {b.Mul(b.Mul(decay, iou), iou)}));
-    Value* ranks = b.Where(b.Equal(numbers, best), kNever, b.Min(carried[0], decayed));
+    Value* is_out = b.Equal(numbers, best);
+    if (criteria.soft_also_drops) is_out = b.Or(is_out, b.Less(criteria.iou_threshold, iou));
+    Value* ranks = b.Where(is_out, kNever, b.Min(carried[0], decayed));
     return LoopStep{{ranks, decayed}, {best, b.Gather(carried[1], best)}, any_is_left(b, ranks)};
   };
   Value* competes = outer.Less(criteria.score_threshold, scores);
@@ -87,9 +91,9 @@ Values NonMaxSuppression(NodeContext& node) {
                ? Argument(node, index, DType::kFloat32)
                : b.Constant(Tensor::FromDoubles(DType::kFloat32, {1}, {otherwise}));
   };
-  const Criteria criteria = {Argument(node, 2, DType::kInt64),
-                             setting(3, node.attr_or("iou_threshold", 0.0F)),
-                             setting(4, std::numeric_limits<float>::lowest())};
+  const Criteria criteria = {
+      Argument(node, 2, DType::kInt64), setting(3, node.attr_or("iou_threshold", 0.0F)),
+      setting(4, std::numeric_limits<float>::lowest()), node.attr_or("_soft_also_drops", false)};
   Value* sigma = setting(5, 0);
   Values results = BuildIf(
       b, b.Less(0, sigma),

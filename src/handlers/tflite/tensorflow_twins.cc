@@ -1,0 +1,133 @@
+// The operators that are a TensorFlow op under another name.
+
+#include "handlers/tflite/tensorflow_twins.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "handlers/registry.h"
+#include "handlers/tflite/operands.h"
+#include "tf_ops/op_defaults.h"
+
+namespace tf2onnx {
+namespace {
+
+// Complex numbers and lists are known by the type of their source tensor.
+DType SourceTypeOf(const NodeContext& node, const Value* input) {
+  const auto own = std::ranges::find(node.inputs(), input);
+  if (own == node.inputs().end()) return input->dtype();
+  const DType declared = node.source().input(own - node.inputs().begin())->dtype();
+  return IsComplex(declared) || declared == DType::kVariant ? declared : input->dtype();
+}
+
+// With the attributes that TensorFlow calls otherwise, as {TFLite's name, TensorFlow's}.
+Handler Twin(const char* op, std::vector<std::pair<const char*, const char*>> renamed = {}) {
+  return [op, renamed = std::move(renamed)](NodeContext& node) {
+    Attributes attributes = node.source().attributes;
+    // The tensors say these too, and kernels go by them.
+    for (const char* name : {"num", "out_type", "output_type"}) attributes.Erase(name);
+    for (const auto& [from, to] : renamed) {
+      if (const Attribute* value = node.source().attributes.Find(from)) attributes.Set(to, *value);
+    }
+    Values results = AsTensorFlow(node, op, node.inputs(), attributes);
+    if (!results.empty()) results[0] = Activated(node, results[0]);
+    return results;
+  };
+}
+
+// As custom operators, these two have their options in whatever type a number was written in.
+Values Spectrogram(NodeContext& node) {
+  Attributes attributes = node.source().attributes;
+  attributes.Set("magnitude_squared", NumberOption(node, "magnitude_squared", 0) != 0);
+  return AsTensorFlow(node, "AudioSpectrogram", node.inputs(), attributes);
+}
+
+Values MelCoefficients(NodeContext& node) {
+  Attributes attributes = node.source().attributes;
+  for (const char* name : {"lower_frequency_limit", "upper_frequency_limit"})
+    attributes.Set(name, static_cast<float>(std::trunc(NumberOption(node, name))));
+  return AsTensorFlow(node, "Mfcc", {node.input(0), node.scalar_input(1)}, attributes);
+}
+
+}  // namespace
+
+Values TensorFlowStep(const NodeContext& node, const std::string& op, const Values& inputs,
+                      Attributes attributes, const std::vector<DType>& results) {
+  Graph scratch(Dialect::kTensorFlow);
+  Node& twin = *scratch.AddNode(op, node.source().name, {});
+  twin.attributes = std::move(attributes);
+  for (const Value* input : inputs) {
+    if (input == nullptr) FailInvalid("it lacks input ", twin.inputs().size());
+    Value* operand =
+        scratch.AddNode("Placeholder", twin.name, {})->AddOutput({SourceTypeOf(node, input), {}});
+    operand->name = absl::StrCat(twin.inputs().size());
+    twin.AddInput(operand);
+  }
+  for (const DType dtype : results) scratch.AddOutput("", twin.AddOutput({dtype, {}}));
+  CompleteAndCheck(twin);
+  NodeContext context = node.For(twin, inputs);
+  return node.registry().RulesOf(Dialect::kTensorFlow).dispatch(context);
+}
+
+Values AsTensorFlow(const NodeContext& node, const std::string& op, const Values& inputs,
+                    Attributes attributes) {
+  const bool has_reals = std::ranges::any_of(
+      inputs, [](const Value* x) { return x != nullptr && x->dtype() == DType::kFloat32; });
+  std::vector<DType> results;
+  for (const Value* output : node.source().outputs()) {
+    const Quantization* quantization = output->quantization.get();
+    const bool has_levels = quantization != nullptr && SizeOf(quantization->zero.dtype()) <= 2;
+    results.push_back(!has_levels ? output->dtype()
+                      : has_reals ? DType::kFloat32
+                                  : quantization->zero.dtype());
+  }
+  return TensorFlowStep(node, op, inputs, std::move(attributes), results);
+}
+
+void RegisterTfliteTensorFlowTwins(Registry& registry) {
+  // clang-format off
+  for (const auto& [op, twin] : std::initializer_list<std::pair<const char*, const char*>>{
+      {"ABS", "Abs"}, {"ADD", "AddV2"}, {"ADD_N", "AddN"}, {"ATAN2", "Atan2"},
+      {"BATCH_MATMUL", "BatchMatMulV3"}, {"BATCH_TO_SPACE_ND", "BatchToSpaceND"},
+      {"BITCAST", "Bitcast"}, {"BITWISE_XOR", "BitwiseXor"}, {"BROADCAST_ARGS", "BroadcastArgs"},
+      {"BROADCAST_TO", "BroadcastTo"}, {"BUCKETIZE", "Bucketize"}, {"CAST", "Cast"},
+      {"CEIL", "Ceil"},
+      {"COMPLEX_ABS", "ComplexAbs"}, {"COS", "Cos"}, {"CUMSUM", "Cumsum"},
+      {"DEPTH_TO_SPACE", "DepthToSpace"}, {"DIV", "Div"}, {"ELU", "Elu"}, {"EQUAL", "Equal"},
+      {"EXP", "Exp"}, {"EXPAND_DIMS", "ExpandDims"}, {"FAKE_QUANT", "FakeQuantWithMinMaxArgs"},
+      {"FILL", "Fill"}, {"FLOOR", "Floor"}, {"FLOOR_DIV", "FloorDiv"}, {"FLOOR_MOD", "FloorMod"},
+      {"GATHER_ND", "GatherNd"}, {"GREATER", "Greater"}, {"GREATER_EQUAL", "GreaterEqual"},
+      {"IMAG", "Imag"}, {"LEAKY_RELU", "LeakyRelu"}, {"LESS", "Less"}, {"LESS_EQUAL", "LessEqual"},
+      {"LOG", "Log"}, {"LOGICAL_AND", "LogicalAnd"}, {"LOGICAL_NOT", "LogicalNot"},
+      {"LOGICAL_OR", "LogicalOr"}, {"LOGISTIC", "Sigmoid"}, {"LOG_SOFTMAX", "LogSoftmax"},
+      {"MATRIX_DIAG", "MatrixDiag"}, {"MATRIX_SET_DIAG", "MatrixSetDiag"}, {"MAXIMUM", "Maximum"},
+      {"MEAN", "Mean"}, {"MINIMUM", "Minimum"}, {"MIRROR_PAD", "MirrorPad"}, {"MUL", "Mul"},
+      {"MULTINOMIAL", "Multinomial"}, {"NEG", "Neg"}, {"NOT_EQUAL", "NotEqual"}, {"PACK", "Pack"},
+      {"POW", "Pow"}, {"RANDOM_STANDARD_NORMAL", "RandomStandardNormal"},
+      {"RANDOM_UNIFORM", "RandomUniform"}, {"RANGE", "Range"}, {"RANK", "Rank"}, {"REAL", "Real"},
+      {"REDUCE_ALL", "All"}, {"REDUCE_ANY", "Any"}, {"REDUCE_MAX", "Max"}, {"REDUCE_MIN", "Min"},
+      {"REDUCE_PROD", "Prod"}, {"RELU", "Relu"}, {"RELU6", "Relu6"},
+      {"RESIZE_BILINEAR", "ResizeBilinear"}, {"RESIZE_NEAREST_NEIGHBOR", "ResizeNearestNeighbor"},
+      {"REVERSE_SEQUENCE", "ReverseSequence"}, {"REVERSE_V2", "ReverseV2"}, {"RFFT2D", "RFFT2D"},
+      {"RIGHT_SHIFT", "RightShift"}, {"ROUND", "Round"}, {"RSQRT", "Rsqrt"},
+      {"SCATTER_ND", "ScatterNd"}, {"SEGMENT_SUM", "SegmentSum"}, {"SELECT", "Select"},
+      {"SELECT_V2", "SelectV2"}, {"SHAPE", "Shape"}, {"SIGN", "Sign"}, {"SIN", "Sin"},
+      {"SLICE", "Slice"}, {"SPACE_TO_BATCH_ND", "SpaceToBatchND"},
+      {"SPACE_TO_DEPTH", "SpaceToDepth"}, {"SPARSE_TO_DENSE", "SparseToDense"}, {"SQRT", "Sqrt"},
+      {"SQUARE", "Square"}, {"SQUARED_DIFFERENCE", "SquaredDifference"}, {"SQUEEZE", "Squeeze"},
+      {"SUB", "Sub"}, {"SUM", "Sum"}, {"TANH", "Tanh"}, {"TILE", "Tile"}, {"TRANSPOSE", "Transpose"},
+      {"UNIQUE", "Unique"}, {"UNPACK", "Unpack"}, {"UNSORTED_SEGMENT_MAX", "UnsortedSegmentMax"},
+      {"UNSORTED_SEGMENT_MIN", "UnsortedSegmentMin"}, {"UNSORTED_SEGMENT_PROD", "UnsortedSegmentProd"},
+      {"UNSORTED_SEGMENT_SUM", "UnsortedSegmentSum"}, {"WHERE", "Where"},
+      {"ZEROS_LIKE", "ZerosLike"}}) {
+    registry.Add(op, Twin(twin));
+  }
+  // clang-format on
+  registry.Add("LOCAL_RESPONSE_NORMALIZATION", Twin("LRN", {{"radius", "depth_radius"}}));
+  registry.Add("AudioSpectrogram", Spectrogram);
+  registry.Add("Mfcc", MelCoefficients);
+  registry.Limit({"MULTINOMIAL", "RANDOM_STANDARD_NORMAL", "RANDOM_UNIFORM"},
+                 "matches only in distribution");
+}
+
+}  // namespace tf2onnx

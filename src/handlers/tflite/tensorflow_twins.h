@@ -1,0 +1,16 @@
+#pragma once
+
+#include "handlers/node_context.h"
+
+namespace tf2onnx {
+
+// Lowers the node as a TensorFlow op on these inputs, once they are checked against that op. Its
+// outputs are the node's, as real numbers if the inputs are.
+Values AsTensorFlow(const NodeContext& node, const std::string& op, const Values& inputs,
+                    Attributes attributes = {});
+
+// The same for one step of a handler, with results of these types.
+Values TensorFlowStep(const NodeContext& node, const std::string& op, const Values& inputs,
+                      Attributes attributes, const std::vector<DType>& results);
+
+}  // namespace tf2onnx

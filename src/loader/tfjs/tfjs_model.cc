@@ -1,0 +1,169 @@
+#include "loader/tfjs/tfjs_model.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "base/file_system.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "base/text_encoding.h"
+#include "loader/format.h"
+#include "loader/model_file.h"
+#include "loader/tensorflow/proto_file.h"
+#include "loader/tensorflow/saved_model.h"
+#include "loader/tensorflow/tensorflow_model.h"
+#include "loader/tfjs/graph_repairs.h"
+#include "loader/tfjs/tfjs_importer.h"
+#include "tf_ops/tensor_proto.h"
+#include "tf_saved_model.pb.h"
+
+namespace tf2onnx {
+namespace {
+
+constexpr std::string_view kUsualName = "model.json";
+
+// An empty object where the JSON has no such member.
+const ModelJson& MemberOf(const ModelJson& json, const char* key) {
+  static const ModelJson kNothing = ModelJson::object();
+  const auto found = json.find(key);
+  return found != json.end() && found->is_object() ? *found : kNothing;
+}
+
+std::string TensorOf(const std::string& key, const ModelJson& info) {
+  return info.value("name", key);
+}
+
+std::string NodeOfTensor(const std::string& tensor) { return tensor.substr(0, tensor.find(':')); }
+
+// TensorFlow.js prefers the older place.
+const ModelJson& SignatureIn(const ModelJson& json) {
+  const ModelJson& older = MemberOf(MemberOf(json, "userDefinedMetadata"), "signature");
+  return older.empty() ? MemberOf(json, "signature") : older;
+}
+
+// An input with a `resourceId` is fed the initializer's output that has the same.
+std::map<std::string, std::string> CapturedTables(const ModelJson& json) {
+  std::map<int64_t, std::string> tensors;
+  for (const auto& [key, info] :
+       MemberOf(MemberOf(json, "initializerSignature"), "outputs").items()) {
+    if (info.contains("resourceId"))
+      tensors[info["resourceId"].get<int64_t>()] = TensorOf(key, info);
+  }
+  std::map<std::string, std::string> captured;
+  for (const auto& [key, info] : MemberOf(SignatureIn(json), "inputs").items()) {
+    const auto tensor = info.contains("resourceId")
+                            ? tensors.find(info["resourceId"].get<int64_t>())
+                            : tensors.end();
+    if (tensor != tensors.end()) captured[NodeOfTensor(TensorOf(key, info))] = tensor->second;
+  }
+  return captured;
+}
+
+std::vector<Signature::Entry> SignatureEntries(const ModelJson& infos) {
+  std::vector<Signature::Entry> entries;
+  for (const auto& [key, info] : infos.items()) {
+    if (info.contains("resourceId")) continue;
+    ModelJson type = ModelJson::object();
+    if (info.contains("dtype") && !info["dtype"].is_structured()) type["dtype"] = info["dtype"];
+    tf::TensorInfo proto;
+    ParseMessage(std::move(type), proto);
+    entries.push_back({key, TensorOf(key, info), {FromProto(proto.dtype()), std::nullopt}, key});
+  }
+  std::ranges::stable_sort(entries, NaturalLess, &Signature::Entry::key);
+  return entries;
+}
+
+// The converter drops an input that nothing reads, and leaves it in the signature.
+Signature SignatureFor(const ModelJson& json, const Graph& graph) {
+  Signature signature = {kDefaultSignature, SignatureEntries(MemberOf(json, "inputs")),
+                         SignatureEntries(MemberOf(json, "outputs"))};
+  absl::flat_hash_set<std::string_view> nodes;
+  for (const Node& node : graph.nodes()) nodes.insert(node.name);
+  std::erase_if(signature.inputs, [&](const Signature::Entry& input) {
+    return !nodes.contains(NodeOfTensor(input.tensor));
+  });
+  return signature;
+}
+
+void ReadGraphModel(ModelJson& json, TensorFlowModel& model) {
+  const auto graph_def = NewMessage<tf::GraphDef>();
+  ParseMessage(std::move(json.at("modelTopology")), *graph_def);
+  if (graph_def->node().empty()) FailInvalid("its graph has no nodes");
+  if (!MemberOf(json, "modelInitializer").empty()) {
+    tf::GraphDef initializer;
+    ParseMessage(std::move(json["modelInitializer"]), initializer);
+    AddInitializer(initializer, CapturedTables(json), *graph_def);
+  }
+  RepairGraph(*graph_def);
+  auto importer =
+      std::make_unique<TfjsImporter>(graph_def, ReadShards(json["weightsManifest"], model.files));
+  model.graph = importer->ImportWithWeights();
+  model.functions = std::move(importer);
+  const Signature signature = SignatureFor(SignatureIn(json), *model.graph);
+  if (!signature.outputs.empty()) model.signatures = {signature};
+}
+
+ModelJson ParseModelJson(const std::string& path) {
+  const auto file = Gunzipped(OpenNamedFile(path));
+  RefuseStandIn(*file);
+  ModelJson json = BlamingFile(*file, [&] { return ModelJson::parse(DecodeText(file->bytes())); });
+  const ModelJson& topology = MemberOf(json, "modelTopology");
+  if (topology.contains("model_config") || topology.contains("class_name")) {
+    FailUnsupported(
+        path,
+        " is a TensorFlow.js layers model, which holds no graph; make a graph model of it with ",
+        "'tensorflowjs_converter --input_format=tfjs_layers_model "
+        "--output_format=tfjs_graph_model'");
+  }
+  if (!json.contains("modelTopology")) {
+    FailInvalid(
+        path,
+        " is JSON, such as a server's reply, but no TensorFlow.js model; give the model.json that ",
+        "has a \"modelTopology\", or a model of another format");
+  }
+  return json;
+}
+
+std::unique_ptr<SourceModel> LoadTfjs(const LoadRequest& request) {
+  auto model = std::make_unique<TensorFlowModel>();
+  model->format = ModelFormat::kTfjs;
+  model->format_name = "TensorFlow.js";
+  const std::string& path = model->path =
+      IsFolder(request.path) ? JoinPath(request.path, kUsualName) : request.path;
+  model->files = {path};
+  model->folder = model->asset_folder = ParentPath(path);
+  model->name = BaseName(path) == kUsualName ? BaseName(JoinPath(model->folder, "."))
+                                             : WithoutExtension(BaseName(path));
+  const auto fail = [&](ErrorKind kind, std::string_view why) {
+    Fail(kind, "can't read ", path, ": ", why,
+         kind == ErrorKind::kInvalidInput ? "; copy or download the whole model again" : "");
+  };
+  try {
+    ModelJson json = ParseModelJson(path);
+    try {
+      ReadGraphModel(json, *model);
+    } catch (const Error& error) {
+      fail(error.kind(), error.what());
+    }
+  } catch (const ModelJson::exception& error) {
+    fail(ErrorKind::kInvalidInput, ReasonOf(error));
+  }
+  return model;
+}
+
+bool RecognizesTfjs(const std::string& path) {
+  constexpr size_t kHeadSize = 4096;
+  if (IsFolder(path))
+    return PathExists(JoinPath(path, kUsualName)) && !FindSavedModelFile(path) &&
+           !PathExists(JoinPath(path, "checkpoint"));
+  const std::string head = FirstBytes(path, kHeadSize);
+  if (head.starts_with("\x1f\x8b")) return path.ends_with(".json");
+  return IsText(head) && absl::StripLeadingAsciiWhitespace(DecodeTextStart(head)).starts_with('{');
+}
+
+}  // namespace
+
+constexpr Loader kTfjsLoader = {.recognizes = RecognizesTfjs, .load = LoadTfjs};
+
+}  // namespace tf2onnx

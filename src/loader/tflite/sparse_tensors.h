@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ir/tensor.h"
+#include "loader/tflite/tflite_file.h"
+
+namespace tf2onnx {
+
+// Where a sparse tensor's stored values lie, as positions in the dense tensor of this shape.
+Ints StoredPositions(const tflite::SparsityParameters& sparsity, const Ints& shape);
+
+// The dense tensor, with zeros between the `stored` values.
+Tensor Densified(const Tensor& stored, Ints positions, const Ints& shape);
+
+}  // namespace tf2onnx

@@ -1,0 +1,279 @@
+#include "loader/tflite/subgraph_reader.h"
+
+#include <algorithm>
+#include <list>
+
+#include "ir/match.h"
+#include "loader/defects.h"
+#include "loader/tflite/call_costs.h"
+#include "loader/tflite/operator_options.h"
+#include "loader/tflite/subgraph_values.h"
+#include "tflite_ops/source_ops.h"
+
+namespace tf2onnx {
+namespace {
+
+bool OverwritesVariables(std::string_view op) {
+  return op.ends_with("LSTM") || op.ends_with("RNN") || op == "SVDF";
+}
+
+// Flex operators do the same with tables of the types that the builtin ones lack.
+std::string BuiltinTwinOf(const std::string& op) {
+  if (op == "FlexHashTableV2") return "HASHTABLE";
+  if (op == "FlexLookupTableFindV2") return "HASHTABLE_FIND";
+  return IsOneOf(op, {"FlexInitializeTableV2", "FlexLookupTableImportV2"}) ? "HASHTABLE_IMPORT"
+                                                                           : op;
+}
+
+Slot TableSlot(const Node& node) {
+  if (const auto* id = node.attributes.GetIf<int64_t>("table_id"))
+    return {Slot::Kind::kTableKeys, absl::StrCat("table_", *id)};
+  return {Slot::Kind::kTableKeys, node.attributes.Get<std::string>("shared_name"),
+          node.attributes.GetOr<std::string>("container", "")};
+}
+
+Slot ValuesOf(Slot table) {
+  table.kind = Slot::Kind::kTableValues;
+  return table;
+}
+
+Value* AddOutputLike(Node& node, const Value& like) {
+  Value* output = node.AddOutput(like.type);
+  output->quantization = like.quantization;
+  return output;
+}
+
+// Reads the operators of one copy of a subgraph.
+class SubgraphReader {
+ public:
+  SubgraphReader(TfliteReading& reading, int64_t subgraph, Graph& graph, StateFlow& state)
+      : values(reading, subgraph, graph, state), reading_(reading), graph_(graph), state_(state) {}
+
+  void ReadOperators() {
+    for (const tflite::Operator* op : TablesOf(values.subgraph().operators())) ReadOperator(*op);
+  }
+
+  SubgraphValues values;
+
+ private:
+  // Hybrid kernels take float data and integer weights. Old files store their int8 weights as
+  // uint8.
+  bool IsHybrid(std::string_view op, const Ints& inputs, const Ints& outputs) const {
+    const Ints& data = op == "EMBEDDING_LOOKUP" ? outputs : inputs;
+    return (OverwritesVariables(op) ||
+            IsOneOf(op, {"CONV_2D", "DEPTHWISE_CONV_2D", "EMBEDDING_LOOKUP", "FULLY_CONNECTED"})) &&
+           !data.empty() && data[0] >= 0 &&
+           values.tensor(data[0]).type() == tflite::TensorType::FLOAT32;
+  }
+
+  void ReadOperator(const tflite::Operator& op) {
+    const tflite::OperatorCode& code =
+        *reading_.file.model().operator_codes()->Get(op.opcode_index());
+    const std::string kind = BuiltinTwinOf(OpNameOf(code));
+    if (kind == "CALL_ONCE") return RunOnce(op);
+    const Ints inputs = IntsOf(op.inputs());
+    const Ints outputs = IntsOf(op.outputs());
+    const bool is_hybrid = IsHybrid(kind, inputs, outputs);
+    Values operands;
+    for (const int64_t index : inputs)
+      operands.push_back(index == -1 ? nullptr
+                         : is_hybrid ? values.GetAsSigned(index)
+                                     : values.Get(index));
+
+    // An operator has no name, so it goes by that of its first output.
+    Node& node = *graph_.AddNode(kind, "", operands);
+    for (const int64_t index : outputs) values.AddOutput(node, index);
+    node.name = outputs.empty() ? reading_.names.Take(kind) : node.output()->name;
+    const std::string_view custom_options = reading_.file.CustomOptions(op);
+    RecordingDefect(node, [&] {
+      ReadBuiltinOptions(op, node.attributes);
+      if (code.custom_code() != nullptr) ReadCustomOptions(custom_options, reading_.budget, node);
+    });
+    node.attributes.Set(kOperatorVersion, int64_t{code.version()});
+    if (kind == "DEQUANTIZE" && (reading_.dequantize || state_.is_initializing()))
+      node.attributes.Set(kExpandsWeights, true);
+
+    if (IsOneOf(kind, {"IF", "WHILE", "STABLEHLO_COMPOSITE"})) return AddRegions(op, node);
+    if (OverwritesVariables(kind) || code.custom_code() != nullptr) AddOverwrites(inputs, node);
+    FollowResources(node);
+  }
+
+  void RunOnce(const tflite::Operator& op) {
+    if (op.builtin_options_as_CallOnceOptions() == nullptr)
+      FailInvalid("a CALL_ONCE names no subgraph");
+    state_.BeginInitializing();
+    SubgraphReader(reading_, CalledSubgraphs(op)[0].second, graph_, state_).ReadOperators();
+    state_.EndInitializing();
+  }
+
+  void AddOverwrites(const Ints& inputs, Node& node) {
+    Ints positions;
+    for (int64_t i = 0; i < std::ssize(inputs); ++i) {
+      if (inputs[i] == -1 || !values.tensor(inputs[i]).is_variable()) continue;
+      positions.push_back(i);
+      values.AddOverwrite(node, inputs[i]);
+    }
+    node.attributes.Set(kOverwrittenInputs, positions);
+  }
+
+  // A write that can't be followed fails the whole model, as any later read might miss it.
+  Slot Resolve(const Node& node, Slot::Kind kind) const {
+    const auto found = state_.handles.find(node.input(0));
+    if (found == state_.handles.end() || found->second.kind != kind)
+      FailUnsupported("can't tell which variable or table the ", node.op, " ", node.name, " uses");
+    return found->second;
+  }
+
+  // Replaces a handle with the present value of its variable or table.
+  void FollowResources(Node& node) {
+    using enum Slot::Kind;
+    if (node.op == "VAR_HANDLE") {
+      state_.handles[node.output()] = {kVariable, node.attributes.Get<std::string>("shared_name"),
+                                       node.attributes.Get<std::string>("container")};
+    } else if (node.op == "HASHTABLE") {
+      state_.handles[node.output()] = TableSlot(node);
+    } else if (node.op == "READ_VARIABLE") {
+      node.SetInputs({state_.Read(Resolve(node, kVariable), *node.output())});
+    } else if (node.op == "ASSIGN_VARIABLE") {
+      state_.Write(Resolve(node, kVariable), AddOutputLike(node, *node.input(1)));
+      node.SetInputs({node.input(1)});
+    } else if (node.op.starts_with("HASHTABLE_") && node.op != "HASHTABLE_LOOKUP") {
+      FollowTable(node, Resolve(node, kTableKeys));
+    } else {
+      AddUnknownWrites(node);
+    }
+  }
+
+  void FollowTable(Node& node, const Slot& table) {
+    Values inputs(node.inputs().begin() + 1, node.inputs().end());
+    if (node.op == "HASHTABLE_IMPORT") {
+      // Only the first import counts.
+      if (state_.IsFilled(table)) return;
+      state_.Write(table, AddOutputLike(node, *node.input(1)));
+      state_.Write(ValuesOf(table), AddOutputLike(node, *node.input(2)));
+    } else {
+      const Value unknown({}, nullptr, 0);
+      inputs.insert(inputs.begin(),
+                    {state_.Read(table, unknown), state_.Read(ValuesOf(table), unknown)});
+    }
+    node.SetInputs(inputs);
+  }
+
+  // Any other operator that is given a handle may change what it refers to.
+  void AddUnknownWrites(Node& node) {
+    for (const Value* input : node.inputs()) {
+      const auto found = state_.handles.find(input);
+      if (found == state_.handles.end()) continue;
+      node.defect = Error(ErrorKind::kUnsupported,
+                          "it uses a variable or a table, which only builtin operators may");
+      state_.Write(found->second, node.AddOutput({}));
+    }
+  }
+
+  struct Called {
+    Called(TfliteReading& reading, int64_t subgraph, StateFlow& outer, std::vector<Slot>& passed)
+        : state(*graph, outer, passed),
+          reader(std::make_unique<SubgraphReader>(reading, subgraph, *graph, state)) {}
+
+    std::shared_ptr<Graph> graph = std::make_shared<Graph>(Dialect::kTflite);
+    StateFlow state;
+    std::unique_ptr<SubgraphReader> reader;
+  };
+
+  void ReadRegion(const Values& arguments, Called& called) const {
+    SubgraphValues& inside = called.reader->values;
+    const Ints inputs = IntsOf(inside.subgraph().inputs());
+    if (inputs.size() != arguments.size())
+      FailInvalid("a subgraph with ", inputs.size(), " inputs is given ", arguments.size());
+    Values added;
+    for (const int64_t index : inputs) added.push_back(inside.AddRegionInput(index));
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (const auto handle = state_.handles.find(arguments[i]); handle != state_.handles.end())
+        called.state.handles[added[i]] = handle->second;
+    }
+    called.reader->ReadOperators();
+    for (const int64_t index : IntsOf(inside.subgraph().outputs()))
+      called.graph->AddOutput("", inside.Get(index));
+  }
+
+  void AddRegions(const tflite::Operator& op, Node& node) {
+    const auto subgraphs = CalledSubgraphs(op);
+    const Values arguments(node.inputs().begin() + (node.op == "IF" && !node.inputs().empty()),
+                           node.inputs().end());
+    std::vector<Slot> passed;
+    std::list<Called> regions;
+    for (const auto& [name, subgraph] : subgraphs) {
+      Called& called = regions.emplace_back(reading_, subgraph, state_, passed);
+      ReadRegion(arguments, called);
+      node.attributes.Set(name, Region{called.graph, static_cast<int>(regions.size()) - 1});
+    }
+    if (node.op == "WHILE" && !regions.empty()) ForwardHandles(*regions.back().graph, node);
+    PassState(passed, regions, node);
+  }
+
+  // A handle that a loop gives back still refers to the same thing.
+  void ForwardHandles(const Graph& body, const Node& loop) {
+    const Values inputs = body.inputs();
+    for (size_t i = 0; i < loop.inputs().size(); ++i) {
+      const auto handle = state_.handles.find(loop.inputs()[i]);
+      if (handle == state_.handles.end()) continue;
+      if (i >= body.outputs().size() || body.outputs()[i] != inputs[i])
+        FailUnsupported("the loop ", loop.name, " changes which variable or table it uses");
+      const Slot slot = handle->second;
+      state_.handles[loop.output(i)] = slot;
+    }
+  }
+
+  // All regions take and give the state that any of them uses.
+  void PassState(const std::vector<Slot>& passed, std::list<Called>& regions, Node& node) {
+    std::vector<Values> lasts;
+    for (Called& called : regions) lasts.push_back(called.state.FinishRegion());
+    const Value unknown({}, nullptr, 0);
+    for (size_t i = 0; i < passed.size(); ++i) {
+      node.AddInput(state_.Read(passed[i], unknown));
+      bool is_written = false;
+      auto last = lasts.begin();
+      for (const Called& called : regions) {
+        Value* value = (*last++)[i];
+        is_written = is_written || value->producer() != nullptr ||
+                     value->index() != called.graph->own_input_count() - std::ssize(passed) +
+                                           static_cast<int64_t>(i);
+        called.graph->AddOutput("", value);
+      }
+      Value* output = AddOutputLike(node, *node.inputs().back());
+      if (is_written) state_.Write(passed[i], output);
+    }
+  }
+
+  TfliteReading& reading_;
+  Graph& graph_;
+  StateFlow& state_;
+};
+
+}  // namespace
+
+std::vector<Values> ReadMainSubgraph(const TfliteFile& file, bool dequantize,
+                                     const std::vector<Ints>& wanted, TfliteModel& model) {
+  RequireAffordableCalls(file, model.subgraph);
+  model.graph = std::make_unique<Graph>(Dialect::kTflite);
+  TfliteReading reading = {file, dequantize};
+  StateFlow state(*model.graph);
+  SubgraphReader reader(reading, model.subgraph, *model.graph, state);
+  for (const int64_t index : IntsOf(reader.values.subgraph().inputs())) {
+    Node& node = *model.graph->AddNode("Placeholder", "", {});
+    Value* input = reader.values.AddOutput(node, index);
+    node.name = input->name;
+    if (!input->has_rank()) input->type.shape.emplace();
+  }
+  reader.ReadOperators();
+  std::vector<Values> found;
+  for (const Ints& list : wanted) {
+    found.emplace_back();
+    for (const int64_t index : list) found.back().push_back(reader.values.Get(index));
+  }
+  model.variables = state.Variables(model.subgraph);
+  model.tensor_indices = std::move(reader.values.indices);
+  return found;
+}
+
+}  // namespace tf2onnx

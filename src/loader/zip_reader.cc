@@ -1,0 +1,58 @@
+#include "loader/zip_reader.h"
+
+#include <miniz.h>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "ir/element.h"
+
+namespace tf2onnx {
+namespace {
+
+// miniz copies a member out, and does not tell where it lies: behind its header, name and padding.
+std::optional<std::string_view> BehindHeader(std::string_view bytes, uint64_t header,
+                                             uint64_t size) {
+  constexpr size_t kHeaderSize = 30;
+  constexpr size_t kLengthsOffset = 26;
+  if (header > bytes.size() || bytes.size() - header < kHeaderSize) return std::nullopt;
+  const char* lengths = bytes.data() + header + kLengthsOffset;
+  const size_t begin =
+      header + kHeaderSize + Load<uint16_t>(lengths, 0) + Load<uint16_t>(lengths, 1);
+  if (begin > bytes.size() || bytes.size() - begin < size) return std::nullopt;
+  return bytes.substr(begin, size);
+}
+
+}  // namespace
+
+struct ZipReader::Archive {
+  mz_zip_archive zip{};
+};
+
+ZipReader::ZipReader(std::string_view bytes) : archive_(std::make_unique<Archive>()) {
+  mz_zip_archive* zip = &archive_->zip;
+  if (mz_zip_reader_init_mem(zip, bytes.data(), bytes.size(), 0) == 0) return;
+  for (mz_uint i = 0; i < mz_zip_reader_get_num_files(zip); ++i) {
+    mz_zip_archive_file_stat stat{};
+    if (mz_zip_reader_file_stat(zip, i, &stat) == 0 || stat.m_is_directory != 0) continue;
+    Member& member = members_.emplace_back(stat.m_filename, stat.m_uncomp_size, std::nullopt, i);
+    if (stat.m_method != 0 || stat.m_is_encrypted != 0) continue;
+    member.stored =
+        BehindHeader(bytes, mz_zip_get_archive_file_start_offset(zip) + stat.m_local_header_ofs,
+                     stat.m_uncomp_size);
+  }
+}
+
+ZipReader::~ZipReader() { mz_zip_reader_end(&archive_->zip); }
+
+std::string ZipReader::Unpack(const Member& member) const {
+  if (member.size < 0 || member.size > kMostUnpackedBytes)
+    FailUnsupported(member.name, " unpacks to more than ", kMostUnpackedBytes >> 20, " MiB");
+  std::string bytes(member.size, '\0');
+  if (mz_zip_reader_extract_to_mem(&archive_->zip, member.index, bytes.data(), bytes.size(), 0) ==
+      0)
+    FailInvalid("can't unpack ", member.name, ": ",
+                mz_zip_get_error_string(archive_->zip.m_last_error));
+  return bytes;
+}
+
+}  // namespace tf2onnx

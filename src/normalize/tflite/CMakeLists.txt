@@ -1,0 +1,1 @@
+tf2onnx_folder(base interface ir loader/tflite normalize)

@@ -1,0 +1,108 @@
+// TFLite files and bundles as a row of the table of formats.
+
+#include <set>
+
+#include "absl/strings/str_join.h"
+#include "emitter/onnx/writer.h"
+#include "ir/match.h"
+#include "ir/regions.h"
+#include "normalize/tflite/prepare.h"
+#include "pipeline/advice.h"
+#include "pipeline/convert_command.h"
+#include "pipeline/open_model.h"
+#include "pipeline/report.h"
+#include "pipeline/tensorflow_input.h"
+#include "tflite_ops/source_ops.h"
+
+namespace tf2onnx {
+namespace {
+
+LoadRequest TfliteRequestOf(const Source& source) {
+  RequireOnlyFlags(source, "a TFLite model",
+                   {"--signature_def", "--use-graph-names", "--constant", "--inference-mode",
+                    "--expose-state", "--reset-state", "--bundle-model", "--dequantize"});
+  return {.path = ModelPathOf(source),
+          .signature = source.signature_def,
+          .bundle_model = source.bundle_model,
+          .dequantize = source.dequantize};
+}
+
+Interface ChooseTflitePart(SourceModel& source_model, const Source& source,
+                           const InterfaceRequest& ports, const Log& log) {
+  auto& model = dynamic_cast<TfliteModel&>(source_model);
+  const Signature& signature =
+      ChosenSignature(model, source.signature_def, !source.bundle_model.empty());
+  return PrepareTflite(model, signature, NormalizeRequestOf(source, ports), log);
+}
+
+void CountOperators(const Graph& graph, Inspection& inspection) {
+  for (const Node& node : graph.nodes()) {
+    if (const auto* tensor = node.op == "Const" ? node.attributes.GetIf<Tensor>("value") : nullptr)
+      inspection.parameter_count += tensor->size();
+    if (IsOneOf(node.op, {"Const", "Placeholder", kTfliteState})) continue;
+    ++inspection.node_count;
+    ++inspection.op_counts[node.op];
+  }
+}
+
+// Such as "int8 data, int8 weights per channel". Biases are left out.
+std::string DescribeQuantization(const Graph& graph) {
+  std::set<std::string> kinds;
+  HasNode(graph, [&](const Node& node) {
+    for (const Value* value : node.outputs()) {
+      const Quantization* quantization = value->quantization.get();
+      if (value->constant() != nullptr && value->dtype() == DType::kFloat16)
+        kinds.insert("float16 weights");
+      if (quantization == nullptr || SizeOf(quantization->zero.dtype()) > 2) continue;
+      const char* grouping = quantization->block_size > 0          ? " in blocks"
+                             : quantization->is_for_whole_tensor() ? ""
+                                                                   : " per channel";
+      const std::string type =
+          node.attributes.GetOr(kStoredType, std::string(NameOf(quantization->zero.dtype())));
+      kinds.insert(absl::StrCat(type, node.op == "Const" ? " weights" : " data", grouping));
+    }
+    return false;
+  });
+  return absl::StrJoin(kinds, ", ");
+}
+
+void DescribeTfliteModel(SourceModel& source_model, const Source& source, Inspection& inspection) {
+  const auto& model = dynamic_cast<const TfliteModel&>(source_model);
+  inspection.bundled_models = model.bundled_models;
+  inspection.bundle_model = model.member;
+  inspection.signatures = DescribeSignatures(model);
+  inspection.quantization = DescribeQuantization(*model.graph);
+  inspection.appended_files = model.appended_files;
+  for (const TfliteVariable& variable : model.variables) {
+    const bool has_value = !variable.first->producer()->inputs().empty();
+    inspection.variables.push_back({ToTensorInfo(Declare(variable.name, variable.first->type)),
+                                    has_value ? variable.name : ""});
+    ++inspection.variable_count;
+    AddElements(variable.first->type.shape, inspection.variable_parameter_count);
+  }
+  inspection.signature =
+      ChosenSignature(model, source.signature_def, !source.bundle_model.empty()).name;
+}
+
+std::string TfliteCommandFor(const Source& source, const SourceModel& /*model*/,
+                             const Inspection& inspection, const Refusal& refusal) {
+  return ConvertCommand(source, "--tflite", {"--signature_def", inspection.signature}, refusal);
+}
+
+constexpr std::array kEmittersFromTflite = {&kOnnxEmitter};
+
+}  // namespace
+
+constexpr InputFormat kTfliteInput = {.loader = &kTfliteLoader,
+                                      .named_by = &Source::tflite,
+                                      .request_for = TfliteRequestOf,
+                                      .expand = ObserveRegions,
+                                      .prepare = ChooseTflitePart,
+                                      .emitters = kEmittersFromTflite,
+                                      .verb = "converted",
+                                      .advise = AdviceOnUnsupported,
+                                      .count = CountOperators,
+                                      .describe = DescribeTfliteModel,
+                                      .command_for = TfliteCommandFor};
+
+}  // namespace tf2onnx

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "base/json.h"
+#include "loader/tflite/tflite_model.h"
+#include "verify/pairing.h"
+
+// What the plan says only of a TFLite model; see plan.py.
+namespace tf2onnx {
+
+// `constants` are those of --constant, by tensor.
+Json TfliteSourceJson(const TfliteModel& model, Json constants);
+
+// Adds where LiteRT has the value, and what its levels stand for.
+void AddTfliteOrigin(const TfliteModel& model, const PairedValue& value, Json& origin);
+
+// Lowers the precision of each value that is computed from quantized tensors.
+void NoteQuantization(const Reference& reference, Pairing& pairing);
+
+}  // namespace tf2onnx
