@@ -9,10 +9,10 @@
 namespace tf2onnx {
 
 // Each is defined in the file of its name. A new one goes here and in RegisterTflite().
-Family RegisterTfliteArrays, RegisterTfliteControlFlow, RegisterTfliteDetection,
-    RegisterTfliteElementwise, RegisterTfliteLandmarks, RegisterTfliteLayers, RegisterTfliteLookups,
-    RegisterTflitePools, RegisterTfliteRecurrent, RegisterTfliteSources,
-    RegisterTfliteTensorFlowTwins;
+Family RegisterTfliteArrays, RegisterTfliteControlFlow, RegisterTfliteConvolutions,
+    RegisterTfliteDense, RegisterTfliteDetection, RegisterTfliteElementwise,
+    RegisterTfliteLandmarks, RegisterTfliteLookups, RegisterTflitePools, RegisterTfliteRecurrent,
+    RegisterTfliteSources, RegisterTfliteTensorFlowTwins;
 
 namespace {
 
@@ -85,8 +85,8 @@ void RegisterTflite(Registry& registry) {
                               .walk = WalkInOrder};
   // clang-format off
   registry.AddDialect(Dialect::kTflite, rules, {
-      RegisterTfliteArrays, RegisterTfliteControlFlow, RegisterTfliteDetection,
-      RegisterTfliteElementwise, RegisterTfliteLandmarks, RegisterTfliteLayers,
+      RegisterTfliteArrays, RegisterTfliteControlFlow, RegisterTfliteConvolutions, RegisterTfliteDense, RegisterTfliteDetection,
+      RegisterTfliteElementwise, RegisterTfliteLandmarks,
       RegisterTfliteLookups, RegisterTflitePools, RegisterTfliteRecurrent, RegisterTfliteSources,
       RegisterTfliteTensorFlowTwins});
   // clang-format on

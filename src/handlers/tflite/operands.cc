@@ -1,7 +1,9 @@
 #include "handlers/tflite/operands.h"
 
 #include "base/limits.h"
+#include "handlers/tflite/quantized_operands.h"
 #include "ir/element.h"
+#include "onnx_ops/formulas/arrays.h"
 #include "tflite_ops/source_ops.h"
 
 namespace tf2onnx {
@@ -81,6 +83,26 @@ Value* Activated(const NodeContext& node, Value* x) {
   if (activation != "NONE" && !IsFloat(x->dtype()) && !IsInteger(x->dtype()))
     FailInvalid("it can't activate ", NameOf(x->dtype()));
   return WithActivation(node.builder(), x, activation);
+}
+
+// An integer bias counts steps of the data's scale times the weights', whatever its own tensor
+// says.
+Value* BiasOf(const NodeContext& node, int64_t index, int64_t data_index) {
+  Builder& b = node.builder();
+  Value* bias = node.optional_input(index);
+  if (bias == nullptr) return nullptr;
+  const Quantization* data = QuantizationOfInput(node, data_index);
+  const Quantization* weights = QuantizationOfInput(node, 1);
+  if (!IsInteger(bias->dtype()) || data == nullptr || weights == nullptr)
+    return AsVector(b, RealInput(node, index));
+  Value* steps =
+      b.Mul(AsVector(b, b.Constant(data->scale)), AsVector(b, b.Constant(weights->scale)));
+  return b.Mul(b.Cast(AsVector(b, bias), DType::kFloat32), steps);
+}
+
+Value* Finished(const NodeContext& node, Value* y, Value* bias) {
+  Builder& b = node.builder();
+  return Activated(node, bias != nullptr ? b.Add(y, b.Refine(bias, Dims{y->dim(-1)})) : y);
 }
 
 }  // namespace tf2onnx

@@ -29,4 +29,9 @@ Value* Activated(const NodeContext& node, Value* x);
 Value* WithActivation(Builder& b, Value* x, std::string_view activation);
 std::string ActivationOf(const NodeContext& node);
 
+// A layer's bias as a vector of real numbers. Null where it is left out.
+Value* BiasOf(const NodeContext& node, int64_t index, int64_t data_index);
+// Adds the bias, if there is one, and activates.
+Value* Finished(const NodeContext& node, Value* y, Value* bias);
+
 }  // namespace tf2onnx

@@ -1,37 +1,13 @@
-// Convolutions and dense layers.
-
 #include "handlers/registry.h"
 #include "handlers/tflite/operands.h"
 #include "handlers/tflite/quantized_operands.h"
 #include "handlers/tflite/tensorflow_twins.h"
 #include "ir/axes.h"
 #include "ir/match.h"
-#include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/quantization.h"
-#include "onnx_ops/tensor_movement.h"
 
 namespace tf2onnx {
 namespace {
-
-// An integer bias counts steps of the data's scale times the weights', whatever its own tensor
-// says.
-Value* BiasOf(const NodeContext& node, int64_t index, int64_t data_index) {
-  Builder& b = node.builder();
-  Value* bias = node.optional_input(index);
-  if (bias == nullptr) return nullptr;
-  const Quantization* data = QuantizationOfInput(node, data_index);
-  const Quantization* weights = QuantizationOfInput(node, 1);
-  if (!IsInteger(bias->dtype()) || data == nullptr || weights == nullptr)
-    return AsVector(b, RealInput(node, index));
-  Value* steps =
-      b.Mul(AsVector(b, b.Constant(data->scale)), AsVector(b, b.Constant(weights->scale)));
-  return b.Mul(b.Cast(AsVector(b, bias), DType::kFloat32), steps);
-}
-
-Value* Finished(const NodeContext& node, Value* y, Value* bias) {
-  Builder& b = node.builder();
-  return Activated(node, bias != nullptr ? b.Add(y, b.Refine(bias, Dims{y->dim(-1)})) : y);
-}
 
 // TensorFlow's handler transposes the filter again. Left unfolded, the two Transposes become one.
 Value* InTensorFlowsOrder(Builder& b, Value* filter, const Ints& perm) {
@@ -114,45 +90,13 @@ Value* TransposedLayerWithBias(NodeContext& node) {
   return Finished(node, b.Transpose(y, ToChannelsLast(4)), BiasOf(node, 2, 0));
 }
 
-// The file has [outputs, inputs].
-Value* ProductWeights(NodeContext& node) {
-  Builder& b = node.builder();
-  Value* weights = node.input_of_rank(1, 2);
-  const Node* narrow = NarrowWeights(weights);
-  const Quantization* stored = QuantizationOfInput(node, 1);
-  if (narrow == nullptr || stored == nullptr || stored->block_size == 0)
-    return b.Transpose(weights, {1, 0});
-  const auto turned = [](const Tensor& x) { return x.rank() == 2 ? Transposed(x, {1, 0}) : x; };
-  return RealsOf(b, b.Transpose(narrow->input(0), {1, 0}),
-                 {turned(stored->scale), turned(stored->zero), stored->block_size, 0});
-}
-
-Value* FullyConnected(NodeContext& node) {
-  if (node.attr_or<std::string>("weights_format", "DEFAULT") != "DEFAULT")
-    FailUnsupported("shuffled weights are not supported");
-  Builder& b = node.builder();
-  Value* x = FloatInput(node, 0);
-  Value* weights = ProductWeights(node);
-  const Dim& inputs = weights->dim(0);
-  const bool is_matrix = x->has_rank() && x->rank() == 2 && x->dim(1).SameAs(inputs);
-  if (node.attr_or("keep_num_dims", false)) {
-    x = b.RefineAxis(x, -1, inputs);
-  } else if (!is_matrix) {
-    x = b.RefineAxis(b.Reshape(x, b.Concat({b.Vector({-1}), b.Sizes(weights, {0})})), 1, inputs);
-  }
-  Value* y = TensorFlowStep(node, "BatchMatMulV2", {x, weights}, {}, {x->dtype()})[0];
-  return Finished(node, y, BiasOf(node, 2, 0));
-}
-
 }  // namespace
 
-void RegisterTfliteLayers(Registry& registry) {
+void RegisterTfliteConvolutions(Registry& registry) {
   registry.Add({"CONV_2D", "DEPTHWISE_CONV_2D"}, Convolution2d);
   registry.Add("CONV_3D", Convolution3d);
   registry.Add({"CONV_3D_TRANSPOSE", "TRANSPOSE_CONV"}, TransposedLayer);
   registry.Add("Convolution2DTransposeBias", TransposedLayerWithBias);
-  registry.Add("FULLY_CONNECTED", FullyConnected);
-  registry.Limit("FULLY_CONNECTED", "no shuffled weights");
   registry.Limit("Convolution2DTransposeBias",
                  "with SAME padding, the height and width must be fixed");
 }
