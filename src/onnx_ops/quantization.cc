@@ -51,12 +51,17 @@ bool HasParameters(const Node& node, const Value* scale, const Value* zero) {
          ConstantScalar(node.input(2)) == ConstantScalar(zero);
 }
 
-Value* Quantize(Builder& b, Value* x, Value* scale, Value* zero) {
+Value* LevelsAbove(const Value* x, const Value* scale, const Value* zero) {
   const Node* before = MadeBy(x, "Dequantize");
-  if (before != nullptr && HasParameters(*before, scale, zero) && x->dtype() == DType::kFloat32 &&
-      std::isnormal(static_cast<float>(*ConstantScalar(scale))))
-    return before->input(0);
-  return b.Op("Quantize", {x, scale, zero});
+  const bool is_undone = before != nullptr && HasParameters(*before, scale, zero) &&
+                         x->dtype() == DType::kFloat32 &&
+                         std::isnormal(static_cast<float>(*ConstantScalar(scale)));
+  return is_undone ? before->input(0) : nullptr;
+}
+
+Value* Quantize(Builder& b, Value* x, Value* scale, Value* zero) {
+  Value* levels = LevelsAbove(x, scale, zero);
+  return levels != nullptr ? levels : b.Op("Quantize", {x, scale, zero});
 }
 
 Value* Dequantize(Builder& b, Value* levels, Value* scale, Value* zero) {

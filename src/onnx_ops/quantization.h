@@ -18,8 +18,15 @@ namespace tf2onnx {
 Value* Quantize(Builder& b, Value* x, Value* scale, Value* zero);
 Value* Dequantize(Builder& b, Value* levels, Value* scale, Value* zero);
 
+// An attribute of a Dequantize of weights. The source rounds the data that they multiply to 8 bits
+// on each run, so a runtime may do that too.
+constexpr char kMeetsRoundedData[] = "meets_rounded_data";
+
 // Whether a Quantize or Dequantize has this one scale and this one zero point.
 bool HasParameters(const Node& node, const Value* scale, const Value* zero);
+
+// What Quantize would give, if `x` is dequantized with the same parameters. Otherwise null.
+Value* LevelsAbove(const Value* x, const Value* scale, const Value* zero);
 
 // Dequantize(Quantize(x)), or null if the opset lacks the ops for these constant parameters.
 Value* RoundedToLevels(Builder& b, Value* x, Value* scale, Value* zero, int opset);

@@ -17,6 +17,7 @@ from benchmarking.plot import plot
 from benchmarking.quantized import quantized_table
 from benchmarking.stopwatch import measure
 from benchmarking.tables import conversion_table, latency_table, table
+from benchmarking.tflite import TFLITE_HEADS, tflite_row
 
 PAGE = ROOT / "docs/performance.md"
 STOCK_NETWORKS = [
@@ -29,6 +30,7 @@ STOCK_NETWORKS = [
     "NASNetMobile",
 ]
 NETWORKS = [*STOCK_NETWORKS, "BERT-base", "Llama", "int8-encoder", "BiLSTM", "frozen-ResNet50"]
+TFLITE = ["MobileNet.tflite", "int8-MobileNet.tflite"]
 LARGE = ["chain-20000", "chain-200000", "fan-20000", "fan-200000", "5GB"]
 EXPORTS = ["ResNet-18", "MobileNetV2", "all-MiniLM-L6-v2"]
 
@@ -58,7 +60,7 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, required=True, help="where the models are kept")
     parser.add_argument("--onnx-models", type=Path, required=True, help="the models to export")
     parser.add_argument("--onnx2tf", type=Path, required=True, help="the peer of export")
-    everything = NETWORKS + LARGE + EXPORTS
+    everything = NETWORKS + TFLITE + LARGE + EXPORTS
     parser.add_argument("--only", nargs="+", choices=everything, default=everything)
     parser.add_argument("--write-docs", action="store_true", help=f"update docs/{PAGE.name}")
     parser.add_argument(
@@ -74,11 +76,13 @@ def main() -> None:
         name: Case(options.folder / name).make() for name in options.only if name not in EXPORTS
     }
 
-    comparisons, large = [], []
+    comparisons, tflite, large = [], [], []
     for name, case in () if options.nodes_only else cases.items():
         print(f"Measuring {name}", file=sys.stderr)
         if name in NETWORKS:
             comparisons.append(compare(case))
+        elif name in TFLITE:
+            tflite.append(tflite_row(case))
         else:
             large.append(measure_large(case))
     tables = {}
@@ -96,6 +100,8 @@ def main() -> None:
     if "int8-encoder" in cases and not options.nodes_only:
         original = Case(options.folder / "encoder").make()
         tables["quantized"] = quantized_table(original, cases["int8-encoder"])
+    if tflite:
+        tables["tflite"] = table(TFLITE_HEADS, tflite)
     if large:
         tables["large"] = table(["Model", "Seconds", "Peak MB"], large)
     if models := [options.onnx_models / f"{name}.onnx" for name in options.only if name in EXPORTS]:

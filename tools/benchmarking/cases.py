@@ -39,8 +39,17 @@ class Case:
         return self.folder / "frozen.pb"
 
     @property
+    def tflite(self) -> Path:
+        return self.folder / "model.tflite"
+
+    @property
+    def tolerance_file(self) -> Path:
+        """For a quantized TFLite model: how far LiteRT's two sets of kernels are apart on it."""
+        return self.folder / "tolerance.txt"
+
+    @property
     def reference(self) -> Path:
-        """An `input` and TensorFlow's `output`. It is written last."""
+        """An `input` and the `output` of TensorFlow or LiteRT. It is written last."""
         return self.folder / "reference.npz"
 
     def make(self) -> Case:
@@ -62,6 +71,8 @@ class Case:
                 "--outputs",
                 "Identity:0",
             ]
+        if self.tflite.exists():
+            source = ["--tflite", str(self.tflite)]
         return [*source, "--opset", str(OPSET), "--output", str(output)]
 
     def our_command(self, output: Path) -> list[str]:
@@ -75,6 +86,8 @@ class Case:
         name = "x:0" if self.graphdef.exists() else session.get_inputs()[0].name
         (got,) = session.run(None, {name: reference["input"]})
         tolerance = INT8_TOLERANCE if self.folder.name.startswith("int8") else TOLERANCE
+        if self.tolerance_file.exists():
+            tolerance = float(self.tolerance_file.read_text())
         return is_close(got, reference["output"], tolerance)
 
     def check(self, model: Path, session: Any) -> Any:

@@ -10,6 +10,7 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from keras import layers
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
@@ -80,7 +81,7 @@ def encoder(is_quantized: bool) -> Any:
     return network
 
 
-def network_and_input(name: str) -> tuple[Any, Any]:
+def network_and_input(name: str, **options: Any) -> tuple[Any, Any]:
     if name.endswith("encoder"):
         return encoder(name == "int8-encoder"), GENERATOR.standard_normal((2, 128, 384), np.float32)
     text_networks = {"BERT-base": bert_base, "BiLSTM": bilstm, "Llama": llama}
@@ -88,7 +89,7 @@ def network_and_input(name: str) -> tuple[Any, Any]:
         tokens = keras.Input([128], dtype="int32")
         network = with_lively_weights(keras.Model(tokens, text_networks[name](tokens)))
         return network, GENERATOR.integers(0, 20000, (2, 128), np.int32)
-    network = getattr(keras.applications, name)(weights=None, input_shape=(224, 224, 3))
+    network = getattr(keras.applications, name)(weights=None, input_shape=(224, 224, 3), **options)
     return calibrated(with_lively_weights(network), images(8)), images(2)
 
 
@@ -105,6 +106,33 @@ def freeze_network(name: str, case: Case) -> Reference:
     frozen = convert_variables_to_constants_v2(trace)
     case.graphdef.write_bytes(frozen.graph.as_graph_def().SerializeToString())
     return batch, function(batch).numpy()
+
+
+def run_in_litert(case: Case, batch: Any, kernels: OpResolverType) -> Any:
+    interpreter = Interpreter(str(case.tflite), experimental_op_resolver_type=kernels)
+    run = interpreter.get_signature_runner()
+    (name,) = run.get_input_details()
+    (output,) = run(**{name: batch}).values()
+    return output
+
+
+def write_tflite(name: str, is_quantized: bool, case: Case) -> Reference:
+    """A quantized model takes and gives floats, as TFLite's converter has it by default."""
+    # Probabilities of a thousand classes would all have the lowest two levels.
+    network, batch = network_and_input(name, classifier_activation=None)
+    network.export(str(case.saved_model), verbose=False)
+    converter = tf.lite.TFLiteConverter.from_saved_model(str(case.saved_model))
+    if is_quantized:
+        converter.optimizations = [tf.lite.Optimize.DEFAULT]
+        converter.representative_dataset = lambda: ([image[None]] for image in [*images(8), *batch])
+        converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
+    case.tflite.write_bytes(converter.convert())
+    shutil.rmtree(case.saved_model)
+    output = run_in_litert(case, batch, OpResolverType.AUTO)
+    if is_quantized:
+        other = run_in_litert(case, batch, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
+        case.tolerance_file.write_text(str(np.abs(other - output).max() / np.abs(output).max()))
+    return batch, output
 
 
 def export_five_gigabytes(case: Case) -> Reference:
@@ -162,6 +190,8 @@ def make(case: Case) -> Reference:
     kind, _, rest = name.partition("-")
     if kind in ("chain", "fan"):
         return write_long_graph(kind, int(rest), case)
+    if name.endswith(".tflite"):
+        return write_tflite(Path(rest or name).stem, kind == "int8", case)
     if kind == "frozen":
         return freeze_network(rest, case)
     return export_five_gigabytes(case) if name == "5GB" else export_network(name, case)

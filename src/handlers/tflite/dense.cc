@@ -14,11 +14,14 @@ Value* ProductWeights(NodeContext& node) {
   Value* weights = node.input_of_rank(1, 2);
   const Node* narrow = NarrowWeights(weights);
   const Quantization* stored = QuantizationOfInput(node, 1);
-  if (narrow == nullptr || stored == nullptr || stored->block_size == 0)
-    return b.Transpose(weights, {1, 0});
+  if (narrow == nullptr || stored == nullptr) return b.Transpose(weights, {1, 0});
   const auto turned = [](const Tensor& x) { return x.rank() == 2 ? Transposed(x, {1, 0}) : x; };
-  return RealsOf(b, b.Transpose(narrow->input(0), {1, 0}),
-                 {turned(stored->scale), turned(stored->zero), stored->block_size, 0});
+  Value* reals = RealsOf(b, b.Transpose(narrow->input(0), {1, 0}),
+                         {turned(stored->scale), turned(stored->zero), stored->block_size, 0});
+  const bool is_hybrid = QuantizationOfInput(node, 0) == nullptr;
+  if (is_hybrid && NarrowWeights(reals) != nullptr)
+    reals->producer()->attributes.Set(kMeetsRoundedData, true);
+  return reals;
 }
 
 Value* FullyConnected(NodeContext& node) {

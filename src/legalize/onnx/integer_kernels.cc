@@ -26,6 +26,35 @@ const Node* QuantizedData(const Value* x) {
   return fits ? dequantize : nullptr;
 }
 
+bool IsQuantizedLayer(const Node& node) {
+  return IsOneOf(node.op, {"Conv", "Gemm", "MatMul"}) && NarrowWeights(node.input(1)) != nullptr;
+}
+
+// Where int8 data enters or leaves, as the model's inputs and outputs do, turns it into uint8 and
+// back by arithmetic.
+void FlipSignsAtEdges(Graph& graph) {
+  absl::flat_hash_map<const Value*, Value*> unsigned_twins;
+  RewriteNodes(graph, [&](Builder& b, Node& node) -> Values {
+    if (!IsOneOf(node.op, {"Dequantize", "Quantize"}) || node.input(2)->dtype() != DType::kInt8 ||
+        node.input(0)->constant() != nullptr || !IsForWholeTensor(node)) {
+      return {};
+    }
+    const auto shifted = [&](Value* levels, int by, DType dtype) {
+      return b.Cast(b.Add(b.Cast(levels, DType::kInt32), by), dtype);
+    };
+    Value* zero = b.Constant(WithOtherSign(*node.input(2)->constant()));
+    if (node.op == "Quantize") {
+      Value* levels = Quantize(b, node.input(0), node.input(1), zero);
+      Value* result = shifted(levels, INT8_MIN, DType::kInt8);
+      unsigned_twins[result] = levels;
+      return {result};
+    }
+    Value*& levels = unsigned_twins[node.input(0)];
+    if (levels == nullptr) levels = shifted(node.input(0), -INT8_MIN, DType::kUInt8);
+    return {Dequantize(b, levels, node.input(1), zero)};
+  });
+}
+
 // Moves a Dequantize below an op that only picks elements, so that it is next to the following
 // layer.
 Value* OnLevels(Builder& b, const Node& node, int opset) {
@@ -75,13 +104,16 @@ bool SuitsKernel(const Node& weights, const Node& layer) {
          (axes.empty() || axes == Ints{has_outputs_first ? 0 : 1});
 }
 
-// The runtime would round the float data of a matrix product to 8 bits. Other readers gain nothing
-// from DequantizeLinear, which runs each time, while arithmetic is folded when the model loads.
+// The runtime rounds the float data of a matrix product to 8 bits, which is right only where the
+// source does so too. Other readers gain nothing from DequantizeLinear, which runs each time, while
+// arithmetic is folded when the model loads.
 bool StaysDequantize(const Node& weights) {
+  const bool may_round =
+      weights.attributes.Has(kMeetsRoundedData) && weights.output()->uses().size() == 1;
   return std::ranges::all_of(weights.output()->uses(), [&](const Use& use) {
     const Node& layer = *use.node;
     const bool has_kernel = layer.op == "Conv" || (IsOneOf(layer.op, {"Gemm", "MatMul"}) &&
-                                                   QuantizedData(layer.input(0)));
+                                                   (may_round || QuantizedData(layer.input(0))));
     return use.index == 1 && has_kernel && SuitsKernel(weights, layer);
   });
 }
@@ -183,11 +215,13 @@ bool ArrangeIntegerKernels(Graph& graph, const Target& target) {
   if (!HasQuantization(graph)) return false;
   // On x86, int8 data has an integer kernel only in some graphs.
   FlipSignsOfPairs(graph, DType::kInt8);
+  if (std::ranges::any_of(graph.nodes(), IsQuantizedLayer)) FlipSignsAtEdges(graph);
   RewriteNodes(
       graph,
       [&](Builder& b, Node& node) {
-        return OneOrNone(node.op == "Quantize" ? WithBoundsOnLevels(b, node, target.opset)
-                                               : OnLevels(b, node, target.opset));
+        if (node.op != "Quantize") return OneOrNone(OnLevels(b, node, target.opset));
+        Value* levels = LevelsAbove(node.input(0), node.input(1), node.input(2));
+        return OneOrNone(levels != nullptr ? levels : WithBoundsOnLevels(b, node, target.opset));
       },
       NewNodes::kRewriteToo);
   RewriteNodes(graph, [&](Builder& b, Node& node) {

@@ -23,7 +23,8 @@ bool IsFeatureMap(const Value* x) {
     // Follows the last input of a Concat, which in a DenseNet is the nearest convolution.
     const auto first = node.op == "Concat" ? node.inputs().end() - 1 : node.inputs().begin();
     const auto above = std::find_if(first, node.inputs().end(), has_size);
-    if (above == node.inputs().end() || !(IsElementwise(node.op) || node.op == "Concat")) {
+    if (above == node.inputs().end() ||
+        !(IsElementwise(node.op) || IsOneOf(node.op, {"Concat", "Dequantize", "Quantize"}))) {
       break;
     }
     x = *above;
