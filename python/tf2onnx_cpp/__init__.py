@@ -1,7 +1,7 @@
 """Converts TensorFlow models to ONNX. docs/python-api.md describes this package."""
 
 # The submodule has to come first: importing it later would replace the function of its name.
-from tf2onnx_cpp.convert import from_function, from_graph_def, from_keras
+from tf2onnx_cpp.convert import from_function, from_graph_def, from_keras, from_tflite
 from tf2onnx_cpp.errors import (
     ConversionWarning,
     Error,
@@ -24,6 +24,7 @@ class Converter:
     from_function = staticmethod(from_function)
     from_graph_def = staticmethod(from_graph_def)
     from_keras = staticmethod(from_keras)
+    from_tflite = staticmethod(from_tflite)
 
 
 convert = Converter()
@@ -44,6 +45,7 @@ __all__ = [
     "from_function",
     "from_graph_def",
     "from_keras",
+    "from_tflite",
     "inspect",
     "verify",
 ]

@@ -29,9 +29,9 @@ if TYPE_CHECKING:
 
 
 def convert(
-    model: FilePath, output: FilePath | None = None, **options: Unpack[ConvertOptions]
+    model: FilePath | None = None, output: FilePath | None = None, **options: Unpack[ConvertOptions]
 ) -> Report:
-    """Converts a GraphDef, a checkpoint or a SavedModel; by default to its name with .onnx."""
+    """Converts a model of any format; by default to its name with .onnx."""
     require_known(options, ConvertOptions)
     return run_with_report("convert", model, {**options, "output": output}, options.get("report"))
 
@@ -52,14 +52,15 @@ def export(
 def verify(model: FilePath | None, onnx: FilePath, **options: Unpack[VerifyOptions]) -> Report:
     """Raises MismatchError if the results differ.
 
-    `model` is the source, or what `export` made of `onnx`. `data` with outputs needs none.
+    `model` is the source, or what `export` made of `onnx`. It may be None with `tflite`,
+    `tfjs`, or `data` that holds the outputs.
     """
     require_known(options, VerifyOptions)
     return run_with_report("verify", model, {**options, "onnx": onnx}, options.get("report"))
 
 
 def inspect(
-    model: FilePath, *, nodes: str | None = None, **options: Unpack[SourceOptions]
+    model: FilePath | None = None, *, nodes: str | None = None, **options: Unpack[SourceOptions]
 ) -> Inspection:
     """Describes a model, also one that can't be converted."""
     require_known(options, SourceOptions)

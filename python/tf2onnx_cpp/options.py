@@ -20,6 +20,10 @@ class PartOptions(TypedDict, total=False):
 
 class SourceOptions(PartOptions, total=False):
     checkpoint: FilePath | None
+    tflite: FilePath | None
+    tfjs: FilePath | None
+    bundle_model: str | None
+    dequantize: bool
     tag: str | None
     signature_def: str | None
     concrete_function: int | str | None

@@ -41,6 +41,12 @@ class UnsupportedOp(TypedDict):
     reason: str
 
 
+class QuantizedPort(TypedDict):
+    name: str
+    scale: float
+    zero_point: int
+
+
 class Inspection(TypedDict):
     format_version: int
     path: str
@@ -65,6 +71,12 @@ class Inspection(TypedDict):
     warnings: list[str]
     convert_command: str | None
     nodes: list[Node]
+    quantization: str | None
+    quantized_ports: list[QuantizedPort]
+    metadata: dict[str, str]
+    appended_files: list[str]
+    bundled_models: list[str]
+    bundle_model: str | None
 
 
 class Value(TypedDict):

@@ -1,6 +1,6 @@
 tf2onnx_folder(base emitter/onnx emitter/tensorflow handlers interface ir loader/onnx
   loader/tensorflow loader/tflite normalize/state normalize/tflite normalize/training onnx_ops
-  pipeline tf_ops miniz::miniz)
+  pipeline tf_ops tflite_ops miniz::miniz)
 
 # The binary carries the Python side of `verify`, so nothing has to be installed beside it.
 set(python_folder "${PROJECT_SOURCE_DIR}/python")

@@ -158,7 +158,7 @@ Verification VerifyConversion(const VerifyOptions& options, bool is_fresh, Comma
   run.files.FailOnClash();
   const Reference* source = reference ? &*reference : nullptr;
   Pairing pairing = Pair(onnx, source, notes);
-  if (reference) NoteQuantization(*reference, pairing);
+  if (reference) NoteQuantization(*reference, onnx, pairing);
   if (!is_fresh) Describe(onnx, pairing, run.report);
   if (comparison.layers && !onnx.is_ours) {
     run.log.Warn("another converter made ", options.onnx, ", so its layers are guessed from their ",

@@ -25,6 +25,8 @@ struct Pairing {
   std::vector<PairedValue> outputs;
   // Of all nodes, so with the outputs.
   std::vector<PairedValue> results;
+  // Whether each layer of the source is to be computed from the ONNX model's layers before it.
+  bool isolates_layers = false;
 };
 
 // Inputs and outputs are paired by name, and the rest of them in order. `reference` may be null.

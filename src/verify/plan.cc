@@ -76,7 +76,7 @@ Json SourceJson(const Reference& reference) {
   Json constants = Json::object();
   for (const auto& [name, tensor] : reference.constants) constants[name] = ConstantJson(tensor);
   if (const auto* tflite = dynamic_cast<const TfliteModel*>(reference.model.get()))
-    return TfliteSourceJson(*tflite, constants);
+    return TfliteSourceJson(*tflite, reference.signature, constants);
   const auto& model = dynamic_cast<const TensorFlowModel&>(*reference.model);
   std::vector<std::string> tags;
   if (!model.tag_sets.empty()) tags = absl::StrSplit(model.tag_sets[0], ',', absl::SkipEmpty());
@@ -147,7 +147,8 @@ Json PlanOf(const Outline& onnx, const Reference* reference, const Pairing& pair
             const ComparisonOptions& options) {
   const auto describe = [&](const PairedValue& value) { return ValueJson(value, reference); };
   std::vector<PairedValue> layers = pairing.results;
-  std::erase_if(layers, [&](const auto& value) { return !options.layers || !value.tensor; });
+  const bool has_layers = options.layers || pairing.isolates_layers;
+  std::erase_if(layers, [&](const auto& value) { return !has_layers || !value.tensor; });
   const auto may_have = [&](const auto& is_such) {
     return reference == nullptr || std::ranges::any_of(reference->interface.NeededNodes(), is_such);
   };
@@ -156,6 +157,8 @@ Json PlanOf(const Outline& onnx, const Reference* reference, const Pairing& pair
           {"inputs", ArrayOf(pairing.inputs, describe)},
           {"outputs", ArrayOf(pairing.outputs, describe)},
           {"layers", ArrayOf(layers, describe)},
+          {"asks_for_layers", options.layers},
+          {"isolates_layers", pairing.isolates_layers},
           {"names_are_exact", onnx.is_ours},
           {"may_be_random", may_have(DrawsRandomValues)},
           {"has_fixed_draws", may_have(HasFixedDraws)},

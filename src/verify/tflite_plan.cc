@@ -2,49 +2,87 @@
 
 #include <algorithm>
 
-#include "ir/match.h"
 #include "ir/regions.h"
 #include "ir/traversal.h"
+#include "tflite_ops/source_ops.h"
 
 namespace tf2onnx {
 namespace {
 
-// A float that DEQUANTIZE makes lies on the levels of its input.
-const Quantization* LevelsBehind(const Value& tensor) {
+// A float lies on the levels that DEQUANTIZE makes it of. An input is meant for those of QUANTIZE.
+const Value* StoredForm(const Value& tensor) {
   const Node& node = *tensor.producer();
-  const Value* stored = node.op == "DEQUANTIZE" ? node.optional_input(0) : &tensor;
+  if (node.op == "DEQUANTIZE") return node.optional_input(0);
+  const bool is_float_input = node.op == "Placeholder" && !tensor.quantization;
+  if (!is_float_input || tensor.uses().size() != 1) return &tensor;
+  const Node& reader = *tensor.uses().begin()->node;
+  return reader.op == "QUANTIZE" ? reader.output() : &tensor;
+}
+
+const Quantization* LevelsBehind(const Value& tensor) {
+  const Value* stored = StoredForm(tensor);
   const Quantization* quantization = stored != nullptr ? stored->quantization.get() : nullptr;
   return quantization != nullptr && quantization->is_for_whole_tensor() ? quantization : nullptr;
 }
 
-// Whether LiteRT rounds data to this many bytes in the node. With 8-bit weights on float data, it
-// rounds that data to 8 bits.
+bool IsDequantized(const Value& tensor) { return tensor.quantization && IsFloat(tensor.dtype()); }
+
+bool HasLevelsOf(const Value* value, int64_t bytes) {
+  return value != nullptr && value->quantization &&
+         SizeOf(value->quantization->zero.dtype()) == bytes;
+}
+
+// With 8-bit weights on float data, LiteRT rounds that data to 8 bits.
+bool IsHybrid(const Node& node) {
+  const auto is_weights = [](const Value* input) { return HasLevelsOf(input, 1); };
+  const Value* data = node.optional_input(node.op == "TRANSPOSE_CONV" ? 2 : 0);
+  return data != nullptr && IsFloat(data->dtype()) && !data->quantization &&
+         std::ranges::any_of(node.inputs(), is_weights);
+}
+
+// Whether LiteRT rounds data to this many bytes in the node.
 bool RoundsTo(const Node& node, int64_t bytes) {
-  const auto has_such_levels = [&](const Value* value) {
-    return value != nullptr && value->quantization &&
-           SizeOf(value->quantization->zero.dtype()) == bytes;
-  };
-  if (node.op == "Const" || node.output_count() == 0) return false;
-  const bool is_hybrid = !node.output()->quantization && node.inputs().size() > 1 &&
-                         !IsOneOf(node.op, {"EMBEDDING_LOOKUP", "GATHER"});
+  if (node.op == "Const" || node.op == "GATHER" || node.output_count() == 0) return false;
   const auto rounds_inside = [&](const Graph* region) {
     return HasNode(*region, [&](const Node& inner) {
       return RegionsOf(inner).empty() && RoundsTo(inner, bytes);
     });
   };
-  return (node.op != "GATHER" && has_such_levels(node.output())) ||
-         (is_hybrid && std::ranges::any_of(node.inputs(), has_such_levels)) ||
+  return HasLevelsOf(node.output(), bytes) || (bytes == 1 && IsHybrid(node)) ||
          std::ranges::any_of(RegionsOf(node), rounds_inside);
+}
+
+// Not those that --dequantize has made floats, which LiteRT must round.
+ValueSet TensorsOnBothSides(const Pairing& pairing) {
+  ValueSet tensors;
+  for (const auto* values : {&pairing.inputs, &pairing.results}) {
+    for (const PairedValue& value : *values) {
+      if (value.tensor != nullptr && !IsDequantized(*value.tensor)) tensors.insert(value.tensor);
+    }
+  }
+  return tensors;
+}
+
+// Such a layer is right to a level or two, since both sides compute it from the same numbers.
+bool RoundsOnlyItsResult(const Node& node, const ValueSet& shared) {
+  const auto is_same = [&](const Value* input) {
+    return input == nullptr || input->constant() != nullptr || shared.contains(input);
+  };
+  const bool is_recurrent = !node.attributes.GetOr(kOverwrittenInputs, Ints()).empty();
+  const bool rounds_inside =
+      is_recurrent || !RegionsOf(node).empty() || RoundsTo(node, 2) || IsHybrid(node);
+  return !rounds_inside && !IsDequantized(*node.output()) &&
+         std::ranges::all_of(node.inputs(), is_same);
 }
 
 }  // namespace
 
-Json TfliteSourceJson(const TfliteModel& model, Json constants) {
+Json TfliteSourceJson(const TfliteModel& model, const std::string& signature, Json constants) {
   for (const auto& [name, constant] : constants.items())
     constant["index"] = model.tensor_indices.at(name);
   return {{"format", model.format_name},
           {"constants", constants},
-          {"subgraph", model.subgraph},
+          {"signature", signature},
           {"member", model.member}};
 }
 
@@ -68,20 +106,25 @@ void AddTfliteOrigin(const TfliteModel& model, const PairedValue& value, Json& o
   }
 }
 
-void NoteQuantization(const Reference& reference, Pairing& pairing) {
+void NoteQuantization(const Reference& reference, const Outline& onnx, Pairing& pairing) {
+  const ValueSet shared = onnx.is_ours ? TensorsOnBothSides(pairing) : ValueSet();
   for (const auto& [bytes, precision] : {std::pair(2, DType::kInt16), {1, DType::kInt8}}) {
     Values rounded;
     for (const Node* node : reference.interface.NeededNodes()) {
       if (node->dialect == Dialect::kTflite && RoundsTo(*node, bytes))
         std::ranges::copy(node->outputs(), std::back_inserter(rounded));
     }
+    if (rounded.empty()) continue;
+    pairing.isolates_layers = onnx.is_ours;
     NodeSet affected = Downstream(rounded);
     for (const Value* value : rounded) affected.insert(value->producer());
-    for (auto* values : {&pairing.results, &pairing.outputs}) {
-      for (PairedValue& value : *values) {
-        if (value.tensor != nullptr && affected.contains(value.tensor->producer()))
-          value.precision = precision;
-      }
+    for (PairedValue& output : pairing.outputs) {
+      if (affected.contains(output.tensor->producer())) output.precision = precision;
+    }
+    for (PairedValue& layer : pairing.results) {
+      const Node* node = layer.tensor != nullptr ? layer.tensor->producer() : nullptr;
+      if (affected.contains(node) && !RoundsOnlyItsResult(*node, shared))
+        layer.precision = precision;
     }
   }
 }

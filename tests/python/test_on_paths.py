@@ -115,7 +115,7 @@ def test_an_unknown_keyword_is_a_type_error():
     ("command", "keywords", "positional"),
     [
         ("convert", options.ConvertOptions, {"output"}),
-        ("verify", options.VerifyOptions, {"onnx", "tflite"}),
+        ("verify", options.VerifyOptions, {"onnx"}),
         ("export", options.ExportOptions, {"output", "to"}),
     ],
 )

@@ -9,12 +9,13 @@ from typing import Any
 
 from tf2onnx_cpp.convert.arguments import Arguments, Shapes, port_named
 from tf2onnx_cpp.convert.results import ExternalTensorStorage, Result, convert_to_proto
+from tf2onnx_cpp.convert.tflite import tflite_options
 from tf2onnx_cpp.errors import UsageError
 from tf2onnx_cpp.keras_models import trace_keras
-from tf2onnx_cpp.options import FilePath
+from tf2onnx_cpp.options import FilePath, SourceOptions
 from tf2onnx_cpp.traces import Trace, save_trace, trace_of
 
-__all__ = ["ExternalTensorStorage", "from_function", "from_graph_def", "from_keras"]
+__all__ = ["ExternalTensorStorage", "from_function", "from_graph_def", "from_keras", "from_tflite"]
 
 
 def convert_trace(trace: Trace, arguments: Arguments, output_path: FilePath | None) -> Result:
@@ -22,7 +23,7 @@ def convert_trace(trace: Trace, arguments: Arguments, output_path: FilePath | No
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "traced")
         save_trace(trace, source)
-        return convert_to_proto(source, output_path, options)
+        return convert_to_proto(source, output_path, options, Path(folder))
 
 
 def from_keras(
@@ -113,4 +114,43 @@ def from_graph_def(
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, f"{Path(name or 'graph').name}.pb")
         source.write_bytes(graph_def.SerializeToString())
-        return convert_to_proto(source, output_path, options)
+        return convert_to_proto(source, output_path, options, Path(folder))
+
+
+def from_tflite(
+    tflite_path: FilePath,
+    input_names: Sequence[str] | None = None,
+    output_names: Sequence[str] | None = None,
+    opset: int | None = None,
+    custom_ops: Mapping[str, str] | None = None,
+    custom_op_handlers: object = None,
+    custom_rewriter: object = None,
+    inputs_as_nchw: Sequence[str] | None = None,
+    outputs_as_nchw: Sequence[str] | None = None,
+    extra_opset: Sequence[Any] | None = None,
+    shape_override: Shapes | None = None,
+    target: str | Sequence[str] | None = None,
+    large_model: bool = False,
+    output_path: FilePath | None = None,
+    *,
+    reset_state: bool = False,
+    allow_float32: bool = False,
+    signature_def: str | None = None,
+    use_graph_names: bool = False,
+    bundle_model: str | None = None,
+    dequantize: bool = False,
+) -> Result:
+    """Converts a .tflite file, or a model of a .task bundle. It needs no TensorFlow."""
+    arguments = Arguments.among(locals())
+    if not tflite_path:
+        raise UsageError("from_tflite needs a tflite_path")
+    source: SourceOptions = {
+        "tflite": tflite_path,
+        "signature_def": signature_def,
+        "use_graph_names": use_graph_names,
+        "bundle_model": bundle_model,
+        "dequantize": dequantize,
+    }
+    options = tflite_options(arguments, source, input_names or [], output_names or [])
+    with tempfile.TemporaryDirectory() as folder:
+        return convert_to_proto(None, output_path, options, Path(folder))

@@ -30,6 +30,10 @@ def ports_named(names: Iterable[str] | None, ports: Mapping[str, str], argument:
     return [port_named(name, ports, argument) for name in names or []]
 
 
+def shape_text(sizes: Sequence[int | None]) -> str:
+    return f"[{','.join(str(-1 if size is None else size) for size in sizes)}]"
+
+
 @dataclass(frozen=True)
 class Arguments:
     opset: int | None
@@ -70,13 +74,16 @@ class Arguments:
     def options(self, inputs: Mapping[str, str], outputs: Mapping[str, str]) -> ConvertOptions:
         shaped = {name: name for name in inputs}
         for name, sizes in (self.shape_override or {}).items():
-            text = ",".join(str(-1 if size is None else size) for size in sizes)
-            shaped[port_named(name, inputs, "shape_override")] += f"[{text}]"
-        return {
+            shaped[port_named(name, inputs, "shape_override")] += shape_text(sizes)
+        return self.options_without_ports() | {
             "inputs": list(shaped.values()),
             "outputs": list(outputs),
             "inputs_as_nchw": ports_named(self.inputs_as_nchw, inputs, "inputs_as_nchw"),
             "outputs_as_nchw": ports_named(self.outputs_as_nchw, outputs, "outputs_as_nchw"),
+        }
+
+    def options_without_ports(self) -> ConvertOptions:
+        return {
             "opset": self.opset or None,
             "custom_ops": [f"{op}:{domain}" for op, domain in (self.custom_ops or {}).items()],
             "extra_opset": [f"{each.domain}:{each.version}" for each in self.extra_opset or []],

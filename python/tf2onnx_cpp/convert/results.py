@@ -38,19 +38,21 @@ def archive_path_for(output_path: FilePath | None, folder: Path) -> Path:
     return path
 
 
-def convert_to_proto(source: Path, output_path: FilePath | None, options: ConvertOptions) -> Result:
-    """The folder of `source` is a temporary one."""
+def convert_to_proto(
+    source: Path | None, output_path: FilePath | None, options: ConvertOptions, folder: Path
+) -> Result:
+    """`folder` is a temporary one."""
     onnx = need("onnx")
     storage = None
     if options.get("large_model"):
-        archive_path = archive_path_for(output_path, source.parent)
+        archive_path = archive_path_for(output_path, folder)
         report = convert(source, archive_path, **options)
         with zipfile.ZipFile(archive_path) as archive:
             members = {name: archive.read(name) for name in archive.namelist()}
         model = onnx.load_from_string(members.pop(MODEL_IN_ARCHIVE))
         storage = ExternalTensorStorage(members)
     else:
-        output = source.with_name("model.onnx") if output_path is None else output_path
+        output = folder / "model.onnx" if output_path is None else output_path
         report = convert(source, output, **options)
         model = onnx.load(os.fspath(output), format="protobuf")
     if report["state_file"]:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .levels import zero_level
+from .plan import Levels
 from .runner import Array, sizes
 
 MATCH = "match"
@@ -33,7 +35,11 @@ PRECISIONS = {
     "float32": Precision(1e-4, 3e-7, 2e-6, 2**-23),
     "float16": Precision(1e-2, 1e-4, 1e-3, 2**-10),
     "bfloat16": Precision(5e-2, 1e-4, 8e-3, 2**-7),
+    "int16": Precision(2e-3, 3e-7, 1e-4, 2**-15),
+    "int8": Precision(2.5e-2, 3e-7, 4e-3, 2**-7),
 }
+# Ties round another way in ONNX, and some of LiteRT's kernels round twice.
+LEVELS_ALLOWED = 2
 
 
 @dataclass(frozen=True)
@@ -41,14 +47,17 @@ class Tolerance:
     precision: Precision
     rtol: float | None = None
     atol: float | None = None
+    # Of a quantized value, which may be some levels further off.
+    levels: Levels | None = None
 
     def relative(self) -> float:
         return self.precision.tolerance if self.rtol is None else self.rtol
 
-    def absolute(self, scale: float) -> float:
+    def absolute(self, scale: float, is_float: bool = True) -> float:
         if self.atol is not None:
             return self.atol
-        return self.precision.tolerance * scale + self.precision.floor
+        step = 0 if self.levels is None else self.levels.scale if is_float else 1
+        return self.precision.tolerance * scale + self.precision.floor + LEVELS_ALLOWED * step
 
 
 @dataclass(frozen=True)
@@ -103,11 +112,15 @@ def compare(got: Array, expected: Array, tolerance: Tolerance) -> Difference:
         return Difference(MISMATCH if wrong.any() else MATCH, note=counted(wrong))
 
     a, b = got.astype(np.float64), expected.astype(np.float64)
+    is_float = kind_of(got) == "float"
+    if tolerance.levels and not is_float:
+        zero = zero_level(tolerance.levels, got.dtype.name)
+        a, b = a - zero, b - zero
     finite = np.isfinite(a) & np.isfinite(b)
     errors = np.nan_to_num(np.where(finite, np.abs(a - b), 0))
     scale = scale_of(b)
-    if kind_of(got) == "float":
-        allowed = tolerance.absolute(scale) + tolerance.relative() * np.abs(b)
+    if is_float or tolerance.levels:
+        allowed = tolerance.absolute(scale, is_float) + tolerance.relative() * np.abs(b)
         wrong &= np.where(finite, errors > allowed, ~(np.isnan(a) & np.isnan(b)))
     elif tolerance.atol and got.dtype != bool:
         wrong &= errors > tolerance.atol
@@ -147,13 +160,19 @@ def why_uninformative(results: list[Array], tolerance: Tolerance) -> str:
     is_float = kind_of(elements) == "float"
     if is_float and not np.isfinite(elements).any():
         return "is all NaN" if np.isnan(elements).all() else "is all infinite or NaN"
-    slack = tolerance.absolute(scale_of(elements)) if is_float else 0
+    if tolerance.levels and not is_float:
+        zero = zero_level(tolerance.levels, elements.dtype.name)
+        slack = tolerance.absolute(scale_of(elements.astype(np.float64) - zero), is_float=False)
+    else:
+        slack = tolerance.absolute(scale_of(elements)) if is_float else 0
 
     def all_alike(parts: list[Array]) -> bool:
         if len({part.shape[1:] for part in parts}) > 1 or sum(map(len, parts)) < 2:
             return False
         rows = np.concatenate(parts)
-        return bool((np.abs(rows - rows[0]) <= slack if is_float else rows == rows[0]).all())
+        if not slack:
+            return bool((rows == rows[0]).all())
+        return bool((np.abs(rows.astype(np.float64) - rows[0]) <= slack).all())
 
     if all_alike([elements]):
         return "is constant"

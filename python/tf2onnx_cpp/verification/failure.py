@@ -12,7 +12,7 @@ WRONG_USAGE = 2
 INVALID_INPUT = 3
 UNSUPPORTED = 4
 CANNOT_WRITE = 6
-PIP_NAMES = {"cv2": "opencv-python-headless"}
+PIP_NAMES = {"ai_edge_litert": "ai-edge-litert", "cv2": "opencv-python-headless"}
 
 
 class Failure(Exception):

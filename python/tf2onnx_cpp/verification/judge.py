@@ -19,8 +19,9 @@ from .comparison import (
     kind_of,
     worst_of,
 )
-from .plan import Plan, Value
-from .runner import Arrays, Rejected
+from .levels import within_range
+from .plan import Levels, Plan, Value
+from .runner import Array, Arrays, Rejected
 
 Run = Callable[[Arrays], Arrays]
 
@@ -31,16 +32,26 @@ NOISY_PAIRS = 2
 NOISE_MARGIN = 4
 
 
-def noisy_copies(inputs: Arrays, noise: float) -> Iterator[Arrays]:
+def shifted(array: Array, shift: Array, noise: float, levels: Levels | None) -> Array:
+    """Less than a level would be rounded away, so a third of the quantized values move by one."""
+    if levels is None:
+        return np.asarray(array * (1 + noise * shift), array.dtype)
+    steps = np.clip(np.rint(shift / 2), -1, 1)
+    if kind_of(array) == "float":
+        return np.asarray(array + steps * levels.scale, array.dtype)
+    return within_range(array + steps, array.dtype.name)
+
+
+def noisy_copies(inputs: Arrays, noise: float, levels: dict[str, Levels]) -> Iterator[Arrays]:
     """Adds noise to the inputs, once with each sign, so that one copy crosses a near threshold."""
     generator = np.random.default_rng(0)
-    floats = {name: array for name, array in inputs.items() if kind_of(array) == "float"}
-    for _ in range(NOISY_PAIRS if floats else 0):
-        shifts = {name: noise * generator.standard_normal(a.shape) for name, a in floats.items()}
+    reals = {name: a for name, a in inputs.items() if kind_of(a) == "float" or name in levels}
+    for _ in range(NOISY_PAIRS if reals else 0):
+        shifts = {name: generator.standard_normal(a.shape) for name, a in reals.items()}
         for sign in (1, -1):
             yield inputs | {
-                name: np.asarray(array * (1 + sign * shifts[name]), array.dtype)
-                for name, array in floats.items()
+                name: shifted(array, sign * shifts[name], noise, levels.get(name))
+                for name, array in reals.items()
             }
 
 
@@ -55,6 +66,10 @@ def explains(noise: Difference, error: Difference) -> bool:
     )
 
 
+def tolerance_of(value: Value, plan: Plan) -> Tolerance:
+    return Tolerance(PRECISIONS[value.precision], plan.rtol, plan.atol, value.levels)
+
+
 class Judge:
     """Compares one group of values: the outputs, or the layers."""
 
@@ -62,10 +77,7 @@ class Judge:
         self.plan = plan
         self.candidate = candidate
         self.reference = reference
-        self.tolerances = {
-            value.name: Tolerance(PRECISIONS[value.precision], plan.rtol, plan.atol)
-            for value in values
-        }
+        self.tolerances = {value.name: tolerance_of(value, plan) for value in values}
         self.history: dict[str, list[Difference]] = defaultdict(list)
 
     def summary(self) -> dict[str, Difference]:
@@ -122,6 +134,16 @@ class Judge:
                     changed[name] = again[name].shape != earlier[name].shape
         return changed
 
+    def uncertain_levels(self, inputs: Arrays) -> dict[str, Levels]:
+        """Where the reference is given the layers, both sides read the very same integers."""
+        has_layers = any(layer.name in inputs for layer in self.plan.layers)
+        return {
+            value.name: value.levels
+            for value in (*self.plan.inputs, *self.plan.layers)
+            if value.levels and value.name in inputs
+            if not has_layers or kind_of(inputs[value.name]) == "float"
+        }
+
     def within_noise(
         self, inputs: Arrays, expected: Arrays, suspects: dict[str, Difference]
     ) -> set[str]:
@@ -130,7 +152,7 @@ class Judge:
         if self.reference is None or not suspects:
             return explained
         noise = max(self.tolerances[name].precision.noise for name in suspects)
-        for copy in noisy_copies(inputs, noise):
+        for copy in noisy_copies(inputs, noise, self.uncertain_levels(inputs)):
             try:
                 moved = self.reference(copy)
                 # Run twice: a random source always moves, which would excuse any error.

@@ -41,9 +41,13 @@ def outputs_of(interpreter: Any) -> Arrays:
     return {each["name"]: value_of(interpreter, each) for each in interpreter.get_output_details()}
 
 
+def litert_title() -> str:
+    return f"LiteRT {importlib.metadata.version('ai-edge-litert')}"
+
+
 class LiteRuntime:
     def __init__(self, path: Path) -> None:
-        self.title = f"LiteRT {importlib.metadata.version('ai-edge-litert')}"
+        self.title = litert_title()
         self.content = path.read_bytes()
         interpreter = Interpreter(model_content=self.content)
         self.inputs = shapes_of(interpreter.get_input_details())

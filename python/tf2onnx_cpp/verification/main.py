@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, cast
 from tf2onnx_cpp.packages import NO_TELEMETRY
 
 from .failure import CANNOT_WRITE, UNSUPPORTED, WRONG_USAGE, Failure, missing_packages, require
-from .plan import Plan
+from .plan import Plan, Source, TfliteSource
 
 if TYPE_CHECKING:
     from .runner import Runner
@@ -58,7 +58,7 @@ def load(*packages: str) -> None:
 
 
 def needs_reference(plan: Plan, samples: list[Sample] | None) -> bool:
-    return samples is None or bool(plan.layers) or not all(sample.expected for sample in samples)
+    return samples is None or plan.asks_for_layers or not all(sample.expected for sample in samples)
 
 
 def open_in_target(plan: Plan, paths: argparse.Namespace) -> Runner:
@@ -72,8 +72,22 @@ def open_in_target(plan: Plan, paths: argparse.Namespace) -> Runner:
     return TargetRunner(plan, paths.onnx, paths.runtime, module)
 
 
+def open_source(plan: Plan, paths: argparse.Namespace) -> Runner:
+    if isinstance(plan.source, TfliteSource):
+        from .tflite_runner import TfliteRunner
+
+        return TfliteRunner(plan, paths.graph, None if paths.data else LOOP_SECONDS)
+    from .tf_runner import TensorFlowRunner
+
+    runner = TensorFlowRunner(plan, paths.graph, paths.checkpoint)
+    if not paths.data:
+        runner.session.limit_loops(LOOP_SECONDS)
+    return runner
+
+
 def open_conversion(plan: Plan, paths: argparse.Namespace) -> Sides:
-    load("numpy", MODULES[paths.runtime], *([] if paths.data else ["tensorflow"]))
+    framework = "ai_edge_litert" if isinstance(plan.source, TfliteSource) else "tensorflow"
+    load("numpy", MODULES[paths.runtime], *([] if paths.data else [framework]))
     from . import data_file
 
     samples = data_file.read(paths.data, plan) if paths.data else None
@@ -84,12 +98,8 @@ def open_conversion(plan: Plan, paths: argparse.Namespace) -> Sides:
                 WRONG_USAGE,
                 f"{paths.data} holds no expected outputs, so name the source model too",
             )
-        load("tensorflow")
-        from .tf_runner import TensorFlowRunner
-
-        reference = TensorFlowRunner(plan, paths.graph, paths.checkpoint)
-        if samples is None:
-            reference.session.limit_loops(LOOP_SECONDS)
+        load(framework)
+        reference = open_source(plan, paths)
     return reference, open_in_target(plan, paths), samples
 
 
@@ -116,7 +126,8 @@ def verify(plan: Plan, paths: argparse.Namespace) -> dict[str, Any]:
 
     findings, samples = procedure.verify(plan, *sides)
     reference, candidate, _ = sides
-    if reference is not None and not (plan.exported or paths.data) and findings.has_wrong_output():
+    is_tensorflow = isinstance(plan.source, Source) and not plan.exported
+    if reference is not None and is_tensorflow and not paths.data and findings.has_wrong_output():
         cast("TensorFlowRunner", reference).session.stop_rewriting()
         if procedure.agree(plan, reference, candidate, samples):
             findings.warnings.append(

@@ -6,6 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 
+@dataclass(frozen=True)
+class Levels:
+    """A quantized tensor's integers stand for (level - zero_point) * scale."""
+
+    dtype: str
+    scale: float
+    zero_point: int
+
+
 @dataclass
 class Origin:
     """The source tensor that a value stands for."""
@@ -18,6 +27,16 @@ class Origin:
     permutation: list[int] = field(default_factory=list)
     # For state: the variable that is set before a run, or read after it.
     variable: str = ""
+    # The rest is for TFLite. Its position in the subgraph; a resource variable has a container.
+    index: int | None = None
+    container: str | None = None
+    # Also for floats that come from levels, or are rounded to them.
+    levels: Levels | None = None
+
+    @staticmethod
+    def parse(fields: dict[str, Any]) -> Origin:
+        levels = Levels(**fields["levels"]) if "levels" in fields else None
+        return Origin(**{**fields, "levels": levels})
 
 
 @dataclass
@@ -45,7 +64,7 @@ class Value:
     # Other names that a data file may use.
     aliases: list[str] = field(default_factory=list)
     domain: Domain = field(default_factory=Domain)
-    # The coarsest float type that it is computed from.
+    # The coarsest type that it is computed from.
     precision: str = "float32"
     node: str = ""
     op: str = ""
@@ -53,9 +72,18 @@ class Value:
     source_op: str = ""
     depth: int = 0
 
+    @property
+    def levels(self) -> Levels | None:
+        return self.origin.levels if self.origin else None
+
+    @property
+    def is_quantized(self) -> bool:
+        """Whether anything that leads to it is."""
+        return self.precision.startswith("int")
+
     @staticmethod
     def parse(fields: dict[str, Any]) -> Value:
-        origin = Origin(**fields["origin"]) if fields["origin"] else None
+        origin = Origin.parse(fields["origin"]) if fields["origin"] else None
         return Value(**{**fields, "origin": origin, "domain": Domain(**fields["domain"])})
 
 
@@ -79,13 +107,26 @@ class Source:
 
 
 @dataclass
+class TfliteSource:
+    format: str
+    signature: str
+    # As in `Source`, each with its `index`.
+    constants: dict[str, dict[str, Any]]
+    # The model's name in a bundle.
+    member: str
+
+
+@dataclass
 class Plan:
     title: str
-    source: Source | None
+    source: Source | TfliteSource | None
     inputs: list[Value]
     outputs: list[Value]
-    # In the order of computing, with the outputs among them. Empty unless asked for.
+    # In the order of computing, with the outputs among them. Empty unless a flag below holds.
     layers: list[Value]
+    asks_for_layers: bool
+    # Whether each layer of the source is computed from the converted model's layers before it.
+    isolates_layers: bool
     # Whether the converter is ours, so that a value's name tells its tensor and layout for sure.
     names_are_exact: bool
     may_be_random: bool
@@ -103,5 +144,6 @@ class Plan:
             group: [Value.parse(value) for value in fields[group]]
             for group in ("inputs", "outputs", "layers")
         }
-        parts["source"] = Source(**fields["source"]) if fields["source"] else None
+        if source := fields["source"]:
+            parts["source"] = (TfliteSource if source["format"] == "TFLite" else Source)(**source)
         return Plan(**{**fields, **parts})

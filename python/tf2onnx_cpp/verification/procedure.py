@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from . import samples as sampling
 from .comparison import (
+    MATCH,
     MISMATCH,
     PRECISIONS,
     RANDOM,
@@ -18,9 +20,9 @@ from .comparison import (
     why_uninformative,
 )
 from .failure import WRONG_USAGE, Failure
-from .judge import Judge
+from .judge import Judge, tolerance_of
 from .plan import Plan
-from .runner import Array, Rejected, Runner, describe
+from .runner import Array, Arrays, Rejected, Runner, describe
 from .samples import Sample
 
 # How far beyond its tolerance a 16-bit layer may be where no output shows it.
@@ -41,6 +43,9 @@ class Findings:
 
     def has_wrong_output(self) -> bool:
         return any(each.verdict == MISMATCH for each in self.outputs.values())
+
+    def has_equal_outputs(self) -> bool:
+        return all(e.verdict == MATCH and not e.absolute_error for e in self.outputs.values())
 
 
 def in_likeliest_layout(got: Array, expected: Array) -> Array:
@@ -77,7 +82,8 @@ def excuse_short_floats(layers: dict[str, Difference], tolerances: dict[str, Tol
         precision = tolerances[name].precision
         if (
             layer.verdict == MISMATCH
-            and tolerances[name] == Tolerance(precision) != Tolerance(PRECISIONS["float32"])
+            and tolerances[name] == Tolerance(precision)
+            and precision in (PRECISIONS["float16"], PRECISIONS["bfloat16"])
             and not layer.has_stray_nan
             and (layer.relative_error or np.inf) < SHORT_FLOAT_MARGIN * precision.tolerance
         ):
@@ -96,7 +102,9 @@ def with_expectations(samples: list[Sample], reference: Runner | None) -> list[S
     return samples
 
 
-def warn_about_outputs(findings: Findings, samples: list[Sample], judge: Judge) -> None:
+def warnings_about_outputs(
+    findings: Findings, samples: list[Sample], judge: Judge
+) -> Iterator[str]:
     for name, tolerance in judge.tolerances.items():
         results = [sample.expected[name] for sample in samples if name in sample.expected]
         verdict = findings.outputs[name].verdict if results else None
@@ -110,21 +118,64 @@ def warn_about_outputs(findings: Findings, samples: list[Sample], judge: Judge) 
             problem = f"{reason}, so comparing it proves nothing; try real inputs with --data"
         else:
             continue
-        findings.warnings.append(f"the output {name} {problem}")
+        yield f"the output {name} {problem}"
+
+
+def real_layers(plan: Plan, got: Arrays) -> Arrays:
+    """Not the sizes and indices, which a runtime may need to know before it runs."""
+    return {
+        layer.name: got[layer.name]
+        for layer in plan.layers
+        if layer.name in got and (layer.levels or got[layer.name].dtype.kind == "f")
+    }
+
+
+def excuse_summed_rounding(
+    plan: Plan, reference: Runner, candidate: Runner, samples: list[Sample], findings: Findings
+) -> None:
+    """Each layer is right by itself, so an output can differ only by their rounding."""
+    if plan.rtol is not None or plan.atol is not None or len(samples) < len(findings.samples):
+        return
+    excused = {v.name: tolerance_of(v, plan) for v in plan.outputs if v.is_quantized}
+    for sample in samples:
+        # The layers say nothing of a run that is optimized wrongly, or of stored outputs.
+        for one, other in (
+            (candidate.outputs(sample.inputs), candidate.layers(sample.inputs)),
+            (sample.expected, reference.outputs(sample.inputs)),
+        ):
+            excused = {
+                name: tolerance
+                for name, tolerance in excused.items()
+                if name in one.keys() & other.keys() & findings.layers.keys()
+                and compare(one[name], other[name], tolerance).verdict != MISMATCH
+            }
+    for name in excused:
+        output = findings.outputs[name]
+        if output.verdict == MISMATCH:
+            note = f"{output.note}; each layer by itself is right"
+            findings.outputs[name] = replace(output, verdict=ROUNDING, note=note)
+    findings.passed = not findings.has_wrong_output()
 
 
 def compare_layers(
     plan: Plan, reference: Runner, candidate: Runner, samples: list[Sample], findings: Findings
 ) -> None:
-    judge = Judge(plan, plan.layers, candidate.layers, reference.layers)
+    def candidate_layers(inputs: Arrays) -> Arrays:
+        return candidate.layers({value.name: inputs[value.name] for value in plan.inputs})
+
+    judge = Judge(plan, plan.layers, candidate_layers, reference.layers)
     for sample in samples:
-        got, expected = candidate.layers(sample.inputs), reference.layers(sample.inputs)
+        got = candidate.layers(sample.inputs)
+        inputs = sample.inputs | (real_layers(plan, got) if plan.isolates_layers else {})
+        expected = reference.layers(inputs)
         for name in () if plan.names_are_exact else got.keys() & expected.keys():
             got[name] = in_likeliest_layout(got[name], expected[name])
-        judge.add(sample.inputs, got, expected, excuses_rounding=True)
+        judge.add(inputs, got, expected, excuses_rounding=True)
     findings.layers = judge.summary()
     if findings.passed:
         excuse_short_floats(findings.layers, judge.tolerances)
+    elif plan.isolates_layers and all(e.verdict != MISMATCH for e in findings.layers.values()):
+        excuse_summed_rounding(plan, reference, candidate, samples, findings)
     if plan.names_are_exact or not findings.passed:
         findings.first_divergence = first_divergence(findings.layers, judge.tolerances)
     if findings.layers and not findings.passed and not findings.first_divergence:
@@ -132,6 +183,12 @@ def compare_layers(
             "the results differ only while the layers are not fetched, so a runtime's own "
             "rewriting of the graph is the likely cause"
         )
+    if findings.first_divergence and not plan.asks_for_layers and findings.has_equal_outputs():
+        findings.warnings.append(
+            f"the layer {findings.first_divergence} differs, but no output shows it at all; "
+            "--layers tells more"
+        )
+        findings.first_divergence = ""
     findings.passed = findings.passed and not findings.first_divergence
 
 
@@ -149,8 +206,9 @@ def verify(
 ) -> tuple[Findings, list[Sample]]:
     """Without `reference`, the given samples hold what is expected."""
     findings = Findings(reference.title if reference else "the stored outputs", candidate.title)
+    on_samples: list[str] = []
     if given is None and reference is not None:
-        samples = sampling.make(plan.inputs, reference, findings.warnings)
+        samples = sampling.make(plan.inputs, reference, on_samples)
     else:
         samples = with_expectations(given or [], reference)
     findings.samples = [describe(sample.inputs) for sample in samples]
@@ -168,12 +226,12 @@ def verify(
                 judge.history[name].append(Difference(MISMATCH, note=note))
     findings.outputs = judge.summary()
     findings.passed = not findings.has_wrong_output()
-    warn_about_outputs(findings, samples, judge)
 
     if plan.layers and reference is not None:
         try:
             compare_layers(plan, reference, candidate, runnable, findings)
         except Rejected as error:
             findings.warnings.append(f"the layers can't be compared: {error}")
-    findings.warnings[:0] = reference.warnings if reference else []
+    on_outputs = warnings_about_outputs(findings, samples, judge)
+    findings.warnings[:0] = [*(reference.warnings if reference else []), *on_samples, *on_outputs]
     return findings, samples

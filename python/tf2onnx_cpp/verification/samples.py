@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.random import Generator
 
 from .failure import WRONG_USAGE, Failure
-from .plan import Domain, Value
+from .levels import to_reals, within_range
+from .plan import Domain, Levels, Value
 from .runner import Array, Arrays, Endless, Rejected, Runner, describe
 
 MOST_ELEMENTS = 1 << 25
@@ -75,7 +77,7 @@ def shapes_for(inputs: list[Value], sizes: Sizes, rank: int) -> list[tuple[int, 
     return shapes
 
 
-def strings(domain: Domain, count: int, generator: np.random.Generator) -> list[str]:
+def strings(domain: Domain, count: int, generator: Generator) -> list[str]:
     if domain.is_numeral:
         return [str(number) for number in generator.integers(0, 100, count)]
     known = domain.vocabulary or WORDS
@@ -88,6 +90,15 @@ def strings(domain: Domain, count: int, generator: np.random.Generator) -> list[
     return [text() for _ in range(count)]
 
 
+def quantized(levels: Levels, shape: tuple[int, ...], number: int, generator: Generator) -> Array:
+    """Even over the whole range, and then mostly near 0, where fewer layers saturate."""
+    limits = np.iinfo(levels.dtype)
+    if number == 0:
+        return np.asarray(generator.integers(limits.min, limits.max + 1, shape), levels.dtype)
+    spread = (limits.max - limits.min) / 8
+    return within_range(generator.normal(levels.zero_point, spread, shape), levels.dtype)
+
+
 def draw(value: Value, shape: tuple[int, ...], number: int, integers: tuple[int, int]) -> Array:
     """The first sample has both signs. The second suits logarithms, and turns training off."""
     generator = np.random.default_rng([number, zlib.crc32(value.name.encode())])
@@ -97,6 +108,9 @@ def draw(value: Value, shape: tuple[int, ...], number: int, integers: tuple[int,
     drawn: Array | float
     if domain.without_dropout is not None:
         drawn = np.full(shape, domain.without_dropout)
+    elif value.levels and not domain.limit:
+        drawn = quantized(value.levels, shape, number, generator)
+        drawn = drawn if "int" in value.dtype else to_reals(drawn, value.levels)
     elif domain.vocabulary:
         drawn = generator.choice(domain.vocabulary, shape)
     elif domain.limit:
@@ -117,7 +131,7 @@ def draw(value: Value, shape: tuple[int, ...], number: int, integers: tuple[int,
 
 
 def candidates(inputs: list[Value], number: int, all_sizes: list[Sizes]) -> Iterator[Arrays]:
-    has_integers = any("int" in value.dtype or value.domain.limit for value in inputs)
+    has_integers = any(("int" in v.dtype and not v.levels) or v.domain.limit for v in inputs)
     tried: set[tuple[object, ...]] = set()
     for rank in RANKS:
         for sizes in all_sizes:

@@ -9,46 +9,17 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from . import tf_model
+from . import tf_model, tfjs_model
 from .failure import UNSUPPORTED, Failure
 from .plan import Origin, Plan, Source, Value
-from .runner import Array, Arrays, Endless, Rejected, as_pairs, as_text, gist
+from .runner import Arrays, Endless, Rejected, gist
+from .source_arrays import constant_of, from_source, origins, to_source
 from .tf_channels import avoid_channels_first
 from .tf_frozen_writes import drop_writes_to_constants
 from .tf_graph import FED_OPS, Graph, node_of
 from .tf_session import Session
 
 WAY_OUT = "Give the expected outputs with --data, or another TensorFlow with --python."
-
-
-def to_source(array: Array, origin: Origin) -> Array:
-    if origin.permutation:
-        array = array.transpose(np.argsort(origin.permutation))
-    if origin.dtype.startswith("complex"):
-        array = np.ascontiguousarray(array).view(origin.dtype)[..., 0]
-    # TensorFlow may write into what it is fed.
-    return array.copy()
-
-
-def from_source(result: Any, origin: Origin) -> Array:
-    array = as_pairs(as_text(np.asarray(result, object if origin.dtype == "string" else None)))
-    if array.dtype.names:  # A quantized type.
-        array = array[array.dtype.names[0]]
-    if origin.dtype == "bfloat16":
-        array = array.astype(np.float32)
-    return array.transpose(origin.permutation) if len(origin.permutation) == array.ndim else array
-
-
-def constant_of(fields: dict[str, Any]) -> Array:
-    elements = [bytes.fromhex(element) for element in fields["elements"]]
-    if fields["dtype"] == "string":
-        return np.array(elements, object).reshape(fields["shape"])
-    dtype = tf.as_dtype(fields["dtype"]).as_numpy_dtype
-    return np.frombuffer(b"".join(elements), dtype).reshape(fields["shape"])
-
-
-def origins(values: list[Value]) -> dict[str, Origin]:
-    return {value.name: value.origin for value in values if value.origin}
 
 
 def source_rank(value: Value) -> int | None:
@@ -59,7 +30,7 @@ def source_rank(value: Value) -> int | None:
 
 class TensorFlowRunner:
     def __init__(self, plan: Plan, path: Path, checkpoint: Path | None) -> None:
-        assert plan.source is not None
+        assert isinstance(plan.source, Source)
         self.title = f"TensorFlow {tf.__version__}"
         self.input_origins = origins(plan.inputs)
         self.input_ranks = {value.name: source_rank(value) for value in plan.inputs}
@@ -78,7 +49,8 @@ class TensorFlowRunner:
         self.warnings = self.session.warnings
 
     def load(self, source: Source, path: Path, checkpoint: Path | None) -> None:
-        model = tf_model.load(source, path)
+        is_tfjs = source.format == "TensorFlow.js"
+        model = tfjs_model.load(path) if is_tfjs else tf_model.load(source, path)
         self.graph = Graph(model.graph_def)
         drop_writes_to_constants(self.graph)
         for group, tensors in (
@@ -92,9 +64,8 @@ class TensorFlowRunner:
             if not origin.variable:
                 self.cut(origin.tensor, origin.dtype, self.input_ranks[name])
         for tensor, fields in source.constants.items():
-            self.fixed[self.cut(tensor, fields["dtype"], len(fields["shape"]))] = constant_of(
-                fields
-            )
+            feed = self.cut(tensor, fields["dtype"], len(fields["shape"]))
+            self.fixed[feed] = constant_of(fields, tf.as_dtype(fields["dtype"]).as_numpy_dtype)
         averages = self.use_inference_mode(source)
 
         outputs = [origin.variable or origin.tensor for origin in self.output_origins.values()]
