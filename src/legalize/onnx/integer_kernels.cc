@@ -133,7 +133,8 @@ Value* ForItsReaders(Builder& b, const Node& weights, const Target& target) {
 // The kernel rounds the bias to a whole multiple of the two scales, and keeps it in int32.
 bool BiasSurvives(const Value* bias, const Node& data, const Node& weights, double result_step) {
   constexpr double kLargestErrorInSteps = 0.02;
-  constexpr double kLargestLevel = 0x1p30;
+  // TFLite's converter lets a bias reach 2^30, which leaves as much for the sum.
+  constexpr double kLargestLevel = 0x1.01p30;
   if (bias == nullptr) return true;
   if (bias->constant() == nullptr || bias->rank() != 1) return false;
   const std::vector<double> biases = bias->constant()->ToDoubles();
