@@ -55,9 +55,10 @@ def test_a_flag_without_effect_warns(path, flags):
     ("flags", "reason"),
     [
         ("--keras a.h5", "python -m tf2onnx_cpp.convert"),
-        ("--tflite a.tflite", "TFLite"),
-        ("--tfjs model.json", "TensorFlow.js"),
-        ("--dequantize", "TFLite"),
+        ("--tflite a.tflite", "name one model"),
+        ("--tfjs model.json", "name one model"),
+        ("--dequantize", "a TensorFlow model"),
+        ("--bundle-model a.tflite", "a TensorFlow model"),
         ("--target gpu", "tensorrt"),
         ("--tag serve", "SavedModels"),
     ],

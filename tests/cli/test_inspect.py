@@ -46,6 +46,12 @@ def test_json(rounded):
         "concrete_functions": [],
         "variables": [],
         "warnings": [],
+        "quantization": None,
+        "quantized_ports": [],
+        "metadata": {},
+        "appended_files": [],
+        "bundled_models": [],
+        "bundle_model": None,
     }
 
 

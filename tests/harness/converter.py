@@ -71,6 +71,15 @@ class Model:
                 assert meant == list(array.shape)
 
 
+def kernels_of(model):
+    """The ops that ONNX Runtime runs, after its own rewrites."""
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.optimized_model_filepath = "optimized.onnx"
+    onnxruntime.InferenceSession(model.path, options, ["CPUExecutionProvider"])
+    return collections.Counter(node.op_type for node in onnx.load("optimized.onnx").graph.node)
+
+
 def nodes_of(graph):
     """With those in loops and branches."""
     for node in graph.node:

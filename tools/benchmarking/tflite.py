@@ -8,7 +8,7 @@ from benchmarking.tables import latency, latency_ratio
 
 TFLITE_HEADS = [
     *("Model", "Seconds", "Peer", "Times faster"),
-    *("Size over source", "Peer"),
+    *("Size", "Peer"),
     *("Milliseconds", "Peer", "Ratio"),
 ]
 

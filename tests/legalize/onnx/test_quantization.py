@@ -1,13 +1,9 @@
 """Quantization-aware models become integer kernels where those are right, and only there."""
 
-import collections
-
 import numpy as np
-import onnx
-import onnxruntime
 import pytest
 import tensorflow as tf
-from harness.converter import assert_same, convert
+from harness.converter import assert_same, convert, kernels_of
 from harness.fusions import each
 from harness.graphs import Frozen, floats
 
@@ -38,15 +34,6 @@ def conv(x, kernel, bias=None):
 
 def dense(x, matrix):
     return x @ matrix + floats(32)
-
-
-def kernels_of(model):
-    """The ops that ONNX Runtime runs, after its own rewrites."""
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 4
-    options.optimized_model_filepath = "optimized.onnx"
-    onnxruntime.InferenceSession(model.path, options, ["CPUExecutionProvider"])
-    return collections.Counter(node.op_type for node in onnx.load("optimized.onnx").graph.node)
 
 
 def checked(function, x, opset, may_move=0.0):
