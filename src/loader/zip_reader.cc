@@ -25,16 +25,33 @@ std::optional<std::string_view> BehindHeader(std::string_view bytes, uint64_t he
 }  // namespace
 
 struct ZipReader::Archive {
+  // miniz finds an archive that was joined to another file only if it reads through a function.
+  static size_t Read(void* self, mz_uint64 offset, void* out, size_t size) {
+    Archive& archive = *static_cast<Archive*>(self);
+    offset += mz_zip_get_archive_file_start_offset(&archive.zip);
+    if (offset > archive.bytes.size()) return 0;
+    return archive.bytes.copy(static_cast<char*>(out), size, offset);
+  }
+
+  std::string_view bytes;
   mz_zip_archive zip{};
 };
 
-ZipReader::ZipReader(std::string_view bytes) : archive_(std::make_unique<Archive>()) {
+bool ZipReader::Member::IsIntact() const {
+  return stored && mz_crc32(MZ_CRC32_INIT, reinterpret_cast<const uint8_t*>(stored->data()),
+                            stored->size()) == checksum;
+}
+
+ZipReader::ZipReader(std::string_view bytes) : archive_(std::make_unique<Archive>(bytes)) {
   mz_zip_archive* zip = &archive_->zip;
-  if (mz_zip_reader_init_mem(zip, bytes.data(), bytes.size(), 0) == 0) return;
+  zip->m_pRead = Archive::Read;
+  zip->m_pIO_opaque = archive_.get();
+  if (mz_zip_reader_init(zip, bytes.size(), 0) == 0) return;
   for (mz_uint i = 0; i < mz_zip_reader_get_num_files(zip); ++i) {
     mz_zip_archive_file_stat stat{};
     if (mz_zip_reader_file_stat(zip, i, &stat) == 0 || stat.m_is_directory != 0) continue;
-    Member& member = members_.emplace_back(stat.m_filename, stat.m_uncomp_size, std::nullopt, i);
+    Member& member =
+        members_.emplace_back(stat.m_filename, stat.m_uncomp_size, std::nullopt, i, stat.m_crc32);
     if (stat.m_method != 0 || stat.m_is_encrypted != 0) continue;
     member.stored =
         BehindHeader(bytes, mz_zip_get_archive_file_start_offset(zip) + stat.m_local_header_ofs,

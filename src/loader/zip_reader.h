@@ -17,6 +17,10 @@ class ZipReader {
     // Its bytes, unless they are compressed.
     std::optional<std::string_view> stored;
     unsigned index = 0;
+    uint32_t checksum = 0;
+
+    // For one that is stored.
+    bool IsIntact() const;
   };
 
   explicit ZipReader(std::string_view bytes);

@@ -1,5 +1,7 @@
 #include "loader/tflite/call_costs.h"
 
+#include <algorithm>
+
 #include "absl/container/flat_hash_map.h"
 #include "base/limits.h"
 #include "ir/graph.h"
@@ -18,22 +20,27 @@ class CopyCosts {
  public:
   explicit CopyCosts(const TfliteFile& file) : file_(file) {}
 
-  CopyCost Of(int64_t index, int depth) {
+  CopyCost Of(int64_t index) {
+    if (std::ranges::count(callers_, index) > 0)
+      FailUnsupported(
+          "its subgraph ", index,
+          " calls itself, which ONNX can't express; use a loop in the model that it was made from");
     const auto known = known_.find(index);
-    if (depth + (known != known_.end() ? known->second.depth : 0) > kDeepestRegion)
-      FailUnsupported("its subgraphs call each other more than ", kDeepestRegion,
-                      " deep, or in a circle");
+    if (std::ssize(callers_) + (known != known_.end() ? known->second.depth : 0) > kDeepestRegion)
+      FailUnsupported("its subgraphs call each other more than ", kDeepestRegion, " deep");
     if (known != known_.end()) return known->second;
 
     const tflite::SubGraph& subgraph = file_.Subgraph(index);
     CopyCost cost = OfOwnParts(subgraph);
+    callers_.push_back(index);
     for (const tflite::Operator* op : TablesOf(subgraph.operators())) {
       for (const auto& [name, callee] : CalledSubgraphs(*op)) {
-        const CopyCost inner = Of(callee, depth + 1);
+        const CopyCost inner = Of(callee);
         cost = {cost.nodes + inner.nodes, cost.bytes + inner.bytes,
                 std::max(cost.depth, inner.depth + 1)};
       }
     }
+    callers_.pop_back();
     if (cost.nodes > kMostNodesAfterInlining || cost.bytes > kMostBytesAfterInlining) {
       FailUnsupported("with a copy of a subgraph for each call, it has more than ",
                       kMostNodesAfterInlining, " operators and tensors, or ",
@@ -61,6 +68,7 @@ class CopyCosts {
 
   const TfliteFile& file_;
   absl::flat_hash_map<int64_t, CopyCost> known_;
+  Ints callers_;
 };
 
 }  // namespace
@@ -79,7 +87,7 @@ std::vector<std::pair<const char*, int64_t>> CalledSubgraphs(const tflite::Opera
 }
 
 void RequireAffordableCalls(const TfliteFile& file, int64_t subgraph) {
-  CopyCosts(file).Of(subgraph, 0);
+  CopyCosts(file).Of(subgraph);
 }
 
 }  // namespace tf2onnx

@@ -38,7 +38,7 @@ class MetadataReader {
                                     {"model_version", root.version()},
                                     {"model_author", root.author()},
                                     {"model_license", root.license()}}) {
-      if (CountOf<char>(text) > 0) model_.notes[key] = DecodeTextStart(text->string_view());
+      if (CountOf<char>(text) > 0) model_.notes[key] = TextOf(text);
     }
     if (model_.subgraph >= CountOf(root.subgraph_metadata())) return;
     const meta::SubGraphMetadata& subgraph = *root.subgraph_metadata()->Get(model_.subgraph);
@@ -70,6 +70,8 @@ class MetadataReader {
     if (member == archive_.members().end())
       FailInvalid("the labels' file ", name, " is not appended to the model");
     const std::string text = DecodeText(archive_.Unpack(*member));
+    if (std::ranges::count(text, '\n') > kLongestIndexList)
+      FailUnsupported(name, " has more than ", kLongestIndexList, " lines");
     Json labels = Json::array();
     for (const std::string_view line : absl::StrSplit(absl::StripSuffix(text, "\n"), '\n'))
       labels.push_back(absl::StripSuffix(line, "\r"));

@@ -23,6 +23,11 @@ const reflection::Schema& OwnSchema() {
   return *reflection::GetSchema(aligned.data());
 }
 
+tflite::BuiltinOperator BuiltinOf(const tflite::OperatorCode& code) {
+  return std::max(code.builtin_code(),
+                  static_cast<tflite::BuiltinOperator>(code.deprecated_builtin_code()));
+}
+
 // Under its own name, such a custom operator would be taken for a builtin one or for a part of the
 // graph's structure.
 bool IsReserved(std::string_view op) {
@@ -44,8 +49,7 @@ Attribute EnumOption(const reflection::Enum& kind, int64_t number) {
 Attribute OptionOf(const flatbuffers::Table& table, const reflection::Field& field) {
   const reflection::Type& type = *field.type();
   if (type.base_type() == reflection::Float) return flatbuffers::GetFieldF<float>(table, field);
-  if (type.base_type() == reflection::String)
-    return flatbuffers::GetString(flatbuffers::GetFieldS(table, field));
+  if (type.base_type() == reflection::String) return TextOf(flatbuffers::GetFieldS(table, field));
   if (type.base_type() == reflection::Vector) {
     if (type.element() == reflection::Int)
       return IntsOf(flatbuffers::GetFieldV<int32_t>(table, field));
@@ -113,11 +117,14 @@ void ReadFlexOptions(const flexbuffers::Reference& root, ExpansionBudget& budget
 
 }  // namespace
 
+bool IsCustom(const tflite::OperatorCode& code) {
+  return BuiltinOf(code) == tflite::BuiltinOperator::CUSTOM;
+}
+
 std::string OpNameOf(const tflite::OperatorCode& code) {
-  const auto builtin = std::max(
-      code.builtin_code(), static_cast<tflite::BuiltinOperator>(code.deprecated_builtin_code()));
-  if (builtin == tflite::BuiltinOperator::CUSTOM) {
-    const std::string name = flatbuffers::GetString(code.custom_code());
+  const tflite::BuiltinOperator builtin = BuiltinOf(code);
+  if (IsCustom(code)) {
+    const std::string name = TextOf(code.custom_code());
     return IsReserved(name) ? "Custom" + name : name;
   }
   const std::string name = tflite::EnumNameBuiltinOperator(builtin);
@@ -132,14 +139,16 @@ void ReadBuiltinOptions(const tflite::Operator& op, Attributes& attributes) {
 }
 
 void ReadCustomOptions(std::string_view options, ExpansionBudget& budget, Node& node) {
-  if (options.empty()) return;
+  const bool is_flex = node.op.starts_with(kFlexPrefix);
+  if (options.empty() && !is_flex) return;
   // The copy is aligned.
   const std::vector<uint8_t> bytes(options.begin(), options.end());
   std::vector<uint8_t> visited;
-  const bool is_flexible = flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &visited);
+  const bool is_flexible =
+      !bytes.empty() && flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &visited);
   const flexbuffers::Reference root =
       is_flexible ? flexbuffers::GetRoot(bytes) : flexbuffers::Reference();
-  if (node.op.starts_with(kFlexPrefix)) return ReadFlexOptions(root, budget, node.attributes);
+  if (is_flex) return ReadFlexOptions(root, budget, node.attributes);
   if (!root.IsMap()) return node.attributes.Set(kRawOptions, std::string(options));
   const flexbuffers::Map map = root.AsMap();
   constexpr size_t kMostOptions = 256;

@@ -7,6 +7,7 @@
 // An operator's code and options, as the op and attributes of tflite_ops/source_ops.h.
 namespace tf2onnx {
 
+bool IsCustom(const tflite::OperatorCode& code);
 std::string OpNameOf(const tflite::OperatorCode& code);
 
 // Reads all that it can, and then fails if an option is damaged or newer than we know.

@@ -66,7 +66,8 @@ Ints CompressedLevel(const Ints& starts, const tflite::DimensionMetadata& level,
   return positions;
 }
 
-Ints DenseLevel(const Ints& starts, const SparseAxis& axis) {
+Ints DenseLevel(const Ints& starts, const SparseAxis& axis, int64_t most) {
+  if (std::ssize(starts) > most / axis.size) FailSparsity();
   Ints positions;
   for (const int64_t start : starts) {
     for (int64_t i = 0; i < axis.size; ++i) positions.push_back(start + i * axis.stride);
@@ -76,7 +77,7 @@ Ints DenseLevel(const Ints& starts, const SparseAxis& axis) {
 
 }  // namespace
 
-Ints StoredPositions(const tflite::SparsityParameters& sparsity, const Ints& shape) {
+Ints StoredPositions(const tflite::SparsityParameters& sparsity, const Ints& shape, int64_t most) {
   const Ints order = IntsOf(sparsity.traversal_order());
   if (std::ssize(order) != std::ssize(shape) + CountOf(sparsity.block_map()) ||
       std::ssize(order) != CountOf(sparsity.dim_metadata()) || order.size() > 2 * shape.size() ||
@@ -87,7 +88,7 @@ Ints StoredPositions(const tflite::SparsityParameters& sparsity, const Ints& sha
   for (size_t i = 0; i < order.size(); ++i) {
     const tflite::DimensionMetadata& level = *sparsity.dim_metadata()->Get(i);
     positions = level.format() == tflite::DimensionType::DENSE
-                    ? DenseLevel(positions, axes[order[i]])
+                    ? DenseLevel(positions, axes[order[i]], most)
                     : CompressedLevel(positions, level, axes[order[i]]);
   }
   return positions;

@@ -28,13 +28,24 @@ std::string BuiltinTwinOf(const std::string& op) {
 Slot TableSlot(const Node& node) {
   if (const auto* id = node.attributes.GetIf<int64_t>("table_id"))
     return {Slot::Kind::kTableKeys, absl::StrCat("table_", *id)};
-  return {Slot::Kind::kTableKeys, node.attributes.Get<std::string>("shared_name"),
-          node.attributes.GetOr<std::string>("container", "")};
+  const auto name = node.attributes.GetOr<std::string>("shared_name", "");
+  // A table that shares no name is the node's own.
+  if (name.empty()) return {.kind = Slot::Kind::kTableKeys, .name = node.name, .index = -1};
+  return {Slot::Kind::kTableKeys, name, node.attributes.GetOr<std::string>("container", "")};
 }
 
 Slot ValuesOf(Slot table) {
   table.kind = Slot::Kind::kTableValues;
   return table;
+}
+
+// In older files, a scalar looks like a tensor of unknown rank.
+bool StatesRanks(const tflite::SubGraph& subgraph) {
+  const auto tensors = TablesOf(subgraph.tensors());
+  return std::ranges::any_of(tensors, &tflite::Tensor::has_rank) &&
+         std::ranges::all_of(tensors, [](const tflite::Tensor* tensor) {
+           return tensor->has_rank() || CountOf(tensor->shape()) == 0;
+         });
 }
 
 Value* AddOutputLike(Node& node, const Value& like) {
@@ -69,7 +80,7 @@ class SubgraphReader {
   void ReadOperator(const tflite::Operator& op) {
     const tflite::OperatorCode& code =
         *reading_.file.model().operator_codes()->Get(op.opcode_index());
-    const std::string kind = BuiltinTwinOf(OpNameOf(code));
+    const std::string kind = OpNameOf(code);
     if (kind == "CALL_ONCE") return RunOnce(op);
     const Ints inputs = IntsOf(op.inputs());
     const Ints outputs = IntsOf(op.outputs());
@@ -87,22 +98,26 @@ class SubgraphReader {
     const std::string_view custom_options = reading_.file.CustomOptions(op);
     RecordingDefect(node, [&] {
       ReadBuiltinOptions(op, node.attributes);
-      if (code.custom_code() != nullptr) ReadCustomOptions(custom_options, reading_.budget, node);
+      if (IsCustom(code)) ReadCustomOptions(custom_options, reading_.budget, node);
     });
     node.attributes.Set(kOperatorVersion, int64_t{code.version()});
     if (kind == "DEQUANTIZE" && (reading_.dequantize || state_.is_initializing()))
       node.attributes.Set(kExpandsWeights, true);
 
     if (IsOneOf(kind, {"IF", "WHILE", "STABLEHLO_COMPOSITE"})) return AddRegions(op, node);
-    if (OverwritesVariables(kind) || code.custom_code() != nullptr) AddOverwrites(inputs, node);
+    if (OverwritesVariables(kind) || IsCustom(code)) AddOverwrites(inputs, node);
+    // A table that can change is not followed, so its operators stay as they are.
+    if (operands.empty() || state_.handles.contains(operands[0])) node.op = BuiltinTwinOf(kind);
     FollowResources(node);
   }
 
   void RunOnce(const tflite::Operator& op) {
     if (op.builtin_options_as_CallOnceOptions() == nullptr)
       FailInvalid("a CALL_ONCE names no subgraph");
+    const int64_t initializer = CalledSubgraphs(op)[0].second;
+    if (!reading_.initializers.insert(initializer).second) return;
     state_.BeginInitializing();
-    SubgraphReader(reading_, CalledSubgraphs(op)[0].second, graph_, state_).ReadOperators();
+    SubgraphReader(reading_, initializer, graph_, state_).ReadOperators();
     state_.EndInitializing();
   }
 
@@ -133,7 +148,8 @@ class SubgraphReader {
     } else if (node.op == "HASHTABLE") {
       state_.handles[node.output()] = TableSlot(node);
     } else if (node.op == "READ_VARIABLE") {
-      node.SetInputs({state_.Read(Resolve(node, kVariable), *node.output())});
+      RecordingDefect(
+          node, [&] { node.SetInputs({state_.Read(Resolve(node, kVariable), *node.output())}); });
     } else if (node.op == "ASSIGN_VARIABLE") {
       state_.Write(Resolve(node, kVariable), AddOutputLike(node, *node.input(1)));
       node.SetInputs({node.input(1)});
@@ -252,28 +268,41 @@ class SubgraphReader {
 
 }  // namespace
 
-std::vector<Values> ReadMainSubgraph(const TfliteFile& file, bool dequantize,
-                                     const std::vector<Ints>& wanted, TfliteModel& model) {
+SubgraphPorts ReadMainSubgraph(const TfliteFile& file, bool dequantize,
+                               const tflite::SignatureDef* signature, TfliteModel& model) {
   RequireAffordableCalls(file, model.subgraph);
   model.graph = std::make_unique<Graph>(Dialect::kTflite);
   TfliteReading reading = {file, dequantize};
   StateFlow state(*model.graph);
   SubgraphReader reader(reading, model.subgraph, *model.graph, state);
-  for (const int64_t index : IntsOf(reader.values.subgraph().inputs())) {
+  const tflite::SubGraph& subgraph = reader.values.subgraph();
+  const bool states_ranks = StatesRanks(subgraph);
+  SubgraphPorts ports;
+  // An operator may overwrite an input's tensor, so these are noted first.
+  absl::flat_hash_map<int64_t, Value*> fed;
+  for (const int64_t index : IntsOf(subgraph.inputs())) {
+    if (fed.contains(index)) continue;
     Node& node = *model.graph->AddNode("Placeholder", "", {});
-    Value* input = reader.values.AddOutput(node, index);
+    Value* input = fed[index] = reader.values.AddOutput(node, index);
     node.name = input->name;
-    if (!input->has_rank()) input->type.shape.emplace();
+    if (!input->has_rank() && !states_ranks) input->type.shape.emplace();
+    ports.inputs.push_back(input);
   }
   reader.ReadOperators();
-  std::vector<Values> found;
-  for (const Ints& list : wanted) {
-    found.emplace_back();
-    for (const int64_t index : list) found.back().push_back(reader.values.Get(index));
+  for (const int64_t index : IntsOf(subgraph.outputs()))
+    ports.outputs.push_back(reader.values.Get(index));
+  if (signature != nullptr) {
+    for (const tflite::TensorMap* map : TablesOf(signature->inputs())) {
+      if (!fed.contains(map->tensor_index()))
+        FailInvalid("the signature's ", TextOf(map->name()), " is no input of its subgraph");
+      ports.signature_inputs.push_back(fed[map->tensor_index()]);
+    }
+    for (const tflite::TensorMap* map : TablesOf(signature->outputs()))
+      ports.signature_outputs.push_back(reader.values.Get(map->tensor_index()));
   }
   model.variables = state.Variables(model.subgraph);
   model.tensor_indices = std::move(reader.values.indices);
-  return found;
+  return ports;
 }
 
 }  // namespace tf2onnx

@@ -19,7 +19,7 @@ SubgraphValues::SubgraphValues(TfliteReading& reading, int64_t subgraph, Graph& 
       names_(CountOf(subgraph_.tensors())),
       values_(names_.size()) {
   const auto name = [&](int64_t index, const char* role, size_t number) {
-    const std::string own = flatbuffers::GetString(tensor(index).name());
+    const std::string own = TextOf(tensor(index).name());
     if (names_[index].empty())
       names_[index] = reading.names.Take(own.empty() ? absl::StrCat(role, number) : own);
   };
@@ -65,7 +65,7 @@ Value* SubgraphValues::Bind(Value* value, int64_t index) {
 }
 
 Slot SubgraphValues::SlotOf(int64_t index) const {
-  const std::string own = flatbuffers::GetString(tensor(index).name());
+  const std::string own = TextOf(tensor(index).name());
   return {Slot::Kind::kTensor, own.empty() ? absl::StrCat("tensor_", index) : own, "",
           subgraph_index_, index};
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "base/name_pool.h"
 #include "loader/tflite/state_flow.h"
 #include "loader/tflite/tensor_reader.h"
@@ -15,6 +17,8 @@ struct TfliteReading {
   TensorReader tensors{file};
   NamePool names;
   ExpansionBudget budget;
+  // The subgraphs that a CALL_ONCE has run.
+  std::set<int64_t> initializers;
 };
 
 // The IR's values for the tensors of one copy of a subgraph. All have names that the model has

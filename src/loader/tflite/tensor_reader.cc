@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/checked_math.h"
+#include "base/text.h"
 #include "ir/axes.h"
 #include "ir/element.h"
 #include "loader/tflite/sparse_tensors.h"
@@ -66,6 +67,9 @@ Tensor ZeroPoints(DType dtype, const Ints& shape, const Ints& levels) {
   if (levels.empty()) return Tensor::FromInts(dtype, {}, {0});
   const bool are_equal = std::ranges::count(levels, levels[0]) == std::ssize(levels);
   const Ints kept = are_equal ? Ints{levels[0]} : levels;
+  if (!are_equal && std::ssize(levels) != ElementCount(shape))
+    FailInvalid("it has ", levels.size(), " zero points for ",
+                Counted(ElementCount(shape), "scale"));
   Tensor zero = Tensor::FromInts(dtype, are_equal ? Ints{} : shape, kept);
   if (zero.ToInts() != kept) FailInvalid("its zero point is no ", NameOf(dtype));
   return zero;
@@ -131,14 +135,17 @@ Tensor TensorReader::Sparse(const tflite::Tensor& tensor, const Ints& shape) {
   if (tensor.type() == TensorType::STRING || ElementCount(shape) == 0)
     FailInvalid("it can't be sparse");
   SpendOnCopy(CheckedMul(ElementCount(shape), sizeof(int64_t)));
-  Ints positions = StoredPositions(*tensor.sparsity(), shape);
+  // A byte of the file holds at most four values.
+  Ints positions = StoredPositions(*tensor.sparsity(), shape, 4 * std::ssize(file_.bytes()));
   const Tensor stored = Elements(tensor, {std::ssize(positions)});
   return sparse_[&tensor] = Densified(stored, std::move(positions), shape);
 }
 
 Tensor TensorReader::Data(const tflite::Tensor& tensor) {
   if (tensor.external_buffer() != 0)
-    FailUnsupported("its data is in another file, which is not supported");
+    FailUnsupported(
+        "its data is in another file, which is not supported; write the model with its weights "
+        "inside");
   const Ints shape = FixedShape(tensor);
   return tensor.sparsity() != nullptr ? Sparse(tensor, shape) : Elements(tensor, shape);
 }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "base/text.h"
+#include "base/text_encoding.h"
 #include "loader/format.h"
 #include "loader/model_file.h"
 #include "loader/zip_reader.h"
@@ -10,7 +12,11 @@
 namespace tf2onnx {
 namespace {
 
-using Members = std::vector<std::pair<std::string, std::string_view>>;
+using Members = std::vector<ZipReader::Member>;
+
+[[noreturn]] void FailCutShort(const MappedFile& file) {
+  FailInvalid(file.path(), " is damaged or cut short; copy or download it again");
+}
 
 // A bundle may hold bundles. Their models are called "inner.task/model.tflite".
 Members ModelsIn(std::string_view archive, bool is_inner = false) {
@@ -20,10 +26,10 @@ Members ModelsIn(std::string_view archive, bool is_inner = false) {
   for (const ZipReader::Member& member : zip.members() | std::views::take(kMostMembers)) {
     if (!member.stored) continue;
     if (LooksLikeTflite(*member.stored)) {
-      models.emplace_back(member.name, *member.stored);
+      models.push_back(member);
     } else if (!is_inner && member.name.ends_with(".task")) {
-      for (const auto& [name, bytes] : ModelsIn(*member.stored, true))
-        models.emplace_back(member.name + "/" + name, bytes);
+      for (const ZipReader::Member& inner : ModelsIn(*member.stored, true))
+        models.emplace_back(inner).name = member.name + "/" + inner.name;
     }
   }
   return models;
@@ -31,12 +37,24 @@ Members ModelsIn(std::string_view archive, bool is_inner = false) {
 
 }  // namespace
 
+std::string TextOf(const flatbuffers::String* stored) {
+  const std::string_view text = flatbuffers::GetStringView(stored);
+  for (std::string_view rest = text; !rest.empty();) {
+    if (!TakeCharacter(rest)) return Escaped(text);
+  }
+  return std::string(text);
+}
+
 bool IsTfliteBundle(std::string_view bytes) {
   // Zeros align the first member.
   constexpr size_t kMostPadding = 64;
   const size_t start = bytes.substr(0, kMostPadding).find_first_not_of('\0');
-  return start != std::string_view::npos && bytes.substr(start).starts_with("PK\3\4") &&
-         !ModelsIn(bytes).empty();
+  if (start == std::string_view::npos || !bytes.substr(start).starts_with("PK\3\4")) return false;
+  // The list of members comes last, so a file that is cut short has none.
+  constexpr size_t kMostHeaderBytes = 1024;
+  return ZipReader(bytes).members().empty()
+             ? absl::StrContains(bytes.substr(0, kMostHeaderBytes), "TFL3")
+             : !ModelsIn(bytes).empty();
 }
 
 TfliteFile::TfliteFile(std::shared_ptr<const MappedFile> file, const std::string& member)
@@ -55,14 +73,18 @@ TfliteFile::TfliteFile(std::shared_ptr<const MappedFile> file, const std::string
 
 void TfliteFile::ChooseMember(const std::string& wanted) {
   const Members models = ModelsIn(bytes_);
-  for (const auto& [name, bytes] : models) bundled_models_.push_back(name);
-  const auto chosen = wanted.empty()
-                          ? models.begin()
-                          : std::ranges::find(models, wanted, &Members::value_type::first);
+  if (models.empty()) FailCutShort(*file_);
+  for (const ZipReader::Member& model : models) bundled_models_.push_back(model.name);
+  const auto chosen =
+      wanted.empty() ? models.begin() : std::ranges::find(models, wanted, &ZipReader::Member::name);
   if (chosen == models.end())
     FailUsage("--bundle-model: ", file_->path(), " has no ", wanted, ", only ",
               ListOf(bundled_models_, 50));
-  std::tie(member_, bytes_) = *chosen;
+  if (!chosen->IsIntact())
+    FailInvalid(file_->path(), " is damaged: ", chosen->name,
+                " fails its checksum; copy or download it again");
+  member_ = chosen->name;
+  bytes_ = chosen->stored.value_or("");
 }
 
 void TfliteFile::Verify() {
@@ -74,8 +96,7 @@ void TfliteFile::Verify() {
   flatbuffers::Verifier verifier(
       reinterpret_cast<const uint8_t*>(tables_.data()), tables_.size(),
       {.max_tables = static_cast<flatbuffers::uoffset_t>(tables_.size())});
-  if (!tflite::VerifyModelBuffer(verifier))
-    FailInvalid(file_->path(), " is damaged or cut short; copy or download it again");
+  if (!tflite::VerifyModelBuffer(verifier)) FailCutShort(*file_);
   model_ = tflite::GetModel(tables_.data());
   constexpr uint32_t kVersion = 3;
   if (model_->version() != kVersion) {

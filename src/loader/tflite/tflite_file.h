@@ -29,6 +29,9 @@ Ints IntsOf(const flatbuffers::Vector<T>* list) {
   return list != nullptr ? Ints(list->begin(), list->end()) : Ints();
 }
 
+// With escapes if it is no UTF-8, which is all that an ONNX file may hold.
+std::string TextOf(const flatbuffers::String* stored);
+
 // Fails where the file refers to a `what` that it lacks.
 template <typename T>
 const T& TableAt(const flatbuffers::Vector<flatbuffers::Offset<T>>* list, int64_t index,
@@ -77,7 +80,8 @@ class TfliteFile {
   const tflite::Model* model_ = nullptr;
 };
 
-// Whether the bytes are a zip archive that holds a model uncompressed, as a .task file does.
+// Whether the bytes are a zip archive that holds a model uncompressed, as a .task file does,
+// or the start of one.
 bool IsTfliteBundle(std::string_view bytes);
 
 }  // namespace tf2onnx

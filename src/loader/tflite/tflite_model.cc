@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "base/file_kind.h"
 #include "base/file_system.h"
+#include "base/limits.h"
+#include "base/name_pool.h"
 #include "loader/format.h"
 #include "loader/model_file.h"
 #include "loader/tflite/metadata.h"
@@ -18,9 +21,11 @@ using TensorMaps = flatbuffers::Vector<flatbuffers::Offset<tflite::TensorMap>>;
 
 std::vector<Signature::Entry> EntriesOf(const TensorMaps* maps, const tflite::SubGraph& subgraph) {
   std::vector<Signature::Entry> entries;
+  absl::flat_hash_set<std::string> keys;
   for (const tflite::TensorMap* map : TablesOf(maps)) {
-    const std::string key = flatbuffers::GetString(map->name());
+    const std::string key = TextOf(map->name());
     if (key.empty()) FailInvalid("a signature has a tensor without a key");
+    if (!keys.insert(key).second) FailInvalid("a signature has the key ", key, " twice");
     entries.push_back(
         {key, "", DeclaredType(TableAt(subgraph.tensors(), map->tensor_index(), "tensor")), key});
   }
@@ -38,19 +43,33 @@ const tflite::SignatureDef* SignatureToRead(const TfliteFile& file, const LoadRe
   return signatures.empty() ? nullptr : signatures[0];
 }
 
-Ints TensorsOf(const TensorMaps* maps) {
-  Ints indices;
-  for (const tflite::TensorMap* map : TablesOf(maps)) indices.push_back(map->tensor_index());
-  return indices;
+// Any number of signatures may share one list or key, so the file's size is no bound.
+void RequireAffordableSignatures(const TfliteFile& file) {
+  constexpr int64_t kPerEntry = sizeof(Signature::Entry) + kMaxRank * sizeof(Dim);
+  int64_t bytes = 0;
+  for (const tflite::SignatureDef* signature : TablesOf(file.model().signature_defs())) {
+    bytes += int64_t{sizeof(Signature)} + CountOf<char>(signature->signature_key());
+    for (const TensorMaps* maps : {signature->inputs(), signature->outputs()}) {
+      for (const tflite::TensorMap* map : TablesOf(maps))
+        bytes += kPerEntry + CountOf<char>(map->name());
+    }
+  }
+  if (bytes > kMostRepeatedNumberBytes)
+    FailUnsupported("its signatures take more than ", kMostRepeatedNumberBytes >> 20, " MiB");
 }
 
-// Without `entries`, the tensors' own names are the keys.
+// Without `entries`, the tensors' own names are the keys. An output that is listed twice gets
+// a second key, so that the others keep their places.
 void BindEntries(const Values& values, std::vector<Signature::Entry>& entries) {
+  NamePool keys;
   for (size_t i = 0; i < values.size(); ++i) {
     Value& value = *values[i];
     // The state of a variable tensor has no name.
     if (value.name.empty()) value.name = absl::StrCat(value.producer()->name, "/", value.index());
-    if (i == entries.size()) entries.push_back({value.name, "", value.type, value.name});
+    if (i == entries.size()) {
+      const std::string key = keys.Take(value.name);
+      entries.push_back({key, "", value.type, key});
+    }
     entries[i].tensor = value.name;
   }
 }
@@ -80,14 +99,9 @@ bool IsOurs(const TfliteFile& file) {
 void ReadModel(const TfliteFile& file, const LoadRequest& request, TfliteModel& model) {
   const tflite::SignatureDef* chosen = SignatureToRead(file, request);
   model.subgraph = chosen != nullptr ? chosen->subgraph_index() : 0;
-  const tflite::SubGraph& subgraph = file.Subgraph(model.subgraph);
-  const std::vector<Values> ports =
-      ReadMainSubgraph(file, request.dequantize,
-                       {IntsOf(subgraph.inputs()), IntsOf(subgraph.outputs()),
-                        TensorsOf(chosen != nullptr ? chosen->inputs() : nullptr),
-                        TensorsOf(chosen != nullptr ? chosen->outputs() : nullptr)},
-                       model);
-  ReadMetadata(file, ports[0], ports[1], model);
+  RequireAffordableSignatures(file);
+  const SubgraphPorts ports = ReadMainSubgraph(file, request.dequantize, chosen, model);
+  ReadMetadata(file, ports.inputs, ports.outputs, model);
   if (IsOurs(file)) model.notes[kFromExportKey] = kProducer;
 
   for (const tflite::SignatureDef* each : TablesOf(file.model().signature_defs())) {
@@ -96,13 +110,13 @@ void ReadModel(const TfliteFile& file, const LoadRequest& request, TfliteModel& 
         flatbuffers::GetString(each->signature_key()), EntriesOf(each->inputs(), own),
         EntriesOf(each->outputs(), own));
     if (each != chosen) continue;
-    BindEntries(ports[2], signature.inputs);
-    BindEntries(ports[3], signature.outputs);
+    BindEntries(ports.signature_inputs, signature.inputs);
+    BindEntries(ports.signature_outputs, signature.outputs);
   }
   if (chosen == nullptr) {
     Signature& signature = model.signatures.emplace_back(Signature{.is_implicit = true});
-    BindEntries(ports[0], signature.inputs);
-    BindEntries(ports[1], signature.outputs);
+    BindEntries(ports.inputs, signature.inputs);
+    BindEntries(ports.outputs, signature.outputs);
   }
   if (!request.dequantize) model.opset_for_quantization = OpsetForQuantization(file);
 }

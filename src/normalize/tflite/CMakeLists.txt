@@ -1,1 +1,1 @@
-tf2onnx_folder(base interface ir loader/tflite normalize)
+tf2onnx_folder(base interface loader/tflite normalize)

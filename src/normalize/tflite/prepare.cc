@@ -11,6 +11,17 @@ bool HasFirstValue(const TfliteVariable& variable) {
   return !variable.first->producer()->inputs().empty();
 }
 
+// So that a variable that grows can be fed back.
+void FreeChangingSizes(const TfliteVariable& variable) {
+  Shape& first = variable.first->type.shape;
+  const Shape& last = variable.last->type.shape;
+  if (!first || !last || first->size() != last->size()) return;
+  for (size_t axis = 0; axis < first->size(); ++axis) {
+    Dim& size = (*first)[axis];
+    if ((*last)[axis].is_static() && !size.SameAs((*last)[axis])) size = Dim();
+  }
+}
+
 // A variable is state if its earlier value matters, and a run changes it or nothing gives it one.
 void ExposeVariables(const TfliteModel& model, ExposedState exposed, Interface& interface) {
   if (exposed == ExposedState::kNone) return;
@@ -32,9 +43,10 @@ void ExposeVariables(const TfliteModel& model, ExposedState exposed, Interface& 
   }
   for (size_t i = 0; i < is_state.size(); ++i) {
     const TfliteVariable& variable = model.variables[i];
-    if (is_state[i])
-      AddStatePorts(interface, variable.name.empty() ? "state" : variable.name, variable.first,
-                    variable.last);
+    if (!is_state[i]) continue;
+    FreeChangingSizes(variable);
+    AddStatePorts(interface, variable.name.empty() ? "state" : variable.name, variable.first,
+                  variable.last);
   }
 }
 
