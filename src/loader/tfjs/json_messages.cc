@@ -2,6 +2,9 @@
 
 #include <google/protobuf/json/json.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "absl/strings/escaping.h"
 #include "base/error.h"
 
@@ -17,6 +20,8 @@ void Conform(ModelJson& json, const Descriptor& type, int depth);
 void ConformItem(ModelJson& item, const FieldDescriptor& field, int depth) {
   if (field.message_type() != nullptr) return Conform(item, *field.message_type(), depth + 1);
   if (field.type() == FieldDescriptor::TYPE_BYTES && item.is_array()) {
+    if (!IsListOfCounts(item, UINT8_MAX))
+      FailInvalid("its ", field.json_name(), " is no list of bytes");
     const auto bytes = item.get<std::vector<uint8_t>>();
     item = absl::Base64Escape(std::string(bytes.begin(), bytes.end()));
   }
@@ -51,6 +56,13 @@ void Conform(ModelJson& json, const Descriptor& type, int depth) {
 }
 
 }  // namespace
+
+bool IsListOfCounts(const ModelJson& json, double highest) {
+  return json.is_array() && std::ranges::all_of(json, [&](const ModelJson& item) {
+           const double number = item.is_number() ? item.get<double>() : -1;
+           return number >= 0 && number <= highest && number == std::floor(number);
+         });
+}
 
 void ParseMessage(ModelJson json, google::protobuf::Message& message) {
   Conform(json, *message.GetDescriptor(), 0);

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "base/file_system.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -37,13 +38,14 @@ std::string TensorOf(const std::string& key, const ModelJson& info) {
 std::string NodeOfTensor(const std::string& tensor) { return tensor.substr(0, tensor.find(':')); }
 
 // TensorFlow.js prefers the older place.
-const ModelJson& SignatureIn(const ModelJson& json) {
-  const ModelJson& older = MemberOf(MemberOf(json, "userDefinedMetadata"), "signature");
-  return older.empty() ? MemberOf(json, "signature") : older;
+ModelJson TakeSignature(ModelJson& json) {
+  const bool is_older = !MemberOf(MemberOf(json, "userDefinedMetadata"), "signature").empty();
+  return std::move((is_older ? json["userDefinedMetadata"] : json)["signature"]);
 }
 
 // An input with a `resourceId` is fed the initializer's output that has the same.
-std::map<std::string, std::string> CapturedTables(const ModelJson& json) {
+std::map<std::string, std::string> CapturedTables(const ModelJson& json,
+                                                  const ModelJson& signature) {
   std::map<int64_t, std::string> tensors;
   for (const auto& [key, info] :
        MemberOf(MemberOf(json, "initializerSignature"), "outputs").items()) {
@@ -51,7 +53,7 @@ std::map<std::string, std::string> CapturedTables(const ModelJson& json) {
       tensors[info["resourceId"].get<int64_t>()] = TensorOf(key, info);
   }
   std::map<std::string, std::string> captured;
-  for (const auto& [key, info] : MemberOf(SignatureIn(json), "inputs").items()) {
+  for (const auto& [key, info] : MemberOf(signature, "inputs").items()) {
     const auto tensor = info.contains("resourceId")
                             ? tensors.find(info["resourceId"].get<int64_t>())
                             : tensors.end();
@@ -60,29 +62,37 @@ std::map<std::string, std::string> CapturedTables(const ModelJson& json) {
   return captured;
 }
 
-std::vector<Signature::Entry> SignatureEntries(const ModelJson& infos) {
+std::vector<Signature::Entry> SignatureEntries(ModelJson& signature, const char* side) {
   std::vector<Signature::Entry> entries;
-  for (const auto& [key, info] : infos.items()) {
+  if (MemberOf(signature, side).empty()) return entries;
+  for (const auto& [key, info] : signature[side].items()) {
     if (info.contains("resourceId")) continue;
-    ModelJson type = ModelJson::object();
-    if (info.contains("dtype") && !info["dtype"].is_structured()) type["dtype"] = info["dtype"];
+    const std::string tensor = TensorOf(key, info);
     tf::TensorInfo proto;
-    ParseMessage(std::move(type), proto);
-    entries.push_back({key, TensorOf(key, info), {FromProto(proto.dtype()), std::nullopt}, key});
+    ParseMessage(std::move(info), proto);
+    const Shape shape = proto.has_tensor_shape() ? FromProto(proto.tensor_shape()) : std::nullopt;
+    entries.push_back({key, tensor, {FromProto(proto.dtype()), shape}, key});
   }
   std::ranges::stable_sort(entries, NaturalLess, &Signature::Entry::key);
   return entries;
 }
 
 // The converter drops an input that nothing reads, and leaves it in the signature.
-Signature SignatureFor(const ModelJson& json, const Graph& graph) {
-  Signature signature = {kDefaultSignature, SignatureEntries(MemberOf(json, "inputs")),
-                         SignatureEntries(MemberOf(json, "outputs"))};
-  absl::flat_hash_set<std::string_view> nodes;
-  for (const Node& node : graph.nodes()) nodes.insert(node.name);
+Signature SignatureFor(ModelJson json, const Graph& graph) {
+  Signature signature = {kDefaultSignature, SignatureEntries(json, "inputs"),
+                         SignatureEntries(json, "outputs")};
+  absl::flat_hash_map<std::string_view, const Node*> nodes;
+  for (const Node& node : graph.nodes()) nodes[node.name] = &node;
   std::erase_if(signature.inputs, [&](const Signature::Entry& input) {
     return !nodes.contains(NodeOfTensor(input.tensor));
   });
+  // Where an old graph states no shape, the converter writes that of a scalar.
+  for (Signature::Entry& input : signature.inputs) {
+    const Node& node = *nodes.at(NodeOfTensor(input.tensor));
+    const bool is_scalar = input.type.shape && input.type.shape->empty();
+    if (is_scalar && node.output_count() > 0 && !node.output()->has_rank())
+      input.type.shape.reset();
+  }
   return signature;
 }
 
@@ -90,23 +100,35 @@ void ReadGraphModel(ModelJson& json, TensorFlowModel& model) {
   const auto graph_def = NewMessage<tf::GraphDef>();
   ParseMessage(std::move(json.at("modelTopology")), *graph_def);
   if (graph_def->node().empty()) FailInvalid("its graph has no nodes");
+  ModelJson ports = TakeSignature(json);
   if (!MemberOf(json, "modelInitializer").empty()) {
     tf::GraphDef initializer;
     ParseMessage(std::move(json["modelInitializer"]), initializer);
-    AddInitializer(initializer, CapturedTables(json), *graph_def);
+    AddInitializer(initializer, CapturedTables(json, ports), *graph_def);
   }
   RepairGraph(*graph_def);
   auto importer =
       std::make_unique<TfjsImporter>(graph_def, ReadShards(json["weightsManifest"], model.files));
   model.graph = importer->ImportWithWeights();
   model.functions = std::move(importer);
-  const Signature signature = SignatureFor(SignatureIn(json), *model.graph);
+  const Signature signature = SignatureFor(std::move(ports), *model.graph);
   if (!signature.outputs.empty()) model.signatures = {signature};
+}
+
+constexpr size_t kJsonHeadSize = 4096;
+
+bool StartsAsJsonObject(std::string_view bytes) {
+  const std::string_view head = bytes.substr(0, kJsonHeadSize);
+  return IsText(head) && absl::StripLeadingAsciiWhitespace(DecodeTextStart(head)).starts_with('{');
 }
 
 ModelJson ParseModelJson(const std::string& path) {
   const auto file = Gunzipped(OpenNamedFile(path));
-  RefuseStandIn(*file);
+  RefuseFailedDownload(*file);
+  if (!StartsAsJsonObject(file->bytes())) {
+    FailInvalid(path, " is no JSON object; give the model's model.json, or for a model of another ",
+                "format, leave --tfjs out and give only its path");
+  }
   ModelJson json = BlamingFile(*file, [&] { return ModelJson::parse(DecodeText(file->bytes())); });
   const ModelJson& topology = MemberOf(json, "modelTopology");
   if (topology.contains("model_config") || topology.contains("class_name")) {
@@ -135,31 +157,31 @@ std::unique_ptr<SourceModel> LoadTfjs(const LoadRequest& request) {
   model->folder = model->asset_folder = ParentPath(path);
   model->name = BaseName(path) == kUsualName ? BaseName(JoinPath(model->folder, "."))
                                              : WithoutExtension(BaseName(path));
-  const auto fail = [&](ErrorKind kind, std::string_view why) {
+  const auto fail = [&](ErrorKind kind, std::string_view why, bool has_way_out) {
     Fail(kind, "can't read ", path, ": ", why,
-         kind == ErrorKind::kInvalidInput ? "; copy or download the whole model again" : "");
+         has_way_out ? "" : "; copy or download the whole model again");
   };
   try {
     ModelJson json = ParseModelJson(path);
     try {
       ReadGraphModel(json, *model);
     } catch (const Error& error) {
-      fail(error.kind(), error.what());
+      // A way out follows a semicolon.
+      fail(error.kind(), error.what(), absl::StrContains(error.what(), "; "));
     }
   } catch (const ModelJson::exception& error) {
-    fail(ErrorKind::kInvalidInput, ReasonOf(error));
+    fail(ErrorKind::kInvalidInput, ReasonOf(error), false);
   }
   return model;
 }
 
 bool RecognizesTfjs(const std::string& path) {
-  constexpr size_t kHeadSize = 4096;
   if (IsFolder(path))
     return PathExists(JoinPath(path, kUsualName)) && !FindSavedModelFile(path) &&
            !PathExists(JoinPath(path, "checkpoint"));
-  const std::string head = FirstBytes(path, kHeadSize);
+  const std::string head = FirstBytes(path, kJsonHeadSize);
   if (head.starts_with("\x1f\x8b")) return path.ends_with(".json");
-  return IsText(head) && absl::StripLeadingAsciiWhitespace(DecodeTextStart(head)).starts_with('{');
+  return StartsAsJsonObject(head);
 }
 
 }  // namespace

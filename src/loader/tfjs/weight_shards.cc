@@ -8,9 +8,11 @@
 
 #include "absl/strings/match.h"
 #include "base/checked_math.h"
+#include "base/file_kind.h"
 #include "base/file_system.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "ir/element.h"
 #include "loader/model_file.h"
 #include "onnx_ops/tensor_movement.h"
 
@@ -18,6 +20,10 @@ namespace tf2onnx {
 namespace {
 
 using Shard = std::shared_ptr<const MappedFile>;
+
+bool MayBeGunzipped(std::string_view bytes) {
+  return bytes.starts_with("\x1f\x8b\x08") && std::ssize(bytes) <= kMostUnpackedBytes;
+}
 
 // The shards of one group, as one run of bytes.
 class ShardReader {
@@ -56,7 +62,7 @@ class ShardReader {
   [[noreturn]] void FailToFit(const char* how) const {
     std::vector<std::string> names;
     for (const Shard& shard : shards_) {
-      RefuseStandIn(*shard);
+      RefuseFailedDownload(*shard);
       names.push_back(BaseName(shard->path()));
     }
     FailInvalid("its shards (", ListOf(names), ") have ", how, " bytes than its weights need");
@@ -70,9 +76,10 @@ class ShardReader {
 Shard OpenShard(const std::string& name, std::vector<std::string>& files) {
   const std::string folder = ParentPath(files[0]);
   const std::string path = JoinPath(folder, name);
-  if (absl::StrContains(name, '\0') || name.starts_with('/') ||
+  if (absl::StrContains(name, '\0') || name.starts_with('/') || absl::StrContains(name, "://") ||
       !BelongsToModel(path, folder, files[0]))
-    FailInvalid("its shard '", name, "' lies outside the model's folder");
+    FailInvalid("its shard '", name, "' lies outside the model's folder; copy it beside ",
+                BaseName(files[0]), " as a plain file, and list only its name in \"paths\"");
   if (!IsPresent(path)) FailInvalid("its shard ", path, " is missing");
   files.push_back(path);
   return Gunzipped(OpenModelFile(path));
@@ -82,11 +89,15 @@ DType StoredType(const ModelJson& entry) {
   const auto name = entry.at("dtype").get<std::string>();
   const std::optional<DType> dtype = ParseDType(name);
   if (!dtype || (SizeOf(*dtype) == 0 && dtype != DType::kString))
-    FailUnsupported("weights of the type ", name, " are not supported");
+    FailUnsupported("weights of the type ", name,
+                    " are not supported; convert the model that it was made from");
   return *dtype;
 }
 
 ShardedWeight TakeWeight(const ModelJson& entry, ShardReader& shards) {
+  if (!IsListOfCounts(entry.at("shape"), kLargestSize))
+    FailInvalid("the shape of the weight ", entry.at("name").get<std::string>(),
+                " is no list of sizes");
   const auto shape = entry.at("shape").get<Ints>();
   if (std::ssize(shape) > kMaxRank) FailInvalid("a weight has more than ", kMaxRank, " dimensions");
   if (!entry.contains("quantization")) {
@@ -97,7 +108,8 @@ ShardedWeight TakeWeight(const ModelJson& entry, ShardReader& shards) {
   const DType dtype = StoredType(quantization);
   if (dtype == DType::kFloat16) return {shards.Take(dtype, shape)};
   if (dtype != DType::kUInt8 && dtype != DType::kUInt16)
-    FailUnsupported("weights that are quantized to ", NameOf(dtype), " are not supported");
+    FailUnsupported("weights that are quantized to ", NameOf(dtype),
+                    " are not supported; convert the model that it was made from");
   return {shards.Take(dtype, shape), quantization.at("scale").get<double>(),
           quantization.at("min").get<double>(), true};
 }
@@ -106,7 +118,7 @@ ShardedWeight TakeWeight(const ModelJson& entry, ShardReader& shards) {
 
 Shard Gunzipped(Shard file) {
   const std::string_view bytes = file->bytes();
-  if (!bytes.starts_with("\x1f\x8b\x08") || std::ssize(bytes) > kMostUnpackedBytes) return file;
+  if (!MayBeGunzipped(bytes)) return file;
   google::protobuf::io::ArrayInputStream packed(bytes.data(), static_cast<int>(bytes.size()));
   google::protobuf::io::GzipInputStream stream(&packed);
   std::string unpacked;
@@ -117,8 +129,17 @@ Shard Gunzipped(Shard file) {
       FailUnsupported(file->path(), " unpacks to more than ", kMostUnpackedBytes >> 20,
                       " MiB; unpack it with gunzip");
   }
-  // Weights may begin with the same bytes by chance.
-  return stream.ZlibErrorCode() < 0 ? file : MappedFile::Own(file->path(), std::move(unpacked));
+  // Weights may begin with the same bytes by chance. A whole stream ends with its size.
+  const bool is_whole =
+      stream.ZlibErrorCode() >= 0 && !unpacked.empty() &&
+      Load<uint32_t>(bytes.data() + bytes.size() - sizeof(uint32_t), 0) == unpacked.size();
+  return is_whole ? MappedFile::Own(file->path(), std::move(unpacked)) : file;
+}
+
+void RefuseFailedDownload(const MappedFile& file) {
+  if (MayBeGunzipped(file.bytes()))
+    FailInvalid(file.path(), " is gzipped, but damaged or cut short; copy or download it again");
+  RefuseStandIn(file);
 }
 
 ShardedWeights ReadShards(const ModelJson& manifest, std::vector<std::string>& files) {
@@ -128,8 +149,11 @@ ShardedWeights ReadShards(const ModelJson& manifest, std::vector<std::string>& f
     std::vector<Shard> shards;
     for (const ModelJson& path : group.at("paths")) {
       const auto name = path.get<std::string>();
-      if (!names.insert(name).second) FailInvalid("it lists the shard ", name, " twice");
       shards.push_back(OpenShard(name, files));
+      // In a download cache, two shards with the same bytes are links to one file.
+      const std::string folder = RealPath(JoinPath(ParentPath(files.back()), "."));
+      if (!names.insert(JoinPath(folder, BaseName(name))).second)
+        FailInvalid("it lists the shard ", name, " twice");
     }
     ShardReader reader(std::move(shards));
     for (const ModelJson& entry : group.at("weights"))

@@ -29,4 +29,7 @@ ShardedWeights ReadShards(const ModelJson& manifest, std::vector<std::string>& f
 // is.
 std::shared_ptr<const MappedFile> Gunzipped(std::shared_ptr<const MappedFile> file);
 
+// RefuseStandIn(), for a file that Gunzipped() has returned.
+void RefuseFailedDownload(const MappedFile& file);
+
 }  // namespace tf2onnx
