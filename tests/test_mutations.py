@@ -9,8 +9,12 @@ import tensorflow as tf
 from harness.checkpoints import Trained
 from harness.converter import BINARY
 from harness.graphs import Frozen, floats, v1
+from loader.tfjs.tfjs_files import TfjsModel
 from mutation.cases import find_cases
 from mutation.trials import Campaign
+
+from loader.tfjs import tfjs_files
+from loader.tflite import samples
 
 
 def network(x):
@@ -44,15 +48,32 @@ def write_checkpoint():
     Trained(network, floats(1, 4, 4, 2), "cases/checkpoint/model")
 
 
+def assert_no_findings():
+    campaign = Campaign(Path(BINARY), find_cases(Path("cases")), 0, Path("findings"), patience=120)
+    endings, findings = zip(*map(campaign.run, range(300)))
+    assert not any(findings), list(filter(None, findings))
+    assert {"exit 0", "exit 3", "exit 4"} <= set(endings)
+
+
 def test_no_mutation_ends_badly():
     write_checkpoint()
     describe("cases/saved", "--saved-model", "model")
     tf.saved_model.save(Recurrence(), "cases/saved/model")
     Frozen(shuffled, np.zeros([2, 4], np.float32)).save("cases/frozen.pb")
-    campaign = Campaign(Path(BINARY), find_cases(Path("cases")), 0, Path("findings"), patience=120)
-    endings, findings = zip(*map(campaign.run, range(300)))
-    assert not any(findings), list(filter(None, findings))
-    assert {"exit 0", "exit 3", "exit 4"} <= set(endings)
+    assert_no_findings()
+
+
+def test_no_mutation_of_a_tflite_or_tfjs_model_ends_badly():
+    for name, model in {
+        "loop": TfjsModel(tfjs_files.loop),
+        "tables": tfjs_files.tables(True),
+    }.items():
+        describe(f"cases/{name}", "--tfjs", "model.json")
+        model.save(f"cases/{name}", shard_size=20)
+    for make in samples.int4_weights, samples.sparse_blocks, samples.recurrent, samples.table:
+        make().save(f"cases/{make.__name__}.tflite")
+    samples.accumulator_in_loop(passes_handle=True).save("cases/loop.tflite")
+    assert_no_findings()
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from mutation.trials import Campaign
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/mutate", description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds folders with a case.json, or .pb files")
+    parser.add_argument("folder", type=Path, help="holds folders with a case.json, or model files")
     parser.add_argument("--count", type=int, default=1000, help="how many mutations to run")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--first", type=int, default=0, help="the number of the first mutation")
@@ -30,9 +30,9 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    cases = find_cases(arguments.folder)
+    cases = find_cases(arguments.folder) if arguments.folder.is_dir() else []
     if not cases:
-        sys.exit(f"{arguments.folder} holds no case.json and no .pb file")
+        sys.exit(f"{arguments.folder} holds no case.json and no .pb, .tflite or .task file")
     campaign = Campaign(
         arguments.binary.resolve(), cases, arguments.seed, arguments.findings, arguments.patience
     )

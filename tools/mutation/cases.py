@@ -6,7 +6,9 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-SOURCE_FLAGS = ("--graphdef", "--input", "--checkpoint", "--saved-model", "--tag")
+MODEL_FLAGS = ("--graphdef", "--input", "--checkpoint", "--saved-model", "--tflite", "--tfjs")
+SOURCE_FLAGS = (*MODEL_FLAGS, "--tag", "--bundle-model")
+TFLITE_ENDINGS = (".tflite", ".task")
 
 
 @dataclass(frozen=True)
@@ -24,22 +26,31 @@ class Case:
         pairs = zip(self.flags, self.flags[1:])
         return [word for pair in pairs if pair[0] in SOURCE_FLAGS for word in pair]
 
+    def is_tflite(self) -> bool:
+        return any(file.suffix in TFLITE_ENDINGS for file in self.files)
+
+
+def is_tfjs(file: Path) -> bool:
+    return file.name == "model.json"
+
 
 def described_case(description: Path) -> Case:
     folder = description.parent
     files = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    parts = (path for path in files if path.suffix not in (".json", ".npz") or is_tfjs(path))
     return Case(
         folder,
-        tuple(path.relative_to(folder) for path in files if path.suffix not in (".json", ".npz")),
+        tuple(path.relative_to(folder) for path in parts),
         tuple(json.loads(description.read_text())["args"]),
     )
 
 
 def find_cases(folder: Path) -> list[Case]:
-    """Each folder with a case.json, whose `args` are the flags, and each .pb file at the top."""
+    """Each folder with a case.json, whose `args` are the flags, and each model file at the top."""
     folder = folder.resolve()
     described = map(described_case, sorted(folder.rglob("case.json")))
-    bare = (Case(folder, (Path(path.name),), (path.name,)) for path in sorted(folder.glob("*.pb")))
+    files = (path for path in sorted(folder.iterdir()) if path.suffix in (".pb", *TFLITE_ENDINGS))
+    bare = (Case(folder, (Path(path.name),), (path.name,)) for path in files)
     return [case for case in (*described, *bare) if case.files]
 
 

@@ -12,10 +12,8 @@ from google.protobuf import message, text_format
 from tensorflow.core.framework import graph_pb2
 from tensorflow.core.protobuf import meta_graph_pb2, saved_model_pb2
 
-INTEGERS = [0, 1, -1, 2, -2, 3, 5, 64, 255, 10**4, 10**6, 2**30, 2**31 - 1, -(2**31)]
-WIDE_INTEGERS = [*INTEGERS, 2**32, 2**40, 2**62, 2**63 - 1, -(2**63)]
-SIZES = [0, 1, 10**4, 10**6, 2**30, 2**31 - 1, 2**40]
-FLOATS = [0.0, -1.0, 0.5, 1e-30, 1e9, 3e38, math.inf, -math.inf, math.nan]
+from mutation.odd_values import FLOATS, INTEGERS, SIZES, WIDE_INTEGERS, edit_list
+
 WORDS = [b"", b"SAME", b"VALID", b"EXPLICIT", b"NCHW", b"NHWC", b"NDHWC", b"a,b->", b"\xff\x1b"]
 TYPE_CODES = range(26)
 FLOAT, INT32, INT64 = 1, 3, 9
@@ -59,13 +57,7 @@ class Editor:
         return self.node.attr[self.random.choice(keys or ["T"])]
 
     def _edit_list(self, values: Any, choices: list[Any]) -> None:
-        action = self.random.randrange(4)
-        if action == 0 or not values:
-            values.append(self.random.choice(choices))
-        elif action == 1:
-            del values[self.random.randrange(len(values)) :]
-        else:
-            values[self.random.randrange(len(values))] = self.random.choice(choices)
+        edit_list(values, choices, self.random)
 
     def _edit_shape(self, shape: Any) -> None:
         sizes = [dim.size for dim in shape.dim]
@@ -237,6 +229,16 @@ def parse(file: Path, content: bytes) -> tuple[Any, list[Any]]:
     return proto, [getattr(holder, "graph_def", holder) for holder in holders]
 
 
+def edit_some(graphs: list[Any], random: Random) -> str:
+    """Returns what was done."""
+    done = []
+    for edit in random.choices(EDITS, k=random.choice([1, 1, 2, 3])):
+        if graphs and (graph := random.choice(graphs)).node:
+            getattr(Editor(graph, random), edit)()
+            done.append(edit)
+    return "+".join(done)
+
+
 def holds_graph(file: Path) -> bool:
     return file.suffix in (".pb", ".pbtxt", ".meta", ".graphdef") and file.stem not in (
         "fingerprint",
@@ -250,11 +252,7 @@ def edit_graph(file: Path, content: bytes, random: Random) -> tuple[bytes, str] 
         proto, graphs = parse(file, content)
     except (message.DecodeError, text_format.ParseError, UnicodeDecodeError):
         return None
-    done = []
-    for edit in random.choices(EDITS, k=random.choice([1, 1, 2, 3])):
-        if graphs and (graph := random.choice(graphs)).node:
-            getattr(Editor(graph, random), edit)()
-            done.append(edit)
+    done = edit_some(graphs, random)
     if file.suffix == ".pbtxt":
-        return text_format.MessageToBytes(proto), "+".join(done)
-    return proto.SerializeToString(deterministic=True), "+".join(done)
+        return text_format.MessageToBytes(proto), done
+    return proto.SerializeToString(deterministic=True), done

@@ -13,8 +13,10 @@ from pathlib import Path
 from random import Random
 
 from mutation.byte_edits import edit_bytes
-from mutation.cases import Case, holds_weights
+from mutation.cases import Case, holds_weights, is_tfjs
 from mutation.graph_edits import edit_graph, holds_graph
+from mutation.tfjs_edits import edit_tfjs
+from mutation.tflite_edits import edit_tflite
 
 WITHIN_LIMITS = ["sh", "-c", 'ulimit -v 2097152; ulimit -t 10; ulimit -c 0; exec "$@"', "sh"]
 ALLOWED_ENDINGS = {f"exit {code}" for code in (0, 2, 3, 4)}
@@ -33,21 +35,30 @@ def choose_command(case: Case, random: Random) -> list[str]:
     chance = random.random()
     if chance < 0.1:
         return ["inspect", *case.source_flags()]
-    if chance < 0.2:
+    if chance < 0.2 and not case.is_tflite():
         return ["freeze", *case.source_flags(), "--output", OUTPUT]
     command = ["convert", *case.flags, "--output", OUTPUT]
     if "--opset" not in command and chance < 0.6:
         command += ["--opset", str(random.randint(7, 26))]
-    extra = random.choice(["--no-optimize", "--inference-mode", "--expose-state", *[""] * 9])
+    others = ["--dequantize", "--dequantize", "--reset-state"] if case.is_tflite() else [""] * 3
+    extra = random.choice(
+        ["--no-optimize", "--inference-mode", "--expose-state", *others, *[""] * 6]
+    )
     return [*command, extra] if extra and extra not in command else command
+
+
+def edit_structure(file: Path, content: bytes, random: Random) -> tuple[bytes, str] | None:
+    if file.suffix == ".tflite":
+        return edit_tflite(content, random)
+    return edit_tfjs(content, random) if is_tfjs(file) else edit_graph(file, content, random)
 
 
 def damage(case: Case, random: Random) -> tuple[Path, bytes, str]:
     """One of the files, its new content, and what was done."""
-    graphs = [file for file in case.files if holds_graph(file)]
+    graphs = [f for f in case.files if holds_graph(f) or is_tfjs(f) or f.suffix == ".tflite"]
     if graphs and random.random() < 0.7:
         file = random.choice(graphs)
-        if edited := edit_graph(file, (case.folder / file).read_bytes(), random):
+        if edited := edit_structure(file, (case.folder / file).read_bytes(), random):
             return file, *edited
     file = random.choice(case.files)
     return file, *edit_bytes((case.folder / file).read_bytes(), random)
