@@ -216,7 +216,9 @@ bool ArrangeIntegerKernels(Graph& graph, const Target& target) {
   if (!HasQuantization(graph)) return false;
   // On x86, int8 data has an integer kernel only in some graphs.
   FlipSignsOfPairs(graph, DType::kInt8);
-  if (std::ranges::any_of(graph.nodes(), IsQuantizedLayer)) FlipSignsAtEdges(graph);
+  // From opset 21, it also fails to load int8 pairs that it has moved across a Transpose.
+  if (target.opset >= 21 || std::ranges::any_of(graph.nodes(), IsQuantizedLayer))
+    FlipSignsAtEdges(graph);
   RewriteNodes(
       graph,
       [&](Builder& b, Node& node) {
