@@ -64,7 +64,8 @@ void StateFlow::StartWith(const Slot& slot, const Tensor& value) {
 
 void StateFlow::BeginInitializing() {
   if (outer_ != nullptr || is_initializing_ || !now_.empty())
-    FailUnsupported("a CALL_ONCE in a called subgraph, or after a use of state, is not supported");
+    FailUnsupported("a CALL_ONCE in a called subgraph, or after a use of state, is not supported",
+                    kTrySource);
   is_initializing_ = true;
 }
 

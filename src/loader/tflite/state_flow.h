@@ -10,6 +10,9 @@
 
 namespace tf2onnx {
 
+// The way out where state can't be followed.
+inline constexpr const char* kTrySource = "; convert the TensorFlow model that it was made from";
+
 // One thing that lasts from operator to operator, and from run to run.
 struct Slot {
   enum class Kind : uint8_t { kVariable, kTensor, kTableKeys, kTableValues };

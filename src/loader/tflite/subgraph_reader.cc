@@ -135,7 +135,8 @@ class SubgraphReader {
   Slot Resolve(const Node& node, Slot::Kind kind) const {
     const auto found = state_.handles.find(node.input(0));
     if (found == state_.handles.end() || found->second.kind != kind)
-      FailUnsupported("can't tell which variable or table the ", node.op, " ", node.name, " uses");
+      FailUnsupported("can't tell which variable or table the ", node.op, " ", node.name, " uses",
+                      kTrySource);
     return found->second;
   }
 
@@ -234,7 +235,8 @@ class SubgraphReader {
       const auto handle = state_.handles.find(loop.inputs()[i]);
       if (handle == state_.handles.end()) continue;
       if (i >= body.outputs().size() || body.outputs()[i] != inputs[i])
-        FailUnsupported("the loop ", loop.name, " changes which variable or table it uses");
+        FailUnsupported("the loop ", loop.name, " changes which variable or table it uses",
+                        kTrySource);
       const Slot slot = handle->second;
       state_.handles[loop.output(i)] = slot;
     }

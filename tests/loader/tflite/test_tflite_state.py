@@ -146,6 +146,15 @@ def test_handle_that_is_fed():
     assert "can't tell which variable or table" in refusal(4, source.save())
 
 
+def test_call_once_after_a_use_of_state():
+    source = samples.accumulator()
+    operators = source.main.table.operators
+    operators.append(operators.pop(0))
+    assert "after a use of state, is not supported; convert the TensorFlow" in refusal(
+        4, source.save()
+    )
+
+
 def test_flex_table_that_can_change():
     source = samples.flex_tables([{}])
     source.table.operatorCodes[0].customCode = "FlexMutableHashTableV2"
