@@ -121,6 +121,12 @@ Value* WithShieldedGate(Builder& b, const Node& product) {
   return nullptr;
 }
 
+bool IsSumOfLevels(const Value* x) {
+  const Node* sum = MadeBy(x, "Add");
+  return sum != nullptr && MadeBy(sum->input(0), "DequantizeLinear") != nullptr &&
+         MadeBy(sum->input(1), "DequantizeLinear") != nullptr;
+}
+
 // The runtime accepts only the default activations, and only for one direction if they are named.
 void DropDefaultActivations(Node& layer) {
   if (layer.op != "RNN" && !WhyCantRun(layer.op, ActivationsOf(layer), false, Runtime::kOpenCv))
@@ -136,6 +142,8 @@ Value* ForOneResultInOpenCv(Builder& b, const Node& node) {
   // It overflows.
   if (node.op == "Softplus") return SoftplusByFormula(b, x);
   if (node.op == "Relu" && IsInteger(x->dtype())) return b.Max(x, 0);
+  // It fails to merge a sum of levels with a Relu.
+  if (node.op == "Relu" && IsSumOfLevels(x)) return b.Op("Relu", {Shielded(b, x)});
   if (node.op == "Mul") return WithShieldedGate(b, node);
   if (node.op == "NonMaxSuppression") return SuppressionByRanks(b, node);
   if (IsReduction(node.op)) return WithNeutralElement(b, node);

@@ -151,6 +151,31 @@ Value* AsComplexDft(Builder& b, const Node& dft) {
   return b.Slice(bins, b.Vector({0}), b.Add(b.Div(b.Sizes(x, {axis}), 2), 1), {axis});
 }
 
+// The runtime fuses the elementwise ops that follow a reduction of three axes, and then takes the
+// wrong elements of their constants.
+bool IsFusedWrongly(const Node& reduction) {
+  if (!reduction.input(0)->has_rank() || reduction.input(0)->rank() != 3) return false;
+  for (const Value* x = reduction.output(); x->uses().size() == 1;) {
+    const Node& reader = *x->uses()[0].node;
+    if (!IsElementwise(reader.op)) return false;
+    for (const Value* other : reader.inputs()) {
+      if (other == x || other == nullptr) continue;
+      if (other->constant() == nullptr) return false;
+      if (other->constant()->size() > 1) return true;
+    }
+    x = reader.output();
+  }
+  return false;
+}
+
+// The runtime fails to merge such a node with a QuantizeLinear that follows.
+bool WidensSixteenBits(const Node& node) {
+  const Value* x = node.input(0);
+  return IsOneOf(node.op, {"Cast", "DequantizeLinear"}) && IsInteger(x->dtype()) &&
+         SizeOf(x->dtype()) == 2 && IsFloat(node.output()->dtype()) && x->constant() == nullptr &&
+         MadeBy(x, "QuantizeLinear") == nullptr;
+}
+
 Value* ForOneResult(Builder& b, const Node& node) {
   const Value* x = node.optional_input(0);
   if (x == nullptr) return nullptr;
@@ -183,7 +208,13 @@ Values RewriteForOpenVino(Builder& b, Node& node) {
   // With free sizes, the runtime ignores the lengths.
   if (IsOneOf(node.op, {"GRU", "LSTM", "RNN"}))
     return StaticSizes(node.input(0)->type.shape) ? Values{} : RecurrentWithoutLengths(b, node);
-  return OneOrNone(ForOneResult(b, node));
+  Value* result = ForOneResult(b, node);
+  const bool needs_shield =
+      result == nullptr && node.optional_input(0) != nullptr &&
+      (WidensSixteenBits(node) || (IsReduction(node.op) && IsFusedWrongly(node)));
+  if (!needs_shield) return OneOrNone(result);
+  return {
+      Shielded(b, b.Raw(node.op, node.inputs(), node.attributes, {node.output()->type})->output())};
 }
 
 bool ShieldProductsOfData(Graph& graph) {

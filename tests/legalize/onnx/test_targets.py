@@ -48,6 +48,10 @@ def signed(x, end=4.0):
     return tf.quantization.quantize_and_dequantize_v2(x, -end, end, range_given=True)
 
 
+def all_levels(x):
+    return tf.quantization.fake_quant_with_min_max_vars(x, -4.1, 3.3)
+
+
 def excited(x):
     gate = tf.clip_by_value(tf.reduce_mean(x, [1, 2], keepdims=True) / 6 + 0.5, 0, 1)
     return x * gate
@@ -70,6 +74,8 @@ def group_norm(x):
 
 
 CASES = {
+    "bias after a sum": (lambda x: tf.nn.relu(tf.reduce_sum(x, 2)) + floats(3), floats(2, 3, 10)),
+    "levels of int16": (lambda x: all_levels(tf.cast(x, "float32") * 0.011), np.int16(ROWS * 100)),
     "integer division": (lambda x, y: [x // y, x % y, tf.truncatemod(x, y)], LARGE, DIVISORS),
     "integer extremes": (lambda x: [tf.reduce_max(x), tf.reduce_min(x), tf.nn.relu(x)], LARGE),
     "integer sum": (tf.reduce_sum, ints([2**24 + 1, 2**29 + 3, -5])),

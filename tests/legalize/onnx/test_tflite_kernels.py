@@ -1,11 +1,14 @@
 """A quantized TFLite network runs on ONNX Runtime's integer kernels from end to end."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 from harness.converter import assert_same, convert, kernels_of
 from harness.tflite_models import TfliteModel, quantization
+from tf2onnx_cpp.verification.target_runner import load_in_opencv, load_in_openvino
 
 CHANNELS = 8
 FLOAT_LAYERS = {"Conv", "FusedConv", "FusedGemm", "Gemm", "MatMul", "ReduceMean"}
@@ -79,3 +82,23 @@ def test_float_data_is_rounded_only_where_litert_rounds_it():
     assert kernels_of(model)["MatMulNBits"] == 1
     for [y] in model.in_each_runtime(x):
         assert np.abs(y - exact).max() <= 1.5 * error_of_litert
+
+
+@pytest.mark.parametrize("load", [load_in_opencv, load_in_openvino])
+def test_a_quantized_sum_with_a_relu_runs_in_other_runtimes(load):
+    model = TfliteModel()
+    graph, x = model.main, levels(1, 6, 6, CHANNELS)
+    tensors = [
+        make(x.shape, np.int8, name, quantization=quantization(scale, zero))
+        for make, name, scale, zero in [
+            (graph.input, "x", 0.02, -5),
+            (graph.tensor, "curve", 1 / 128, 0),
+            (graph.output, "y", 0.013, -128),
+        ]
+    ]
+    graph.op("TANH", tensors[:1], tensors[1:2])
+    options = schema.AddOptionsT(fusedActivationFunction=schema.ActivationFunctionType.RELU)
+    graph.op("ADD", tensors[:2], tensors[2:], options)
+    converted = convert(model.save(), "--target", load.__name__.removeprefix("load_in_"))
+    [y] = load(Path(converted.path).read_bytes())({"x": x}, ["y"])
+    np.testing.assert_allclose(np.int32(y), in_litert("model.tflite", x), rtol=0, atol=1)
