@@ -93,9 +93,9 @@ def retired(op, graph_version, **arguments):
     return op(**arguments)
 
 
-def convert_at_or_above(graph, opset):
+def convert_at_or_above(graph, opset, path="model.pb"):
     """Where the opset is refused, the one that the message names must work."""
-    arguments = ["convert", "model.pb", *graph.flags, "--opset"]
+    arguments = ["convert", path, *graph.flags, "--opset"]
     result = run(*arguments, opset)
     if result.returncode == 4 and (named := re.search(r"that works is (\d+)", result.stderr)):
         opset = int(named[1])
@@ -108,29 +108,36 @@ def convert_at_or_above(graph, opset):
     return model
 
 
+def models_at(graph, opsets, needs, path="model.pb"):
+    """A model at each opset, or at the lowest one that works, which is at most `needs`."""
+    tried = 0
+    for opset in opsets:
+        if opset > tried:
+            model = convert_at_or_above(graph, opset, path)
+            assert model.opset == opset or opset < model.opset <= needs
+            tried = model.opset
+            yield model
+            # The threads of an idle session would spin through the next conversion.
+            vars(model).pop("session", None)
+
+
 def check_case(case, opsets):
     expected = case.expected()
     for shapes, needs in zip((None, case.free_shapes()), case.needs):
         graph = case.graph(shapes)
         graph.save()
-        tried = 0
-        for opset in opsets:
-            if opset <= tried:
-                continue
-            model = convert_at_or_above(graph, opset)
-            assert model.opset == opset or opset < model.opset <= needs
-            tried = model.opset
+        for model in models_at(graph, opsets, needs):
             case.compare(model, expected)
             for op, count in (case.ops or {}).items():
                 assert model.ops[op] == count, model.ops
 
 
-def cases_test(cases):
+def cases_test(cases, check=check_case):
     """The test function for a list of cases."""
 
     @pytest.mark.parametrize("case", cases)
     def test(case, opsets):
-        check_case(case, opsets)
+        check(case, opsets)
 
     test.cases = [parameters.values[0] for parameters in cases]
     return test

@@ -5,8 +5,28 @@ from pathlib import Path
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
+from flatbuffers import flexbuffers
 
 _RENAMED_TYPES = {"object": "STRING"}
+# The operators whose table of options is not named after them.
+_SHARED_OPTIONS = {
+    "Conv3D": ["CONV_3D_TRANSPOSE"],
+    "L2Norm": ["L2_NORMALIZATION"],
+    "Pool2D": ["AVERAGE_POOL_2D", "L2_POOL_2D", "MAX_POOL_2D"],
+    "Random": ["MULTINOMIAL", "RANDOM_STANDARD_NORMAL", "RANDOM_UNIFORM"],
+    "Reducer": ["MEAN", "SUM", *(f"REDUCE_{x}" for x in ("ALL", "ANY", "MAX", "MIN", "PROD"))],
+    "SequenceRNN": ["UNIDIRECTIONAL_SEQUENCE_RNN"],
+}
+_ENUMS = {
+    "combiner": schema.CombinerType,
+    "fusedActivationFunction": schema.ActivationFunctionType,
+    "kernelType": schema.LSTMKernelType,
+    "mode": schema.MirrorPadMode,
+    "padding": schema.Padding,
+    "reduceFunction": schema.ReduceWindowFunction,
+    "weightsFormat": schema.FullyConnectedOptionsWeightsFormat,
+}
+_SCHEMA_NAMES = {name.lower(): name for name in vars(schema)}
 
 
 def tensor_type(dtype):
@@ -19,6 +39,28 @@ def quantization(scale, zero=0, axis=0):
     scales = np.atleast_1d(np.float32(scale))
     zeros = np.broadcast_to(np.int64(zero), scales.shape).copy()
     return schema.QuantizationParametersT(scale=scales, zeroPoint=zeros, quantizedDimension=axis)
+
+
+def options_of(op, **fields):
+    """Takes the schema's field names, `activation` for the fused one, and enums by name."""
+    if not hasattr(schema.BuiltinOperator, op):
+        return flexbuffers.Dumps(fields)
+    table = next((table for table, ops in _SHARED_OPTIONS.items() if op in ops), op)
+    name = _SCHEMA_NAMES.get(table.replace("_", "").lower() + "optionst")
+    if name is None and not fields:
+        return None
+    values = {}
+    for field, value in fields.items():
+        first, *rest = ("fused_activation_function" if field == "activation" else field).split("_")
+        key = first + "".join(map(str.title, rest))
+        values[key] = getattr(_ENUMS[key], value) if key in _ENUMS else value
+    return getattr(schema, name)(**values)
+
+
+def packed(levels, bits):
+    """The bytes of levels of 2 or 4 bits, with the first in the lowest bits."""
+    digits = np.unpackbits(levels.astype(np.uint8).reshape(-1, 1), 1, bits, "little")
+    return np.packbits(digits, bitorder="little").tobytes()
 
 
 def bytes_of(array):
@@ -78,6 +120,12 @@ class Subgraph:
             operator.builtinOptions2 = options
         self.table.operators.append(operator)
         return operator
+
+    def apply(self, name, *inputs, shape=(), dtype=np.float32, **options):
+        """Adds an operator with one result."""
+        result = self.tensor(shape, dtype)
+        self.op(name, inputs, [result], options_of(name, **options))
+        return result
 
 
 class TfliteModel:

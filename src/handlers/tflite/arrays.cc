@@ -15,11 +15,13 @@ namespace tf2onnx {
 namespace {
 
 // Kernels take a tensor of one element for a scalar.
-Handler WithScalarAt(int64_t index, const char* op) {
-  return [=](NodeContext& node) {
+Handler WithScalarsAt(Ints indices, const char* op) {
+  return [op, indices = std::move(indices)](NodeContext& node) {
     Values inputs = node.inputs();
-    Value* scalar = node.scalar_input(index);
-    inputs[index] = scalar;
+    for (const int64_t index : indices) {
+      Value* scalar = node.scalar_input(index);
+      inputs[index] = scalar;
+    }
     Attributes attributes;
     if (node.has_attr("axis")) attributes.Set("axis", node.attr<int64_t>("axis"));
     return AsTensorFlow(node, op, inputs, attributes);
@@ -49,21 +51,44 @@ Values Reshaped(NodeContext& node) {
   return AsTensorFlow(node, "Reshape", {node.input(0), shape});
 }
 
+// A bool for each element of the vector.
+Value* FlagsOfMask(Builder& b, uint32_t mask, const Value* vector) {
+  const int64_t length = LengthOf(vector);
+  if (length > 32) FailInvalid("it has more positions than its masks have bits");
+  Ints bits(length);
+  for (int64_t i = 0; i < length; ++i) bits[i] = (mask >> i) & 1;
+  return b.Constant(Tensor::FromInts(DType::kBool, {length}, bits));
+}
+
+// TensorFlow takes the start of a shrunk axis even where it is masked. TFLite takes 0.
+Value* MaskedBegins(const NodeContext& node) {
+  const auto both = static_cast<uint32_t>(node.attr_or<int64_t>("begin_mask", 0) &
+                                          node.attr_or<int64_t>("shrink_axis_mask", 0));
+  if (both == 0) return node.input(1);
+  Builder& b = node.builder();
+  return b.Where(FlagsOfMask(b, both, node.input(1)), 0, node.input(1));
+}
+
 // With `offset`, each end is a distance from its start.
-Values StridedSliced(NodeContext& node) {
-  if (!node.attr_or("offset", false))
-    return AsTensorFlow(node, "StridedSlice", node.inputs(), node.source().attributes);
-  if (node.flag("begin_mask") || node.flag("ellipsis_mask") || node.flag("new_axis_mask"))
-    FailUnsupported("an offset with a mask for starts, an ellipsis or new axes is not supported");
+Value* EndsAfterOffsets(const NodeContext& node) {
+  if (node.flag("ellipsis_mask") || node.flag("new_axis_mask"))
+    FailUnsupported("an offset with an ellipsis or new axes is not supported");
   Builder& b = node.builder();
   Value* x = node.input(0);
   Value* begins = IndexInput(node, 1);
-  Value* steps = IndexInput(node, 3);
   Value* sizes = b.Sizes(x, Iota(0, std::min(LengthOf(begins), x->rank())));
-  Value* goes_back = b.Int64(b.Less(steps, 0));
-  Value* starts =
-      b.Min(b.Max(Wrapped(b, begins, sizes), b.Sub(0, goes_back)), b.Sub(sizes, goes_back));
-  return AsTensorFlow(node, "StridedSlice", {x, begins, b.Add(starts, IndexInput(node, 2)), steps},
+  Value* goes_back = b.Int64(b.Less(IndexInput(node, 3), 0));
+  Value* last = b.Sub(sizes, goes_back);
+  Value* starts = b.Min(b.Max(Wrapped(b, begins, sizes), b.Sub(0, goes_back)), last);
+  if (const auto mask = static_cast<uint32_t>(node.attr<int64_t>("begin_mask")))
+    starts = b.Where(FlagsOfMask(b, mask, begins), b.Mul(last, goes_back), starts);
+  return b.Cast(b.Add(starts, IndexInput(node, 2)), node.input(1)->dtype());
+}
+
+Values StridedSliced(NodeContext& node) {
+  Value* ends = node.attr_or("offset", false) ? EndsAfterOffsets(node) : node.input(2);
+  return AsTensorFlow(node, "StridedSlice",
+                      {node.input(0), MaskedBegins(node), ends, node.input(3)},
                       node.source().attributes);
 }
 
@@ -143,12 +168,12 @@ Value* ReducedWindows(NodeContext& node) {
 }  // namespace
 
 void RegisterTfliteArrays(Registry& registry) {
-  registry.Add("ARG_MAX", WithScalarAt(1, "ArgMax"));
-  registry.Add("ARG_MIN", WithScalarAt(1, "ArgMin"));
-  registry.Add("ONE_HOT", WithScalarAt(1, "OneHot"));
-  registry.Add("SPLIT", WithScalarAt(0, "Split"));
-  registry.Add("SPLIT_V", WithScalarAt(2, "SplitV"));
-  registry.Add("TOPK_V2", WithScalarAt(1, "TopKV2"));
+  registry.Add("ARG_MAX", WithScalarsAt({1}, "ArgMax"));
+  registry.Add("ARG_MIN", WithScalarsAt({1}, "ArgMin"));
+  registry.Add("ONE_HOT", WithScalarsAt({1, 2, 3}, "OneHot"));
+  registry.Add("SPLIT", WithScalarsAt({0}, "Split"));
+  registry.Add("SPLIT_V", WithScalarsAt({2}, "SplitV"));
+  registry.Add("TOPK_V2", WithScalarsAt({1}, "TopKV2"));
   registry.Add("CONCATENATION", Joined);
   registry.Add("DILATE", Dilated);
   registry.Add("DYNAMIC_UPDATE_SLICE", UpdatedSlice);
@@ -157,8 +182,7 @@ void RegisterTfliteArrays(Registry& registry) {
   registry.Add("RESHAPE", Reshaped);
   registry.Add("STRIDED_SLICE", StridedSliced);
   registry.Limit({"DILATE", "REDUCE_WINDOW"}, "the sizes and steps must be constant");
-  registry.Limit("STRIDED_SLICE",
-                 "an offset only without masks for starts, an ellipsis or new axes");
+  registry.Limit("STRIDED_SLICE", "an offset only without an ellipsis or new axes");
 }
 
 }  // namespace tf2onnx

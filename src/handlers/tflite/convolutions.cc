@@ -80,13 +80,16 @@ Value* TransposedLayerWithBias(NodeContext& node) {
   Value* cropped = b.Vector({0, 0});
   if (options[0] == kSame)
     cropped = b.Max(b.Sub(b.Sub(kernel, b.Binary("Mod", gaps, b.Vector(strides))), 1), 0);
-  const std::optional<Ints> crop = ConstantInts(cropped);
-  if (!crop) Fail(ErrorKind::kNotStatic, "the height and width of its input must be known");
-  const Ints pads = {(*crop)[0] / 2, (*crop)[1] / 2, (*crop)[0] - (*crop)[0] / 2,
-                     (*crop)[1] - (*crop)[1] / 2};
+  const std::optional<Ints> known = ConstantInts(cropped);
+  const Ints crop = known.value_or(Ints{0, 0});
+  const Ints pads = {crop[0] / 2, crop[1] / 2, crop[0] - crop[0] / 2, crop[1] - crop[1] / 2};
   Value* y =
       b.Op("ConvTranspose", {b.Transpose(x, ToChannelsFirst(4)), b.Transpose(filter, {3, 0, 1, 2})},
            {{"strides", strides}, {"pads", pads}});
+  if (!known) {
+    Value* begins = b.Div(cropped, 2);
+    y = b.Slice(y, begins, b.Add(b.Sub(b.Sizes(y, {2, 3}), cropped), begins), {2, 3});
+  }
   return Finished(node, b.Transpose(y, ToChannelsLast(4)), BiasOf(node, 2, 0));
 }
 
@@ -97,8 +100,6 @@ void RegisterTfliteConvolutions(Registry& registry) {
   registry.Add("CONV_3D", Convolution3d);
   registry.Add({"CONV_3D_TRANSPOSE", "TRANSPOSE_CONV"}, TransposedLayer);
   registry.Add("Convolution2DTransposeBias", TransposedLayerWithBias);
-  registry.Limit("Convolution2DTransposeBias",
-                 "with SAME padding, the height and width must be fixed");
 }
 
 }  // namespace tf2onnx

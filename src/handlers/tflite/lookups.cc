@@ -1,5 +1,7 @@
 // Gathers, embeddings and hash tables.
 
+#include <set>
+
 #include "handlers/registry.h"
 #include "handlers/tflite/operands.h"
 #include "handlers/tflite/quantized_operands.h"
@@ -93,7 +95,17 @@ Value* FoundInTable(NodeContext& node) {
                   node.scalar_input(3));
 }
 
-Value* TableSize(NodeContext& node) { return node.builder().ShapeOf(node.input_of_rank(0, 1)); }
+// A key that repeats counts once.
+Value* TableSize(NodeContext& node) {
+  const Tensor* keys = node.input_of_rank(0, 1)->constant();
+  if (keys == nullptr || IsFloat(keys->dtype()))
+    FailUnsupported("the keys of its table must be constant strings or integers");
+  const auto distinct = [](const auto& all) {
+    return std::ssize(std::set(all.begin(), all.end()));
+  };
+  return node.builder().Vector(
+      {keys->dtype() == DType::kString ? distinct(keys->strings()) : distinct(keys->ToInts())});
+}
 
 // Also says which keys were found.
 Values LookedUpRows(NodeContext& node) {
@@ -118,6 +130,7 @@ void RegisterTfliteLookups(Registry& registry) {
                [](NodeContext& node) { return Values{node.input(0), node.input(1)}; });
   registry.Add("HASHTABLE_LOOKUP", LookedUpRows);
   registry.Add("HASHTABLE_SIZE", TableSize);
+  registry.Limit("HASHTABLE_SIZE", "constant keys");
   registry.Limit({"HASHTABLE_FIND", "HASHTABLE_LOOKUP"}, "constant keys; may need ai.onnx.ml");
 }
 

@@ -1,6 +1,7 @@
 #include "handlers/tflite/lstm_cell.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "handlers/tflite/operands.h"
 #include "handlers/tflite/quantized_operands.h"
@@ -27,6 +28,15 @@ Value* ClippedAt(Builder& b, Value* x, float bound) {
   return bound > 0 ? b.Clip(x, -bound, bound) : x;
 }
 
+// The integer kernel bounds the levels themselves, whatever their zero point.
+Value* ProjectionClippedAt(Builder& b, Value* x, float bound, const Quantization* stored) {
+  if (stored == nullptr || !stored->is_for_whole_tensor()) return ClippedAt(b, x, bound);
+  const double scale = stored->scale.ToDoubles()[0];
+  const double zero = stored->zero.ToDoubles()[0];
+  const double level = std::min<double>(std::trunc(bound / static_cast<float>(scale)), INT8_MAX);
+  return level > 0 ? b.Clip(x, (-level - zero) * scale, (level - zero) * scale) : x;
+}
+
 Value* Normalized(Builder& b, Value* x) {
   constexpr double kEpsilon = 1e-8;
   Value* centred = b.Sub(x, b.Reduce("ReduceMean", x, {1}, true));
@@ -49,6 +59,8 @@ bool StartsAtZero(const Value* state) {
 LstmCell::LstmCell(const NodeContext& node, const Positions& positions)
     : node_(node),
       positions_(positions),
+      // The integer kernel knows no other.
+      activation_(QuantizationOfInput(node, 0) != nullptr ? "TANH" : ActivationOf(node)),
       has_diagonals_(node.attr_or("diagonal_recurrent_tensors", false)) {
   Builder& b = node.builder();
   const int64_t first = positions.weights;
@@ -86,18 +98,17 @@ LstmCell::LstmCell(const NodeContext& node, const Positions& positions)
 }
 
 std::optional<RecurrentLayer> LstmCell::AsOnnxLayer(const Dim& steps) const {
-  const std::string activation = ActivationOf(node_);
   // With tanh, a cell grows by at most 1 in each step, and so may never reach its bound.
   const float bound = node_.attr<float>("cell_clip");
   const bool stays_within_bound =
-      !(bound > 0) || (activation == "TANH" && StartsAtZero(states_[1]) && steps.is_static() &&
+      !(bound > 0) || (activation_ == "TANH" && StartsAtZero(states_[1]) && steps.is_static() &&
                        static_cast<float>(steps.value()) <= bound);
   const bool is_plain = present_.size() == gates_.size() && projection_ == nullptr &&
                         gates_[kForget].norm == nullptr && !has_diagonals_;
-  if (!is_plain || !stays_within_bound || !IsOneOf(activation, {"RELU", "TANH"}) ||
+  if (!is_plain || !stays_within_bound || !IsOneOf(activation_, {"RELU", "TANH"}) ||
       QuantizationOfInput(node_, positions_.states) != nullptr)
     return std::nullopt;
-  const std::string curve = activation == "RELU" ? "Relu" : "Tanh";
+  const std::string curve = activation_ == "RELU" ? "Relu" : "Tanh";
   if (WhyCantRun("LSTM", {"Sigmoid", curve, curve}, gates_[kForget].peephole != nullptr,
                  node_.target().runtime))
     return std::nullopt;
@@ -129,7 +140,7 @@ Value* LstmCell::GateValue(Builder& b, Gate gate, Value* sum, Value* cell) const
     if (weights.norm == nullptr) FailInvalid("only some of its gates have a norm");
     x = b.Add(b.Mul(Normalized(b, x), weights.norm), weights.input_bias);
   }
-  return gate == kCell ? WithActivation(b, x, ActivationOf(node_)) : b.Op("Sigmoid", {x});
+  return gate == kCell ? WithActivation(b, x, activation_) : b.Op("Sigmoid", {x});
 }
 
 Values LstmCell::Step(Builder& b, Value* terms, const Values& states) const {
@@ -143,11 +154,12 @@ Values LstmCell::Step(Builder& b, Value* terms, const Values& states) const {
   cell = b.Add(b.Mul(forget, cell), b.Mul(input, GateValue(b, kCell, sum, cell)));
   cell = AsIfStoredIn(b, ClippedAt(b, cell, node_.attr<float>("cell_clip")),
                       *node_.source().input(positions_.states + 1));
-  hidden = b.Mul(GateValue(b, kOutput, sum, cell), WithActivation(b, cell, ActivationOf(node_)));
+  hidden = b.Mul(GateValue(b, kOutput, sum, cell), WithActivation(b, cell, activation_));
   if (projection_ != nullptr) {
     hidden = b.Op("MatMul", {hidden, b.Transpose(projection_, {1, 0})});
     if (projection_bias_ != nullptr) hidden = b.Add(hidden, projection_bias_);
-    hidden = ClippedAt(b, hidden, node_.attr<float>("proj_clip"));
+    hidden = ProjectionClippedAt(b, hidden, node_.attr<float>("proj_clip"),
+                                 QuantizationOfInput(node_, positions_.states));
   }
   return {AsIfStoredIn(b, hidden, *node_.source().input(positions_.states)), cell};
 }

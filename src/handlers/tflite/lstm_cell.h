@@ -40,6 +40,7 @@ class LstmCell {
 
   const NodeContext& node_;
   Positions positions_;
+  std::string activation_;
   std::array<Weights, 4> gates_;
   // Without the input gate, where that is 1 - the forget gate.
   std::vector<Gate> present_;

@@ -4,6 +4,7 @@
 #include "handlers/tflite/quantized_operands.h"
 #include "ir/element.h"
 #include "onnx_ops/formulas/arrays.h"
+#include "onnx_ops/formulas/elementary.h"
 #include "tflite_ops/source_ops.h"
 
 namespace tf2onnx {
@@ -73,13 +74,14 @@ Value* WithActivation(Builder& b, Value* x, std::string_view activation) {
   if (activation == "RELU6") return b.Clip(x, 0, 6);
   if (activation == "RELU_N1_TO_1") return b.Clip(x, -1, 1);
   if (activation == "TANH") return b.Op("Tanh", {x});
+  if (activation == "SIGN_BIT") return b.Cast(HasSignBit(b, x), x->dtype());
   FailUnsupported("the activation ", activation, " is not supported");
 }
 
 Value* Activated(const NodeContext& node, Value* x) {
   const std::string activation = ActivationOf(node);
-  if (activation == "TANH")
-    FailUnsupported("LiteRT's kernels disagree on whether to apply its TANH");
+  if (activation == "TANH" || activation == "SIGN_BIT")
+    FailUnsupported("LiteRT's kernels disagree on whether to apply its ", activation);
   if (activation != "NONE" && !IsFloat(x->dtype()) && !IsInteger(x->dtype()))
     FailInvalid("it can't activate ", NameOf(x->dtype()));
   return WithActivation(node.builder(), x, activation);

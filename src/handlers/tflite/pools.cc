@@ -32,7 +32,9 @@ struct PoolStruct : WindowGeometry {
     strides = {fields[2], fields[1]};
     kernel = {fields[4], fields[3]};
     dilations = {1, 1};
-    has_activation = fields[5] != 0;
+    // The kernel applies no other.
+    const std::map<int64_t, const char*> clamps = {{1, "RELU"}, {2, "RELU_N1_TO_1"}, {3, "RELU6"}};
+    if (clamps.contains(fields[5])) activation = clamps.at(fields[5]);
     for (const int64_t size : {fields[1], fields[2], fields[3], fields[4]}) {
       if (size < 1 || size > kMostUnrolledSteps)
         FailInvalid("its window or stride can't be ", size);
@@ -40,14 +42,13 @@ struct PoolStruct : WindowGeometry {
   }
 
   bool is_same;
-  bool has_activation;
+  const char* activation = "NONE";
 };
 
 // A position counts within its window, row by row. It is a float, with 0.1 added.
 Values PoolWithPositions(NodeContext& node) {
   Builder& b = node.builder();
   const PoolStruct window(node);
-  if (window.has_activation) FailUnsupported("a fused activation is not supported");
   Value* x = FloatInput(node, 0, Dims(4));
   if (window.is_same) {
     Value* total = window.SamePaddings(b, b.Transpose(x, ToChannelsFirst(4)));
@@ -66,7 +67,7 @@ Values PoolWithPositions(NodeContext& node) {
   }
   Value* stacked = b.Concat(places);
   Value* positions = b.Op("ArgMax", {stacked}, {{"axis", 0}, {"keepdims", 0}});
-  return {b.Reduce("ReduceMax", stacked, {0}, false),
+  return {WithActivation(b, b.Reduce("ReduceMax", stacked, {0}, false), window.activation),
           b.Add(b.Cast(positions, DType::kFloat32), 0.1)};
 }
 
@@ -97,7 +98,6 @@ void RegisterTflitePools(Registry& registry) {
   registry.Add("L2_POOL_2D", L2Pool);
   registry.Add("MaxPoolingWithArgmax2D", PoolWithPositions);
   registry.Add("MaxUnpooling2D", Unpooled);
-  registry.Limit("MaxPoolingWithArgmax2D", "no fused activation");
   registry.Limit("MaxUnpooling2D", "the window must equal the strides");
 }
 

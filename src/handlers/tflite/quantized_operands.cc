@@ -10,9 +10,10 @@ namespace {
 
 // Their kernels pay no heed to scales, and 0 means the level 0.
 bool ComputesOnLevels(std::string_view op) {
-  return IsOneOf(op, {"BITCAST", "BITWISE_XOR", "CAST", "DILATE", "HASHTABLE_LOOKUP", "MATRIX_DIAG",
-                      "MATRIX_SET_DIAG", "ONE_HOT", "REDUCE_WINDOW", "RIGHT_SHIFT", "SCATTER_ND",
-                      "SPARSE_TO_DENSE", "UNIQUE", "ZEROS_LIKE"});
+  return IsOneOf(
+      op, {"BITCAST", "BITWISE_XOR", "CAST", "DILATE", "FLOOR_DIV", "FLOOR_MOD", "HASHTABLE_LOOKUP",
+           "MATRIX_DIAG", "MATRIX_SET_DIAG", "NEG", "ONE_HOT", "REDUCE_WINDOW", "RIGHT_SHIFT",
+           "SCATTER_ND", "SPARSE_TO_DENSE", "UNIQUE", "WHERE", "ZEROS_LIKE"});
 }
 
 // Their kernels pick or average levels, which then have the scale of the output.

@@ -210,6 +210,13 @@ Values BidirectionalLstm(NodeContext& node) {
 }
 
 Values BidirectionalRnn(NodeContext& node) {
+  const bool is_time_major = node.attr<bool>("time_major");
+  if (!is_time_major && node.optional_input(9) != nullptr && node.optional_input(10) == nullptr)
+    FailUnsupported("LiteRT reads the backward direction's own input only with time_major");
+  if (is_time_major && QuantizationOfInput(node, 1) != nullptr)
+    node.Warn(
+        "LiteRT's kernel for a time-major BIDIRECTIONAL_SEQUENCE_RNN with int8 weights runs "
+        "over the sequence many times; this model runs over it once, as the float kernel does");
   const Values x = InputsOfDirections(node, 9, node.optional_input(10) != nullptr);
   NewStates states;
   Value* forward = RunRnn(node, x[0], 1, node.optional_input(10), false, states);
@@ -248,6 +255,9 @@ void RegisterTfliteRecurrent(Registry& registry) {
   registry.Add({"LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM"}, Lstm);
   registry.Add({"RNN", "UNIDIRECTIONAL_SEQUENCE_RNN"}, Rnn);
   registry.Add("SVDF", Svdf);
+  registry.Limit("BIDIRECTIONAL_SEQUENCE_RNN",
+                 "an input for each direction only with time_major; int8 weights compute as in the "
+                 "float kernel");
   registry.Limit({"LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM"}, "in int8, only the states are rounded");
 }
 

@@ -10,6 +10,7 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/control_flow.h"
+#include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/integer_bounds.h"
 #include "onnx_ops/slice_bounds.h"
@@ -164,6 +165,17 @@ Value* CountOf(NodeContext& node) {
   Builder& b = node.builder();
   Value* shape = b.ShapeOf(node.input(0));
   Value* axes = AxesOf(node);
+  // TFLite lets an axis repeat, and counts it once.
+  if (axes != nullptr && !axes->dim(0).Is(1) && node.input(0)->has_rank()) {
+    const int64_t rank = node.input(0)->rank();
+    if (const std::optional<Ints> known = ConstantInts(axes)) {
+      axes = b.Vector(NormalizeAxes(*known, rank));
+    } else {
+      Value* matches = b.Cast(AxisMatches(b, axes, rank), DType::kFloat32);
+      shape = b.Where(b.Less(0, b.Reduce("ReduceSum", matches, {0}, false)), shape, 1);
+      axes = nullptr;
+    }
+  }
   return b.Op("ReduceProd", {axes != nullptr ? b.Gather(shape, axes) : shape}, {{"keepdims", 0}});
 }
 
