@@ -15,3 +15,17 @@ def test_text_and_json_list_the_same_ops():
     assert heading == ["op", "opset", "limits"]
     assert [row[0] for row in rows] == list(ops)
     assert ["RegexFullMatch", "20", "a constant pattern"] in rows
+
+
+def test_tflite_has_a_list_of_its_own_that_ends_with_the_refused_operators():
+    listing = json.loads(run("ops", "--from", "tflite", "--json").stdout)
+    ops = {op["name"]: op for op in listing["ops"]}
+    reasons = {op["name"]: op["reason"] for op in listing["refused"]}
+    assert list(ops) == sorted(ops)
+    assert ops["ABS"] == {"name": "ABS", "lowest_opset": 7, "limits": []}
+    assert all(op["lowest_opset"] for op in ops.values())
+    assert reasons["DELEGATE"] == "it stands for code outside the file"
+
+    converted, refused = run("ops", "--from", "tflite").stdout.split("\nNot converted:\n")
+    assert [line.split()[0] for line in converted.splitlines()[1:]] == list(ops)
+    assert dict(line.split(maxsplit=1) for line in refused.splitlines()) == reasons

@@ -1,4 +1,4 @@
-"""What the op cases show about each op: that it is compared with TensorFlow, and from which opset.
+"""What the op cases show about each op: that it is compared with its source, and from which opset.
 
 As a program it writes the table of lowest opsets and docs/ops.md; see tools/list_ops.
 """
@@ -32,14 +32,14 @@ has the exceptions that hold for many ops.
 """
 
 
-def listed_ops():
-    result = run("ops", "--json")
+def listed_ops(*flags, part="ops"):
+    result = run("ops", *flags, "--json")
     assert result.returncode == 0, result.stderr
-    return {op["name"]: op for op in json.loads(result.stdout)["ops"]}
+    return {op["name"]: op for op in json.loads(result.stdout)[part]}
 
 
-def all_cases():
-    for path in sorted((ROOT / "tests/handlers/tensorflow").rglob("test_*.py")):
+def all_cases(folder="tensorflow"):
+    for path in sorted((ROOT / "tests/handlers" / folder).rglob("test_*.py")):
         module = ".".join(path.relative_to(ROOT / "tests").with_suffix("").parts)
         for name, test in vars(importlib.import_module(module)).items():
             if name.startswith("test_"):
@@ -134,8 +134,8 @@ class Probe:
                 opsets.update(dict.fromkeys(gains, opset))
 
 
-def lowest_opset(graph):
-    result = run("convert", "model.pb", *graph.flags, "--opset", LOWEST_OPSET)
+def lowest_opset(graph, path="model.pb"):
+    result = run("convert", path, *graph.flags, "--opset", LOWEST_OPSET)
     if result.returncode == 0:
         return LOWEST_OPSET
     named = re.search(r"that works is (\d+)", result.stderr)
@@ -167,19 +167,22 @@ def table_text(opsets):
     return "".join(["# Written by tools/list_ops.\n", *rows])
 
 
-def page_text(ops):
+def page_text(ops, introduction=INTRODUCTION):
     rows = [
         f"| `{name}` | {op['lowest_opset'] or '?'} | {'; '.join(op['limits'])} |\n"
         for name, op in ops.items()
     ]
-    return INTRODUCTION.format(count=len(ops), newest=NEWEST_OPSET) + "".join(rows)
+    return introduction.format(count=len(ops), newest=NEWEST_OPSET) + "".join(rows)
+
+
+def write_list(ops, measure, table, page, page_text):
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        opsets = measure(ops)
+    table.write_text(table_text(opsets))
+    page.write_text(page_text({k: op | {"lowest_opset": opsets.get(k)} for k, op in ops.items()}))
+    if untested := sorted(set(ops) - set(opsets)):
+        sys.exit(f"No case in tests/handlers has {', '.join(untested)}.")
 
 
 def main():
-    ops = listed_ops()
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        opsets = measure(ops)
-    TABLE.write_text(table_text(opsets))
-    PAGE.write_text(page_text({k: op | {"lowest_opset": opsets.get(k)} for k, op in ops.items()}))
-    if untested := sorted(set(ops) - set(opsets)):
-        sys.exit(f"No case in tests/handlers has {', '.join(untested)}.")
+    write_list(listed_ops(), measure, TABLE, PAGE, page_text)
