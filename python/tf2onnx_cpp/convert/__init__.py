@@ -12,7 +12,7 @@ from tf2onnx_cpp.convert.results import ExternalTensorStorage, Result, convert_t
 from tf2onnx_cpp.convert.tflite import tflite_options
 from tf2onnx_cpp.errors import UsageError
 from tf2onnx_cpp.keras_models import trace_keras
-from tf2onnx_cpp.options import FilePath, SourceOptions
+from tf2onnx_cpp.options import ConvertOptions, FilePath
 from tf2onnx_cpp.traces import Trace, save_trace, trace_of
 
 __all__ = ["ExternalTensorStorage", "from_function", "from_graph_def", "from_keras", "from_tflite"]
@@ -144,7 +144,7 @@ def from_tflite(
     arguments = Arguments.among(locals())
     if not tflite_path:
         raise UsageError("from_tflite needs a tflite_path")
-    source: SourceOptions = {
+    source: ConvertOptions = {
         "tflite": tflite_path,
         "signature_def": signature_def,
         "use_graph_names": use_graph_names,

@@ -30,10 +30,6 @@ def ports_named(names: Iterable[str] | None, ports: Mapping[str, str], argument:
     return [port_named(name, ports, argument) for name in names or []]
 
 
-def shape_text(sizes: Sequence[int | None]) -> str:
-    return f"[{','.join(str(-1 if size is None else size) for size in sizes)}]"
-
-
 @dataclass(frozen=True)
 class Arguments:
     opset: int | None
@@ -74,7 +70,8 @@ class Arguments:
     def options(self, inputs: Mapping[str, str], outputs: Mapping[str, str]) -> ConvertOptions:
         shaped = {name: name for name in inputs}
         for name, sizes in (self.shape_override or {}).items():
-            shaped[port_named(name, inputs, "shape_override")] += shape_text(sizes)
+            text = ",".join(str(-1 if size is None else size) for size in sizes)
+            shaped[port_named(name, inputs, "shape_override")] += f"[{text}]"
         return self.options_without_ports() | {
             "inputs": list(shaped.values()),
             "outputs": list(outputs),

@@ -3,43 +3,50 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Sequence
-from typing import cast
 
-from tf2onnx_cpp.convert.arguments import Arguments, port_named, shape_text
-from tf2onnx_cpp.on_paths import inspect
-from tf2onnx_cpp.options import ConvertOptions, SourceOptions
+from tf2onnx_cpp.convert.arguments import Arguments
+from tf2onnx_cpp.errors import ConversionWarning
+from tf2onnx_cpp.on_paths import convert
+from tf2onnx_cpp.options import ConvertOptions
+from tf2onnx_cpp.records import Tensor
+
+Ports = dict[str, str]
 
 
-def escaped(names: Sequence[str] | None) -> list[str]:
+def escaped(name: str) -> str:
     """A TFLite tensor's name may hold what a flag takes for a list or a shape."""
-    return [re.sub(r"[][,\\]|^ | $", r"\\\g<0>", name) for name in names or []]
+    return re.sub(r"[][,\\]|^ | $", r"\\\g<0>", name)
 
 
-def inputs_of(source: SourceOptions) -> list[str]:
-    found = inspect(**source)
-    state = {each["input"] for each in found["state"]}
-    return [each["name"] for each in found["inputs"] if each["name"] not in state]
+def ports_of(options: ConvertOptions) -> tuple[Ports, Ports]:
+    """The tensors of the inputs and outputs, by the names that they would get."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConversionWarning)
+        report = convert(**options | {"dry_run": True, "large_model": False})
+    tensors = {value["name"]: value["source_tensor"] or "" for value in report["values"]}
+    state = {name for each in report["state"] for name in each.values()}
 
+    def side(ports: list[Tensor]) -> Ports:
+        names = [port["name"] for port in ports if port["name"] not in state]
+        return {escaped(name): tensors.get(name, name) for name in names}
 
-def shaped_inputs(arguments: Arguments, source: SourceOptions, names: Sequence[str]) -> list[str]:
-    if not arguments.shape_override:
-        return escaped(names)
-    # A shape may be given by an input's key or by its tensor.
-    keys = names or inputs_of(source)
-    tensors = dict(zip(keys, names or inputs_of({**source, "use_graph_names": True})))
-    shaped = dict(zip(tensors, escaped(list(tensors))))
-    for name, sizes in arguments.shape_override.items():
-        shaped[port_named(name, tensors, "shape_override")] += shape_text(sizes)
-    return list(shaped.values())
+    return side(report["inputs"]), side(report["outputs"])
 
 
 def tflite_options(
-    arguments: Arguments, source: SourceOptions, inputs: Sequence[str], outputs: Sequence[str]
+    arguments: Arguments,
+    source: ConvertOptions,
+    input_names: Sequence[str],
+    output_names: Sequence[str],
 ) -> ConvertOptions:
-    options = cast("ConvertOptions", {**arguments.options_without_ports(), **source})
-    options["outputs"] = escaped(outputs)
-    options["inputs"] = shaped_inputs(arguments, {**source, "outputs": escaped(outputs)}, inputs)
-    options["inputs_as_nchw"] = escaped(arguments.inputs_as_nchw)
-    options["outputs_as_nchw"] = escaped(arguments.outputs_as_nchw)
-    return options
+    inputs, outputs = (
+        {escaped(name): name for name in names} for names in (input_names, output_names)
+    )
+    lacks_inputs = not inputs and (arguments.inputs_as_nchw or arguments.shape_override)
+    if lacks_inputs or (not outputs and arguments.outputs_as_nchw):
+        given: ConvertOptions = {"inputs": list(inputs), "outputs": list(outputs)}
+        own_inputs, own_outputs = ports_of(arguments.options_without_ports() | source | given)
+        inputs, outputs = inputs or own_inputs, outputs or own_outputs
+    return arguments.options(inputs, outputs) | source

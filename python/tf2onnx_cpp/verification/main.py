@@ -13,12 +13,11 @@ from typing import TYPE_CHECKING, Any, cast
 from tf2onnx_cpp.packages import NO_TELEMETRY
 
 from .failure import CANNOT_WRITE, UNSUPPORTED, WRONG_USAGE, Failure, missing_packages, require
-from .plan import Plan, Source, TfliteSource
+from .plan import Plan, TfliteSource
 
 if TYPE_CHECKING:
-    from .runner import Runner
+    from .runner import Runner, SourceRunner
     from .samples import Sample
-    from .tf_runner import TensorFlowRunner
 
     # The reference, the model to check, and the samples of --data.
     Sides = tuple[Runner | None, Runner, list[Sample] | None]
@@ -72,7 +71,7 @@ def open_in_target(plan: Plan, paths: argparse.Namespace) -> Runner:
     return TargetRunner(plan, paths.onnx, paths.runtime, module)
 
 
-def open_source(plan: Plan, paths: argparse.Namespace) -> Runner:
+def open_source(plan: Plan, paths: argparse.Namespace) -> SourceRunner:
     if isinstance(plan.source, TfliteSource):
         from .tflite_runner import TfliteRunner
 
@@ -126,9 +125,8 @@ def verify(plan: Plan, paths: argparse.Namespace) -> dict[str, Any]:
 
     findings, samples = procedure.verify(plan, *sides)
     reference, candidate, _ = sides
-    is_tensorflow = isinstance(plan.source, Source) and not plan.exported
-    if reference is not None and is_tensorflow and not paths.data and findings.has_wrong_output():
-        cast("TensorFlowRunner", reference).session.stop_rewriting()
+    if reference is not None and not (plan.exported or paths.data) and findings.has_wrong_output():
+        cast("SourceRunner", reference).stop_rewriting()
         if procedure.agree(plan, reference, candidate, samples):
             findings.warnings.append(
                 f"the outputs match once {reference.title} does not rewrite the graph, so its "

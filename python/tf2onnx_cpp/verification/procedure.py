@@ -45,7 +45,12 @@ class Findings:
         return any(each.verdict == MISMATCH for each in self.outputs.values())
 
     def has_equal_outputs(self) -> bool:
-        return all(e.verdict == MATCH and not e.absolute_error for e in self.outputs.values())
+        """To the precision of floats, whatever the tolerance."""
+        slack = PRECISIONS["float32"].tolerance
+        return all(
+            each.verdict == MATCH and (each.relative_error or 0) <= slack
+            for each in self.outputs.values()
+        )
 
 
 def in_likeliest_layout(got: Array, expected: Array) -> Array:
@@ -185,7 +190,7 @@ def compare_layers(
         )
     if findings.first_divergence and not plan.asks_for_layers and findings.has_equal_outputs():
         findings.warnings.append(
-            f"the layer {findings.first_divergence} differs, but no output shows it at all; "
+            f"the layer {findings.first_divergence} differs, but no output shows it; "
             "--layers tells more"
         )
         findings.first_divergence = ""
@@ -196,7 +201,7 @@ def agree(plan: Plan, reference: Runner, candidate: Runner, samples: list[Sample
     """Whether the outputs match when the reference computes them anew."""
     try:
         fresh = [Sample(each.inputs, reference.outputs(each.inputs)) for each in samples]
-    except Rejected:
+    except (Rejected, Failure):  # Only LiteRT's delegate has some kernels.
         return False
     return verify(replace(plan, layers=[]), reference, candidate, fresh)[0].passed
 

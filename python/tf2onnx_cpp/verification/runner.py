@@ -36,6 +36,11 @@ class Runner(Protocol):
         """Leaves out those that the runtime can't give."""
 
 
+class SourceRunner(Runner, Protocol):
+    def stop_rewriting(self) -> None:
+        """Turns the runtime's own optimizations off: Grappler, or LiteRT's delegate."""
+
+
 def as_pairs(array: Array) -> Array:
     """A complex number is two floats along a last axis."""
     return np.stack([array.real, array.imag], -1) if array.dtype.kind == "c" else array

@@ -91,12 +91,14 @@ def strings(domain: Domain, count: int, generator: Generator) -> list[str]:
 
 
 def quantized(levels: Levels, shape: tuple[int, ...], number: int, generator: Generator) -> Array:
-    """Even over the whole range, and then mostly near 0, where fewer layers saturate."""
+    """Even over the whole range, and then mostly just above 0, as roots need."""
     limits = np.iinfo(levels.dtype)
     if number == 0:
         return np.asarray(generator.integers(limits.min, limits.max + 1, shape), levels.dtype)
     spread = (limits.max - limits.min) / 8
-    return within_range(generator.normal(levels.zero_point, spread, shape), levels.dtype)
+    steps = generator.normal(0, spread, shape)
+    has_room_above = levels.zero_point + spread < limits.max
+    return within_range(levels.zero_point + (abs(steps) if has_room_above else steps), levels.dtype)
 
 
 def draw(value: Value, shape: tuple[int, ...], number: int, integers: tuple[int, int]) -> Array:

@@ -94,6 +94,9 @@ class TensorFlowRunner:
             if origin.variable or node_of(self.graph.resolve(origin.tensor)) in needed
         }
 
+    def stop_rewriting(self) -> None:
+        self.session.stop_rewriting()
+
     def expose(self, tensor: str) -> None:
         if not self.graph.expose(tensor):
             raise Failure(

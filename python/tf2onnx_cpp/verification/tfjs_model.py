@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import re
 from pathlib import Path
 from typing import Any
 
@@ -46,15 +47,19 @@ def reconnect(function: Any, identities: set[str]) -> None:
     scope = f"{function.signature.name}/"
     names = {each.name for each in (*function.node_def, *function.signature.input_arg)}
 
+    def allowed(name: str) -> str:
+        """Unlike a function's name, a node's may not hold "<lambda>"."""
+        return re.sub("[<>]", "_", name) if name.startswith(scope) else name
+
     def connected(reference: str) -> str:
         old = node_of(reference)
         new = next((n for n in (old, scope + old, old.removeprefix(scope)) if n in names), old)
         if new in identities and not reference.startswith("^"):
-            return f"{new}:output:0"
-        return reference.replace(old, new, 1)
+            return f"{allowed(new)}:output:0"
+        return reference.replace(old, allowed(new), 1)
 
     for node in function.node_def:
-        node.input[:] = list(map(connected, node.input))
+        node.name, node.input[:] = allowed(node.name), list(map(connected, node.input))
     for name, reference in dict(function.ret).items():
         function.ret[name] = connected(reference)
 

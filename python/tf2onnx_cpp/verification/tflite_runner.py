@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from .failure import UNSUPPORTED, Failure
 from .levels import to_levels, to_reals, with_sign
@@ -103,6 +103,7 @@ class TfliteRunner:
         self.warnings: list[str] = []
         self.plan, self.source, self.path = plan, plan.source, path
         self.loop_seconds = loop_seconds
+        self.kernels = OpResolverType.AUTO
         self.constants = {name: constant_of(each) for name, each in self.source.constants.items()}
         self.with_layers: dict[frozenset[str], Program] = {}
         try:
@@ -110,12 +111,22 @@ class TfliteRunner:
             flex = sorted(op.removeprefix(FLEX) for op in self.program.ops if op.startswith(FLEX))
             if flex:
                 self.title, self.interpreter_type = flex_interpreter(flex)
-            self.interpreter_type(model_content=self.program.content)
+            self.open(self.program)
         except (Failure, MemoryError):
             raise
         except Exception as error:
             message = f"{self.title} can't load {path}: {gist(error)}"
             raise Failure(UNSUPPORTED, message, WAY_OUT) from error
+
+    def stop_rewriting(self) -> None:
+        self.kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+
+    def open(self, program: Program) -> Any:
+        if self.interpreter_type is not Interpreter:
+            return self.interpreter_type(model_content=program.content)
+        return Interpreter(
+            model_content=program.content, experimental_op_resolver_type=self.kernels
+        )
 
     def build(self, layers: dict[str, Origin], given: frozenset[str]) -> Program:
         """The readers of the layers in `given` are fed them."""
@@ -144,7 +155,7 @@ class TfliteRunner:
 
     def run_with(self, program: Program, feeds: dict[int, Array]) -> Arrays:
         # A new interpreter starts from the stored state.
-        interpreter = self.interpreter_type(model_content=program.content)
+        interpreter = self.open(program)
         for detail in interpreter.get_input_details():
             interpreter.resize_tensor_input(detail["index"], feeds[detail["index"]].shape)
         interpreter.allocate_tensors()
