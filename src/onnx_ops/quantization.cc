@@ -125,6 +125,7 @@ Value* MoveLevels(Builder& b, const Node& movement) {
   inputs[0]->producer()->name = weights->input(0)->producer()->name;
   Value* result = Dequantize(b, inputs[0], inputs[1], inputs[2]);
   result->producer()->name = weights->name;
+  result->producer()->attributes = weights->attributes;
   return result;
 }
 

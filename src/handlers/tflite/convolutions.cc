@@ -36,7 +36,7 @@ Value* Convolution2d(NodeContext& node) {
   Builder& b = node.builder();
   const bool is_depthwise = node.op() == "DEPTHWISE_CONV_2D";
   Value* x = node.input_of_rank(0, 4);
-  Value* filter = InTensorFlowsOrder(b, node.input_of_rank(1, 4),
+  Value* filter = InTensorFlowsOrder(b, MarkedIfHybrid(node, node.input_of_rank(1, 4)),
                                      is_depthwise ? Ints{1, 2, 0, 3} : Ints{1, 2, 3, 0});
   if (is_depthwise && !x->dim(3).is_static())
     b.RefineAxis(x, 3, filter->dim(3).DividedExactlyBy(CountOption(node, "depth_multiplier")));

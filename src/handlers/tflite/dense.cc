@@ -16,12 +16,8 @@ Value* ProductWeights(NodeContext& node) {
   const Quantization* stored = QuantizationOfInput(node, 1);
   if (narrow == nullptr || stored == nullptr) return b.Transpose(weights, {1, 0});
   const auto turned = [](const Tensor& x) { return x.rank() == 2 ? Transposed(x, {1, 0}) : x; };
-  Value* reals = RealsOf(b, b.Transpose(narrow->input(0), {1, 0}),
-                         {turned(stored->scale), turned(stored->zero), stored->block_size, 0});
-  const bool is_hybrid = QuantizationOfInput(node, 0) == nullptr;
-  if (is_hybrid && NarrowWeights(reals) != nullptr)
-    reals->producer()->attributes.Set(kMeetsRoundedData, true);
-  return reals;
+  return RealsOf(b, b.Transpose(narrow->input(0), {1, 0}),
+                 {turned(stored->scale), turned(stored->zero), stored->block_size, 0});
 }
 
 Value* FullyConnected(NodeContext& node) {
@@ -29,7 +25,7 @@ Value* FullyConnected(NodeContext& node) {
     FailUnsupported("shuffled weights are not supported");
   Builder& b = node.builder();
   Value* x = FloatInput(node, 0);
-  Value* weights = ProductWeights(node);
+  Value* weights = MarkedIfHybrid(node, ProductWeights(node));
   const Dim& inputs = weights->dim(0);
   const bool is_matrix = x->has_rank() && x->rank() == 2 && x->dim(1).SameAs(inputs);
   if (node.attr_or("keep_num_dims", false)) {

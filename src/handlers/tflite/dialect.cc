@@ -10,9 +10,9 @@ namespace tf2onnx {
 
 // Each is defined in the file of its name. A new one goes here and in RegisterTflite().
 Family RegisterTfliteArrays, RegisterTfliteControlFlow, RegisterTfliteConvolutions,
-    RegisterTfliteDense, RegisterTfliteDetection, RegisterTfliteElementwise,
+    RegisterTfliteDense, RegisterTfliteDetection, RegisterTfliteElementwise, RegisterTfliteHashes,
     RegisterTfliteLandmarks, RegisterTfliteLookups, RegisterTflitePools, RegisterTfliteRecurrent,
-    RegisterTfliteSources, RegisterTfliteTensorFlowTwins;
+    RegisterTfliteSkipGrams, RegisterTfliteSources, RegisterTfliteTensorFlowTwins;
 
 namespace {
 
@@ -72,9 +72,9 @@ std::string_view WhyNotConverted(std::string_view op) {
     return "StableHLO's operators are not converted yet";
   if (IsOneOf(op, {"CALL", "CONCAT_EMBEDDINGS", "PLACEHOLDER_FOR_GREATER_OP_CODES"}))
     return "LiteRT has no kernel that says what it does";
+  if (IsOneOf(op, {"DISPATCH_OP", "edgetpu-custom-op", "ethos-u"}))
+    return "it holds code for an accelerator; convert the file from before it was compiled";
   if (op == "DELEGATE") return "it stands for code outside the file";
-  if (op == "LSH_PROJECTION") return "ONNX can't hash the bytes of a tensor";
-  if (op == "SKIP_GRAM") return "ONNX has no op that lists the n-grams of a text";
   return "";
 }
 
@@ -85,9 +85,10 @@ void RegisterTflite(Registry& registry) {
                               .walk = WalkInOrder};
   // clang-format off
   registry.AddDialect(Dialect::kTflite, rules, {
-      RegisterTfliteArrays, RegisterTfliteControlFlow, RegisterTfliteConvolutions, RegisterTfliteDense, RegisterTfliteDetection,
-      RegisterTfliteElementwise, RegisterTfliteLandmarks,
-      RegisterTfliteLookups, RegisterTflitePools, RegisterTfliteRecurrent, RegisterTfliteSources,
+      RegisterTfliteArrays, RegisterTfliteControlFlow, RegisterTfliteConvolutions,
+      RegisterTfliteDense, RegisterTfliteDetection, RegisterTfliteElementwise,
+      RegisterTfliteHashes, RegisterTfliteLandmarks, RegisterTfliteLookups, RegisterTflitePools,
+      RegisterTfliteRecurrent, RegisterTfliteSkipGrams, RegisterTfliteSources,
       RegisterTfliteTensorFlowTwins});
   // clang-format on
 }

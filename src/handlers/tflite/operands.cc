@@ -5,6 +5,7 @@
 #include "ir/element.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/elementary.h"
+#include "onnx_ops/quantization.h"
 #include "tflite_ops/source_ops.h"
 
 namespace tf2onnx {
@@ -85,6 +86,14 @@ Value* Activated(const NodeContext& node, Value* x) {
   if (activation != "NONE" && !IsFloat(x->dtype()) && !IsInteger(x->dtype()))
     FailInvalid("it can't activate ", NameOf(x->dtype()));
   return WithActivation(node.builder(), x, activation);
+}
+
+Value* MarkedIfHybrid(const NodeContext& node, Value* weights) {
+  const bool is_hybrid =
+      QuantizationOfInput(node, 0) == nullptr && QuantizationOfInput(node, 1) != nullptr;
+  if (is_hybrid && NarrowWeights(weights) != nullptr)
+    weights->producer()->attributes.Set(kMeetsRoundedData, true);
+  return weights;
 }
 
 // An integer bias counts steps of the data's scale times the weights', whatever its own tensor

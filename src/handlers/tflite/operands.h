@@ -29,6 +29,8 @@ Value* Activated(const NodeContext& node, Value* x);
 Value* WithActivation(Builder& b, Value* x, std::string_view activation);
 std::string ActivationOf(const NodeContext& node);
 
+// Notes on a layer's narrow weights that its kernel rounds the float data, if it does.
+Value* MarkedIfHybrid(const NodeContext& node, Value* weights);
 // A layer's bias as a vector of real numbers. Null where it is left out.
 Value* BiasOf(const NodeContext& node, int64_t index, int64_t data_index);
 // Adds the bias, if there is one, and activates.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ir/match.h"
+#include "legalize/onnx/kernels.h"
 #include "legalize/onnx/quantization.h"
 #include "legalize/onnx/runtime_patterns.h"
 #include "onnx_ops/op_traits.h"
@@ -112,6 +113,8 @@ bool StaysDequantize(const Node& weights) {
       weights.attributes.Has(kMeetsRoundedData) && weights.output()->uses().size() == 1;
   return std::ranges::all_of(weights.output()->uses(), [&](const Use& use) {
     const Node& layer = *use.node;
+    // Without quantized data, a convolution has no integer kernel.
+    if (layer.op == "Conv" && weights.attributes.Has(kMeetsRoundedData)) return false;
     const bool has_kernel = layer.op == "Conv" || (IsOneOf(layer.op, {"Gemm", "MatMul"}) &&
                                                    (may_round || QuantizedData(layer.input(0))));
     return use.index == 1 && has_kernel && SuitsKernel(weights, layer);
@@ -170,7 +173,7 @@ bool IsDequantized(const Value* x) {
 }
 
 // Whether the runtime would merge this Quantize with the nodes above it, and change the result.
-bool IsMergedWrongly(const Node& quantize, int opset) {
+bool IsMergedWrongly(const Node& quantize, const Target& target) {
   if (!IsForWholeTensor(quantize)) return true;
   const Node* node = AbovePicks(quantize.input(0));
   if (node == nullptr) return false;
@@ -178,6 +181,10 @@ bool IsMergedWrongly(const Node& quantize, int opset) {
     return ConstantScalar(node->input(1)) != ConstantScalar(quantize.input(1)) ||
            ConstantScalar(node->input(2)) != ConstantScalar(quantize.input(2));
   }
+  // The runtime would run these on the levels, also where it has no kernel for their type.
+  if (IsOneOf(node->op, {"DepthToSpace", "ReduceMax", "ReduceMin"}))
+    return IsDequantized(node->input(0)) &&
+           !HasKernel(node->op, target, quantize.output()->dtype());
   if (IsOneOf(node->op, {"Softmax", "Where"}))
     return std::ranges::any_of(node->inputs(), IsDequantized);
   const Value* bias = node->optional_input(2);
@@ -191,7 +198,7 @@ bool IsMergedWrongly(const Node& quantize, int opset) {
   }
   if (node->op == "MatMul" && bias == nullptr) return false;
   // The runtime would round the bias with a Round, which the opset lacks.
-  if (bias != nullptr && opset < 11) return true;
+  if (bias != nullptr && target.opset < 11) return true;
   const Node* data = QuantizedData(node->input(0));
   const Node* weights = NarrowWeights(node->input(1));
   return !data || !weights ||
@@ -199,11 +206,11 @@ bool IsMergedWrongly(const Node& quantize, int opset) {
 }
 
 // Gemm has an integer kernel only with a rounded bias. MatMul has one with a float result.
-Value* WithExactBias(Builder& b, const Node& gemm, int opset) {
+Value* WithExactBias(Builder& b, const Node& gemm, const Target& target) {
   const std::vector<Use>& uses = gemm.output()->uses();
   const bool is_merged = uses.size() == 1 && uses[0].node->op == "Quantize" &&
                          uses[0].node->output()->dtype() == DType::kUInt8 &&
-                         !IsMergedWrongly(*uses[0].node, opset);
+                         !IsMergedWrongly(*uses[0].node, target);
   if (is_merged || !gemm.optional_input(2) || !gemm.attributes.empty() ||
       !NarrowWeights(gemm.input(1)))
     return nullptr;
@@ -233,12 +240,12 @@ bool ArrangeIntegerKernels(Graph& graph, const Target& target) {
                          : nullptr);
   });
   RewriteNodes(graph, [&](Builder& b, Node& node) {
-    if (node.op == "Quantize" && IsMergedWrongly(node, target.opset))
+    if (node.op == "Quantize" && IsMergedWrongly(node, target))
       node.SetInput(0, Shielded(b, node.input(0)));
     // Integer kernels would take a scale for each channel of the data, and then fail.
     if (node.op == "Dequantize" && !IsWeights(node.output()) && !IsForWholeTensor(node))
       return Values{Shielded(b, Dequantize(b, node.input(0), node.input(1), node.input(2)))};
-    return OneOrNone(node.op == "Gemm" ? WithExactBias(b, node, target.opset) : nullptr);
+    return OneOrNone(node.op == "Gemm" ? WithExactBias(b, node, target) : nullptr);
   });
   return true;
 }

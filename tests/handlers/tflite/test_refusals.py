@@ -95,6 +95,10 @@ def test_a_custom_operator_is_refused_by_name_or_passed_on():
     assert_same(model(X), [X / (1 + np.exp(-1.5 * X))])
 
 
+def test_a_compiled_model_is_told_which_file_to_take():
+    assert "before it was compiled" in refusal(4, with_one_operator("edgetpu-custom-op", b"\0\1"))
+
+
 def test_options_that_are_no_map_are_passed_on_as_bytes():
     (node,) = convert(with_one_operator("Mine", b"\1\2\3"), "--custom-ops", "Mine").proto.graph.node
     written = {a.name: onnx.helper.get_attribute_value(a) for a in node.attribute}

@@ -84,6 +84,18 @@ def test_float_data_is_rounded_only_where_litert_rounds_it():
         assert np.abs(y - exact).max() <= 1.5 * error_of_litert
 
 
+def test_the_weights_of_a_hybrid_convolution_are_expanded_only_once():
+    model = TfliteModel()
+    graph, weights = model.main, levels(64, 3, 3, 64)
+    kernel = graph.constant(weights, quantization=quantization(0.002))
+    inputs = [graph.input([1, 6, 6, 64]), kernel, graph.constant(np.ones(64, np.float32))]
+    options = schema.Conv2DOptionsT(strideW=1, strideH=1)
+    graph.op("CONV_2D", inputs, [graph.output([1, 6, 6, 64])], options)
+    converted = convert(model.save())
+    assert Path(converted.path).stat().st_size < 1.1 * weights.nbytes
+    assert {"Cast", "DequantizeLinear"}.intersection(kernels_of(converted)) == set()
+
+
 @pytest.mark.parametrize("load", [load_in_opencv, load_in_openvino])
 def test_a_quantized_sum_with_a_relu_runs_in_other_runtimes(load):
     model = TfliteModel()
