@@ -127,6 +127,22 @@ def test_state_is_fed_and_compared(verify, make, adds):
         assert verify("model.tflite", "--onnx", damaged, exit_code=5).verdicts[-1] == "mismatch"
 
 
+def test_spare_slots_of_a_detection_are_zero(verify):
+    model = TfliteModel()
+    graph = model.main
+    # Tensors that are done with leave their values in memory.
+    boxes = graph.input([1, 6, 4], name="boxes")
+    for _ in range(3):
+        graph.op("COS", [boxes], [boxes := graph.tensor([1, 6, 4])])
+    inputs = [boxes, graph.input([1, 6, 2], name="scores"), graph.constant(abs(floats(6, 4)))]
+    op, scales = "TFLite_Detection_PostProcess", {f"{axis}_scale": 5.0 for axis in "xyhw"}
+    limits = {"nms_score_threshold": 0.8, "nms_iou_threshold": 0.5, "max_detections": 6}
+    options = options_of(op, num_classes=2, max_classes_per_detection=1, **limits, **scales)
+    graph.op(op, inputs, [graph.output(name=name) for name in ("b", "c", "s", "count")], options)
+    assert verify(model.save(), "--verify", "--save-data", "data.npz").verdicts == ["match"] * 4
+    assert 0 < np.load("data.npz")["out/count"] < 6
+
+
 def test_an_operator_that_litert_lacks(verify):
     model = TfliteModel()
     graph = model.main
