@@ -117,7 +117,7 @@ std::vector<CLI::Option*> AddComparisonFlags(CLI::App& command, ComparisonOption
           "A Python with onnxruntime, and tensorflow or ai-edge-litert. Default: "
           "$TF2ONNX_CPP_PYTHON, or python3"),
       add("--data", options.data, "FILE",
-          "An .npz file of inputs; with expected outputs too, TensorFlow is not needed"),
+          "An .npz file of inputs; with expected outputs too, the source need not run"),
       add("--save-data", options.save_data, "FILE",
           "Write the inputs and expected outputs as such a file"),
       add("--rtol", options.rtol, "X", "The error allowed as a part of each value. Default: 1e-4"),

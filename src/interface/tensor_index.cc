@@ -28,6 +28,8 @@ TensorIndex::TensorIndex(const Graph& graph) : graph_(graph) {
 Value* TensorIndex::Find(std::string_view name) const {
   auto found = tensors_.find(name);
   if (found == tensors_.end()) found = tensors_.find(absl::StrCat(name, ":0"));
+  // The ONNX model and the report call a TFLite tensor "v" so.
+  if (found == tensors_.end() && name.ends_with(":0")) found = tensors_.find(NodeNameOf(name));
   return found != tensors_.end() ? found->second : nullptr;
 }
 

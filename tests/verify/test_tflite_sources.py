@@ -72,6 +72,23 @@ def test_the_onnx_model_tells_the_flags(verify, flags, sample):
     assert "second" in result.layers
 
 
+def test_float16_weights_do_not_loosen_the_tolerance(verify):
+    model = TfliteModel()
+    graph = model.main
+    x, matrix = graph.input([2, 64]), graph.tensor([64, 64])
+    graph.op("DEQUANTIZE", [graph.constant(np.float16(floats(64, 64)))], [matrix])
+    graph.op("FULLY_CONNECTED", [x, matrix, -1], [graph.output([2, 64])])
+    path = convert(model.save()).path
+    verify("model.tflite", "--onnx", path)
+    [widening] = [node for node in onnx.load(path).graph.node if node.op_type == "Cast"]
+    damaged = damage_weight(path, widening.name, 0.02, operand=0)
+    verify("model.tflite", "--onnx", damaged, exit_code=5)
+
+
+def test_a_tensor_is_found_by_its_name_in_the_report():
+    assert convert(convolutions().save(), "--outputs", "second:0").ops["Conv"] == 2
+
+
 def test_a_constant_input(verify):
     model = TfliteModel()
     graph = model.main

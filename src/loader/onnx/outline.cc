@@ -53,6 +53,7 @@ class Walker {
       heritage[input.name()].Add(DTypeOf(input.type().tensor_type().elem_type()));
     for (const auto& weight : graph.initializer()) {
       heritage[weight.name()].Add(DTypeOf(weight.data_type()));
+      weights_.insert(weight.name());
       for (const auto& entry : weight.external_data()) {
         if (entry.key() == "location") locations.insert(entry.value());
       }
@@ -73,7 +74,9 @@ class Walker {
   Heritage Of(const onnx::NodeProto& node) {
     Heritage own;
     for (const std::string& input : node.input()) {
-      if (!input.empty()) own.Add(heritage[input]);
+      // Widening stored weights loses nothing.
+      const bool is_exact = node.op_type() == "Cast" && weights_.contains(input);
+      if (!input.empty() && !is_exact) own.Add(heritage[input]);
     }
     for (const auto& attribute : node.attribute()) {
       if (attribute.has_g()) own.Add(Walk(attribute.g()));
@@ -82,6 +85,8 @@ class Walker {
     ++own.depth;
     return own;
   }
+
+  std::set<std::string_view> weights_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/axes.h"
+#include "ir/match.h"
 #include "ir/traversal.h"
 #include "onnx_ops/rewrite.h"
 #include "onnx_ops/simplify.h"
@@ -156,7 +157,12 @@ bool OptimizeLayout(Graph& graph) {
     MergeDuplicates(graph);
     changed = true;
   }
-  return changed;
+  // With no op between two convolutions, their Transposes meet.
+  return changed || RewriteNodes(graph, [](Builder& builder, Node& node) {
+           const bool meets =
+               node.op == "Transpose" && MadeBy(node.input(0), "Transpose") != nullptr;
+           return OneOrNone(meets ? Simplify(builder, node) : nullptr);
+         });
 }
 
 }  // namespace tf2onnx

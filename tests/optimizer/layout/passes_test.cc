@@ -18,6 +18,13 @@ TEST(Layout, CancelsTransposesAroundABranchingRegion) {
     %y = Concat(%a, %b) {axis=1} return %y)");
 }
 
+TEST(Layout, CancelsTransposesThatMeet) {
+  ExpectBecomes(R"(graph(%x: float32[2,3,4,5]) {
+    %last = Transpose(%x) {perm=[0,2,3,1]}
+    %y = Transpose(%last) {perm=[0,3,1,2]} return %y })",
+                "return %x");
+}
+
 TEST(Layout, DoesNotTradeOneTransposeForTwo) {
   ExpectStays(R"(graph(%x: float32[2,3,4,5]) {
     %last = Transpose(%x) {perm=[0,2,3,1]}
