@@ -109,10 +109,19 @@ Values NodeLowering::LowerGraph(Builder& builder, const Node& owner, const Graph
 
   Values outputs = graph.outputs();
   std::erase(outputs, nullptr);
+  // A handler may leave its last outputs out, which matters only if one is read.
+  ValueSet left_out;
   for (const Node* node : Upstream(Producers(outputs), Edges::kData)) {
     try {
       if (!is_in_definition_) builder.SetOrigin(node->name);
+      for (const Value* input : node->inputs()) {
+        if (left_out.contains(input))
+          FailUnsupported("it reads output ", input->index(), " of a ", input->producer()->op,
+                          ", which can't be converted");
+      }
       const Values results = Dispatch(builder, *node, node->inputs());
+      for (int64_t i = std::ssize(results); i < node->output_count(); ++i)
+        left_out.insert(node->output(i));
       for (int64_t i = 0; i < std::ssize(results); ++i) {
         if (results[i] == nullptr) continue;
         if (!is_in_definition_) Name(*node->output(i), *results[i]);

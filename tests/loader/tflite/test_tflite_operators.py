@@ -99,6 +99,16 @@ def test_recursion(callee):
     assert f"subgraph {callee} calls itself" in refusal(4, source.save())
 
 
+def test_subgraph_reads_an_output_that_the_operator_lacks():
+    source = samples.nested_composites(1)
+    inner = source.subgraph()
+    x, extra = inner.input([3]), inner.tensor([3])
+    inner.op("RELU_0_TO_1", [x], [inner.tensor([3]), extra])
+    inner.op("NEG", [extra], [inner.output([3])])
+    source.main.table.operators[0].builtinOptions2.decompositionSubgraphIndex = inner.index
+    assert "reads output 1 of a RELU_0_TO_1" in refusal(4, source.save())
+
+
 def test_call_of_a_missing_subgraph():
     source = samples.nested_composites(1)
     del source.table.subgraphs[1]
