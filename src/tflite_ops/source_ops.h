@@ -27,6 +27,8 @@ inline constexpr const char* kOverwrittenInputs = "_overwritten_inputs";
 inline constexpr const char* kOperatorVersion = "_version";
 inline constexpr const char* kRawOptions = "custom_options";
 
+// On an integer LSTM: the scale and the zero point with which it rounds its hidden values.
+inline constexpr const char* kHiddenLevels = "_hidden_levels";
 // Marks a DEQUANTIZE whose weights don't stay narrow: with --dequantize, or for a first value.
 inline constexpr const char* kExpandsWeights = "_expands_weights";
 

@@ -132,6 +132,7 @@ def test_strings(verify):
         (samples.accumulator, "Add"),
         (partial(samples.accumulator_in_loop, True), None),
         (samples.recurrent, None),
+        (samples.recurrent_in_float16, None),
     ],
 )
 def test_state_is_fed_and_compared(verify, make, adds):

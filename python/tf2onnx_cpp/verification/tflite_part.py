@@ -114,7 +114,16 @@ class TflitePart:
             self.operators[start:start] = [handle, write]
         else:
             index = self.index_of(origin, "inputs")
-        if not self.tensors[index].isVariable and index not in self.fed:
+        if self.tensors[index].isVariable:
+            # Such an operator would put the first value in place of what is fed.
+            self.operators = [
+                each
+                for each in self.operators
+                if self.file.op_of(each) != "DEQUANTIZE"
+                or items(each.outputs) != [index]
+                or self.tensors[each.inputs[0]].type != schema.TensorType.FLOAT16
+            ]
+        elif index not in self.fed:
             self.fed.append(index)
             self.computed[index] = self.add_tensor(copy.copy(self.tensors[index]))
             self.tensors[index].buffer = 0

@@ -103,6 +103,7 @@ void RegisterTfliteControlFlow(Registry& registry) {
   registry.Add("STABLEHLO_COMPOSITE", Composite);
   registry.Add("WHILE", WhileOperator);
   registry.Limit({"IF", "STABLEHLO_COMPOSITE", "WHILE"}, "the limits of the operators inside");
+  registry.Limit("WHILE", "its condition may not change a variable");
 }
 
 }  // namespace tf2onnx

@@ -7,6 +7,7 @@
 #include "handlers/tflite/quantized_operands.h"
 #include "ir/match.h"
 #include "onnx_ops/quantization.h"
+#include "tflite_ops/source_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -143,6 +144,16 @@ Value* LstmCell::GateValue(Builder& b, Gate gate, Value* sum, Value* cell) const
   return gate == kCell ? WithActivation(b, x, activation_) : b.Op("Sigmoid", {x});
 }
 
+// The integer kernel rounds with parameters of its own, which need not be the state's.
+Value* LstmCell::CopiedIntoState(Builder& b, Value* hidden) const {
+  const auto* own = node_.source().attributes.GetIf<std::vector<float>>(kHiddenLevels);
+  const Quantization* state = QuantizationOfInput(node_, positions_.states);
+  if (own == nullptr || state == nullptr) return hidden;
+  const Quantization rounded = {Tensor::FromDoubles(DType::kFloat32, {}, {own->at(0)}),
+                                Tensor::FromDoubles(state->zero.dtype(), {}, {own->at(1)})};
+  return WithScaleOf(b, hidden, rounded, *state);
+}
+
 Values LstmCell::Step(Builder& b, Value* terms, const Values& states) const {
   Value* hidden = states[0];
   Value* cell = b.RefineAxis(states[1], 1, states_[1]->dim(1));
@@ -160,6 +171,8 @@ Values LstmCell::Step(Builder& b, Value* terms, const Values& states) const {
     if (projection_bias_ != nullptr) hidden = b.Add(hidden, projection_bias_);
     hidden = ProjectionClippedAt(b, hidden, node_.attr<float>("proj_clip"),
                                  QuantizationOfInput(node_, positions_.states));
+  } else {
+    hidden = CopiedIntoState(b, hidden);
   }
   return {AsIfStoredIn(b, hidden, *node_.source().input(positions_.states)), cell};
 }

@@ -91,12 +91,6 @@ bool AreAlike(const Quantization& a, const Quantization& b) {
   return a.scale.KnownEqual(b.scale) && a.zero.KnownEqual(b.zero);
 }
 
-// With --dequantize: the real numbers that the same levels stand for in the tensor `to`.
-Value* WithScaleOf(Builder& b, Value* real, const Quantization& from, const Quantization& to) {
-  const double shift = from.zero.ToDoubles()[0] - to.zero.ToDoubles()[0];
-  return b.Mul(b.Add(b.Div(real, b.Constant(from.scale)), shift), b.Constant(to.scale));
-}
-
 Value* OperandFor(const NodeContext& node, int64_t index) {
   Builder& b = node.builder();
   Value* x = node.optional_input(index);
@@ -181,6 +175,12 @@ Value* RealInput(const NodeContext& node, int64_t index) {
   return quantization != nullptr && IsInteger(x->dtype())
              ? RealsOf(node.builder(), x, *quantization)
              : x;
+}
+
+Value* WithScaleOf(Builder& b, Value* real, const Quantization& from, const Quantization& to) {
+  if (AreAlike(from, to) || !from.is_for_whole_tensor() || !to.is_for_whole_tensor()) return real;
+  const double shift = from.zero.ToDoubles()[0] - to.zero.ToDoubles()[0];
+  return b.Mul(b.Add(b.Div(real, b.Constant(from.scale)), shift), b.Constant(to.scale));
 }
 
 Value* AsIfStoredIn(Builder& b, Value* real, const Value& stored) {

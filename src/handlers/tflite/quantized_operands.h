@@ -21,6 +21,8 @@ Value* ComputedReals(Builder& b, Value* levels, const Quantization& quantization
 // The same for an input that may be a bias. Null where it is left out.
 Value* RealInput(const NodeContext& node, int64_t index);
 
+// For a kernel that copies levels: the real numbers that they stand for in the tensor `to`.
+Value* WithScaleOf(Builder& b, Value* real, const Quantization& from, const Quantization& to);
 // What remains of `real` once it is stored in the source tensor `stored`.
 Value* AsIfStoredIn(Builder& b, Value* real, const Value& stored);
 

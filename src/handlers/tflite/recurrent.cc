@@ -64,6 +64,10 @@ class Steps {
 Values ForBatchOf(Builder& b, Values states, Value* sequence) {
   for (Value*& state : states) {
     if (!StartsAtZero(state)) {
+      const Dim& batch = sequence->dim(1);
+      if (batch.is_static() && state->dim(0).is_static() && !batch.SameAs(state->dim(0)))
+        FailInvalid("its state is for a batch of ", state->dim(0).value(), ", not ", batch.value(),
+                    "; with --reset-state, zeros serve for any");
       b.RefineAxis(sequence, 1, state->dim(0));
       continue;
     }
@@ -112,7 +116,10 @@ Value* RunLstm(const NodeContext& node, Value* x, const LstmCell::Positions& pos
                                             std::bind_front(&LstmCell::Step, &cell));
   states[positions.states] = results[1];
   states[positions.states + 1] = results[2];
-  return results[0];
+  // The integer kernel copies the state's levels into the output.
+  const Quantization* state = QuantizationOfInput(node, positions.states);
+  const Quantization* output = node.source().output()->quantization.get();
+  return state && output ? WithScaleOf(b, results[0], *state, *output) : results[0];
 }
 
 // From `first` on, the inputs are the weights, the state's weights, the bias and the state.
@@ -259,6 +266,7 @@ void RegisterTfliteRecurrent(Registry& registry) {
                  "an input for each direction only with time_major; int8 weights compute as in the "
                  "float kernel");
   registry.Limit({"LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM"}, "in int8, only the states are rounded");
+  registry.Limit("LSTM", "no gates of 8 bits");
 }
 
 }  // namespace tf2onnx

@@ -86,6 +86,14 @@ Signature SignatureFor(ModelJson json, const Graph& graph) {
   std::erase_if(signature.inputs, [&](const Signature::Entry& input) {
     return !nodes.contains(NodeOfTensor(input.tensor));
   });
+  // A signature made from a frozen graph may list only the outputs.
+  const bool lists_inputs = !signature.inputs.empty();
+  for (const Node& node : graph.nodes()) {
+    if (lists_inputs || node.op != "Placeholder" || node.output_count() == 0 || !node.IsUsed())
+      continue;
+    const Value& input = *node.output();
+    signature.inputs.push_back({input.name, input.name, input.type, input.name});
+  }
   // Where an old graph states no shape, the converter writes that of a scalar.
   for (Signature::Entry& input : signature.inputs) {
     const Node& node = *nodes.at(NodeOfTensor(input.tensor));

@@ -84,10 +84,14 @@ class SubgraphReader {
     if (kind == "CALL_ONCE") return RunOnce(op);
     const Ints inputs = IntsOf(op.inputs());
     const Ints outputs = IntsOf(op.outputs());
+    if (kind == "DEQUANTIZE" && inputs.size() == 1 && outputs.size() == 1 &&
+        values.GiveFirstValue(outputs[0], inputs[0])) {
+      return;
+    }
     const bool is_hybrid = IsHybrid(kind, inputs, outputs);
     Values operands;
     for (const int64_t index : inputs)
-      operands.push_back(index == -1 ? nullptr
+      operands.push_back(index == -1 || (IsCustom(code) && values.IsScratch(index)) ? nullptr
                          : is_hybrid ? values.GetAsSigned(index)
                                      : values.Get(index));
 
@@ -99,6 +103,7 @@ class SubgraphReader {
     RecordingDefect(node, [&] {
       ReadBuiltinOptions(op, node.attributes);
       if (IsCustom(code)) ReadCustomOptions(custom_options, reading_.budget, node);
+      if (kind.ends_with("LSTM") && !is_hybrid) ReadIntermediates(op, node);
     });
     node.attributes.Set(kOperatorVersion, int64_t{code.version()});
     if (kind == "DEQUANTIZE" && (reading_.dequantize || state_.is_initializing()))
@@ -109,6 +114,22 @@ class SubgraphReader {
     // A table that can change is not followed, so its operators stay as they are.
     if (operands.empty() || state_.handles.contains(operands[0])) node.op = BuiltinTwinOf(kind);
     FollowResources(node);
+  }
+
+  void ReadIntermediates(const tflite::Operator& op, Node& lstm) const {
+    const Ints indices = IntsOf(op.intermediates());
+    if (indices.empty() || lstm.optional_input(0) == nullptr || !lstm.input(0)->quantization)
+      return;
+    if (indices.size() != 5)
+      FailUnsupported("the kernel that rounds its gates to 8 bits is not supported");
+    const tflite::QuantizationParameters* hidden = values.tensor(indices.back()).quantization();
+    if (hidden == nullptr || CountOf(hidden->scale()) == 0 || CountOf(hidden->zero_point()) == 0 ||
+        !(hidden->scale()->Get(0) > 0)) {
+      FailInvalid("its hidden values have no scale");
+    }
+    lstm.attributes.Set(kHiddenLevels,
+                        std::vector<float>{hidden->scale()->Get(0),
+                                           static_cast<float>(IntsOf(hidden->zero_point())[0])});
   }
 
   void RunOnce(const tflite::Operator& op) {

@@ -2,6 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "loader/defects.h"
+#include "onnx_ops/tensor_math.h"
 #include "onnx_ops/tensor_movement.h"
 #include "tf_ops/graph_edits.h"
 #include "tflite_ops/options.h"
@@ -118,6 +119,26 @@ Value* SubgraphValues::GetAsSigned(int64_t index) {
   value->quantization = std::make_shared<Quantization>(quantization);
   if (reading_.dequantize) value->type.dtype = DType::kFloat32;
   return value;
+}
+
+bool SubgraphValues::IsScratch(int64_t index) const {
+  const tflite::Tensor& declared = tensor(index);
+  return values_[index] == nullptr && !declared.is_variable() &&
+         !reading_.tensors.HasData(declared);
+}
+
+bool SubgraphValues::GiveFirstValue(int64_t variable, int64_t constant) {
+  if (!tensor(variable).is_variable()) return false;
+  const Value* stored = Get(constant);
+  if (stored->constant() == nullptr) return false;
+  if (stored->dtype() != DType::kFloat16 ||
+      tensor(variable).type() != tflite::TensorType::FLOAT32 ||
+      stored->constant()->shape() != IntsOf(tensor(variable).shape())) {
+    FailUnsupported("the variable ", names_[variable], " can't start from ", ToString(stored->type),
+                    kTrySource);
+  }
+  state_.StartWith(SlotOf(variable), Converted(*stored->constant(), DType::kFloat32));
+  return true;
 }
 
 Value* SubgraphValues::AddOutput(Node& node, int64_t index) {

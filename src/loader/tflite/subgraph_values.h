@@ -36,6 +36,12 @@ class SubgraphValues {
   Value* Get(int64_t index);
   // The same weights for a kernel that takes uint8 for int8 levels around 0.
   Value* GetAsSigned(int64_t index);
+  // Whether the tensor has no data, and no operator has made it. A custom operator may list such
+  // memory among its inputs.
+  bool IsScratch(int64_t index) const;
+  // A DEQUANTIZE of a constant runs only once, so in a variable it leaves the first value. Returns
+  // false for other tensors.
+  bool GiveFirstValue(int64_t variable, int64_t constant);
   // These make the value that the tensor holds from now on.
   Value* AddOutput(Node& node, int64_t index);
   Value* AddRegionInput(int64_t index);

@@ -127,7 +127,7 @@ test_lstms = cases_test(
 DATA_SCALE, HIDDEN_SCALE, HIDDEN_ZERO = 0.025, 0.008, 3
 
 
-def integer_lstm(name, x, parts=None, dequantizes=False, **options):
+def integer_lstm(name, x, parts=None, dequantizes=False, scales_differ=False, **options):
     """int8 data and weights, with a cell of 16 bits."""
     op = name.split()[0]
     operands = lstm(**parts or {})
@@ -149,6 +149,8 @@ def integer_lstm(name, x, parts=None, dequantizes=False, **options):
     def add_operator(graph, inputs, outputs):
         operator = graph.op(op, inputs, outputs, options_of(op, **{"activation": "TANH"} | options))
         hidden = quantization(1 / 128) if operands[15] else quantization(HIDDEN_SCALE, HIDDEN_ZERO)
+        if scales_differ:
+            hidden = quantization(0.007, -20)
         operator.intermediates = [
             *(graph.tensor([0], np.int16, quantization=quantization(2**-12)) for _ in range(4)),
             graph.tensor([0], np.int8, quantization=hidden),
@@ -159,7 +161,7 @@ def integer_lstm(name, x, parts=None, dequantizes=False, **options):
         add_operator,
         levels(x, np.int8, DATA_SCALE, -5),
         *operands,
-        gives=result(np.int8, HIDDEN_SCALE, HIDDEN_ZERO),
+        gives=result(np.int8, *((0.012, 11) if scales_differ else (HIDDEN_SCALE, HIDDEN_ZERO))),
         has_state=True,
         fixed=None,
         flags=("--dequantize",) * dequantizes,
@@ -179,6 +181,7 @@ test_integer_lstms = cases_test(
             f"{SEQUENCE_LSTM} time major", TIME_FIRST, {"projects": True}, time_major=True
         ),
         integer_lstm(f"{SEQUENCE_LSTM} dequantized", SEQUENCE, dequantizes=True),
+        integer_lstm(f"{SEQUENCE_LSTM} three scales", SEQUENCE, scales_differ=True),
         case(
             "LSTM basic",
             levels(STEP / 3, np.uint8, 1 / 128, 128),

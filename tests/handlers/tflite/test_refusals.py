@@ -11,7 +11,7 @@ from flatbuffers import flexbuffers
 from harness.converter import assert_same, convert, refusal, run
 from harness.graphs import floats, ints
 from harness.tflite_cases import case
-from harness.tflite_models import TfliteModel
+from harness.tflite_models import TfliteModel, quantization
 from harness.tflite_operands import const, variable, weights
 
 X = floats(2, 3)
@@ -96,7 +96,18 @@ def test_a_custom_operator_is_refused_by_name_or_passed_on():
 
 
 def test_a_compiled_model_is_told_which_file_to_take():
-    assert "before it was compiled" in refusal(4, with_one_operator("edgetpu-custom-op", b"\0\1"))
+    model = TfliteModel()
+    scratch = model.main.tensor([64], np.uint8)
+    model.main.op("ethos-u", [scratch, model.main.input([3])], [model.main.output([3])], b"\1")
+    assert "before it was compiled" in refusal(4, model.save())
+
+
+def test_an_lstm_with_gates_of_8_bits_is_refused():
+    model = TfliteModel()
+    x = model.main.input([1, 3], np.int8, quantization=quantization(0.1))
+    lstm = model.main.op("LSTM", [x], [model.main.output([1, 3], np.int8)])
+    lstm.intermediates = [x] * 12
+    assert "rounds its gates to 8 bits" in refusal(4, model.save())
 
 
 def test_options_that_are_no_map_are_passed_on_as_bytes():

@@ -142,6 +142,10 @@ def test_signature_whose_keys_are_the_tensors():
     assert model.outputs["y:0"][1] == 5
 
 
+def test_signature_without_inputs():
+    assert list(assert_like_tensorflow(signed({}, {"y:0": {}}), x=X).inputs) == ["x:0"]
+
+
 def test_signature_names_a_missing_output():
     assert "gone:0" in refusal(3, signed({"x": port("x:0")}, {"y": port("gone:0")}).save())
 

@@ -160,6 +160,16 @@ def recurrent():
     return model
 
 
+def recurrent_in_float16():
+    """The converter also stores the state's first value in float16, behind a DEQUANTIZE."""
+    model = recurrent()
+    graph = model.main
+    hidden = graph.table.operators[0].inputs[-1]
+    graph.op("DEQUANTIZE", [graph.constant(np.float16([[0.5, -1]]))], [hidden])
+    graph.table.operators.reverse()
+    return model
+
+
 def call(graph, callee, x, y):
     options = schema.StableHLOCompositeOptionsT("f", callee, list(flexbuffers.Dumps({})))
     graph.op("STABLEHLO_COMPOSITE", [x], [y], options)

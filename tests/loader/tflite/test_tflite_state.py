@@ -68,6 +68,7 @@ STATEFUL = {
     "loop with handle": (partial(samples.accumulator_in_loop, True), COUNTS),
     "composite": (accumulator_in_composite, [[x] for x in X]),
     "variable tensor": (recurrent_with_reader, [[x[None]] for x in X]),
+    "first value in float16": (samples.recurrent_in_float16, [[x[None]] for x in X]),
     "empty custom codes": (partial(recurrent_with_reader, ""), [[x[None]] for x in X]),
 }
 
@@ -177,3 +178,9 @@ def test_table_that_nothing_fills():
 def test_flex_tables_are_told_apart(names):
     model = convert(samples.flex_tables(names).save())
     assert_same(model(np.int64([2, 3, 1])), np.float32([[20, -1, 10], [200, -1, 100]]))
+
+
+def test_a_state_for_another_batch_is_told_the_way_out():
+    path = samples.recurrent().save()
+    assert "--reset-state" in refusal(3, path, "--batch", 4)
+    assert convert(path, "--batch", 4, "--reset-state").outputs == {"y": [4, 2]}
