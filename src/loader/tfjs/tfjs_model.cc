@@ -43,20 +43,24 @@ ModelJson TakeSignature(ModelJson& json) {
   return std::move((is_older ? json["userDefinedMetadata"] : json)["signature"]);
 }
 
+int64_t ResourceIdOf(const ModelJson& info) {
+  const ModelJson& id = info["resourceId"];
+  if (!id.is_number_integer()) FailInvalid("a resourceId is no whole number");
+  return id.get<int64_t>();
+}
+
 // An input with a `resourceId` is fed the initializer's output that has the same.
 std::map<std::string, std::string> CapturedTables(const ModelJson& json,
                                                   const ModelJson& signature) {
   std::map<int64_t, std::string> tensors;
   for (const auto& [key, info] :
        MemberOf(MemberOf(json, "initializerSignature"), "outputs").items()) {
-    if (info.contains("resourceId"))
-      tensors[info["resourceId"].get<int64_t>()] = TensorOf(key, info);
+    if (info.contains("resourceId")) tensors[ResourceIdOf(info)] = TensorOf(key, info);
   }
   std::map<std::string, std::string> captured;
   for (const auto& [key, info] : MemberOf(signature, "inputs").items()) {
-    const auto tensor = info.contains("resourceId")
-                            ? tensors.find(info["resourceId"].get<int64_t>())
-                            : tensors.end();
+    const auto tensor =
+        info.contains("resourceId") ? tensors.find(ResourceIdOf(info)) : tensors.end();
     if (tensor != tensors.end()) captured[NodeOfTensor(TensorOf(key, info))] = tensor->second;
   }
   return captured;

@@ -118,6 +118,12 @@ def test_initializer_fills_the_tables(captured):
     assert_same(model(words), np.int64([[12, -1, 10, 11], [22, -1, 20, 21]]))
 
 
+def test_id_of_a_table_is_no_whole_number():
+    source = tfjs_files.tables(captured=True)
+    source.json["signature"]["inputs"]["a"]["resourceId"] = 1e300
+    assert "resourceId is no whole number" in refusal(3, source.save())
+
+
 def signed(inputs, outputs, older=False):
     source = TfjsModel(dense)
     signature = {"signature": {"inputs": inputs, "outputs": outputs}}
