@@ -119,6 +119,12 @@ std::optional<RecurrentLayer> LstmCell::AsOnnxLayer(const Dim& steps) const {
                         .activations = {{"Sigmoid"}, {curve}, {curve}}};
 }
 
+// Without norms, the integer kernel holds each partial sum of a gate in 16 bits, from -8 to 8.
+Value* LstmCell::Saturated(Builder& b, Value* sum) const {
+  const bool is_narrow = node_.has_attr(kHiddenLevels) && gates_[kForget].norm == nullptr;
+  return is_narrow ? ClippedAt(b, sum, 8) : sum;
+}
+
 Value* LstmCell::InputTerms(Builder& b, Value* x) const {
   Values weights;
   Values biases;
@@ -128,7 +134,7 @@ Value* LstmCell::InputTerms(Builder& b, Value* x) const {
   }
   Value* terms = b.Op("MatMul", {x, b.Transpose(b.Concat(weights), {1, 0})});
   // A norm comes before the bias.
-  return gates_[kForget].norm != nullptr ? terms : b.Add(terms, b.Concat(biases));
+  return gates_[kForget].norm != nullptr ? terms : Saturated(b, b.Add(terms, b.Concat(biases)));
 }
 
 Value* LstmCell::GateValue(Builder& b, Gate gate, Value* sum, Value* cell) const {
@@ -136,7 +142,7 @@ Value* LstmCell::GateValue(Builder& b, Gate gate, Value* sum, Value* cell) const
   const int64_t cells = cell->dim(1).value();
   const int64_t place = std::ranges::find(present_, gate) - present_.begin();
   Value* x = b.Slice(sum, 1, place * cells, (place + 1) * cells);
-  if (weights.peephole != nullptr) x = b.Add(x, b.Mul(cell, weights.peephole));
+  if (weights.peephole != nullptr) x = b.Add(Saturated(b, x), b.Mul(cell, weights.peephole));
   if (gates_[kForget].norm != nullptr) {
     if (weights.norm == nullptr) FailInvalid("only some of its gates have a norm");
     x = b.Add(b.Mul(Normalized(b, x), weights.norm), weights.input_bias);

@@ -37,6 +37,7 @@ class LstmCell {
   };
 
   Value* GateValue(Builder& b, Gate gate, Value* sum, Value* cell) const;
+  Value* Saturated(Builder& b, Value* sum) const;
   Value* CopiedIntoState(Builder& b, Value* hidden) const;
 
   const NodeContext& node_;

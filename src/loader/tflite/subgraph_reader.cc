@@ -122,14 +122,13 @@ class SubgraphReader {
       return;
     if (indices.size() != 5)
       FailUnsupported("the kernel that rounds its gates to 8 bits is not supported");
-    const tflite::QuantizationParameters* hidden = values.tensor(indices.back()).quantization();
-    if (hidden == nullptr || CountOf(hidden->scale()) == 0 || CountOf(hidden->zero_point()) == 0 ||
-        !(hidden->scale()->Get(0) > 0)) {
-      FailInvalid("its hidden values have no scale");
-    }
+    const auto hidden =
+        reading_.tensors.QuantizationOf(values.subgraph(), values.tensor(indices.back()));
+    if (hidden == nullptr || !hidden->is_for_whole_tensor())
+      FailInvalid("its hidden values need one scale");
     lstm.attributes.Set(kHiddenLevels,
-                        std::vector<float>{hidden->scale()->Get(0),
-                                           static_cast<float>(IntsOf(hidden->zero_point())[0])});
+                        std::vector{static_cast<float>(hidden->scale.ToDoubles()[0]),
+                                    static_cast<float>(hidden->zero.ToDoubles()[0])});
   }
 
   void RunOnce(const tflite::Operator& op) {

@@ -28,13 +28,18 @@ def gates(make, coupled=False, count=4):
     return [None if coupled and gate == 0 else make() for gate in range(count)]
 
 
-def lstm(coupled=False, peepholes=False, projects=False, norms=False, diagonal=False, seed=0):
+def lstm(
+    coupled=False, peepholes=False, projects=False, norms=False, diagonal=False, seed=0, gain=1
+):
     """The operands after the data."""
     draw = drawer(seed)
     outputs = PROJECTED if projects else CELLS
     return [
-        *gates(lambda: weights(draw(CELLS, FEATURES)), coupled),
-        *gates(lambda: const(draw(CELLS)) if diagonal else weights(draw(CELLS, outputs)), coupled),
+        *gates(lambda: weights(gain * draw(CELLS, FEATURES)), coupled),
+        *gates(
+            lambda: const(draw(CELLS)) if diagonal else weights(gain * draw(CELLS, outputs)),
+            coupled,
+        ),
         *gates(lambda: weights(draw(CELLS)) if peepholes else None, coupled, 3),
         *gates(lambda: const(draw(CELLS)), coupled),
         *([weights(draw(outputs, CELLS)), const(draw(outputs))] if projects else [None, None]),
@@ -182,6 +187,7 @@ test_integer_lstms = cases_test(
         ),
         integer_lstm(f"{SEQUENCE_LSTM} dequantized", SEQUENCE, dequantizes=True),
         integer_lstm(f"{SEQUENCE_LSTM} three scales", SEQUENCE, scales_differ=True),
+        integer_lstm("LSTM saturating", STEP, {"gain": 20}),
         case(
             "LSTM basic",
             levels(STEP / 3, np.uint8, 1 / 128, 128),
