@@ -121,12 +121,19 @@ bool StaysDequantize(const Node& weights) {
   });
 }
 
+// Whether each channel of the result is made from one channel of its own.
+bool IsDepthwise(const Node& layer) {
+  const int64_t groups = layer.attributes.GetOr<int64_t>("group", 1);
+  return groups > 1 && layer.input(1)->dim(0).Is(groups) && layer.input(1)->dim(1).Is(1);
+}
+
 Value* ForItsReaders(Builder& b, const Node& weights, const Target& target) {
   const bool has_opset = target.opset >= (IsForWholeTensor(weights) ? 10 : 13);
   if (!has_opset || !StaysDequantize(weights)) return DequantizedByArithmetic(b, weights, target);
-  // Without VNNI, uint8 data times int8 weights saturates.
+  // Without VNNI, uint8 data times int8 weights saturates. The depthwise kernels widen both first,
+  // and are faster with int8.
   const bool meets_levels = std::ranges::any_of(weights.output()->uses(), [](const Use& use) {
-    return NodeAbove(use.node->input(0), "Dequantize") != nullptr;
+    return NodeAbove(use.node->input(0), "Dequantize") != nullptr && !IsDepthwise(*use.node);
   });
   return meets_levels && weights.input(0)->dtype() == DType::kInt8
              ? WeightsWithOtherSign(b, weights)

@@ -59,6 +59,27 @@ def test_an_int8_network_has_no_float_layer(has_dead_channel):
     assert FLOAT_LAYERS.intersection(kernels_of(model)) == set()
 
 
+@pytest.mark.parametrize(("channels", "multiplier"), [(32, 1), (5, 1), (16, 2)])
+@pytest.mark.parametrize("size", [3, 5])
+def test_a_depthwise_layer_does_not_saturate(channels, multiplier, size):
+    model = TfliteModel()
+    graph, outputs = model.main, channels * multiplier
+    x = np.full((1, 6, 6, channels), 127, np.int8)
+    weights = np.full((1, size, size, outputs), 127, np.int8)
+    inputs = [
+        graph.input(x.shape, np.int8, quantization=quantization(0.01, -128)),
+        graph.constant(weights, quantization=quantization([0.01] * outputs, axis=3)),
+        graph.constant(np.zeros(outputs, np.int32), quantization=quantization([1e-4] * outputs)),
+    ]
+    y = graph.output([1, 6, 6, outputs], np.int8, quantization=quantization(0.33, -128))
+    options = schema.DepthwiseConv2DOptionsT(strideW=1, strideH=1, depthMultiplier=multiplier)
+    graph.op("DEPTHWISE_CONV_2D", inputs, [y], options)
+    converted = convert(model.save())
+    assert kernels_of(converted)["QLinearConv"] == 1
+    for results in converted.in_each_runtime(x):
+        assert_same(results, [in_litert("model.tflite", x)])
+
+
 def dense_layer(is_hybrid):
     model = TfliteModel()
     graph = model.main
