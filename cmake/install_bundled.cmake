@@ -28,6 +28,8 @@ install_command(bin lib COMPONENT wheel EXCLUDE_FROM_ALL)
 target_link_options(tf2onnx-cpp PRIVATE LINKER:--disable-new-dtags)
 
 install(TARGETS tf2onnx tf2onnx_proto)
+# It is static, so the command does not bring it along.
+install(FILES "$<TARGET_FILE:flatbuffers::flatbuffers>" TYPE LIB RENAME libtf2onnx_flatbuffers.a)
 find_path(TF2ONNX_ABSEIL_HEADERS absl/status/statusor.h REQUIRED
   HINTS "${absl_DIR}/../../../include" "${absl_DIR}/../../../../include")
 install(DIRECTORY "${TF2ONNX_ABSEIL_HEADERS}/absl" DESTINATION "${bundled_headers}")

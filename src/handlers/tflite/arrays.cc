@@ -15,7 +15,7 @@ namespace tf2onnx {
 namespace {
 
 // Kernels take a tensor of one element for a scalar.
-Handler WithScalarsAt(Ints indices, const char* op) {
+auto WithScalarsAt(Ints indices, const char* op) {
   return [op, indices = std::move(indices)](NodeContext& node) {
     Values inputs = node.inputs();
     for (const int64_t index : indices) {

@@ -6,6 +6,7 @@
 #include "handlers/tflite/operands.h"
 #include "handlers/tflite/tensorflow_twins.h"
 #include "ir/axes.h"
+#include "onnx_ops/tensor_movement.h"
 
 namespace tf2onnx {
 namespace {

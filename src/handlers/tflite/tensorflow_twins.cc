@@ -24,7 +24,7 @@ DType SourceTypeOf(const NodeContext& node, const Value* input) {
 }
 
 // With the attributes that TensorFlow calls otherwise, as {TFLite's name, TensorFlow's}.
-Handler Twin(const char* op, std::vector<std::pair<const char*, const char*>> renamed = {}) {
+auto Twin(const char* op, std::vector<std::pair<const char*, const char*>> renamed = {}) {
   return [op, renamed = std::move(renamed)](NodeContext& node) {
     Attributes attributes = node.source().attributes;
     // The tensors say these too, and kernels go by them.
@@ -39,7 +39,7 @@ Handler Twin(const char* op, std::vector<std::pair<const char*, const char*>> re
 }
 
 // TFLite ignores the axes of a scalar.
-Handler Reduction(const char* op) {
+auto Reduction(const char* op) {
   return [op](NodeContext& node) {
     Value* x = node.input(0);
     return x->has_rank() && x->rank() == 0 ? Values{x} : Twin(op)(node);

@@ -47,7 +47,7 @@ class ShardReader {
 
   Tensor TakeStrings(const Ints& shape) {
     std::vector<std::string> strings;
-    for (int64_t i = 0; i < ElementCount(shape); ++i)
+    while (std::ssize(strings) < ElementCount(shape))
       strings.emplace_back(Take(DType::kUInt8, Take(DType::kUInt32, {}).ToInts()).Read().view());
     return Tensor::FromStrings(shape, std::move(strings));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "base/checked_math.h"
 #include "base/text.h"
@@ -50,12 +51,13 @@ Tensor Unpacked(const Tensor& packed, int bits, DType dtype, const Ints& shape) 
 // A count, an offset for each string and for the end, and then the bytes.
 Tensor PackedStrings(std::string_view bytes, const Ints& shape) {
   const int64_t count = ElementCount(shape);
-  if (count > std::ssize(bytes) / 4 - 2 || Load<int32_t>(bytes.data(), 0) != count)
+  const std::span<const char> header = bytes;
+  if (count > std::ssize(bytes) / 4 - 2 || Load<int32_t>(header.data(), 0) != count)
     FailInvalid("its strings don't fit its shape");
   std::vector<std::string> strings;
   for (int64_t i = 1; i <= count; ++i) {
-    const auto begin = Load<uint32_t>(bytes.data(), i);
-    const auto end = Load<uint32_t>(bytes.data(), i + 1);
+    const auto begin = Load<uint32_t>(header.data(), i);
+    const auto end = Load<uint32_t>(header.data(), i + 1);
     if (begin > end || end > bytes.size()) FailInvalid("its strings are cut short");
     strings.emplace_back(bytes.substr(begin, end - begin));
   }

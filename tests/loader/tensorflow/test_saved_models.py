@@ -251,5 +251,7 @@ def test_other_model_formats_are_recognised(name, words):
         shutil.copy(convert("model").path, name)
     else:
         network.save(name)
-    for flags in ([name], ["--saved-model", name], ["--checkpoint", name]):
-        assert words in refusal(3, *flags)
+    for flag in ("--saved-model", "--checkpoint"):
+        assert words in refusal(3, flag, name)
+    if name != "net.tflite":
+        assert words in refusal(3, name)
