@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/file_system.h"
 #include "loader/tensorflow/checkpoint_files.h"
+#include "pipeline/formats.h"
 
 namespace tf2onnx {
 namespace {
@@ -44,9 +45,9 @@ void AddCheckpointFiles(const std::string& path, std::vector<std::string>& files
 
 FileUses::FileUses(const Source& source) {
   std::vector<std::string> files;
-  for (const std::string& path : {source.path, source.graphdef, source.checkpoint,
-                                  source.saved_model, source.tflite, source.tfjs}) {
-    if (path.empty()) continue;
+  std::vector<std::string> paths = ModelPathsOf(source);
+  if (!source.checkpoint.empty()) paths.push_back(source.checkpoint);
+  for (const std::string& path : paths) {
     files.push_back(path);
     if (IsFolder(path)) AddSavedModelFiles(path, files);
     if (BaseName(path).starts_with("saved_model.")) AddSavedModelFiles(ParentPath(path), files);

@@ -74,9 +74,8 @@ void DescribeTfliteModel(SourceModel& source_model, const Source& source, Inspec
   inspection.quantization = DescribeQuantization(*model.graph);
   inspection.appended_files = model.appended_files;
   for (const TfliteVariable& variable : model.variables) {
-    const bool has_value = !variable.first->producer()->inputs().empty();
     inspection.variables.push_back({ToTensorInfo(Declare(variable.name, variable.first->type)),
-                                    has_value ? variable.name : ""});
+                                    variable.has_first_value() ? variable.name : ""});
     ++inspection.variable_count;
     AddElements(variable.first->type.shape, inspection.variable_parameter_count);
   }

@@ -146,8 +146,9 @@ class TfliteRunner:
         layers = {name: origin for name, origin in layers.items() if origin.index in computed}
         given &= {name for name, origin in layers.items() if not origin.variable}
         inputs |= {name: port(layers[name], part.feed(layers[name])) for name in sorted(given)}
+        fed_layers = computed & set(part.fed)
         outputs = {
-            name: port(origin, part.fetch(origin, origin.index in computed & set(part.fed)))
+            name: port(origin, part.fetch(origin, origin.index in fed_layers))
             for name, origin in (layers | origins(self.plan.outputs)).items()
         }
         content = part.finish()

@@ -8,7 +8,7 @@ namespace tf2onnx {
 
 void RegisterTflite(Registry& registry);
 
-// Why a builtin operator has no handler; empty if it has one, or is no builtin.
+// Why an operator has no handler; empty if it has one, or if we don't know it.
 std::string_view WhyNotConverted(std::string_view op);
 
 }  // namespace tf2onnx

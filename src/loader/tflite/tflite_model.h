@@ -18,6 +18,8 @@ struct TfliteVariable {
   // Only a resource variable has a container, and only a tensor of the main subgraph an index.
   std::optional<std::string> container;
   std::optional<int64_t> tensor_index;
+
+  bool has_first_value() const { return !first->producer()->inputs().empty(); }
 };
 
 // What a model's publisher says of it or of a tensor: text or JSON, by key.

@@ -7,10 +7,6 @@
 namespace tf2onnx {
 namespace {
 
-bool HasFirstValue(const TfliteVariable& variable) {
-  return !variable.first->producer()->inputs().empty();
-}
-
 // So that a variable that grows can be fed back.
 void FreeChangingSizes(const TfliteVariable& variable) {
   Shape& first = variable.first->type.shape;
@@ -33,7 +29,7 @@ void ExposeVariables(const TfliteModel& model, ExposedState exposed, Interface& 
     const ValueSet needed = reach.NeededValues();
     for (size_t i = 0; i < is_state.size(); ++i) {
       const TfliteVariable& variable = model.variables[i];
-      const bool may_vary = variable.last != variable.first || !HasFirstValue(variable);
+      const bool may_vary = variable.last != variable.first || !variable.has_first_value();
       if (is_state[i] || !may_vary ||
           (!needed.contains(variable.first) && exposed != ExposedState::kAll))
         continue;
