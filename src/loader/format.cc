@@ -53,14 +53,9 @@ struct Outline {
 std::optional<std::string_view> DescribeForeign(std::string_view bytes) {
   const std::string_view sample = bytes.substr(0, kSampleBytes);
   if (LooksLikeTflite(bytes)) return "is a TFLite model; name it with --tflite";
-  if (sample.starts_with("\x89HDF")) {
-    return "is a Keras HDF5 (.h5) file, which holds no TensorFlow graph; export it with "
-           "keras.models.load_model(FILE).export(FOLDER) and convert that folder";
-  }
-  if (sample.starts_with("PK\3\4") && absl::StrContains(sample, "keras_version")) {
-    return "is a Keras (.keras) file, which holds no TensorFlow graph; export it with "
-           "keras.models.load_model(FILE).export(FOLDER) and convert that folder";
-  }
+  if (sample.starts_with("\x89HDF")) return "is an HDF5 (.h5) file; name it with --keras";
+  if (sample.starts_with("PK\3\4") && absl::StrContains(sample, "keras_version"))
+    return "is a Keras (.keras) file; name it with --keras";
   if (LooksLikeOnnx(bytes)) {
     return "is already an ONNX model; give the TensorFlow model, or go back with 'export'";
   }
@@ -76,9 +71,9 @@ FileFormat DetectTextFormat(const MappedFile& file) {
       FailInvalid(file.path(), " is a web page; download the raw file instead");
     }
     if (line.starts_with('{')) {
-      FailInvalid(file.path(),
-                  " is JSON, such as a server's reply; give a SavedModel, a checkpoint or a ",
-                  "GraphDef, or name a TensorFlow.js model with --tfjs");
+      FailInvalid(
+          file.path(), " is JSON, such as a server's reply; give a SavedModel, a checkpoint or a ",
+          "GraphDef, or name a TensorFlow.js model with --tfjs, or a Keras one with --keras");
     }
     const std::string_view field = line.substr(0, line.find_first_of(" \t:{<"));
     if (IsOneOf(field, {"saved_model_schema_version", "meta_graphs"})) {
@@ -112,6 +107,11 @@ bool IsText(std::string_view bytes) {
   return std::ranges::none_of(bytes.substr(0, kSampleBytes), [](char c) {
     return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c);
   });
+}
+
+bool StartsAsJsonObject(std::string_view bytes) {
+  const std::string_view head = bytes.substr(0, kSampleBytes);
+  return IsText(head) && absl::StripLeadingAsciiWhitespace(DecodeTextStart(head)).starts_with('{');
 }
 
 FileFormat DetectFormat(const MappedFile& file) {

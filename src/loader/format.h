@@ -34,5 +34,6 @@ bool LooksLikeTflite(std::string_view bytes);
 
 // Whether a protobuf file is in the text format.
 bool IsText(std::string_view bytes);
+bool StartsAsJsonObject(std::string_view bytes);
 
 }  // namespace tf2onnx

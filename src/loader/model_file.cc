@@ -12,10 +12,20 @@
 namespace tf2onnx {
 namespace {
 
-using namespace std::string_view_literals;
+// A vocabulary may well start with a word in angle brackets.
+bool IsWebPage(std::string_view bytes) {
+  const std::string_view text =
+      absl::StripAsciiWhitespace(absl::StripPrefix(bytes, "\xef\xbb\xbf"));
+  return absl::StartsWithIgnoreCase(text, "<!doctype html") || text.starts_with("<?xml version") ||
+         (text.starts_with('<') && absl::EndsWithIgnoreCase(text, "</html>") &&
+          absl::StrContainsIgnoreCase(text, "<body"));
+}
+
+}  // namespace
 
 // None of these can be text, so no vocabulary is mistaken for an archive.
 bool IsArchive(std::string_view bytes) {
+  using namespace std::string_view_literals;
   constexpr std::array<std::pair<size_t, std::string_view>, 8> kMagics = {{
       {0, "PK\3\4"},
       {0, "\x1f\x8b"},
@@ -34,17 +44,6 @@ bool IsArchive(std::string_view bytes) {
     return bytes.substr(std::min(magic.first, bytes.size())).starts_with(magic.second);
   });
 }
-
-// A vocabulary may well start with a word in angle brackets.
-bool IsWebPage(std::string_view bytes) {
-  const std::string_view text =
-      absl::StripAsciiWhitespace(absl::StripPrefix(bytes, "\xef\xbb\xbf"));
-  return absl::StartsWithIgnoreCase(text, "<!doctype html") || text.starts_with("<?xml version") ||
-         (text.starts_with('<') && absl::EndsWithIgnoreCase(text, "</html>") &&
-          absl::StrContainsIgnoreCase(text, "<body"));
-}
-
-}  // namespace
 
 bool IsPresent(const std::string& path) { return KindOfFile(path) != FileKind::kAbsent; }
 

@@ -10,6 +10,9 @@
 // Opening the files of a model, and saying what is wrong with one.
 namespace tf2onnx {
 
+// Whether the bytes begin as zip, tar or a compressed file does.
+bool IsArchive(std::string_view bytes);
+
 // Whether anything has that name, even a broken link.
 bool IsPresent(const std::string& path);
 

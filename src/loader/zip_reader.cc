@@ -3,7 +3,6 @@
 #include <miniz.h>
 
 #include "base/error.h"
-#include "base/limits.h"
 #include "ir/element.h"
 
 namespace tf2onnx {
@@ -37,9 +36,13 @@ struct ZipReader::Archive {
   mz_zip_archive zip{};
 };
 
-bool ZipReader::Member::IsIntact() const {
-  return stored && mz_crc32(MZ_CRC32_INIT, reinterpret_cast<const uint8_t*>(stored->data()),
-                            stored->size()) == checksum;
+bool ZipReader::Member::IsIntact(const MappedFile& file) const {
+  if (!stored) return false;
+  mz_ulong crc = MZ_CRC32_INIT;
+  file.ReadInPieces(*stored, [&](std::string_view piece) {
+    crc = mz_crc32(crc, reinterpret_cast<const uint8_t*>(piece.data()), piece.size());
+  });
+  return crc == checksum;
 }
 
 ZipReader::ZipReader(std::string_view bytes) : archive_(std::make_unique<Archive>(bytes)) {
@@ -50,8 +53,8 @@ ZipReader::ZipReader(std::string_view bytes) : archive_(std::make_unique<Archive
   for (mz_uint i = 0; i < mz_zip_reader_get_num_files(zip); ++i) {
     mz_zip_archive_file_stat stat{};
     if (mz_zip_reader_file_stat(zip, i, &stat) == 0 || stat.m_is_directory != 0) continue;
-    Member& member =
-        members_.emplace_back(stat.m_filename, stat.m_uncomp_size, std::nullopt, i, stat.m_crc32);
+    Member& member = members_.emplace_back(stat.m_filename, stat.m_uncomp_size, std::nullopt, i,
+                                           stat.m_crc32, stat.m_is_encrypted != 0);
     if (stat.m_method != 0 || stat.m_is_encrypted != 0) continue;
     member.stored =
         BehindHeader(bytes, mz_zip_get_archive_file_start_offset(zip) + stat.m_local_header_ofs,
@@ -61,9 +64,9 @@ ZipReader::ZipReader(std::string_view bytes) : archive_(std::make_unique<Archive
 
 ZipReader::~ZipReader() { mz_zip_reader_end(&archive_->zip); }
 
-std::string ZipReader::Unpack(const Member& member) const {
-  if (member.size < 0 || member.size > kMostUnpackedBytes)
-    FailUnsupported(member.name, " unpacks to more than ", kMostUnpackedBytes >> 20, " MiB");
+std::string ZipReader::Unpack(const Member& member, int64_t most_bytes) const {
+  if (member.size < 0 || member.size > most_bytes)
+    FailUnsupported(member.name, " unpacks to more than ", most_bytes >> 20, " MiB");
   std::string bytes(member.size, '\0');
   if (mz_zip_reader_extract_to_mem(&archive_->zip, member.index, bytes.data(), bytes.size(), 0) ==
       0)

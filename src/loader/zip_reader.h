@@ -6,6 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/limits.h"
+#include "base/mapped_file.h"
+
 namespace tf2onnx {
 
 // The zip archive that ends some bytes, which must outlive this object.
@@ -18,9 +21,10 @@ class ZipReader {
     std::optional<std::string_view> stored;
     unsigned index = 0;
     uint32_t checksum = 0;
+    bool is_encrypted = false;
 
-    // For one that is stored.
-    bool IsIntact() const;
+    // For one that is stored in `file`, whose pages it releases.
+    bool IsIntact(const MappedFile& file) const;
   };
 
   explicit ZipReader(std::string_view bytes);
@@ -28,8 +32,8 @@ class ZipReader {
 
   // Without folders. Empty where there is no archive.
   const std::vector<Member>& members() const { return members_; }
-  // Fails if the member is damaged, or past kMostUnpackedBytes.
-  std::string Unpack(const Member& member) const;
+  // Fails if the member is damaged, or larger than `most_bytes`.
+  std::string Unpack(const Member& member, int64_t most_bytes = kMostUnpackedBytes) const;
 
  private:
   struct Archive;

@@ -1,1 +1,2 @@
-tf2onnx_folder(base ir loader loader/tensorflow onnx_ops tf_ops tf2onnx_proto protobuf::libprotobuf)
+tf2onnx_folder(base ir keras_ops loader loader/keras loader/keras/files loader/tensorflow
+  onnx_ops tf_ops tf2onnx_proto protobuf::libprotobuf)

@@ -1,11 +1,8 @@
 #include "loader/tfjs/tfjs_importer.h"
 
-#include <cmath>
-
 #include "absl/strings/strip.h"
 #include "loader/defects.h"
 #include "loader/tfjs/graph_repairs.h"
-#include "onnx_ops/tensor_math.h"
 #include "tf_ops/graph_edits.h"
 
 namespace tf2onnx {
@@ -23,21 +20,6 @@ tf::OpDef PreluSignature() {
     input.set_type(tf::DT_FLOAT);
   }
   return prelu;
-}
-
-// int64 and float64 constants are stored in 32 bits.
-Tensor ExpandedWeight(const ShardedWeight& weight, DType dtype) {
-  const Tensor& stored = weight.stored;
-  if (stored.dtype() == dtype && !weight.is_quantized) return stored;
-  if (!IsNumberOrBool(dtype) || !IsNumberOrBool(stored.dtype()))
-    FailInvalid("it is ", NameOf(dtype), ", but its weight is ", NameOf(stored.dtype()));
-  if (!weight.is_quantized) return Converted(stored, dtype);
-  std::vector<double> values = stored.ToDoubles();
-  for (double& value : values) {
-    value = value * weight.scale + weight.offset;
-    if (!IsFloat(dtype)) value = std::floor(value + 0.5);
-  }
-  return Tensor::FromDoubles(dtype, stored.shape(), values);
 }
 
 // Makes the node compute its floats from the narrow weight, so that the converted model stays
@@ -90,7 +72,7 @@ void TfjsImporter::FillConstants(Graph& graph, std::string_view scope) const {
           !weight.stored.is_small()) {
         WidenAtRunTime(graph, *node, weight);
       } else {
-        TurnIntoConst(*node, ExpandedWeight(weight, dtype));
+        TurnIntoConst(*node, weight.As(dtype));
       }
     });
   }

@@ -3,26 +3,19 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "base/file_system.h"
-#include "base/json.h"
 #include "base/text.h"
-#include "base/text_encoding.h"
-#include "loader/format.h"
-#include "loader/model_file.h"
 #include "loader/tensorflow/proto_file.h"
 #include "loader/tensorflow/saved_model.h"
 #include "loader/tensorflow/tensorflow_model.h"
 #include "loader/tfjs/graph_repairs.h"
+#include "loader/tfjs/model_json.h"
 #include "loader/tfjs/tfjs_importer.h"
 #include "tf_ops/tensor_proto.h"
 #include "tf_saved_model.pb.h"
 
 namespace tf2onnx {
 namespace {
-
-constexpr std::string_view kUsualName = "model.json";
 
 // An empty object where the JSON has no such member.
 const ModelJson& MemberOf(const ModelJson& json, const char* key) {
@@ -127,77 +120,25 @@ void ReadGraphModel(ModelJson& json, TensorFlowModel& model) {
   if (!signature.outputs.empty()) model.signatures = {signature};
 }
 
-constexpr size_t kJsonHeadSize = 4096;
-
-bool StartsAsJsonObject(std::string_view bytes) {
-  const std::string_view head = bytes.substr(0, kJsonHeadSize);
-  return IsText(head) && absl::StripLeadingAsciiWhitespace(DecodeTextStart(head)).starts_with('{');
-}
-
-ModelJson ParseModelJson(const std::string& path) {
-  const auto file = Gunzipped(OpenNamedFile(path));
-  RefuseFailedDownload(*file);
-  if (!StartsAsJsonObject(file->bytes())) {
-    FailInvalid(path, " is no JSON object; give the model's model.json, or for a model of another ",
-                "format, leave --tfjs out and give only its path");
-  }
-  ModelJson json = BlamingFile(*file, [&] { return ModelJson::parse(DecodeText(file->bytes())); });
-  const ModelJson& topology = MemberOf(json, "modelTopology");
-  if (topology.contains("model_config") || topology.contains("class_name")) {
-    FailUnsupported(
-        path,
-        " is a TensorFlow.js layers model, which holds no graph; make a graph model of it with ",
-        "'tensorflowjs_converter --input_format=tfjs_layers_model "
-        "--output_format=tfjs_graph_model'");
-  }
-  if (!json.contains("modelTopology")) {
-    FailInvalid(
-        path,
-        " is JSON, such as a server's reply, but no TensorFlow.js model; give the model.json that ",
-        "has a \"modelTopology\", or a model of another format");
-  }
-  return json;
-}
-
 std::unique_ptr<SourceModel> LoadTfjs(const LoadRequest& request) {
   auto model = std::make_unique<TensorFlowModel>();
   model->format = ModelFormat::kTfjs;
   model->format_name = "TensorFlow.js";
-  const std::string& path = model->path =
-      IsFolder(request.path) ? JoinPath(request.path, kUsualName) : request.path;
+  const std::string& path = model->path = ModelJsonPath(request.path);
   model->files = {path};
   model->folder = model->asset_folder = ParentPath(path);
-  model->name = BaseName(path) == kUsualName ? BaseName(JoinPath(model->folder, "."))
-                                             : WithoutExtension(BaseName(path));
-  const auto fail = [&](ErrorKind kind, std::string_view why, bool has_way_out) {
-    Fail(kind, "can't read ", path, ": ", why,
-         has_way_out ? "" : "; copy or download the whole model again");
-  };
-  try {
-    ModelJson json = ParseModelJson(path);
-    try {
-      ReadGraphModel(json, *model);
-    } catch (const Error& error) {
-      // A way out follows a semicolon.
-      fail(error.kind(), error.what(), absl::StrContains(error.what(), "; "));
-    }
-  } catch (const ModelJson::exception& error) {
-    fail(ErrorKind::kInvalidInput, ReasonOf(error), false);
-  }
+  model->name = NameOfTfjsModel(path);
+  ReadModelJson(path, [&](ModelJson& json) {
+    // Any other layers model has gone to its own loader.
+    if (IsLayersModel(json))
+      FailInvalid("a layers model can't come through a pipe; give its file or its folder");
+    ReadGraphModel(json, *model);
+  });
   return model;
-}
-
-bool RecognizesTfjs(const std::string& path) {
-  if (IsFolder(path))
-    return PathExists(JoinPath(path, kUsualName)) && !FindSavedModelFile(path) &&
-           !PathExists(JoinPath(path, "checkpoint"));
-  const std::string head = FirstBytes(path, kJsonHeadSize);
-  if (head.starts_with("\x1f\x8b")) return path.ends_with(".json");
-  return StartsAsJsonObject(head);
 }
 
 }  // namespace
 
-constexpr Loader kTfjsLoader = {.recognizes = RecognizesTfjs, .load = LoadTfjs};
+constexpr Loader kTfjsLoader = {.recognizes = RecognizesModelJson, .load = LoadTfjs};
 
 }  // namespace tf2onnx

@@ -4,6 +4,7 @@
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "absl/strings/match.h"
@@ -14,6 +15,7 @@
 #include "base/text.h"
 #include "ir/element.h"
 #include "loader/model_file.h"
+#include "onnx_ops/tensor_math.h"
 #include "onnx_ops/tensor_movement.h"
 
 namespace tf2onnx {
@@ -85,15 +87,6 @@ Shard OpenShard(const std::string& name, std::vector<std::string>& files) {
   return Gunzipped(OpenModelFile(path));
 }
 
-DType StoredType(const ModelJson& entry) {
-  const auto name = entry.at("dtype").get<std::string>();
-  const std::optional<DType> dtype = ParseDType(name);
-  if (!dtype || (SizeOf(*dtype) == 0 && dtype != DType::kString))
-    FailUnsupported("weights of the type ", name,
-                    " are not supported; convert the model that it was made from");
-  return *dtype;
-}
-
 ShardedWeight TakeWeight(const ModelJson& entry, ShardReader& shards) {
   if (!IsListOfCounts(entry.at("shape"), kLargestSize))
     FailInvalid("the shape of the weight ", entry.at("name").get<std::string>(),
@@ -115,6 +108,30 @@ ShardedWeight TakeWeight(const ModelJson& entry, ShardReader& shards) {
 }
 
 }  // namespace
+
+Tensor ShardedWeight::As(DType dtype) const {
+  if (stored.dtype() == dtype && !is_quantized) return stored;
+  if (!IsNumberOrBool(dtype) || !IsNumberOrBool(stored.dtype()))
+    FailInvalid("it is ", NameOf(dtype), ", but its weight is ", NameOf(stored.dtype()));
+  if (!is_quantized) return Converted(stored, dtype);
+  return Tensor::Computed(dtype, stored.shape(), {stored}, [*this, dtype](char* out) {
+    std::vector<double> values = stored.ToDoubles();
+    for (double& value : values) {
+      value = value * scale + offset;
+      if (!IsFloat(dtype)) value = std::floor(value + 0.5);
+    }
+    Tensor::FromDoubles(dtype, stored.shape(), values).CopyTo(out);
+  });
+}
+
+DType StoredType(const ModelJson& entry) {
+  const auto name = entry.at("dtype").get<std::string>();
+  const std::optional<DType> dtype = ParseDType(name);
+  if (!dtype || (SizeOf(*dtype) == 0 && dtype != DType::kString))
+    FailUnsupported("weights of the type ", name,
+                    " are not supported; convert the model that it was made from");
+  return *dtype;
+}
 
 Shard Gunzipped(Shard file) {
   const std::string_view bytes = file->bytes();

@@ -17,9 +17,15 @@ struct ShardedWeight {
   double scale = 1;
   double offset = 0;
   bool is_quantized = false;
+
+  // The values that it stands for. int64 and float64 weights are stored in 32 bits.
+  Tensor As(DType dtype) const;
 };
 
 using ShardedWeights = absl::flat_hash_map<std::string, ShardedWeight>;
+
+// The "dtype" of a weight's entry in the manifest, or of its "quantization".
+DType StoredType(const ModelJson& entry);
 
 // Reads the weights of a `weightsManifest`, by name, as views of the shards. `files` has the path
 // of model.json, and gets those of the shards.

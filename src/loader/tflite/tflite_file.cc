@@ -80,7 +80,7 @@ void TfliteFile::ChooseMember(const std::string& wanted) {
   if (chosen == models.end())
     FailUsage("--bundle-model: ", file_->path(), " has no ", wanted, ", only ",
               ListOf(bundled_models_, 50));
-  if (!chosen->IsIntact())
+  if (!chosen->IsIntact(*file_))
     FailInvalid(file_->path(), " is damaged: ", chosen->name,
                 " fails its checksum; copy or download it again");
   member_ = chosen->name;
