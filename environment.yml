@@ -11,6 +11,7 @@ dependencies:
   - snappy=1.2
   - libcrc32c=1.1
   - miniz=3.1
+  - libdeflate=1.26
   - flatbuffers=25.12
   - mimalloc=3.4
   - rapidjson=1.1.0.post20250205

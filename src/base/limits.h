@@ -13,6 +13,10 @@ inline constexpr int64_t kMostBytesAfterInlining = int64_t{1} << 30;
 
 // Protobuf reads messages up to 100 deep, and each region costs three.
 inline constexpr int kDeepestRegion = 30;
+// The calls of layers in a Keras model, with those in its inner models. A call counts once more for
+// each kBytesPerLayerCall of its config.
+inline constexpr int64_t kMostLayerCalls = 200'000;
+inline constexpr int64_t kBytesPerLayerCall = 2000;
 // The nesting of a Keras config. Each inner model costs three levels.
 inline constexpr int kDeepestJson = 200;
 // The nesting of control flow in the source graph, including branches that are never taken.
@@ -29,8 +33,10 @@ inline constexpr int64_t kMostRepeatedStringBytes = 1 << 26;
 
 // What one compressed file may unpack to: a gzipped part of a model, or a file of labels.
 inline constexpr int64_t kMostUnpackedBytes = 1 << 28;
-// Beyond that, a .keras file may unpack to this many times its size. Trained weights barely shrink.
+// A .keras file may unpack to this many times its size, and this many bytes more. Weights barely
+// shrink, but the rest of a small model does.
 inline constexpr int64_t kMostZipExpansion = 20;
+inline constexpr int64_t kFreelyUnpackedBytes = 1 << 24;
 
 // The size of one axis. Sums and products of sizes then stay far from overflowing.
 inline constexpr int64_t kLargestSize = int64_t{1} << 48;

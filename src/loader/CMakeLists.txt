@@ -1,1 +1,1 @@
-tf2onnx_folder(base ir miniz::miniz protobuf::libprotobuf)
+tf2onnx_folder(base ir libdeflate::libdeflate_shared miniz::miniz protobuf::libprotobuf)

@@ -1,5 +1,6 @@
 #include "loader/zip_reader.h"
 
+#include <libdeflate.h>
 #include <miniz.h>
 
 #include "base/error.h"
@@ -38,9 +39,10 @@ struct ZipReader::Archive {
 
 bool ZipReader::Member::IsIntact(const MappedFile& file) const {
   if (!stored) return false;
-  mz_ulong crc = MZ_CRC32_INIT;
+  // miniz's own CRC would take longer than the rest of a large model's conversion.
+  uint32_t crc = 0;
   file.ReadInPieces(*stored, [&](std::string_view piece) {
-    crc = mz_crc32(crc, reinterpret_cast<const uint8_t*>(piece.data()), piece.size());
+    crc = libdeflate_crc32(crc, piece.data(), piece.size());
   });
   return crc == checksum;
 }

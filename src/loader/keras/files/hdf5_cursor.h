@@ -12,10 +12,18 @@ namespace tf2onnx {
 // The address of what has no place in the file.
 inline constexpr uint64_t kHdf5Nowhere = ~uint64_t{0};
 
-// For a part of HDF5 that Keras does not write. The caller names the file and the way out.
+// For a way of storing that Keras does not use. The message follows the file's name.
 template <typename... Parts>
 [[noreturn]] void FailHdf5Feature(const Parts&... parts) {
-  FailUnsupported("HDF5's ", parts...);
+  FailUnsupported("uses HDF5's ", parts..., ", which Keras does not write; rewrite the HDF5 file ",
+                  "with 'h5repack --low=0 --native --merge -l CONTI -f NONE OLD.h5 NEW.h5'");
+}
+
+// The same for values that no rewriting would make readable, such as complex numbers.
+template <typename... Parts>
+[[noreturn]] void FailHdf5Type(const Parts&... parts) {
+  FailUnsupported("holds values of HDF5's ", parts..., ", which are not supported; export the ",
+                  "model from Keras with model.export(FOLDER), and convert that folder");
 }
 
 // Reads the little-endian fields of one structure, and fails at its end.

@@ -221,8 +221,7 @@ Tensor Hdf5File::Values(const Hdf5Object& dataset) {
   Hdf5Array array = ReadHdf5Dataset(dataset.datatype, dataset.dataspace, dataset.layout, space_);
   if (array.type.dtype == DType::kString) return Tensor::FromStrings(array.shape, StringsOf(array));
   if (array.type.kind == Hdf5Type::Kind::kOpaque) {
-    if (array.type.size != 2 || Text(dataset, "dtype") != "bfloat16")
-      FailHdf5Feature("opaque types");
+    if (array.type.size != 2 || Text(dataset, "dtype") != "bfloat16") FailHdf5Type("opaque types");
     array.type.dtype = DType::kBFloat16;
   }
   const auto is_no_bool = [](char byte) { return byte != 0 && byte != 1; };

@@ -26,7 +26,7 @@ void RequireAllBits(Hdf5Cursor& properties, uint64_t flags, int64_t size) {
   if ((flags & 1) != 0 && size > 1) FailHdf5Feature("big-endian numbers");
   const uint64_t offset = properties.U16();
   if (offset != 0 || std::cmp_not_equal(properties.U16(), 8 * size))
-    FailHdf5Feature("numbers with unused bits");
+    FailHdf5Type("numbers with unused bits");
 }
 
 DType IntegerType(Hdf5Cursor& properties, uint64_t flags, int64_t size) {
@@ -36,7 +36,7 @@ DType IntegerType(Hdf5Cursor& properties, uint64_t flags, int64_t size) {
                             DType::kUInt8, DType::kUInt16, DType::kUInt32, DType::kUInt64}) {
     if (SizeOf(dtype) == size && IsSigned(dtype) == is_signed) return dtype;
   }
-  FailHdf5Feature("integers of ", size, " bytes");
+  FailHdf5Type("integers of ", size, " bytes");
 }
 
 DType FloatType(Hdf5Cursor& properties, uint64_t flags, int64_t size) {
@@ -53,7 +53,7 @@ DType FloatType(Hdf5Cursor& properties, uint64_t flags, int64_t size) {
   for (const auto& [dtype, format] : kFormats) {
     if (is_usual && SizeOf(dtype) == size && fields == format) return dtype;
   }
-  FailHdf5Feature("floats of ", 8 * size, " bits in an unusual format");
+  FailHdf5Type("floats of ", 8 * size, " bits in an unusual format");
 }
 
 // h5py writes a bool as an enum over one byte, with the members FALSE = 0 and TRUE = 1.
@@ -82,7 +82,7 @@ Hdf5Type ReadType(std::string_view message) {
     return {Kind::kNumber, DType::kBool, size};
   if (type_class == kVariableLengthClass && (flags & 15) == 1 && size == kHeapReferenceSize)
     return {Kind::kHeapString, DType::kString, size};
-  FailHdf5Feature(kClassNames[type_class], " types");
+  FailHdf5Type(kClassNames[type_class], " types");
 }
 
 Ints ReadShape(std::string_view message) {

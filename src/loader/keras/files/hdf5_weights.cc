@@ -95,7 +95,9 @@ KerasHdf5 ReadContents(const FilePart& part) {
   Hdf5File file(part);
   const Hdf5Object& root = file.root();
   KerasHdf5 contents = {file.Text(root, "model_config")};
-  const Hdf5Object* model_weights = file.Find(root, "model_weights");
+  // In a file of only weights, a layer may have that name.
+  const Hdf5Object* model_weights =
+      root.attributes.contains("layer_names") ? nullptr : file.Find(root, "model_weights");
   const Hdf5Object& all = model_weights != nullptr ? *model_weights : root;
   // The root's are those of the Keras that wrote the config.
   for (const Hdf5Object* object : {&all, &root}) {
@@ -123,8 +125,7 @@ KerasHdf5 ReadKerasHdf5(const FilePart& part) try {
   return part.Blaming([&] { return ReadContents(part); });
 } catch (const Error& error) {
   if (error.kind() != ErrorKind::kUnsupported) throw;
-  FailUnsupported(part.name, " uses ", error.what(),
-                  ", which Keras does not write; load it with Keras and save it again");
+  FailUnsupported(part.name, " ", error.what());
 }
 
 std::vector<WeightGroup> JoinedByPath(std::vector<WeightGroup> groups) {

@@ -30,8 +30,9 @@ void TakeHdf5Weights(const FilePart& part, KerasFiles& files) {
   files.layout =
       contents.layout == WeightLayout::kByLayerName ? WeightLayout::kByLayerOrder : contents.layout;
   files.groups = std::move(contents.groups);
-  // It says how the kernels are laid out.
-  if (!contents.backend.empty()) files.backend = contents.backend;
+  // The weights' own backend says how their kernels are laid out.
+  if (!contents.backend.empty() || files.layout == WeightLayout::kByClassAndPosition)
+    files.backend = contents.backend;
 }
 
 void TakeWeightsOfParts(PartSource& parts, const std::string& path, KerasFiles& files) {
@@ -49,8 +50,11 @@ void TakeWeightsOfParts(PartSource& parts, const std::string& path, KerasFiles& 
   NoteOpenedFiles(parts, files);
 }
 
+// As with Keras's load_weights(), a model keeps the vocabularies that it has.
 void TakeAssets(const std::shared_ptr<PartSource>& parts, KerasFiles& files) {
-  files.read_asset = [parts](const std::string& path) -> std::optional<std::string> {
+  files.read_asset =
+      [parts, read_own = files.read_asset](const std::string& path) -> std::optional<std::string> {
+    if (auto own = read_own(path)) return own;
     const std::optional<FilePart> asset = parts->Open("assets/" + path);
     if (!asset) return std::nullopt;
     // A vocabulary may be empty.
@@ -135,9 +139,14 @@ void TakeModelOfFile(const std::shared_ptr<const MappedFile>& file, bool has_oth
   const auto parts = kind == KerasFileKind::kZip ? PartSource::OfZip(file) : nullptr;
   if (!parts) FailAsNoKerasFile(*file, /*is_for_weights=*/false);
   TakeModelOfParts(parts, !has_other_weights, files);
+  // The names of members have no checksum, and without a version some layers may be misread.
+  if (!files.version) {
+    FailInvalid(files.path, " has no ", kKerasMetadataName,
+                " that names the Keras which wrote it; ",
+                "copy or download it again, or unpack it and give the folder");
+  }
 }
 
-// Adapted vocabularies are state as weights are, so they come from the same place.
 void TakeOtherWeights(const std::string& path, KerasFiles& files) {
   files.layout = WeightLayout::kByClassAndPosition;
   if (IsFolder(path) || !IsPresent(path)) RefuseTensorFlowWeights(path);

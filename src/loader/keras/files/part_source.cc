@@ -39,7 +39,7 @@ class ZipParts : public PartSource {
   explicit ZipParts(std::shared_ptr<const MappedFile> file)
       : file_(std::move(file)),
         zip_(file_->bytes()),
-        allowance_(kMostUnpackedBytes + kMostZipExpansion * std::ssize(file_->bytes())) {
+        allowance_(kFreelyUnpackedBytes + kMostZipExpansion * std::ssize(file_->bytes())) {
     // As in Python, the last member of a name counts.
     for (const ZipReader::Member& member : zip_.members())
       members_[CurrentKerasPath(member.name)] = &member;
@@ -65,9 +65,7 @@ class ZipParts : public PartSource {
     if (member.is_encrypted)
       FailUnsupported(file_->path(), " needs a password; unpack it, and give the folder");
     // Members may overlap, so those that are stored count too.
-    const bool is_too_large =
-        !member.stored && !name.ends_with(".h5") && member.size > kMostUnpackedBytes;
-    if (member.size < 0 || member.size > allowance_ || is_too_large) {
+    if (member.size < 0 || member.size > allowance_) {
       FailUnsupported(file_->path(), " would unpack to many times its size, with ", member.name,
                       "; if you trust it, unpack it and give the folder");
     }
