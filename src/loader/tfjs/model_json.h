@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "loader/tfjs/json_messages.h"
+#include "tf_ops/json_messages.h"
 
 // The model.json of a graph model or a layers model.
 namespace tf2onnx {

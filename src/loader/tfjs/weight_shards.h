@@ -7,7 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "base/mapped_file.h"
 #include "ir/tensor.h"
-#include "loader/tfjs/json_messages.h"
+#include "tf_ops/json_messages.h"
 
 namespace tf2onnx {
 

@@ -1,42 +1,44 @@
 #include "handlers/keras/families.h"
-#include "handlers/keras/layer_call.h"
+#include "handlers/keras/functions/families.h"
+#include "keras_ops/call_record.h"
 
 namespace tf2onnx {
+
+namespace functions {
 namespace {
-Value* Truth(LayerCall& call, int position, const char* name) {
-  return call.builder().Cast(call.argument(position, name).tensor(), DType::kBool);
+
+void RegisterAll(Registry& registry) {
+  // clang-format off
+  for (Family* family : {
+      RegisterBinary, RegisterFourier, RegisterGenerators, RegisterImageFilters,
+      RegisterImageSampling, RegisterImages, RegisterIndexing, RegisterJoinsAndSplits,
+      RegisterLinearAlgebra, RegisterLosses, RegisterNonlinearities, RegisterNormalizing,
+      RegisterOrdering, RegisterPatches, RegisterProducts, RegisterRearrange, RegisterReductions,
+      RegisterShaping, RegisterUnary, RegisterWindows})
+    family(registry);
+  // clang-format on
 }
+
 }  // namespace
+}  // namespace functions
 
-void RegisterKerasFunctions(Registry& registry) {
-  AddLayer(registry, "ops.NotEqual", [](LayerCall& call) {
-    Value* x = call.argument(0, "x1").tensor();
-    return call.Tf("NotEqual", {x, call.argument(1, "x2").tensor(x->dtype())}, {}, DType::kBool);
-  });
-  AddLayer(registry, {"ops.Any", "ops.All"}, [](LayerCall& call) {
-    return call.Tf(call.op().substr(4), {Truth(call, 0, "x"), call.builder().Vector(call.setting("axis").integers())},
-                   {{"keep_dims", call.setting("keepdims").flag()}});
-  });
-  AddLayer(registry, {"ops.LogicalAnd", "ops.LogicalOr"}, [](LayerCall& call) {
-    return call.Tf(call.op().substr(4), {Truth(call, 0, "x1"), Truth(call, 1, "x2")});
-  });
-  AddLayer(registry, "ops.ExpandDims", [](LayerCall& call) {
-    Value* x = call.argument(0, "x").tensor();
-    return call.builder().Unsqueeze(x, {NormalizeAxis(call.setting("axis").integer(), x->rank() + 1)});
-  });
-  AddLayer(registry, "ops.Cast", [](LayerCall& call) {
-    return call.Tf("Cast", {call.argument(0, "x").tensor()}, {}, call.setting("dtype").dtype(DType::kFloat32));
-  });
-  AddLayer(registry, "ops.OnesLike", [](LayerCall& call) {
-    Value* x = call.argument(0, "x").tensor();
-    return call.builder().Expand(call.builder().Scalar(call.setting("dtype").dtype(x->dtype()), 1), call.builder().ShapeOf(x));
-  });
-  AddLayer(registry, "ops.Concatenate", [](LayerCall& call) {
-    const Values parts = call.argument(0, "xs").tensors();
-    return call.builder().Concat(parts, NormalizeAxis(call.setting("axis").integer(0), parts.at(0)->rank()));
-  });
+void RegisterKerasFunctions(Registry& registry) { functions::RegisterAll(registry); }
+
+void ListRefusedFunctions(Refusals& refusals) {
+  const auto refuse = [&](const OpNames& classes, const char* reason) {
+    for (const std::string& name : classes) refusals[absl::StrCat(kKerasOpPrefix, name)] = reason;
+  };
+  refuse({"AssociativeScan", "Cond", "ForiLoop", "JVP", "Map", "Scan", "Switch", "VectorizedMap",
+          "WhileLoop"},
+         "it calls a Python function; export a SavedModel");
+  refuse({"Eig", "Eigh", "Lstsq", "LuFactor", "MatrixRank", "Pinv", "Qr", "SVD"},
+         "ONNX has no such matrix decomposition; cut the graph before it");
+  refuse({"Polar", "ViewAsComplex"}, "it gives complex numbers; export a SavedModel");
+  refuse("ElasticTransform", "it draws random numbers, also outside training");
+  refuse({"CTCDecode", "CTCLoss", "CtcLoss"},
+         "its search over label sequences is not implemented; cut the graph before it");
+  refuse({"Gammainc", "I0", "Kaiser"}, "ONNX lacks this special function; cut the graph before it");
+  refuse("Nextafter", "ONNX can't step through a float's bits; cut the graph before it");
 }
-
-void ListRefusedFunctions(Refusals& /*refusals*/) {}
 
 }  // namespace tf2onnx

@@ -1,4 +1,4 @@
-#include "loader/tfjs/json_messages.h"
+#include "tf_ops/json_messages.h"
 
 #include <google/protobuf/json/json.h>
 

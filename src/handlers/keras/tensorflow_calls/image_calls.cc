@@ -1,0 +1,152 @@
+// tf.image.
+
+#include "handlers/keras/functions/images.h"
+#include "handlers/keras/functions/reductions.h"
+#include "handlers/keras/functions/shaping.h"
+#include "handlers/keras/resizing.h"
+#include "handlers/keras/tensorflow_calls/arguments.h"
+#include "handlers/tensorflow_step.h"
+#include "onnx_ops/formulas/arrays.h"
+
+namespace tf2onnx::functions {
+namespace {
+
+Value* Int32Vector(LayerCall& call, const char* name) {
+  return call.builder().Cast(IndexVector(call, Named(call, name)), DType::kInt32);
+}
+
+Value* FloatScalar(LayerCall& call, const char* name, double fallback) {
+  Builder& b = call.builder();
+  const Argument given = Named(call, name);
+  return given.is_none() ? b.Scalar(DType::kFloat32, fallback)
+                         : b.Cast(given.tensor(DType::kFloat32), DType::kFloat32);
+}
+
+Value* WantedSize(LayerCall& call, Value* x) {
+  Builder& b = call.builder();
+  Value* size = Int32Vector(call, "size");
+  if (!Named(call, "preserve_aspect_ratio").flag()) return size;
+  Value* own = b.Cast(b.Sizes(x, {1, 2}), DType::kFloat32);
+  Value* scale = Reducer{call, {0}}("Min", b.Div(b.Cast(size, DType::kFloat32), own));
+  return b.Cast(call.Tf("Round", {b.Mul(own, scale)}), DType::kInt32);
+}
+
+Value* ResizeCall(LayerCall& call, Value* x) {
+  const std::string method = Named(call, "method")
+                                 .one_of({"bilinear", "nearest", "bicubic", "area", "lanczos3",
+                                          "lanczos5", "gaussian", "mitchellcubic"});
+  return ResizeImages(call, x, WantedSize(call, x), method, Named(call, "antialias").flag());
+}
+
+Value* OldResizeCall(LayerCall& call, Value* x, const std::string& twin) {
+  Attributes attributes = {{"align_corners", Named(call, "align_corners").flag()}};
+  if (Named(call, "half_pixel_centers").flag()) attributes.Set("half_pixel_centers", true);
+  return call.Tf(twin, {x, WantedSize(call, x)}, attributes,
+                 twin == "ResizeNearestNeighbor" ? x->dtype() : DType::kFloat32);
+}
+
+Value* CropAndResizeCall(LayerCall& call, Value* x) {
+  Builder& b = call.builder();
+  return call.Tf(
+      "CropAndResize",
+      {x, b.Cast(Named(call, "boxes").tensor(), DType::kFloat32),
+       Named(call, "box_indices").tensor(), Int32Vector(call, "crop_size")},
+      {{"extrapolation_value", static_cast<float>(Named(call, "extrapolation_value").number(0))},
+       {"method", Named(call, "method").text("bilinear")}},
+      DType::kFloat32);
+}
+
+Value* BoundingBoxCall(LayerCall& call, Value* x) {
+  Builder& b = call.builder();
+  const auto pair = [&](const char* height, const char* width) {
+    return b.Concat(
+        {IndexVector(call, Named(call, height)), IndexVector(call, Named(call, width))});
+  };
+  Value* offsets = pair("offset_height", "offset_width");
+  Value* size = pair("target_height", "target_width");
+  if (ClassOf(call).starts_with("crop")) return b.Slice(x, offsets, b.Add(offsets, size), {1, 2});
+  return PaddedFrom(b, x, 1, offsets, b.Sub(b.Sub(size, offsets), b.Sizes(x, {1, 2})));
+}
+
+Value* StandardizedImages(LayerCall& call, Value* images) {
+  Builder& b = call.builder();
+  Value* x = CastTo(call, images, DType::kFloat32);
+  const Values moments = Reducer{call, {1, 2, 3}, true}.Moments(x);
+  Value* least = call.Tf("Rsqrt", {b.Cast(SizeBetween(b, x, 1, 4), DType::kFloat32)});
+  return b.Div(b.Sub(x, moments[0]), b.Max(b.Op("Sqrt", {moments[1]}), least));
+}
+
+Value* GrayCall(LayerCall& call, Value* x) {
+  if (!IsFloat(x->dtype())) FailUnsupported("it rescales integers; give it floats");
+  return CastTo(call, Luminance(call, CastTo(call, x, DType::kFloat32)), x->dtype());
+}
+
+Values CombinedSuppression(LayerCall& call, Value* boxes) {
+  return TensorFlowStep(
+      call.node(), "CombinedNonMaxSuppression",
+      {boxes, Named(call, "scores").tensor(),
+       Int32Scalar(call, Named(call, "max_output_size_per_class")),
+       Int32Scalar(call, Named(call, "max_total_size")), FloatScalar(call, "iou_threshold", 0.5),
+       FloatScalar(call, "score_threshold", -std::numeric_limits<double>::infinity())},
+      {{"clip_boxes", Named(call, "clip_boxes").flag(true)},
+       {"pad_per_class", Named(call, "pad_per_class").flag()}},
+      {DType::kFloat32, DType::kFloat32, DType::kFloat32, DType::kInt32});
+}
+
+Value* Suppression(LayerCall& call, Value* boxes) {
+  return call.Tf(
+      "NonMaxSuppressionV3",
+      {boxes, Named(call, "scores").tensor(), Int32Scalar(call, Named(call, "max_output_size")),
+       FloatScalar(call, "iou_threshold", 0.5),
+       FloatScalar(call, "score_threshold", -std::numeric_limits<double>::infinity())},
+      {}, DType::kInt32);
+}
+
+}  // namespace
+
+void RegisterImageCalls(Registry& registry) {
+  const auto add = [&](const OpNames& ops,
+                       const std::function<Value*(LayerCall&, Value*)>& transform) {
+    AddLayer(registry, ops, [transform](LayerCall& call) {
+      return OnImageBatch(call, [&](Value* x) { return transform(call, x); });
+    });
+  };
+  add("tf.image.resize", ResizeCall);
+  add("tf.compat.v1.image.resize_bicubic",
+      [](LayerCall& call, Value* x) { return OldResizeCall(call, x, "ResizeBicubic"); });
+  add("tf.compat.v1.image.resize_bilinear",
+      [](LayerCall& call, Value* x) { return OldResizeCall(call, x, "ResizeBilinear"); });
+  add("tf.compat.v1.image.resize_nearest_neighbor",
+      [](LayerCall& call, Value* x) { return OldResizeCall(call, x, "ResizeNearestNeighbor"); });
+  add({"tf.image.crop_to_bounding_box", "tf.image.pad_to_bounding_box"}, BoundingBoxCall);
+  add({"tf.image.flip_left_right", "tf.image.flip_up_down"}, [](LayerCall& call, Value* x) {
+    return Reversed(call.builder(), x, {call.op().ends_with("right") ? 2 : 1});
+  });
+  add("tf.image.grayscale_to_rgb",
+      [](LayerCall& call, Value* x) { return call.builder().Concat({x, x, x}, 3); });
+  add("tf.image.per_image_standardization", StandardizedImages);
+  add("tf.image.rgb_to_grayscale", GrayCall);
+  registry.Limit("tf.image.rgb_to_grayscale", "floats");
+  add("tf.image.rot90", [](LayerCall& call, Value* x) {
+    return QuarterTurns(call.builder(), x, Named(call, "k").integer(1), 1, 2);
+  });
+  add("tf.image.sobel_edges", SobelGradients);
+  add("tf.image.transpose",
+      [](LayerCall& call, Value* x) { return SwappedAxes(call.builder(), x, 1, 2); });
+  AddCall(registry, "tf.image.hsv_to_rgb",
+          [](LayerCall& call, Value* x) { return call.Tf("HSVToRGB", {x}); });
+  AddCall(registry, "tf.image.rgb_to_hsv",
+          [](LayerCall& call, Value* x) { return call.Tf("RGBToHSV", {x}); });
+  AddCall(registry, "tf.image.extract_patches", [](LayerCall& call, Value* x) {
+    return call.Tf("ExtractImagePatches", {x},
+                   {{"ksizes", Named(call, "sizes").integers()},
+                    {"padding", Named(call, "padding").text()},
+                    {"rates", Named(call, "rates").integers()},
+                    {"strides", Named(call, "strides").integers()}});
+  });
+  AddCall(registry, "tf.image.crop_and_resize", CropAndResizeCall);
+  AddCall(registry, "tf.image.combined_non_max_suppression", CombinedSuppression);
+  AddCall(registry, "tf.image.non_max_suppression", Suppression);
+}
+
+}  // namespace tf2onnx::functions
