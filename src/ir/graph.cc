@@ -32,6 +32,11 @@ const Dims& Value::dims() const {
 
 const Dim& Value::dim(int64_t axis) const { return dims()[NormalizeAxis(axis, rank())]; }
 
+const Quantization* Value::uniform_levels() const {
+  const bool is_uniform = quantization != nullptr && quantization->is_for_whole_tensor();
+  return is_uniform && IsInteger(dtype()) ? quantization.get() : nullptr;
+}
+
 const Tensor* Value::constant() const {
   if (producer_ == nullptr || (producer_->op != "Constant" && producer_->op != "Const")) {
     return nullptr;

@@ -25,6 +25,7 @@ enum class Dialect : uint8_t {
   kOnnx,
   kTensorFlow,
   kTflite,
+  kKeras,
 };
 
 struct Use {
@@ -42,6 +43,8 @@ struct Quantization {
   int64_t block_axis = 0;
 
   bool is_for_whole_tensor() const { return scale.size() == 1 && zero.size() == 1; }
+  // Only sums, such as a bias, have levels of more than 16 bits.
+  bool is_for_sums() const { return SizeOf(zero.dtype()) > 2; }
 };
 
 // A tensor that flows through a graph: an input of the graph or an output of a node.
@@ -68,6 +71,8 @@ class Value {
 
   // Null unless a Constant (ONNX) or Const (TensorFlow) node makes it.
   const Tensor* constant() const;
+  // Null unless it holds integers that all share one scale and one zero point.
+  const Quantization* uniform_levels() const;
 
   Type type;
   // The name of the source model's tensor that this value stands for, if there is one.

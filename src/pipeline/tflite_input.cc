@@ -53,7 +53,7 @@ std::string DescribeQuantization(const Graph& graph) {
       const Quantization* quantization = value->quantization.get();
       if (value->constant() != nullptr && value->dtype() == DType::kFloat16)
         kinds.insert("float16 weights");
-      if (quantization == nullptr || SizeOf(quantization->zero.dtype()) > 2) continue;
+      if (quantization == nullptr || quantization->is_for_sums()) continue;
       const char* grouping = quantization->block_size > 0          ? " in blocks"
                              : quantization->is_for_whole_tensor() ? ""
                                                                    : " per channel";

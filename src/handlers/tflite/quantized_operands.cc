@@ -57,8 +57,6 @@ bool KeepsLevels(std::string_view op) {
                       "UNPACK"});
 }
 
-bool IsBias(const Quantization& quantization) { return SizeOf(quantization.zero.dtype()) > 2; }
-
 Value* ScaleOf(Builder& b, const Value* x, const Quantization& quantization) {
   return ForEachLevel(b, b.Constant(quantization.scale), x, quantization);
 }
@@ -70,7 +68,7 @@ Value* ZeroOf(Builder& b, const Value* x, const Quantization& quantization) {
 Value* LevelsFor(Builder& b, Value* real, const Quantization& quantization) {
   Value* scale = ScaleOf(b, real, quantization);
   Value* zero = ZeroOf(b, real, quantization);
-  if (!IsBias(quantization)) return Quantize(b, real, scale, zero);
+  if (!quantization.is_for_sums()) return Quantize(b, real, scale, zero);
   constexpr double kLargestFloatInInt32 = 0x1p31 - 128;
   Value* levels = b.Add(b.Op("Round", {b.Div(real, scale)}), b.Cast(zero, DType::kFloat32));
   return b.Cast(b.Clip(levels, INT32_MIN, kLargestFloatInInt32), zero->dtype());
@@ -78,7 +76,7 @@ Value* LevelsFor(Builder& b, Value* real, const Quantization& quantization) {
 
 // Old files name no activation, and leave a ReLU6 to the range of the levels.
 Value* WithinRange(Builder& b, Value* real, const Quantization& quantization) {
-  if (IsBias(quantization)) return real;
+  if (quantization.is_for_sums()) return real;
   const auto [lowest, highest] = LevelsOf(quantization.zero.dtype());
   const auto real_of = [&](int64_t level) {
     return ComputedReals(b, b.Scalar(quantization.zero.dtype(), level), quantization);
@@ -95,7 +93,7 @@ Value* OperandFor(const NodeContext& node, int64_t index) {
   Builder& b = node.builder();
   Value* x = node.optional_input(index);
   const Quantization* own = QuantizationOfInput(node, index);
-  if (own == nullptr || IsBias(*own)) return x;
+  if (own == nullptr || own->is_for_sums()) return x;
   const bool is_real = IsFloat(x->dtype());
   const Quantization* result = node.source().output()->quantization.get();
   const bool keeps_levels = KeepsLevels(node.op());
@@ -164,7 +162,7 @@ Value* ComputedReals(Builder& b, Value* levels, const Quantization& quantization
 Value* RealsOf(Builder& b, Value* levels, const Quantization& quantization) {
   if (levels->dtype() != quantization.zero.dtype())
     FailInvalid("it reads ", NameOf(levels->dtype()), " for ", NameOf(quantization.zero.dtype()));
-  if (IsBias(quantization) || (levels->constant() != nullptr && levels->rank() < 2))
+  if (quantization.is_for_sums() || (levels->constant() != nullptr && levels->rank() < 2))
     return ComputedReals(b, levels, quantization);
   return Dequantize(b, levels, ScaleOf(b, levels, quantization), ZeroOf(b, levels, quantization));
 }

@@ -54,9 +54,7 @@ void AddPortMetadata(const TfliteModel& model, const Port& port, Interface& inte
   if (const auto notes = model.tensor_notes.find(port.value); notes != model.tensor_notes.end()) {
     for (const auto& [key, text] : notes->second) add(key, text);
   }
-  const Quantization* quantization = port.value->quantization.get();
-  if (quantization != nullptr && quantization->is_for_whole_tensor() &&
-      IsInteger(port.value->dtype()))
+  if (const Quantization* quantization = port.value->uniform_levels())
     add("quantization", DumpInOneLine({{"scale", quantization->scale.ToDoubles()[0]},
                                        {"zero_point", quantization->zero.ToInts()[0]}}));
 }
