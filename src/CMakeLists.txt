@@ -21,7 +21,7 @@ target_precompile_headers(src_common PRIVATE
   <absl/strings/str_join.h> <absl/strings/str_split.h> <ir/graph.h> <ir/traversal.h>)
 
 # In the order of docs/architecture.md: a folder links only to those before it.
-foreach(stage base ir onnx_ops tf_ops tflite_ops loader interface normalize handlers optimizer
-              legalize emitter pipeline verify api cli)
+foreach(stage base ir onnx_ops tf_ops tflite_ops keras_ops loader interface normalize handlers
+              optimizer legalize emitter pipeline verify api cli)
   add_subdirectory(${stage})
 endforeach()

@@ -10,9 +10,9 @@ from harness.converter import ROOT
 
 SOURCES = ROOT / "src"
 STAGES = re.search(r"foreach\(stage ([^)]*)", (SOURCES / "CMakeLists.txt").read_text())[1].split()
-FORMATS = {"onnx", "tensorflow", "tfjs", "tflite"}
-# A TensorFlow.js model holds a TensorFlow graph.
-BUILT_ON = {"tfjs": "tensorflow"}
+FORMATS = {"keras", "onnx", "tensorflow", "tfjs", "tflite"}
+# A TensorFlow.js model holds a TensorFlow graph or a Keras model.
+BUILT_ON = {"tfjs": {"keras", "tensorflow"}}
 # These stages gather the formats. All others keep each format in a subfolder of its own.
 JOIN_FORMATS = ("pipeline", "verify", "api")
 KNOW_PROTOBUF = ("onnx_ops/libonnx.cc", "onnx_ops/schemas.cc", "tf_ops/", "loader/", "emitter/")
@@ -58,7 +58,7 @@ def test_a_folder_links_no_later_stage(folder):
 @pytest.mark.parametrize("folder", [name for name in FOLDERS if not name.startswith(JOIN_FORMATS)])
 def test_a_format_links_no_other_format(folder):
     own = FORMATS.intersection(folder.split("/"))
-    own |= {BUILT_ON[name] for name in own.intersection(BUILT_ON)}
+    own |= {base for name in own for base in BUILT_ON.get(name, ())}
     if own:
         assert [x for x in links_of(folder) if FORMATS.intersection(x.split("/")) - own] == []
 

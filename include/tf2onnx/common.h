@@ -75,6 +75,12 @@ struct Source {
   // These two are for TFLite.
   std::string bundle_model;
   bool dequantize = false;
+  // A .keras file or folder, an .h5 file, or a JSON architecture.
+  std::string keras;
+  // A Keras model's weights, if they are in a file of their own.
+  std::string weights;
+  // Has Keras load a model that holds Python code, which runs that code.
+  bool run_keras_code = false;
 };
 
 struct Dimension {

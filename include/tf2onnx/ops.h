@@ -22,12 +22,12 @@ struct RefusedOp {
 };
 
 // TensorFlow.js has TensorFlow's ops.
-enum class OpSet { kTensorFlow, kTflite };
+enum class OpSet { kTensorFlow, kTflite, kKeras };
 
 // The ops that Convert supports, sorted by name.
 std::vector<SupportedOp> SupportedOps(OpSet set = OpSet::kTensorFlow);
 
-// TFLite's other builtin operators, sorted by name.
-std::vector<RefusedOp> RefusedTfliteOps();
+// The other built-in ones, sorted by name. There is no such list for TensorFlow.
+std::vector<RefusedOp> RefusedOps(OpSet set);
 
 }  // namespace tf2onnx

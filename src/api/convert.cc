@@ -5,6 +5,7 @@
 #include "pipeline/job.h"
 #include "pipeline/open_model.h"
 #include "pipeline/target_flag.h"
+#include "verify/keras_code.h"
 #include "verify/verification.h"
 
 namespace tf2onnx {
@@ -17,6 +18,9 @@ void RefuseOptionsForFiles(const ConvertOptions& options) {
                                      {"source.saved_model", !source.saved_model.empty()},
                                      {"source.tflite", !source.tflite.empty()},
                                      {"source.tfjs", !source.tfjs.empty()},
+                                     {"source.keras", !source.keras.empty()},
+                                     {"source.weights", !source.weights.empty()},
+                                     {"source.run_keras_code", source.run_keras_code},
                                      {"source.bundle_model", !source.bundle_model.empty()},
                                      {"source.dequantize", source.dequantize},
                                      {"output", !options.output.empty()},
@@ -81,10 +85,14 @@ absl::StatusOr<Conversion> Convert(const ConvertOptions& options) {
   return run.Run([&] {
     if (options.verify) CheckOptions(*options.verify);
     Job job = JobOf(options, run.log);
+    if (options.verify) RequireRunnable(*job.settings.runtime);
+    const SourceReader reader(options.source, &kOnnxEmitter,
+                              options.verify ? options.verify->python : "", run.log);
+    job.format = &reader.format();
     if (options.verify) {
-      RequireRunnable(*job.settings.runtime);
       job.verify = [&](const std::string& written) {
-        return VerifyConversion({.source = options.source,
+        return VerifyConversion(reader.format(),
+                                {.source = options.source,
                                  .onnx = written,
                                  .inputs_as_nchw = options.inputs_as_nchw,
                                  .outputs_as_nchw = options.outputs_as_nchw,

@@ -7,6 +7,7 @@
 #include "pipeline/open_model.h"
 #include "pipeline/replacing.h"
 #include "pipeline/state_file.h"
+#include "verify/keras_code.h"
 
 namespace tf2onnx {
 namespace {
@@ -14,7 +15,8 @@ namespace {
 FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
   const Log log = ToLog(options.on_message, options.on_progress);
   log.Progress("reading");
-  const InputFormat& format = FormatOf(options.source, &kOnnxEmitter);
+  const SourceReader reader(options.source, &kOnnxEmitter, "", log);
+  const InputFormat& format = reader.format();
   RequireFreezable(format);
   const std::unique_ptr<SourceModel> model = OpenModel(format, options.source, log);
 

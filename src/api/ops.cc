@@ -5,7 +5,9 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "handlers/keras/dialect.h"
 #include "handlers/tflite/dialect.h"
+#include "keras_ops/call_record.h"
 #include "normalize/resolved_ops.h"
 #include "pipeline/formats.h"
 #include "tf_ops/op_roles.h"
@@ -23,9 +25,14 @@ std::map<std::string_view, int> MeasuredOpsets(OpSet set) {
   constexpr std::string_view kOfTflite =
 #include "lowest_tflite_opsets.txt.inc"
       ;
+  constexpr std::string_view kOfKeras =
+#include "lowest_keras_opsets.txt.inc"
+      ;
   std::map<std::string_view, int> opsets;
-  for (const std::string_view row :
-       absl::StrSplit(set == OpSet::kTflite ? kOfTflite : kOfTensorFlow, '\n')) {
+  for (const std::string_view row : absl::StrSplit(set == OpSet::kKeras    ? kOfKeras
+                                                   : set == OpSet::kTflite ? kOfTflite
+                                                                           : kOfTensorFlow,
+                                                   '\n')) {
     const std::pair<std::string_view, std::string_view> fields = absl::StrSplit(row, ' ');
     if (int opset = 0; absl::SimpleAtoi(fields.second, &opset)) opsets[fields.first] = opset;
   }
@@ -53,12 +60,24 @@ Limits TfliteLimits() {
   return limits;
 }
 
+// The loader inlines a Pipeline, and some handlers serve its own nodes.
+Limits KerasLimits() {
+  Limits limits = BuiltInHandlers().Ops(Dialect::kKeras, Runtime::kOnnxRuntime);
+  for (const char* step :
+       {"Const", kConcatenatedMask, kKerasState, kMaskOfMasking, kMaskOfSteps, kStepsAsBatch})
+    limits.erase(step);
+  limits["Pipeline"] = {};
+  return limits;
+}
+
 }  // namespace
 
 std::vector<SupportedOp> SupportedOps(OpSet set) {
   const std::map<std::string_view, int> opsets = MeasuredOpsets(set);
   std::vector<SupportedOp> ops;
-  for (const auto& [name, own] : set == OpSet::kTflite ? TfliteLimits() : TensorFlowLimits()) {
+  for (const auto& [name, own] : set == OpSet::kKeras    ? KerasLimits()
+                                 : set == OpSet::kTflite ? TfliteLimits()
+                                                         : TensorFlowLimits()) {
     const auto measured = opsets.find(name);
     ops.push_back(
         {name, measured != opsets.end() ? std::optional(measured->second) : std::nullopt, own});
@@ -66,8 +85,12 @@ std::vector<SupportedOp> SupportedOps(OpSet set) {
   return ops;
 }
 
-std::vector<RefusedOp> RefusedTfliteOps() {
+std::vector<RefusedOp> RefusedOps(OpSet set) {
   std::vector<RefusedOp> ops;
+  if (set == OpSet::kKeras) {
+    for (const auto& [name, reason] : RefusedKerasOps()) ops.push_back({name, reason});
+  }
+  if (set != OpSet::kTflite) return ops;
   for (const std::string& name : BuiltinOperatorNames()) {
     if (const std::string_view reason = WhyNotConverted(name); !reason.empty())
       ops.push_back({name, std::string(reason)});

@@ -107,12 +107,15 @@ CommandLine ParseCommandLine(int argc, const char* const* argv) {
   CLI::App& ops = add("ops", "List the supported ops, with their lowest opsets and limits", "");
   AddFormatFlag(ops, ops_command.to, "List the ONNX ops that export supports for this format");
   const auto choose_ops = [&](const std::string& format) {
-    ops_command.from = format == "tflite" ? OpSet::kTflite : OpSet::kTensorFlow;
+    ops_command.from = format == "keras"    ? OpSet::kKeras
+                       : format == "tflite" ? OpSet::kTflite
+                                            : OpSet::kTensorFlow;
   };
   ops.add_option_function<std::string>(
          "--from", choose_ops,
-         "List the ops of this format: tensorflow (the default), tfjs or tflite")
-      ->transform(CLI::IsMember({"tensorflow", "tfjs", "tflite"}, CLI::ignore_case).description(""))
+         "List the ops of this format: tensorflow (the default), keras, tfjs or tflite")
+      ->transform(CLI::IsMember({"keras", "tensorflow", "tfjs", "tflite"}, CLI::ignore_case)
+                      .description(""))
       ->type_name("FORMAT")
       ->excludes("--to");
   ops.add_flag("--json", ops_command.json, "Print JSON");

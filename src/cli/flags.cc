@@ -39,9 +39,18 @@ void AddSourceFlags(CLI::App& command, Source& source) {
       ->type_name("PATH");
   command.add_option("--tflite", source.tflite, "A TFLite model, or a .task bundle")
       ->type_name("FILE");
-  command
-      .add_option("--tfjs", source.tfjs, "A TensorFlow.js graph model: its model.json or folder")
+  command.add_option("--tfjs", source.tfjs, "A TensorFlow.js model: its model.json or folder")
       ->type_name("PATH");
+  command
+      .add_option("--keras", source.keras,
+                  "A Keras model: a .keras file or folder, an .h5 file, or a JSON architecture")
+      ->type_name("PATH");
+  command
+      .add_option("--weights", source.weights,
+                  "The Keras model's weights, if they are in a file of their own")
+      ->type_name("FILE");
+  command.add_flag("--run-keras-code", source.run_keras_code,
+                   "Have Keras load a model that holds Python code. This runs the file's code");
   command
       .add_option("--bundle-model", source.bundle_model,
                   "The model to take from a .task bundle. Default: the only one")
@@ -115,7 +124,7 @@ std::vector<CLI::Option*> AddComparisonFlags(CLI::App& command, ComparisonOption
   return {
       add("--python", options.python, "PROGRAM",
           "A Python with onnxruntime, and tensorflow or ai-edge-litert. Default: "
-          "$TF2ONNX_CPP_PYTHON, or python3"),
+          "$TF2ONNX_CPP_PYTHON, the one that installed the wheel, or python3"),
       add("--data", options.data, "FILE",
           "An .npz file of inputs; with expected outputs too, the source need not run"),
       add("--save-data", options.save_data, "FILE",
@@ -260,16 +269,6 @@ void AddForeignFlags(CLI::App& command, std::vector<std::string>& warnings) {
         " has no effect: converting runs no TensorFlow; --custom-ops passes such ops through");
   };
   command.add_option_function<std::string>("--load_op_libraries", warn)->group("");
-
-  const auto refuse = [&](const std::string& name, const std::string& reason) {
-    const auto fail = [=](const CLI::results_t&) -> bool {
-      throw CLI::ValidationError(name, reason);
-    };
-    return command.add_option(name, fail)->group("");
-  };
-  refuse("--keras",
-         "only Keras can read its files; use 'python -m tf2onnx_cpp.convert --keras FILE' where it "
-         "is installed, or convert the SavedModel that model.export(FOLDER) writes");
 }
 
 }  // namespace tf2onnx

@@ -79,8 +79,7 @@ struct Runner {
   ExitCode operator()(const OpsCommand& command) const {
     const std::vector<SupportedOp> ops =
         command.to ? ExportableOps(*command.to) : SupportedOps(command.from);
-    const std::vector<RefusedOp> refused =
-        command.from == OpSet::kTflite ? RefusedTfliteOps() : std::vector<RefusedOp>();
+    const std::vector<RefusedOp> refused = RefusedOps(command.from);
     return (*this)(PrintCommand{command.json ? ToJson(ops, refused) : ListOps(ops, refused)});
   }
 };

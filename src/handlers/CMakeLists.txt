@@ -1,1 +1,1 @@
-tf2onnx_folder(base interface ir onnx_ops onnx_ops/formulas)
+tf2onnx_folder(base interface ir onnx_ops onnx_ops/formulas tf_ops)

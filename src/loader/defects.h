@@ -5,8 +5,8 @@
 namespace tf2onnx {
 
 // A node keeps the first fault found in it, which matters only if an output needs the node.
-template <typename Step>
-void RecordingDefect(Node& node, const Step& step) {
+template <typename Part, typename Step>
+void RecordingDefect(Part& node, const Step& step) {
   try {
     step();
   } catch (const Error& error) {

@@ -59,6 +59,9 @@ struct LoadRequest {
   std::optional<std::string> signature;
   std::string bundle_model;
   bool dequantize = false;
+  // For Keras, as in Source.
+  std::string weights;
+  bool inference_mode = false;
 };
 
 // How one format is read. pipeline/formats.cc lists them all.

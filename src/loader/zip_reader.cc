@@ -70,11 +70,12 @@ std::string ZipReader::Unpack(const Member& member, int64_t most_bytes) const {
   if (member.size < 0 || member.size > most_bytes)
     FailUnsupported(member.name, " unpacks to more than ", most_bytes >> 20, " MiB");
   std::string bytes(member.size, '\0');
-  if (mz_zip_reader_extract_to_mem(&archive_->zip, member.index, bytes.data(), bytes.size(), 0) ==
-      0)
-    FailInvalid("can't unpack ", member.name, ": ",
-                mz_zip_get_error_string(archive_->zip.m_last_error));
-  return bytes;
+  mz_zip_archive* zip = &archive_->zip;
+  if (mz_zip_reader_extract_to_mem(zip, member.index, bytes.data(), bytes.size(), 0) != 0)
+    return bytes;
+  if (zip->m_last_error == MZ_ZIP_UNSUPPORTED_METHOD)
+    FailUnsupported(member.name, " is compressed with another method than deflate");
+  FailInvalid("can't unpack ", member.name, ": ", mz_zip_get_error_string(zip->m_last_error));
 }
 
 }  // namespace tf2onnx

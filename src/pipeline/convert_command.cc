@@ -68,11 +68,11 @@ std::string ConvertCommand(const Source& source, const char* format_flag,
   add("--use_default", absl::StrJoin(source.use_default, ","));
   add("--ignore_default", absl::StrJoin(source.ignore_default, ","));
   add("--patch", source.patch);
-  return absl::StrCat(command, source.use_graph_names ? " --use-graph-names" : "",
-                      source.inference_mode ? " --inference-mode" : "",
-                      source.expose_state ? " --expose-state" : "",
-                      source.reset_state ? " --reset-state" : "",
-                      source.dequantize ? " --dequantize" : "");
+  return absl::StrCat(
+      command, source.use_graph_names ? " --use-graph-names" : "",
+      source.inference_mode ? " --inference-mode" : "",
+      source.expose_state ? " --expose-state" : "", source.reset_state ? " --reset-state" : "",
+      source.dequantize ? " --dequantize" : "", source.run_keras_code ? " --run-keras-code" : "");
 }
 
 }  // namespace tf2onnx

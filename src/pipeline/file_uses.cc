@@ -46,7 +46,9 @@ void AddCheckpointFiles(const std::string& path, std::vector<std::string>& files
 FileUses::FileUses(const Source& source) {
   std::vector<std::string> files;
   std::vector<std::string> paths = ModelPathsOf(source);
-  if (!source.checkpoint.empty()) paths.push_back(source.checkpoint);
+  for (const std::string& values : {source.checkpoint, source.weights}) {
+    if (!values.empty()) paths.push_back(values);
+  }
   for (const std::string& path : paths) {
     files.push_back(path);
     if (IsFolder(path)) AddSavedModelFiles(path, files);

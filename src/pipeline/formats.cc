@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "handlers/keras/dialect.h"
 #include "handlers/onnx/dialect.h"
 #include "handlers/tensorflow/dialect.h"
 #include "handlers/tflite/dialect.h"
@@ -11,10 +12,16 @@ namespace tf2onnx {
 
 // Where no loader knows the file, the last one that could serve says what is wrong with it.
 const InputFormat& FormatOf(const Source& source, const Emitter* emitter) {
-  std::vector formats = {&kOnnxInput, &kTfliteInput, &kTfjsInput, &kTensorFlowInput};
+  std::vector formats = {&kOnnxInput,   &kTfjsLayersInput, &kKerasInput,
+                         &kTfliteInput, &kTfjsInput,       &kTensorFlowInput};
   std::erase_if(formats, [&](const InputFormat* format) {
     return emitter != nullptr && std::ranges::count(format->emitters, emitter) == 0;
   });
+  // Either flag may name such a model.
+  if (std::ranges::count(formats, &kTfjsLayersInput) > 0 &&
+      std::ranges::any_of(std::array{source.tfjs, source.keras},
+                          kTfjsLayersInput.loader->recognizes))
+    return kTfjsLayersInput;
   for (const InputFormat* format : formats) {
     if (format->named_by != nullptr && !(source.*format->named_by).empty()) return *format;
   }
@@ -25,8 +32,8 @@ const InputFormat& FormatOf(const Source& source, const Emitter* emitter) {
 }
 
 std::vector<std::string> ModelPathsOf(const Source& source) {
-  std::vector<std::string> paths = {source.path, source.graphdef, source.saved_model, source.tflite,
-                                    source.tfjs};
+  std::vector<std::string> paths = {source.path,   source.graphdef, source.saved_model,
+                                    source.tflite, source.tfjs,     source.keras};
   std::erase(paths, "");
   return paths;
 }
@@ -35,8 +42,8 @@ std::string ModelPathOf(const Source& source) {
   const std::vector<std::string> paths = ModelPathsOf(source);
   if (paths.size() != 1)
     FailUsage(
-        "name one model: a bare path, or --graphdef, --checkpoint, --saved-model, --tflite or "
-        "--tfjs");
+        "name one model: a bare path, or --graphdef, --checkpoint, --saved-model, --keras, "
+        "--tflite or --tfjs");
   return paths[0];
 }
 
@@ -54,7 +61,9 @@ void RequireOnlyFlags(const Source& source, std::string_view kind,
                                      {"--expose-state", source.expose_state},
                                      {"--reset-state", source.reset_state},
                                      {"--bundle-model", !source.bundle_model.empty()},
-                                     {"--dequantize", source.dequantize}}) {
+                                     {"--dequantize", source.dequantize},
+                                     {"--weights", !source.weights.empty()},
+                                     {"--run-keras-code", source.run_keras_code}}) {
     if (is_set && !IsOneOf(flag, allowed))
       FailUsage(flag, " does not apply where the source is ", kind, "; leave it out");
   }
@@ -72,6 +81,7 @@ const Registry& BuiltInHandlers() {
     RegisterOnnx(registry);
     RegisterTensorFlow(registry);
     RegisterTflite(registry);
+    RegisterKeras(registry);
     return registry;
   }();
   return built_in;

@@ -48,11 +48,15 @@ struct InputFormat {
   std::string (*command_for)(const Source&, const SourceModel&, const Inspection&, const Refusal&);
   // For --output_frozen_graph. The caller commits the file.
   FrozenGraph (*freeze)(const SourceModel&, const Interface&, AtomicFile&) = nullptr;
+  // Takes the place of `loader` and `request_for`, in a row that is made for one model.
+  const std::function<std::unique_ptr<SourceModel>()>* load_instead = nullptr;
 };
 
+extern const InputFormat kKerasInput;
 extern const InputFormat kOnnxInput;
 extern const InputFormat kTensorFlowInput;
 extern const InputFormat kTfjsInput;
+extern const InputFormat kTfjsLayersInput;
 extern const InputFormat kTfliteInput;
 
 // The format of the source's model, among those that can reach `emitter`, if one is given.

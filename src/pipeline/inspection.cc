@@ -81,10 +81,8 @@ void Assess(const InputFormat& format, const Source& source, const SourceModel& 
 }
 
 void AddQuantizedPort(const Port& port, Inspection& inspection) {
-  const Quantization* quantization = port.value->quantization.get();
-  if (quantization == nullptr || !quantization->is_for_whole_tensor() ||
-      !IsInteger(port.value->dtype()))
-    return;
+  const Quantization* quantization = port.value->uniform_levels();
+  if (quantization == nullptr) return;
   inspection.quantized_ports.push_back(
       {port.spec.name, quantization->scale.ToDoubles()[0], quantization->zero.ToInts()[0]});
 }
@@ -96,9 +94,8 @@ std::vector<TensorInfo> DescribePorts(std::vector<Port> ports, const Lowered& lo
 
 }  // namespace
 
-Inspection InspectModel(const InspectOptions& options) {
+Inspection InspectModel(const InputFormat& format, const InspectOptions& options) {
   const Source& source = options.source;
-  const InputFormat& format = FormatOf(source);
   Inspection inspection;
   const Log log([&](Log::Level level, const std::string& text) {
     if (level == Log::Level::kWarning) inspection.warnings.push_back(Escaped(text));

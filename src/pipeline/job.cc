@@ -33,7 +33,7 @@ class JobRunner {
   JobRunner(const Job& job, CommandRun& run)
       : job_(job),
         emitter_(*job.settings.emitter),
-        format_(FormatOf(job.source, &emitter_)),
+        format_(job.format != nullptr ? *job.format : FormatOf(job.source, &emitter_)),
         run_(run),
         log_(run.log) {}
 

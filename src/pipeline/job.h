@@ -21,6 +21,8 @@ struct Memory {
 // One conversion, from any format to any that it can reach. The fields are those of ConvertOptions.
 struct Job {
   Source source;
+  // Null: the one that FormatOf() finds.
+  const InputFormat* format = nullptr;
   InterfaceRequest ports;
   TranslationSettings settings;
   std::optional<int> opset;

@@ -9,9 +9,14 @@ namespace tf2onnx {
 std::unique_ptr<SourceModel> OpenModel(const InputFormat& format, const Source& source,
                                        const Log& log, const GraphObserver& observe,
                                        std::optional<std::string_view> bytes) {
-  std::unique_ptr<SourceModel> model = format.loader->load(
-      bytes ? LoadRequest{"", source.checkpoint, source.tag, source.concrete_function, bytes}
-            : format.request_for(source));
+  std::unique_ptr<SourceModel> model;
+  if (format.load_instead != nullptr) {
+    model = (*format.load_instead)();
+  } else {
+    model = format.loader->load(
+        bytes ? LoadRequest{"", source.checkpoint, source.tag, source.concrete_function, bytes}
+              : format.request_for(source));
+  }
   log.Detail("read ", Counted(std::ssize(model->graph->nodes()), "node"), " from ", model->path);
   if (observe) observe(*model->graph);
   format.expand(*model, source, log, observe);

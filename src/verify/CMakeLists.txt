@@ -1,5 +1,5 @@
-tf2onnx_folder(base emitter/onnx emitter/tensorflow handlers interface ir loader/onnx
-  loader/tensorflow loader/tflite normalize/state normalize/tflite normalize/training onnx_ops
+tf2onnx_folder(base base/os emitter/tensorflow handlers interface ir keras_ops loader/keras
+  loader/keras/files loader/onnx loader/tensorflow loader/tflite normalize/state normalize/tflite normalize/training onnx_ops
   pipeline tf_ops tflite_ops miniz::miniz)
 
 # The binary carries the Python side of `verify`, so nothing has to be installed beside it.

@@ -3,15 +3,15 @@
 
 #include "base/file_system.h"
 #include "base/mapped_file.h"
-#include "loader/tensorflow/saved_model.h"
 #include "loader/tflite/tflite_model.h"
 #include "pipeline/onnx_input.h"
 #include "pipeline/replacing.h"
 #include "pipeline/target_flag.h"
 #include "tf2onnx/verify.h"
+#include "verify/frameworks.h"
+#include "verify/keras_code.h"
 #include "verify/plan.h"
 #include "verify/python_side.h"
-#include "verify/tflite_plan.h"
 #include "verify/verification.h"
 
 namespace tf2onnx {
@@ -27,12 +27,12 @@ Outline OpenOnnx(const std::string& path, const PythonSide& python) {
 }
 
 // As "--flag=path", since a path may start with a dash.
-std::vector<std::string> SourceArguments(const SourceModel& model) {
-  const std::string graph = IsFolder(model.path) ? *FindSavedModelFile(model.path) : model.path;
-  std::vector<std::string> arguments = {"--graph=" + graph};
-  const auto* tensorflow = dynamic_cast<const TensorFlowModel*>(&model);
-  if (tensorflow != nullptr && tensorflow->checkpoint)
-    arguments.push_back("--checkpoint=" + tensorflow->checkpoint_prefix);
+std::vector<std::string> SourceArguments(const Reference& reference) {
+  std::vector<std::string> arguments = {"--graph=" + reference.model->files.at(0)};
+  const auto weights_of = reference.framework->weights_of;
+  if (const std::string weights = weights_of != nullptr ? weights_of(reference) : "";
+      !weights.empty())
+    arguments.push_back("--checkpoint=" + weights);
   return arguments;
 }
 
@@ -139,7 +139,8 @@ void RequireRunnable(Runtime runtime) {
         "ONNX Runtime");
 }
 
-Verification VerifyConversion(const VerifyOptions& options, bool is_fresh, CommandRun& run) {
+Verification VerifyConversion(const InputFormat& format, const VerifyOptions& options,
+                              bool is_fresh, CommandRun& run) {
   const ComparisonOptions& comparison = options.comparison;
   const Log notes = is_fresh ? Log() : run.log;
   const Runtime runtime = ParseTargetFlag(options.target, notes);
@@ -150,15 +151,16 @@ Verification VerifyConversion(const VerifyOptions& options, bool is_fresh, Comma
   std::vector<std::string> arguments;
   std::optional<Reference> reference;
   if (NamesModel(options.source) || comparison.data.empty() || comparison.layers) {
-    reference = OpenReference(options, is_fresh ? nullptr : &onnx, notes);
+    reference = OpenReference(format, options, is_fresh ? nullptr : &onnx, notes);
     run.files.ReadsModel(reference->model->files);
     run.report.source = reference->model->path;
-    arguments = SourceArguments(*reference->model);
+    arguments = SourceArguments(*reference);
   }
   run.files.FailOnClash();
   const Reference* source = reference ? &*reference : nullptr;
   Pairing pairing = Pair(onnx, source, notes);
-  if (reference) NoteQuantization(*reference, onnx, pairing);
+  if (reference && reference->framework->note_precision != nullptr)
+    reference->framework->note_precision(*reference, onnx, pairing);
   if (!is_fresh) Describe(onnx, pairing, run.report);
   if (comparison.layers && !onnx.is_ours) {
     run.log.Warn("another converter made ", options.onnx, ", so its layers are guessed from their ",
@@ -181,7 +183,8 @@ Verification Compare(const PythonSide& python, const Json& plan, std::vector<std
   Results results(python);
   results.Expect("save-data", options.save_data, arguments);
   results.Expect("html", options.html, arguments);
-  Verification verification = ParseFindings(python.Verify(arguments), pairing, run.log);
+  Verification verification =
+      ParseFindings(ParseAnswer(python.Ask(arguments, kVerifying), run.log), pairing);
   if (verification.first_divergence)
     verification.first_divergence->source_nodes = trace(verification);
   run.report.verification = verification;
@@ -205,7 +208,8 @@ Verification VerifyFiles(const VerifyOptions& options, CommandRun& run) {
     run.report.exported = exported->output;
     return VerifyExport(*exported, options.comparison, /*is_fresh=*/false, run);
   }
-  return VerifyConversion(options, /*is_fresh=*/false, run);
+  const SourceReader reader(options.source, &kOnnxEmitter, options.comparison.python, run.log);
+  return VerifyConversion(reader.format(), options, /*is_fresh=*/false, run);
 }
 
 }  // namespace tf2onnx

@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "interface/input_types.h"
 #include "ir/match.h"
+#include "keras_ops/call_record.h"
 #include "tf_ops/flow_ops.h"
 #include "tf_ops/known_scalars.h"
 #include "tf_ops/op_roles.h"
@@ -35,6 +36,34 @@ bool HandsOn(const Use& use) {
   if (use.node->dialect == Dialect::kTflite) {
     return use.index == 0 && IsOneOf(op, {"CAST", "EXPAND_DIMS", "GATHER", "RESHAPE", "SLICE",
                                           "SQUEEZE", "STRIDED_SLICE", "TRANSPOSE"});
+  }
+  if (use.node->dialect == Dialect::kKeras) {
+    return IsOneOf(op, {"Concatenate", "ops.Concatenate", "ops.Stack", "tf.concat", "tf.stack"}) ||
+           (use.index == 0 && IsOneOf(op, {"Cropping1D",
+                                           "Dropout",
+                                           "Flatten",
+                                           "Identity",
+                                           "Masking",
+                                           "Permute",
+                                           "RepeatVector",
+                                           "Reshape",
+                                           kStepsAsBatch,
+                                           "ZeroPadding1D",
+                                           "ops.Cast",
+                                           "ops.ExpandDims",
+                                           "ops.Flip",
+                                           "ops.GetItem",
+                                           "ops.Reshape",
+                                           "ops.Split",
+                                           "ops.Squeeze",
+                                           "ops.Transpose",
+                                           "tf.__operators__.getitem",
+                                           "tf.cast",
+                                           "tf.expand_dims",
+                                           "tf.reshape",
+                                           "tf.split",
+                                           "tf.squeeze",
+                                           "tf.transpose"}));
   }
   if (IsOneOf(op, {"ConcatV2", "Merge", "Pack", "Select", "SelectV2"}) ||
       op.starts_with("TensorArray") || op.starts_with("TensorList")) {
@@ -83,8 +112,11 @@ class DomainFinder {
 
   void Visit(const Use& use) {
     const Node& node = *use.node;
-    if (const std::optional<int64_t> limit = LimitAt(use); limit > 0)
-      domain.limit = std::min(*limit, domain.limit.value_or(*limit));
+    if (node.dialect == Dialect::kKeras) {
+      if (use.index == 0) VisitLayer(node);
+      return;
+    }
+    Limit(LimitAt(use));
     if (IsOneOf(node.op, {kFrozenLookup, "HASHTABLE_FIND"}) && use.index == 2)
       AddKeys(ConstantAbove(node.input(0)));
     if (IsOneOf(node.op, {"Equal", "NotEqual"}) && node.input(0)->dtype() == DType::kString)
@@ -96,6 +128,37 @@ class DomainFinder {
   InputDomain domain;
 
  private:
+  void Limit(std::optional<int64_t> limit) {
+    if (limit > 0) domain.limit = std::min(*limit, domain.limit.value_or(*limit));
+  }
+
+  void VisitLayer(const Node& node) {
+    if (node.op != "Masking" && !node.op.ends_with("Embedding") &&
+        !IsOneOf(node.op, {"CategoryEncoding", "ops.OneHot", "IntegerLookup", "StringLookup",
+                           "TextVectorization"}))
+      return;
+    const CallRecord record = ToCallRecord(node.attributes);
+    const auto setting = [&](const char* name) { return MemberOrNull(record.settings, name); };
+    for (const char* count : {"input_dim", "num_tokens", "num_classes"}) {
+      if (setting(count).is_number_integer()) Limit(setting(count).get<int64_t>());
+    }
+    if (setting("mask_zero") == true) domain.padding = 0;
+    if (setting("mask_token").is_number()) domain.padding = setting("mask_token").get<double>();
+    if (setting("mask_value").is_number()) {
+      domain.padding = setting("mask_value").get<double>();
+      domain.pads_rows = true;
+    }
+    const auto role = std::ranges::find(record.weight_roles, "vocabulary");
+    const int64_t index = std::ssize(node.inputs()) - (record.weight_roles.end() - role);
+    if (role == record.weight_roles.end() || index < 0) return;
+    if (setting("invert") == true) {
+      Limit(SizeOf(node.input(index), 0));
+    } else {
+      AddKeys(ConstantAbove(node.input(index)));
+    }
+    domain.is_split = domain.is_split || setting("split").is_string();
+  }
+
   std::optional<int64_t> SizeOf(const Value* value, int64_t axis) const {
     const auto found = lowered_.types.find(value);
     const Shape shape = found != lowered_.types.end() && found->second.shape

@@ -19,6 +19,9 @@ struct InputDomain {
   bool is_numeral = false;
   // The value that turns off the dropout that it steers.
   std::optional<double> without_dropout;
+  // The value that masks a step of a sequence, and whether a step is a row along the last axis.
+  std::optional<double> padding;
+  bool pads_rows = false;
 };
 
 InputDomain DomainOf(const Value& input, const Lowered& lowered);

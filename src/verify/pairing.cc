@@ -9,6 +9,7 @@
 #include "ir/match.h"
 #include "onnx_ops/source_names.h"
 #include "tf_ops/variables.h"
+#include "verify/frameworks.h"
 
 namespace tf2onnx {
 namespace {
@@ -88,7 +89,7 @@ class Pairer {
         reference_(reference),
         log_(log),
         index_(*reference.model->graph),
-        added_ending_(reference.model->format_name == "TFLite" ? ":0" : "") {
+        added_ending_(reference.framework->has_plain_names ? ":0" : "") {
     for (const Node* node : reference.interface.NeededNodes()) {
       if (!ComputesNothing(*node)) nodes_.emplace(node->name, node);
     }

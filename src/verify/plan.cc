@@ -4,11 +4,10 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
 #include "base/file_system.h"
 #include "base/json.h"
+#include "verify/frameworks.h"
 #include "verify/input_domain.h"
-#include "verify/tflite_plan.h"
 
 namespace tf2onnx {
 namespace {
@@ -22,15 +21,9 @@ Json DomainJson(const InputDomain& domain, DType dtype) {
           {"vocabulary", dtype == DType::kString ? Json(domain.words) : Json(domain.keys)},
           {"is_split", domain.is_split},
           {"is_numeral", domain.is_numeral},
-          {"without_dropout", OrNull(domain.without_dropout)}};
-}
-
-std::string VariableOf(const Port& port, const Interface& interface) {
-  for (const auto& [input, output] : interface.State()) {
-    if (&port == &interface.inputs[input] || &port == &interface.outputs[output])
-      return interface.inputs[input].value->producer()->name;
-  }
-  return "";
+          {"without_dropout", OrNull(domain.without_dropout)},
+          {"padding", OrNull(domain.padding)},
+          {"pads_rows", domain.pads_rows}};
 }
 
 Json ValueJson(const PairedValue& value, const Reference* reference) {
@@ -50,13 +43,9 @@ Json ValueJson(const PairedValue& value, const Reference* reference) {
   json["origin"] = {{"tensor", value.tensor->name},
                     {"dtype", NameOf(value.tensor->dtype())},
                     {"permutation", value.origin.permutation}};
-  if (const auto* tflite =
-          dynamic_cast<const TfliteModel*>(reference != nullptr ? reference->model.get() : nullptr))
-    AddTfliteOrigin(*tflite, value, json["origin"]);
+  if (reference != nullptr) reference->framework->add_origin(*reference, value, json["origin"]);
   if (value.port == nullptr) return json;
   json["origin"]["key"] = value.port->spec.name;
-  if (!json["origin"].contains("variable"))
-    json["origin"]["variable"] = VariableOf(*value.port, reference->interface);
   json["aliases"] = Json::array({value.port->spec.name, value.tensor->name});
   if (value.origin.onnx_op.empty())
     json["domain"] = DomainJson(DomainOf(*value.tensor, reference->lowered), declared.dtype);
@@ -75,30 +64,9 @@ Json ConstantJson(const Tensor& tensor) {
 Json SourceJson(const Reference& reference) {
   Json constants = Json::object();
   for (const auto& [name, tensor] : reference.constants) constants[name] = ConstantJson(tensor);
-  if (const auto* tflite = dynamic_cast<const TfliteModel*>(reference.model.get()))
-    return TfliteSourceJson(*tflite, reference.signature, constants);
-  const auto& model = dynamic_cast<const TensorFlowModel&>(*reference.model);
-  std::vector<std::string> tags;
-  if (!model.tag_sets.empty()) tags = absl::StrSplit(model.tag_sets[0], ',', absl::SkipEmpty());
-  std::map<std::string, std::vector<std::string>> variables;
-  for (const auto& [name, stored] : reference.variables) {
-    if (!stored.key.empty()) variables[name] = {stored.key, stored.slice};
-  }
-  std::vector<std::string> writes;
-  for (const Port& output : reference.interface.outputs) {
-    if (output.is_state && reference.interface.ends_inside_call)
-      writes.push_back(output.last_write);
-  }
-  return {{"format", model.format_name},
-          {"tags", tags},
-          {"signature", reference.signature},
-          {"arguments", OrNull(reference.arguments)},
-          {"constants", constants},
-          {"variables", variables},
-          {"writes", writes},
-          {"batch_norms", reference.batch_norms},
-          {"statistics", reference.statistics},
-          {"dropouts", reference.dropouts}};
+  Json json = reference.framework->describe(reference, constants);
+  json["framework"] = reference.framework->name;
+  return json;
 }
 
 bool DrawsRandomValues(const Node* node) {
@@ -166,13 +134,17 @@ Json PlanOf(const Outline& onnx, const Reference* reference, const Pairing& pair
           {"atol", OrNull(options.atol)}};
 }
 
-Verification ParseFindings(std::string_view text, const Pairing& pairing, const Log& log) {
-  const Json json = Json::parse(text);
+Json ParseAnswer(std::string_view text, const Log& log) {
+  Json json = Json::parse(text);
   if (json.contains("error")) {
     throw Error(KindOf(static_cast<ExitCode>(json.at("exit_code").get<int>())),
                 json.at("error").get<std::string>());
   }
   for (const Json& warning : json.at("warnings")) log.Warn(warning.get<std::string>());
+  return json;
+}
+
+Verification ParseFindings(const Json& json, const Pairing& pairing) {
   Verification verification = {json.at("passed"),
                                json.at("reference"),
                                json.at("candidate"),

@@ -10,7 +10,8 @@ namespace tf2onnx {
 Json PlanOf(const Outline& onnx, const Reference* reference, const Pairing& pairing,
             const ComparisonOptions& options);
 
-// Throws the error that the text tells of, if any.
-Verification ParseFindings(std::string_view text, const Pairing& pairing, const Log& log);
+// Throws the error that the text tells of, if any, and logs its warnings.
+Json ParseAnswer(std::string_view text, const Log& log);
+Verification ParseFindings(const Json& json, const Pairing& pairing);
 
 }  // namespace tf2onnx

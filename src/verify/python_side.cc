@@ -6,14 +6,11 @@
 #include "base/error.h"
 #include "base/file_system.h"
 #include "base/mapped_file.h"
+#include "base/os/own_program.h"
 #include "verify/unzip.h"
 
 namespace tf2onnx {
 namespace {
-
-constexpr const char* kAdvice =
-    "Verifying needs Python 3.9 or newer with 'pip install tensorflow onnxruntime'; name it with "
-    "--python.";
 
 std::vector<std::pair<std::string, std::string_view>> Sources() {
   return {
@@ -21,10 +18,24 @@ std::vector<std::pair<std::string, std::string_view>> Sources() {
   };
 }
 
+// The wheel puts a script beside the command, whose first line the installer fills in.
+std::string InstallingPython() {
+  constexpr size_t kLongestLine = 4096;
+  const std::string folder = ParentPath(os::OwnProgramPath());
+  const std::string note = FirstBytes(JoinPath(folder, ".tf2onnx-cpp-python"), kLongestLine);
+  if (folder.empty() || !note.starts_with("#!")) return "";
+  // The line names a shell where uv finds the path too long, and is stale in a moved environment.
+  std::string named = note.substr(2, note.find('\n') - 2);
+  if (BaseName(named) != "sh" && PathExists(named)) return named;
+  std::string beside = JoinPath(folder, "python");
+  return PathExists(beside) ? beside : "";
+}
+
 }  // namespace
 
 PythonSide::PythonSide(std::string python, const Log& log) : python_(std::move(python)), log_(log) {
   if (python_.empty()) python_ = EnvironmentVariable("TF2ONNX_CPP_PYTHON");
+  if (python_.empty()) python_ = InstallingPython();
   if (python_.empty()) python_ = "python3";
   // The user may name a virtual environment's folder.
   if (IsFolder(python_) && PathExists(JoinPath(python_, "bin/python")))
@@ -38,12 +49,12 @@ void PythonSide::Write(const std::string& name, std::string_view content) const 
   file.Commit();
 }
 
-std::string PythonSide::Run(std::vector<std::string> arguments) const {
+std::string PythonSide::Run(std::vector<std::string> arguments, const PythonTask& task) const {
   constexpr std::ptrdiff_t kMostLines = 8;
   arguments.insert(arguments.begin(), python_);
   RemoveFile(PathOf("log"));  // Overwriting it would look like an input file that changed.
   const auto [started, problem] = RunProcess(arguments, PathOf("log"));
-  if (!started) FailUsage("can't run ", python_, ": ", problem, ".\n", kAdvice);
+  if (!started) FailUsage("can't run ", python_, ": ", problem, ".\n", task.needs);
   const auto printed = MappedFile::Open(PathOf("log"));
   const std::vector<std::string_view> lines =
       absl::StrSplit(printed->bytes(), '\n', absl::SkipWhitespace());
@@ -64,19 +75,17 @@ std::string PythonSide::Unpack(const std::string& archive) const {
   FailInvalid("the archive ", archive, " holds no .onnx file");
 }
 
-std::string PythonSide::Verify(std::vector<std::string> arguments) const {
+std::string PythonSide::Ask(std::vector<std::string> arguments, const PythonTask& task) const {
   for (const auto& [name, content] : Sources()) Write(name, content);
   const std::string result = PathOf("result.json");
   arguments.insert(arguments.begin(), {PathOf("run_verification.py"), "--result=" + result});
-  const std::string problem = Run(arguments);
+  const std::string problem = Run(arguments, task);
   // The script creates the file at its start, and fills it at its end.
   if (!PathExists(result))
-    FailUsage((problem.empty() ? python_ + " is no Python" : problem).c_str(), "\n", kAdvice);
+    FailUsage((problem.empty() ? python_ + " is no Python" : problem).c_str(), "\n", task.needs);
   const auto findings = MappedFile::Open(result);
   if (!findings->bytes().ends_with('}')) {
-    FailUnsupported("can't verify: ", problem.c_str(),
-                    "\nA runtime may have run out of memory, or failed on inputs that were made "
-                    "up; --data gives real ones.");
+    FailUnsupported("can't ", task.verb, ": ", problem.c_str(), "\n", task.likely_cause);
   }
   return std::string(findings->bytes());
 }

@@ -8,10 +8,31 @@
 
 namespace tf2onnx {
 
+// What Python is started for, in the words of the messages.
+struct PythonTask {
+  const char* verb;
+  // For where there is no fitting Python, and for where it ends without an answer.
+  const char* needs;
+  const char* likely_cause;
+};
+
+inline constexpr PythonTask kVerifying = {
+    "verify",
+    "Verifying needs Python 3.9 or newer with 'pip install tensorflow onnxruntime'; name it with "
+    "--python.",
+    "A runtime may have run out of memory, or failed on inputs that were made up; --data gives "
+    "real ones."};
+inline constexpr PythonTask kTracing = {
+    "trace the model",
+    "--run-keras-code needs Python 3.9 or newer with 'pip install tensorflow'; name it in "
+    "$TF2ONNX_CPP_PYTHON.",
+    "TensorFlow may have run out of memory, or the model's code may have ended Python."};
+
 // Runs the sources under python/, which this library embeds, in the user's Python.
 class PythonSide {
  public:
-  // An empty `python` means $TF2ONNX_CPP_PYTHON, or else python3.
+  // An empty `python` means $TF2ONNX_CPP_PYTHON, or else the Python that installed the wheel, or
+  // else python3.
   PythonSide(std::string python, const Log& log);
 
   // A path in a scratch folder, which is removed with this object.
@@ -20,12 +41,12 @@ class PythonSide {
 
   // Unpacks a zip archive into the scratch folder, and returns the path of the model in it.
   std::string Unpack(const std::string& archive) const;
-  // Runs the comparison, and returns its findings as JSON.
-  std::string Verify(std::vector<std::string> arguments) const;
+  // Runs main.py, and returns its answer as JSON.
+  std::string Ask(std::vector<std::string> arguments, const PythonTask& task) const;
 
  private:
   // Returns what went wrong, with the last lines that were printed; empty if nothing did.
-  std::string Run(std::vector<std::string> arguments) const;
+  std::string Run(std::vector<std::string> arguments, const PythonTask& task) const;
 
   ScratchFolder scratch_;
   std::string python_;

@@ -4,17 +4,12 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
-#include "emitter/onnx/writer.h"
 #include "interface/patch.h"
 #include "interface/tensor_index.h"
-#include "ir/match.h"
-#include "normalize/tflite/prepare.h"
-#include "normalize/training/augmentation.h"
 #include "onnx_ops/builder.h"
 #include "onnx_ops/source_names.h"
 #include "pipeline/open_model.h"
-#include "pipeline/tensorflow_input.h"
-#include "tf_ops/op_roles.h"
+#include "verify/frameworks.h"
 
 namespace tf2onnx {
 namespace {
@@ -51,13 +46,11 @@ std::vector<std::string> NamesInSource(const std::vector<Declaration>& ports, co
   return names;
 }
 
-void AdoptPorts(const Outline& onnx, const Graph& graph, const Signature& signature,
-                NormalizeRequest& request, const Log& log) {
-  const TensorIndex index(graph);
+void AdoptPorts(const Outline& onnx, const Reference& reference, const Signature& signature,
+                InterfaceRequest& ports, const Log& log) {
+  const TensorIndex index(*reference.model->graph);
   const std::set<std::string> state = StatePortsOf(onnx, signature);
-  const bool has_plain_names =
-      !graph.nodes().empty() && graph.nodes().front().dialect == Dialect::kTflite;
-  InterfaceRequest& ports = request.interface;
+  const bool has_plain_names = reference.framework->has_plain_names;
   if (ports.inputs.empty() && ports.rename_inputs.empty())
     ports.inputs = NamesInSource(onnx.inputs, signature.inputs, index, state, has_plain_names);
   if (!ports.outputs.empty() || !ports.rename_outputs.empty()) return;
@@ -87,55 +80,6 @@ std::map<std::string, Tensor> ConstantsOf(const Source& source, const Signature&
   return constants;
 }
 
-// Finds what --inference-mode did by looking at the nodes before and after.
-class TrainingNodes {
- public:
-  explicit TrainingNodes(const Graph& graph) {
-    for (const Node& node : graph.nodes()) {
-      const bool* is_training = node.attributes.GetIf<bool>("is_training");
-      if (IsVariable(node)) variables_.insert(&node);
-      if (is_training != nullptr && *is_training) training_.insert(&node);
-      if (IsOneOf(node.op, {"Add", "AddV2", "Div", "Mul", "RealDiv", "Select", "SelectV2"}))
-        arithmetic_.insert(&node);
-    }
-  }
-
-  void NoteChanges(Reference& reference) const {
-    for (const Node* node : reference.interface.NeededNodes()) {
-      if (training_.contains(node) && !node->attributes.Get<bool>("is_training")) {
-        reference.batch_norms[node->name] = {Variable(*node, 3), Variable(*node, 4)};
-      } else if ((arithmetic_.contains(node) || node->attributes.Has(kTurnedOffForInference)) &&
-                 node->op == "Identity") {
-        reference.dropouts[node->output()->name] = Named(node->input(0));
-      } else if (node->op == "Reshape" && node->output()->name.empty() &&
-                 node->name.ends_with("/moving")) {
-        reference.statistics[node->input(1)->producer()->input(0)->name] = Variable(*node, 0);
-      }
-    }
-    for (const Node& node : reference.model->graph->nodes()) {
-      if (node.op == "Const" && node.attributes.Has(kTurnedOffForInference))
-        reference.constants[node.output()->name] = *node.output()->constant();
-    }
-  }
-
- private:
-  static std::string Named(const Value* value) {
-    while (value->name.empty()) value = value->producer()->input(0);
-    return value->name;
-  }
-
-  std::string Variable(const Node& reader, int64_t input) const {
-    const Node* node = reader.input(input)->producer();
-    while (!variables_.contains(node) && !node->inputs().empty()) node = node->input(0)->producer();
-    // In a frozen graph it is a constant.
-    return node->name;
-  }
-
-  NodeSet variables_;
-  NodeSet training_;
-  NodeSet arithmetic_;
-};
-
 // In the order of the call that the loader adds, which is still there before inlining.
 std::vector<std::string> ArgumentsOfTrace(const Graph& graph) {
   std::vector<std::string> names;
@@ -148,57 +92,55 @@ std::vector<std::string> ArgumentsOfTrace(const Graph& graph) {
   return names;
 }
 
-void PrepareTensorFlow(TensorFlowModel& model, const Source& source,
-                       const NormalizeRequest& request, const Log& log, Reference& reference) {
-  if (!model.calls_trace) reference.arguments.reset();
-  reference.variables = BindVariables(model, Log());
-  const TrainingNodes training(*model.graph);
-  reference.interface = Normalize(model, request, Log());
-  if (!source.inference_mode || reference.interface.outputs.empty()) return;
-  training.NoteChanges(reference);
-  log.Notice("TensorFlow gets the changes of --inference-mode too, so they are not checked");
+const Framework& FrameworkOf(const SourceModel& model) {
+  for (const Framework* framework : {&kTensorFlowFramework, &kLiteRtFramework, &kKerasFramework}) {
+    if (framework->runs(model)) return *framework;
+  }
+  Fail(ErrorKind::kInternal, "nothing runs the format ", model.format_name);
 }
 
-Reference Open(const VerifyOptions& options, const Outline* onnx, const Log& log) {
+Reference Open(const InputFormat& format, const VerifyOptions& options, const Outline* onnx,
+               const Log& log) {
   const Source& source = options.source;
-  const InputFormat& format = FormatOf(source, &kOnnxEmitter);
   if (!source.patch.empty()) {
     ApplyPatch(source.patch, *OpenModel(format, source, Log())->graph, Log());
     log.Notice("--patch changes only a conversion; the reference is the model as it is");
   }
-  Reference reference;
+  Reference reference = {source};
   reference.model = OpenModel(format, source, log, [&](const Graph& graph) {
     if (!reference.arguments) reference.arguments = ArgumentsOfTrace(graph);
   });
-  auto* tensorflow = dynamic_cast<TensorFlowModel*>(reference.model.get());
-  auto* tflite = dynamic_cast<TfliteModel*>(reference.model.get());
-  NormalizeRequest request = NormalizeRequestOf(source, RequestWithPortsOf(options));
-  const Signature* chosen = tflite != nullptr ? &ChosenSignature(*tflite, source.signature_def,
-                                                                 !source.bundle_model.empty())
-                                              : ChooseSignature(*tensorflow, request);
+  SourceModel& model = *reference.model;
+  const Framework& framework = FrameworkOf(model);
+  reference.framework = &framework;
+  InterfaceRequest ports = RequestWithPortsOf(options);
+  const Signature* chosen = framework.choose_signature(model, source);
   const Signature signature = chosen != nullptr ? *chosen : Signature();
-  if (onnx != nullptr) AdoptPorts(*onnx, *reference.model->graph, signature, request, log);
+  if (onnx != nullptr) AdoptPorts(*onnx, reference, signature, ports, log);
   reference.signature = signature.name;
   // What there is to say about the source is said by `convert`.
-  if (tflite != nullptr) {
-    reference.interface = PrepareTflite(*tflite, signature, request, Log());
+  const auto prepare = [&] { reference.interface = format.prepare(model, source, ports, Log()); };
+  if (framework.watch != nullptr) {
+    framework.watch(prepare, log, reference);
   } else {
-    PrepareTensorFlow(*tensorflow, source, request, log, reference);
+    prepare();
   }
-  RequireOutputs(*reference.model, reference.interface);
-  reference.constants.merge(ConstantsOf(source, signature, *reference.model->graph));
+  RequireOutputs(model, reference.interface);
+  reference.constants.merge(ConstantsOf(source, signature, *model.graph));
   reference.lowered = LowerAt(kNewestOpset, reference.interface);
   return reference;
 }
 
 }  // namespace
 
-Reference OpenReference(const VerifyOptions& options, const Outline* onnx, const Log& log) {
+Reference OpenReference(const InputFormat& format, const VerifyOptions& options,
+                        const Outline* onnx, const Log& log) {
   const Source& source = options.source;
-  if (onnx == nullptr || source.expose_state || source.reset_state) return Open(options, onnx, log);
+  if (onnx == nullptr || source.expose_state || source.reset_state)
+    return Open(format, options, onnx, log);
   // Without a flag, the ONNX model tells whether it was made with --reset-state.
   try {
-    Reference reference = Open(options, onnx, log);
+    Reference reference = Open(format, options, onnx, log);
     const std::vector<Port>& outputs = reference.interface.outputs;
     if (!outputs.back().is_state || onnx->outputs.size() >= outputs.size()) return reference;
   } catch (const Error& error) {
@@ -206,7 +148,7 @@ Reference OpenReference(const VerifyOptions& options, const Outline* onnx, const
   }
   VerifyOptions afresh = options;
   afresh.source.reset_state = true;
-  Reference reference = Open(afresh, onnx, Log());
+  Reference reference = Open(format, afresh, onnx, Log());
   log.Warn(reference.model->path, " keeps state from run to run, and ", onnx->path,
            " does not, so ", "only a first run is compared; --reset-state says that this is meant");
   return reference;

@@ -8,13 +8,18 @@
 #include "loader/onnx/outline.h"
 #include "loader/tensorflow/tensorflow_model.h"
 #include "normalize/state/variable_keys.h"
+#include "pipeline/formats.h"
 #include "tf2onnx/verify.h"
 
 namespace tf2onnx {
 
+struct Framework;
+
 // The source as `verify` sees it. Its framework reads the files itself, so this serves only to tell
 // it which part of them to run, and what the flags change.
 struct Reference {
+  Source source;
+  const Framework* framework = nullptr;
   std::unique_ptr<SourceModel> model;
   Interface interface;
   // For the types. It may have problems, as another converter may have made the ONNX model.
@@ -37,6 +42,7 @@ struct Reference {
 
 // Without --inputs or --outputs, the tensors are those that `onnx` is named after, if it is.
 // With null, the flags alone choose them.
-Reference OpenReference(const VerifyOptions& options, const Outline* onnx, const Log& log);
+Reference OpenReference(const InputFormat& format, const VerifyOptions& options,
+                        const Outline* onnx, const Log& log);
 
 }  // namespace tf2onnx

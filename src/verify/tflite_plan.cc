@@ -1,10 +1,13 @@
-#include "verify/tflite_plan.h"
+// LiteRT as a row of the table of frameworks.
 
 #include <algorithm>
 
 #include "ir/regions.h"
 #include "ir/traversal.h"
+#include "loader/tflite/tflite_model.h"
+#include "normalize/tflite/prepare.h"
 #include "tflite_ops/source_ops.h"
+#include "verify/frameworks.h"
 
 namespace tf2onnx {
 namespace {
@@ -75,18 +78,16 @@ bool RoundsOnlyItsResult(const Node& node, const ValueSet& shared) {
          std::ranges::all_of(node.inputs(), is_same);
 }
 
-}  // namespace
-
-Json TfliteSourceJson(const TfliteModel& model, const std::string& signature, Json constants) {
+Json DescribeTflite(const Reference& reference, Json constants) {
+  const auto& model = dynamic_cast<const TfliteModel&>(*reference.model);
   for (const auto& [name, constant] : constants.items())
     constant["index"] = model.tensor_indices.at(name);
-  return {{"format", model.format_name},
-          {"constants", constants},
-          {"signature", signature},
-          {"member", model.member}};
+  return {{"constants", constants}, {"signature", reference.signature}, {"member", model.member}};
 }
 
-void AddTfliteOrigin(const TfliteModel& model, const PairedValue& value, Json& origin) {
+// Where LiteRT has the value, and what its levels stand for.
+void AddTfliteOrigin(const Reference& reference, const PairedValue& value, Json& origin) {
+  const auto& model = dynamic_cast<const TfliteModel&>(*reference.model);
   const Value& tensor = *value.tensor;
   if (const Quantization* levels = LevelsBehind(tensor))
     origin["levels"] = {{"dtype", NameOf(levels->zero.dtype())},
@@ -106,13 +107,14 @@ void AddTfliteOrigin(const TfliteModel& model, const PairedValue& value, Json& o
   }
 }
 
+// Lowers the precision of what is computed from quantized tensors. As rounding adds up from layer
+// to layer, the outputs then tell little, so the layers are isolated if their names are known.
 void NoteQuantization(const Reference& reference, const Outline& onnx, Pairing& pairing) {
   const ValueSet shared = onnx.is_ours ? TensorsOnBothSides(pairing) : ValueSet();
   for (const auto& [bytes, precision] : {std::pair(2, DType::kInt16), {1, DType::kInt8}}) {
     Values rounded;
     for (const Node* node : reference.interface.NeededNodes()) {
-      if (node->dialect == Dialect::kTflite && RoundsTo(*node, bytes))
-        std::ranges::copy(node->outputs(), std::back_inserter(rounded));
+      if (RoundsTo(*node, bytes)) std::ranges::copy(node->outputs(), std::back_inserter(rounded));
     }
     if (rounded.empty()) continue;
     pairing.isolates_layers = onnx.is_ours;
@@ -128,5 +130,24 @@ void NoteQuantization(const Reference& reference, const Outline& onnx, Pairing& 
     }
   }
 }
+
+const Signature* TfliteSignature(const SourceModel& model, const Source& source) {
+  return &ChosenSignature(dynamic_cast<const TfliteModel&>(model), source.signature_def,
+                          !source.bundle_model.empty());
+}
+
+}  // namespace
+
+constexpr Framework kLiteRtFramework = {.name = "LiteRT",
+                                        .runs =
+                                            [](const SourceModel& model) {
+                                              return dynamic_cast<const TfliteModel*>(&model) !=
+                                                     nullptr;
+                                            },
+                                        .has_plain_names = true,
+                                        .choose_signature = TfliteSignature,
+                                        .note_precision = NoteQuantization,
+                                        .describe = DescribeTflite,
+                                        .add_origin = AddTfliteOrigin};
 
 }  // namespace tf2onnx

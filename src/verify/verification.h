@@ -23,7 +23,8 @@ VerifyOptions WithBarePathPlaced(VerifyOptions options);
 Verification VerifyFiles(const VerifyOptions& options, CommandRun& run);
 
 // `is_fresh` says that this run has just converted the model, and has reported on it.
-Verification VerifyConversion(const VerifyOptions& options, bool is_fresh, CommandRun& run);
+Verification VerifyConversion(const InputFormat& format, const VerifyOptions& options,
+                              bool is_fresh, CommandRun& run);
 
 // The same for the way back. `options` has the format and the path that were written.
 Verification VerifyExport(const ExportOptions& options, const ComparisonOptions& comparison,

@@ -19,6 +19,7 @@
 #include <utility>
 
 #include "base/os/os.h"
+#include "base/os/own_program.h"
 
 namespace tf2onnx::os {
 namespace {
@@ -243,6 +244,11 @@ std::optional<std::string> Run(std::vector<std::string> arguments, const std::st
   }
   if (WIFSIGNALED(status)) return std::string("signal: ") + strsignal(WTERMSIG(status));
   return status == 0 ? "" : "exit code " + std::to_string(WEXITSTATUS(status));
+}
+
+std::string OwnProgramPath() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored);
 }
 
 bool MatchesWildcards(const std::string& pattern, const std::string& text) {

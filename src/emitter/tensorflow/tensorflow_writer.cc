@@ -38,7 +38,7 @@ void Describe(const Arguments& arguments, const Values& values, Attributes& attr
 
 class Writer {
  public:
-  explicit Writer(tf::GraphDef& proto) : proto_(proto) {}
+  Writer(tf::GraphDef& proto, bool has_labels) : proto_(proto), has_labels_(has_labels) {}
 
   ExportedModel WriteMain(const Graph& graph) {
     TfNamePool pool;
@@ -70,7 +70,7 @@ class Writer {
     tf::NodeDef& node = *nodes.Add();
     node.set_name(name);
     node.set_op(op);
-    if (written_.node_count++ == 0 || !labels.empty()) {
+    if ((written_.node_count++ == 0 || !labels.empty()) && has_labels_) {
       tf::AttrEntry& entry = *node.add_attr();
       entry.set_key(kOnnxValuesAttribute);
       entry.mutable_value()->mutable_list()->mutable_s()->Add(labels.begin(), labels.end());
@@ -158,6 +158,7 @@ class Writer {
   }
 
   tf::GraphDef& proto_;
+  bool has_labels_;
   OpDefs op_defs_;
   absl::flat_hash_map<const Value*, std::string> tensors_;
   ExportedModel written_;
@@ -188,7 +189,8 @@ ExportedModel WriteTensorFlowModel(const Graph& graph, bool as_saved_model, Atom
   tf::SavedModel model;
   model.set_saved_model_schema_version(1);
   tf::MetaGraphDef& meta_graph = *model.add_meta_graphs();
-  ExportedModel written = Writer(*meta_graph.mutable_graph_def()).WriteMain(graph);
+  ExportedModel written =
+      Writer(*meta_graph.mutable_graph_def(), /*has_labels=*/true).WriteMain(graph);
   AddSignature(graph, written, meta_graph);
   if (as_saved_model) {
     WriteMessage(model, file);
@@ -197,6 +199,14 @@ ExportedModel WriteTensorFlowModel(const Graph& graph, bool as_saved_model, Atom
     WriteMessage(meta_graph.graph_def(), file);
   }
   written.byte_count = file.size();
+  return written;
+}
+
+ExportedModel WriteUnlabelledGraphDef(const Graph& graph, AtomicFile& file) {
+  tf::GraphDef graph_def;
+  ExportedModel written = Writer(graph_def, /*has_labels=*/false).WriteMain(graph);
+  file.Write(GraphDefMark());
+  WriteMessage(graph_def, file);
   return written;
 }
 

@@ -14,4 +14,7 @@ inline constexpr size_t kMarkedBytes = 1 << 16;
 // the weights as constants. The caller commits the file.
 ExportedModel WriteTensorFlowModel(const Graph& graph, bool as_saved_model, AtomicFile& file);
 
+// A GraphDef that does not tell of an ONNX model, so `verify` takes it for a source.
+ExportedModel WriteUnlabelledGraphDef(const Graph& graph, AtomicFile& file);
+
 }  // namespace tf2onnx

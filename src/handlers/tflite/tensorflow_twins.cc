@@ -10,18 +10,9 @@
 #include "ir/axes.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/elementary.h"
-#include "tf_ops/op_defaults.h"
 
 namespace tf2onnx {
 namespace {
-
-// Complex numbers and lists are known by the type of their source tensor.
-DType SourceTypeOf(const NodeContext& node, const Value* input) {
-  const auto own = std::ranges::find(node.inputs(), input);
-  if (own == node.inputs().end()) return input->dtype();
-  const DType declared = node.source().input(own - node.inputs().begin())->dtype();
-  return IsComplex(declared) || declared == DType::kVariant ? declared : input->dtype();
-}
 
 // With the attributes that TensorFlow calls otherwise, as {TFLite's name, TensorFlow's}.
 auto Twin(const char* op, std::vector<std::pair<const char*, const char*>> renamed = {}) {
@@ -103,24 +94,6 @@ Values MelCoefficients(NodeContext& node) {
 
 }  // namespace
 
-Values TensorFlowStep(const NodeContext& node, const std::string& op, const Values& inputs,
-                      Attributes attributes, const std::vector<DType>& results) {
-  Graph scratch(Dialect::kTensorFlow);
-  Node& twin = *scratch.AddNode(op, node.source().name, {});
-  twin.attributes = std::move(attributes);
-  for (const Value* input : inputs) {
-    if (input == nullptr) FailInvalid("it lacks input ", twin.inputs().size());
-    Value* operand =
-        scratch.AddNode("Placeholder", twin.name, {})->AddOutput({SourceTypeOf(node, input), {}});
-    operand->name = absl::StrCat(twin.inputs().size());
-    twin.AddInput(operand);
-  }
-  for (const DType dtype : results) scratch.AddOutput("", twin.AddOutput({dtype, {}}));
-  CompleteAndCheck(twin);
-  NodeContext context = node.For(twin, inputs);
-  return node.registry().RulesOf(Dialect::kTensorFlow).dispatch(context);
-}
-
 Values AsTensorFlow(const NodeContext& node, const std::string& op, const Values& inputs,
                     Attributes attributes) {
   const bool has_reals = std::ranges::any_of(
@@ -128,7 +101,7 @@ Values AsTensorFlow(const NodeContext& node, const std::string& op, const Values
   std::vector<DType> results;
   for (const Value* output : node.source().outputs()) {
     const Quantization* quantization = output->quantization.get();
-    const bool has_levels = quantization != nullptr && SizeOf(quantization->zero.dtype()) <= 2;
+    const bool has_levels = quantization != nullptr && !quantization->is_for_sums();
     results.push_back(!has_levels ? output->dtype()
                       : has_reals ? DType::kFloat32
                                   : quantization->zero.dtype());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "handlers/node_context.h"
+#include "handlers/tensorflow_step.h"
 
 namespace tf2onnx {
 
@@ -8,9 +9,5 @@ namespace tf2onnx {
 // outputs are the node's, as real numbers if the inputs are.
 Values AsTensorFlow(const NodeContext& node, const std::string& op, const Values& inputs,
                     Attributes attributes = {});
-
-// The same for one step of a handler, with results of these types.
-Values TensorFlowStep(const NodeContext& node, const std::string& op, const Values& inputs,
-                      Attributes attributes, const std::vector<DType>& results);
 
 }  // namespace tf2onnx

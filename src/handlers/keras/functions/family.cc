@@ -34,6 +34,7 @@ void ListRefusedFunctions(Refusals& refusals) {
   refuse({"Eig", "Eigh", "Lstsq", "LuFactor", "MatrixRank", "Pinv", "Qr", "SVD"},
          "ONNX has no such matrix decomposition; cut the graph before it");
   refuse({"Polar", "ViewAsComplex"}, "it gives complex numbers; export a SavedModel");
+  refuse("Arange", "Keras itself can't build a model with it");
   refuse("ElasticTransform", "it draws random numbers, also outside training");
   refuse({"CTCDecode", "CTCLoss", "CtcLoss"},
          "its search over label sequences is not implemented; cut the graph before it");

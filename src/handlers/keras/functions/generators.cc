@@ -32,15 +32,6 @@ Value* FilledShape(LayerCall& call) {
   return call.Tf("BroadcastTo", {fill, IndexVector(call, shape)});
 }
 
-Value* Arange(LayerCall& call) {
-  const std::vector<Argument> bounds = {call.argument(0, "start"), call.argument(1, "stop"),
-                                        call.argument(2, "step")};
-  std::vector<Argument> given = bounds;
-  std::erase_if(given, [](const Argument& bound) { return bound.is_none(); });
-  return CountingRange(call, bounds[0], bounds[1], bounds[2],
-                       Parameter(call, 3, "dtype").dtype(ResultType(call, given, Scalars::kWeak)));
-}
-
 // The values, and the step between them.
 Values EvenlySpaced(LayerCall& call, Value* start, Value* stop) {
   Builder& b = call.builder();
@@ -112,18 +103,6 @@ Value* Vandermonde(LayerCall& call) {
 
 }  // namespace
 
-Value* CountingRange(const LayerCall& call, const Argument& start, const Argument& stop,
-                     const Argument& step, DType dtype) {
-  Builder& b = call.builder();
-  if (!IsNumberOrBool(dtype)) FailInvalid("it can't count in ", NameOf(dtype));
-  const DType counted = SizeOf(dtype) >= 4 && !IsUnsigned(dtype) ? dtype : DType::kFloat32;
-  const auto bound = [&](const Argument& given) { return b.Cast(given.tensor(counted), counted); };
-  return b.Cast(call.Tf("Range", {stop.is_none() ? b.Scalar(counted, 0) : bound(start),
-                                  bound(stop.is_none() ? start : stop),
-                                  step.is_none() ? b.Scalar(counted, 1) : bound(step)}),
-                dtype);
-}
-
 Value* DiagonalNumbers(Builder& b, Value* rows, Value* columns) {
   return b.Sub(b.Iota(columns), b.Unsqueeze(b.Iota(rows), {1}));
 }
@@ -135,7 +114,6 @@ Value* CosineWindow(Builder& b, Value* length, Value* period, double constant, D
 }
 
 void RegisterGenerators(Registry& registry) {
-  AddLayer(registry, "ops.Arange", Arange);
   AddLayer(registry, {"ops.Bartlett", "ops.Blackman", "ops.Hamming", "ops.Hanning"}, TaperOp);
   AddLayer(registry, {"ops.EmptyLike", "ops.FullLike", "ops.OnesLike", "ops.ZerosLike"},
            FilledAsInput);

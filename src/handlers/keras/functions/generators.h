@@ -4,9 +4,6 @@
 
 namespace tf2onnx::functions {
 
-// Python's range(). Without a `stop`, it counts up to `start`.
-Value* CountingRange(const LayerCall& call, const Argument& start, const Argument& stop,
-                     const Argument& step, DType dtype);
 // A matrix of int64 that holds column - row, for sizes of one element.
 Value* DiagonalNumbers(Builder& b, Value* rows, Value* columns);
 // constant - (1 - constant) * cos(2 pi i / period), for i below `length`.

@@ -1,5 +1,6 @@
 #include "handlers/keras/functions/losses.h"
 
+#include "handlers/keras/activations.h"
 #include "handlers/keras/functions/families.h"
 #include "handlers/keras/functions/operands.h"
 #include "handlers/keras/functions/promotion.h"
@@ -76,7 +77,7 @@ Value* SigmoidCrossEntropy(const LayerCall& call, Value* labels, Value* logits) 
 Value* SoftmaxCrossEntropy(const LayerCall& call, Value* labels, Value* logits, int64_t axis) {
   Builder& b = call.builder();
   return b.Op("Neg", {Reducer{call, {axis}}(
-                         "Sum", b.Mul(labels, b.Op("LogSoftmax", {logits}, {{"axis", axis}})))});
+                         "Sum", b.Mul(labels, SoftmaxOver(call, "LogSoftmax", logits, {axis})))});
 }
 
 Value* PeakRatio(const LayerCall& call, Value* x, Value* y, const Ints& axes, double peak) {

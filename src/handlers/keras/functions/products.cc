@@ -75,6 +75,47 @@ Value* TensordotOp(LayerCall& call) {
   return MultipliedAsFloats(call, OperandPair(call), false, multiply);
 }
 
+// The ellipsis of `terms`, then those of its letters that `keeps` accepts, in their order.
+template <typename Keeps>
+std::string KeptLabels(const std::string& terms, Keeps keeps) {
+  std::string kept = terms.find("...") != std::string::npos ? "..." : "";
+  for (const char label : terms) {
+    if (absl::ascii_isalpha(label) && kept.find(label) == std::string::npos && keeps(label)) kept += label;
+  }
+  return kept;
+}
+
+// Takes any number of operands, and an equation without "->".
+Value* EinsteinSum(const LayerCall& call, const std::string& equation, const Values& operands) {
+  std::string compact = equation;
+  std::erase(compact, ' ');
+  const std::vector<std::string> sides = absl::StrSplit(compact, "->");
+  const std::vector<std::string> terms = absl::StrSplit(sides[0], ',');
+  if (sides.size() > 2 || terms.size() != operands.size() || std::ssize(terms) > kMostUnrolledSteps)
+    FailInvalid("its equation does not fit its inputs");
+  std::string result = sides.back();
+  if (sides.size() == 1) {
+    result = KeptLabels(compact, [&](char label) { return std::ranges::count(compact, label) == 1; });
+    // From 3.1 on, Keras first renames the labels in their order, so that sorting changes nothing.
+    if (!call.version().IsAtLeast(3, 1)) std::ranges::sort(result);
+  }
+  if (terms.size() == 1)
+    return call.Tf("Einsum", operands, {{"equation", terms[0] + "->" + result}});
+  Value* product = operands[0];
+  std::string labels = terms[0];
+  for (size_t i = 1; i < terms.size(); ++i) {
+    const std::string pair = absl::StrCat(labels, ",", terms[i]);
+    const std::string later =
+        absl::StrJoin(terms.begin() + static_cast<int64_t>(i) + 1, terms.end(), "") + result;
+    labels = i + 1 == terms.size() ? result : KeptLabels(pair, [&](char label) {
+      return later.find(label) != std::string::npos;
+    });
+    product =
+        call.Tf("Einsum", {product, operands[i]}, {{"equation", absl::StrCat(pair, "->", labels)}});
+  }
+  return product;
+}
+
 Value* EinsumOp(LayerCall& call) {
   const std::string equation = call.setting("subscripts").text();
   call.Ignore({"optimize"});
@@ -83,16 +124,6 @@ Value* EinsumOp(LayerCall& call) {
     operands.push_back(call.argument(i, "operands"));
   return MultipliedAsFloats(call, operands, true,
                             [&](const Values& x) { return EinsteinSum(call, equation, x); });
-}
-
-// The ellipsis of `terms`, then those of its letters that `keeps` accepts, in alphabetical order.
-template <typename Keeps>
-std::string KeptLabels(const std::string& terms, Keeps keeps) {
-  std::string kept = terms.find("...") != std::string::npos ? "..." : "";
-  for (const char label : std::set(terms.begin(), terms.end())) {
-    if (absl::ascii_isalpha(label) && keeps(label)) kept += label;
-  }
-  return kept;
 }
 
 Value* Kronecker(LayerCall& call) {
@@ -195,33 +226,6 @@ Value* TensorProduct(const LayerCall& call, Value* x, Value* y, const Argument& 
   const int64_t count = axes.integer(2);
   if (count < 0 || count > x->rank()) axes.Reject("a count of axes");
   return ContractedAxes(b, x, y, Iota(-count, 0), Iota(0, count));
-}
-
-Value* EinsteinSum(const LayerCall& call, const std::string& equation, const Values& operands) {
-  std::string compact = equation;
-  std::erase(compact, ' ');
-  const std::vector<std::string> sides = absl::StrSplit(compact, "->");
-  const std::vector<std::string> terms = absl::StrSplit(sides[0], ',');
-  if (sides.size() > 2 || terms.size() != operands.size() || std::ssize(terms) > kMostUnrolledSteps)
-    FailInvalid("its equation does not fit its inputs");
-  const std::string result = sides.size() == 2 ? sides[1] : KeptLabels(sides[0], [&](char label) {
-    return std::ranges::count(sides[0], label) == 1;
-  });
-  if (terms.size() == 1)
-    return call.Tf("Einsum", operands, {{"equation", terms[0] + "->" + result}});
-  Value* product = operands[0];
-  std::string labels = terms[0];
-  for (size_t i = 1; i < terms.size(); ++i) {
-    const std::string pair = absl::StrCat(labels, ",", terms[i]);
-    const std::string later =
-        absl::StrJoin(terms.begin() + static_cast<int64_t>(i) + 1, terms.end(), "") + result;
-    labels = i + 1 == terms.size() ? result : KeptLabels(pair, [&](char label) {
-      return later.find(label) != std::string::npos;
-    });
-    product =
-        call.Tf("Einsum", {product, operands[i]}, {{"equation", absl::StrCat(pair, "->", labels)}});
-  }
-  return product;
 }
 
 void RegisterProducts(Registry& registry) {

@@ -18,6 +18,10 @@ Value* NamedVector(LayerCall& call, const char* name) {
 
 Values ListedTensors(LayerCall& call) { return Alike(call, call.argument(0, "values").items()); }
 
+void RequireCheckedIndices(LayerCall& call) {
+  Named(call, "bad_indices_policy").one_of({"", "DEFAULT", "ERROR"});
+}
+
 Values SplitCall(LayerCall& call, Value* x) {
   const Argument parts = Named(call, "num_or_size_splits");
   const int64_t axis = Named(call, "axis").integer(0);
@@ -42,7 +46,7 @@ Value* GatherCall(LayerCall& call, Value* x) {
 Value* GatherNdCall(LayerCall& call, Value* x) {
   Builder& b = call.builder();
   Value* indices = Named(call, "indices").tensor();
-  Named(call, "bad_indices_policy").one_of({"", "DEFAULT", "ERROR"});
+  RequireCheckedIndices(call);
   const int64_t batch_axes = Named(call, "batch_dims").integer(0);
   if (batch_axes < 0 || batch_axes >= indices->rank())
     Named(call, "batch_dims").Reject("a count of axes");
@@ -99,8 +103,14 @@ Value* RangeCall(LayerCall& call, Value* start) {
     if (const Value* bound = Named(call, name).optional_tensor())
       widest = std::max(widest, bound->dtype());
   }
-  return CountingRange(call, call.argument(0, "start"), Named(call, "limit"), Named(call, "delta"),
-                       Named(call, "dtype").dtype(widest));
+  const DType dtype = Named(call, "dtype").dtype(widest);
+  const auto bound = [&](const Argument& given, int fallback) {
+    return CastTo(call, given.is_none() ? Int32Scalar(call, given, fallback) : given.tensor(dtype), dtype);
+  };
+  // Without a limit, it counts up to the first argument.
+  Values bounds = {bound(call.argument(0, "start"), 0), bound(Named(call, "limit"), 0), bound(Named(call, "delta"), 1)};
+  if (Named(call, "limit").is_none()) std::swap(bounds[0], bounds[1]);
+  return call.Tf("Range", bounds);
 }
 
 Value* SequenceMaskCall(LayerCall& call, Value* lengths) {
@@ -212,6 +222,7 @@ void AddIndexingCalls(Registry& registry) {
           });
   AddCall(registry, {"tf.where", "tf.compat.v1.where"}, WhereCall);
   AddCall(registry, "tf.scatter_nd", [](LayerCall& call, Value* indices) {
+    RequireCheckedIndices(call);
     Value* updates = Named(call, "updates").tensor();
     return call.Tf("ScatterNd",
                    {call.builder().Int64(indices), updates, NamedVector(call, "shape")}, {},
@@ -219,7 +230,8 @@ void AddIndexingCalls(Registry& registry) {
   });
   AddLayer(registry, {"tf.tensor_scatter_nd_add", "tf.tensor_scatter_nd_update"},
            [](LayerCall& call) {
-             const Values x = Alike(call, {call.argument(0, "tensor"), Named(call, "updates")});
+             RequireCheckedIndices(call);
+const Values x = Alike(call, {call.argument(0, "tensor"), Named(call, "updates")});
              return call.Tf(call.op().ends_with("add") ? "TensorScatterAdd" : "TensorScatterUpdate",
                             {x[0], Named(call, "indices").tensor(), x[1]});
            });

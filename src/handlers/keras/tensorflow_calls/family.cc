@@ -18,6 +18,8 @@ void ListRefusedTensorFlowCalls(Refusals& refusals) {
   };
   refuse({"ClassMethod", "InstanceMethod", "InstanceProperty"},
          "it works on a ragged or a sparse tensor; export a SavedModel");
+  refuse({"tf.__operators__.eq", "tf.__operators__.ne", "tf.einsum"},
+         "Keras 2 leaves its operands out of the file; export a SavedModel");
   refuse({"tf.case", "tf.cond", "tf.foldl", "tf.foldr", "tf.numpy_function", "tf.py_function",
           "tf.scan"},
          "it calls a Python function");

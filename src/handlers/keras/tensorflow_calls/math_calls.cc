@@ -34,7 +34,8 @@ constexpr CallTwins kBinaryCalls = {
     {"tf.__operators__.add", "AddV2"}, {"tf.bitwise.bitwise_and", "BitwiseAnd"},
     {"tf.bitwise.bitwise_or", "BitwiseOr"}, {"tf.bitwise.bitwise_xor", "BitwiseXor"},
     {"tf.bitwise.left_shift", "LeftShift"}, {"tf.bitwise.right_shift", "RightShift"},
-    {"tf.compat.v1.floor_div", "FloorDiv"}, {"tf.math.add", "AddV2"}, {"tf.math.atan2", "Atan2"},
+    {"tf.compat.v1.floor_div", "FloorDiv"}, {"tf.compat.v1.math.scalar_mul", "Mul"},
+    {"tf.math.add", "AddV2"}, {"tf.math.atan2", "Atan2"},
     {"tf.math.divide_no_nan", "DivNoNan"}, {"tf.math.floordiv", "FloorDiv"},
     {"tf.math.floormod", "FloorMod"}, {"tf.math.logical_and", "LogicalAnd"},
     {"tf.math.logical_or", "LogicalOr"}, {"tf.math.maximum", "Maximum"},
@@ -45,17 +46,14 @@ constexpr CallTwins kBinaryCalls = {
     {"tf.realdiv", "RealDiv"}, {"tf.truncatediv", "TruncateDiv"}, {"tf.truncatemod", "TruncateMod"}};
 
 constexpr CallTwins kComparisonCalls = {
-    {"tf.__operators__.eq", "Equal"}, {"tf.__operators__.ne", "NotEqual"}, {"tf.math.equal", "Equal"},
+    {"tf.math.equal", "Equal"},
     {"tf.math.greater", "Greater"}, {"tf.math.greater_equal", "GreaterEqual"}, {"tf.math.less", "Less"},
     {"tf.math.less_equal", "LessEqual"}, {"tf.math.logical_xor", "NotEqual"},
     {"tf.math.not_equal", "NotEqual"}};
 // clang-format on
 
-// The second operand is mostly `y`, but `x` in atan2 and scalar_mul, and `other` in == and !=.
-Values BothOperands(LayerCall& call) {
-  const Argument second = Named(call, "y", "x");
-  return Alike(call, {call.argument(0, "input"), second.is_none() ? Named(call, "other") : second});
-}
+// The second operand is `x` in atan2 and scalar_mul.
+Values BothOperands(LayerCall& call) { return Alike(call, {call.argument(0, "input"), Named(call, "y", "x")}); }
 
 Value* TrueQuotient(LayerCall& call) {
   Values x = BothOperands(call);
@@ -83,12 +81,6 @@ Value* MatmulCall(LayerCall& call) {
   return has_vector ? b.Squeeze(product, {product->rank() - 1}) : product;
 }
 
-Value* EinsumCall(LayerCall& call) {
-  // tf.einsum is recorded as the raw op that it calls, whose first argument is the list.
-  return EinsteinSum(call, Named(call, "equation").text(),
-                     Alike(call, call.argument(0, "inputs").items()));
-}
-
 Value* ClippedByNorm(LayerCall& call, Value* x) {
   Builder& b = call.builder();
   Value* limit = InTypeOf(call, Named(call, "clip_norm"), x);
@@ -97,7 +89,6 @@ Value* ClippedByNorm(LayerCall& call, Value* x) {
 }
 
 void AddLinearAlgebraCalls(Registry& registry) {
-  AddLayer(registry, "tf.einsum", EinsumCall);
   AddLayer(registry, {"tf.linalg.matmul", "tf.linalg.matvec"}, MatmulCall);
   AddLayer(registry, "tf.tensordot", [](LayerCall& call) {
     const Values x = Alike(call, {call.argument(0, "a"), Named(call, "b")});

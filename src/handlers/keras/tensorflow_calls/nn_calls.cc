@@ -107,6 +107,12 @@ void RegisterNnCalls(Registry& registry) {
   AddCall(registry, pools, PoolCall);
   registry.Limit(convolutions, "the padding SAME or VALID");
   registry.Limit(pools, "the padding SAME or VALID; only over spatial axes");
+  AddCall(registry, "tf.space_to_batch_nd", [](LayerCall& call, Value* x) {
+    return call.Tf("SpaceToBatchND", {x, Named(call, "block_shape").tensor(), Named(call, "paddings").tensor()});
+  });
+  AddCall(registry, "tf.compat.v1.batch_to_space_nd", [](LayerCall& call, Value* x) {
+    return call.Tf("BatchToSpaceND", {x, Named(call, "block_shape").tensor(), Named(call, "crops").tensor()});
+  });
   AddCall(registry, "tf.nn.batch_normalization", BatchNormalizationCall);
   AddCall(registry, "tf.nn.bias_add", [](LayerCall& call, Value* x) {
     return call.Tf("BiasAdd", {x, InTypeOf(call, Named(call, "bias"), x)},

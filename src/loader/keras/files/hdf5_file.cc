@@ -187,11 +187,8 @@ std::vector<std::string> Hdf5File::StringsOf(const Hdf5Array& array) {
   std::vector<std::string> strings;
   for (Hdf5Cursor elements(array.bytes); elements.size() > 0;) {
     std::string_view text = elements.Take(array.type.size);
-    space_.Charge(text.size());
-    if (array.type.kind == Hdf5Type::Kind::kHeapString) {
-      text = HeapString(text);
-      space_.Charge(text.size());
-    }
+    if (array.type.kind == Hdf5Type::Kind::kHeapString) text = HeapString(text);
+    space_.Charge(sizeof(std::string) + text.size());
     strings.emplace_back(text.substr(0, text.find_last_not_of('\0') + 1));
   }
   return strings;
@@ -201,6 +198,7 @@ std::optional<std::vector<std::string>> Hdf5File::Texts(const Hdf5Object& object
                                                         std::string_view attribute) {
   const auto message = object.attributes.find(attribute);
   if (message == object.attributes.end()) return std::nullopt;
+  space_.Charge(message->second.size());
   const Hdf5Array array = ReadHdf5Attribute(message->second);
   // NumPy gives an empty list the type float64.
   if (array.type.dtype != DType::kString && !array.bytes.empty())

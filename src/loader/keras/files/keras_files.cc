@@ -75,8 +75,8 @@ void TakeModelOfParts(const std::shared_ptr<PartSource>& parts, bool takes_weigh
                       KerasFiles& files) {
   const std::optional<FilePart> config = parts->Open(kKerasConfigName);
   if (!config) {
-    FailInvalid(files.path, " has no ", kKerasConfigName, "; give the Keras file itself, or for a ",
-                "model of another format, leave --keras out and give only its path");
+    FailInvalid(files.path, " has no ", kKerasConfigName, "; give the .keras or .h5 file itself, ",
+                "or copy or download the whole model again");
   }
   KerasJson json = config->ParseJson();
   config->Blaming([&] { TakeKerasArchitecture(std::move(json), files); });

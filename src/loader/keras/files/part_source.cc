@@ -46,7 +46,7 @@ class ZipParts : public PartSource {
   }
 
   bool FindModel() {
-    if (members_.contains(kKerasConfigName)) return true;
+    if (members_.contains(kKerasConfigName) || members_.contains(kKerasWeightsName)) return true;
     std::vector<std::string> folders;
     for (const std::string& name : members_ | std::views::keys) {
       const std::string folder = name.substr(0, name.rfind('/') + 1);

@@ -19,7 +19,7 @@ class PartSource {
  public:
   // Parts may be links only to where `main_file` really is.
   static std::shared_ptr<PartSource> OfFolder(std::string folder, std::string main_file);
-  // Nothing if the archive has no config.json, at its top or in one folder.
+  // Null unless the archive has a model's parts at its top, or one model in a folder.
   static std::shared_ptr<PartSource> OfZip(std::shared_ptr<const MappedFile> file);
 
   PartSource() = default;

@@ -1,0 +1,61 @@
+#include "handlers/keras/dialect.h"
+
+#include "handlers/keras/families.h"
+#include "handlers/lowering.h"
+#include "keras_ops/python_json.h"
+
+namespace tf2onnx {
+namespace {
+
+Values DispatchKeras(NodeContext& node) {
+  const Handler* handler = node.registry().Find(Dialect::kKeras, node.op());
+  if (handler == nullptr) {
+    const auto refused = RefusedKerasOps().find(node.op());
+    FailUnsupported(refused != RefusedKerasOps().end() ? refused->second : kNoHandler);
+  }
+  for (int64_t i = 0; i < node.input_count(); ++i) {
+    if (!ExistsInOnnx(node.input(i)->dtype()))
+      Fail(ErrorKind::kNotStatic, "it reads ", node.source().input(i)->name);
+  }
+  try {
+    return (*handler)(node);
+  } catch (const KerasJson::exception& error) {
+    FailInvalid("its config is damaged: ", ReasonOf(error));
+  }
+}
+
+}  // namespace
+
+const std::map<std::string, std::string>& RefusedKerasOps() {
+  static const Refusals kRefused = [] {
+    Refusals refusals = {{"DenseFeatures", "its feature columns are not read; export a SavedModel"},
+                         {"FlaxLayer", "it holds Python code"},
+                         {"JaxLayer", "it holds Python code"},
+                         {"Lambda", "it holds Python code"},
+                         {"TFSMLayer", "it only names a SavedModel; convert that folder"},
+                         {"TorchModuleWrapper", "it holds a PyTorch module"}};
+    ListRefusedFunctions(refusals);
+    ListRefusedPreprocessing(refusals);
+    ListRefusedTensorFlowCalls(refusals);
+    return refusals;
+  }();
+  return kRefused;
+}
+
+void RegisterKeras(Registry& registry) {
+  const DialectRules rules = {
+      .dispatch = DispatchKeras,
+      .add_defaults = [](Node& /*node*/) {},
+      .name_for = [](const Value& source, const Value& /*lowered*/) { return source.name; },
+      .walk = WalkInOrder};
+  // clang-format off
+  registry.AddDialect(Dialect::kKeras, rules, {
+      RegisterKerasActivations, RegisterKerasAttention, RegisterKerasConvolutions,
+      RegisterKerasDense, RegisterKerasFunctions, RegisterKerasMerges, RegisterKerasNormalizations,
+      RegisterKerasPools, RegisterKerasPreprocessing, RegisterKerasRecurrent,
+      RegisterKerasRecurrentWrappers, RegisterKerasReshaping, RegisterKerasSources,
+      RegisterKerasTensorFlowCalls});
+  // clang-format on
+}
+
+}  // namespace tf2onnx

@@ -1,0 +1,1 @@
+tf2onnx_folder(base ir)
