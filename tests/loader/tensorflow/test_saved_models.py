@@ -236,8 +236,8 @@ def test_keras_3_applications(name):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("net.h5", "HDF5"),
-        ("net.keras", ".export("),
+        ("net.h5", "name it with --keras"),
+        ("net.keras", "name it with --keras"),
         ("net.tflite", "TFLite"),
         ("net.onnx", "already an ONNX"),
     ],
@@ -253,5 +253,5 @@ def test_other_model_formats_are_recognised(name, words):
         network.save(name)
     for flag in ("--saved-model", "--checkpoint"):
         assert words in refusal(3, flag, name)
-    if name != "net.tflite":
+    if name == "net.onnx":
         assert words in refusal(3, name)

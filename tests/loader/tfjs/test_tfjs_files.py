@@ -188,7 +188,11 @@ def test_no_output_replaces_a_file_of_the_model(command, target, is_whole):
         (b'{"error": "not found"}', 3, "no TensorFlow.js model"),
         (b'{"modelTopology": {}}', 3, "has no nodes"),
         (b'{"modelTopology": {"node": ' + b"[" * 10**5 + b"]" * 10**5 + b"}}", 3, "no object"),
-        (b'{"modelTopology": {"class_name": "Sequential"}}', 4, "layers model"),
+        (
+            b'{"modelTopology": {"class_name": "Sequential"}}',
+            3,
+            'lacks a "class_name" or a "config"',
+        ),
     ],
     ids=["empty", "cut", "shard", "reply", "no nodes", "deep", "layers"],
 )

@@ -1,4 +1,4 @@
-"""TensorFlow.js graph models, written as its converter writes them."""
+"""TensorFlow.js models, written as its converter writes them."""
 
 import base64
 import json
@@ -97,6 +97,28 @@ class TfjsModel:
         weights = {f"{name}:0": meant[name] for name in self.quantized}
         with v1.Session(graph=self.graph) as session:
             return session.run(list(outputs), {**weights, **feeds})
+
+
+def write_layers_model(model, quantized_to=None, folder="web"):
+    """Gives the Keras model the weights that the shards stand for."""
+    # Only their names say whose they are.
+    weights = model.weights[::-1]
+    entries, contents, values = zip(
+        *(stored(each.name.removesuffix(":0"), each.numpy(), quantized_to) for each in weights)
+    )
+    model.set_weights(values[::-1])
+    config = json.loads(model.to_json())
+    origin = {key: config.pop(key) for key in ("keras_version", "backend")}
+    data = b"".join(contents)
+    content = {
+        "modelTopology": {**origin, "model_config": config},
+        "weightsManifest": [{"paths": ["shard0.bin", "shard1.bin"], "weights": entries}],
+    }
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    Path(folder, "shard0.bin").write_bytes(data[:10])
+    Path(folder, "shard1.bin").write_bytes(data[10:])
+    Path(folder, "model.json").write_text(json.dumps(content))
+    return Path(folder, "model.json")
 
 
 def edit_json(path, edit):
