@@ -23,7 +23,8 @@ function(install_command bin_folder lib_folder)
 endfunction()
 
 install_command("${CMAKE_INSTALL_BINDIR}" "${bundled_libraries}")
-install_command(bin lib COMPONENT wheel EXCLUDE_FROM_ALL)
+# Not under lib/, which `pip install --target` drops.
+install_command(bin libexec/tf2onnx-cpp COMPONENT wheel EXCLUDE_FROM_ALL)
 # Unlike RUNPATH, RPATH also serves the libraries' own needs, and comes before LD_LIBRARY_PATH.
 target_link_options(tf2onnx-cpp PRIVATE LINKER:--disable-new-dtags)
 

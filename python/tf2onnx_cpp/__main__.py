@@ -1,3 +1,5 @@
+import sys
+
 from tf2onnx_cpp.command import main
 
-main()
+main(sys.argv[1:])

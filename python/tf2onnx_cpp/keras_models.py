@@ -1,37 +1,14 @@
-"""Loading and tracing models of Keras 2 and Keras 3."""
+"""Tracing models of Keras 2 and Keras 3."""
 
 from __future__ import annotations
 
-import importlib.util
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from tf2onnx_cpp.errors import InvalidInputError, UnsupportedError, UsageError
+from tf2onnx_cpp.errors import UsageError
 from tf2onnx_cpp.packages import need
 from tf2onnx_cpp.printable import printable
 from tf2onnx_cpp.traces import Trace, named_results, trace_of
-
-
-def load_keras_file(path: Path) -> Any:
-    """Keras 3 can't load every file of Keras 2, which is installed as tf_keras."""
-    if not path.exists():
-        raise InvalidInputError(f"can't read {path}: No such file or directory")
-    need("tensorflow")
-    packages = [name for name in ("keras", "tf_keras") if importlib.util.find_spec(name)]
-    reasons = []
-    for package in map(need, packages or ["keras"]):
-        try:
-            return package.models.load_model(str(path), compile=False)
-        except Exception as error:  # Keras raises whatever it runs into.
-            reasons.append(f"{package.__name__} {package.__version__}: {printable(error)}")
-            # A second Keras must not run the code in a file that the first refused to.
-            if "safe_mode" in str(error):
-                break
-    raise InvalidInputError(
-        "\n  ".join([f"Keras can't load {path}:", *reasons])
-        + "\nLoad it in your own script, with its custom layers, and call tf2onnx_cpp.from_keras."
-    )
 
 
 def own_signature(model: Any) -> list[Any]:
@@ -75,13 +52,3 @@ def trace_keras(model: Any, input_signature: Sequence[Any] | None = None) -> Tra
     signature = own_signature(model) if input_signature is None else input_signature
     function = tf.function(call).get_concrete_function(*signature)
     return trace_of(function, output_names(model, function))
-
-
-def trace_keras_file(model: Any, path: Path) -> Trace:
-    """A script's own model fails with TensorFlow's exception, but a command prints no traceback."""
-    try:
-        return trace_keras(model)
-    except UsageError:
-        raise
-    except Exception as error:  # The layers raise whatever they run into.
-        raise UnsupportedError(f"TensorFlow can't trace {path}: {printable(error)}") from error

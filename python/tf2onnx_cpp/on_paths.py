@@ -53,7 +53,7 @@ def verify(model: FilePath | None, onnx: FilePath, **options: Unpack[VerifyOptio
     """Raises MismatchError if the results differ.
 
     `model` is the source, or what `export` made of `onnx`. It may be None with `tflite`,
-    `tfjs`, or `data` that holds the outputs.
+    `tfjs`, `keras`, or `data` that holds the outputs.
     """
     require_known(options, VerifyOptions)
     return run_with_report("verify", model, {**options, "onnx": onnx}, options.get("report"))

@@ -22,6 +22,9 @@ class SourceOptions(PartOptions, total=False):
     checkpoint: FilePath | None
     tflite: FilePath | None
     tfjs: FilePath | None
+    keras: FilePath | None
+    weights: FilePath | None
+    run_keras_code: bool
     bundle_model: str | None
     dequantize: bool
     tag: str | None

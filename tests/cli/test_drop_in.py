@@ -54,7 +54,7 @@ def test_a_flag_without_effect_warns(path, flags):
 @pytest.mark.parametrize(
     ("flags", "reason"),
     [
-        ("--keras a.h5", "python -m tf2onnx_cpp.convert"),
+        ("--keras a.h5", "name one model"),
         ("--tflite a.tflite", "name one model"),
         ("--tfjs model.json", "name one model"),
         ("--dequantize", "a TensorFlow model"),

@@ -49,24 +49,57 @@ def assert_converts(graph, *command):
     assert_same(Model("out.onnx")(*graph.arrays), graph.expected())
 
 
+def assert_verifies_with(python, command):
+    """No environment here has the runtimes, so the complaint tells which Python was asked."""
+    result = subprocess.run(
+        [command, "verify", "model.pb", "--onnx", "out.onnx"], capture_output=True, env=BARE
+    )
+    assert f"{python} lacks numpy".encode() in result.stderr
+
+
+def assert_installed(graph, prefix, python, **variables):
+    command, flags = Path(prefix, "bin/tf2onnx-cpp"), ["model.pb", "--output", "out.onnx"]
+    assert command.read_bytes().startswith(b"\x7fELF")
+    assert_converts(graph, command, "convert", *flags)
+    assert_verifies_with(python, command)
+    python = ["env", *(f"{name}={value}" for name, value in variables.items()), python]
+    assert_converts(graph, *python, "-m", "tf2onnx_cpp", "convert", *flags)
+    assert_converts(graph, *python, "-m", "tf2onnx_cpp.convert", *flags)
+    script = "import tf2onnx_cpp; tf2onnx_cpp.convert('model.pb', 'out.onnx')"
+    assert_converts(graph, *python, "-c", script)
+    return assert_self_contained(command, prefix)
+
+
 def test_the_wheel(graph):
     call(ROOT / "tools/package", "wheel", "dist")
     (wheel,) = Path("dist").iterdir()
     assert wheel.stat().st_size < 20e6
+    assert sum(name.endswith("/tf2onnx-cpp") for name in zipfile.ZipFile(wheel).namelist()) == 1
     call(sys.executable, "-m", "venv", "an env")
-    call("an env/bin/pip", "install", "--no-index", wheel)
+    python = Path("an env/bin/python").absolute()
+    install = [python, "-m", "pip", "install", "--no-index", wheel]
 
-    flags = ["model.pb", "--output", "out.onnx"]
-    assert_converts(graph, "an env/bin/tf2onnx-cpp", "convert", *flags)
-    assert_converts(graph, "an env/bin/python", "-m", "tf2onnx_cpp.convert", *flags)
-    script = "import tf2onnx_cpp; tf2onnx_cpp.convert('model.pb', 'out.onnx')"
-    assert_converts(graph, "an env/bin/python", "-c", script)
+    call(*install, "--target", "target")
+    assert_installed(graph, "target", python, PYTHONPATH="target")
+    # As --user lays it out, which pip refuses in a virtual environment.
+    call(*install, "--prefix", "user")
+    (packages,) = Path("user").glob("lib/*/site-packages")
+    assert_installed(graph, "user", python, PYTHONPATH=packages)
 
-    (binary,) = Path("an env/lib").resolve().glob("python3.??/*/tf2onnx_cpp/bin/*")
+    call(*install)
     members = zipfile.Path(wheel).glob("*.dist-info/licenses/licenses/README.md")
     licensed = re.findall(r"`(lib[^`]*\*)`", next(members).read_text())
-    for library in assert_self_contained(binary, "an env"):
+    for library in assert_installed(graph, "an env", python):
         assert any(map(library.match, licensed)), f"{library.name} lacks a licence"
+
+    # As pipx offers the command.
+    Path("link").symlink_to("an env/bin/tf2onnx-cpp")
+    assert_converts(graph, "./link", "convert", "model.pb", "--output", "out.onnx")
+    assert_verifies_with(python, "./link")
+    moved = Path("an env").rename("moved").absolute()
+    assert_verifies_with(moved / "bin/python", moved / "bin/tf2onnx-cpp")
+    call(moved / "bin/python", "-m", "pip", "uninstall", "--yes", "tf2onnx-cpp")
+    assert [path for path in moved.rglob("*tf2onnx*") if path.is_file()] == []
 
 
 def test_the_archive(graph):

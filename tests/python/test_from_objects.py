@@ -211,12 +211,11 @@ def test_the_command_reads_keras_files(library, name, module):
     assert_same(model(*arrays), arrays_of(network(arrays)))
 
 
-def test_a_keras_file_that_is_missing_damaged_or_the_output(module):
-    result = module("tf2onnx_cpp.convert", "--keras", "net.keras")
-    assert (result.returncode, "net.keras" in result.stderr) == (3, True)
-    Path("net.keras").write_text("<html>")
-    result = module("tf2onnx_cpp.convert", "--keras=net.keras")
-    assert (result.returncode, "Keras can't load net.keras" in result.stderr) == (3, True)
-    assert "Traceback" not in result.stderr
-    result = module("tf2onnx_cpp.convert", "--keras", "net.keras", "--output", "./net.keras")
-    assert (result.returncode, Path("net.keras").read_text()) == (2, "<html>")
+def test_the_functions_on_paths_take_keras_files():
+    network, arrays = two_by_two(keras)
+    Path("net.json").write_text(network.to_json())
+    network.save_weights("net.weights.h5")
+    source = {"keras": Path("net.json"), "weights": "net.weights.h5", "run_keras_code": True}
+    assert [port["name"] for port in tf2onnx_cpp.inspect(**source)["inputs"]] == ["Z_in", "a"]
+    assert tf2onnx_cpp.convert(**source)["onnx"] == "net.onnx"
+    assert_same(Model("net.onnx")(*arrays), arrays_of(network(arrays)))

@@ -8,4 +8,4 @@ export PATH=$build_env/bin:$PATH
 cd "$root"
 rm -rf build/wheel
 cmake --install build/release --component wheel --prefix "$root/build/wheel" --strip >&2
-LC_ALL=C "$(uname -m)-conda-linux-gnu-readelf" --version-info build/wheel/*/*
+LC_ALL=C "$(uname -m)-conda-linux-gnu-readelf" --version-info build/wheel/{bin,libexec/*}/*
