@@ -31,7 +31,7 @@ FrozenGraph FreezeOrThrow(const FreezeOptions& options) {
   if (!options.source.reset_state) RefuseKeptVariables(*model, interface);
   log.Progress("writing");
   AtomicFile file(path);
-  FrozenGraph frozen = WriteFrozenGraph(*model, interface, file);
+  FrozenGraph frozen = format.freeze(*model, interface, file);
   std::vector<std::string> input_names(frozen.inputs.size());
   std::ranges::transform(frozen.inputs, input_names.begin(), &TensorInfo::name);
   StateFile state_file(FirstState(interface, input_names, log), path, files, log);

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any, cast
 from tf2onnx_cpp.packages import NO_TELEMETRY
 
 from .failure import CANNOT_WRITE, UNSUPPORTED, WRONG_USAGE, Failure, missing_packages, require
-from .plan import Plan, TfliteSource
+from .plan import KerasSource, Plan, TfliteSource
 
 if TYPE_CHECKING:
+    from .keras_runner import KerasRunner
     from .runner import Runner, SourceRunner
     from .samples import Sample
 
@@ -71,7 +72,11 @@ def open_in_target(plan: Plan, paths: argparse.Namespace) -> Runner:
     return TargetRunner(plan, paths.onnx, paths.runtime, module)
 
 
-def open_source(plan: Plan, paths: argparse.Namespace) -> SourceRunner:
+def open_source(plan: Plan, paths: argparse.Namespace) -> Runner:
+    if isinstance(plan.source, KerasSource):
+        from .keras_runner import KerasRunner
+
+        return KerasRunner(plan, paths.graph, paths.checkpoint, paths.plan.parent)
     if isinstance(plan.source, TfliteSource):
         from .tflite_runner import TfliteRunner
 
@@ -125,7 +130,12 @@ def verify(plan: Plan, paths: argparse.Namespace) -> dict[str, Any]:
 
     findings, samples = procedure.verify(plan, *sides)
     reference, candidate, _ = sides
-    if reference is not None and not (plan.exported or paths.data) and findings.has_wrong_output():
+    if reference is not None and isinstance(plan.source, KerasSource):
+        if not findings.passed:
+            findings.warnings += cast("KerasRunner", reference).likely_causes
+    elif (
+        reference is not None and not (plan.exported or paths.data) and findings.has_wrong_output()
+    ):
         cast("SourceRunner", reference).stop_rewriting()
         if procedure.agree(plan, reference, candidate, samples):
             findings.warnings.append(
@@ -139,16 +149,27 @@ def verify(plan: Plan, paths: argparse.Namespace) -> dict[str, Any]:
     return dataclasses.asdict(findings)
 
 
+def carry_out(fields: dict[str, Any], paths: argparse.Namespace) -> dict[str, Any]:
+    if not paths.trace:
+        return verify(Plan.parse(fields), paths)
+    load("numpy", "tensorflow")
+    from .keras_tracing import trace_file
+
+    return trace_file(KerasSource(**fields), paths.graph, paths.checkpoint, paths.trace)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     for name in ("plan", "result", "onnx", "graph", "checkpoint", "data", "save-data", "html"):
         parser.add_argument(f"--{name}", type=Path)
     parser.add_argument("--runtime")
+    # For --run-keras-code: nothing is compared, and the model is saved there as a SavedModel.
+    parser.add_argument("--trace", type=Path)
     paths = parser.parse_args()
     paths.result.touch()
     isolate(paths.plan.parent)
     try:
-        result = verify(Plan.parse(json.loads(paths.plan.read_bytes())), paths)
+        result = carry_out(json.loads(paths.plan.read_bytes()), paths)
     except Failure as failure:
         result = {"exit_code": failure.exit_code, "error": str(failure)}
     except OSError as error:

@@ -27,6 +27,11 @@ class Origin:
     permutation: list[int] = field(default_factory=list)
     # For state: the variable that is set before a run, or read after it.
     variable: str = ""
+    # For Keras: a position among the model's inputs or outputs, or among one layer's states.
+    position: int | None = None
+    # The name and the call of each layer from the outermost model inwards, and which result it is.
+    path: list[tuple[str, int]] = field(default_factory=list)
+    output: int = 0
     # The rest is for TFLite. Its position in the subgraph; a resource variable has a container.
     index: int | None = None
     container: str | None = None
@@ -36,7 +41,8 @@ class Origin:
     @staticmethod
     def parse(fields: dict[str, Any]) -> Origin:
         levels = Levels(**fields["levels"]) if "levels" in fields else None
-        return Origin(**{**fields, "levels": levels})
+        path = [(layer, call) for layer, call in fields.get("path", [])]
+        return Origin(**{**fields, "levels": levels, "path": path})
 
 
 @dataclass
@@ -50,6 +56,9 @@ class Domain:
     is_numeral: bool = False
     # If the input controls a dropout, the value that turns the dropout off.
     without_dropout: float | None = None
+    # The value that masks a step of a sequence, and whether a step is a row along the last axis.
+    padding: float | None = None
+    pads_rows: bool = False
 
 
 @dataclass
@@ -108,7 +117,6 @@ class Source:
 
 @dataclass
 class TfliteSource:
-    format: str
     signature: str
     # As in `Source`, each with its `index`.
     constants: dict[str, dict[str, Any]]
@@ -117,9 +125,27 @@ class TfliteSource:
 
 
 @dataclass
+class KerasSource:
+    # As the user named the model.
+    path: str
+    # Of the Keras that wrote it; empty if that is unknown.
+    version: list[int]
+    # As in `Source`, each with its `origin`.
+    constants: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # The layers of the outermost model that the compared part runs.
+    needed: list[str] = field(default_factory=list)
+    # What a TFOpLambda may call: the functions that the converter knows, which only compute.
+    functions: list[str] = field(default_factory=list)
+    inference_mode: bool = False
+
+
+SOURCES: dict[str, Any] = {"TensorFlow": Source, "LiteRT": TfliteSource, "Keras": KerasSource}
+
+
+@dataclass
 class Plan:
     title: str
-    source: Source | TfliteSource | None
+    source: Source | TfliteSource | KerasSource | None
     inputs: list[Value]
     outputs: list[Value]
     # In the order of computing, with the outputs among them. Empty unless a flag below holds.
@@ -145,5 +171,5 @@ class Plan:
             for group in ("inputs", "outputs", "layers")
         }
         if source := fields["source"]:
-            parts["source"] = (TfliteSource if source["format"] == "TFLite" else Source)(**source)
+            parts["source"] = SOURCES[source.pop("framework")](**source)
         return Plan(**{**fields, **parts})

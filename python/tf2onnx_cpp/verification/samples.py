@@ -101,6 +101,20 @@ def quantized(levels: Levels, shape: tuple[int, ...], number: int, generator: Ge
     return within_range(levels.zero_point + (abs(steps) if has_room_above else steps), levels.dtype)
 
 
+def padded(drawn: Array, domain: Domain, number: int, generator: Generator) -> Array:
+    """Masks steps here and there in the first sample, and at the end in the second."""
+    steps = drawn.shape[:-1] if domain.pads_rows else drawn.shape
+    if domain.padding is None or len(steps) < 2:
+        return drawn
+    # Versions of Keras disagree on a sequence without any step, so the middle or the first stays.
+    index = np.arange(steps[1]).reshape(-1, *[1] * (len(steps) - 2))
+    if number == 0:
+        masked = (generator.random(steps) < 0.3) & (index != steps[1] // 2)
+    else:
+        masked = index >= generator.integers(1, max(steps[1], 2), (steps[0], 1, *steps[2:]))
+    return np.where(masked[..., None] if domain.pads_rows else masked, domain.padding, drawn)
+
+
 def draw(value: Value, shape: tuple[int, ...], number: int, integers: tuple[int, int]) -> Array:
     """The first sample has both signs. The second suits logarithms, and turns training off."""
     generator = np.random.default_rng([number, zlib.crc32(value.name.encode())])
@@ -129,7 +143,7 @@ def draw(value: Value, shape: tuple[int, ...], number: int, integers: tuple[int,
         drawn = generator.uniform(0.5, 0.9) if number == 0 else 1.0
     else:
         drawn = generator.standard_normal(shape) if number == 0 else generator.random(shape)
-    return np.asarray(drawn).astype(value.dtype)
+    return padded(np.asarray(drawn), domain, number, generator).astype(value.dtype)
 
 
 def candidates(inputs: list[Value], number: int, all_sizes: list[Sizes]) -> Iterator[Arrays]:
