@@ -9,7 +9,9 @@ import tensorflow as tf
 from harness.checkpoints import Trained
 from harness.converter import BINARY
 from harness.graphs import Frozen, floats, v1
-from loader.tfjs.tfjs_files import TfjsModel
+from harness.keras_cases import save
+from loader.keras.containers import two_layers, varied
+from loader.tfjs.tfjs_files import TfjsModel, write_layers_model
 from mutation.cases import find_cases
 from mutation.trials import Campaign
 
@@ -73,6 +75,14 @@ def test_no_mutation_of_a_tflite_or_tfjs_model_ends_badly():
     for make in samples.int4_weights, samples.sparse_blocks, samples.recurrent, samples.table:
         make().save(f"cases/{make.__name__}.tflite")
     samples.accumulator_in_loop(passes_handle=True).save("cases/loop.tflite")
+    assert_no_findings()
+
+
+def test_no_mutation_of_a_keras_model_ends_badly():
+    describe("cases/layers", "--tfjs", "model.json")
+    write_layers_model(two_layers(2), folder="cases/layers")
+    save(varied(3), "cases/model.keras")
+    save(varied(2), "cases/model.h5")
     assert_no_findings()
 
 

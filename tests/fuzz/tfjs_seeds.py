@@ -3,7 +3,8 @@
 import json
 
 from fuzz.seeding import write_seeds
-from loader.tfjs.tfjs_files import TfjsModel, dense
+from loader.keras.containers import two_layers
+from loader.tfjs.tfjs_files import TfjsModel, dense, write_layers_model
 
 from loader.tfjs import tfjs_files
 
@@ -19,6 +20,9 @@ def models():
 
 
 def seeds():
+    path = write_layers_model(two_layers(2), "uint8")
+    shards = (path.with_name(f"shard{i}.bin").read_bytes() for i in range(2))
+    yield path.read_bytes() + b"\0" + b"".join(shards)
     for model in models():
         text, weights = model.files().values()
         content = json.loads(text)

@@ -32,7 +32,7 @@ def main() -> int:
     arguments = parse_arguments()
     cases = find_cases(arguments.folder) if arguments.folder.is_dir() else []
     if not cases:
-        sys.exit(f"{arguments.folder} holds no case.json and no .pb, .tflite or .task file")
+        sys.exit(f"{arguments.folder} holds no case.json and no model file")
     campaign = Campaign(
         arguments.binary.resolve(), cases, arguments.seed, arguments.findings, arguments.patience
     )

@@ -6,8 +6,9 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-MODEL_FLAGS = ("--graphdef", "--input", "--checkpoint", "--saved-model", "--tflite", "--tfjs")
-SOURCE_FLAGS = (*MODEL_FLAGS, "--tag", "--bundle-model")
+MODEL_FLAGS = ("--graphdef", "--input", "--checkpoint", "--saved-model")
+SOURCE_FLAGS = (*MODEL_FLAGS, "--tflite", "--tfjs", "--keras", "--tag", "--bundle-model")
+KERAS_ENDINGS = (".keras", ".h5")
 TFLITE_ENDINGS = (".tflite", ".task")
 
 
@@ -49,11 +50,13 @@ def find_cases(folder: Path) -> list[Case]:
     """Each folder with a case.json, whose `args` are the flags, and each model file at the top."""
     folder = folder.resolve()
     described = map(described_case, sorted(folder.rglob("case.json")))
-    files = (path for path in sorted(folder.iterdir()) if path.suffix in (".pb", *TFLITE_ENDINGS))
+    endings = (".pb", *KERAS_ENDINGS, *TFLITE_ENDINGS)
+    files = (path for path in sorted(folder.iterdir()) if path.suffix in endings)
     bare = (Case(folder, (Path(path.name),), (path.name,)) for path in files)
     return [case for case in (*described, *bare) if case.files]
 
 
 def holds_weights(file: Path) -> bool:
-    """Whether it is part of a checkpoint, and so under a checksum."""
-    return ".data-" in file.name or file.suffix in (".index", ".ckpt") or "-of-0" in file.name
+    """Whether it is part of a checkpoint or a .keras file, and so under a checksum."""
+    endings = (".index", ".ckpt", ".keras")
+    return ".data-" in file.name or file.suffix in endings or "-of-0" in file.name

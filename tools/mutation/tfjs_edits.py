@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import copy
 import json
-from collections import defaultdict
-from collections.abc import Iterator
 from random import Random
 from typing import Any
 
@@ -13,34 +11,24 @@ from google.protobuf import json_format
 from tensorflow.core.framework import graph_pb2
 
 from mutation.graph_edits import edit_some
-from mutation.odd_values import WIDE_INTEGERS
+from mutation.json_places import places_by_name
+from mutation.keras_edits import edit_config
+from mutation.odd_values import JSON_VALUES, WIDE_INTEGERS
 
 TYPES = ["float32", "float16", "int32", "uint8", "uint16", "bool", "string", "complex64", "int4"]
-ODD_VALUES: list[Any] = [None, True, "", "-1", "gone", 0.5, 1e300, [], [[]], [300], {}, {"": {}}]
-
-Place = tuple[Any, Any]
-
-
-def places(holder: Any, label: str) -> Iterator[tuple[str, Place]]:
-    """Each value's holder and key, under the name of its member."""
-    if isinstance(holder, (dict, list)):
-        for key in holder if isinstance(holder, dict) else range(len(holder)):
-            name = key if isinstance(key, str) else f"{label}[]"
-            yield name, (holder, key)
-            yield from places(holder[key], name)
 
 
 def edit_value(model: Any, random: Random) -> str:
     """A rare member is as likely as a common one."""
     part = random.choice(sorted(model))
-    by_name = defaultdict(list)
-    for name, place in places(model[part], part):
-        by_name[name].append(place)
+    by_name = places_by_name(model[part], part)
     by_name[part].append((model, part))
     name = random.choice(sorted(by_name))
     (holder, key), (other, other_key) = random.choices(by_name[name], k=2)
     numbers = [*WIDE_INTEGERS, *map(str, WIDE_INTEGERS)]
-    choices = random.choice([ODD_VALUES, TYPES if name == "dtype" else numbers, [other[other_key]]])
+    choices = random.choice(
+        [JSON_VALUES, TYPES if name == "dtype" else numbers, [other[other_key]]]
+    )
     if random.random() < 0.2:
         del holder[key]
     else:
@@ -63,7 +51,10 @@ def edit_weight(model: Any, random: Random) -> str:
 
 
 def edit_topology(model: Any, random: Random) -> str:
-    graph = json_format.ParseDict(model["modelTopology"], graph_pb2.GraphDef(), True)
+    topology = model["modelTopology"]
+    if "node" not in topology:
+        return edit_config(topology.get("model_config", topology), random)
+    graph = json_format.ParseDict(topology, graph_pb2.GraphDef(), True)
     done = edit_some([graph], random)
     model["modelTopology"] = json_format.MessageToDict(graph)
     return done

@@ -13,8 +13,9 @@ from pathlib import Path
 from random import Random
 
 from mutation.byte_edits import edit_bytes
-from mutation.cases import Case, holds_weights, is_tfjs
+from mutation.cases import KERAS_ENDINGS, Case, holds_weights, is_tfjs
 from mutation.graph_edits import edit_graph, holds_graph
+from mutation.keras_edits import edit_keras
 from mutation.tfjs_edits import edit_tfjs
 from mutation.tflite_edits import edit_tflite
 
@@ -50,18 +51,21 @@ def choose_command(case: Case, random: Random) -> list[str]:
 def edit_structure(file: Path, content: bytes, random: Random) -> tuple[bytes, str] | None:
     if file.suffix == ".tflite":
         return edit_tflite(content, random)
+    if file.suffix in KERAS_ENDINGS:
+        return edit_keras(content, random)
     return edit_tfjs(content, random) if is_tfjs(file) else edit_graph(file, content, random)
 
 
-def damage(case: Case, random: Random) -> tuple[Path, bytes, str]:
-    """One of the files, its new content, and what was done."""
-    graphs = [f for f in case.files if holds_graph(f) or is_tfjs(f) or f.suffix == ".tflite"]
+def damage(case: Case, random: Random) -> tuple[Path, bytes, str, bool]:
+    """One of the files, its new content, what was done, and whether a checksum should show it."""
+    endings = (".tflite", *KERAS_ENDINGS)
+    graphs = [f for f in case.files if holds_graph(f) or is_tfjs(f) or f.suffix in endings]
     if graphs and random.random() < 0.7:
         file = random.choice(graphs)
         if edited := edit_structure(file, (case.folder / file).read_bytes(), random):
-            return file, *edited
+            return file, *edited, False
     file = random.choice(case.files)
-    return file, *edit_bytes((case.folder / file).read_bytes(), random)
+    return file, *edit_bytes((case.folder / file).read_bytes(), random), holds_weights(file)
 
 
 def lay_out(case: Case, folder: Path, changed: dict[Path, bytes]) -> None:
@@ -107,14 +111,16 @@ class Campaign:
             self.intact_digests[key] = self.execute(case, {}, command).digest
         return self.intact_digests[key]
 
-    def fault(self, case: Case, file: Path, command: list[str], outcome: Outcome) -> str | None:
+    def fault(
+        self, case: Case, must_show: bool, command: list[str], outcome: Outcome
+    ) -> str | None:
         if outcome.ending not in ALLOWED_ENDINGS:
             return outcome.ending
         if "more memory than" in outcome.messages:
             return "out of memory"
         if outcome.digest and outcome.ending != "exit 0":
             return "output despite a refusal"
-        if outcome.digest and holds_weights(file):
+        if outcome.digest and must_show:
             return (
                 "damaged weights" if outcome.digest != self.intact_digest(case, command) else None
             )
@@ -124,10 +130,10 @@ class Campaign:
         """How the run ended, and a line about it if it is a finding. Its files are then kept."""
         random = Random(f"{self.seed}/{number}")
         case = random.choice(self.cases)
-        file, content, edits = damage(case, random)
+        file, content, edits, must_show = damage(case, random)
         command = choose_command(case, random)
         outcome = self.execute(case, {file: content}, command)
-        fault = self.fault(case, file, command, outcome)
+        fault = self.fault(case, must_show, command, outcome)
         if fault is None:
             return outcome.ending, None
         kept = self.findings / f"{self.seed}-{number}"

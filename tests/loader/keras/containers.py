@@ -4,6 +4,7 @@ import functools
 import io
 import json
 import tempfile
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -30,7 +31,8 @@ def varied(generation):
     tokens = keras.Input([4], dtype="int32")
     x = layers.Embedding(5, 2, mask_zero=True)(tokens)
     inner = keras.Sequential([layers.Conv1D(2, 2, padding="same"), layers.BatchNormalization()])
-    y = layers.Concatenate()([layers.GRU(2)(x), layers.GlobalMaxPooling1D()(inner(x))])
+    with warnings.catch_warnings(action="ignore"):  # Of the masks that are dropped.
+        y = layers.Concatenate()([layers.GRU(2)(x), layers.GlobalMaxPooling1D()(inner(x))])
     return randomize(keras.Model(tokens, y * 2))
 
 

@@ -196,6 +196,11 @@ def test_something_else_than_a_model(content, cause):
     assert cause in refusal(3, "--keras", "model.keras")
 
 
+def test_saved_model_of_keras_2():
+    save(two_layers(2), "model")
+    assert "name it with --saved-model" in refusal(2, "--keras", "model")
+
+
 def test_stand_in_for_a_part_of_a_folder():
     pointer = b"version https://git-lfs.github.com/spec/v1\n"
     assert "Git LFS pointer" in refusal(3, write_folder(members_of() | {WEIGHTS: pointer}))

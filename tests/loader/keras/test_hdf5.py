@@ -62,6 +62,14 @@ def test_every_member_of_a_group_is_found(pattern, count):
     assert_same(convert("model.h5")(np.float32([[0]])), [np.float32([[total]])])
 
 
+def test_keras_may_name_layers_beyond_ascii():
+    keras = keras_of(3)
+    layers = [keras.layers.Dense(3, name=f"層{number}") for number in range(10)]
+    model = randomize(keras.Sequential([keras.Input([3]), *layers]))
+    assert b"FRHP" in save(model, Path("model.h5")).read_bytes()
+    assert_same(convert("model.h5")(X), [model(X).numpy()])
+
+
 @pytest.mark.parametrize("dtype", ["float16", "float64", "bfloat16"])
 def test_weights_of_other_float_types(dtype):
     """The layers stay float32, so Keras casts what it loads."""

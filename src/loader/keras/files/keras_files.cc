@@ -44,8 +44,9 @@ void TakeWeightsOfParts(PartSource& parts, const std::string& path, KerasFiles& 
     FailUnsupported(path, " has its weights as NumPy arrays (model.weights.npz); load it with the ",
                     "Keras that wrote it, and save it again without weights_format=\"npz\"");
   } else {
-    FailInvalid(path, " has no ", kKerasWeightsName,
-                "; copy or download the whole model again, or name the weights with --weights");
+    FailInvalid(
+        path, " has no ", kKerasWeightsName,
+        "; copy or download the whole model again, or name the weights' file with --weights");
   }
   NoteOpenedFiles(parts, files);
 }
@@ -185,6 +186,10 @@ KerasFiles OpenKerasFiles(const LoadRequest& request) {
   if (request.bytes) {
     TakeModelOfFile(MappedFile::Borrow(request.path, *request.bytes), has_other_weights, files);
   } else if (IsFolder(request.path)) {
+    // Keras 2's model.save() writes one by default.
+    if (!IsPresent(JoinPath(request.path, kKerasConfigName)) &&
+        PathExists(JoinPath(request.path, "saved_model.pb")))
+      FailUsage(request.path, " is a SavedModel; name it with --saved-model");
     TakeModelOfParts(PartsOfFolder(request.path), !has_other_weights, files);
   } else {
     files.files = {request.path};
