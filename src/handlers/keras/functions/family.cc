@@ -34,11 +34,12 @@ void ListRefusedFunctions(Refusals& refusals) {
   refuse({"Eig", "Eigh", "Lstsq", "LuFactor", "MatrixRank", "Pinv", "Qr", "SVD"},
          "ONNX has no such matrix decomposition; cut the graph before it");
   refuse({"Polar", "ViewAsComplex"}, "it gives complex numbers; export a SavedModel");
-  refuse("Arange", "Keras itself can't build a model with it");
+  refuse({"Arange", "Bartlett", "Blackman", "Hamming", "Hanning", "Kaiser"},
+         "its length is a tensor, which Keras 3.16 refuses too; pass a number");
   refuse("ElasticTransform", "it draws random numbers, also outside training");
   refuse({"CTCDecode", "CTCLoss", "CtcLoss"},
          "its search over label sequences is not implemented; cut the graph before it");
-  refuse({"Gammainc", "I0", "Kaiser"}, "ONNX lacks this special function; cut the graph before it");
+  refuse({"Gammainc", "I0"}, "ONNX lacks this special function; cut the graph before it");
   refuse("Nextafter", "ONNX can't step through a float's bits; cut the graph before it");
 }
 

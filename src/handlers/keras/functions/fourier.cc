@@ -2,9 +2,11 @@
 
 #include "handlers/keras/functions/fourier.h"
 
+#include <cmath>
+#include <numbers>
+
 #include "base/limits.h"
 #include "handlers/keras/functions/families.h"
-#include "handlers/keras/functions/generators.h"
 #include "handlers/keras/functions/operands.h"
 #include "handlers/keras/functions/reductions.h"
 #include "handlers/keras/functions/shaping.h"
@@ -74,6 +76,17 @@ int64_t SampleCount(const Argument& setting) {
   return setting.integer();
 }
 
+Tensor CosineWindow(const Argument& kind, int64_t length, DType dtype) {
+  const double level = kind.one_of({"hann", "hamming"}) == "hann" ? 0.5 : 0.54;
+  // TensorFlow's periodic windows are symmetric if their length is odd.
+  const auto period = static_cast<double>(length - length % 2);
+  std::vector<double> weights(length, 1);
+  for (int64_t i = 0; i < length && length > 1; ++i)
+    weights[i] =
+        level - (1 - level) * std::cos(2 * std::numbers::pi * static_cast<double>(i) / period);
+  return Tensor::FromDoubles(dtype, {length}, weights);
+}
+
 // Centred in fft_length samples. Null for none.
 Value* FrameWindow(LayerCall& call, DType dtype) {
   Builder& b = call.builder();
@@ -82,12 +95,8 @@ Value* FrameWindow(LayerCall& call, DType dtype) {
   if (spare < 0) call.setting("fft_length").Reject("at least the sequence_length");
   const Argument kind = call.setting("window");
   if (kind.is_none()) return nullptr;
-  // TensorFlow's periodic windows are symmetric if their length is odd.
-  Value* window = kind.is_text()
-                      ? CosineWindow(b, b.Vector({length}), b.Vector({length - length % 2}),
-                                     kind.one_of({"hann", "hamming"}) == "hann" ? 0.5 : 0.54, dtype)
-                      : b.Cast(kind.tensor(dtype), dtype);
-  if (kind.is_text() && length == 1) window = b.Cast(b.Vector({1}), dtype);
+  Value* window = kind.is_text() ? b.Constant(CosineWindow(kind, length, dtype))
+                                 : b.Cast(kind.tensor(dtype), dtype);
   return b.Pad(b.Refine(window, Dims{length}), b.Vector({spare / 2, spare - spare / 2}));
 }
 

@@ -68,27 +68,6 @@ Values SpacedValues(LayerCall& call) {
   return {b.Mul(sizes, call.Tf("Sign", {ends[0]}))};
 }
 
-Value* TaperOp(LayerCall& call) {
-  Builder& b = call.builder();
-  Value* length = b.Int64(AsVector(b, FirstOperand(call)));
-  Value* period = b.Max(b.Sub(length, 1), 1);
-  const auto cosine = [&](double constant) {
-    return CosineWindow(b, length, period, constant, DType::kFloat32);
-  };
-  Value* window = nullptr;
-  if (call.op() == "ops.Bartlett") {
-    Value* rise =
-        b.Div(b.Cast(b.Mul(b.Iota(length), 2), DType::kFloat32), b.Cast(period, DType::kFloat32));
-    window = b.Min(rise, b.Sub(2, rise));
-  } else if (call.op() == "ops.Blackman") {
-    // 0.42 - 0.5 cos(t) + 0.08 cos(2t), in terms of Hann's window.
-    window = b.Mul(cosine(0.5), b.Add(b.Mul(cosine(0.5), 0.64), 0.36));
-  } else {
-    window = cosine(call.op() == "ops.Hamming" ? 0.54 : 0.5);
-  }
-  return b.Where(b.Equal(length, 1), 1, window);
-}
-
 Value* Vandermonde(LayerCall& call) {
   Builder& b = call.builder();
   Value* x = FirstOperand(call);
@@ -107,14 +86,7 @@ Value* DiagonalNumbers(Builder& b, Value* rows, Value* columns) {
   return b.Sub(b.Iota(columns), b.Unsqueeze(b.Iota(rows), {1}));
 }
 
-Value* CosineWindow(Builder& b, Value* length, Value* period, double constant, DType dtype) {
-  Value* angles =
-      b.Div(b.Mul(b.Cast(b.Iota(length), dtype), 2 * std::numbers::pi), b.Cast(period, dtype));
-  return b.Sub(constant, b.Mul(b.Op("Cos", {angles}), 1 - constant));
-}
-
 void RegisterGenerators(Registry& registry) {
-  AddLayer(registry, {"ops.Bartlett", "ops.Blackman", "ops.Hamming", "ops.Hanning"}, TaperOp);
   AddLayer(registry, {"ops.EmptyLike", "ops.FullLike", "ops.OnesLike", "ops.ZerosLike"},
            FilledAsInput);
   AddLayer(registry, "ops.Full", FilledShape);

@@ -136,7 +136,7 @@ Value* OneHotOf(LayerCall& call, Value* x, DType dtype) {
   if (!IsNumberOrBool(dtype)) call.setting("dtype").Reject("a type of numbers");
   const int64_t axis = NormalizeAxis(call.setting("axis").integer(-1), x->rank() + 1);
   return call.Tf("OneHot",
-                 {b.Int64(x), b.Scalar(DType::kInt32, call.setting("num_classes").integer()),
+                 {b.Int64(x), b.Scalar(DType::kInt32, CountIn(call.setting("num_classes"))),
                   b.Scalar(dtype, 1), b.Scalar(dtype, 0)},
                  {{"axis", axis}}, dtype);
 }

@@ -34,6 +34,11 @@ int64_t FixedSize(const Value* x, int64_t axis) {
   return size.value();
 }
 
+int64_t CountIn(const Argument& number) {
+  if (number.integer() < 0) number.Reject("a count");
+  return number.integer();
+}
+
 Value* IndexVector(const LayerCall& call, const Argument& list) {
   Builder& b = call.builder();
   return AsVector(b, b.Int64(list.tensor(DType::kInt64)));

@@ -25,6 +25,8 @@ void RequireRank(const Value* x, int64_t lowest);
 std::pair<Value*, int64_t> AlongOrFlat(Builder& b, Value* x, const Argument& axis);
 // A size that the result's structure depends on.
 int64_t FixedSize(const Value* x, int64_t axis);
+// Refuses a negative number.
+int64_t CountIn(const Argument& number);
 // A shape or another list of integers, which may hold tensors, as a vector of int64.
 Value* IndexVector(const LayerCall& call, const Argument& list);
 // A number or a tensor, in the type of `like`.

@@ -196,8 +196,8 @@ Values UniqueOp(LayerCall& call) {
   if (const Argument size = call.setting("size"); !size.is_none()) {
     for (size_t i = 0; i < found.size(); ++i) {
       found[i] =
-          b.Slice(b.Pad(found[i], b.Vector({0, size.integer()}), fills[i]), 0, 0, size.integer());
-      b.RefineAxis(found[i], 0, size.integer());
+          b.Slice(b.Pad(found[i], b.Vector({0, CountIn(size)}), fills[i]), 0, 0, CountIn(size));
+      b.RefineAxis(found[i], 0, CountIn(size));
     }
   }
   Values results = {found[0]};

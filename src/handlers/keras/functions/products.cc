@@ -80,7 +80,8 @@ template <typename Keeps>
 std::string KeptLabels(const std::string& terms, Keeps keeps) {
   std::string kept = terms.find("...") != std::string::npos ? "..." : "";
   for (const char label : terms) {
-    if (absl::ascii_isalpha(label) && kept.find(label) == std::string::npos && keeps(label)) kept += label;
+    if (absl::ascii_isalpha(label) && kept.find(label) == std::string::npos && keeps(label))
+      kept += label;
   }
   return kept;
 }
@@ -95,7 +96,8 @@ Value* EinsteinSum(const LayerCall& call, const std::string& equation, const Val
     FailInvalid("its equation does not fit its inputs");
   std::string result = sides.back();
   if (sides.size() == 1) {
-    result = KeptLabels(compact, [&](char label) { return std::ranges::count(compact, label) == 1; });
+    result =
+        KeptLabels(compact, [&](char label) { return std::ranges::count(compact, label) == 1; });
     // From 3.1 on, Keras first renames the labels in their order, so that sorting changes nothing.
     if (!call.version().IsAtLeast(3, 1)) std::ranges::sort(result);
   }

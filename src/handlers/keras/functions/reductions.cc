@@ -134,7 +134,7 @@ Value* SegmentTotals(LayerCall& call) {
   if (call.setting("sorted").flag()) return call.Tf(ClassOf(call), {data, ids});
   Value* count = nullptr;
   if (!given.is_none()) {
-    count = b.Scalar(DType::kInt64, given.integer());
+    count = b.Scalar(DType::kInt64, CountIn(given));
   } else if (call.op() != "ops.SegmentSum" && call.version().IsAtLeast(3, 15)) {
     count = b.Add(Reducer{call, Iota(0, ids->rank())}("Max", ids), 1);
   } else {

@@ -3,8 +3,11 @@
 #include "handlers/keras/functions/shaping.h"
 
 #include "absl/strings/ascii.h"
+#include "base/limits.h"
 #include "handlers/keras/functions/families.h"
 #include "handlers/keras/functions/operands.h"
+#include "handlers/keras/image_layout.h"
+#include "ir/match.h"
 #include "onnx_ops/einsum_labels.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/index_vectors.h"
@@ -103,13 +106,13 @@ Value* PaddedByMode(const LayerCall& call, Value* x, Value* widths, const Argume
 Value* RepeatedElements(const LayerCall& call, Value* x, Value* counts, int64_t axis) {
   Builder& b = call.builder();
   counts = AsVector(b, b.Int64(counts));
-  if (!counts->dim(0).Is(1)) return b.Gather(x, PositionsWithin(b, SplitsOf(b, counts)).rows, axis);
-  const Ints after = Iota(axis + 1, x->rank());
-  Value* copies = call.Tf(
-      "Tile", {b.Unsqueeze(x, {axis + 1}),
-               b.Concat({b.Vector(Ints(axis + 1, 1)), counts, b.Vector(Ints(after.size(), 1))})});
-  return b.Reshape(copies, b.Concat({b.Sizes(x, Iota(0, axis)), b.Mul(b.Sizes(x, {axis}), counts),
-                                     b.Sizes(x, after)}));
+  if (const std::optional<Ints> known = ConstantInts(counts)) {
+    if (std::ranges::any_of(*known, [](int64_t n) { return n < 0 || n > kLongestIndexList; }))
+      FailInvalid("it can't repeat ", ToString(*known), " times");
+    if (known->size() == 1) return RepeatedAlong(b, x, axis, known->front());
+  }
+  Value* lengths = b.Expand(counts, b.Sizes(x, {axis}));
+  return b.Gather(x, PositionsWithin(b, SplitsOf(b, lengths)).rows, axis);
 }
 
 Value* QuarterTurns(Builder& b, Value* x, int64_t turns, int64_t first, int64_t second) {

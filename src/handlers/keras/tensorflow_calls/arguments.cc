@@ -23,6 +23,10 @@ Values Alike(const LayerCall& call, const std::vector<Argument>& operands) {
   return values;
 }
 
+Value* NamedVector(LayerCall& call, std::string_view name) {
+  return IndexVector(call, Named(call, name));
+}
+
 Value* Int32Scalar(const LayerCall& call, const Argument& number, int64_t fallback) {
   Builder& b = call.builder();
   if (number.is_none()) return b.Scalar(DType::kInt32, fallback);

@@ -15,6 +15,7 @@ Argument Named(LayerCall& call, std::string_view name);
 Argument Named(LayerCall& call, std::string_view name, std::string_view old_name);
 // TensorFlow converts Python values and NumPy arrays to the type of the other operands.
 Values Alike(const LayerCall& call, const std::vector<Argument>& operands);
+Value* NamedVector(LayerCall& call, std::string_view name);
 // A number, or a tensor that holds one, as an int32.
 Value* Int32Scalar(const LayerCall& call, const Argument& number, int64_t fallback = 0);
 
@@ -26,7 +27,7 @@ void AddCall(Registry& registry, const OpNames& ops, Function function) {
 }
 
 // Each is defined in the file of its name, and listed in RegisterKerasTensorFlowCalls().
-Family RegisterArrayCalls, RegisterImageCalls, RegisterMathCalls, RegisterNnCalls, RegisterOpLayer,
-    RegisterReducingCalls;
+Family RegisterArrayCalls, RegisterColorCalls, RegisterGeneratingCalls, RegisterImageCalls,
+    RegisterMathCalls, RegisterNnCalls, RegisterOpLayer, RegisterReducingCalls;
 
 }  // namespace tf2onnx::functions

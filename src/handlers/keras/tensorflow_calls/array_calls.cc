@@ -1,20 +1,14 @@
-// Shapes, slices, joins, and tensors made from sizes.
+// Shapes, slices and joins.
 
 #include "handlers/keras/functions/fourier.h"
-#include "handlers/keras/functions/generators.h"
 #include "handlers/keras/functions/indexing.h"
 #include "handlers/keras/functions/joins_and_splits.h"
-#include "handlers/keras/functions/reductions.h"
 #include "handlers/keras/functions/shaping.h"
 #include "handlers/keras/tensorflow_calls/arguments.h"
 #include "handlers/tensorflow_step.h"
 
 namespace tf2onnx::functions {
 namespace {
-
-Value* NamedVector(LayerCall& call, const char* name) {
-  return IndexVector(call, Named(call, name));
-}
 
 Values ListedTensors(LayerCall& call) { return Alike(call, call.argument(0, "values").items()); }
 
@@ -81,78 +75,12 @@ Value* WhereCall(LayerCall& call, Value* condition) {
                  x[0]->dtype());
 }
 
-Value* OneHotCall(LayerCall& call, Value* x) {
-  Builder& b = call.builder();
-  const Argument on = Named(call, "on_value");
-  const Argument off = Named(call, "off_value");
-  const Argument& typed = on.is_none() ? off : on;
-  const DType dtype =
-      Named(call, "dtype").dtype(typed.is_none() ? DType::kFloat32 : typed.tensor()->dtype());
-  const auto level = [&](const Argument& given, int fallback) {
-    return CastTo(call, given.is_none() ? b.Scalar(DType::kInt32, fallback) : given.tensor(dtype),
-                  dtype);
-  };
-  return call.Tf("OneHot",
-                 {x, Int32Scalar(call, Named(call, "depth")), level(on, 1), level(off, 0)},
-                 {{"axis", Named(call, "axis").integer(-1)}}, dtype);
-}
-
-Value* RangeCall(LayerCall& call, Value* start) {
-  DType widest = start->dtype();
-  for (const char* name : {"limit", "delta"}) {
-    if (const Value* bound = Named(call, name).optional_tensor())
-      widest = std::max(widest, bound->dtype());
-  }
-  const DType dtype = Named(call, "dtype").dtype(widest);
-  const auto bound = [&](const Argument& given, int fallback) {
-    return CastTo(call, given.is_none() ? Int32Scalar(call, given, fallback) : given.tensor(dtype), dtype);
-  };
-  // Without a limit, it counts up to the first argument.
-  Values bounds = {bound(call.argument(0, "start"), 0), bound(Named(call, "limit"), 0), bound(Named(call, "delta"), 1)};
-  if (Named(call, "limit").is_none()) std::swap(bounds[0], bounds[1]);
-  return call.Tf("Range", bounds);
-}
-
-Value* SequenceMaskCall(LayerCall& call, Value* lengths) {
-  Builder& b = call.builder();
-  const Argument given = Named(call, "maxlen");
-  Value* count = given.is_none()
-                     ? b.Max(Reducer{call, Iota(0, lengths->rank())}("Max", b.Int64(lengths)), 0)
-                     : b.Int64(given.tensor());
-  return CastTo(call, b.Less(b.Iota(count), b.Unsqueeze(b.Int64(lengths), {lengths->rank()})),
-                Named(call, "dtype").dtype(DType::kBool));
-}
-
-Value* EyeCall(LayerCall& call, Value* rows) {
-  Builder& b = call.builder();
-  const Argument columns = Named(call, "num_columns");
-  Value* numbers =
-      DiagonalNumbers(b, b.Int64(rows), b.Int64(columns.is_none() ? rows : columns.tensor()));
-  Value* eye = CastTo(call, b.Equal(numbers, 0), Named(call, "dtype").dtype(DType::kFloat32));
-  if (Named(call, "batch_shape").is_none()) return eye;
-  return b.Expand(eye, b.Concat({NamedVector(call, "batch_shape"), b.Vector({1, 1})}));
-}
-
-Value* RandomCall(LayerCall& call) {
-  Builder& b = call.builder();
-  const DType dtype = Named(call, "dtype").dtype(DType::kFloat32);
-  if (!IsFloat(dtype)) Named(call, "dtype").Reject("a float type");
-  const bool is_normal = call.op() == "tf.random.normal";
-  Value* draws = call.Tf(is_normal ? "RandomStandardNormal" : "RandomUniform",
-                         {IndexVector(call, call.argument(0, "shape"))}, {}, dtype);
-  const auto given = [&](const char* name, int fallback) {
-    return Named(call, name).is_none() ? b.Scalar(dtype, fallback)
-                                       : InTypeOf(call, Named(call, name), draws);
-  };
-  Value* offset = given(is_normal ? "mean" : "minval", 0);
-  return b.Add(b.Mul(draws, is_normal ? given("stddev", 1) : b.Sub(given("maxval", 1), offset)),
-               offset);
-}
-
 void AddShapeCalls(Registry& registry) {
-  AddCall(registry, {"tf.convert_to_tensor", "tf.ensure_shape", "tf.identity", "tf.stop_gradient"},
+  AddCall(registry,
+          {"tf.convert_to_tensor", "tf.debugging.check_numerics", "tf.ensure_shape", "tf.identity",
+           "tf.stop_gradient"},
           [](LayerCall& call, Value* x) {
-            call.Ignore({"dtype", "dtype_hint", "shape"});
+            call.Ignore({"dtype", "dtype_hint", "message", "shape"});
             return x;
           });
   AddCall(registry, {"tf.shape", "tf.compat.v1.shape", "tf.size", "tf.compat.v1.size"},
@@ -160,6 +88,15 @@ void AddShapeCalls(Registry& registry) {
             return call.Tf(ClassOf(call) == "shape" ? "Shape" : "Size", {x}, {},
                            Named(call, "out_type").dtype(DType::kInt32));
           });
+  registry.Limit({"tf.debugging.check_numerics", "tf.ensure_shape"}, "the check is dropped");
+  AddCall(registry, "tf.keras.backend.batch_flatten", [](LayerCall& call, Value* x) {
+    return AsLayer(call, "Flatten", x, KerasJson::object());
+  });
+  AddCall(registry, "tf.reverse_sequence", [](LayerCall& call, Value* x) {
+    return call.Tf("ReverseSequence", {x, Named(call, "seq_lengths").tensor()},
+                   {{"batch_dim", Named(call, "batch_axis").integer(0)},
+                    {"seq_dim", Named(call, "seq_axis").integer()}});
+  });
   AddCall(registry, "tf.rank",
           [](LayerCall& call, Value* x) { return call.Tf("Rank", {x}, {}, DType::kInt32); });
   AddCall(registry, "tf.reshape", [](LayerCall& call, Value* x) {
@@ -231,7 +168,7 @@ void AddIndexingCalls(Registry& registry) {
   AddLayer(registry, {"tf.tensor_scatter_nd_add", "tf.tensor_scatter_nd_update"},
            [](LayerCall& call) {
              RequireCheckedIndices(call);
-const Values x = Alike(call, {call.argument(0, "tensor"), Named(call, "updates")});
+             const Values x = Alike(call, {call.argument(0, "tensor"), Named(call, "updates")});
              return call.Tf(call.op().ends_with("add") ? "TensorScatterAdd" : "TensorScatterUpdate",
                             {x[0], Named(call, "indices").tensor(), x[1]});
            });
@@ -248,38 +185,11 @@ const Values x = Alike(call, {call.argument(0, "tensor"), Named(call, "updates")
   registry.Limit("tf.signal.frame", "no pad_end");
 }
 
-void AddGeneratingCalls(Registry& registry) {
-  AddCall(registry,
-          {"tf.ones_like", "tf.zeros_like", "tf.compat.v1.ones_like", "tf.compat.v1.zeros_like"},
-          [](LayerCall& call, Value* x) {
-            call.Ignore({"optimize"});
-            return FilledLike(call.builder(), x, Named(call, "dtype").dtype(x->dtype()),
-                              ClassOf(call) == "ones_like" ? 1 : 0);
-          });
-  AddLayer(registry, {"tf.fill", "tf.ones", "tf.zeros"}, [](LayerCall& call) {
-    Value* element =
-        call.op() == "tf.fill"
-            ? Named(call, "value").tensor()
-            : CastTo(call, call.builder().Scalar(DType::kInt32, call.op() == "tf.ones" ? 1 : 0),
-                     Named(call, "dtype").dtype(DType::kFloat32));
-    return call.Tf("Fill", {IndexVector(call, call.argument(0, "shape")), element}, {},
-                   element->dtype());
-  });
-  AddCall(registry, "tf.eye", EyeCall);
-  AddCall(registry, "tf.one_hot", OneHotCall);
-  AddCall(registry, "tf.range", RangeCall);
-  AddCall(registry, "tf.sequence_mask", SequenceMaskCall);
-  AddLayer(registry, {"tf.random.normal", "tf.random.uniform"}, RandomCall);
-  registry.Limit({"tf.random.normal", "tf.random.uniform"},
-                 "floats; the same distribution, but seeds are ignored");
-}
-
 }  // namespace
 
 void RegisterArrayCalls(Registry& registry) {
   AddShapeCalls(registry);
   AddIndexingCalls(registry);
-  AddGeneratingCalls(registry);
   AddLayer(registry, "tf.concat", [](LayerCall& call) {
     return Concatenated(call, ListedTensors(call), Named(call, "axis").integer());
   });

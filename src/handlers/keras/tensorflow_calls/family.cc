@@ -5,6 +5,8 @@ namespace tf2onnx {
 
 void RegisterKerasTensorFlowCalls(Registry& registry) {
   functions::RegisterArrayCalls(registry);
+  functions::RegisterColorCalls(registry);
+  functions::RegisterGeneratingCalls(registry);
   functions::RegisterImageCalls(registry);
   functions::RegisterMathCalls(registry);
   functions::RegisterNnCalls(registry);
@@ -18,7 +20,7 @@ void ListRefusedTensorFlowCalls(Refusals& refusals) {
   };
   refuse({"ClassMethod", "InstanceMethod", "InstanceProperty"},
          "it works on a ragged or a sparse tensor; export a SavedModel");
-  refuse({"tf.__operators__.eq", "tf.__operators__.ne", "tf.einsum"},
+  refuse({"tf.__operators__.eq", "tf.__operators__.ne", "tf.einsum", "tf.meshgrid"},
          "Keras 2 leaves its operands out of the file; export a SavedModel");
   refuse({"tf.case", "tf.cond", "tf.foldl", "tf.foldr", "tf.numpy_function", "tf.py_function",
           "tf.scan"},

@@ -1,4 +1,6 @@
-// tf.image.
+// The functions of tf.image that move pixels or choose boxes.
+
+#include <array>
 
 #include "handlers/keras/functions/images.h"
 #include "handlers/keras/functions/reductions.h"
@@ -6,6 +8,7 @@
 #include "handlers/keras/resizing.h"
 #include "handlers/keras/tensorflow_calls/arguments.h"
 #include "handlers/tensorflow_step.h"
+#include "ir/match.h"
 #include "onnx_ops/formulas/arrays.h"
 
 namespace tf2onnx::functions {
@@ -31,11 +34,11 @@ Value* WantedSize(LayerCall& call, Value* x) {
   return b.Cast(call.Tf("Round", {b.Mul(own, scale)}), DType::kInt32);
 }
 
-Value* ResizeCall(LayerCall& call, Value* x) {
+Value* ResizedByMethod(LayerCall& call, Value* x, Value* size) {
   const std::string method = Named(call, "method")
                                  .one_of({"bilinear", "nearest", "bicubic", "area", "lanczos3",
                                           "lanczos5", "gaussian", "mitchellcubic"});
-  return ResizeImages(call, x, WantedSize(call, x), method, Named(call, "antialias").flag());
+  return ResizeImages(call, x, size, method, Named(call, "antialias").flag());
 }
 
 Value* OldResizeCall(LayerCall& call, Value* x, const std::string& twin) {
@@ -56,29 +59,65 @@ Value* CropAndResizeCall(LayerCall& call, Value* x) {
       DType::kFloat32);
 }
 
-Value* BoundingBoxCall(LayerCall& call, Value* x) {
-  Builder& b = call.builder();
-  const auto pair = [&](const char* height, const char* width) {
-    return b.Concat(
-        {IndexVector(call, Named(call, height)), IndexVector(call, Named(call, width))});
-  };
-  Value* offsets = pair("offset_height", "offset_width");
-  Value* size = pair("target_height", "target_width");
-  if (ClassOf(call).starts_with("crop")) return b.Slice(x, offsets, b.Add(offsets, size), {1, 2});
+Value* OldResizeByNumber(LayerCall& call, Value* x) {
+  constexpr std::array kTwins = {"ResizeBilinear", "ResizeNearestNeighbor", "ResizeBicubic",
+                                 "ResizeArea"};
+  constexpr std::array kNames = {"bilinear", "nearest", "bicubic", "area"};
+  const Argument method = Named(call, "method");
+  const int64_t number = method.is_text()
+                             ? std::ranges::find(kNames, method.text()) - kNames.begin()
+                             : method.integer(0);
+  if (number < 0 || number >= std::ssize(kTwins)) method.Reject("a method of resizing");
+  // An image that is known to have the size already also keeps its type.
+  const std::optional<Ints> size = ConstantInts(WantedSize(call, x));
+  Value* resized = OldResizeCall(call, x, kTwins[number]);
+  return size && size == StaticSizes(Pick(x->dims(), {1, 2})) ? x : resized;
+}
+
+// The arguments STEM_height and STEM_width.
+Value* HeightAndWidth(LayerCall& call, const char* stem) {
+  return call.builder().Concat({IndexVector(call, Named(call, absl::StrCat(stem, "_height"))),
+                                IndexVector(call, Named(call, absl::StrCat(stem, "_width")))});
+}
+
+Value* CroppedToBox(Builder& b, Value* x, Value* offsets, Value* size) {
+  return b.Slice(x, offsets, b.Add(offsets, size), {1, 2});
+}
+
+Value* PaddedToBox(Builder& b, Value* x, Value* offsets, Value* size) {
   return PaddedFrom(b, x, 1, offsets, b.Sub(b.Sub(size, offsets), b.Sizes(x, {1, 2})));
 }
 
-Value* StandardizedImages(LayerCall& call, Value* images) {
-  Builder& b = call.builder();
-  Value* x = CastTo(call, images, DType::kFloat32);
-  const Values moments = Reducer{call, {1, 2, 3}, true}.Moments(x);
-  Value* least = call.Tf("Rsqrt", {b.Cast(SizeBetween(b, x, 1, 4), DType::kFloat32)});
-  return b.Div(b.Sub(x, moments[0]), b.Max(b.Op("Sqrt", {moments[1]}), least));
+Value* BoundingBoxCall(LayerCall& call, Value* x) {
+  const auto fit = ClassOf(call).starts_with("crop") ? CroppedToBox : PaddedToBox;
+  return fit(call.builder(), x, HeightAndWidth(call, "offset"), HeightAndWidth(call, "target"));
 }
 
-Value* GrayCall(LayerCall& call, Value* x) {
-  if (!IsFloat(x->dtype())) FailUnsupported("it rescales integers; give it floats");
-  return CastTo(call, Luminance(call, CastTo(call, x, DType::kFloat32)), x->dtype());
+Value* CentralCropCall(LayerCall& call, Value* x) {
+  Builder& b = call.builder();
+  Value* own = b.Cast(b.Sizes(x, {1, 2}), DType::kFloat64);
+  Value* margins =
+      b.Int64(b.Div(b.Sub(own, b.Mul(own, Named(call, "central_fraction").number())), 2));
+  return b.Slice(x, margins, b.Sub(b.Sizes(x, {1, 2}), margins), {1, 2});
+}
+
+Value* CroppedOrPadded(LayerCall& call, Value* x) {
+  Builder& b = call.builder();
+  Value* size = HeightAndWidth(call, "target");
+  Value* own = b.Sizes(x, {1, 2});
+  const auto half_of = [&](Value* excess) { return b.Div(b.Max(excess, 0), 2); };
+  Value* cropped = CroppedToBox(b, x, half_of(b.Sub(own, size)), b.Min(own, size));
+  return PaddedToBox(b, cropped, half_of(b.Sub(size, own)), size);
+}
+
+Value* ResizedAndPadded(LayerCall& call, Value* x) {
+  Builder& b = call.builder();
+  Value* size = HeightAndWidth(call, "target");
+  Value* wanted = b.Cast(size, DType::kFloat32);
+  Value* own = b.Cast(b.Sizes(x, {1, 2}), DType::kFloat32);
+  Value* scaled = b.Div(own, Reducer{call, {0}}("Max", b.Div(own, wanted)));
+  Value* resized = ResizedByMethod(call, x, b.Int64(scaled));
+  return PaddedToBox(b, resized, b.Int64(b.Div(b.Sub(wanted, scaled), 2)), size);
 }
 
 Values CombinedSuppression(LayerCall& call, Value* boxes) {
@@ -111,7 +150,12 @@ void RegisterImageCalls(Registry& registry) {
       return OnImageBatch(call, [&](Value* x) { return transform(call, x); });
     });
   };
-  add("tf.image.resize", ResizeCall);
+  add("tf.image.resize",
+      [](LayerCall& call, Value* x) { return ResizedByMethod(call, x, WantedSize(call, x)); });
+  add("tf.image.resize_with_crop_or_pad", CroppedOrPadded);
+  add("tf.image.resize_with_pad", ResizedAndPadded);
+  add("tf.image.central_crop", CentralCropCall);
+  add("tf.compat.v1.image.resize_images", OldResizeByNumber);
   add("tf.compat.v1.image.resize_bicubic",
       [](LayerCall& call, Value* x) { return OldResizeCall(call, x, "ResizeBicubic"); });
   add("tf.compat.v1.image.resize_bilinear",
@@ -122,21 +166,12 @@ void RegisterImageCalls(Registry& registry) {
   add({"tf.image.flip_left_right", "tf.image.flip_up_down"}, [](LayerCall& call, Value* x) {
     return Reversed(call.builder(), x, {call.op().ends_with("right") ? 2 : 1});
   });
-  add("tf.image.grayscale_to_rgb",
-      [](LayerCall& call, Value* x) { return call.builder().Concat({x, x, x}, 3); });
-  add("tf.image.per_image_standardization", StandardizedImages);
-  add("tf.image.rgb_to_grayscale", GrayCall);
-  registry.Limit("tf.image.rgb_to_grayscale", "floats");
   add("tf.image.rot90", [](LayerCall& call, Value* x) {
     return QuarterTurns(call.builder(), x, Named(call, "k").integer(1), 1, 2);
   });
   add("tf.image.sobel_edges", SobelGradients);
   add("tf.image.transpose",
       [](LayerCall& call, Value* x) { return SwappedAxes(call.builder(), x, 1, 2); });
-  AddCall(registry, "tf.image.hsv_to_rgb",
-          [](LayerCall& call, Value* x) { return call.Tf("HSVToRGB", {x}); });
-  AddCall(registry, "tf.image.rgb_to_hsv",
-          [](LayerCall& call, Value* x) { return call.Tf("RGBToHSV", {x}); });
   AddCall(registry, "tf.image.extract_patches", [](LayerCall& call, Value* x) {
     return call.Tf("ExtractImagePatches", {x},
                    {{"ksizes", Named(call, "sizes").integers()},

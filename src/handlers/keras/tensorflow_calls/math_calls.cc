@@ -53,7 +53,9 @@ constexpr CallTwins kComparisonCalls = {
 // clang-format on
 
 // The second operand is `x` in atan2 and scalar_mul.
-Values BothOperands(LayerCall& call) { return Alike(call, {call.argument(0, "input"), Named(call, "y", "x")}); }
+Values BothOperands(LayerCall& call) {
+  return Alike(call, {call.argument(0, "input"), Named(call, "y", "x")});
+}
 
 Value* TrueQuotient(LayerCall& call) {
   Values x = BothOperands(call);
@@ -168,6 +170,13 @@ void RegisterMathCalls(Registry& registry) {
   });
   AddCall(registry, "tf.dtypes.saturate_cast", [](LayerCall& call, Value* x) {
     return Saturated(call, x, Named(call, "dtype").dtype(x->dtype()));
+  });
+  AddCall(registry, "tf.keras.backend.cast_to_floatx",
+          [](LayerCall& call, Value* x) { return CastTo(call, x, DType::kFloat32); });
+  AddCall(registry, "tf.bitcast", [](LayerCall& call, Value* x) {
+    const DType dtype = Named(call, "type").dtype(x->dtype());
+    if (!IsNumberOrBool(dtype)) Named(call, "type").Reject("a type of real numbers");
+    return call.Tf("Bitcast", {x}, {}, dtype);
   });
   AddLinearAlgebraCalls(registry);
 }

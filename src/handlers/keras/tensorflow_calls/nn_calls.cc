@@ -6,7 +6,9 @@
 #include "handlers/keras/functions/normalizing.h"
 #include "handlers/keras/functions/windows.h"
 #include "handlers/keras/tensorflow_calls/arguments.h"
+#include "handlers/tensorflow_step.h"
 #include "onnx_ops/formulas/elementary.h"
+#include "onnx_ops/formulas/windows.h"
 
 namespace tf2onnx::functions {
 namespace {
@@ -53,6 +55,40 @@ Value* PoolCall(LayerCall& call, Value* x) {
   return AsLayer(
       call, LayerForRank(ClassOf(call).starts_with("max") ? "MaxPooling" : "AveragePooling", x), x,
       settings);
+}
+
+// For TensorFlow's own ops, which want a number for every axis of an image.
+Ints ImageSizes(LayerCall& call, const char* name, const Value* x) {
+  if (x->rank() != 4 || SaysChannelsFirst(call)) FailUnsupported("it takes only images in NHWC");
+  return ForImage(SpatialSizes(call, Named(call, name), x));
+}
+
+Value* TransposedConvolutionCall(LayerCall& call, Value* x) {
+  Value* shape = call.builder().Cast(NamedVector(call, "output_shape"), DType::kInt32);
+  return call.Tf("Conv2DBackpropInput", {shape, InTypeOf(call, Named(call, "filters"), x), x},
+                 {{"dilations", ImageSizes(call, "dilations", x)},
+                  {"padding", Named(call, "padding").one_of({"SAME", "VALID"})},
+                  {"strides", ImageSizes(call, "strides", x)}},
+                 x->dtype());
+}
+
+Values PoolWithPositionsCall(LayerCall& call, Value* x) {
+  return TensorFlowStep(call.node(), "MaxPoolWithArgmax", {x},
+                        {{"include_batch_in_index", Named(call, "include_batch_in_index").flag()},
+                         {"ksize", ImageSizes(call, "ksize", x)},
+                         {"padding", Named(call, "padding").text()},
+                         {"strides", ImageSizes(call, "strides", x)}},
+                        {x->dtype(), Named(call, "output_dtype").dtype(DType::kInt64)});
+}
+
+Value* FakeQuantizationCall(LayerCall& call, Value* x) {
+  const auto bound = [&](const char* name, int fallback) {
+    return Named(call, name).is_none() ? call.builder().Scalar(DType::kFloat32, fallback)
+                                       : InTypeOf(call, Named(call, name), x);
+  };
+  return call.Tf("FakeQuantWithMinMaxVars", {x, bound("min", -6), bound("max", 6)},
+                 {{"narrow_range", Named(call, "narrow_range").flag()},
+                  {"num_bits", Named(call, "num_bits").integer(8)}});
 }
 
 Value* BatchNormalizationCall(LayerCall& call, Value* x) {
@@ -107,11 +143,20 @@ void RegisterNnCalls(Registry& registry) {
   AddCall(registry, pools, PoolCall);
   registry.Limit(convolutions, "the padding SAME or VALID");
   registry.Limit(pools, "the padding SAME or VALID; only over spatial axes");
+  AddCall(registry, "tf.nn.conv2d_transpose", TransposedConvolutionCall);
+  AddCall(registry, "tf.nn.max_pool_with_argmax", PoolWithPositionsCall);
+  registry.Limit({"tf.nn.conv2d_transpose", "tf.nn.max_pool_with_argmax"}, "NHWC");
+  AddCall(registry,
+          {"tf.quantization.fake_quant_with_min_max_args",
+           "tf.quantization.fake_quant_with_min_max_vars"},
+          FakeQuantizationCall);
   AddCall(registry, "tf.space_to_batch_nd", [](LayerCall& call, Value* x) {
-    return call.Tf("SpaceToBatchND", {x, Named(call, "block_shape").tensor(), Named(call, "paddings").tensor()});
+    return call.Tf("SpaceToBatchND",
+                   {x, Named(call, "block_shape").tensor(), Named(call, "paddings").tensor()});
   });
   AddCall(registry, "tf.compat.v1.batch_to_space_nd", [](LayerCall& call, Value* x) {
-    return call.Tf("BatchToSpaceND", {x, Named(call, "block_shape").tensor(), Named(call, "crops").tensor()});
+    return call.Tf("BatchToSpaceND",
+                   {x, Named(call, "block_shape").tensor(), Named(call, "crops").tensor()});
   });
   AddCall(registry, "tf.nn.batch_normalization", BatchNormalizationCall);
   AddCall(registry, "tf.nn.bias_add", [](LayerCall& call, Value* x) {

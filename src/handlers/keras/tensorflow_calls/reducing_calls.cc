@@ -18,13 +18,13 @@ void AddPlainReduction(Registry& registry, const OpNames& ops, const char* twin)
   AddCall(registry, ops, [twin](LayerCall& call, Value* x) { return ReducerOf(call, x)(twin, x); });
 }
 
-Value* NormCall(LayerCall& call, Value* x) {
+Value* NormCall(LayerCall& call, Value* x, bool keep) {
   const Argument order = Named(call, "ord");
   const Argument axis = Named(call, "axis");
   // Without an axis it takes the elements as one vector.
-  if (axis.is_none() && order.is_number()) return ReducerOf(call, x).VectorNorm(x, order.number());
-  return NormOver(call, x, order, axis.is_none() ? Iota(0, x->rank()) : axis.integers(),
-                  KeepsAxes(call));
+  if (axis.is_none() && order.is_number())
+    return Reducer{call, Iota(0, x->rank()), keep}.VectorNorm(x, order.number());
+  return NormOver(call, x, order, axis.is_none() ? Iota(0, x->rank()) : axis.integers(), keep);
 }
 
 Value* ExtremePositionCall(LayerCall& call, Value* x) {
@@ -71,7 +71,8 @@ void RegisterReducingCalls(Registry& registry) {
   AddCall(registry, {"tf.nn.moments", "tf.compat.v1.nn.moments"}, [](LayerCall& call, Value* x) {
     return Reducer{call, AxesOrAll(Named(call, "axes"), x), KeepsAxes(call)}.Moments(x);
   });
-  AddCall(registry, {"tf.norm", "tf.compat.v1.norm"}, NormCall);
+  AddCall(registry, {"tf.norm", "tf.compat.v1.norm"},
+          [](LayerCall& call, Value* x) { return NormCall(call, x, KeepsAxes(call)); });
   registry.Limit({"tf.norm", "tf.compat.v1.norm"}, "for matrices, no ord of 2");
   AddCall(registry, "tf.math.l2_normalize", [](LayerCall& call, Value* x) {
     return WithUnitLength(call.builder(), x, AxesOrAll(Named(call, "axis", "dim"), x),
@@ -96,6 +97,18 @@ void RegisterReducingCalls(Registry& registry) {
                             Int32Scalar(call, Named(call, "num_segments"))});
     });
   }
+  AddCall(registry, {"tf.math.segment_mean", "tf.math.segment_sum"}, [](LayerCall& call, Value* x) {
+    return call.Tf(call.op().ends_with("sum") ? "SegmentSum" : "SegmentMean",
+                   {x, Named(call, "segment_ids").tensor()});
+  });
+  AddCall(registry, "tf.linalg.normalize", [](LayerCall& call, Value* x) {
+    Value* norm = NormCall(call, x, true);
+    return Values{call.builder().Div(x, norm), norm};
+  });
+  AddCall(registry, "tf.compat.v1.math.in_top_k", [](LayerCall& call, Value* x) {
+    Value* targets = Named(call, "targets").tensor();
+    return Predicate(call, "InTopKV2", {x, targets, InTypeOf(call, Named(call, "k"), targets)});
+  });
   AddCall(registry, {"tf.argsort", "tf.sort"}, SortCall);
   AddCall(registry, "tf.math.top_k", TopKCall);
   registry.Limit("tf.math.top_k", "always sorted");
