@@ -1,6 +1,7 @@
 """The containers of a Keras model, and what is said of those that lack a part."""
 
 import json
+import re
 import shutil
 import subprocess
 import tarfile
@@ -98,12 +99,33 @@ def test_shard_in_another_folder_is_not_read():
     assert "names of files beside it" in refusal(3, write_folder(members))
 
 
-def test_paths_of_keras_2_13_on_windows():
-    folder = write_folder(members_of(saved_bytes("model.keras", 2)))
-    with h5py.File(folder / WEIGHTS, "r+") as file:
+@pytest.mark.parametrize("separator", ["/", "\\"])
+def test_paths_of_keras_2_13(separator):
+    """It counts a layer with weights twice, and on Windows it writes backslashes."""
+    keras = keras_of(2)
+    x = keras.Input([1], dtype="string")
+    branches = []
+    for words in ["a", "b", "b"], ["a", "a", "b"], ["b"]:
+        lookup = keras.layers.StringLookup(output_mode="one_hot")
+        lookup.adapt(words)
+        branches.append(keras.layers.Dense(2)(lookup(x)))
+    model = keras.Model(x, branches)
+    write_folder(members_of(save(model, Path("model.keras")).read_bytes()))
+
+    def older(name):
+        name = name.replace("_2", "_4").replace("_1", "_2")
+        return f"_layer_checkpoint_dependencies{separator}{name}"
+
+    with h5py.File(Path("model", WEIGHTS), "r+") as file:
         for name in list(file["layers"]):
-            file.move(f"layers/{name}", f"_layer_checkpoint_dependencies\\{name}")
-    assert_converts(folder, source=two_layers(2))
+            file.move(f"layers/{name}", older(name))
+    members = {
+        re.sub(r"layers/(\w+)", lambda found: older(found[1]), name): part
+        for name, part in members_of(Path("model.keras").read_bytes()).items()
+    }
+    path = write_zip(members | {WEIGHTS: Path("model", WEIGHTS).read_bytes()})
+    words = np.array([["a"], ["b"], ["c"]], object)
+    assert_same(convert(path)(words), predict(model, [words]))
 
 
 @pytest.mark.parametrize(

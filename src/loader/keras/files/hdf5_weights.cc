@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "absl/strings/str_replace.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "ir/match.h"
 #include "loader/keras/files/hdf5_file.h"
+#include "loader/keras/files/renamed_paths.h"
 
 namespace tf2onnx {
 namespace {
@@ -66,7 +68,7 @@ bool IsTrainingState(std::string_view path) {
   return owner != "layers" && !owner.ends_with("/layers") &&
          IsOneOf(path.substr(slash + 1),
                  {"optimizer", "metrics", "_metrics", "compiled_metrics", "compiled_loss",
-                  "_compile_metrics", "_compile_loss", "_loss_tracker", "metrics_variables"});
+                  "_compile_metrics", "_compile_loss", "_loss_tracker"});
 }
 
 void AddGroupsBelow(Hdf5File& file, const Hdf5Object& group, const std::string& path, int depth,
@@ -75,12 +77,14 @@ void AddGroupsBelow(Hdf5File& file, const Hdf5Object& group, const std::string& 
     FailInvalid("its groups contain themselves, or nest more than ", kDeepestJson, " deep");
   for (const auto& [name, link] : group.members) {
     file.Charge(path.size() + name.size());
-    const std::string inner = absl::StrCat(path, path.empty() ? "" : "/", CurrentKerasPath(name));
+    // On Windows, Keras 2.13 joined paths with backslashes.
+    const std::string inner =
+        absl::StrCat(path, path.empty() ? "" : "/", absl::StrReplaceAll(name, {{"\\", "/"}}));
     if (IsTrainingState(inner)) continue;
     const Hdf5Object& member = file.Follow(link);
     if (name != "vars") {
       AddGroupsBelow(file, member, inner, depth + 1, groups);
-    } else if (!member.members.empty()) {
+    } else {
       WeightGroup& own = groups.emplace_back(path);
       for (const auto& [key, weight] : member.members) {
         file.Charge(key.size());
@@ -89,6 +93,22 @@ void AddGroupsBelow(Hdf5File& file, const Hdf5Object& group, const std::string& 
       }
     }
   }
+}
+
+void TakeGroupsByPath(Hdf5File& file, KerasHdf5& contents) {
+  std::vector<WeightGroup> groups;
+  AddGroupsBelow(file, file.root(), "", 0, groups);
+  contents.is_of_keras = !groups.empty();
+  std::vector<std::string> paths;
+  for (const WeightGroup& group : groups) paths.push_back(group.name);
+  const std::map<std::string, std::string> renamed = RenamedKerasPaths(paths);
+  for (WeightGroup& group : groups) {
+    const auto current = renamed.find(group.name);
+    if (current == renamed.end()) continue;
+    contents.stored_paths[current->second] = std::exchange(group.name, current->second);
+  }
+  std::erase_if(groups, [](const WeightGroup& group) { return group.weights.empty(); });
+  contents.groups = JoinedByPath(std::move(groups));
 }
 
 KerasHdf5 ReadContents(const FilePart& part) {
@@ -111,10 +131,7 @@ KerasHdf5 ReadContents(const FilePart& part) {
   } else if (contents.model_config || model_weights != nullptr) {
     FailInvalid("it does not list its layers' weights");
   } else {
-    AddGroupsBelow(file, root, "", 0, contents.groups);
-    contents.groups = JoinedByPath(std::move(contents.groups));
-    contents.is_of_keras = !contents.groups.empty() || root.members.contains("vars") ||
-                           root.members.contains("layers");
+    TakeGroupsByPath(file, contents);
   }
   return contents;
 }
@@ -143,10 +160,6 @@ std::vector<WeightGroup> JoinedByPath(std::vector<WeightGroup> groups) {
       FailInvalid("the weight '", twin->name, "' of '", group.name, "' is there twice");
   }
   return joined;
-}
-
-std::string CurrentKerasPath(std::string_view path) {
-  return absl::StrReplaceAll(path, {{"\\", "/"}, {"_layer_checkpoint_dependencies", "layers"}});
 }
 
 }  // namespace tf2onnx

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,8 @@ struct KerasHdf5 {
   std::vector<WeightGroup> groups;
   // False for a file with neither layout, such as a data set.
   bool is_of_keras = true;
+  // For the layers that the file has under an older path: that path, by today's.
+  std::map<std::string, std::string> stored_paths;
 };
 
 // Its errors name the part.
@@ -27,9 +30,5 @@ KerasHdf5 ReadKerasHdf5(const FilePart& part);
 
 // Makes one group of those with the same name, and sorts its weights by their numbers.
 std::vector<WeightGroup> JoinedByPath(std::vector<WeightGroup> groups);
-
-// The path as Keras writes it today. Keras 2.13 had another name for "layers", and on Windows it
-// kept backslashes.
-std::string CurrentKerasPath(std::string_view path);
 
 }  // namespace tf2onnx

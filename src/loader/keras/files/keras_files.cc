@@ -1,6 +1,5 @@
 #include "loader/keras/files/keras_files.h"
 
-#include "absl/strings/strip.h"
 #include "base/file_system.h"
 #include "base/text.h"
 #include "loader/keras/files/architecture.h"
@@ -30,6 +29,13 @@ void TakeHdf5Weights(const FilePart& part, KerasFiles& files) {
   files.layout =
       contents.layout == WeightLayout::kByLayerName ? WeightLayout::kByLayerOrder : contents.layout;
   files.groups = std::move(contents.groups);
+  if (!contents.stored_paths.empty()) {
+    files.read_asset = [stored = std::move(contents.stored_paths),
+                        read = files.read_asset](const std::string& path) {
+      const auto layer = stored.find(ParentPath(path));
+      return read(layer == stored.end() ? path : JoinPath(layer->second, BaseName(path)));
+    };
+  }
   // The weights' own backend says how their kernels are laid out.
   if (!contents.backend.empty() || files.layout == WeightLayout::kByClassAndPosition)
     files.backend = contents.backend;
@@ -168,8 +174,8 @@ void TakeOtherWeights(const std::string& path, KerasFiles& files) {
     if (kind == KerasFileKind::kZip) parts = PartSource::OfZip(file);
     if (!parts) FailAsNoKerasFile(*file, /*is_for_weights=*/true);
   }
-  TakeWeightsOfParts(*parts, path, files);
   TakeAssets(parts, files);
+  TakeWeightsOfParts(*parts, path, files);
 }
 
 std::string NameOfKerasModel(const std::string& path) {

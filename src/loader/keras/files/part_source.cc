@@ -1,13 +1,12 @@
 #include "loader/keras/files/part_source.h"
 
 #include <map>
+#include <ranges>
 
 #include "absl/strings/match.h"
-#include "absl/strings/strip.h"
+#include "absl/strings/str_replace.h"
 #include "base/file_system.h"
 #include "base/limits.h"
-#include "base/text.h"
-#include "loader/keras/files/hdf5_weights.h"
 #include "loader/zip_reader.h"
 
 namespace tf2onnx {
@@ -42,7 +41,7 @@ class ZipParts : public PartSource {
         allowance_(kFreelyUnpackedBytes + kMostZipExpansion * std::ssize(file_->bytes())) {
     // As in Python, the last member of a name counts.
     for (const ZipReader::Member& member : zip_.members())
-      members_[CurrentKerasPath(member.name)] = &member;
+      members_[absl::StrReplaceAll(member.name, {{"\\", "/"}})] = &member;
   }
 
   bool FindModel() {
