@@ -42,7 +42,8 @@ def test_a_frozen_model_computes_the_same_and_converts():
 
 def test_state_becomes_ports_of_the_frozen_graph():
     x = keras.Input(batch_shape=[1, 2, 3], name="x")
-    model = randomize(keras.Model(x, keras.layers.GRU(4, stateful=True, name="y")(x)))
+    gru = keras.layers.GRU(4, recurrent_activation="hard_sigmoid", stateful=True, name="y")
+    model = randomize(keras.Model(x, gru(x)))
     assert run("freeze", save(model, "m.keras")).returncode == 0
     ((name, state),) = np.load("m.frozen.pb.state.npz").items()
     for seed in range(2):

@@ -107,7 +107,22 @@ class Cell {
     for (const char* op : {"Relu", "Sigmoid", "Softplus", "Softsign", "Tanh"}) {
       if (absl::AsciiStrToLower(names[place]) == absl::AsciiStrToLower(op)) return b.Op(op, {x});
     }
-    FailUnsupported("the activation ", names[place], " is not supported");
+    const auto is_hard = [](const std::string& name) {
+      return absl::AsciiStrToLower(name) == "hardsigmoid";
+    };
+    if (!is_hard(names[place]))
+      FailUnsupported("the activation ", names[place], " is not supported");
+    // Only the activations that have parameters take theirs from the lists.
+    const size_t turn = std::ranges::count_if(std::span(names).first(place), is_hard);
+    return b.Op("HardSigmoid", {x},
+                {{"alpha", Parameter("activation_alpha", turn, 0.2F)},
+                 {"beta", Parameter("activation_beta", turn, 0.5F)}});
+  }
+
+  float Parameter(const char* list, size_t turn, float usual) const {
+    if (!node_.has_attr(list)) return usual;
+    const auto& values = node_.attr<std::vector<float>>(list);
+    return turn < values.size() ? values[turn] : usual;
   }
 
   Values Step(Builder& b, Value* driven, const Values& states) const {
@@ -175,7 +190,7 @@ Values Recurrent(NodeContext& node) {
 void RegisterOnnxRecurrent(Registry& registry) {
   registry.Add("ReverseSequence", ReverseSequence);
   registry.Add({"GRU", "LSTM", "RNN"}, Recurrent);
-  registry.Limit({"GRU", "LSTM", "RNN"}, "no activations with parameters");
+  registry.Limit({"GRU", "LSTM", "RNN"}, "no activations with parameters but HardSigmoid");
   registry.ComputeHalvesInFloat32({"GRU", "LSTM", "RNN"});
   registry.NotIn(Runtime::kLiteRt, {"GRU", "LSTM", "RNN"});
 }
