@@ -104,6 +104,14 @@ def test_code_that_is_compared_does_not_run(verify):
     save_with_lambda(tf_keras, "net.h5")
     assert run("convert", "net.h5", FLAG).returncode == 0
     Path("ran").unlink()
+    # Keras 2 ignores the module here, so a harmless one must not vouch for the layer.
+    with h5py.File("net.h5", "a") as file:
+        lambda_class = '"class_name": "Lambda"'
+        config = file.attrs["model_config"]
+        assert lambda_class in config
+        file.attrs["model_config"] = config.replace(
+            lambda_class, f'{lambda_class}, "module": "keras.src.ops.core"'
+        )
     result = verify("net.h5", "--onnx", "net.onnx", exit_code=4)
     assert "twice (Lambda)" in result.stderr
     assert FLAG in result.stderr

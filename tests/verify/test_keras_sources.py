@@ -86,6 +86,16 @@ def test_containers(verify, container):
     assert verify(*flags, "--verify").verdicts == ["match"] * 2
 
 
+def test_a_sequential_model_that_keras_loads_without_connecting_it(verify):
+    save(randomize(keras.Sequential([keras.Input([3]), keras.layers.Dense(2)])), "m.keras")
+    shutil.unpack_archive("m.keras", "unpacked", "zip")
+    config = json.loads(Path("unpacked/config.json").read_text())
+    Path("unpacked/config.json").write_text(
+        json.dumps({**config, "build_config": {"shapes_dict": {}}})
+    )
+    assert verify("unpacked", "--verify", "--layers").verdicts == ["match"]
+
+
 def test_a_tensorflow_js_layers_model(verify):
     layers = tf_keras.layers
     both = layers.Bidirectional(layers.GRU(3), name="both")

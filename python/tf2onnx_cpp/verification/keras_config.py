@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
+import sys
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -45,7 +46,7 @@ def settings_of(item: Config) -> Config:
 
 
 def layers_of(model: Config) -> list[Config]:
-    layers: list[Config] = settings_of(model).get("layers", model["config"])
+    layers: list[Config] = settings_of(model).get("layers") or model["config"]
     return layers
 
 
@@ -71,26 +72,34 @@ def drop_training_arguments(model: Config) -> None:
                 part["training"] = False
 
 
+def is_op_class(module: str, name: str) -> bool:
+    return module.startswith("keras.src.ops.") and inspect.isclass(
+        getattr(sys.modules.get(module), name, None)
+    )
+
+
 def only_computes(item: Config, keras: Any, functions: Collection[str]) -> bool:
+    """An older loader goes by the class alone, and a newer one by the module too."""
     name, module, settings = str(item["class_name"]), item.get("module"), settings_of(item)
-    if module is not None and not OWN_MODULE.fullmatch(str(module)):
+    if name in HOLD_CODE or (module is not None and not OWN_MODULE.fullmatch(str(module))):
         return False
     if name == "function":
         name = str(item.get("config"))
-        is_activation = module == "builtins" or str(module).endswith(".activations")
-        return is_activation and name in dir(keras.activations) and "serialize" not in name
+        return (
+            (module == "builtins" or str(module).endswith(".activations"))
+            and inspect.isfunction(getattr(keras.activations, name, None))
+            and name not in ("get", "serialize", "deserialize")
+        )
     if item.get("registered_name") not in (None, name):
         return False
     if name in ("TFOpLambda", "SlicingOpLambda"):
         return settings.get("function") in functions
-    if name == "InstanceMethod":
-        return False
     if name == "TensorFlowOpLayer":
         return not reaches_outside(str(settings.get("node_def", {}).get("op")))
-    if name in UNLISTED or str(module).startswith(("keras.src.ops.", "keras.ops")):
+    if name in UNLISTED or is_op_class(str(module), name):
         return True
     homes = (getattr(keras, home, None) for home in ("layers", "dtype_policies", "quantizers"))
-    return name not in HOLD_CODE and any(inspect.isclass(getattr(h, name, None)) for h in homes)
+    return any(inspect.isclass(getattr(home, name, None)) for home in homes)
 
 
 def foreign_part(config: Config, keras: Any, functions: Collection[str]) -> str | None:

@@ -119,6 +119,14 @@ def assign_by_name(model: Any, weights: Arrays) -> None:
 
 
 def load_stored(keras: Any, stored: StoredModel, folder: Path, runs_code: bool) -> Any:
+    model = load_copy(keras, stored, folder, runs_code)
+    # Keras 3.16 does not connect the layers of some older Sequential models.
+    if getattr(model, "_functional", True) is None:
+        model._maybe_rebuild()
+    return model
+
+
+def load_copy(keras: Any, stored: StoredModel, folder: Path, runs_code: bool) -> Any:
     def load(path: Path) -> Any:
         try:
             if path.suffix == ".h5" and keras.__version__.startswith("2."):

@@ -105,8 +105,8 @@ class KerasRunner:
         if part := keras_config.foreign_part(checked, keras, source.functions):
             raise Failure(
                 UNSUPPORTED,
-                f"{source.path} holds {part}, which could run code in {self.title}, so it is not "
-                "loaded.",
+                f"{source.path} holds {part}, which could run code or is unknown to {self.title}, "
+                "so it is not loaded.",
                 "Give the expected outputs with --data, or if you trust a file with Python code, "
                 "add --run-keras-code.",
             )

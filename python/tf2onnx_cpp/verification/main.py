@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
-import importlib
+import importlib.util
 import json
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -152,7 +153,13 @@ def verify(plan: Plan, paths: argparse.Namespace) -> dict[str, Any]:
 def carry_out(fields: dict[str, Any], paths: argparse.Namespace) -> dict[str, Any]:
     if not paths.trace:
         return verify(Plan.parse(fields), paths)
-    load("numpy", "tensorflow")
+    if importlib.util.find_spec("tensorflow") is None:
+        raise Failure(
+            WRONG_USAGE,
+            f"--run-keras-code needs tensorflow, which {sys.executable} lacks; install it with "
+            "pip, or name another Python in $TF2ONNX_CPP_PYTHON",
+        )
+    load("tensorflow")
     from .keras_tracing import trace_file
 
     return trace_file(KerasSource(**fields), paths.graph, paths.checkpoint, paths.trace)
