@@ -107,6 +107,8 @@ std::string UnrecordedMode(LayerCall& call, const KernelForm& form) {
   const KerasVersion& version = call.version();
   const Value* levels = call.stored_weight(form.prefix + "kernel");
   if (levels == nullptr) FailInvalid("it lacks its ", form.prefix, "kernel");
+  if (version.IsAtLeast(3, 7) && !version.IsAtLeast(3, 8) && call.op() == "MultiHeadAttention")
+    FailUnsupported("it is quantized, and Keras 3.7 leaves out its scales; use a newer Keras");
   if (!Compatible(levels->type.shape, form.shape)) return "int4";
   if (version.IsAtLeast(3, 11) && !version.IsAtLeast(3, 14) && form.shape.at(0).Is(1)) {
     FailUnsupported("the file does not say whether its ", form.prefix,
@@ -145,7 +147,10 @@ DenseKernel ReadDenseKernel(LayerCall& call, const KernelForm& form) {
 
 DenseKernel RoundedToTernary(LayerCall& call, const Dims& shape) {
   Builder& b = call.builder();
-  const Tensor* stored = QuantizationParameter(call, "kernel", shape)->constant();
+  Value* given_kernel = call.stored_weight("kernel", shape);
+  if (given_kernel == nullptr || !IsFloat(given_kernel->dtype()))
+    FailInvalid("it lacks its kernel");
+  const Tensor* stored = b.Cast(given_kernel, DType::kFloat32)->constant();
   if (stored == nullptr) Fail(ErrorKind::kNotStatic, "its kernel must be constant");
   const auto for_each = [floats = *stored](auto take) {
     const Bytes bytes = floats.Read();

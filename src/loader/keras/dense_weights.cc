@@ -57,10 +57,14 @@ std::vector<std::string> DenseWeightRoles(std::string_view layer_class, const Ke
     if (layer_class.ends_with("Embedding"))
       return TableRoles(mode, is_grouped, MemberOrNull(config, "tie_weights") != false);
     DenseRoles all = KernelRoles(mode, is_grouped);
-    if (mode == "int8" && !version.IsAtLeast(3, 2)) all = {"bias", "kernel", "kernel_scale"};
+    if (!mode.empty() && !version.IsAtLeast(3, 2)) all = {"bias", "kernel", "kernel_scale"};
     if (!has_bias) std::erase(all, "bias");
     return all;
   };
+  if ((mode == "gptq" || mode == "awq") && stored == std::ssize(roles(false)) - 1) {
+    FailUnsupported("the file lacks the zero points of ", mode,
+                    ", which Keras 3.14 and 3.15 don't save; quantize again with a newer Keras");
+  }
   return roles(stored > std::ssize(roles(false)));
 }
 

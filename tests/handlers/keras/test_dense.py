@@ -50,6 +50,18 @@ def reversibles(keras, ids, x):
     return [y for each in both for y in (each(ids), each(x, reverse=True))]
 
 
+def with_mixed_policy(build):
+    def mixed(keras, *inputs):
+        keras.mixed_precision.set_global_policy("mixed_float16")
+        try:
+            model = keras.Model(inputs, build(keras, *inputs))
+        finally:
+            keras.mixed_precision.set_global_policy("float32")
+        return model(inputs)
+
+    return mixed
+
+
 def ternaries(keras, x):
     return [keras.layers.TernaryDense(5)(x), keras.layers.TernaryDense(3, 0.3, "relu", False)(x)]
 
@@ -83,6 +95,9 @@ test_layer = keras_test(
     keras_case("embedding", embeddings, IDS, np.float32([[2049, 1.9]])),
     keras_case("mixed", in_mixed_precision, floats(2, 3, 4)),
     keras_case("reversible", reversibles, IDS, floats(2, 3, 4), generations=[3]),
+    keras_case(
+        "reversible_mixed", with_mixed_policy(reversibles), IDS, floats(2, 3, 4), generations=[3]
+    ),
     keras_case("ternary", ternaries, floats(2, 3, 9), generations=[3]),
     keras_case("lora", with_lora, IDS, generations=[3]),
     keras_case("empty_policy_map", with_policy_map({}), floats(2, 4), generations=[3]),

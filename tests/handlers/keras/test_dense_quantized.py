@@ -8,6 +8,7 @@ import pytest
 from harness.converter import convert, refusal
 from harness.graphs import floats, ints
 from harness.keras_cases import KerasCase, keras_case, keras_of, keras_test, randomize
+from harness.keras_edits import as_version
 
 X = floats(2, 3, 9)
 IDS = ints([[0, 6, 2], [3, 3, 1]])
@@ -116,6 +117,14 @@ def test_weights_stay_narrow(mode, bits, integer_products):
     model = convert(case.save(case.model()), "--opset", 21)
     assert model.ops["MatMulInteger"] == integer_products
     assert Path(model.path).stat().st_size < 1.2 * 3 * 256 * 256 * bits / 8
+
+
+def test_warns_that_an_attention_layer_has_no_quantization_config():
+    case = KerasCase(attention, [X], 3, prepare=quantized("int8"))
+    path = case.save(case.model())
+    assert "the default is assumed" in convert(path).messages
+    assert "is assumed" not in convert(as_version(path, "3.12.0")).messages
+    assert "leaves out its scales" in refusal(4, as_version(path, "3.7.0"))
 
 
 @pytest.mark.parametrize(

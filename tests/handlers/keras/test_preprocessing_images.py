@@ -70,7 +70,8 @@ def augmentations(keras, *inputs):
 
 def equalization(keras, x):
     # On its own it hands back its symbolic input, which Keras takes for a cycle.
-    return keras.layers.Pipeline([keras.layers.Rescaling(2.0), keras.layers.Equalization()])(x)
+    layers = [keras.layers.Rescaling(2.0), keras.layers.Equalization()]
+    return keras.layers.Pipeline(layers)(x, training=False)
 
 
 def auto_contrasts(keras, pixels, x):

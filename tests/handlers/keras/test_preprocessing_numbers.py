@@ -69,6 +69,7 @@ def encodings(keras, ids, column, vector, weights):
         *(layer(5, mode)(x) for mode in MODES for x in (ids, vector)),
         *(layer(5, "one_hot")(x) for x in (column, vector)),
         layer(5, "count")(ids, count_weights=weights),
+        keras.layers.Dense(2)(layer(5, "count", sparse=True)(ids)),
         layer(5, "count", dtype="mixed_float16" if keras.__name__ == "keras" else "int32")(ids),
     ]
 
