@@ -63,6 +63,15 @@ def test_a_cut_inside_an_inner_model(verify, library, path):
     assert verify(path, "--onnx", "converted.onnx").verdicts == ["match"]
 
 
+def test_a_cut_behind_an_embedding_keeps_its_mask(verify):
+    ids = keras.Input([None], dtype="int32", name="ids")
+    x = keras.layers.Embedding(9, 3, mask_zero=True, name="e")(ids)
+    save(randomize(keras.Model(ids, keras.layers.LSTM(2)(x))), "m.keras")
+    assert verify("m.keras", "--verify", "--inputs", "ids,e:0").verdicts == ["match"]
+    result = verify("m.keras", "--verify", "--inputs", "e:0,e/mask:0", exit_code=4)
+    assert "can't be fed e/mask:0" in result.stderr
+
+
 def test_a_constant_input(verify):
     save(nested(keras), "m.keras")
     assert verify("m.keras", "--verify", "--constant", "a=[[1,2,3,4]]").verdicts == ["match"] * 2

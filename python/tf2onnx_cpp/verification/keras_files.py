@@ -18,7 +18,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from .runner import Array, Arrays
+from .runner import Array, Arrays, gist
 from .tfjs_files import read_json, read_weights
 
 WEIGHTS = "model.weights.h5"
@@ -116,6 +116,13 @@ def assign_by_name(model: Any, weights: Arrays) -> None:
             if not by_role[role]:
                 raise ValueError(f"no weight is named as the {role} of {layer.name}")
             variable.assign(np.asarray(by_role[role].pop(0), variable.numpy().dtype))
+
+
+def first_cause(error: BaseException) -> str:
+    """Keras wraps an error once for each level of the config, and quotes that level in full."""
+    while error.__context__ and "Exception encountered: " in str(error):
+        error = error.__context__
+    return gist(error)
 
 
 def load_stored(keras: Any, stored: StoredModel, folder: Path, runs_code: bool) -> Any:

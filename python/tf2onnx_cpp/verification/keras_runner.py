@@ -12,7 +12,7 @@ import tensorflow as tf
 from . import keras_config, keras_versions
 from .failure import UNSUPPORTED, Failure
 from .keras_config import Spec
-from .keras_files import StoredModel, load_stored, read_model
+from .keras_files import StoredModel, first_cause, load_stored, read_model
 from .keras_graph import Place, Walk, graph_of
 from .plan import KerasSource, Origin, Plan
 from .runner import Array, Arrays, Rejected, gist
@@ -35,6 +35,15 @@ def tensor_of(array: Array, origin: Origin) -> Any:
     return tf.constant(array) if origin.dtype == "string" else tf.cast(array, origin.dtype)
 
 
+def no_such_value(problem: str) -> Failure:
+    """For masks, and the values inside a wrapper or inside a model that is left out."""
+    return Failure(
+        UNSUPPORTED,
+        f"{problem}; cut the model at results of whole layers, or give the expected outputs with "
+        "--data",
+    )
+
+
 class KerasRunner:
     def __init__(self, plan: Plan, path: Path, weights: Path | None, folder: Path) -> None:
         assert isinstance(plan.source, KerasSource)
@@ -48,6 +57,9 @@ class KerasRunner:
         self.fed = origins(plan.inputs) | {
             name: Origin.parse(each["origin"]) for name, each in constants.items()
         }
+        for name, origin in self.fed.items():
+            if not origin.path and origin.position is None:
+                raise no_such_value(f"{self.title} can't be fed {name}")
         way_out = keras_versions.way_out(self.keras, written_by)
         try:
             stored = read_model(path, weights)
@@ -60,7 +72,7 @@ class KerasRunner:
         except Exception as error:  # Keras raises whatever it runs into.
             raise Failure(
                 UNSUPPORTED,
-                f"{self.title} can't load {self.source.path}: {gist(error)}",
+                f"{self.title} can't load {self.source.path}: {first_cause(error)}",
                 f"{way_out or 'Give the expected outputs with --data'}.",
             ) from error
         changes = keras_versions.uncorrected_changes(stored.config, self.keras, written_by)
@@ -172,11 +184,7 @@ class KerasRunner:
         wanted = origins(self.plan.outputs)
         results = self.run(inputs, wanted)
         for name in sorted(wanted.keys() - results.keys()):
-            raise Failure(
-                UNSUPPORTED,
-                f"{self.title} can't compute {name} from these inputs; cut the model at results "
-                "of whole layers, or give the expected outputs with --data",
-            )
+            raise no_such_value(f"{self.title} can't compute {name} from these inputs")
         return results
 
     def layers(self, inputs: Arrays) -> Arrays:

@@ -12,7 +12,7 @@ from tf2onnx_cpp.traces import save_trace
 
 from . import keras_versions
 from .failure import INVALID_INPUT, UNSUPPORTED, Failure
-from .keras_files import load_stored, read_model
+from .keras_files import first_cause, load_stored, read_model
 from .plan import KerasSource
 from .runner import gist
 
@@ -33,7 +33,7 @@ def load(source: KerasSource, path: Path, weights: Path | None, folder: Path) ->
         raise Failure(
             UNSUPPORTED if lack else INVALID_INPUT,
             f"{keras_versions.title_of(keras)} can't load {source.path}: "
-            f"{lack[0] if lack else gist(error)}",
+            f"{lack[0] if lack else first_cause(error)}",
             OWN_SCRIPT,
         ) from error
     keras_versions.restore_masks(model, keras, written_by)
