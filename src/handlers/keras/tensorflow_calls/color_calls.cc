@@ -1,5 +1,7 @@
 // The functions of tf.image that change pixels' values.
 
+#include <array>
+
 #include "handlers/keras/functions/images.h"
 #include "handlers/keras/functions/losses.h"
 #include "handlers/keras/functions/reductions.h"
@@ -38,7 +40,7 @@ Value* StandardizedImages(LayerCall& call, Value* images) {
 
 // These compute in floats from 0 to 1, and give the image's own type.
 void AddAdjustments(Registry& registry) {
-  const auto add = [&](const char* op, const std::function<Value*(LayerCall&, Value*)>& adjust) {
+  const auto add = [&](const char* op, auto adjust) {
     AddCall(registry, op, [adjust](LayerCall& call, Value* x) {
       Value* adjusted = adjust(call, Rescaled(call, x, DType::kFloat32, false));
       return Rescaled(call, adjusted, x->dtype(), true);
@@ -60,11 +62,13 @@ void AddAdjustments(Registry& registry) {
   add("tf.image.rgb_to_grayscale", Luminance);
 }
 
-void AddColorMatrix(Registry& registry, const char* op, const std::vector<double>& matrix) {
+void AddColorMatrix(Registry& registry, const char* op, const std::array<double, 9>& matrix) {
   AddCall(registry, op, [matrix](LayerCall& call, Value* x) {
     Builder& b = call.builder();
     if (!IsFloat(x->dtype())) FailInvalid("it takes only floats");
-    return b.Op("MatMul", {x, b.Constant(Tensor::FromDoubles(x->dtype(), {3, 3}, matrix))});
+    return b.Op(
+        "MatMul",
+        {x, b.Constant(Tensor::FromDoubles(x->dtype(), {3, 3}, {matrix.begin(), matrix.end()}))});
   });
 }
 

@@ -144,8 +144,7 @@ Value* Suppression(LayerCall& call, Value* boxes) {
 }  // namespace
 
 void RegisterImageCalls(Registry& registry) {
-  const auto add = [&](const OpNames& ops,
-                       const std::function<Value*(LayerCall&, Value*)>& transform) {
+  const auto add = [&](const OpNames& ops, auto transform) {
     AddLayer(registry, ops, [transform](LayerCall& call) {
       return OnImageBatch(call, [&](Value* x) { return transform(call, x); });
     });
