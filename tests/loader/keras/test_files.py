@@ -189,9 +189,10 @@ def test_missing_member(name):
     assert f"has no {name}" in refusal(3, write_zip(members))
 
 
-def test_archive_that_expands_hugely():
+@pytest.mark.parametrize(("name", "padding"), [(WEIGHTS, 2**25), ("config.json", 2**22)])
+def test_archive_that_expands_hugely(name, padding):
     members = members_of()
-    members[WEIGHTS] += bytes(2**25)
+    members[name] += b" " * padding
     assert "many times its size" in refusal(4, write_zip(members, zipfile.ZIP_DEFLATED))
     assert_converts(write_folder(members))
 

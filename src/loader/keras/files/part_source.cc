@@ -63,12 +63,14 @@ class ZipParts : public PartSource {
     const ZipReader::Member& member = *found->second;
     if (member.is_encrypted)
       FailUnsupported(file_->path(), " needs a password; unpack it, and give the folder");
+    // Parsed JSON takes many times the memory of its text.
+    const int64_t cost_of_byte = name.ends_with(".json") ? 8 : 1;
     // Members may overlap, so those that are stored count too.
-    if (member.size < 0 || member.size > allowance_) {
+    if (member.size < 0 || member.size > allowance_ / cost_of_byte) {
       FailUnsupported(file_->path(), " would unpack to many times its size, with ", member.name,
                       "; if you trust it, unpack it and give the folder");
     }
-    allowance_ -= member.size;
+    allowance_ -= member.size * cost_of_byte;
     FilePart part = {absl::StrCat(member.name, " in ", file_->path()), file_};
     try {
       if (member.stored && !member.IsIntact(*file_))
