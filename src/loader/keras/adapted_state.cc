@@ -18,7 +18,7 @@ bool HasVocabulary(std::string_view layer_class) {
 }
 
 // A token may be of Python's type bytes.
-const KerasJson& PlainToken(const KerasJson& json) {
+KerasJson PlainToken(const KerasJson& json) {
   return json.is_object() ? MemberOrNull(MemberOrNull(json, "config"), "value") : json;
 }
 
@@ -56,7 +56,7 @@ Tensor TokensInConfig(const KerasJson& entries, int64_t skipped, bool are_intege
   Ints numbers;
   std::vector<std::string> texts;
   for (int64_t i = skipped; i < std::ssize(entries); ++i) {
-    const KerasJson& token = PlainToken(entries[i]);
+    const KerasJson token = PlainToken(entries[i]);
     if (are_integers ? !token.is_number_integer() : !token.is_string())
       FailInvalid("its vocabulary must hold only ", are_integers ? "whole numbers" : "strings");
     if (are_integers) {
