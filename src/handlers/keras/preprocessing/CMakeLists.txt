@@ -1,1 +1,1 @@
-tf2onnx_folder(base handlers handlers/keras ir keras_ops onnx_ops onnx_ops/formulas)
+tf2onnx_folder(base handlers handlers/keras ir onnx_ops onnx_ops/formulas)
