@@ -69,7 +69,7 @@ bool IsRecurrentLayer(std::string_view layer_class) {
 bool MattersOnlyInTraining(std::string_view name) {
   return name.ends_with("_initializer") || name.ends_with("_regularizer") ||
          name.ends_with("_constraint") ||
-         IsOneOf(name, {"dropout", "name", "recurrent_dropout", "seed", "trainable", "training"});
+         IsOneOf(name, {"dropout", "name", "recurrent_dropout", "rng_type", "seed", "trainable", "training"});
 }
 
 }  // namespace tf2onnx

@@ -2,9 +2,12 @@
 
 import dataclasses
 import importlib
+import json
 import warnings
+import zipfile
 from collections.abc import Callable
 
+import h5py
 import numpy as np
 import pytest
 
@@ -36,6 +39,25 @@ def save(model, path):
         warnings.simplefilter("ignore")
         model.save(path)
     return path
+
+
+def edit_config(path, change):
+    """Has `change` alter the JSON of a saved model in place."""
+
+    def changed(text):
+        config = json.loads(text)
+        change(config)
+        return json.dumps(config)
+
+    if not zipfile.is_zipfile(path):
+        with h5py.File(path, "r+") as file:
+            file.attrs["model_config"] = changed(file.attrs["model_config"])
+        return
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, changed(content) if name == "config.json" else content)
 
 
 def predict(model, arrays):
@@ -111,3 +133,8 @@ def keras_case(name, build, *arrays, generations=(3, 2), **options):
 def keras_test(*groups):
     """The test function for what keras_case() gave."""
     return cases_test([case for group in groups for case in group], check_keras_case)
+
+
+def side_by_side(layers):
+    """Builds a model that runs each of `layers(keras)` on its one input."""
+    return lambda keras, x: [layer(x) for layer in layers(keras)]

@@ -52,7 +52,9 @@ Value* ReluLayer(LayerCall& call) {
 }
 
 Value* LeakyReluLayer(LayerCall& call) {
-  return Rectified(call, call.input(), call.setting("negative_slope").number(0.3), kInfinity, 0);
+  // It was called `alpha` before Keras 3.
+  const double slope = call.setting("negative_slope").number(call.setting("alpha").number(0.3));
+  return Rectified(call, call.input(), slope, kInfinity, 0);
 }
 
 Value* ThresholdedReluLayer(LayerCall& call) {
@@ -163,7 +165,10 @@ Value* Rectified(const LayerCall& call, Value* x, double slope, double most, dou
 
 Value* SoftmaxOver(const LayerCall& call, const char* op, Value* x, const Ints& axes) {
   Builder& b = call.builder();
-  if (axes.size() == 1) return b.Op(op, {x}, {{"axis", axes[0]}});
+  if (axes.size() == 1) {
+    const Ints order = MovingLast(axes[0], x->rank());
+    return b.Transpose(call.Tf(op, {b.Transpose(x, order)}), Inverse(order));
+  }
   Value* shifted = b.Sub(x, b.Reduce("ReduceMax", x, axes, true));
   Value* powers = b.Op("Exp", {shifted});
   Value* total = b.Reduce("ReduceSum", powers, axes, true);

@@ -10,8 +10,13 @@ namespace {
 Values DispatchKeras(NodeContext& node) {
   const Handler* handler = node.registry().Find(Dialect::kKeras, node.op());
   if (handler == nullptr) {
+    if (node.op() == "Placeholder") FailUnsupported(kNoHandler);
+    // With another reason than that, no message advises --custom-ops: no runtime has Keras's
+    // layers.
     const auto refused = RefusedKerasOps().find(node.op());
-    FailUnsupported(refused != RefusedKerasOps().end() ? refused->second : kNoHandler);
+    FailUnsupported(refused != RefusedKerasOps().end()
+                        ? refused->second
+                        : "it is not converted; a SavedModel from model.export(FOLDER) may be");
   }
   for (int64_t i = 0; i < node.input_count(); ++i) {
     if (!ExistsInOnnx(node.input(i)->dtype()))

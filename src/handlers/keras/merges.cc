@@ -59,7 +59,8 @@ Value* AverageLayer(LayerCall& call) {
   const Values values = MergedInputs(call).values;
   Value* sum = Folded(call, "AddV2", values);
   Builder& b = call.builder();
-  return b.Div(IsFloat(sum->dtype()) ? sum : b.Cast(sum, DType::kFloat32), values.size());
+  const DType quotient = SizeOf(sum->dtype()) > 2 ? DType::kFloat64 : DType::kFloat32;
+  return b.Div(IsFloat(sum->dtype()) ? sum : b.Cast(sum, quotient), values.size());
 }
 
 Value* SubtractLayer(LayerCall& call) {

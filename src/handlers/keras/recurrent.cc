@@ -106,11 +106,7 @@ class RecurrentCall {
     if (const Values masks = call_.argument(2, "mask").tensors();
         !masks.empty() && masks[0] != nullptr)
       inputs_.mask = SwappedWithTime(StepMask(masks[0]));
-    if (call_.setting("go_backwards").flag()) {
-      for (Value** x : {&inputs_.sequence, &inputs_.mask}) {
-        if (*x != nullptr) *x = ReverseSteps(b_, *x, nullptr, 0, 1);
-      }
-    }
+    inputs_.goes_backwards = call_.setting("go_backwards").flag();
     inputs_.returns_sequence = call_.setting("return_sequences").flag();
     inputs_.masked_steps_give_zeros = call_.setting("zero_output_for_mask").flag();
     // Keras once repeated the state.
@@ -247,7 +243,8 @@ class RecurrentCall {
 void RegisterKerasRecurrent(Registry& registry) {
   AddLayer(registry, {"ConvLSTM1D", "ConvLSTM2D", "ConvLSTM3D", "GRU", "LSTM", "SimpleRNN"},
            [](LayerCall& call) { return RecurrentCall(call).Run(); });
-  registry.Limit({"ConvLSTM1D", "ConvLSTM2D", "ConvLSTM3D"}, "not stateful");
+  registry.Limit({"ConvLSTM1D", "ConvLSTM2D", "ConvLSTM3D"},
+                 "not stateful; a mask has one flag for each step");
 }
 
 }  // namespace tf2onnx

@@ -14,6 +14,10 @@ Value* LastStepOf(Builder& b, Value* x) {
   return b.Squeeze(b.Slice(x, 0, -1, std::numeric_limits<int64_t>::max()), {0});
 }
 
+Value* InOrderTaken(Builder& b, Value* steps, const StepInputs& inputs) {
+  return steps != nullptr && inputs.goes_backwards ? ReverseSteps(b, steps, nullptr, 0, 1) : steps;
+}
+
 // For each element of `steps`, which is [time, batch], its row once those axes are one.
 Value* RowsOfSteps(Builder& b, Value* steps) {
   Value* batch = b.Sizes(steps, {1});
@@ -36,12 +40,19 @@ Values MaskedStepsAsOneOp(Builder& b, RecurrentLayer layer, const StepInputs& in
                       ? inputs.before_first
                       : ZerosShapedAs(b, results[1]);
   if (!inputs.returns_sequence) {
-    Value* has_result =
-        inputs.masked_steps_give_zeros ? LastStepOf(b, inputs.mask) : b.Less(0, layer.lengths);
+    Value* has_result = inputs.masked_steps_give_zeros
+                            ? LastStepOf(b, InOrderTaken(b, inputs.mask, inputs))
+                            : b.Less(0, layer.lengths);
     results[0] = b.Where(b.Unsqueeze(has_result, {1}), results[1], before);
     return results;
   }
-  if (inputs.masked_steps_give_zeros) counts = b.Mul(counts, b.Int64(inputs.mask));
+  // From here on, which result each step takes. The first is `before`.
+  if (inputs.masked_steps_give_zeros) {
+    counts = b.Mul(counts, b.Int64(inputs.mask));
+  } else if (inputs.goes_backwards) {
+    Value* earlier = b.Sub(counts, b.Int64(inputs.mask));
+    counts = b.Where(b.Less(earlier, layer.lengths), b.Add(earlier, 1), 0);
+  }
   Value* all = b.Concat({b.Unsqueeze(before, {0}), results[0]});
   results[0] = b.Gather(AsRows(b, all, 2), RowsOfSteps(b, counts));
   return results;
@@ -51,10 +62,15 @@ Values MaskedStepsAsOneOp(Builder& b, RecurrentLayer layer, const StepInputs& in
 
 Values StepsAsOneOp(Builder& b, RecurrentLayer layer, const StepInputs& inputs) {
   layer.initial = inputs.initial;
-  if (inputs.mask != nullptr) return MaskedStepsAsOneOp(b, std::move(layer), inputs);
   layer.sequence = inputs.sequence;
-  Values results = BuildRecurrent(b, layer);
-  if (!inputs.returns_sequence) results[0] = results[1];
+  layer.runs_backwards = inputs.goes_backwards;
+  Values results =
+      inputs.mask != nullptr ? MaskedStepsAsOneOp(b, layer, inputs) : BuildRecurrent(b, layer);
+  if (inputs.returns_sequence) {
+    results[0] = InOrderTaken(b, results[0], inputs);
+  } else if (inputs.mask == nullptr) {
+    results[0] = results[1];
+  }
   return results;
 }
 
@@ -64,13 +80,15 @@ Values StepsAsLoop(Builder& b, const CellStep& cell, const StepInputs& inputs) {
   if (inputs.mask != nullptr)
     carried.push_back(inputs.before_first != nullptr ? inputs.before_first
                                                      : ZerosShapedAs(b, carried[0]));
+  Value* sequence = InOrderTaken(b, inputs.sequence, inputs);
+  Value* mask = InOrderTaken(b, inputs.mask, inputs);
   const size_t state_count = inputs.initial.size();
   const auto body = [&](Builder& inner, Value* time, const Values& now) {
-    Values next = cell(inner, inner.Gather(inputs.sequence, time),
+    Values next = cell(inner, inner.Gather(sequence, time),
                        Values(now.begin(), now.begin() + std::ssize(inputs.initial)));
     Value* result = next[0];
     if (inputs.mask != nullptr) {
-      Value* counts = PerRow(inner, inner.Gather(inputs.mask, time), result);
+      Value* counts = PerRow(inner, inner.Gather(mask, time), result);
       for (size_t i = 0; i < state_count; ++i) next[i] = inner.Where(counts, next[i], now[i]);
       result =
           inner.Where(counts, result, inputs.masked_steps_give_zeros ? Operand(0) : now.back());

@@ -8,7 +8,7 @@
 namespace tf2onnx {
 
 struct StepInputs {
-  // [time, batch, ...], in the order that the steps are taken.
+  // [time, batch, ...].
   Value* sequence = nullptr;
   // Bools, [time, batch]; null for none. A masked step leaves the states as they are.
   Value* mask = nullptr;
@@ -19,6 +19,8 @@ struct StepInputs {
   // What it repeats before any has counted; null for zeros.
   Value* before_first = nullptr;
   bool returns_sequence = false;
+  // The results are then in the order that the steps are taken.
+  bool goes_backwards = false;
 };
 
 // Each gives the results of all steps or of the last one, and then the last states.

@@ -178,7 +178,9 @@ class GraphMaker {
         FailInvalid(model.name, " reads an output that ", model.inner[ref.layer].name,
                     " does not have");
       DescribeIfOpaque(*flows[ref.output].value, ref.stated);
-      return flows[ref.output];
+      Flow flow = masks_.Current(flows[ref.output]);
+      flow.stated_dtype = ref.stated.dtype;
+      return flow;
     };
     for (const CallOutput& ref : graph.order) {
       const Layer& layer = model.inner[ref.layer];
@@ -241,6 +243,7 @@ class GraphMaker {
     for (int64_t i = 0; i < std::ssize(states); ++i)
       model_.states.push_back({states[i]->producer()->name, states[i], node.output(1 + i)});
     Flows flows = {masks_.MaskAfter(layer, node.name, call)};
+    masks_.NoteRemovedMasks(layer, call);
     flows.resize(output_count);
     for (int64_t i = 0; i < output_count; ++i) flows[i].value = node.output(i);
     return flows;
@@ -277,6 +280,7 @@ class GraphMaker {
       const Type type = TypeOfInput(inputs[i]);
       KerasJson settings = {{"dtype", NameOf(type.dtype)}};
       if (type.shape) settings["rank"] = type.shape->size();
+      if (flows[i].tensor == nullptr) flows[i].tensor = flows[i].value;
       flows[i].value =
           nodes_.Step("InputLayer", site.Inner(inputs[i]).name, {flows[i].value}, settings);
     }

@@ -3,6 +3,7 @@
 #include "absl/strings/match.h"
 #include "ir/match.h"
 #include "keras_ops/built_ins.h"
+#include "keras_ops/dtype_policy.h"
 
 namespace tf2onnx {
 namespace {
@@ -17,9 +18,31 @@ bool HasHeads(const Layer& layer) {
   return IsOneOf(layer.op, {"GroupedQueryAttention", "MultiHeadAttention"});
 }
 
+bool RemovesMasks(const Layer& layer, const KerasVersion& version) {
+  return layer.op == "MultiHeadAttention" && version.IsAtLeast(3, 8);
+}
+
 bool IsMerge(const Layer& layer) {
   return IsOneOf(layer.op,
                  {"Add", "Average", "Concatenate", "Maximum", "Minimum", "Multiply", "Subtract"});
+}
+
+const Value* TensorOf(const Flow& flow) {
+  return flow.tensor != nullptr ? flow.tensor : flow.value;
+}
+
+// False where the layer works on a copy of another type.
+bool TakesAsItIs(const Layer& layer, const Flow& flow) try {
+  return !IsFloat(flow.stated_dtype) ||
+         ParseDTypePolicy(MemberOrNull(layer.config, "dtype")).compute == flow.stated_dtype;
+} catch (const Error&) {
+  return false;  // The layer's handler reports that.
+}
+
+bool ReturnsItsInput(const Layer& layer) {
+  return absl::StrContains(layer.op, "Dropout") ||
+         IsOneOf(layer.op, {"ActivityRegularization", "GaussianNoise", "Identity"}) ||
+         (layer.op == "Activation" && MemberOrNull(layer.config, "activation") == "linear");
 }
 
 int64_t CountTensorArguments(const CallArguments& call) {
@@ -52,9 +75,14 @@ Flows GivenMasks(const CallArguments& call, std::string_view name) {
 
 }  // namespace
 
+// A list of None counts too, and before Keras 3 so does None itself.
+bool MaskRules::StatesMask(const CallArguments& call) const {
+  return version_.IsAtLeast(3) ? !MemberOrNull(call.kwargs, "mask").is_null()
+                               : call.kwargs.contains("mask");
+}
+
 Flows MaskRules::MasksFor(const CallArguments& call, bool takes_given) const {
-  const Flows given = GivenMasks(call, "mask");
-  if (!given.empty() && takes_given) return given;
+  if (takes_given && StatesMask(call)) return GivenMasks(call, "mask");
   Flows own = call.FirstArgument();
   // At first Keras 3 looked for the mask on the list itself.
   if (own.size() > 1 && version_.IsAtLeast(3) && !version_.IsAtLeast(3, 4)) own.clear();
@@ -67,6 +95,8 @@ void MaskRules::PassMasksTo(const Layer& layer, CallArguments& call) const {
     size_t position = 0;
     for (const std::string name : {"query", "value", "key"}) {
       const Flows source = call.FlowsIn(call.Argument(position++, name));
+      // Such a layer also ignores a `query_mask` that it is given.
+      if (name == "query" && RemovesMasks(layer, version_)) call.kwargs.erase("query_mask");
       if (version_.IsAtLeast(2, 10) && GivenMasks(call, name + "_mask").empty())
         SetMasks(call, name + "_mask", source);
     }
@@ -79,9 +109,7 @@ void MaskRules::PassMasksTo(const Layer& layer, CallArguments& call) const {
                      {"AdditiveAttention", "Attention", "GlobalAveragePooling1D", "Softmax"}) ||
              (layer.op == "GroupNormalization" && !version_.IsAtLeast(3))) {
     // Keras 3 fills in `mask` only if no other argument has a tensor, as an initial state does.
-    if (!GivenMasks(call, "mask").empty() ||
-        (version_.IsAtLeast(3) && CountTensorArguments(call) > 1))
-      return;
+    if (StatesMask(call) || (version_.IsAtLeast(3) && CountTensorArguments(call) > 1)) return;
     SetMasks(call, "mask", TakesSequence(layer) && !own.empty() ? Flows{own[0]} : own);
   }
 }
@@ -139,15 +167,37 @@ Flow MaskRules::MaskAfter(const Layer& layer, const std::string& layer_name,
     return {nullptr, nodes_.Step("ops.NotEqual", name, {inputs[0].value}, KerasJson::object(), 0)};
   }
   if (layer.op == "Masking")
-    return {nullptr, nodes_.Step(kMaskOfMasking, name, {inputs[0].value}, layer.config)};
+    return {nullptr, nodes_.Step(kMaskOfMasking, name, {inputs[0].value},
+                                 {{"dtype", MemberOrNull(layer.config, "dtype")},
+                                  {"mask_value", MemberOrNull(layer.config, "mask_value")}})};
   if (IsMerge(layer)) return MergedMask(layer, name, call);
   if (!PassesMaskOn(layer)) return {};
   // From Keras 3.0 to 3.10, a mask that is given by hand serves only the layer that gets it.
   const Flows masks = MasksFor(call, !version_.IsAtLeast(3) || version_.IsAtLeast(3, 11));
   if (masks.empty()) return {};
   const bool differs_in_3_16 = TakesSequence(layer) || layer.kind == Layer::Kind::kTimeDistributed;
-  return {nullptr, masks[0].mask,
-          HasMask(masks[0]) && (masks[0].mask_is_in_doubt || (is_guess_ && differs_in_3_16))};
+  return {.mask = masks[0].mask,
+          .mask_is_in_doubt =
+              HasMask(masks[0]) && (masks[0].mask_is_in_doubt || (is_guess_ && differs_in_3_16)),
+          .tensor = ReturnsItsInput(layer) && TakesAsItIs(layer, inputs[0]) ? TensorOf(inputs[0])
+                                                                            : nullptr};
+}
+
+void MaskRules::NoteRemovedMasks(const Layer& layer, const CallArguments& call) {
+  if (!RemovesMasks(layer, version_)) return;
+  size_t position = 0;
+  for (const char* name : {"query", "value", "key"}) {
+    for (const Flow& flow : call.FlowsIn(call.Argument(position++, name))) {
+      if (TakesAsItIs(layer, flow)) unmasked_.insert(TensorOf(flow));
+    }
+  }
+}
+
+Flow MaskRules::Current(Flow flow) const {
+  if (!HasMask(flow) || !unmasked_.contains(TensorOf(flow))) return flow;
+  flow.mask_is_in_doubt = is_guess_;
+  if (!is_guess_) flow.mask = nullptr;
+  return flow;
 }
 
 }  // namespace tf2onnx

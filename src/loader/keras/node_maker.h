@@ -15,6 +15,11 @@ struct Flow {
   Value* mask = nullptr;
   // Some releases of Keras 3 give another mask here, and the file does not say which one wrote it.
   bool mask_is_in_doubt = false;
+  // In Python a mask hangs on the tensor, and some layers return the very tensor that they got.
+  // This is the first value of that tensor; null for `value` itself.
+  const Value* tensor = nullptr;
+  // What the file says of its type, if anything.
+  DType stated_dtype = DType::kUnknown;
 };
 using Flows = std::vector<Flow>;
 

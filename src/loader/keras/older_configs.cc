@@ -115,7 +115,7 @@ void UpgradeConfig(Layer& layer, const KerasVersion& version) {
   KerasJson& config = layer.config;
   if (layer.op != "InputLayer") config.erase("input_shape");
   RenameKey(config, "batch_input_shape", "batch_shape");
-  if (layer.op == "LeakyReLU") RenameKey(config, "alpha", "negative_slope");
+
   if (version.IsAtLeast(3)) return;
   if (!version.IsAtLeast(2)) UpgradeFromKeras1(layer, version);
   if (layer.op == "Merge") UpgradeMerge(layer);

@@ -42,6 +42,7 @@ class GraphReader {
       count = std::max(count, ref.output + 1);
     });
     SortCalls();
+    SortAsKeras();
     return std::move(graph_);
   }
 
@@ -218,6 +219,31 @@ class GraphReader {
         }
       }
     }
+  }
+
+  // Keras runs the calls first that are furthest from the outputs, and among those the ones that a
+  // walk back from the outputs meets first. That matters where a layer changes its input's mask.
+  void SortAsKeras() {
+    // The distance, and the place in the walk.
+    absl::flat_hash_map<std::pair<int64_t, int64_t>, std::pair<int64_t, int64_t>> ranks;
+    const auto distance = [&](const CallOutput& ref) -> int64_t& {
+      return ranks.try_emplace({ref.layer, ref.call}, 0, std::ssize(ranks)).first->second.first;
+    };
+    std::vector<int64_t> layer_distances(model_.inner.size());
+    for (const CallOutput& ref : std::views::reverse(graph_.order)) {
+      const int64_t own = std::max(distance(ref), layer_distances[ref.layer]);
+      distance(ref) = layer_distances[ref.layer] = own;
+      for (const auto& operand : graph_.calls[ref.layer][ref.call].operands) {
+        if (const auto* source = std::get_if<CallOutput>(&operand)) {
+          int64_t& further = distance(*source);
+          further = std::max(further, own + 1);
+        }
+      }
+    }
+    std::ranges::sort(graph_.order, {}, [&](const CallOutput& ref) {
+      const auto [far, place] = ranks.at({ref.layer, ref.call});
+      return std::pair(-far, place);
+    });
   }
 
   const Layer& model_;

@@ -33,7 +33,7 @@ struct StoredGraph {
   std::vector<std::vector<StoredCall>> calls;
   std::vector<CallOutput> inputs;
   std::vector<CallOutput> outputs;
-  // The calls that the outputs need, each after those that it reads.
+  // The calls that the outputs need, in the order that Keras runs them.
   std::vector<CallOutput> order;
 };
 

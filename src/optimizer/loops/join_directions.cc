@@ -3,8 +3,10 @@
 #include "ir/match.h"
 #include "ir/traversal.h"
 #include "onnx_ops/builder.h"
+#include "onnx_ops/rewrite.h"
 #include "optimizer/cleanup/passes.h"
 #include "optimizer/loops/passes.h"
+#include "optimizer/loops/reversals.h"
 
 namespace tf2onnx {
 namespace {
@@ -82,6 +84,9 @@ void Join(Builder& b, const Node& forward, const Node& backward) {
 bool JoinDirections(Graph& graph, const Log& log) {
   if (std::ranges::none_of(graph.nodes(), [](const Node& node) { return Runs(node, "reverse"); }))
     return false;
+  // A backward layer's steps are reversed to the order that it took them, and often back again.
+  RewriteNodes(graph, [](Builder& b, Node& node) { return OneOrNone(CancelReversals(b, node)); });
+  EraseUnusedNodes(graph);
   // Each direction may have its own copy of the input and the lengths.
   MergeDuplicates(graph);
   Builder builder(graph);
