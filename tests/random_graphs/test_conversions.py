@@ -15,6 +15,7 @@ from random_graphs.comparison import Comparison, run_steps
 from random_graphs.conversions.direction import GROWERS
 from random_graphs.conversions.draft import TensorFlowDraft
 from random_graphs.direction import Rejected
+from random_graphs.keras_models.campaign import KerasCampaign
 from random_graphs.program import Input, Program, Step
 from random_graphs.verdicts import Verdict
 from random_graphs.worker import Worker, WorkerLost
@@ -28,6 +29,12 @@ def test_a_sample_converts_right():
     assert not faults, SAMPLE.shrunk_test(*faults[0])
     verdicts = collections.Counter(outcome.verdict for outcome in outcomes.values())
     assert verdicts[Verdict.RIGHT] >= 100, verdicts
+
+
+def test_a_sample_of_keras_models_converts_right():
+    verdicts = [KerasCampaign(Path(BINARY), seed=0).run(number).verdict for number in range(40)]
+    assert set(verdicts) <= {Verdict.RIGHT, Verdict.SET_ASIDE}
+    assert verdicts.count(Verdict.RIGHT) >= 36
 
 
 def test_a_graph_depends_only_on_its_seed_and_number():
@@ -66,6 +73,12 @@ def replacing(old, new):
     """A command that changes an op's type, which is field 4 of a node."""
     old, new = (f"\\x22\\x{len(op):02x}{op}" for op in (old, new))
     return f"LC_ALL=C sed -i 's/{old}/{new}/g' model.onnx"
+
+
+def test_a_wrong_converter_of_keras_models_is_caught(faulty_converter):
+    script = replacing("Add", "Sub").replace("model.onnx", '"$4"')
+    campaign = KerasCampaign(faulty_converter(script), seed=0)
+    assert any(campaign.run(number).verdict is Verdict.WRONG for number in range(10))
 
 
 def test_a_wrong_converter_is_caught_and_its_fault_shrunk(faulty_converter, monkeypatch):

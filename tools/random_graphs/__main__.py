@@ -12,13 +12,14 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from random_graphs.campaign import DIRECTIONS, Campaign, summary
+from random_graphs.keras_models.campaign import KerasCampaign
 from random_graphs.verdicts import Outcome, Verdict
 from random_graphs.worker import Worker, WorkerLost
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/check_random", description=__doc__)
-    parser.add_argument("command", choices=DIRECTIONS)
+    parser.add_argument("command", choices=[*DIRECTIONS, "keras"])
     parser.add_argument("--count", type=int, default=500, help="how many graphs to try")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--first", type=int, default=0, help="the number of the first graph")
@@ -42,7 +43,12 @@ def parse_arguments() -> argparse.Namespace:
 
 class Driver:
     def __init__(self, arguments: argparse.Namespace) -> None:
-        self.campaign = Campaign(arguments.command, arguments.binary.resolve(), arguments.seed)
+        binary = arguments.binary.resolve()
+        self.campaign = (
+            KerasCampaign(binary, arguments.seed)
+            if arguments.command == "keras"
+            else Campaign(arguments.command, binary, arguments.seed)
+        )
         self.numbers: Iterator[int] = iter(
             range(arguments.first, arguments.first + arguments.count)
         )

@@ -1,0 +1,1 @@
+"""Random Functional models of Keras 3 and Keras 2."""
