@@ -100,6 +100,7 @@ void TakeGroupsByPath(Hdf5File& file, KerasHdf5& contents) {
   AddGroupsBelow(file, file.root(), "", 0, groups);
   contents.is_of_keras = !groups.empty();
   std::vector<std::string> paths;
+  paths.reserve(groups.size());
   for (const WeightGroup& group : groups) paths.push_back(group.name);
   const std::map<std::string, std::string> renamed = RenamedKerasPaths(paths);
   for (WeightGroup& group : groups) {
