@@ -21,6 +21,7 @@ SLOW = (
     "test_mutations.py",
     "test_generated_tables.py",
     "test_op_list.py",
+    "test_applications.py",
     "test_resnet.py",
     "test_networks.py",
     "test_limits.py",
@@ -31,6 +32,7 @@ QUICK_TESTS_PER_FILE = 1
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="run a fixed sample from each file")
     parser.addoption("--all-opsets", action="store_true", help="try op cases at every opset")
+    parser.addoption("--all-applications", action="store_true", help="try all of Keras's models")
     parser.addoption(
         "--cases", action="append", default=[], help="a folder of cases whose advice is followed"
     )

@@ -2,38 +2,42 @@
 
 import re
 
+import pytest
 import tensorflow as tf
-from harness import op_list, tflite_op_list
+from harness import keras_op_list, op_list, tflite_op_list
 from harness.converter import ROOT
 from harness.graphs import floats
+from harness.keras_cases import keras_of
 from harness.op_cases import Case
 
 STALE = "run tools/list_ops"
+each_list = pytest.mark.parametrize("listing", [op_list, tflite_op_list, keras_op_list])
 
 
-def test_every_listed_op_has_a_case_and_the_lowest_opset_that_the_cases_show():
-    listed = op_list.listed_ops()
-    measured = op_list.measure(listed)
+@each_list
+def test_every_listed_op_has_a_case_and_the_lowest_opset_that_the_cases_show(listing):
+    listed = listing.listed_ops()
+    measured = listing.measure(listed)
     assert not set(listed) - set(measured), "these ops have no case in tests/handlers"
     assert {name: op["lowest_opset"] for name, op in listed.items()} == measured, STALE
-    assert op_list.TABLE.read_text() == op_list.table_text(measured), STALE
+    assert listing.TABLE.read_text() == op_list.table_text(measured), STALE
 
 
-def test_the_page_is_the_list():
-    assert op_list.PAGE.read_text() == op_list.page_text(op_list.listed_ops()), STALE
+@each_list
+def test_the_page_is_the_list(listing):
+    assert listing.PAGE.read_text() == listing.page_text(listing.listed_ops()), STALE
 
 
-def test_every_tflite_operator_has_a_case_and_the_lowest_opset_that_the_cases_show():
-    listed = tflite_op_list.listed_ops()
-    measured = tflite_op_list.measure(listed)
-    assert not set(listed) - set(measured), "these operators have no case in tests/handlers/tflite"
-    assert {name: op["lowest_opset"] for name, op in listed.items()} == measured, STALE
-    assert tflite_op_list.TABLE.read_text() == op_list.table_text(measured), STALE
-
-
-def test_the_tflite_page_is_the_list():
-    text = tflite_op_list.page_text(tflite_op_list.listed_ops())
-    assert tflite_op_list.PAGE.read_text() == text, STALE
+@pytest.mark.parametrize("generation", [3, 2])
+def test_each_layer_of_keras_is_supported_or_refused(generation):
+    keras = keras_of(generation)
+    members = vars(keras.layers).values()
+    layers = {
+        m.__name__ for m in members if isinstance(m, type) and issubclass(m, keras.layers.Layer)
+    }
+    listed = {*keras_op_list.listed_ops(), *keras_op_list.listed_ops("refused")}
+    assert "Dense" in layers
+    assert layers - listed <= {"AbstractRNNCell", "Layer", "Wrapper"}
 
 
 def test_listed_ops_are_tensorflows():

@@ -2,12 +2,9 @@
 
 import dataclasses
 import importlib
-import json
 import warnings
-import zipfile
 from collections.abc import Callable
 
-import h5py
 import numpy as np
 import pytest
 
@@ -39,25 +36,6 @@ def save(model, path):
         warnings.simplefilter("ignore")
         model.save(path)
     return path
-
-
-def edit_config(path, change):
-    """Has `change` alter the JSON of a saved model in place."""
-
-    def changed(text):
-        config = json.loads(text)
-        change(config)
-        return json.dumps(config)
-
-    if not zipfile.is_zipfile(path):
-        with h5py.File(path, "r+") as file:
-            file.attrs["model_config"] = changed(file.attrs["model_config"])
-        return
-    with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(name, changed(content) if name == "config.json" else content)
 
 
 def predict(model, arrays):

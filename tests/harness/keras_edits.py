@@ -1,4 +1,4 @@
-"""Changes a .keras file into what another Keras would have written, or into a damaged one."""
+"""Changes a saved model into what another Keras would have written, or into a damaged one."""
 
 import contextlib
 import dataclasses
@@ -11,6 +11,7 @@ import h5py
 
 @dataclasses.dataclass
 class KerasContent:
+    model: dict
     # The config of each layer of the outermost model.
     layers: list
     weights: h5py.File
@@ -30,7 +31,8 @@ def editing(path, version=None):
     model = json.loads(members["config.json"])
     buffer = io.BytesIO(members["model.weights.h5"])
     with h5py.File(buffer, "r+") as weights:
-        yield KerasContent([each["config"] for each in model["config"]["layers"]], weights, members)
+        layers = [each["config"] for each in model["config"]["layers"]]
+        yield KerasContent(model, layers, weights, members)
     members |= {"config.json": json.dumps(model), "model.weights.h5": buffer.getvalue()}
     if version:
         members["metadata.json"] = json.dumps({"keras_version": version})
@@ -42,3 +44,15 @@ def editing(path, version=None):
 def as_version(path, version):
     with editing(path, version):
         return path
+
+
+def edit_config(path, change):
+    """Has `change` alter the JSON of a .keras or .h5 file in place."""
+    if zipfile.is_zipfile(path):
+        with editing(path) as content:
+            change(content.model)
+        return
+    with h5py.File(path, "r+") as file:
+        model = json.loads(file.attrs["model_config"])
+        change(model)
+        file.attrs["model_config"] = json.dumps(model)

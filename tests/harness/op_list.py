@@ -3,6 +3,7 @@
 As a program it writes the table of lowest opsets and docs/ops.md; see tools/list_ops.
 """
 
+import collections
 import contextlib
 import functools
 import importlib
@@ -30,6 +31,12 @@ has the exceptions that hold for many ops.
 | Op | Lowest opset | Limits |
 | --- | --- | --- |
 """
+REFUSED = """
+## Refused
+
+| Operators | Reason |
+| --- | --- |
+"""
 
 
 def listed_ops(*flags, part="ops"):
@@ -41,7 +48,7 @@ def listed_ops(*flags, part="ops"):
 def all_cases(folder="tensorflow"):
     for path in sorted((ROOT / "tests/handlers" / folder).rglob("test_*.py")):
         module = ".".join(path.relative_to(ROOT / "tests").with_suffix("").parts)
-        for name, test in vars(importlib.import_module(module)).items():
+        for name, test in list(vars(importlib.import_module(module)).items()):
             if name.startswith("test_"):
                 yield from getattr(test, "cases", ())
 
@@ -173,6 +180,15 @@ def page_text(ops, introduction=INTRODUCTION):
         for name, op in ops.items()
     ]
     return introduction.format(count=len(ops), newest=NEWEST_OPSET) + "".join(rows)
+
+
+def refusals_text(refused):
+    by_reason = collections.defaultdict(list)
+    for name, op in refused.items():
+        by_reason[op["reason"]].append(f"`{name}`")
+    return REFUSED + "".join(
+        f"| {', '.join(names)} | {why} |\n" for why, names in by_reason.items()
+    )
 
 
 def write_list(ops, measure, table, page, page_text):

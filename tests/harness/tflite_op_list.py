@@ -1,7 +1,5 @@
 """What op_list does for TensorFlow's ops, for TFLite's operators."""
 
-from collections import defaultdict
-
 from harness import op_list
 from harness.converter import ROOT
 from harness.tflite_cases import PATH
@@ -27,12 +25,6 @@ run-time arguments may need a higher one, which `inspect` names for a given mode
 | Operator | Lowest opset | Limits |
 | --- | --- | --- |
 """
-REFUSED = """
-## Refused
-
-| Operators | Reason |
-| --- | --- |
-"""
 
 
 def listed_ops(part="ops"):
@@ -54,11 +46,7 @@ def measure(ops):
 
 
 def page_text(ops):
-    by_reason = defaultdict(list)
-    for name, op in listed_ops("refused").items():
-        by_reason[op["reason"]].append(f"`{name}`")
-    rows = [f"| {', '.join(names)} | {reason} |\n" for reason, names in by_reason.items()]
-    return op_list.page_text(ops, INTRODUCTION) + REFUSED + "".join(rows)
+    return op_list.page_text(ops, INTRODUCTION) + op_list.refusals_text(listed_ops("refused"))
 
 
 def main():

@@ -12,6 +12,7 @@ from onnx.reference import ReferenceEvaluator
 from benchmarking.cases import ROOT, Case, open_session
 from benchmarking.comparison import compare
 from benchmarking.exports import compare_export, export_table
+from benchmarking.keras_files import KERAS_HEADS, keras_row
 from benchmarking.nodes import NodeCounts, count_nodes, node_table
 from benchmarking.plot import plot
 from benchmarking.quantized import quantized_table
@@ -31,6 +32,7 @@ STOCK_NETWORKS = [
 ]
 NETWORKS = [*STOCK_NETWORKS, "BERT-base", "Llama", "int8-encoder", "BiLSTM", "frozen-ResNet50"]
 TFLITE = ["MobileNet.tflite", "int8-MobileNet.tflite"]
+KERAS = ["ResNet50.keras", "BERT-base.keras"]
 LARGE = ["chain-20000", "chain-200000", "fan-20000", "fan-200000", "5GB"]
 EXPORTS = ["ResNet-18", "MobileNetV2", "all-MiniLM-L6-v2"]
 
@@ -60,7 +62,7 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, required=True, help="where the models are kept")
     parser.add_argument("--onnx-models", type=Path, required=True, help="the models to export")
     parser.add_argument("--onnx2tf", type=Path, required=True, help="the peer of export")
-    everything = NETWORKS + TFLITE + LARGE + EXPORTS
+    everything = NETWORKS + TFLITE + KERAS + LARGE + EXPORTS
     parser.add_argument("--only", nargs="+", choices=everything, default=everything)
     parser.add_argument("--write-docs", action="store_true", help=f"update docs/{PAGE.name}")
     parser.add_argument(
@@ -76,13 +78,15 @@ def main() -> None:
         name: Case(options.folder / name).make() for name in options.only if name not in EXPORTS
     }
 
-    comparisons, tflite, large = [], [], []
+    comparisons, tflite, keras, large = [], [], [], []
     for name, case in () if options.nodes_only else cases.items():
         print(f"Measuring {name}", file=sys.stderr)
         if name in NETWORKS:
             comparisons.append(compare(case))
         elif name in TFLITE:
             tflite.append(tflite_row(case))
+        elif name in KERAS:
+            keras.append(keras_row(case))
         else:
             large.append(measure_large(case))
     tables = {}
@@ -102,6 +106,8 @@ def main() -> None:
         tables["quantized"] = quantized_table(original, cases["int8-encoder"])
     if tflite:
         tables["tflite"] = table(TFLITE_HEADS, tflite)
+    if keras:
+        tables["keras"] = table(KERAS_HEADS, keras)
     if large:
         tables["large"] = table(["Model", "Seconds", "Peak MB"], large)
     if models := [options.onnx_models / f"{name}.onnx" for name in options.only if name in EXPORTS]:

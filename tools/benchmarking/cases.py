@@ -43,6 +43,10 @@ class Case:
         return self.folder / "model.tflite"
 
     @property
+    def keras_file(self) -> Path:
+        return self.folder / "model.keras"
+
+    @property
     def tolerance_file(self) -> Path:
         """For a quantized TFLite model: how far LiteRT's two sets of kernels are apart on it."""
         return self.folder / "tolerance.txt"

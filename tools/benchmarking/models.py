@@ -94,7 +94,9 @@ def network_and_input(name: str, **options: Any) -> tuple[Any, Any]:
 
 
 def export_network(name: str, case: Case) -> Reference:
-    network, batch = network_and_input(name)
+    network, batch = network_and_input(name.removesuffix(".keras"))
+    if name.endswith(".keras"):
+        network.save(case.keras_file)
     network.export(str(case.saved_model), verbose=False)
     return batch, network(batch, training=False).numpy()
 

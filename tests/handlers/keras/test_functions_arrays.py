@@ -103,7 +103,7 @@ def classes_of_older_versions(ops, x):
     ]
 
 
-test = keras_test(
+test_arrays = keras_test(
     ops_case("subscripts", subscripts, floats(2, 3, 4), free=(0, 1)),
     ops_case(
         "axes",

@@ -45,7 +45,7 @@ def from_either_side(ops, x, y):
     ]
 
 
-test = keras_test(
+test_elementwise = keras_test(
     ops_case("operators", from_either_side, floats(3, 4), floats(3, 1) + 5),
     ops_case(
         "smooth",

@@ -79,7 +79,7 @@ def mapped_coordinates(ops, x, points):
     ]
 
 
-test = keras_test(
+test_images = keras_test(
     ops_case("convolutions", convolutions, PIXELS),
     ops_case("pools", pools, PIXELS),
     ops_case("patches", patches, PIXELS),

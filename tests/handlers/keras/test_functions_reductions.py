@@ -92,7 +92,7 @@ def transforms(ops, x, y):
     ]
 
 
-test = keras_test(
+test_reductions = keras_test(
     ops_case("over_all_axes", each(PLAIN), floats(2, 3, 4), needs=9),
     ops_case("over_two_axes", each(PLAIN, axis=(0, -1), keepdims=True), floats(2, 3, 4), needs=9),
     ops_case("over_no_axis", each("max mean sum", axis=()), floats(2, 3)),

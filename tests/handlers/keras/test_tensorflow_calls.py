@@ -259,7 +259,7 @@ def op_layers(x):
     return [joined(halves[::-1]), layer("leak", "LeakyRelu", ["x"], {}, alpha={"f": 0.3})(x)]
 
 
-test = keras_test(
+test_calls = keras_test(
     calls_case("operators", operators, INSIDE_ONE, SIGNED, needs=9),
     calls_case("subscripts", subscripts, floats(2, 3, 4), free=(0, 1), needs=10),
     calls_case(

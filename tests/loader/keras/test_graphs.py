@@ -9,7 +9,8 @@ import pytest
 import tf_keras
 from harness.converter import assert_same, convert, inspect, refusal, run
 from harness.graphs import floats
-from harness.keras_cases import edit_config, predict, randomize, save
+from harness.keras_cases import predict, randomize, save
+from harness.keras_edits import edit_config
 
 X = floats(3, 4)
 each_container = pytest.mark.parametrize("path", ["model.keras", "model.h5"])

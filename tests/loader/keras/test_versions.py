@@ -14,7 +14,8 @@ import tensorflow as tf
 import tf_keras
 from harness.converter import assert_same, convert, refusal
 from harness.graphs import floats, ints
-from harness.keras_cases import edit_config, predict, randomize, save
+from harness.keras_cases import predict, randomize, save
+from harness.keras_edits import edit_config
 
 IDS, OTHER_IDS = ints([[3, 1, 0, 0], [0, 2, 0, 5]]), ints([[1, 0, 2, 0], [4, 2, 0, 0]])
 SEQUENCE, IMAGE = floats(2, 5, 3), floats(2, 5, 6, 3)
