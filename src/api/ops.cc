@@ -63,8 +63,8 @@ Limits TfliteLimits() {
 // The loader inlines a Pipeline, and some handlers serve its own nodes.
 Limits KerasLimits() {
   Limits limits = BuiltInHandlers().Ops(Dialect::kKeras, Runtime::kOnnxRuntime);
-  for (const char* step :
-       {"Const", kConcatenatedMask, kKerasState, kMaskOfMasking, kMaskOfSteps, kStepsAsBatch})
+  for (const char* step : {"Const", kConcatenatedMask, kKerasState, kMaskOfMasking, kMaskOfSteps,
+                           kModelResults, kStepsAsBatch})
     limits.erase(step);
   limits["Pipeline"] = {};
   return limits;

@@ -27,7 +27,9 @@ bool IsBuiltInLayer(std::string_view layer_class, const KerasVersion& version) {
       "TextVectorization", "ThresholdedReLU", "TimeDistributed", "UnitNormalization",
       "UpSampling1D", "UpSampling2D", "UpSampling3D", "ZeroPadding1D", "ZeroPadding2D",
       "ZeroPadding3D"});
-  if (is_in_all) return true;
+  // The others are those of keras.applications.
+  if (is_in_all || IsOneOf(layer_class, {"CustomScaleLayer", "LayerScale", "StochasticDepth"}))
+    return true;
   if (version.IsAtLeast(3)) return IsOneOf(layer_class, {
       "AdaptiveAveragePooling1D", "AdaptiveAveragePooling2D", "AdaptiveAveragePooling3D",
       "AdaptiveMaxPooling1D", "AdaptiveMaxPooling2D", "AdaptiveMaxPooling3D", "AugMix",
@@ -69,7 +71,8 @@ bool IsRecurrentLayer(std::string_view layer_class) {
 bool MattersOnlyInTraining(std::string_view name) {
   return name.ends_with("_initializer") || name.ends_with("_regularizer") ||
          name.ends_with("_constraint") ||
-         IsOneOf(name, {"dropout", "name", "recurrent_dropout", "rng_type", "seed", "trainable", "training"});
+         IsOneOf(name, {"dropout", "name", "recurrent_dropout", "rng_type", "seed", "trainable",
+                        "training"});
 }
 
 }  // namespace tf2onnx

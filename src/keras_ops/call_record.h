@@ -24,6 +24,8 @@ inline constexpr std::string_view kTensorFlowFunctionPrefix = "tf.";
 // The steps that the loader adds, which are no layers:
 // A stateful layer's state at the start of a run. Its input is the value for the first run.
 inline constexpr const char* kKerasState = "State";
+// Hands on the results of an inner model, under that model's name.
+inline constexpr const char* kModelResults = "ModelResults";
 // Joins the axes of batch and time, for a TimeDistributed.
 inline constexpr const char* kStepsAsBatch = "StepsAsBatch";
 // The masks after a Concatenate, a Masking and a TimeDistributed of Keras 2.

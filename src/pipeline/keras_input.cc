@@ -1,5 +1,6 @@
 // Keras files and TensorFlow.js layers models as rows of the table of formats.
 
+#include "absl/strings/match.h"
 #include "emitter/onnx/writer.h"
 #include "interface/state_ports.h"
 #include "ir/match.h"
@@ -26,9 +27,8 @@ LoadRequest KerasRequestOf(const Source& source) {
           .inference_mode = source.inference_mode};
 }
 
-// The file states no types between the layers, and a cut needs them. Lowering finds them, as far as
-// it gets.
-void FindTypes(SourceModel& model) {
+// A cut needs the types between the layers.
+void FindTypes(KerasModel& model) {
   const Interface whole =
       SelectInterface(*model.graph, model.signatures.data(), {}, nullptr, {}, Log());
   const Lowered lowered = LowerAt(kNewestOpset, whole, {.emitter = &kOnnxEmitter});
@@ -36,6 +36,9 @@ void FindTypes(SourceModel& model) {
     for (Value* value : node.outputs()) {
       if (value->dtype() != DType::kUnknown) continue;
       value->type = lowered.TypeOf(*value);
+      if (const auto stated = model.stated_types.find(value);
+          value->dtype() == DType::kUnknown && stated != model.stated_types.end())
+        value->type = stated->second;
       if (value->has_rank()) std::ranges::replace_if(*value->type.shape, &Dim::is_symbolic, Dim());
     }
   }
@@ -67,14 +70,20 @@ Interface ChooseKerasPart(SourceModel& source_model, const Source& source,
 
 std::string AdviceOnKeras(const Refusal& refusal) {
   const bool has_code = std::ranges::any_of(refusal.problems, IsAboutPythonCode, &Problem::error);
-  return absl::StrCat(has_code ? kWaysAroundPythonCode : "", AdviceOnUnsupported(refusal));
+  std::string cuts = AdviceOnUnsupported(refusal);
+  // Past a layer that is not converted, an older file tells no shape to try a cut with.
+  if (!absl::StrContains(cuts, "--inputs"))
+    cuts +=
+        "\nTo convert only what follows a layer, give its result's shape: --inputs NAME[SIZE,...]";
+  return absl::StrCat(has_code ? kWaysAroundPythonCode : "", cuts);
 }
 
 void CountLayers(const Graph& graph, Inspection& inspection) {
   for (const Node& node : graph.nodes()) {
     if (const auto* tensor = node.op == "Const" ? node.attributes.GetIf<Tensor>("value") : nullptr)
       inspection.parameter_count += tensor->size();
-    if (IsOneOf(node.op, {"Const", "Placeholder", kKerasState})) continue;
+    if (IsOneOf(node.op, {"Const", "InputLayer", "Placeholder", kKerasState, kModelResults}))
+      continue;
     ++inspection.node_count;
     ++inspection.op_counts[node.op];
   }

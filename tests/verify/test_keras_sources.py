@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 import zipfile
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import tf_keras
 from harness.converter import convert
 from harness.damage import damage_weight
 from harness.keras_cases import randomize, save
+from harness.keras_edits import as_version
 
 each_keras = pytest.mark.parametrize(
     ("library", "path"), [(keras, "m.keras"), (tf_keras, "m.h5")], ids=["keras3", "keras2"]
@@ -31,15 +33,6 @@ def nested(library):
     product = layers.Multiply(name="product")([left, right])
     outputs = {"y": layers.Dense(3, name="head")(product), "b": layers.Dense(2, name="side")(left)}
     return randomize(library.Model({"z": a, "a": b}, outputs))
-
-
-def with_version(path, version):
-    """The file as an older Keras 3 would have written it."""
-    with zipfile.ZipFile(path) as old, zipfile.ZipFile("older.keras", "w") as new:
-        for name in set(old.namelist()) - {"metadata.json"}:
-            new.writestr(name, old.read(name))
-        new.writestr("metadata.json", json.dumps({"keras_version": version}))
-    return "older.keras"
 
 
 @each_keras
@@ -181,7 +174,7 @@ def test_masks_travel_as_in_the_keras_that_wrote_the_file(verify, version):
         x = layers.Multiply()([x, layers.Embedding(9, 3, mask_zero=True)(ids)])
     y = layers.GRU(2)(layers.GRU(3, return_sequences=True)(x))
     save(randomize(keras.Model(ids, y)), "m.keras")
-    older = with_version("m.keras", version)
+    older = as_version("m.keras", version)
     assert verify(older, "--verify").verdicts == ["match"]
     verify("m.keras", "--onnx", "older.onnx", exit_code=5)
 
@@ -189,6 +182,13 @@ def test_masks_travel_as_in_the_keras_that_wrote_the_file(verify, version):
 def test_a_mismatch_names_a_change_of_keras_as_its_likely_cause(verify):
     x, mask = keras.Input([20, 2]), keras.Input([20, 2], dtype="bool")
     save(keras.Model([x, mask], keras.layers.Softmax()(x, mask=mask)), "m.keras")
-    result = verify(with_version("m.keras", "3.9.2"), "--verify", exit_code=5)
+    result = verify(as_version("m.keras", "3.9.2"), "--verify", exit_code=5)
     assert "softmax and attention treat masks otherwise" in result.stderr
     assert "pip install 'keras==3.9.*'" in result.stderr
+
+
+@each_keras
+def test_the_layers_of_applications_are_no_custom_code(verify, library, path):
+    convnext = sys.modules[f"{library.__name__}.src.applications.convnext"]
+    save(library.Sequential([library.Input([4]), convnext.LayerScale(0.5, 4, name="scale")]), path)
+    assert "scale:0" in verify(path, "--verify", "--layers").layers

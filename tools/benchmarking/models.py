@@ -15,16 +15,10 @@ from keras import layers
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from benchmarking.cases import TOLERANCE, Case
-from benchmarking.weights import calibrated, with_lively_weights
+from benchmarking.weights import calibrated, images, with_lively_weights
 
 GENERATOR = np.random.default_rng(0)
 Reference = tuple[Any, Any]
-
-
-def images(count: int) -> Any:
-    """Noise over coarse patches, as pure noise looks all the same to a network."""
-    patches = GENERATOR.uniform(0, 200, (count, 7, 7, 3)).repeat(32, 1).repeat(32, 2)
-    return (patches + GENERATOR.uniform(0, 55, patches.shape)).astype(np.float32)
 
 
 def encoder_block(x: Any, width: int) -> Any:
@@ -90,7 +84,7 @@ def network_and_input(name: str, **options: Any) -> tuple[Any, Any]:
         network = with_lively_weights(keras.Model(tokens, text_networks[name](tokens)))
         return network, GENERATOR.integers(0, 20000, (2, 128), np.int32)
     network = getattr(keras.applications, name)(weights=None, input_shape=(224, 224, 3), **options)
-    return calibrated(with_lively_weights(network), images(8)), images(2)
+    return calibrated(with_lively_weights(network), images(GENERATOR, 8)), images(GENERATOR, 2)
 
 
 def export_network(name: str, case: Case) -> Reference:
@@ -126,7 +120,9 @@ def write_tflite(name: str, is_quantized: bool, case: Case) -> Reference:
     converter = tf.lite.TFLiteConverter.from_saved_model(str(case.saved_model))
     if is_quantized:
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
-        converter.representative_dataset = lambda: ([image[None]] for image in [*images(8), *batch])
+        converter.representative_dataset = lambda: (
+            [image[None]] for image in [*images(GENERATOR, 8), *batch]
+        )
         converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
     case.tflite.write_bytes(converter.convert())
     shutil.rmtree(case.saved_model)

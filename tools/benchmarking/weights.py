@@ -23,6 +23,12 @@ def with_lively_weights(network: Any) -> Any:
     return network
 
 
+def images(generator: np.random.Generator, count: int) -> Any:
+    """Noise over coarse patches, as pure noise looks all the same to a network."""
+    patches = generator.uniform(0, 200, (count, 7, 7, 3)).repeat(32, 1).repeat(32, 2)
+    return (patches + generator.uniform(0, 55, patches.shape)).astype(np.float32)
+
+
 def calibrated(network: Any, images: Any) -> Any:
     """Gives each batch norm the statistics of its input, as training would."""
     for layer in network.layers:

@@ -26,6 +26,20 @@ UNLISTED = {
     *("__bytes__", "__ellipsis__", "__keras_tensor__", "__numpy__", "__slice__"),
     *("__tensor__", "__tuple__"),
 }
+# The layers that keras.applications defines, by the names that files give them.
+OF_APPLICATIONS = {
+    "LayerScale": "convnext",
+    "StochasticDepth": "convnext",
+    "CustomScaleLayer": "inception_resnet_v2",
+    "Custom>CustomScaleLayer": "inception_resnet_v2",
+}
+
+
+def register_layers_of_applications(keras: Any) -> None:
+    """Without that, Keras can't load its own ConvNeXt from an .h5 file."""
+    for name, home in OF_APPLICATIONS.items():
+        if module := sys.modules.get(f"{keras.__name__}.src.applications.{home}"):
+            keras.utils.get_custom_objects()[name] = getattr(module, name.rpartition(">")[2])
 
 
 def nested(json: Any) -> Iterator[Any]:
@@ -90,6 +104,8 @@ def only_computes(item: Config, keras: Any, functions: Collection[str]) -> bool:
             and inspect.isfunction(getattr(keras.activations, name, None))
             and name not in ("get", "serialize", "deserialize")
         )
+    if (item.get("registered_name") or name) in OF_APPLICATIONS and name in OF_APPLICATIONS:
+        return True
     if item.get("registered_name") not in (None, name):
         return False
     if name in ("TFOpLambda", "SlicingOpLambda"):

@@ -18,6 +18,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from .keras_config import register_layers_of_applications
 from .runner import Array, Arrays, gist
 from .tfjs_files import read_json, read_weights
 
@@ -126,6 +127,7 @@ def first_cause(error: BaseException) -> str:
 
 
 def load_stored(keras: Any, stored: StoredModel, folder: Path, runs_code: bool) -> Any:
+    register_layers_of_applications(keras)
     model = load_copy(keras, stored, folder, runs_code)
     # Keras 3.16 does not connect the layers of some older Sequential models.
     if getattr(model, "_functional", True) is None:

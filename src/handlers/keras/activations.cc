@@ -127,17 +127,22 @@ Value* ActivateByName(const LayerCall& call, std::string_view name, Value* x) {
 }
 
 // Keras also takes a layer as an activation.
-Value* Activate(const LayerCall& call, const Argument& activation, Value* x) {
+Value* Activate(LayerCall& call, const Argument& activation, Value* x) {
   const Argument layer_class = activation.member("class_name");
   if (!layer_class.is_text() || layer_class.json() == "function")
     return ActivateByName(call, ActivationName(activation), x);
   if (!IsOneOf(layer_class.text(),
-               {"Activation", "ELU", "LeakyReLU", "ReLU", "Softmax", "ThresholdedReLU"}))
+               {"Activation", "ELU", "LeakyReLU", "PReLU", "ReLU", "Softmax", "ThresholdedReLU"}))
     FailUnsupported("its activation is a ", layer_class.text(), " layer");
-  const CallRecord inner = {.version = call.version(),
-                            .settings = activation.member("config").json(),
-                            .args = KerasJson::array({{{kInputTag, 0}}})};
-  return call.node().LowerAs(Dialect::kKeras, layer_class.text(), {x}, ToAttributes(inner))[0];
+  CallRecord inner = {.version = call.version(),
+                      .settings = activation.member("config").json(),
+                      .args = KerasJson::array({{{kInputTag, 0}}})};
+  Values inputs = {x};
+  if (Value* alpha = call.stored_weight(activation.name() + "/alpha")) {
+    inputs.push_back(alpha);
+    inner.weight_roles = {"alpha"};
+  }
+  return call.node().LowerAs(Dialect::kKeras, layer_class.text(), inputs, ToAttributes(inner))[0];
 }
 
 Value* WithBiasAndActivation(LayerCall& call, Value* x, int64_t axis) {

@@ -10,7 +10,7 @@ float HardSigmoidSlope(const KerasVersion& version);
 std::string ActivationName(const Argument& activation);
 
 // Applies the activation that a setting names. None is "linear".
-Value* Activate(const LayerCall& call, const Argument& activation, Value* x);
+Value* Activate(LayerCall& call, const Argument& activation, Value* x);
 
 // Adds the weight "bias" along `axis` if the layer has one, and applies its `activation`.
 Value* WithBiasAndActivation(LayerCall& call, Value* x, int64_t axis = -1);

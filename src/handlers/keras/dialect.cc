@@ -55,8 +55,9 @@ void RegisterKeras(Registry& registry) {
       .walk = WalkInOrder};
   // clang-format off
   registry.AddDialect(Dialect::kKeras, rules, {
-      RegisterKerasActivations, RegisterKerasAttention, RegisterKerasConvolutions,
-      RegisterKerasDense, RegisterKerasFunctions, RegisterKerasMerges, RegisterKerasNormalizations,
+      RegisterKerasActivations, RegisterKerasApplications, RegisterKerasAttention,
+      RegisterKerasConvolutions, RegisterKerasDense,
+      RegisterKerasFunctions, RegisterKerasMerges, RegisterKerasNormalizations,
       RegisterKerasPools, RegisterKerasPreprocessing, RegisterKerasRecurrent,
       RegisterKerasRecurrentWrappers, RegisterKerasReshaping, RegisterKerasSources,
       RegisterKerasTensorFlowCalls});

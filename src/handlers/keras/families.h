@@ -9,11 +9,11 @@ namespace tf2onnx {
 
 // Each is defined in the file or the folder of its name. A new one goes here and in
 // RegisterKeras().
-Family RegisterKerasActivations, RegisterKerasAttention, RegisterKerasConvolutions,
-    RegisterKerasDense, RegisterKerasFunctions, RegisterKerasMerges, RegisterKerasNormalizations,
-    RegisterKerasPools, RegisterKerasPreprocessing, RegisterKerasRecurrent,
-    RegisterKerasRecurrentWrappers, RegisterKerasReshaping, RegisterKerasSources,
-    RegisterKerasTensorFlowCalls;
+Family RegisterKerasActivations, RegisterKerasApplications, RegisterKerasAttention,
+    RegisterKerasConvolutions, RegisterKerasDense, RegisterKerasFunctions, RegisterKerasMerges,
+    RegisterKerasNormalizations, RegisterKerasPools, RegisterKerasPreprocessing,
+    RegisterKerasRecurrent, RegisterKerasRecurrentWrappers, RegisterKerasReshaping,
+    RegisterKerasSources, RegisterKerasTensorFlowCalls;
 
 // Why an op has no handler, by op. Each of these adds the ops of its family.
 using Refusals = std::map<std::string, std::string>;

@@ -50,7 +50,7 @@ void RegisterKerasSources(Registry& registry) {
   registry.Add("Const", [](NodeContext& node) {
     return node.builder().Constant(node.attr<Tensor>("value"));
   });
-  AddLayer(registry, {"Identity", kKerasState}, PassingOn({}));
+  AddLayer(registry, {"Identity", kKerasState, kModelResults}, PassingOn({}));
   AddLayer(registry, "InputLayer", InnerInput);
   AddLayer(registry,
            {"AlphaDropout", "Dropout", "GaussianDropout", "SpatialDropout1D", "SpatialDropout2D",

@@ -51,7 +51,7 @@ bool ActsOtherwiseInTraining(const Layer& layer) {
   };
   if (layer.op == "BatchNormalization") return layer.is_trainable;
   if (absl::StrContains(layer.op, "Dropout")) return is_positive("rate");
-  return layer.op.starts_with("Rand") || is_positive("dropout") ||
+  return layer.op.starts_with("Rand") || is_positive("dropout") || is_positive("drop_path_rate") ||
          is_positive("recurrent_dropout") ||
          IsOneOf(layer.op, {"AugMix", "CutMix", "Equalization", "GaussianNoise", "MixUp", "Mosaic",
                             "RNN", "Solarization"});
@@ -64,10 +64,11 @@ KerasJson SettingsOf(const Layer& layer) {
   return settings;
 }
 
-// So that the model can be cut after a layer that we can't convert.
-void DescribeIfOpaque(Value& value, const Type& stated) {
-  if (value.producer()->defect && value.dtype() == DType::kUnknown && stated.shape)
-    value.type = stated;
+// A Sequential states the shape between two layers, but not the type.
+DType LikelyTypeFrom(const Value& value) {
+  const Node& node = *value.producer();
+  const auto* mode = node.attributes.GetIf<std::string>("output_mode");
+  return mode != nullptr && *mode == "int" ? DType::kInt64 : DType::kFloat32;
 }
 
 class GraphMaker {
@@ -82,7 +83,7 @@ class GraphMaker {
     CostOf(tree);
     Signature signature = {.is_implicit = true};
     Flows inputs;
-    for (const Layer& input : InputLayersOf(tree)) {
+    for (const Layer& input : InputLayersOf(tree, model_.version)) {
       Value* value = AddPlaceholder(input);
       inputs.push_back({value});
       signature.inputs.push_back({input.name, value->name, value->type, input.name});
@@ -132,19 +133,6 @@ class GraphMaker {
     return cost;
   }
 
-  std::vector<Layer> InputLayersOf(const Layer& model) {
-    if (model.kind == Layer::Kind::kSequential) return {InputLayerOf(model, model_.version)};
-    std::vector<Layer> inputs;
-    std::set<int64_t> seen;
-    for (const CallOutput& ref : GraphOf(model).inputs) {
-      const Layer& layer = model.inner[ref.layer];
-      if (layer.op != "InputLayer" || !seen.insert(ref.layer).second)
-        FailInvalid(layer.name, " can't be an input of ", model.name);
-      inputs.push_back(layer);
-    }
-    return inputs;
-  }
-
   Value* AddPlaceholder(const Layer& input) {
     Node& node = *nodes_.Bare("Placeholder", input.name, {});
     node.output()->type = TypeOfInput(input);
@@ -161,7 +149,9 @@ class GraphMaker {
     if (model.kind == Layer::Kind::kFunctional) return RunFunctional(model, flows, site);
     for (const Layer& layer : model.inner) {
       if (layer.op == "InputLayer") continue;
-      DescribeIfOpaque(*flows[0].value, {DType::kFloat32, layer.built_shape});
+      if (layer.built_shape)
+        model_.stated_types.try_emplace(flows[0].value,
+                                        Type{LikelyTypeFrom(*flows[0].value), layer.built_shape});
       flows = Call(layer, CallArguments::On(flows), site.Inner(layer),
                    &layer == &model.inner.back() ? output_count : 1);
     }
@@ -177,9 +167,9 @@ class GraphMaker {
       if (ref.output >= std::ssize(flows))
         FailInvalid(model.name, " reads an output that ", model.inner[ref.layer].name,
                     " does not have");
-      DescribeIfOpaque(*flows[ref.output].value, ref.stated);
+      if (ref.stated.shape) model_.stated_types[flows[ref.output].value] = ref.stated;
       Flow flow = masks_.Current(flows[ref.output]);
-      flow.stated_dtype = ref.stated.dtype;
+      if (ref.stated.dtype != DType::kUnknown) flow.stated_dtype = ref.stated.dtype;
       return flow;
     };
     for (const CallOutput& ref : graph.order) {
@@ -263,28 +253,32 @@ class GraphMaker {
 
   Flows CallModel(const Layer& model, const CallArguments& call, const Site& site,
                   int64_t output_count) {
-    Flows flows = call.FirstArgument();
+    const auto [entry, is_new] = inputs_.try_emplace(&model);
+    const bool has_inputs = model.kind == Layer::Kind::kFunctional ||
+                            (!model.inner.empty() && model.inner[0].op == "InputLayer");
+    if (is_new && has_inputs) entry->second = InputLayersOf(model, model_.version);
+    const std::vector<Layer>& inputs = entry->second;
+    Flows flows = has_inputs ? ArgumentsFor(model, inputs, call) : call.FirstArgument();
     const Flows given = call.FlowsIn(MemberOrNull(call.kwargs, "mask"));
     for (size_t i = 0; i < std::min(flows.size(), given.size()); ++i) {
       if (given[i].value != nullptr) flows[i] = {flows[i].value, given[i].value};
     }
     if (flows.empty() || std::ranges::count(flows, nullptr, &Flow::value) > 0)
       FailUnsupported("the inner model ", site.name, " is called without one of its inputs");
-    const bool has_inputs = model.kind == Layer::Kind::kFunctional ||
-                            (!model.inner.empty() && model.inner[0].op == "InputLayer");
-    if (!has_inputs) return RunModel(model, flows, site, output_count);
-    const std::vector<Layer> inputs = InputLayersOf(model);
-    if (inputs.size() != flows.size())
+    if (has_inputs && inputs.size() != flows.size())
       FailInvalid(site.name, " has ", inputs.size(), " inputs, but is called with ", flows.size());
-    for (size_t i = 0; i < flows.size(); ++i) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
       const Type type = TypeOfInput(inputs[i]);
       KerasJson settings = {{"dtype", NameOf(type.dtype)}};
       if (type.shape) settings["rank"] = type.shape->size();
-      if (flows[i].tensor == nullptr) flows[i].tensor = flows[i].value;
-      flows[i].value =
-          nodes_.Step("InputLayer", site.Inner(inputs[i]).name, {flows[i].value}, settings);
+      flows[i] = flows[i].As(
+          nodes_.Step("InputLayer", site.Inner(inputs[i]).name, {flows[i].value}, settings));
     }
-    return RunModel(model, flows, site, output_count);
+    flows = RunModel(model, flows, site, output_count);
+    const Node& results = *nodes_.Call(kModelResults, site.name, {{"autocast", false}},
+                                       CallArguments::On(flows), std::ssize(flows));
+    for (int64_t i = 0; i < std::ssize(flows); ++i) flows[i] = flows[i].As(results.output(i));
+    return flows;
   }
 
   Flows CallWrapper(const Layer& layer, const CallArguments& call, const Site& site,
@@ -360,6 +354,7 @@ class GraphMaker {
   MaskRules masks_;
   Dim batch_;
   absl::node_hash_map<const Layer*, StoredGraph> graphs_;
+  absl::node_hash_map<const Layer*, std::vector<Layer>> inputs_;
   absl::flat_hash_map<const Layer*, int64_t> costs_;
   absl::node_hash_map<const Layer*, std::pair<Values, std::vector<std::string>>> weights_;
   std::set<const Layer*> stateful_;

@@ -38,7 +38,7 @@ std::unique_ptr<KerasModel> BuildKerasModel(KerasFiles files, const LoadRequest&
   Layer tree = TreeOf(files);
   if (tree.holds_code) {
     FailUnsupported(files.path, " can't be converted: ", tree.op,
-                    " is a subclassed model, whose layers are connected by Python code.",
+                    " is a subclassed model, and only its Python code says what it computes.",
                     kWaysAroundPythonCode);
   }
   auto model = std::make_unique<KerasModel>();

@@ -37,6 +37,8 @@ struct KerasModel : SourceModel {
   std::vector<KerasState> states;
   // Masks, and the values inside a wrapper, have no entry.
   absl::flat_hash_map<const Value*, LayerResult> results;
+  // What the file says of some values. Lowering knows better, where it gets to them.
+  absl::flat_hash_map<const Value*, Type> stated_types;
 };
 
 extern const Loader kKerasLoader;
@@ -45,7 +47,8 @@ extern const Loader kKerasLoader;
 inline constexpr const char* kWaysAroundPythonCode =
     "\nIn the program that defines it, write a SavedModel with model.export(FOLDER), and convert "
     "that."
-    "\nOr, if you trust the file, have Keras load it and run its code: add --run-keras-code";
+    "\nOr, if you trust the file, add --run-keras-code. Keras then runs its Lambdas; it finds a "
+    "custom class only if it can import it.";
 
 // Fails for a subclassed model. A layer that holds Python code becomes a node with a defect.
 std::unique_ptr<KerasModel> BuildKerasModel(KerasFiles files, const LoadRequest& request);

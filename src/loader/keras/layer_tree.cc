@@ -18,11 +18,17 @@ bool IsModuleOfKeras(std::string_view module) {
   return IsOneOf(package, {"keras", "tensorflow", "tf_keras"});
 }
 
+// Keras 2 registers this class of keras.applications as if it were the user's.
+constexpr std::string_view kRegisteredScale = "Custom>CustomScaleLayer";
+
 // A class of the user's may have the name of a built-in one.
 bool IsDeclaredCustom(const KerasJson& entry) {
-  const std::string registered = TextOf(entry, "registered_name");
-  if (absl::StrContains(registered, '>') || absl::StrContains(TextOf(entry, "class_name"), '>'))
-    return true;
+  for (const char* key : {"class_name", "registered_name"}) {
+    const std::string name = TextOf(entry, key);
+    if (absl::StrContains(name, '>') && name != kRegisteredScale) return true;
+  }
+  // Functions of tf.nn are written like the user's.
+  if (IsOneOf(TextOf(entry, "config"), {"log_softmax_v2", "softmax_v2", "swish"})) return false;
   return entry.contains("module") && !IsModuleOfKeras(TextOf(entry, "module"));
 }
 
@@ -43,10 +49,12 @@ bool IsOpOfKeras3(const KerasJson& entry, const KerasVersion& version) {
 // Many a custom layer in an .h5 file has a name that Keras uses too, but not these keys.
 bool LacksKeyOfBuiltIn(const Layer& layer) {
   static const std::map<std::string_view, const char*> kKeys = {
-      {"AdditiveAttention", "use_scale"}, {"Attention", "use_scale"},
-      {"GroupNormalization", "groups"},   {"LayerNormalization", "axis"},
-      {"MultiHeadAttention", "key_dim"},  {"Normalization", "axis"},
-      {"UnitNormalization", "axis"},      {"Rescaling", "offset"}};
+      {"AdditiveAttention", "use_scale"},   {"Attention", "use_scale"},
+      {"GroupNormalization", "groups"},     {"LayerNormalization", "axis"},
+      {"MultiHeadAttention", "key_dim"},    {"Normalization", "axis"},
+      {"UnitNormalization", "axis"},        {"Rescaling", "offset"},
+      {"CustomScaleLayer", "scale"},        {"LayerScale", "projection_dim"},
+      {"StochasticDepth", "drop_path_rate"}};
   const auto key = kKeys.find(layer.op);
   return key != kKeys.end() && !layer.config.contains(key->second);
 }
@@ -58,6 +66,7 @@ class TreeReader {
   Layer Read(const KerasJson& entry) const {
     Layer layer;
     layer.op = layer.stored_class = TextOf(entry, "class_name");
+    if (layer.op == kRegisteredScale) layer.op = "CustomScaleLayer";
     const KerasJson& config = MemberOrNull(entry, "config");
     if (layer.op.empty() || !config.is_structured())
       FailInvalid("a layer has no class or no config");

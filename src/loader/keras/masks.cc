@@ -31,12 +31,25 @@ const Value* TensorOf(const Flow& flow) {
   return flow.tensor != nullptr ? flow.tensor : flow.value;
 }
 
-// False where the layer works on a copy of another type.
-bool TakesAsItIs(const Layer& layer, const Flow& flow) try {
-  return !IsFloat(flow.stated_dtype) ||
-         ParseDTypePolicy(MemberOrNull(layer.config, "dtype")).compute == flow.stated_dtype;
+DType TypeNamedBy(const KerasJson& dtype) try {
+  return ParseDTypePolicy(dtype).compute;
 } catch (const Error&) {
-  return false;  // The layer's handler reports that.
+  return DType::kUnknown;  // The layer's handler reports that.
+}
+
+// False where the layer works on a copy of another type.
+bool TakesAsItIs(const Layer& layer, const Flow& flow) {
+  return !IsFloat(flow.stated_dtype) ||
+         TypeNamedBy(MemberOrNull(layer.config, "dtype")) == flow.stated_dtype;
+}
+
+// Functions know nothing of masks, but this one returns the very tensor that it gets.
+bool IsIdleCast(const Layer& layer, const CallArguments& call, const Flow& input) {
+  if (!IsOneOf(layer.op, {"ops.Cast", "ops.ConvertToTensor", "tf.cast", "tf.convert_to_tensor"}))
+    return false;
+  const KerasJson& dtype =
+      layer.config.contains("dtype") ? layer.config["dtype"] : call.Argument(1, "dtype");
+  return dtype.is_null() || TypeNamedBy(dtype) == input.stated_dtype;
 }
 
 bool ReturnsItsInput(const Layer& layer) {
@@ -156,11 +169,20 @@ Flow MaskRules::MergedMask(const Layer& layer, const std::string& name,
   return merged;
 }
 
-Flow MaskRules::MaskAfter(const Layer& layer, const std::string& layer_name,
+Flow MaskRules::MaskAfter(const Layer& layer, const std::string& name,
                           const CallArguments& call) const {
-  const std::string name = layer_name + "/mask";
   const Flows inputs = call.FirstArgument();
-  if (layer.is_function() || inputs.empty() || inputs[0].value == nullptr) return {};
+  if (inputs.empty() || inputs[0].value == nullptr) return {};
+  if (layer.is_function())
+    return IsIdleCast(layer, call, inputs[0]) ? inputs[0].As(nullptr) : Flow();
+  Flow flow = MaskAfterLayer(layer, name + "/mask", call);
+  if (HasMask(flow)) flow.stated_dtype = TypeNamedBy(MemberOrNull(layer.config, "dtype"));
+  return flow;
+}
+
+Flow MaskRules::MaskAfterLayer(const Layer& layer, const std::string& name,
+                               const CallArguments& call) const {
+  const Flows inputs = call.FirstArgument();
   if (layer.op.ends_with("Embedding") && !layer.holds_code) {
     if (MemberOrNull(layer.config, "mask_zero") != true || call.Argument(1, "reverse") == true)
       return {};

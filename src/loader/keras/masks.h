@@ -33,6 +33,7 @@ class MaskRules {
   // One for each tensor of the first argument: those that the call gives, or else their own.
   Flows MasksFor(const CallArguments& call, bool takes_given) const;
   Flow MergedMask(const Layer& layer, const std::string& name, const CallArguments& call) const;
+  Flow MaskAfterLayer(const Layer& layer, const std::string& name, const CallArguments& call) const;
   bool PassesMaskOn(const Layer& layer) const;
 
   NodeMaker& nodes_;

@@ -20,6 +20,11 @@ struct Flow {
   const Value* tensor = nullptr;
   // What the file says of its type, if anything.
   DType stated_dtype = DType::kUnknown;
+
+  // The same tensor, as the value of a later node.
+  Flow As(Value* later) const {
+    return {later, mask, mask_is_in_doubt, tensor != nullptr ? tensor : value, stated_dtype};
+  }
 };
 using Flows = std::vector<Flow>;
 

@@ -108,8 +108,9 @@ class GraphReader {
                                           : AddOperand(call, ToRef(json));
     }
     if (json.is_primitive()) FailInvalid(model_.name, " names a tensor in an unknown way");
-    KerasJson parts = KerasJson::array();
-    for (const KerasJson& part : json) parts.push_back(ReadFirstArgument(part, kwargs, call));
+    KerasJson parts = json;
+    auto place = parts.begin();
+    for (const KerasJson& part : json) *place++ = ReadFirstArgument(part, kwargs, call);
     return parts;
   }
 

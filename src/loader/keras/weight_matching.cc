@@ -2,8 +2,11 @@
 
 #include "loader/keras/weight_matching.h"
 
+#include <deque>
+
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "ir/match.h"
@@ -41,7 +44,9 @@ class Matcher {
 
   void ByClassAndPosition(Layer& layer, const std::string& path) {
     if (layer.holds_code) return;
+
     RecordingDefect(layer, [&] { TakeFromPath(layer, path); });
+    if (version_.IsAtLeast(3) && layer.inner.empty()) TakeFromOnlyNamesake(layer, path);
     if (layer.kind == Layer::Kind::kBidirectional) {
       ByClassAndPosition(layer.inner[0], path + "/forward_layer");
       ByClassAndPosition(layer.inner[1], path + "/backward_layer");
@@ -131,6 +136,21 @@ class Matcher {
     return true;
   }
 
+  // Keras 3 does not always mark a shared layer. Its later mentions are those without stored
+  // weights.
+  void TakeFromOnlyNamesake(Layer& layer, const std::string& path) {
+    std::vector<const Layer*>& earlier = namesakes_[{layer.op, layer.name}];
+    const auto next = groups_.lower_bound(path + "/");
+    const bool is_stored =
+        groups_.contains(path) || (next != groups_.end() && next->first.starts_with(path + "/"));
+    if (is_stored) {
+      earlier.push_back(&layer);
+    } else if (layer.defect && earlier.size() == 1) {
+      layer.weights = earlier[0]->weights;
+      layer.defect = earlier[0]->defect;
+    }
+  }
+
   void AddVocabulary(Layer& layer, const std::string& path) const {
     for (StoredWeight& table : TakeVocabulary(layer.op, layer.config, path, files_))
       layer.weights.push_back(std::move(table));
@@ -154,8 +174,10 @@ class Matcher {
   }
 
   [[noreturn]] static void FailOnCount(size_t wanted, size_t stored) {
-    FailInvalid("it needs ", Counted(static_cast<int64_t>(wanted), "weight"), ", but the file has ",
-                stored);
+    FailInvalid(
+        "it needs ", Counted(static_cast<int64_t>(wanted), "weight"), ", but the file has ", stored,
+        stored == 0 ? "; save the model once it is built, with no layer twice in a Sequential"
+                    : "");
   }
 
   // Legacy files list a layer's trainable weights first, and those of its inner layers among them.
@@ -185,7 +207,8 @@ class Matcher {
         slots.push_back({&layer, std::move(slot), index++});
     });
     for (Layer& inner : layer.inner) ListSlots(inner, trainable_first, seen, slots);
-    if (layer.is_trainable) return;
+    // Keras 3 asks each weight, and a layer inside a frozen model may have been thawed.
+    if (layer.is_trainable || (version_.IsAtLeast(3) && !layer.inner.empty())) return;
     // Before Keras 3, a frozen model still lists first what its layers would train.
     if (trainable_first && !version_.IsAtLeast(3))
       PutTrainableFirst(slots.begin() + first, slots.end());
@@ -205,6 +228,27 @@ class Matcher {
     return true;
   }
 
+  // Older files don't say whether an inner model was frozen, which changes the order. So where the
+  // names give each layer just as many weights as it needs, they decide.
+  static void OrderByNames(std::vector<OwnedSlot>& slots, const std::vector<StoredWeight>& stored) {
+    absl::flat_hash_map<std::string_view, std::deque<OwnedSlot>> by_owner;
+    for (const OwnedSlot& slot : slots) {
+      std::deque<OwnedSlot>& own = by_owner[slot.owner->name];
+      if (!own.empty() && own[0].owner != slot.owner) return;
+      own.push_back(slot);
+    }
+    std::vector<OwnedSlot> ordered;
+    for (const StoredWeight& weight : stored) {
+      std::vector<std::string_view> owners = absl::StrSplit(weight.name, '/');
+      owners.pop_back();
+      std::erase_if(owners, [&](std::string_view word) { return !by_owner.contains(word); });
+      if (owners.size() != 1 || by_owner[owners[0]].empty()) return;
+      ordered.push_back(by_owner[owners[0]].front());
+      by_owner[owners[0]].pop_front();
+    }
+    slots = std::move(ordered);
+  }
+
   void ShareOut(Layer& top, const std::vector<StoredWeight>& stored) {
     std::vector<OwnedSlot> slots = FlatSlots(top, true);
     std::optional<Error> failure;
@@ -212,6 +256,7 @@ class Matcher {
       if (slots.size() != stored.size() && HoldsCode(top))
         FailUnsupported("its weights are in one list with those of a custom layer");
       if (slots.size() != stored.size()) FailOnCount(slots.size(), stored.size());
+      if (!version_.IsAtLeast(3)) OrderByNames(slots, stored);
       if (!NamesAgree(slots, stored)) slots = FlatSlots(top, false);
       if (!NamesAgree(slots, stored))
         FailInvalid("its weights are not in the order that Keras gives them");
@@ -285,7 +330,8 @@ class Matcher {
 
   const KerasFiles& files_;
   const KerasVersion& version_;
-  absl::flat_hash_map<std::string, const std::vector<StoredWeight>*> groups_;
+  std::map<std::string, const std::vector<StoredWeight>*> groups_;
+  absl::flat_hash_map<std::pair<std::string, std::string>, std::vector<const Layer*>> namesakes_;
   absl::flat_hash_map<std::string, std::vector<const StoredWeight*>> by_owner_;
   std::map<KerasJson, const Layer*> shared_;
 };

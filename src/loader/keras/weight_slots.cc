@@ -31,12 +31,16 @@ class SlotList {
       AddConvolution();
     } else if (op_.ends_with("Attention")) {
       AddAttention();
+    } else if (op_ == "LayerScale") {
+      Add("gamma");
     } else if (op_ == "PReLU") {
       Add("alpha");
     } else if (!AddNormalization()) {
       for (std::string& role : PreprocessingWeightRoles(op_, config_, version_, stored_("")))
         slots_.push_back({std::move(role), "", false});
     }
+    if (TextOf(MemberOrNull(config_, "activation"), "class_name") == "PReLU")
+      Add("activation/alpha", "activation");
     return std::move(slots_);
   }
 

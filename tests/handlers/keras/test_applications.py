@@ -6,8 +6,9 @@ import keras
 import numpy as np
 import pytest
 import tf_keras
+from benchmarking.cases import is_close
+from benchmarking.weights import calibrated, images, with_lively_weights
 from harness.converter import convert
-from harness.graphs import floats
 from harness.keras_cases import save
 
 SAMPLE = [(keras, "MobileNetV3Small"), (tf_keras, "EfficientNetB0")]
@@ -21,27 +22,17 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize(("k", "name"), chosen, ids=[f"{k.__name__}-{name}" for k, name in chosen])
 
 
-def with_statistics_of(model, images):
-    """With the initial statistics, the values of a deep model fade to nothing."""
-    for layer in model.layers:
-        if type(layer).__name__ == "BatchNormalization":
-            layer.momentum = 0.0
-    model(images, training=True)
-    return model
-
-
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_an_application_converts(k, name):
     k.backend.clear_session()
     k.utils.set_random_seed(0)
-    images = 60 * floats(4, 96, 96, 3)
-    model = getattr(k.applications, name)(
-        weights=None, input_shape=(96, 96, 3), classifier_activation=None
-    )
-    expected = with_statistics_of(model, images)(images, training=False).numpy()
-    path = Path(save(model, "model.keras" if k is keras else "model.h5"))
-    (got,) = convert(path)(images)
-    for large in (path, Path("converted.onnx")):
-        large.unlink()
-    np.testing.assert_allclose(got, expected, atol=2e-3 * np.abs(expected).max())
-    assert np.abs(expected[0] - expected[1]).max() > 2e-2 * np.abs(expected).max()
+    batch = images(np.random.default_rng(0), 4)
+    build = getattr(k.applications, name)
+    model = build(weights=None, input_shape=batch.shape[1:], classifier_activation=None)
+    expected = calibrated(with_lively_weights(model), batch)(batch[:2], training=False).numpy()
+    path = save(model, "model.keras" if k is keras else "model.h5")
+    (got,) = convert(path)(batch[:2])
+    for large in (path, "converted.onnx"):
+        Path(large).unlink()
+    assert is_close(got, expected)
+    assert not is_close(expected[::-1], expected)

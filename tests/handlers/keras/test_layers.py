@@ -1,10 +1,13 @@
 """Convolutions, pools, normalizations, merges, reshaping and activations, against Keras 3 and 2."""
 
+import importlib
+
 import numpy as np
 import pytest
+import tensorflow as tf
 from harness.converter import convert, refusal
 from harness.graphs import floats, ints
-from harness.keras_cases import KerasCase, keras_case, keras_of, keras_test, side_by_side
+from harness.keras_cases import KerasCase, keras_case, keras_of, keras_test, randomize, side_by_side
 
 SEQUENCE, IMAGE, VOLUME = floats(2, 9, 4), floats(2, 7, 8, 4), floats(2, 5, 6, 4, 4)
 BY_AXES = {"1D": SEQUENCE, "2D": IMAGE, "3D": VOLUME}
@@ -225,6 +228,7 @@ def activation_layers(k):
     yield from (k.layers.PReLU(), k.layers.PReLU(shared_axes=[1]))
     yield from (k.layers.Softmax(), k.layers.Softmax(1), k.layers.Softmax([1, 2]))
     yield k.layers.Dense(3, activation=k.layers.LeakyReLU(0.05))
+    yield k.layers.Dense(3, activation=tf.nn.softmax)
     if k is keras_of(2):
         yield k.layers.ThresholdedReLU(0.3)
 
@@ -232,6 +236,27 @@ def activation_layers(k):
 test_activations = keras_test(
     keras_case("by name", side_by_side(activations), 3 * SEQUENCE, needs=11),
     keras_case("layers", side_by_side(activation_layers), 3 * SEQUENCE, needs=9),
+    keras_case(
+        "with weights",
+        lambda k, x: k.layers.Dense(3, activation=k.layers.PReLU())(x),
+        SEQUENCE,
+        prepare=lambda model: (model(SEQUENCE), randomize(model)),
+    ),
+)
+
+
+def of_applications(k, x):
+    convnext = importlib.import_module(f"{k.__name__}.src.applications.convnext")
+    resnet = importlib.import_module(f"{k.__name__}.src.applications.inception_resnet_v2")
+    scaled = convnext.StochasticDepth(0.5)(convnext.LayerScale(0.1, 4)(x))
+    return resnet.CustomScaleLayer(0.2)([x, scaled])
+
+
+test_layers_of_applications = keras_test(
+    *(
+        keras_case(path, of_applications, SEQUENCE, path=path)
+        for path in ("model.keras", "model.h5")
+    )
 )
 
 

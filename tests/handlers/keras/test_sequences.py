@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from harness.converter import assert_same, convert, refusal
 from harness.graphs import floats, ints
 from harness.keras_cases import KerasCase, keras_case, keras_of, keras_test, predict, side_by_side
@@ -211,6 +212,8 @@ def single_inputs(k, x, _):
     yield k.layers.Bidirectional(k.layers.GRU(2, return_sequences=True))(x)
     yield k.layers.TimeDistributed(k.layers.Dense(2))(x)
     yield k.layers.Attention()([x, x])
+    cast = k.ops.cast if k is keras_of(3) else tf.cast
+    yield from (cast(x, "float32"), cast(cast(x, "float64"), "float32"))
     yield k.layers.EinsumDense("abc,cd->abd", (None, 2))(x)
     yield k.Sequential([k.layers.Dense(2), k.layers.ReLU()])(x)
 

@@ -68,6 +68,58 @@ def test_dicts_of_ports_are_in_the_order_of_their_keys(k, path):
 
 
 @each_keras
+@each_container
+def test_an_inner_model_takes_a_dict_by_the_names_of_its_inputs(k, path):
+    b, a = k.Input([4], name="b"), k.Input([4], name="a")
+    inner = k.Model([b, a], k.layers.Subtract()([b, a]))
+    x = k.Input([4])
+    converted_like(k.Model(x, inner({"a": x, "b": k.layers.Dense(4)(x)})), path, X)
+
+
+@each_keras
+@pytest.mark.parametrize("states_freezing", [True, False])
+def test_a_layer_may_be_thawed_inside_a_frozen_model(k, states_freezing):
+    def block(x):
+        return k.layers.Dense(4)(k.layers.Dense(4)(x))
+
+    x, y, z = (k.Input([4]) for _ in range(3))
+    frozen = k.Model(x, block(x))
+    frozen.trainable = False
+    frozen.layers[2].trainable = True
+    model = randomize(k.Model(z, k.Model(y, block(frozen(y)))(z)))
+
+    def as_before_keras_2_12(config):
+        del config["config"]["layers"][1]["config"]["layers"][1]["config"]["trainable"]
+
+    edit_config(save(model, "model.h5"), id if states_freezing else as_before_keras_2_12)
+    assert_same(convert("model.h5")(X), predict(model, [X]))
+
+
+def test_a_layer_that_two_wrappers_share_is_stored_once():
+    x, both = keras.Input([2, 2]), keras.layers.Dense(2)
+    results = [
+        keras.layers.TimeDistributed(each)(x) for each in (both, both, keras.layers.Dense(2))
+    ]
+    converted_like(keras.Model(x, results), "model.keras", X.reshape(3, 2, 2))
+
+
+def test_a_sequential_may_start_with_a_model_of_two_inputs():
+    a, b = keras.Input([4], name="a"), keras.Input([4], name="b")
+    model = keras.Sequential([keras.Model([a, b], a - b), keras.layers.Dense(2)])
+    expected = model([X, X * X]).numpy()
+    assert_same(convert(save(model, "model.keras"))(X, X * X), [expected])
+
+
+def test_a_model_is_cut_at_an_inner_model_and_after_a_refused_layer():
+    words = keras.Input([], dtype="string", name="words")
+    ids = keras.layers.Hashing(5, name="ids")(words)
+    inner = keras.Sequential([keras.layers.Embedding(5, 3), keras.layers.Dense(2)], name="inner")
+    save(randomize(keras.Model(words, keras.layers.ReLU()(inner(ids)))), "model.keras")
+    part = convert("model.keras", "--inputs", "ids", "--outputs", "inner")
+    assert_same(part(np.arange(5)), [inner(np.arange(5)).numpy()])
+
+
+@each_keras
 def test_an_inner_model_casts_its_input_and_fits_its_rank(k):
     inner = k.Sequential([k.Input([4, 1]), k.layers.Dense(2)])
     x = k.Input([4], dtype="int32")
