@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_join.h"
 #include "base/text.h"
+#include "ir/match.h"
 #include "pipeline/advice.h"
 #include "pipeline/report.h"
 
@@ -35,6 +36,17 @@ void AddElements(const Shape& shape, int64_t& total) {
   const Dim count = shape ? ElementCount(*shape) : Dim();
   if (count.is_static() && __builtin_add_overflow(total, count.value(), &total)) {
     total = std::numeric_limits<int64_t>::max();
+  }
+}
+
+void CountNodesExcept(std::initializer_list<std::string_view> own_steps, const Graph& graph,
+                      Inspection& inspection) {
+  for (const Node& node : graph.nodes()) {
+    if (const auto* tensor = node.op == "Const" ? node.attributes.GetIf<Tensor>("value") : nullptr)
+      inspection.parameter_count += tensor->size();
+    if (IsOneOf(node.op, {"Const", "Placeholder"}) || IsOneOf(node.op, own_steps)) continue;
+    ++inspection.node_count;
+    ++inspection.op_counts[node.op];
   }
 }
 

@@ -10,6 +10,10 @@ namespace tf2onnx {
 // Declared sizes can be anything, so sums of them stop at the largest number.
 void AddElements(const Shape& shape, int64_t& total);
 
+// Weights count as parameters, and inputs not at all. `own_steps` are the ops that the loader adds.
+void CountNodesExcept(std::initializer_list<std::string_view> own_steps, const Graph& graph,
+                      Inspection& inspection);
+
 std::vector<SignatureInfo> DescribeSignatures(const SourceModel& model);
 
 // The flags that the user gave, with the format, inputs and outputs spelled out. `choice` is the

@@ -3,7 +3,6 @@
 #include "absl/strings/match.h"
 #include "emitter/onnx/writer.h"
 #include "interface/state_ports.h"
-#include "ir/match.h"
 #include "keras_ops/call_record.h"
 #include "loader/keras/keras_model.h"
 #include "loader/keras/layer_tree.h"
@@ -79,14 +78,7 @@ std::string AdviceOnKeras(const Refusal& refusal) {
 }
 
 void CountLayers(const Graph& graph, Inspection& inspection) {
-  for (const Node& node : graph.nodes()) {
-    if (const auto* tensor = node.op == "Const" ? node.attributes.GetIf<Tensor>("value") : nullptr)
-      inspection.parameter_count += tensor->size();
-    if (IsOneOf(node.op, {"Const", "InputLayer", "Placeholder", kKerasState, kModelResults}))
-      continue;
-    ++inspection.node_count;
-    ++inspection.op_counts[node.op];
-  }
+  CountNodesExcept({"InputLayer", kKerasState, kModelResults}, graph, inspection);
 }
 
 constexpr std::array kEmittersFromKeras = {&kOnnxEmitter};

@@ -4,7 +4,6 @@
 
 #include "absl/strings/str_join.h"
 #include "emitter/onnx/writer.h"
-#include "ir/match.h"
 #include "ir/regions.h"
 #include "normalize/tflite/prepare.h"
 #include "pipeline/advice.h"
@@ -36,13 +35,7 @@ Interface ChooseTflitePart(SourceModel& source_model, const Source& source,
 }
 
 void CountOperators(const Graph& graph, Inspection& inspection) {
-  for (const Node& node : graph.nodes()) {
-    if (const auto* tensor = node.op == "Const" ? node.attributes.GetIf<Tensor>("value") : nullptr)
-      inspection.parameter_count += tensor->size();
-    if (IsOneOf(node.op, {"Const", "Placeholder", kTfliteState})) continue;
-    ++inspection.node_count;
-    ++inspection.op_counts[node.op];
-  }
+  CountNodesExcept({kTfliteState}, graph, inspection);
 }
 
 // Such as "int8 data, int8 weights per channel". Biases are left out.

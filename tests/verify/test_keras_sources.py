@@ -3,7 +3,6 @@
 import json
 import shutil
 import sys
-import zipfile
 from pathlib import Path
 
 import h5py
@@ -174,7 +173,7 @@ def test_masks_travel_as_in_the_keras_that_wrote_the_file(verify, version):
         x = layers.Multiply()([x, layers.Embedding(9, 3, mask_zero=True)(ids)])
     y = layers.GRU(2)(layers.GRU(3, return_sequences=True)(x))
     save(randomize(keras.Model(ids, y)), "m.keras")
-    older = as_version("m.keras", version)
+    older = as_version(shutil.copy("m.keras", "older.keras"), version)
     assert verify(older, "--verify").verdicts == ["match"]
     verify("m.keras", "--onnx", "older.onnx", exit_code=5)
 

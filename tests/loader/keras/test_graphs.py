@@ -95,6 +95,14 @@ def test_a_layer_may_be_thawed_inside_a_frozen_model(k, states_freezing):
     assert_same(convert("model.h5")(X), predict(model, [X]))
 
 
+def test_a_layer_that_is_made_frozen_may_hold_weights_that_are_not():
+    x = keras.Input([2, 2])
+    attended = keras.layers.MultiHeadAttention(1, 2, trainable=False)(x, x)
+    inner = keras.Model(x, keras.layers.MultiHeadAttention(1, 2)(attended, attended))
+    y = keras.Input([2, 2])
+    converted_like(keras.Model(y, inner(y)), "model.h5", X.reshape(3, 2, 2))
+
+
 def test_a_layer_that_two_wrappers_share_is_stored_once():
     x, both = keras.Input([2, 2]), keras.layers.Dense(2)
     results = [
