@@ -1,5 +1,6 @@
 #include "handlers/keras/argument.h"
 
+#include "absl/strings/str_join.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "ir/match.h"

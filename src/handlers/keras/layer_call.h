@@ -63,8 +63,8 @@ class LayerCall {
 
 // Registers a function that takes a LayerCall&, and returns Values or one Value*.
 template <typename Function>
-void AddLayer(Registry& registry, const OpNames& ops, Function function) {
-  registry.Add(ops, [function](NodeContext& node) {
+void AddLayer(Registry& registry, const OpNames& ops, const Function& function) {
+  registry.Add(ops, [function = std::decay_t<Function>(function)](NodeContext& node) {
     LayerCall call(node);
     auto results = function(call);
     call.RefuseUnread();

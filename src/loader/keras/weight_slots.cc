@@ -90,7 +90,8 @@ class SlotList {
     if (!IsOff("use_bias")) dense["bias_axes"] = "last";
     for (const std::string name : {"query", "key", "gate", "value", "output"}) {
       if (name == "gate" && !IsOn("use_gate")) continue;
-      const std::string part = (stored_(name + "_dense") > 0 ? "" : "_") + name + "_dense";
+      const std::string part =
+          absl::StrCat(stored_(name + "_dense") > 0 ? "" : "_", name, "_dense");
       for (const std::string& role :
            DenseWeightRoles("EinsumDense", dense, version_, stored_(part)))
         Add(absl::StrCat(name, "/", role), part);

@@ -119,9 +119,13 @@ def windowed(d: Drawing) -> Any:
 def reshaping(d: Drawing) -> Any:
     x = d.pick()
     order = [int(axis) + 1 for axis in d.random.permutation(len(x.shape) - 1)]
-    kind, arguments = d.one_of(
-        ("Flatten", []), ("Reshape", [(-1, 2)]), ("Permute", [order]), ("RepeatVector", [STEPS])
+    choices: Sequence[tuple[str, list[Any]]] = (
+        ("Flatten", []),
+        ("Reshape", [(-1, 2)]),
+        ("Permute", [order]),
+        ("RepeatVector", [STEPS]),
     )
+    kind, arguments = d.one_of(*choices)
     return d.apply(d.layer(kind, *arguments), x)
 
 
@@ -181,8 +185,10 @@ def function(d: Drawing) -> Any:
 
 
 def shared(d: Drawing) -> Any:
-    layer, shape = d.one_of(*d.used) if d.used else (None, ())
-    return layer(d.pick(lambda x: tuple(x.shape) == shape))  # type: ignore[misc]
+    if not d.used:
+        return []
+    layer, shape = d.one_of(*d.used)
+    return layer(d.pick(lambda x: tuple(x.shape) == shape))
 
 
 def inner_model(d: Drawing) -> Any:
