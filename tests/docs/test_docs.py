@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import keras
 import pytest
 import tensorflow as tf
 from harness.checkpoints import Trained
@@ -37,6 +38,7 @@ def check_export():
         tf.identity(tf.tanh(v1.placeholder(tf.float32, [None, 3], "x")))
     save(graph.as_graph_def(), "x.pb")
     Trained(lambda x: x @ v1.get_variable("w", [3, 4]), floats(2, 3), "train/model")
+    keras.Sequential([keras.Input([3]), keras.layers.Dense(2)]).save("model.keras")
     module = tf.Module()
     module.kernel = tf.Variable(floats(3, 3, 3, 2))
     serve = tf.function(lambda image: tf.nn.conv2d(image, module.kernel, 8, "SAME"))

@@ -21,7 +21,7 @@ def with_lively_weights(network: Any) -> Any:
         elif any(word in name for word in ("bias", "beta", "mean")):
             weight.assign(generator.uniform(-0.1, 0.1, shape).astype(np.float32))
     # A Normalization computes with a copy of its weights.
-    for layer in network.layers:
+    for layer in getattr(network, "layers", ()):
         if hasattr(layer, "adapt_mean"):
             layer.finalize_state()
     return network
