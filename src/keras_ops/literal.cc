@@ -14,20 +14,20 @@ struct Literal {
   bool is_regular = true;
 
   explicit Literal(const KerasJson& json) {
-    for (const KerasJson* first = &Untupled(json); first->is_array();
-         first = &Untupled((*first)[0])) {
+    for (const KerasJson* first = Untupled(&json); first->is_array();
+         first = Untupled(&(*first)[0])) {
       shape.push_back(std::ssize(*first));
       if (first->empty()) break;
     }
     Collect(json, 0);
   }
 
-  static const KerasJson& Untupled(const KerasJson& json) {
-    return json.contains(kTupleTag) ? json[kTupleTag] : json;
+  static const KerasJson* Untupled(const KerasJson* json) {
+    return json->contains(kTupleTag) ? &(*json)[kTupleTag] : json;
   }
 
   void Collect(const KerasJson& tagged, size_t axis) {
-    const KerasJson& json = Untupled(tagged);
+    const KerasJson& json = *Untupled(&tagged);
     if (axis == shape.size()) {
       is_regular = is_regular && json.is_primitive() && !json.is_null();
       elements.push_back(&json);

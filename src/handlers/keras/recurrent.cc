@@ -156,6 +156,7 @@ class RecurrentCall {
     layer.activations.assign(is_lstm_ ? 3 : gate_count_ == 3 ? 2 : 1, *activation);
     layer.activations[0] = *gating;
     std::vector<std::string> names;
+    names.reserve(layer.activations.size());
     for (const Activation& each : layer.activations) names.push_back(each.name);
     if (WhyCantRun(layer.op, names, false, target.runtime)) return std::nullopt;
     for (const int64_t gate : is_lstm_ ? Ints{0, 3, 1, 2} : Iota(0, gate_count_)) {
