@@ -47,7 +47,7 @@ install_dev_environment() {
 install_older_runtime() {
   "$dev_env/bin/python" -m venv "$1"
   "$1/bin/python" -m pip install --quiet --root-user-action=ignore \
-    --constraint "$root/tools/judges-older.txt" numpy onnx onnxruntime
+    --constraint "$root/tools/judges-older.txt" numpy onnx onnxruntime onnxruntime-extensions
 }
 
 # The folder's name follows the pins, so changing one never damages another checkout's build.
