@@ -10,19 +10,26 @@ namespace tf2onnx {
 
 // Each is defined in the file of its name. A new one goes here and in RegisterTensorFlow().
 Family RegisterActivations, RegisterArithmetic, RegisterAudio, RegisterBitcasts, RegisterBits,
-    RegisterBlockRearrangements, RegisterBoxSuppression, RegisterColors, RegisterComplexArithmetic,
-    RegisterComplexMatrices, RegisterComplexNumbers, RegisterConditions, RegisterConvolutions,
-    RegisterCrops, RegisterCudnn, RegisterCtcDecoding, RegisterCumulative, RegisterDiagonals,
-    RegisterEinsum, RegisterFakeQuantization, RegisterFilteredResizes, RegisterFourierTransforms,
-    RegisterGathers, RegisterGradients, RegisterHistograms, RegisterIndexMaps,
-    RegisterJoinsAndSplits, RegisterLinearAlgebra, RegisterLists, RegisterLogic, RegisterLookups,
+    RegisterBlockRearrangements, RegisterBoxDrawing, RegisterBoxSuppression, RegisterByteProducts,
+    RegisterCharacters, RegisterColors, RegisterComplexArithmetic, RegisterComplexMatrices,
+    RegisterComplexNumbers, RegisterConditions, RegisterConvolutions, RegisterCrops,
+    RegisterCrosses, RegisterCtcDecoding, RegisterCtcLoss, RegisterCudnn, RegisterCumulative,
+    RegisterDiagonals, RegisterEditDistance, RegisterEinsum, RegisterFakeQuantization,
+    RegisterFilteredResizes, RegisterFourierTransforms, RegisterGathers, RegisterGlimpses,
+    RegisterGradients, RegisterHistograms, RegisterIndexMaps, RegisterJoinsAndSplits,
+    RegisterLayerGradients, RegisterLinearAlgebra, RegisterLists, RegisterLogic, RegisterLookups,
     RegisterLosses, RegisterMatrixProducts, RegisterNormalizations, RegisterPads,
     RegisterPartitions, RegisterPatches, RegisterPools, RegisterProjectiveTransforms,
-    RegisterQuantization, RegisterRagged, RegisterRaggedVariants, RegisterRandom, RegisterRankings,
-    RegisterRandomCrops, RegisterRecurrentCells, RegisterReductions, RegisterReorderings,
-    RegisterResizes, RegisterScatters, RegisterSearches, RegisterSegments, RegisterSets,
-    RegisterShapes, RegisterSlices, RegisterSources, RegisterSparse, RegisterSpecialFunctions,
-    RegisterStatelessRandom, RegisterStringSplits, RegisterStrings;
+    RegisterQuantization, RegisterRagged, RegisterRaggedVariants, RegisterRandom,
+    RegisterRandomCrops, RegisterRangeChanges, RegisterRangeKeepers, RegisterRankings,
+    RegisterRecurrentCells, RegisterReductions, RegisterReorderings, RegisterResizes,
+    RegisterScatters, RegisterSearches, RegisterSegments, RegisterSetOperations, RegisterSets,
+    RegisterShapes, RegisterSlices, RegisterSources, RegisterSparse, RegisterSparseCounts,
+    RegisterSparseMerges, RegisterSparseParts, RegisterSparseReductions, RegisterSpecialFunctions,
+    RegisterStatelessRandom, RegisterStringHashes, RegisterStringJoins, RegisterStringReplacements,
+    RegisterStringSplits, RegisterStrings, RegisterWindowGradients, RegisterXlaElements,
+    RegisterXlaProducts, RegisterXlaReductions, RegisterXlaSlices, RegisterXlaSorts,
+    RegisterXlaTiles;
 
 namespace {
 
@@ -93,20 +100,27 @@ void RegisterTensorFlow(Registry& registry) {
   // clang-format off
   registry.AddDialect(Dialect::kTensorFlow, rules, {
       RegisterActivations, RegisterArithmetic, RegisterAudio, RegisterBitcasts, RegisterBits,
-      RegisterBlockRearrangements, RegisterBoxSuppression, RegisterColors,
-      RegisterComplexArithmetic, RegisterComplexMatrices, RegisterComplexNumbers,
-      RegisterConditions, RegisterConvolutions, RegisterCrops, RegisterCudnn, RegisterCtcDecoding,
-      RegisterCumulative, RegisterDiagonals, RegisterEinsum, RegisterFakeQuantization,
-      RegisterFilteredResizes, RegisterFourierTransforms, RegisterGathers, RegisterGradients,
-      RegisterHistograms, RegisterIndexMaps, RegisterJoinsAndSplits, RegisterLinearAlgebra,
+      RegisterBlockRearrangements, RegisterBoxDrawing, RegisterBoxSuppression,
+      RegisterByteProducts, RegisterCharacters, RegisterColors, RegisterComplexArithmetic,
+      RegisterComplexMatrices, RegisterComplexNumbers, RegisterConditions, RegisterConvolutions,
+      RegisterCrops, RegisterCrosses, RegisterCtcDecoding, RegisterCtcLoss, RegisterCudnn,
+      RegisterCumulative, RegisterDiagonals, RegisterEditDistance, RegisterEinsum,
+      RegisterFakeQuantization, RegisterFilteredResizes, RegisterFourierTransforms,
+      RegisterGathers, RegisterGlimpses, RegisterGradients, RegisterHistograms,
+      RegisterIndexMaps, RegisterJoinsAndSplits, RegisterLayerGradients, RegisterLinearAlgebra,
       RegisterLists, RegisterLogic, RegisterLookups, RegisterLosses, RegisterMatrixProducts,
       RegisterNormalizations, RegisterPads, RegisterPartitions, RegisterPatches, RegisterPools,
       RegisterProjectiveTransforms, RegisterQuantization, RegisterRagged, RegisterRaggedVariants,
-      RegisterRandom, RegisterRankings, RegisterRandomCrops, RegisterRecurrentCells,
-      RegisterReductions, RegisterReorderings, RegisterResizes, RegisterScatters, RegisterSearches,
-      RegisterSegments, RegisterSets, RegisterShapes, RegisterSlices, RegisterSources,
-      RegisterSparse, RegisterSpecialFunctions, RegisterStatelessRandom, RegisterStringSplits,
-      RegisterStrings});
+      RegisterRandom, RegisterRandomCrops, RegisterRangeChanges, RegisterRangeKeepers,
+      RegisterRankings, RegisterRecurrentCells, RegisterReductions, RegisterReorderings,
+      RegisterResizes, RegisterScatters, RegisterSearches, RegisterSegments,
+      RegisterSetOperations, RegisterSets, RegisterShapes, RegisterSlices, RegisterSources,
+      RegisterSparse, RegisterSparseCounts, RegisterSparseMerges, RegisterSparseParts,
+      RegisterSparseReductions, RegisterSpecialFunctions, RegisterStatelessRandom,
+      RegisterStringHashes, RegisterStringJoins, RegisterStringReplacements,
+      RegisterStringSplits, RegisterStrings, RegisterWindowGradients, RegisterXlaElements,
+      RegisterXlaProducts, RegisterXlaReductions, RegisterXlaSlices, RegisterXlaSorts,
+      RegisterXlaTiles});
   // clang-format on
 }
 

@@ -1,9 +1,7 @@
-// Distinct elements, and operations on sets.
+// Distinct elements, and those that another vector lacks.
 
-#include "absl/strings/ascii.h"
 #include "handlers/registry.h"
 #include "ir/axes.h"
-#include "ir/match.h"
 #include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/formulas/index_vectors.h"
 #include "onnx_ops/slice_bounds.h"
@@ -67,54 +65,12 @@ Values ListDiff(NodeContext& node) {
   return {b.Gather(x, kept), b.Cast(kept, node.output_dtype(1))};
 }
 
-// The members of the result, distinct and in rising order.
-Value* ApplySetOperation(NodeContext& node, Value* left, Value* right) {
-  Builder& b = node.builder();
-  const auto sorted = [&](Value* x) { return FindUnique(b, x, UniqueOrder::kRising).values; };
-  const std::string operation = absl::AsciiStrToLower(node.attr<std::string>("set_operation"));
-  if (operation == "union") return sorted(b.Concat({left, right}));
-  if (!IsOneOf(operation, {"a-b", "b-a", "intersection"})) {
-    FailInvalid("there is no set operation '", operation, "'");
-  }
-  if (operation == "b-a") std::swap(left, right);
-  Value* is_shared = IsAmong(b, left, right);
-  Value* is_kept = operation == "intersection" ? is_shared : b.Not(is_shared);
-  return sorted(b.Gather(left, TruePositions(b, is_kept)));
-}
-
-// Each set lies along the last axis. Each member is encoded as one integer, set index * base + rank
-// of its value, so that one operation handles all sets.
-Values DenseToDenseSetOperation(NodeContext& node) {
-  Builder& b = node.builder();
-  Value* left = node.input(0);
-  const int64_t last = left->rank() - 1;
-  if (last < 1) FailInvalid("it needs at least matrices, but is given ", ToString(left->type));
-  Value* right = node.input_of_rank(1, last + 1);
-  const UniqueElements alphabet =
-      FindUnique(b, b.Concat({Flat(b, left), Flat(b, right)}), UniqueOrder::kRising);
-  Value* base = b.Max(RowCount(b, alphabet.values), 1);
-  const auto members = [&](Value* sets, Value* first_code) {
-    Value* positions = RowNumbers(b, Flat(b, sets));
-    Value* codes = b.Gather(alphabet.codes, b.Add(positions, first_code));
-    return b.Add(b.Mul(b.Div(positions, b.Max(b.Sizes(sets, {last}), 1)), base), codes);
-  };
-  Value* result = ApplySetOperation(node, members(left, b.Vector({0})),
-                                    members(right, RowCount(b, Flat(b, left))));
-  Value* sets = b.Div(result, base);
-  Value* places = RunsOf(b, sets).places;
-  Value* batch_shape = b.Sizes(left, Iota(0, last));
-  return {AsCoordinates(b, {CoordinatesOf(b, sets, batch_shape), places}),
-          b.Gather(alphabet.values, b.Binary("Mod", result, base)),
-          b.Concat({batch_shape, CountToHold(b, places)})};
-}
-
 }  // namespace
 
 void RegisterSets(Registry& registry) {
   registry.Add({"Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2"}, Unique);
   registry.Limit({"UniqueV2", "UniqueWithCountsV2"}, "the axis must be constant");
   registry.Add("ListDiff", ListDiff);
-  registry.Add("DenseToDenseSetOperation", DenseToDenseSetOperation);
 }
 
 }  // namespace tf2onnx

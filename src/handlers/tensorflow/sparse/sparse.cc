@@ -1,32 +1,12 @@
-// Ops on sparse tensors, which are three dense ones: coordinates, values and a shape.
+// Ops that rearrange a sparse tensor, or combine it with a dense one.
 #include "handlers/registry.h"
 #include "handlers/tensorflow/common/scattered_writes.h"
-#include "ir/match.h"
+#include "handlers/tensorflow/sparse/sparse_tensors.h"
 #include "onnx_ops/formulas/index_vectors.h"
 #include "onnx_ops/slice_bounds.h"
 
 namespace tf2onnx {
 namespace {
-
-struct Sparse {
-  Value* coordinates;
-  Value* values;
-  Value* shape;
-};
-
-// Takes the sparse tensor's rank from the coordinates or the shape, and refines both with it.
-Value* WithRankOf(Builder& b, Value* shape, Value* coordinates) {
-  b.RefineAxis(coordinates, 1, shape->dim(0).is_static() ? shape->dim(0) : Dim());
-  return b.RefineAxis(shape, 0, coordinates->dim(1).is_static() ? coordinates->dim(1) : Dim());
-}
-
-// From the first three inputs.
-Sparse SparseInput(NodeContext& node) {
-  Builder& b = node.builder();
-  Value* coordinates = b.Int64(node.input_of_rank(0, 2));
-  return {coordinates, node.input_of_rank(1, 1),
-          WithRankOf(b, b.Int64(node.input_of_rank(2, 1)), coordinates)};
-}
 
 Value* SumAt(NodeContext& node, Value* shape, const Writes& writes) {
   Builder& b = node.builder();
@@ -64,9 +44,8 @@ Values SparseReorder(NodeContext& node) {
   return {b.Gather(x.coordinates, order), b.Gather(x.values, order)};
 }
 
-Values SparseFillEmptyRows(NodeContext& node) {
+Values FillEmptyRows(NodeContext& node, const Sparse& x) {
   Builder& b = node.builder();
-  const Sparse x = SparseInput(node);
   Value* rows = ColumnOf(b, x.coordinates, 0);
   Value* is_empty =
       b.Equal(Tally(node, b.Gather(x.shape, b.Vector({0})), AsCoordinates(b, {rows})), 0);
@@ -81,20 +60,14 @@ Values SparseFillEmptyRows(NodeContext& node) {
           b.Gather(destinations, RowNumbers(b, rows))};
 }
 
-Value* SparseReduceSum(NodeContext& node) {
+// The rows are those of a sparse vector with repeated entries.
+Values RaggedFillEmptyRows(NodeContext& node) {
   Builder& b = node.builder();
-  const Sparse x = SparseInput(node);
-  Value* axes =
-      b.Binary("Mod", b.Reshape(b.Int64(node.input(3)), Ints{-1}), b.Max(RowCount(b, x.shape), 1));
-  Value* matches = b.Int64(b.Equal(b.Unsqueeze(RowNumbers(b, x.shape), {1}), axes));
-  Value* is_kept = b.Equal(b.Reduce("ReduceSum", matches, {1}, false), 0);
-  Value* sums =
-      SumAt(node, b.Where(is_kept, x.shape, 1), {b.Mul(x.coordinates, b.Int64(is_kept)), x.values});
-  if (node.attr<bool>("keep_dims")) return sums;
-  if (const std::optional<Ints> reduced = ConstantInts(TruePositions(b, b.Not(is_kept)))) {
-    return b.Squeeze(sums, *reduced);
-  }
-  return b.Reshape(sums, b.Gather(x.shape, TruePositions(b, is_kept)));
+  Values results =
+      FillEmptyRows(node, {AsCoordinates(b, {b.Int64(node.input_of_rank(0, 1))}),
+                           node.input_of_rank(1, 1), b.Reshape(b.Int64(node.input(2)), Ints{1})});
+  results[0] = ColumnOf(b, results[0], 0);
+  return results;
 }
 
 Value* SparseTensorDenseMatMul(NodeContext& node) {
@@ -142,8 +115,9 @@ Values SparseMatMul(NodeContext& node) {
 void RegisterSparse(Registry& registry) {
   registry.Add("SparseToDense", SparseToDense);
   registry.Add("SparseReorder", SparseReorder);
-  registry.Add("SparseFillEmptyRows", SparseFillEmptyRows);
-  registry.Add("SparseReduceSum", SparseReduceSum);
+  registry.Add("SparseFillEmptyRows",
+               [](NodeContext& node) { return FillEmptyRows(node, SparseInput(node)); });
+  registry.Add("RaggedFillEmptyRows", RaggedFillEmptyRows);
   registry.Add("SparseTensorDenseAdd", SparseTensorDenseAdd);
   registry.Add("SparseReshape", SparseReshape);
   registry.Add("SparseTensorDenseMatMul", SparseTensorDenseMatMul);
