@@ -16,6 +16,23 @@ Value* AddConst(Graph& graph, std::string name, Tensor tensor) {
   return node->output();
 }
 
+Node* AddSwitchOn(Graph& graph, std::string name, Value* value, Value* selector, int64_t ways) {
+  Node* gate = AddTypedOp(graph, ways > 0 ? "_SwitchN" : "Switch", std::move(name),
+                          {value, selector}, value->dtype())
+                   ->producer();
+  if (ways > 0) gate->attributes.Set("num_outs", ways);
+  while (gate->output_count() < (ways > 0 ? ways : 2)) gate->AddOutput(gate->output()->type);
+  return gate;
+}
+
+Node* AddMerge(Graph& graph, std::string name, const Values& arrivals) {
+  Node* merge =
+      AddTypedOp(graph, "Merge", std::move(name), arrivals, arrivals[0]->dtype())->producer();
+  merge->attributes.Set("N", std::ssize(arrivals));
+  merge->AddOutput({DType::kInt32, std::nullopt});
+  return merge;
+}
+
 void TurnIntoIdentity(Node& node, Value* input) {
   node.op = "Identity";
   node.attributes = {{"T", input->dtype()}};

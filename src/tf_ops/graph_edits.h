@@ -11,6 +11,9 @@ namespace tf2onnx {
 Value* AddTypedOp(Graph& graph, std::string op, std::string name, const Values& inputs,
                   DType dtype);
 Value* AddConst(Graph& graph, std::string name, Tensor tensor);
+// A Switch on a bool if `ways` is 0, and otherwise a _SwitchN on an index.
+Node* AddSwitchOn(Graph& graph, std::string name, Value* value, Value* selector, int64_t ways);
+Node* AddMerge(Graph& graph, std::string name, const Values& arrivals);
 
 // These keep the node's name, its control inputs and the users of its first output.
 void TurnIntoIdentity(Node& node, Value* input);

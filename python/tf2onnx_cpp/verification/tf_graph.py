@@ -108,6 +108,12 @@ class Graph:
             self.inline(call)
         return True
 
+    def expose_node_around(self, name: str) -> str:
+        """The node itself, or the If, Case or While that it is in."""
+        while not self.expose(name) and "/" in name:
+            name = name.rpartition("/")[0]
+        return name
+
     def output_indices(self, node: Any) -> dict[str, range]:
         function = self.functions.get(node.op)
         signature = function.signature if function else op_def_registry.get(node.op)

@@ -111,22 +111,12 @@ class Flattener {
     return truth;
   }
 
-  // A Switch on a bool if `ways` is 0, and otherwise a _SwitchN on an index.
   Node* Switch(Value* value, Value* selector, int64_t ways) {
-    Node* gate = Add(ways > 0 ? "_SwitchN" : "Switch", value)->producer();
-    gate->AddInput(selector);
-    if (ways > 0) gate->attributes.Set("num_outs", ways);
-    while (gate->output_count() < (ways > 0 ? ways : 2)) gate->AddOutput(gate->output()->type);
-    return gate;
+    return AddSwitchOn(graph_, node_.name + (ways > 0 ? "/_SwitchN" : "/Switch"), value, selector,
+                       ways);
   }
 
-  Node* Merge(const Values& values) {
-    Node* merge = Add("Merge", values[0])->producer();
-    merge->SetInputs(values);
-    merge->attributes.Set("N", std::ssize(values));
-    merge->AddOutput({DType::kInt32, std::nullopt});
-    return merge;
-  }
+  Node* Merge(const Values& values) { return AddMerge(graph_, node_.name + "/Merge", values); }
 
   Node* Call(const FunctionRef& function, const std::string& role, const Values& arguments,
              const std::vector<DType>& results, const Value* pivot) {

@@ -61,12 +61,16 @@ void RequireNextValues(const States& states, const VariableFlow& flow, const Int
   }
 }
 
+Node* LastWriteOf(const VariableFlow::Variable& variable) {
+  return variable.history.changes.back().write;
+}
+
 // `calls` include the outermost one around the last write, if any.
 void AddPorts(const VariableFlow::Variable& state, const std::vector<Node*>& calls,
               Interface& interface) {
   Port& next = AddStatePorts(interface, state.accesses.variable->name, state.values.front(),
                              state.values.back());
-  next.last_write = state.accesses.writes.back().node->name;
+  next.last_write = LastWriteOf(state)->name;
   for (const Node* call : calls) {
     if (next.last_write.starts_with(call->name + "/")) next.writing_call = call->name;
   }
@@ -78,8 +82,8 @@ void ExposeState(TensorFlowModel& model, const VariableFlow& flow, ExposedState 
                  const std::function<Value*(Node&)>& first_value, Interface& interface) {
   if (exposed == ExposedState::kNone) return;
   std::vector<Node*> last_writes;
-  for (const auto& [accesses, values] : flow.variables) {
-    if (!accesses.writes.empty()) last_writes.push_back(accesses.writes.back().node);
+  for (const VariableFlow::Variable& variable : flow.variables) {
+    if (!variable.accesses.writes.empty()) last_writes.push_back(LastWriteOf(variable));
   }
   if (last_writes.empty()) return;
   const States states = FindStates(flow, interface, exposed);

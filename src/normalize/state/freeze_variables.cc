@@ -113,15 +113,7 @@ class Freezer {
     std::list<VariableAccesses> found = FindVariableAccesses(order, interface_.Cut());
     interface_.ends_inside_call = !std::exchange(interface_.calls, {}).empty();
     RefuseSharedWrites(found);
-    std::vector<VariableAccesses> followed;
-    for (VariableAccesses& accesses : found) {
-      if (accesses.opaque_user != nullptr) {
-        KeepAsVariable(accesses);
-      } else {
-        followed.push_back(std::move(accesses));
-      }
-    }
-    const VariableFlow flow = TurnIntoDataFlow(graph_, std::move(followed), order);
+    const VariableFlow flow = Follow(std::move(found), order);
     const auto first_value = [this](Node& variable) { return FirstValue(variable); };
     ExposeState(model_, flow, exposed, first_value, interface_);
     ExplainState(interface_, log);
@@ -134,6 +126,32 @@ class Freezer {
   }
 
  private:
+  VariableFlow Follow(std::list<VariableAccesses> found, const std::vector<Node*>& order) {
+    NodeSet written;
+    for (const VariableAccesses& accesses : found) {
+      if (!accesses.writes.empty()) written.insert(accesses.variable);
+    }
+    std::optional<ScopeGates> gates;
+    std::optional<Historian> historian;
+    if (!written.empty()) {
+      gates.emplace(graph_, order, interface_.Cut());
+      historian.emplace(order, interface_.Cut(), *gates, std::move(written));
+    }
+    std::vector<VariableFlow::Variable> followed;
+    for (VariableAccesses& accesses : found) {
+      try {
+        if (accesses.opaque_user != nullptr)
+          FailUnsupported("variables that ", accesses.opaque_user->op, " uses are not supported");
+        VariableHistory history;
+        if (!accesses.writes.empty()) history = historian->HistoryOf(accesses);
+        followed.push_back({std::move(accesses), std::move(history)});
+      } catch (const Error& error) {
+        KeepAsVariable(*accesses.variable, error);
+      }
+    }
+    return TurnIntoDataFlow(graph_, gates ? &*gates : nullptr, std::move(followed), order);
+  }
+
   std::optional<Tensor> Load(Node& variable) {
     try {
       return StoredValue(model_, keys_, variable);
@@ -163,16 +181,10 @@ class Freezer {
 
   // For a variable whose uses can't be followed. The graph sets it at the start of each run, so
   // `freeze` gives a graph that TensorFlow runs. `convert` refuses it.
-  void KeepAsVariable(const VariableAccesses& accesses) {
-    Node& variable = *accesses.variable;
+  void KeepAsVariable(Node& variable, const Error& reason) {
     const std::optional<Tensor> value = Load(variable);
     if (!value) return;
-    const Node& user = *accesses.opaque_user;
-    variable.defect = Error(
-        ErrorKind::kUnsupported,
-        IsVariableWrite(user)
-            ? absl::StrCat(user.name, " changes it in a loop or a branch, which is not supported")
-            : absl::StrCat("variables that ", user.op, " uses are not supported"));
+    variable.defect = reason;
     if (variable.op != "VarHandleOp") return;
     // Variables without a shared name would all be one.
     variable.attributes.Set("shared_name", variable.name);

@@ -1,7 +1,5 @@
 #include "normalize/state/variable_accesses.h"
 
-#include <algorithm>
-
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/strip.h"
 #include "ir/match.h"
@@ -11,13 +9,16 @@
 namespace tf2onnx {
 namespace {
 
+bool StartsLoopVariable(const Node& node) {
+  return IsEnter(node) && !node.attributes.GetOr("is_constant", false);
+}
+
 class AccessFinder {
  public:
   AccessFinder(const std::vector<Node*>& order, const ValueSet& cut) : order_(order), cut_(cut) {}
 
   std::list<VariableAccesses> Run() {
     for (Node* node : order_) {
-      positions_.emplace(node, positions_.size());
       if (node->defect) continue;
       if (IsVariable(*node)) {
         variables_.emplace_back().variable = node;
@@ -29,19 +30,13 @@ class AccessFinder {
           Visit({node, i}, handle->second);
       }
     }
-    for (VariableAccesses& variable : variables_) {
-      OrderReads(variable);
-      FindHiddenWrite(variable);
-    }
     return std::move(variables_);
   }
 
  private:
   struct Handle {
     VariableAccesses* variable;
-    // The outermost Switch or Enter that the handle passed. The variable counts as read there.
-    const Node* gate = nullptr;
-    bool is_in_loop = false;
+    bool has_passed_gate = false;
   };
 
   void Visit(Use use, Handle handle) {
@@ -53,8 +48,7 @@ class AccessFinder {
     const bool is_slot = IsOptimizerStep(node) &&
                          (is_resource || node.input(use.index)->producer() == variable.variable);
     if ((is_first && IsVariableWrite(node)) || is_slot) {
-      variable.writes.push_back({&node, handle.gate != nullptr});
-      if (handle.is_in_loop) variable.opaque_user = &node;
+      variable.writes.push_back(&node);
       if (is_first && !is_resource && node.output_count() > 0 && node.op != "CountUpTo")
         handles_[node.output()] = handle;
     } else if (IsOneOf(node.op, {"Identity", "RefIdentity"}) &&
@@ -62,53 +56,19 @@ class AccessFinder {
       // An Identity of a reference shares its buffer, so the read happens where its result is used.
       variable.aliases.push_back(&node);
       handles_[node.output()] = handle;
-    } else if (is_first && IsGate(node)) {
+    } else if (is_first && IsGate(node) && (is_resource || !StartsLoopVariable(node))) {
       if (is_resource) variable.aliases.push_back(&node);
-      if (handle.gate == nullptr) variable.reads.push_back({use});
-      const Handle inside = {&variable, handle.gate != nullptr ? handle.gate : &node,
-                             handle.is_in_loop || IsEnter(node)};
-      for (const Value* output : node.outputs()) handles_[output] = inside;
+      for (const Value* output : node.outputs()) handles_[output] = {&variable, true};
     } else if (is_resource && !(is_first && IsVariableRead(node))) {
       variable.opaque_user = &node;
     } else {
-      variable.reads.push_back({use, -1, handle.gate});
-      if (handle.gate != nullptr && node.op.ends_with("Identity")) handles_[node.output()] = handle;
-    }
-  }
-
-  static void FindHiddenWrite(VariableAccesses& variable) {
-    absl::flat_hash_map<const Node*, int64_t> seen_by;
-    for (const auto& [use, sees, gate] : variable.reads) {
-      seen_by[use.node] = sees;
-      if (sees >= 0 && (variable.writes[sees].is_guarded || (gate && seen_by[gate] != sees))) {
-        variable.opaque_user = variable.writes[sees].node;
-      }
-    }
-  }
-
-  // A read that no edge orders after a write is taken to run before it.
-  void OrderReads(VariableAccesses& variable) const {
-    if (variable.reads.empty()) return;
-    const size_t last_read = positions_.at(variable.reads.back().use.node);
-    for (int64_t w = 0; w < std::ssize(variable.writes); ++w) {
-      NodeSet after = {variable.writes[w].node};
-      const auto is_after = [&](const Node* node) { return after.contains(node); };
-      for (size_t i = positions_.at(variable.writes[w].node) + 1; i <= last_read; ++i) {
-        if (std::ranges::any_of(Producers(order_[i]->inputs(), cut_), is_after) ||
-            std::ranges::any_of(order_[i]->control_inputs, is_after)) {
-          after.insert(order_[i]);
-        }
-      }
-      after.erase(variable.writes[w].node);
-      for (VariableAccesses::Read& read : variable.reads) {
-        if (is_after(read.use.node)) read.sees = w;
-      }
+      variable.reads.push_back(use);
+      if (handle.has_passed_gate && node.op.ends_with("Identity")) handles_[node.output()] = handle;
     }
   }
 
   const std::vector<Node*>& order_;
   const ValueSet& cut_;
-  absl::flat_hash_map<const Node*, size_t> positions_;
   absl::flat_hash_map<const Value*, Handle> handles_;
   std::list<VariableAccesses> variables_;
 };

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/strings/strip.h"
-#include "ir/match.h"
+#include "normalize/state/plain_accesses.h"
 #include "tf_ops/flow_ops.h"
 #include "tf_ops/graph_edits.h"
 #include "tf_ops/variables.h"
@@ -11,175 +10,164 @@
 namespace tf2onnx {
 namespace {
 
-Value* AddOp(Graph& graph, const Node& write, const std::string& op, const Values& inputs,
-             DType dtype, Attributes attributes) {
-  Node* node = graph.AddNode(op, absl::StrCat(write.name, "/", op), inputs);
-  node->attributes = std::move(attributes);
-  return node->AddOutput({dtype, std::nullopt});
-}
+// Gives one variable a tensor for each of its changes. Each is an Identity that gets its input
+// last, as a write's operand may be a read of this or another variable.
+class VariableWiring {
+ public:
+  VariableWiring(Graph& graph, ScopeGates* gates, VariableFlow::Variable& variable)
+      : graph_(graph),
+        gates_(gates),
+        variable_(variable),
+        history_(variable.history),
+        initial_(variable.accesses.variable->output()) {}
 
-Value* Int32(Graph& graph, const Node& write, int64_t number) {
-  return AddConst(graph, write.name + "/number", Tensor::FromInts(DType::kInt32, {}, {number}));
-}
-
-// `how` is "Update", "Add" and so on. It starts with "Nd" if the indices are tuples, not rows.
-Value* AfterScatter(Graph& graph, const Node& write, Value* before, std::string_view how) {
-  const bool by_tuples = absl::ConsumePrefix(&how, "Nd");
-  if (!IsOneOf(how, {"Update", "Add", "Sub", "Max", "Min"})) return nullptr;
-  const DType dtype = before->dtype();
-  const DType index_type = write.input(1)->dtype();
-  Value* indices = write.input(1);
-  Value* updates = write.input(2);
-  if (!by_tuples) {
-    // The row indices may have any shape, and a scalar update applies to all of them.
-    const Tensor column = Tensor::FromInts(DType::kInt32, {2}, {-1, 1});
-    Value* tuples = AddOp(graph, write, "ExpandDims", {indices, Int32(graph, write, -1)},
-                          index_type, {{"T", index_type}});
-    const auto shape_of_rows = [&](Value* at) {
-      Value* rows = AddOp(graph, write, "GatherNd", {before, at}, dtype,
-                          {{"Tparams", dtype}, {"Tindices", index_type}});
-      return AddOp(graph, write, "Shape", {rows}, DType::kInt32, {{"T", dtype}});
-    };
-    indices =
-        AddOp(graph, write, "Reshape", {indices, AddConst(graph, write.name + "/column", column)},
-              index_type, {{"T", index_type}});
-    updates =
-        AddOp(graph, write, "BroadcastTo", {updates, shape_of_rows(tuples)}, dtype, {{"T", dtype}});
-    updates =
-        AddOp(graph, write, "Reshape", {updates, shape_of_rows(indices)}, dtype, {{"T", dtype}});
-  }
-  return AddOp(graph, write, absl::StrCat("TensorScatter", how), {before, indices, updates}, dtype,
-               {{"T", dtype}, {"Tindices", index_type}});
-}
-
-// The state of a tf.random.Generator is a 128-bit counter followed by a key. Each number drawn
-// advances the counter by 256.
-Value* AfterRandomDraw(Graph& graph, const Node& write, Value* before) {
-  const auto cast = [&](Value* x, DType to) {
-    return AddOp(graph, write, "Cast", {x}, to,
-                 {{"SrcT", x->dtype()}, {"DstT", to}, {"Truncate", false}});
-  };
-  const auto binary = [&](const std::string& op, Value* x, Value* y) {
-    return AddTypedOp(graph, op, absl::StrCat(write.name, "/", op), {x, y}, DType::kInt64);
-  };
-  Value* stride =
-      AddConst(graph, write.name + "/stride", Tensor::FromInts(DType::kInt64, {3}, {256, 0, 0}));
-  Value* sums = binary("AddV2", before, binary("Mul", cast(write.input(2), DType::kInt64), stride));
-  Value* wraps =
-      AddOp(graph, write, "Less", {cast(sums, DType::kUInt64), cast(before, DType::kUInt64)},
-            DType::kBool, {{"T", DType::kUInt64}});
-  Value* carries = AddTypedOp(
-      graph, "Roll", write.name + "/carries",
-      {cast(wraps, DType::kInt64), Int32(graph, write, 1), Int32(graph, write, 0)}, DType::kInt64);
-  carries->producer()->attributes.Set("Tshift", DType::kInt32);
-  carries->producer()->attributes.Set("Taxis", DType::kInt32);
-  return binary("AddV2", sums, carries);
-}
-
-// The read's first input must be the variable's value by now.
-void TurnIntoPlainRead(Graph& graph, Node& read) {
-  Value* value = read.input(0);
-  if (read.op == "ReadVariableOp") {
-    TurnIntoIdentity(read, value);
-  } else if (IsOneOf(read.op, {"VarIsInitializedOp", "IsVariableInitialized"})) {
-    TurnIntoConst(read, Tensor::FromInts(DType::kBool, {}, {1}));
-  } else if (read.op == "VariableShape") {
-    read.op = "Shape";
-    read.attributes = {{"T", value->dtype()}, {"out_type", read.output()->dtype()}};
-  } else if (read.op == "DisableCopyOnRead") {
-    TurnIntoNoOp(read);
-  } else {
-    const auto* batch_dims = read.attributes.GetIf<int64_t>("batch_dims");
-    const int64_t axis = batch_dims != nullptr ? *batch_dims : 0;
-    read.attributes = {{"Tparams", value->dtype()}, {"Tindices", read.input(1)->dtype()}};
-    read.op = read.op == "ResourceGather" ? "GatherV2" : "GatherNd";
-    if (read.op == "GatherNd") return;
-    read.attributes.Set("Taxis", DType::kInt32);
-    read.attributes.Set("batch_dims", axis);
-    read.AddInput(Int32(graph, read, axis));
-  }
-}
-
-// Returns null for a kind of write that has no counterpart on plain tensors.
-Value* ValueAfterWrite(Graph& graph, const Node& write, Value* before) {
-  std::string_view op = absl::StripSuffix(absl::StripPrefix(write.op, "Resource"), "VariableOp");
-  const DType dtype = before->dtype();
-  if (op == "Assign") return write.input(1);
-  if (op == "AssignAdd" || op == "AssignSub") {
-    return AddTypedOp(graph, op == "AssignAdd" ? "AddV2" : "Sub", write.name,
-                      {before, write.input(1)}, dtype);
-  }
-  if (op == "CountUpTo") {
-    Value* one = AddConst(graph, write.name + "/one", Tensor::FromInts(dtype, {}, {1}));
-    return AddTypedOp(graph, "AddV2", write.name, {before, one}, dtype);
-  }
-  if (op == "RngReadAndSkip" || op == "RngSkip") return AfterRandomDraw(graph, write, before);
-  if (op == "StridedSliceAssign") {
-    Values inputs = write.inputs();
-    inputs[0] = before;
-    return AddOp(graph, write, "TensorStridedSliceUpdate", inputs, dtype, write.attributes);
-  }
-  return absl::ConsumePrefix(&op, "Scatter") ? AfterScatter(graph, write, before, op) : nullptr;
-}
-
-void WireReads(Graph& graph, VariableFlow::Variable& variable) {
-  const VariableAccesses& accesses = variable.accesses;
-  Value* initial = accesses.variable->output();
-  initial->type = VariableType(*accesses.variable);
-  for (Node* alias : accesses.aliases) {
-    if (!IsGate(*alias)) TurnIntoIdentity(*alias, alias->input(0));
-    alias->attributes.Set("T", initial->dtype());
-    for (Value* output : alias->outputs()) output->type.dtype = initial->dtype();
-  }
-  variable.values = {initial};
-  for (const VariableAccesses::Write& write : accesses.writes) {
-    variable.values.push_back(
-        AddTypedOp(graph, "Identity", write.node->name + "/new_value", {}, initial->dtype()));
-  }
-  for (const auto& [use, sees, gate] : accesses.reads) {
-    if (sees >= 0 && gate == nullptr) use.node->SetInput(use.index, variable.values[sees + 1]);
-  }
-}
-
-void WireWrites(Graph& graph, const VariableFlow::Variable& variable, VariableFlow& flow) {
-  for (size_t i = 0; i < variable.accesses.writes.size(); ++i) {
-    const auto [write, is_guarded] = variable.accesses.writes[i];
-    Node& result = *variable.values[i + 1]->producer();
-    Value* after = is_guarded ? nullptr : ValueAfterWrite(graph, *write, variable.values[i]);
-    result.SetInputs({after != nullptr ? after : variable.values[i]});
-    if (after != nullptr) continue;
-    flow.lost_writes[&result] =
-        absl::StrCat(write->name, is_guarded ? " in a branch" : absl::StrCat(" (", write->op, ")"));
-    result.op = write->op;
-    result.defect = Error(ErrorKind::kUnsupported,
-                          absl::StrCat("this kind of write to the variable ",
-                                       variable.accesses.variable->name, " is not supported"));
-  }
-}
-
-// A write's output is the variable's new value. CountUpTo and RngReadAndSkip give the old one.
-void RemoveWrites(const VariableFlow::Variable& variable) {
-  for (size_t i = 0; i < variable.accesses.writes.size(); ++i) {
-    Node& write = *variable.accesses.writes[i].node;
-    if (write.output_count() == 0) {
-      TurnIntoNoOp(write);
-    } else {
-      const bool gives_old = write.op.ends_with("CountUpTo") || write.op == "RngReadAndSkip";
-      TurnIntoIdentity(write, variable.values[gives_old ? i : i + 1]);
+  void WireReads() {
+    initial_->type = VariableType(*variable_.accesses.variable);
+    for (Node* alias : variable_.accesses.aliases) {
+      if (!IsGate(*alias)) TurnIntoIdentity(*alias, alias->input(0));
+      alias->attributes.Set("T", initial_->dtype());
+      for (Value* output : alias->outputs()) output->type.dtype = initial_->dtype();
+    }
+    for (const Change& change : history_.changes) Open(change);
+    variable_.values = {initial_};
+    for (const Tensors& tensors : tensors_) variable_.values.push_back(tensors.after);
+    if (history_.last != VariableHistory::kNone)
+      variable_.values.push_back(tensors_[history_.last].after);
+    for (const VariableHistory::Read& read : history_.reads) {
+      // The handle's own way to the read now carries the value from before the run.
+      if (read.sees != VariableHistory::kNone)
+        read.use.node->SetInput(read.use.index, SeenBy(read));
     }
   }
-}
+
+  void WireChanges(VariableFlow& flow) {
+    for (size_t i = 0; i < tensors_.size(); ++i) {
+      const Change& change = history_.changes[i];
+      const Tensors& tensors = tensors_[i];
+      if (change.inside == nullptr) {
+        WireWrite(change, tensors, flow);
+        continue;
+      }
+      Values ends = tensors.starts;
+      for (size_t branch = 0; branch < ends.size(); ++branch) {
+        if (change.lasts[branch] != VariableHistory::kNone)
+          ends[branch] = tensors_[change.lasts[branch]].after;
+      }
+      if (change.inside->is_loop()) {
+        tensors.next->producer()->SetInputs(ends);
+      } else {
+        tensors.after->producer()->SetInputs(
+            {AddMerge(graph_, change.write->name + "/Merge", ends)->output()});
+      }
+    }
+  }
+
+  // A write's output is the variable's new value. CountUpTo and RngReadAndSkip give the old one.
+  void RemoveWrites() const {
+    for (size_t i = 0; i < tensors_.size(); ++i) {
+      if (history_.changes[i].inside != nullptr) continue;
+      Node& write = *history_.changes[i].write;
+      if (write.output_count() == 0) {
+        KeepInScope(write, history_.changes[i].scope, tensors_[i].before);
+        TurnIntoNoOp(write);
+      } else {
+        const bool gives_old = write.op.ends_with("CountUpTo") || write.op == "RngReadAndSkip";
+        TurnIntoIdentity(write, gives_old ? tensors_[i].before : tensors_[i].after);
+      }
+    }
+  }
+
+ private:
+  using Change = VariableHistory::Change;
+
+  struct Tensors {
+    Value* before;
+    Value* after;
+    // At the start of a loop's body, or of each branch.
+    Values starts;
+    // For a loop: in its condition, and at the end of its body.
+    Value* tested = nullptr;
+    Value* next = nullptr;
+  };
+
+  Value* Pending(const std::string& name) {
+    return AddTypedOp(graph_, "Identity", name, {}, initial_->dtype());
+  }
+
+  void Open(const Change& change) {
+    Value* before = initial_;
+    if (change.previous != VariableHistory::kNone) {
+      before = tensors_[change.previous].after;
+    } else if (change.parent != VariableHistory::kNone) {
+      before = tensors_[change.parent].starts[change.scope->branch];
+    }
+    const std::string& name = change.write->name;
+    if (change.inside == nullptr) {
+      tensors_.push_back({before, Pending(name + "/new_value")});
+    } else if (change.inside->is_loop()) {
+      Value* next = Pending(name + "/next_value");
+      const auto [tested, start, after] =
+          gates_->AddLoopVariable(before, next, *change.inside, name);
+      tensors_.push_back({before, after, {start}, tested, next});
+    } else {
+      tensors_.push_back({before, Pending(name + "/merged_value"),
+                          gates_->AddSwitch(before, *change.inside, *change.write)->outputs()});
+    }
+  }
+
+  Value* SeenBy(const VariableHistory::Read& read) {
+    const Change& change = history_.changes[read.sees];
+    const Tensors& tensors = tensors_[read.sees];
+    const Node& user = *read.use.node;
+    if (!read.sees_start) return gates_->Bring(tensors.after, change.scope, read.scope, user);
+    Value* start =
+        gates_->IsInConditionOf(*change.inside, user) ? tensors.tested : tensors.starts[0];
+    return gates_->Bring(start, change.inside, read.scope, user);
+  }
+
+  void WireWrite(const Change& change, const Tensors& tensors, VariableFlow& flow) {
+    const Node& write = *change.write;
+    Node& result = *tensors.after->producer();
+    Value* after = ValueAfterWrite(graph_, write, tensors.before);
+    result.SetInputs({after != nullptr ? after : tensors.before});
+    KeepInScope(result, change.scope, tensors.before);
+    if (after != nullptr) return;
+    flow.lost_writes[&result] = absl::StrCat(write.name, " (", write.op, ")");
+    result.op = write.op;
+    result.defect = Error(ErrorKind::kUnsupported,
+                          absl::StrCat("this kind of write to the variable ",
+                                       variable_.accesses.variable->name, " is not supported"));
+  }
+
+  // The handle may have been the only input that made the node run just with its branch or body.
+  void KeepInScope(Node& node, const Scope* scope, Value* inside) const {
+    if (scope == nullptr) return;
+    node.control_inputs.push_back(
+        AddTypedOp(graph_, "Identity", node.name + "/pivot", {inside}, inside->dtype())
+            ->producer());
+  }
+
+  Graph& graph_;
+  ScopeGates* gates_;
+  VariableFlow::Variable& variable_;
+  const VariableHistory& history_;
+  Value* initial_;
+  // For each change.
+  std::vector<Tensors> tensors_;
+};
 
 }  // namespace
 
-VariableFlow TurnIntoDataFlow(Graph& graph, std::vector<VariableAccesses> variables,
+VariableFlow TurnIntoDataFlow(Graph& graph, ScopeGates* gates,
+                              std::vector<VariableFlow::Variable> variables,
                               const std::vector<Node*>& order) {
-  VariableFlow flow;
-  // One write's operand may be a read of another variable, so all reads are wired first.
-  for (VariableAccesses& accesses : variables)
-    WireReads(graph, flow.variables.emplace_back(std::move(accesses)));
-  for (const VariableFlow::Variable& variable : flow.variables) WireWrites(graph, variable, flow);
-  std::ranges::for_each(flow.variables, RemoveWrites);
+  VariableFlow flow = {std::move(variables)};
+  std::vector<VariableWiring> wirings;
+  wirings.reserve(flow.variables.size());
+  for (VariableFlow::Variable& variable : flow.variables)
+    wirings.emplace_back(graph, gates, variable).WireReads();
+  for (VariableWiring& wiring : wirings) wiring.WireChanges(flow);
+  std::ranges::for_each(wirings, &VariableWiring::RemoveWrites);
   for (Node* node : order) {
     if (IsVariableRead(*node) && !node->defect && node->input(0)->dtype() != DType::kResource)
       TurnIntoPlainRead(graph, *node);

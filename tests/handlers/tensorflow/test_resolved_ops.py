@@ -124,6 +124,22 @@ def scatters(resource, how):
     return function
 
 
+def scaled_rows(x):
+    references, resources = [variable(False), variable(False)], [variable(True), variable(True)]
+    rows = {"indices": [1, 1], "updates": x}
+    steps = [
+        raw.ResourceScatterMul(resource=resources[0].handle, **rows),
+        raw.ResourceScatterDiv(resource=resources[1].handle, **rows),
+    ]
+    with tf.control_dependencies(steps):
+        values = [each.read_value() for each in resources]
+    return (
+        values,
+        raw.ScatterMul(ref=references[0], **rows),
+        raw.ScatterDiv(ref=references[1], **rows),
+    )
+
+
 def mutable_tables(ids):
     keys, kinds = IDS[:2], tf.lookup.experimental
     tables = [
@@ -152,6 +168,7 @@ test_state = cases_test([
     *[case(f"writes, resource {resource}", writes(resource), X) for resource in (False, True)],
     *[case(f"scatter {how}, resource {resource}", scatters(resource, how), X)
       for resource in (False, True) for how in ("Update", "Add", "Sub", "Max", "Min")],
+    case("scaled rows", scaled_rows, X),
     case("skipped draws", skipped_draws, ints(3, np.int64)),
     case("static tables", static_tables, IDS),
     case("mutable tables", mutable_tables, IDS),

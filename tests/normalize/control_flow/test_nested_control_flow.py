@@ -120,24 +120,6 @@ def test_variables_are_read_inside(network, resource):
     assert inspect("frozen.pb")["variable_count"] == 0
 
 
-@pytest.mark.parametrize("resource", [False, True])
-@pytest.mark.parametrize("place", ["loop", "branch"])
-def test_a_write_inside_that_is_read_is_refused(place, resource):
-    def network(x):
-        total = v1.get_variable("total", [3])
-
-        def add(y):
-            with tf.control_dependencies([total.assign_add(y[0])]):
-                return y + total.read_value()
-
-        if place == "branch":
-            return tf.cond(x[0, 0] > 0, lambda: add(x), lambda: x)
-        return tf.while_loop(lambda i, _: i < 2, lambda i, y: (i + 1, add(y)), [0, x])[1]
-
-    Trained(old_form(network), X, resource=resource)
-    assert "changes it in a loop or a branch" in refusal(4, "train", "--outputs", "y")
-
-
 def test_a_table_is_read_inside():
     module = tf.Module()
     rows = tf.lookup.KeyValueTensorInitializer(ints([1, 2, 3]), ints([2, 3, 7]))

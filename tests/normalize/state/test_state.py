@@ -207,7 +207,7 @@ def test_a_write_through_a_second_handle_is_never_lost():
     assert "one variable by their shared_name" in refusal(4, "train", "--outputs", "y")
 
 
-def test_a_write_in_a_branch_is_never_dropped_in_silence():
+def test_a_write_in_a_branch_is_state():
     def step(module, x):
         y = x + module.level
         if x[0, 0] > -100:
@@ -215,8 +215,7 @@ def test_a_write_in_a_branch_is_never_dropped_in_silence():
         return y
 
     function = export(step, level=X * 2)
-    assert "keeps state in the variable level" in refusal(4, "model")
-    assert_same(convert("model", "--reset-state")(X), function(X))
+    assert_streams(convert("model"), "converted.onnx.state.npz", function)
 
 
 @pytest.mark.parametrize("resource", [False, True])
@@ -240,6 +239,8 @@ PARTIAL_WRITES = {
     "rows": lambda v, x: v.scatter_update(tf.IndexedSlices(x[:1], [1])),
     "repeated rows": lambda v, x: v.scatter_sub(tf.IndexedSlices(x, [0, 0])),
     "one number": lambda v, x: v.scatter_max(tf.IndexedSlices(x[0, 0], [0, 1])),
+    "scaled rows": lambda v, x: v.scatter_mul(tf.IndexedSlices(x, [1, 1])),
+    "divided rows": lambda v, x: v.scatter_div(tf.IndexedSlices(x[0, 0], [0, 0])),
     "elements": lambda v, x: v.scatter_nd_add([[1, 2], [1, 2], [0, 0]], x[0]),
 }
 
@@ -254,21 +255,6 @@ def test_partial_writes_are_honoured_and_freeze(write):
     model = convert("model", "--reset-state", "--output_frozen_graph", "frozen.pb")
     assert_same(model(X), expected)
     assert_same(run_graph_def("frozen.pb", ["output_0:0"], {"x:0": X}), expected)
-
-
-def test_a_write_inside_a_loop_is_never_lost():
-    def step(module, x):
-        for _ in tf.range(tf.cast(x[0, 0], tf.int32)):
-            module.rows.assign_add(x)
-        return module.rows + x
-
-    export(step, rows=np.zeros_like(X))
-    assert "changes it in a loop or a branch" in refusal(4, "model")
-    refused = run("freeze", "model")
-    assert (refused.returncode, "--reset-state" in refused.stderr) == (4, True)
-    assert run("freeze", "model", "--reset-state").returncode == 0
-    (result,) = run_graph_def("model.frozen.pb", ["output_0:0"], {"x:0": np.full_like(X, 2)})
-    assert_same([result], [np.full_like(X, 6)])
 
 
 @pytest.mark.parametrize("resource", [False, True])
