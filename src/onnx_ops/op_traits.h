@@ -24,6 +24,9 @@ bool IsRandom(std::string_view op);
 // Belongs to the domain ai.onnx.ml, whose version does not follow the opset.
 bool IsMlOp(std::string_view op);
 
+// That of onnxruntime-extensions.
+inline constexpr std::string_view kExtensionsDomain = "ai.onnx.contrib";
+
 // The IR's name for an op that the user's runtime provides. Passes leave such ops alone.
 std::string CustomOpName(std::string_view domain, std::string_view op);
 // The domain and the op, for such a name.

@@ -5,9 +5,11 @@
 
 #include "absl/strings/str_join.h"
 #include "base/text.h"
+#include "handlers/extensions.h"
 #include "interface/input_types.h"
 #include "normalize/state/variable_accesses.h"
 #include "pipeline/causes.h"
+#include "pipeline/feature_advice.h"
 #include "pipeline/partial_model.h"
 #include "tf_ops/op_roles.h"
 
@@ -28,6 +30,18 @@ std::optional<Translation> Try(const Interface& interface, const FixedFlags& fla
 bool Converts(const Interface& interface, const FixedFlags& flags) {
   const std::optional<Translation> translation = Try(interface, flags);
   return translation && translation->ok();
+}
+
+// `flags` have the `added` one already.
+std::optional<std::string> WithFittingOpset(const std::string& added, const Interface& interface,
+                                            const FixedFlags& flags) {
+  const std::optional<Translation> tried = Try(interface, flags);
+  if (tried && tried->ok()) return added;
+  if (!tried || !flags.opset || !AreAboutOpset(tried->problems)) return std::nullopt;
+  const std::optional<Translation> lowest =
+      TranslateAtLowest(interface, flags.settings.opsets().lowest, flags.settings);
+  if (!lowest) return std::nullopt;
+  return absl::StrCat(added, " --opset ", lowest->opset);
 }
 
 // Fed from outside, a variable would no longer be what the model's own writes make it.
@@ -125,6 +139,23 @@ std::string DescribeNeededShapes(const Adviser& adviser) {
                       ListOf(NamesOf(inputs)), " in --inputs, each as NAME[SIZE,...].");
 }
 
+// Empty unless the outputs need a parser of tf.Examples.
+std::string DescribeWayToFeatures(const Interface& interface, const Adviser& adviser) {
+  std::string text = DescribeParsedTensors(interface);
+  if (text.empty()) return text;
+  const std::optional<std::string> flags = adviser.FeedingFeatures();
+  if (!flags) return text + "\nNor does it convert with --features-as-inputs, which then says why.";
+  if (std::ranges::none_of(interface.inputs, IsRenamed))
+    return text + "\nTo make the features the inputs, use " + *flags;
+  // The new names would be too few.
+  WithFeaturesAsInputs(interface, [&](const Interface& fed) {
+    absl::StrAppend(&text,
+                    "\nTo make the features the inputs, use these flags in place of yours:", "\n  ",
+                    FlagsFor(fed), " ", *flags);
+  });
+  return text;
+}
+
 }  // namespace
 
 Adviser::Adviser(const Interface& interface, FixedFlags flags)
@@ -175,12 +206,26 @@ std::optional<std::string> Adviser::AddingInputs(const Values& missing) const {
 std::optional<std::string> Adviser::AllowingFloat32() const {
   FixedFlags flags = flags_;
   if (std::exchange(flags.settings.allow_float32, true)) return std::nullopt;
-  if (Converts(interface_, flags)) return "--allow-float32";
-  if (!flags.opset) return std::nullopt;
-  const std::optional<Translation> lowest =
-      TranslateAtLowest(interface_, flags.settings.opsets().lowest, flags.settings);
-  if (!lowest) return std::nullopt;
-  return absl::StrCat("--allow-float32 --opset ", lowest->opset);
+  return WithFittingOpset("--allow-float32", interface_, flags);
+}
+
+std::optional<std::string> Adviser::AllowingExtensions() const {
+  FixedFlags flags = flags_;
+  if (!flags.settings.custom_ops.version_by_domain.emplace(kExtensionsDomain, 1).second)
+    return std::nullopt;
+  return WithFittingOpset(absl::StrCat("--extra_opset ", kExtensionsDomain, ":1"), interface_,
+                          flags);
+}
+
+std::optional<std::string> Adviser::FeedingFeatures() const {
+  const std::string flag = "--features-as-inputs";
+  std::optional<std::string> advice;
+  WithFeaturesAsInputs(interface_, [&](const Interface& fed) {
+    advice = WithFittingOpset(flag, fed, flags_);
+    if (const auto more = advice ? std::nullopt : Adviser(fed, flags_).AllowingExtensions())
+      advice = flag + " " + *more;
+  });
+  return advice;
 }
 
 bool Adviser::HelpsToChangeTarget() const {
@@ -256,9 +301,11 @@ std::string AdviceOnUnsupported(const Refusal& refusal) {
   const Interface& interface = refusal.interface;
   const Problems& problems = refusal.problems;
   const Adviser adviser(interface, refusal.flags);
-  std::string text;
+  std::string text = DescribeWayToFeatures(interface, adviser);
   const auto needs_shape = [](const Problem& p) { return p.error.kind() == ErrorKind::kNotStatic; };
   if (std::ranges::any_of(problems, needs_shape)) text += DescribeNeededShapes(adviser);
+  if (const std::optional<std::string> flags = adviser.AllowingExtensions())
+    text += "\nIf your ONNX Runtime can load onnxruntime-extensions, use " + *flags;
   std::set<std::string> unknown_ops;
   for (const Problem& problem : problems) {
     if (problem.error.what() == kNoHandler) unknown_ops.insert(problem.op);

@@ -21,6 +21,10 @@ class Adviser {
   std::optional<std::string> AddingInputs(const Values& missing) const;
   // "--allow-float32", with an --opset if the one that is given does not do.
   std::optional<std::string> AllowingFloat32() const;
+  // The --extra_opset for onnxruntime-extensions, with an --opset in the same way.
+  std::optional<std::string> AllowingExtensions() const;
+  // "--features-as-inputs", with the extensions and an --opset if it needs those too.
+  std::optional<std::string> FeedingFeatures() const;
   bool HelpsToFixBatch() const;
   // Whether it converts with some fixed size for each free one, and scalars for unknown ranks.
   bool HelpsToFixSizes() const;

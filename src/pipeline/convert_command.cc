@@ -24,6 +24,8 @@ std::optional<std::string> FlagsThatWork(const Refusal& refusal) {
   const Adviser adviser(interface, refusal.flags);
   if (const auto flag = AreAboutOpset(refusal.problems) ? adviser.AllowingFloat32() : std::nullopt)
     return FlagsFor(interface) + " " + *flag;
+  if (const auto flag = adviser.AllowingExtensions()) return FlagsFor(interface) + " " + *flag;
+  if (const auto flag = adviser.FeedingFeatures()) return FlagsFor(interface) + " " + *flag;
   const std::vector<Cut> cuts = adviser.CutsAround(NodesInTheWay(interface, refusal.problems));
   if (!cuts.empty()) return FlagsFor(InterfaceAt(interface, cuts[0]));
   if (adviser.HelpsToResetState()) return FlagsFor(interface) + " --reset-state";
@@ -82,6 +84,7 @@ std::string ConvertCommand(const Source& source, const char* format_flag,
   add("--patch", source.patch);
   return absl::StrCat(
       command, source.use_graph_names ? " --use-graph-names" : "",
+      source.features_as_inputs ? " --features-as-inputs" : "",
       source.inference_mode ? " --inference-mode" : "",
       source.expose_state ? " --expose-state" : "", source.reset_state ? " --reset-state" : "",
       source.dequantize ? " --dequantize" : "", source.run_keras_code ? " --run-keras-code" : "");

@@ -44,6 +44,8 @@ std::string DescribeWayAroundOpset(const Refusal& refusal) {
   const Adviser adviser(refusal.interface, refusal.flags);
   if (const std::optional<std::string> flags = adviser.AllowingFloat32())
     return "\nNo opset has that in float64. To compute it in float32, use " + *flags;
+  if (const std::optional<std::string> flags = adviser.AllowingExtensions())
+    return "\nNo opset works. If your ONNX Runtime can load onnxruntime-extensions, use " + *flags;
   const NodeSet avoided = NodesInTheWay(refusal.interface, refusal.problems);
   std::string text = "\nNo opset works.";
   if (adviser.HelpsToChangeTarget()) {

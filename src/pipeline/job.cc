@@ -7,6 +7,7 @@
 #include "base/file_system.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "handlers/extensions.h"
 #include "pipeline/causes.h"
 #include "pipeline/diagnosis.h"
 #include "pipeline/open_model.h"
@@ -23,9 +24,18 @@ void WarnAboutIdleCustomOps(const CustomOps& custom, const Interface& interface,
     log.Warn("--custom-ops names ", op, ", but the outputs need no such node");
   }
   for (const auto& [domain, version] : custom.version_by_domain) {
-    if (std::ranges::count(std::views::values(custom.domain_by_op), domain) > 0) continue;
+    if (domain == kExtensionsDomain ||
+        std::ranges::count(std::views::values(custom.domain_by_op), domain) > 0)
+      continue;
     log.Warn("--extra_opset declares ", domain, ", but only --custom-ops puts nodes into it");
   }
+}
+
+// A model that needs no extension op must load without that library.
+std::map<std::string, int> DomainsToImport(const CustomOps& custom, const Graph& graph) {
+  std::map<std::string, int> domains = custom.version_by_domain;
+  if (!UsesExtensions(graph)) domains.erase(std::string(kExtensionsDomain));
+  return domains;
 }
 
 class JobRunner {
@@ -184,10 +194,11 @@ class JobRunner {
             .output = output,
             .memory = job_.memory != nullptr ? &job_.memory->model : nullptr,
             .opset = translation.opset,
-            .other_opsets = job_.settings.custom_ops.version_by_domain,
+            .other_opsets = DomainsToImport(job_.settings.custom_ops, *translation.graph),
             .external_data = job_.external_data,
             .large_model = job_.large_model,
-            .lists_values = job_.has_report};
+            .lists_values = job_.has_report,
+            .runtime = job_.settings.TargetAt(translation.opset).runtime};
   }
 
   Conversion Write(const SourceModel& model, const Interface& interface,
@@ -195,6 +206,8 @@ class JobRunner {
     if (job_.settings.keep_stages) DumpStages(translation.stages, job_.dump_ir, run_.files);
     WarnAboutIdleCustomOps(job_.settings.custom_ops, interface, log_);
     for (const auto& [level, text] : translation.messages) log_.Write(level, text);
+    if (UsesExtensions(*translation.graph))
+      log_.Notice("the model needs onnxruntime-extensions; register its library in the session");
 
     // All files are written before any appears.
     const NamedTensors first_state =

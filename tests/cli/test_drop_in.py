@@ -44,7 +44,7 @@ def test_more_is_said_on_request(path, flags):
         "--target caffe2",
         "--load_op_libraries ops.so",
         "--use-graph-names",
-        "--extra_opset ai.onnx.contrib:1",
+        "--extra_opset com.microsoft:1",
     ],
 )
 def test_a_flag_without_effect_warns(path, flags):

@@ -17,7 +17,8 @@ PORT_FLAGS = {
 # Flags on a line of their own, with a remark in brackets; or flags that end a sentence.
 LISTED = re.compile(r"^  (--(?:inputs|outputs|concrete_function) .*?)(?:  \(.*\))?$", re.MULTILINE)
 IN_A_SENTENCE = re.compile(
-    r"(?:use|as in) (--(?:opset|allow-float32|custom-ops|batch|reset-state|target)\b.*?)\.?$",
+    r"(?:use|as in) (--(?:opset|allow-float32|custom-ops|extra_opset|batch|reset-state|target"
+    r"|features-as-inputs)\b.*?)\.?$",
     re.MULTILINE,
 )
 IN_A_CLAUSE = re.compile(r"; with (--reset-state), ")
@@ -32,8 +33,10 @@ def with_flags(args, flags):
     """The new flags take the place of their namesakes, and a cut that of all flags for ports."""
     replaced = {flag for flag in flags if flag.startswith("--")} - {
         "--custom-ops",
+        "--extra_opset",
         "--allow-float32",
         "--reset-state",
+        "--features-as-inputs",
     }
     if replaced & PORT_FLAGS:
         replaced |= PORT_FLAGS
@@ -53,7 +56,11 @@ def check(path):
     for port in [*model.proto.graph.input, *model.proto.graph.output]:
         port.type.tensor_type.shape.SetInParent()  # The checker insists on ranks.
     onnx.checker.check_model(model.proto)
-    if {opset.domain for opset in model.proto.opset_import} <= {"", "ai.onnx.ml"}:
+    if {opset.domain for opset in model.proto.opset_import} <= {
+        "",
+        "ai.onnx.ml",
+        "ai.onnx.contrib",
+    }:
         assert [output.name for output in model.session.get_outputs()] == list(model.outputs)
 
 

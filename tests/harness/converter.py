@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnxruntime
-from random_graphs.onnx_runtime import NEWEST_OPSETS, run_in, start_runtimes
+from random_graphs.onnx_runtime import NEWEST_OPSETS, options_for, run_in, start_runtimes
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = os.environ.get("TF2ONNX_CPP_BINARY", str(ROOT / "build/release/tf2onnx-cpp"))
@@ -42,8 +42,7 @@ class Model:
 
     @functools.cached_property
     def session(self):
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4
+        options = options_for(self.path)
         return onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
 
     def __call__(self, *arrays):

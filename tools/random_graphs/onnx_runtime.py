@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+import onnx
 import onnxruntime
 
 from random_graphs.program import Array
@@ -19,9 +20,19 @@ def start_runtimes() -> dict[str, Worker]:
     return {"older": Worker(os.environ["TF2ONNX_CPP_OLDER_PYTHON"]), "newest": Worker()}
 
 
-def run_here(path: Path, feeds: Mapping[str, Array]) -> list[Array]:
+def options_for(path: Path) -> onnxruntime.SessionOptions:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
+    model = onnx.load(path, load_external_data=False)
+    if any(opset.domain == "ai.onnx.contrib" for opset in model.opset_import):
+        import onnxruntime_extensions
+
+        options.register_custom_ops_library(onnxruntime_extensions.get_library_path())
+    return options
+
+
+def run_here(path: Path, feeds: Mapping[str, Array]) -> list[Array]:
+    options = options_for(path)
     verdict = Verdict.FAILS_TO_LOAD
     try:
         session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])

@@ -12,7 +12,11 @@ WRONG_USAGE = 2
 INVALID_INPUT = 3
 UNSUPPORTED = 4
 CANNOT_WRITE = 6
-PIP_NAMES = {"ai_edge_litert": "ai-edge-litert", "cv2": "opencv-python-headless"}
+PIP_NAMES = {
+    "ai_edge_litert": "ai-edge-litert",
+    "cv2": "opencv-python-headless",
+    "onnxruntime_extensions": "onnxruntime-extensions",
+}
 
 
 class Failure(Exception):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
+import importlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnxruntime
 
-from .failure import INVALID_INPUT, Failure
+from .failure import INVALID_INPUT, Failure, require
 from .onnx_file import with_outputs
 from .plan import Plan
 from .runner import Arrays, Rejected, gist, working_folder
@@ -23,6 +24,8 @@ class OnnxRunner:
         self.warnings: list[str] = []
         self.plan = plan
         self.path = path
+        if plan.needs_extensions:
+            require("onnxruntime_extensions")
         try:
             self.inner_outputs = plan.exported.get("inner_outputs", [])
             self.session = self.open(self.inner_outputs)
@@ -36,6 +39,9 @@ class OnnxRunner:
         options.add_session_config_entry(
             "session.model_external_initializers_file_folder_path", "."
         )
+        if self.plan.needs_extensions:
+            extensions = importlib.import_module("onnxruntime_extensions")
+            options.register_custom_ops_library(extensions.get_library_path())
         model = with_outputs(self.path, more_outputs)
         with working_folder(self.path.resolve().parent):
             return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])

@@ -8,6 +8,7 @@
 #include "loader/onnx/onnx_reader.h"
 #include "onnx/onnx_pb.h"
 #include "onnx_ops/libonnx.h"
+#include "onnx_ops/op_traits.h"
 
 namespace tf2onnx {
 namespace {
@@ -104,6 +105,8 @@ Outline ReadOutline(const std::string& path) {
     // Ours are inputs with a default; others list their weights as inputs.
     if (outline.is_ours || !weights.contains(input.name()))
       outline.inputs.push_back(DeclarationOf(input));
+    if (outline.is_ours && weights.contains(input.name()))
+      outline.optional_inputs.insert(input.name());
   }
   for (const auto& output : graph.output()) outline.outputs.push_back(DeclarationOf(output));
 
@@ -119,6 +122,8 @@ Outline ReadOutline(const std::string& path) {
     outline.data_files.push_back(JoinPath(ParentPath(path), location));
   const auto is_mark = [](const auto& entry) { return entry.key() == kFromExportKey; };
   outline.is_from_export = std::ranges::any_of(model->metadata_props(), is_mark);
+  outline.needs_extensions = std::ranges::any_of(
+      model->opset_import(), [](const auto& opset) { return opset.domain() == kExtensionsDomain; });
   return outline;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,9 @@ struct Outline {
   std::vector<std::string> data_files;
   // Whether we converted it from a TFLite file that we had exported.
   bool is_from_export = false;
+  bool needs_extensions = false;
+  // The inputs that have a default.
+  std::set<std::string> optional_inputs;
 };
 
 Outline ReadOutline(const std::string& path);
