@@ -4,6 +4,7 @@
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "ir/traversal.h"
+#include "onnx_ops/formulas/masked_steps.h"
 #include "onnx_ops/rewrite.h"
 #include "onnx_ops/slice_bounds.h"
 #include "onnx_ops/source_names.h"
@@ -15,11 +16,6 @@
 
 namespace tf2onnx {
 namespace {
-
-// Thrown with the reason why a loop stays a Loop.
-struct NotExact {
-  std::string reason;
-};
 
 bool NeedsOnlyLastRow(const Use& use) {
   const Node& user = *use.node;
@@ -49,8 +45,8 @@ bool FillsUp(const Node& node, const Value* whole) {
 
 class LoopFuser {
  public:
-  LoopFuser(Builder& builder, const Node& node, Runtime runtime)
-      : b_(builder), node_(node), loop_(node), runtime_(runtime) {}
+  LoopFuser(Builder& builder, const Node& node, const Target& target)
+      : b_(builder), node_(node), loop_(node), target_(target) {}
 
   bool LooksRecurrent() const {
     return loop_.carried_count() > 0 &&
@@ -61,12 +57,16 @@ class LoopFuser {
     if (node_.optional_input(0) == nullptr || node_.optional_input(1) != nullptr) {
       throw NotExact{"it does not just run over the steps of a sequence"};
     }
-    FindStates();
+    LoopStates found = FindStates(loop_);
+    states_ = std::move(found.states);
+    lengths_ = found.lengths;
+    mask_ = found.mask;
     std::vector<Cell> cells;
     for (const StateUpdate& state : states_) {
       if (std::optional<Cell> cell = MatchCell(b_, loop_, state, states_)) cells.push_back(*cell);
     }
     if (cells.empty()) throw NotExact{"its cell is not that of an LSTM, GRU or RNN"};
+    if (mask_ != nullptr) PrepareMask(*loop_.initial(cells[0].states[0].slot));
     // In stacked layers, a cell can be built only after the cell whose output it reads.
     while (std::erase_if(cells, [&](const Cell& cell) { return Build(cell); }) > 0) {
     }
@@ -83,24 +83,37 @@ class LoopFuser {
   }
 
  private:
-  void FindStates() {
-    for (int64_t slot = 0; slot < loop_.carried_count(); ++slot) {
-      Value* next = loop_.result(slot);
-      if (!IsFloat(next->dtype()) || next->type.list || loop_.current(slot)->uses().empty())
-        continue;
-      const std::optional<LengthMask> mask = MatchLengthMask(loop_, next);
-      if (MadeBy(next, "Where") != nullptr && (!mask || mask->stopped != loop_.current(slot))) {
-        throw NotExact{"its mask may have gaps, and ONNX knows only lengths"};
-      }
-      if (!states_.empty() && lengths_ != (mask ? mask->lengths : nullptr)) {
-        throw NotExact{"its states stop at different steps"};
-      }
-      if (mask) lengths_ = mask->lengths;
-      states_.push_back({slot, loop_.current(slot), mask ? mask->running : next});
-    }
+  void PrepareMask(const Value& state) {
+    if (target_.runtime != Runtime::kOnnxRuntime || target_.opset < MaskedSteps::kLowestOpset)
+      throw NotExact{"closing the gaps of its mask needs ONNX Runtime and opset 11"};
+    Value* mask = FirstSteps(loop_.Outside(b_, mask_));
+    if (!state.has_rank() || (mask->dim(1).Is(1) && !state.dim(0).Is(1)))
+      throw NotExact{"it broadcasts over the batch"};
+    // Both directions of a layer then read one sequence, and can be joined.
+    Value* before = BeforeReversal(b_, mask, nullptr, 0, 1);
+    is_mask_reversed_ = before != nullptr;
+    if (is_mask_reversed_) mask = before;
+    masked_.emplace(b_, mask->rank() == 3 ? b_.Squeeze(mask, {2}) : mask, is_mask_reversed_);
   }
 
-  // Returns the tensor whose row i is the value of `step` in iteration i, or null.
+  // As many as the loop has iterations.
+  Value* FirstSteps(Value* all) {
+    Value* count = node_.input(0);
+    const bool takes_all = lengths_ != nullptr
+                               ? RunsAllLengths(count, all->dim(0), loop_.Outside(b_, lengths_))
+                               : ElementsOf(count)->at(0).SameAs(all->dim(0));
+    if (takes_all) return all;
+    return b_.Slice(all, b_.Vector({0}), b_.Unsqueeze(b_.Max(count, 0), {0}), {0});
+  }
+
+  Value* InOrderOfMask(Value* steps) {
+    if (!is_mask_reversed_) return steps;
+    Value* before = BeforeReversal(b_, steps, nullptr, 0, 1);
+    return before != nullptr ? before : ReverseSteps(b_, steps, nullptr, 0, 1);
+  }
+
+  // Returns the tensor whose row i is the value of `step` in iteration i, or null. With a mask, the
+  // rows are those of MaskedSteps::CountedFirst().
   Value* SequenceOf(const Value* step) {
     if (const auto known = sequences_.find(step); known != sequences_.end()) return known->second;
     const Node* gather = MadeBy(step, "Gather");
@@ -110,11 +123,8 @@ class LoopFuser {
     }
     Value* all = loop_.Outside(b_, gather->input(0));
     if (all == nullptr) return nullptr;
-    Value* count = node_.input(0);
-    const bool takes_all = lengths_ != nullptr
-                               ? RunsAllLengths(count, all->dim(0), loop_.Outside(b_, lengths_))
-                               : ElementsOf(count)->at(0).SameAs(all->dim(0));
-    if (!takes_all) all = b_.Slice(all, b_.Vector({0}), b_.Unsqueeze(b_.Max(count, 0), {0}), {0});
+    all = FirstSteps(all);
+    if (masked_) all = masked_->CountedFirst(InOrderOfMask(all));
     return sequences_[step] = all;
   }
 
@@ -132,6 +142,27 @@ class LoopFuser {
     for (const StateUpdate& state : cell.states)
       layer.initial.push_back(InitialState(state, layer));
     Value* lengths = lengths_ != nullptr ? loop_.Outside(b_, lengths_) : nullptr;
+    if (masked_) {
+      layer.lengths = masked_->lengths();
+      layer.runs_backwards = is_mask_reversed_;
+    } else {
+      TakeLengthsAndReversals(lengths, layer);
+      layer.sequence = WithBatchOfState(layer.sequence, loop_.initial(cell.states[0].slot));
+    }
+    const Values results = BuildRecurrent(b_, layer);
+    const bool is_reversed = layer.runs_backwards && !masked_;
+    sequences_[cell.states[0].next] =
+        is_reversed ? ReverseSteps(b_, results[0], lengths, 0, 1) : results[0];
+    for (size_t i = 0; i < cell.states.size(); ++i) {
+      const StateUpdate& state = cell.states[i];
+      last_states_[state.current] = results[1 + i];
+      if (!state.first_column) last_values_[loop_.result(state.slot)] = results[1 + i];
+    }
+    last_hidden_[cell.states[0].next] = results[1];
+    return true;
+  }
+
+  void TakeLengthsAndReversals(Value* lengths, RecurrentLayer& layer) {
     if (lengths != nullptr && !Compatible(lengths->type.shape, Dims{layer.sequence->dim(1)})) {
       throw NotExact{"it broadcasts over the batch"};
     }
@@ -140,21 +171,13 @@ class LoopFuser {
       layer.runs_backwards = !layer.runs_backwards;
     }
     if (lengths != nullptr) layer.lengths = WithinSteps(lengths, layer.sequence);
-    layer.sequence = WithBatchOfState(layer.sequence, loop_.initial(cell.states[0].slot));
-    const Values results = BuildRecurrent(b_, layer);
-    hidden_states_.insert(cell.states[0].next);
-    sequences_[cell.states[0].next] =
-        layer.runs_backwards ? ReverseSteps(b_, results[0], lengths, 0, 1) : results[0];
-    for (size_t i = 0; i < cell.states.size(); ++i)
-      last_values_[loop_.result(cell.states[i].slot)] = results[1 + i];
-    return true;
   }
 
   void RequireRuns(const RecurrentLayer& layer) const {
     std::vector<std::string> names;
     std::ranges::transform(layer.activations, std::back_inserter(names), &Activation::name);
     const bool has_peepholes = std::ranges::any_of(layer.gates, &GateWeights::peephole);
-    if (const auto reason = WhyCantRun(layer.op, names, has_peepholes, runtime_))
+    if (const auto reason = WhyCantRun(layer.op, names, has_peepholes, target_.runtime))
       throw NotExact{*reason};
   }
 
@@ -174,6 +197,9 @@ class LoopFuser {
 
   Value* InitialState(const StateUpdate& state, const RecurrentLayer& layer) {
     Value* initial = loop_.initial(state.slot);
+    if (state.first_column)
+      initial = b_.Slice(b_.Refine(initial, Dims(2)), 1, *state.first_column,
+                         *state.first_column + layer.hidden_size);
     const Dims expected = {layer.sequence->dim(1), layer.hidden_size};
     if (!Compatible(initial->type.shape, expected)) throw NotExact{"it broadcasts over the batch"};
     // A closed gate is about 1e-7 in ONNX Runtime, not 0, so a large state would leak through it.
@@ -183,7 +209,7 @@ class LoopFuser {
         std::ranges::any_of(initial->constant()->ToDoubles(), is_large)) {
       throw NotExact{"its first state is too large for the precision of ONNX Runtime's gates"};
     }
-    return IsAllZeros(initial) ? nullptr : b_.Refine(initial, Dims(2));
+    return IsAllZeros(loop_.initial(state.slot)) ? nullptr : b_.Refine(initial, Dims(2));
   }
 
   void Resolve(Value* output) {
@@ -199,15 +225,55 @@ class LoopFuser {
                (std::ranges::count(states_, slot, &StateUpdate::slot) > 0 ||
                 IsAllZeros(loop_.initial(slot)))) {
       replacements_.emplace_back(output, last_values_.at(result));
+    } else if (Value* joined = JoinedStatesOf(slot)) {
+      replacements_.emplace_back(output, joined);
+    } else if (masked_ && (IsAllZeros(loop_.initial(slot)) ||
+                           std::ranges::count(states_, slot, &StateUpdate::slot) > 0)) {
+      const auto [hidden, filling] = FillingOf(result);
+      replacements_.emplace_back(output, masked_->ResultOfLast(last_hidden_.at(hidden), filling));
     } else {
       throw NotExact{"it also computes something else"};
     }
   }
 
+  // Null unless the slot carries several states, all of which are built.
+  Value* JoinedStatesOf(int64_t slot) {
+    Values parts;
+    for (const StateUpdate& state : states_) {
+      if (state.slot != slot || !state.first_column) continue;
+      if (!last_states_.contains(state.current)) return nullptr;
+      parts.push_back(last_states_.at(state.current));
+    }
+    return parts.empty() ? nullptr : b_.Concat(parts, 1);
+  }
+
+  // For a result of the body that is a hidden state in the steps that count.
+  std::pair<Value*, MaskedSteps::Filling> FillingOf(const Value* result) {
+    const std::optional<GapMask> gaps = MatchGapMask(loop_, result);
+    if (gaps && gaps->mask == mask_ && last_hidden_.contains(gaps->running)) {
+      if (IsZerosOutside(gaps->skipped)) return {gaps->running, {.is_zeros = true}};
+      const std::optional<int64_t> slot = loop_.SlotOf(gaps->skipped);
+      if (slot && loop_.result(*slot) == result) {
+        Value* first = loop_.initial(*slot);
+        if (!first->has_rank() || !Compatible(first->type.shape, gaps->running->type.shape))
+          throw NotExact{"it broadcasts over the batch"};
+        return {gaps->running, {.before_first = IsAllZeros(first) ? nullptr : first}};
+      }
+    }
+    throw NotExact{"its masked steps give neither zeros nor the step before"};
+  }
+
+  bool IsZerosOutside(const Value* value) {
+    const Value* captured = loop_.Outside(b_, value);
+    return IsAllZeros(captured != nullptr ? captured : value);
+  }
+
   void ResolveStacked(Value* output, Value* result) {
     if (lengths_ != nullptr) {
       ResolveWithLengths(output, result);
-    } else if (hidden_states_.contains(result)) {
+    } else if (masked_) {
+      ResolveWithMask(output, result);
+    } else if (last_hidden_.contains(result)) {
       replacements_.emplace_back(output, sequences_.at(result));
     } else if (last_values_.contains(result) &&
                std::ranges::all_of(output->uses(), NeedsOnlyLastRow)) {
@@ -223,13 +289,19 @@ class LoopFuser {
     }
   }
 
+  void ResolveWithMask(Value* output, const Value* result) {
+    const auto [hidden, filling] = FillingOf(result);
+    Value* all = masked_->ResultsOfAll(sequences_.at(hidden), last_hidden_.at(hidden), filling);
+    replacements_.emplace_back(output, InOrderOfMask(all));
+  }
+
   // The loop stops after the longest row, and TensorFlow pads its output with zeros for the other
   // steps. The ONNX op's output already has those zeros.
   void ResolveWithLengths(Value* output, Value* result) {
     const std::optional<LengthMask> mask = MatchLengthMask(loop_, result);
-    const Value* captured = mask ? loop_.Outside(b_, mask->stopped) : nullptr;
-    if (!mask || mask->lengths != lengths_ || !hidden_states_.contains(mask->running) ||
-        !IsAllZeros(captured != nullptr ? captured : mask->stopped)) {
+
+    if (!mask || mask->lengths != lengths_ || !last_hidden_.contains(mask->running) ||
+        !IsZerosOutside(mask->stopped)) {
       throw NotExact{"its outputs beyond a row's length are not zeros"};
     }
     Value* all = sequences_.at(mask->running);
@@ -244,11 +316,17 @@ class LoopFuser {
   Builder& b_;
   const Node& node_;
   LoopView loop_;
-  Runtime runtime_;
+  Target target_;
   std::vector<StateUpdate> states_;
   // Each row's count of steps, as a value of the body. Null if every row runs all steps.
   Value* lengths_ = nullptr;
-  ValueSet hidden_states_;
+  // Which steps count, as a value of the body; null for all.
+  Value* mask_ = nullptr;
+  std::optional<MaskedSteps> masked_;
+  bool is_mask_reversed_ = false;
+  // The states after the last step: by their current value, and hidden ones by their next.
+  absl::flat_hash_map<const Value*, Value*> last_states_;
+  absl::flat_hash_map<const Value*, Value*> last_hidden_;
   // For a value of the body: its values of all iterations stacked, and its value in the last.
   absl::flat_hash_map<const Value*, Value*> sequences_;
   absl::flat_hash_map<const Value*, Value*> last_values_;
@@ -257,14 +335,14 @@ class LoopFuser {
 
 }  // namespace
 
-bool FuseRecurrentLoops(Graph& graph, Runtime runtime, const Log& log) {
+bool FuseRecurrentLoops(Graph& graph, const Target& target, const Log& log) {
   Builder builder(graph);
   bool changed = false;
   for (Node& node : graph.nodes()) {
     if (node.op != "Loop") continue;
     builder.InsertBefore(&node);
     builder.SetOrigin(node.name);
-    LoopFuser fuser(builder, node, runtime);
+    LoopFuser fuser(builder, node, target);
     if (!fuser.LooksRecurrent()) continue;
     try {
       fuser.Run();

@@ -10,11 +10,6 @@
 namespace tf2onnx {
 namespace {
 
-std::optional<int64_t> WidthOf(const Value* value) {
-  if (!value->has_rank() || value->rank() != 2 || !value->dim(1).is_static()) return std::nullopt;
-  return value->dim(1).value();
-}
-
 // Finds the same columns in the input of the Split, Slice or Concat that makes them.
 std::optional<Columns> OneStepUp(const Columns& columns) {
   const Node* node = columns.value->producer();
@@ -47,11 +42,6 @@ std::optional<Columns> OneStepUp(const Columns& columns) {
   return std::nullopt;
 }
 
-Columns Traced(Columns columns) {
-  while (const std::optional<Columns> above = OneStepUp(columns)) columns = *above;
-  return columns;
-}
-
 // ramp, ramp * number or ramp / number. The scale and shift of the ramp's input are not matched
 // here, because AsAffine() folds them into the weights.
 std::optional<Gate> AsHardSigmoid(const Columns& columns) {
@@ -78,6 +68,16 @@ bool IsFullWidth(const Value* operand, const Value* result) {
 }
 
 }  // namespace
+
+std::optional<int64_t> WidthOf(const Value* value) {
+  if (!value->has_rank() || value->rank() != 2 || !value->dim(1).is_static()) return std::nullopt;
+  return value->dim(1).value();
+}
+
+Columns Traced(Columns columns) {
+  while (const std::optional<Columns> above = OneStepUp(columns)) columns = *above;
+  return columns;
+}
 
 bool Columns::IsAllOf(const Value* whole) const {
   return value == whole && begin == 0 && WidthOf(whole).value_or(count) == count;

@@ -15,7 +15,13 @@ struct Columns {
   int64_t count = 0;
 
   bool IsAllOf(const Value* whole) const;
+  bool operator==(const Columns&) const = default;
 };
+
+// For a matrix with a static number of columns.
+std::optional<int64_t> WidthOf(const Value* value);
+// The same columns, above the Splits, Slices and Concats that make them.
+Columns Traced(Columns columns);
 
 // sum(products) + sum(rests) + bias. The constants in it belong to the graph around the loop.
 struct Affine {

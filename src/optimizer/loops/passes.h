@@ -11,7 +11,7 @@ namespace tf2onnx {
 bool SimplifyLoops(Graph& graph);
 
 // Replaces each loop that computes an LSTM, GRU or RNN with that op. Logs the near misses.
-bool FuseRecurrentLoops(Graph& graph, Runtime runtime, const Log& log);
+bool FuseRecurrentLoops(Graph& graph, const Target& target, const Log& log);
 
 // Joins two recurrent nodes that read one input in opposite directions. Logs the near misses.
 bool JoinDirections(Graph& graph, const Log& log);

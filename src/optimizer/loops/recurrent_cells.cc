@@ -129,10 +129,12 @@ class CellMatcher {
 
   // Adds a gate's weights to the cell. Fails unless `argument` has one product with `state`, and
   // reads the same inputs as the other gates. It may also scale `peeped`, as an LSTM's peephole.
-  bool AddGate(const Affine& argument, const Value* state, const Value* peeped = nullptr) {
+  bool AddGate(const Affine& argument, const Value* state, Value* peeped = nullptr) {
     GateWeights gate = {.input_bias = argument.bias};
     for (const auto& [columns, factors] : argument.rests) {
-      if (gate.peephole != nullptr || !columns.IsAllOf(peeped)) return false;
+      if (gate.peephole != nullptr || peeped == nullptr ||
+          (!columns.IsAllOf(peeped) && columns != Traced(algebra_.Whole(peeped))))
+        return false;
       gate.peephole = b_.Expand(factors != nullptr ? factors : b_.Scalar(peeped->dtype(), 1),
                                 b_.Vector({size_}));
     }
@@ -171,7 +173,7 @@ std::optional<Cell> MatchCell(Builder& outside, const LoopView& loop, const Stat
     return std::nullopt;
   CellMatcher matcher(outside, loop, hidden);
   for (const StateUpdate& other : all_states) {
-    if (other.slot == hidden.slot) continue;
+    if (other.current == hidden.current) continue;
     if (std::optional<Cell> cell = matcher.Lstm(other)) return cell;
   }
   if (std::optional<Cell> cell = matcher.Gru()) return cell;

@@ -4,16 +4,9 @@
 #include <vector>
 
 #include "onnx_ops/recurrent.h"
-#include "optimizer/loops/loop_view.h"
+#include "optimizer/loops/loop_states.h"
 
 namespace tf2onnx {
-
-// A carried value, and what the cell computes for it before any masking.
-struct StateUpdate {
-  int64_t slot;
-  Value* current;
-  Value* next;
-};
 
 struct Cell {
   // Lacks the sequence, the lengths and the initial states.

@@ -47,6 +47,21 @@ std::optional<LengthMask> MatchLengthMask(const LoopView& loop, const Value* val
   return LengthMask{lengths, where->input(true_runs ? 1 : 2), where->input(true_runs ? 2 : 1)};
 }
 
+std::optional<GapMask> MatchGapMask(const LoopView& loop, const Value* value) {
+  const Node* where = MadeBy(value, "Where");
+  if (where == nullptr) return std::nullopt;
+  Value* column = where->input(0);
+  if (!column->has_rank() || column->rank() != 2 || !column->dim(1).Is(1)) return std::nullopt;
+  const Node* gather = MadeBy(AsVector(column) != nullptr ? AsVector(column) : column, "Gather");
+  if (gather == nullptr || gather->attributes.Get<int64_t>("axis") != 0 ||
+      StaticSizes(gather->input(1)->type.shape) != Ints{} || !loop.IsIteration(gather->input(1)))
+    return std::nullopt;
+  Value* mask = gather->input(0);
+  if (mask->constant() == nullptr && (mask->producer() != nullptr || loop.SlotOf(mask)))
+    return std::nullopt;
+  return GapMask{mask, where->input(1), where->input(2)};
+}
+
 bool RunsAllLengths(Value* trip_count, const Dim& steps, Value* lengths) {
   const Dim count = ElementsOf(trip_count).value_or(Dims(1)).at(0);
   if (count.SameAs(steps)) return true;

@@ -83,16 +83,52 @@ def test_keras_layers_are_fused(library, build, ops):
     check(network, model, X[:1, :1])
 
 
-@pytest.mark.parametrize("library", [keras, tf_keras], ids=["Keras 3", "Keras 2"])
-def test_a_mask_keeps_the_loop(library):
-    def masked(layers, x):
-        return layers.Bidirectional(layers.GRU(3, return_sequences=True))(layers.Masking()(x))
+def with_masks(layers, x):
+    start = layers.Dense(3)(x[:, 0])
+    x = layers.Masking()(x)
+    return [
+        layers.Bidirectional(layers.GRU(3, return_sequences=True))(x),
+        layers.Bidirectional(layers.LSTM(3))(x),
+        layers.LSTM(3, return_sequences=True, return_state=True)(x, initial_state=[start, start]),
+        layers.GRU(3, return_sequences=True, go_backwards=True)(x, initial_state=[start]),
+        layers.RNN(layers.SimpleRNNCell(3), zero_output_for_mask=True, go_backwards=True)(x),
+        layers.RNN([layers.SimpleRNNCell(5), layers.GRUCell(3)], return_sequences=True)(x),
+    ]
 
-    network = exported(library, masked)
+
+@pytest.mark.parametrize("library", [keras, tf_keras], ids=["Keras 3", "Keras 2"])
+def test_masked_layers_are_fused(library):
+    network = exported(library, with_masks)
     model = convert("model", "-v")
-    assert (model.ops["Loop"], model.ops["SequenceInsert"]) == (2, 0)
-    assert "stays a Loop: its mask may have gaps" in model.messages
-    check(network, model, WITH_GAPS)
+    counted = {op: model.ops[op] for op in ("LSTM", "GRU", "RNN", "Loop")}
+    assert counted == {"LSTM": 2, "GRU": 3, "RNN": 2, "Loop": 0}, model.messages
+    for x in (X, WITH_GAPS, WITH_GAPS[:, ::-1], X * floats(3, 1, 1).clip(0), X[:1, :1] * 0):
+        check(network, model, x)
+    old = convert("model", "-v", "--opset", 10)
+    assert "stays a Loop: closing the gaps of its mask needs" in old.messages
+    check(network, old, WITH_GAPS)
+
+
+@pytest.mark.parametrize(
+    ("choose", "reason"),
+    [
+        (lambda mask, new, old: (tf.where(mask, new, old), new), "neither zeros nor the step"),
+        (lambda mask, new, old: (tf.where(mask, new, old), tf.where(mask, new, 1.0)), "neither"),
+        (lambda mask, new, old: (tf.where(mask, new, old / 2), new), "neither a length nor"),
+    ],
+)
+def test_other_uses_of_a_mask_keep_the_loop(choose, reason):
+    def step(state, inputs):
+        row, mask = inputs
+        return choose(mask, tf.tanh(row @ floats(4, 2) + state[0] @ floats(2, 2)), state[0])
+
+    def function(x):
+        return tf.scan(step, (x, x[..., :1] > 0), (floats(5, 2), floats(5, 2)))[1]
+
+    graph_def, flags = frozen_by_tensorflow(function, tf.TensorSpec([None, 5, 4]))
+    model = convert(save(graph_def), *flags, "-v")
+    assert reason in model.messages
+    assert_same(model(X), [function(X)])
 
 
 def test_float64_keeps_the_loop():
@@ -169,6 +205,16 @@ def multi_layer(x, lengths):
     return v1.nn.dynamic_rnn(stack, x, lengths, dtype=tf.float32)
 
 
+def joined_state(x, lengths):
+    cell = cells.LSTMCell(2, use_peepholes=True, state_is_tuple=False)
+    return v1.nn.dynamic_rnn(cell, x, lengths, x[:, 0])
+
+
+def joined_states_of_layers(x, _):
+    layers = [cells.BasicLSTMCell(3, state_is_tuple=False), cells.GRUCell(2)]
+    return v1.nn.dynamic_rnn(cells.MultiRNNCell(layers, state_is_tuple=False), x, dtype=tf.float32)
+
+
 def projected(x, lengths):
     return v1.nn.dynamic_rnn(cells.LSTMCell(3, num_proj=2), x, lengths, dtype=tf.float32)
 
@@ -179,6 +225,8 @@ def projected(x, lengths):
         (with_peepholes, {"LSTM": 1}),
         (bidirectional, {"GRU": 1}),
         (multi_layer, {"LSTM": 1, "RNN": 1}),
+        (joined_state, {"LSTM": 1}),
+        (joined_states_of_layers, {"LSTM": 1, "GRU": 1}),
         (projected, {"Loop": 1}),
     ],
 )
