@@ -1,5 +1,5 @@
 add_library(tf2onnx_proto STATIC tf_checkpoint.proto tf_graph.proto tf_saved_model.proto
-  tf_tensor.proto)
+  tf_tensor.proto xla_data.proto)
 protobuf_generate(TARGET tf2onnx_proto IMPORT_DIRS "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(tf2onnx_proto PUBLIC protobuf::libprotobuf)
 target_include_directories(tf2onnx_proto

@@ -44,6 +44,9 @@ inline constexpr int64_t kLargestSize = int64_t{1} << 48;
 inline constexpr int64_t kLongestIndexList = 1 << 20;
 // The steps that a handler writes out one by one: rows of a filter, layers, axes of a Roll.
 inline constexpr int64_t kMostUnrolledSteps = 1024;
+// The nodes of a reducer or a comparator of an XLA op, and the keys that a comparator may have.
+inline constexpr int64_t kMostComputationNodes = 2000;
+inline constexpr int64_t kMostSortKeys = 8;
 // The nodes that one Loop may become for a runtime without loops.
 inline constexpr int64_t kMostUnrolledNodes = 100'000;
 

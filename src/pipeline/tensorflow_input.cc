@@ -7,6 +7,7 @@
 #include "loader/tensorflow/checkpoint_files.h"
 #include "loader/tensorflow/saved_model.h"
 #include "loader/tfjs/tfjs_model.h"
+#include "normalize/calls/attach_computations.h"
 #include "normalize/calls/drop_other_calls.h"
 #include "normalize/calls/inline_calls.h"
 #include "pipeline/advice.h"
@@ -33,7 +34,7 @@ LoadRequest LoadRequestOf(const Source& source) {
   RequireOnlyFlags(source, "a TensorFlow model",
                    {"--checkpoint", "--tag", "--signature_def", "--concrete_function",
                     "--use-graph-names", "--constant", "--use_default", "--ignore_default",
-                    "--inference-mode", "--expose-state", "--reset-state"});
+                    "--inference-mode", "--expose-state", "--reset-state", "--features-as-inputs"});
   if (source.signature_def && source.concrete_function) {
     FailUsage("--signature_def and --concrete_function exclude each other");
   }
@@ -48,9 +49,10 @@ LoadRequest LoadRequestOf(const Source& source) {
 }
 
 LoadRequest TfjsRequestOf(const Source& source) {
-  RequireOnlyFlags(source, "a TensorFlow.js model",
-                   {"--signature_def", "--use-graph-names", "--constant", "--use_default",
-                    "--ignore_default", "--inference-mode", "--expose-state", "--reset-state"});
+  RequireOnlyFlags(
+      source, "a TensorFlow.js model",
+      {"--signature_def", "--use-graph-names", "--constant", "--use_default", "--ignore_default",
+       "--inference-mode", "--expose-state", "--reset-state", "--features-as-inputs"});
   return {ModelPathOf(source)};
 }
 
@@ -67,6 +69,7 @@ void InlineModel(SourceModel& source_model, const Source& source, const Log& log
       DropOtherCalls(model, *signature);
   }
   InlineCalls(*model.graph, *model.functions, observe);
+  AttachComputations(*model.graph, *model.functions);
 }
 
 Interface NormalizeModel(SourceModel& model, const Source& source, const InterfaceRequest& ports,
@@ -103,7 +106,8 @@ NormalizeRequest NormalizeRequestOf(const Source& source, const InterfaceRequest
           .fixed_inputs = {source.constants, source.use_default, source.ignore_default},
           .inference_mode = source.inference_mode,
           .interface = ports,
-          .exposed_state = ChooseExposedState(source.expose_state, source.reset_state)};
+          .exposed_state = ChooseExposedState(source.expose_state, source.reset_state),
+          .features_as_inputs = source.features_as_inputs};
 }
 
 }  // namespace tf2onnx

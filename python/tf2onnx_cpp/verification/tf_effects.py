@@ -40,7 +40,7 @@ READS = {
 }
 IN_MEMORY = any_of(
     "NoOp|ControlTrigger|Assert|Print|CheckNumerics(V2)?|DeepCopy|Empty|GuaranteeConst",
-    "If|Case|While|StatefulPartitionedCall|DeviceIndex|Timestamp|SummaryWriter",
+    "(Xla)?(If|While)|Case|StatefulPartitionedCall|DeviceIndex|Timestamp|SummaryWriter",
     r"(Temporary)?Variable(V2|Shape)?|Var(Handle|IsInitialized)Op|(Read|Assign\w*)VariableOp",
     "DisableCopyOnRead|DestroyResourceOp|Mutex(V2|Lock)|ConsumeMutexLock",
     r"Resource(Gather|Scatter|Apply|SparseApply|CountUpTo|StridedSliceAssign)\w*",

@@ -19,7 +19,7 @@ v1 = tf.compat.v1
 
 VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
 WRITES = re.compile("Assign|^(Resource)?Scatter|CountUpTo|Apply")
-LOOPS = ("LoopCond", "While", "StatelessWhile")
+LOOPS = ("LoopCond", "While", "StatelessWhile", "XlaWhile")
 TABLE_FILLERS = ("InitializeTable", "LookupTableImport")
 
 

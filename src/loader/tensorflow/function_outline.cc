@@ -20,7 +20,8 @@ bool NamesCallee(std::string_view attribute) {
 }  // namespace
 
 bool IsFunctionalControlFlow(std::string_view op) {
-  return IsOneOf(absl::StripPrefix(op, "Stateless"), {"If", "Case", "While"});
+  return IsOneOf(absl::StripPrefix(op, "Stateless"), {"If", "Case", "While"}) ||
+         IsOneOf(op, {"XlaIf", "XlaWhile", "For", "MapDefun"});
 }
 
 FunctionOutline OutlineOf(const FunctionLibrary& library, const std::string& function) {
