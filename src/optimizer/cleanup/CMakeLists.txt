@@ -1,1 +1,1 @@
-tf2onnx_folder(base ir onnx_ops optimizer/algebra)
+tf2onnx_folder(base ir onnx_ops onnx_ops/formulas optimizer/algebra)

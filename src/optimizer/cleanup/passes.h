@@ -25,6 +25,10 @@ bool TurnEinsumIntoMatMul(Graph& graph);
 // Drops the Reshapes and Transposes that a MatMul can do without.
 bool SimplifyProducts(Graph& graph, const Log& log);
 
+// Writes to a key-value cache in one ScatterND, where the model stacks its updated parts, and takes
+// each part out of it in one Slice.
+bool AvoidCopies(Graph& graph);
+
 // Computes each run-time shape once, in int64, from the first tensors that have its sizes.
 bool SimplifyShapes(Graph& graph);
 

@@ -39,6 +39,25 @@ TEST(TiedWeights, TransposesTheEmbeddings) {
   ExpectStays(absl::Substitute(text, 2));
 }
 
+TEST(FewerCopies, WritesToTheWholeCacheAtOnce) {
+  const char* text = R"(graph(%cache: float32[2,5], %at: int64[1,1], %k: float32[1], %v: float32[1]) {
+    %keys = Gather(%cache, int64[]{0}) {axis=0}
+    %values = Gather(%cache, int64[]{$0}) {axis=0}
+    %new_keys = ScatterND(%keys, %at, %k)
+    %new_values = ScatterND(%values, %at, %v)
+    %a = Unsqueeze(%new_keys, [0])
+    %b = Unsqueeze(%new_values, [0])
+    %y = Concat(%a, %b) {axis=0} return %y })";
+  ExpectBecomes(absl::Substitute(text, 1), R"(
+    %in_keys = Pad(%at, [0,0,0,1], int64[]{0})
+    %in_values = Pad(%at, [0,0,0,1], int64[]{1})
+    %both = Concat(%in_keys, %in_values) {axis=0}
+    %points = Gather(%both, [1,0]) {axis=1}
+    %updates = Concat(%k, %v) {axis=0}
+    %y = ScatterND(%cache, %points, %updates) return %y)");
+  ExpectStays(absl::Substitute(text, 0));
+}
+
 TEST(EinsumToMatMul, TransposesTheOperandThatNeedsIt) {
   ExpectBecomes(R"(graph(%q: float32[2,3,4], %k: float32[2,5,4]) {
     %y = Einsum(%q, %k) {equation="bid,bjd->bij"} return %y })",
