@@ -13,4 +13,10 @@ Values FindOutputs(const Graph& graph, const Values& inputs);
 // original plain ones. An unknown combination is left as it is.
 void ExpandFusedOps(Graph& graph);
 
+// Makes the TensorArrays from before TensorFlow 1.0, and the ops on them, those of version 3.
+void UpgradeOlderArrays(Graph& graph);
+
+// Lets the nodes that read an optional read the tensors in it instead.
+void UnwrapOptionals(Graph& graph);
+
 }  // namespace tf2onnx

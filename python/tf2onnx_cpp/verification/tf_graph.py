@@ -94,7 +94,7 @@ class Graph:
         ]
 
     def callee(self, node: Any) -> Any:
-        is_call = node.op in ("PartitionedCall", "StatefulPartitionedCall")
+        is_call = node.op in ("PartitionedCall", "StatefulPartitionedCall", "BatchFunction")
         return self.functions.get(node.attr["f"].func.name if is_call else node.op)
 
     def expose(self, tensor: str) -> bool:

@@ -111,7 +111,8 @@ class Inliner {
     if (functions_.Has(node.op)) {
       return FunctionRef{node.op, std::make_shared<Attributes>(node.attributes)};
     }
-    if (!IsOneOf(node.op, {"PartitionedCall", "StatefulPartitionedCall"})) return std::nullopt;
+    if (!IsOneOf(node.op, {"PartitionedCall", "StatefulPartitionedCall", "BatchFunction"}))
+      return std::nullopt;
     return node.attributes.Get<FunctionRef>("f");
   }
 

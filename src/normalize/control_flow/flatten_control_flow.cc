@@ -1,6 +1,10 @@
 #include "normalize/control_flow/flatten_control_flow.h"
 
+#include <algorithm>
+#include <functional>
+
 #include "tf_ops/graph_edits.h"
+#include "tf_ops/op_defaults.h"
 
 namespace tf2onnx {
 namespace {
@@ -52,9 +56,91 @@ class Flattener {
     if (TypesOf(node_.inputs()) != TypesOf(node_.outputs())) {
       FailInvalid("its inputs and outputs differ in type");
     }
+    result_.results = Iterate(
+        node_.inputs(),
+        [&](const Values& now, const Value* pivot) {
+          return ToBool(Call(test, "cond", now, {DType::kUnknown}, pivot)->output());
+        },
+        [&](const Values& now, const Value* pivot) {
+          return Call(body, "body", now, TypesOf(now), pivot)->outputs();
+        });
+    return result_;
+  }
+
+  // The loop's variables are the counter, its limit, its step, that step's sign, and the body's.
+  Flattened For() {
+    constexpr int64_t kOwn = 4;
+    const FunctionRef body = Function("body");
+    Values initial = node_.inputs();
+    initial.insert(initial.begin() + kOwn - 1, Add("Sign", node_.input(2)));
+    const Values last = Iterate(
+        initial,
+        [&](const Values& now, const Value* /*pivot*/) {
+          const auto rising = [&](Value* x) { return Op("Mul", {x, now[kOwn - 1]}, x->dtype()); };
+          return Op("Less", {rising(now[0]), rising(now[1])}, DType::kBool);
+        },
+        [&](Values now, const Value* pivot) {
+          Values arguments(now.begin() + kOwn - 1, now.end());
+          arguments[0] = now[0];
+          const Node* call = Call(body, "body", arguments, TypesOf(node_.outputs()), pivot);
+          std::ranges::copy(call->outputs(), now.begin() + kOwn);
+          now[0] = Op("AddV2", {now[0], now[2]}, DType::kInt32);
+          return now;
+        });
+    result_.results.assign(last.begin() + kOwn, last.end());
+    return result_;
+  }
+
+  // The loop's variables are the counter, its limit, its step, the node's inputs, and a list for
+  // each of its outputs.
+  Flattened Map() {
+    constexpr int64_t kOwn = 3;
+    const FunctionRef function = Function("f");
+    const int64_t mapped = std::ssize(node_.attributes.Get<std::vector<DType>>("Targuments"));
+    const int64_t first_list = kOwn + std::ssize(node_.inputs());
+    const auto& shapes = node_.attributes.Get<std::vector<Shape>>("output_shapes");
+    if (mapped == 0 || std::ssize(shapes) != node_.output_count())
+      FailInvalid("it needs an argument, and a shape for each output");
+    Value* count = Op("Gather", {Op("Shape", {node_.input(0)}, DType::kInt32), Integers({}, {0})},
+                      DType::kInt32);
+    Values initial = {Integers({}, {0}), count, Integers({}, {1})};
+    initial.insert(initial.end(), node_.inputs().begin(), node_.inputs().end());
+    for (const Value* output : node_.outputs()) {
+      initial.push_back(Op("TensorListReserve", {ElementShape(shapes[output->index()]), count},
+                           DType::kVariant, {{"element_dtype", output->dtype()}}));
+    }
+    const Values last = Iterate(
+        initial,
+        [&](const Values& now, const Value* /*pivot*/) {
+          return Op("Less", {now[0], now[1]}, DType::kBool);
+        },
+        [&](Values now, const Value* pivot) {
+          Values arguments(now.begin() + kOwn, now.begin() + first_list);
+          for (int64_t i = 0; i < mapped; ++i)
+            arguments[i] = Op("Gather", {arguments[i], now[0]}, arguments[i]->dtype());
+          const Node* call = Call(function, "body", arguments, TypesOf(node_.outputs()), pivot);
+          for (Value* row : call->outputs()) {
+            Value*& list = now[first_list + row->index()];
+            list = Op("TensorListSetItem", {list, now[0], row}, DType::kVariant);
+          }
+          now[0] = Op("AddV2", {now[0], now[2]}, DType::kInt32);
+          return now;
+        });
+    for (const Value* output : node_.outputs()) {
+      const Values inputs = {last[first_list + output->index()],
+                             ElementShape(shapes[output->index()])};
+      result_.results.push_back(Op("TensorListStack", inputs, output->dtype()));
+    }
+    return result_;
+  }
+
+ private:
+  // Both are given the loop's variables, and a value for their control edges. The body makes one
+  // call. Returns the variables' last values.
+  Values Iterate(Values initial, const std::function<Value*(const Values&, const Value*)>& test,
+                 const std::function<Values(const Values&, const Value*)>& body) {
     // An extra loop variable carries no data. Constants and side effects get control edges to it,
     // so that they run once in each iteration.
-    Values initial = node_.inputs();
     initial.push_back(Flag(initial.empty() ? node_.control_inputs
                                            : std::vector{Add("Identity", initial[0])->producer()}));
     Values current;
@@ -65,32 +151,52 @@ class Flattener {
       entered->producer()->control_inputs = node_.control_inputs;
       current.push_back(Merge({entered, entered})->output());
     }
-    Node* test_call =
-        Call(test, "cond", {current.begin(), current.end() - 1}, {DType::kUnknown}, current.back());
-    Node* goes_on =
-        graph_.AddNode("LoopCond", node_.name + "/LoopCond", {ToBool(test_call->output())});
+    Node* goes_on = graph_.AddNode("LoopCond", node_.name + "/LoopCond",
+                                   {test({current.begin(), current.end() - 1}, current.back())});
     goes_on->AddOutput({DType::kBool, std::nullopt});
 
     Values arguments;
+    Values last;
     for (Value* value : current) {
       const Node* gate = Switch(value, goes_on->output(), 0);
-      result_.results.push_back(Add("Exit", gate->output(0)));
+      last.push_back(Add("Exit", gate->output(0)));
       arguments.push_back(gate->output(1));
     }
     Value* pivot = Add("Identity", arguments.back());
     arguments.pop_back();
-    Node* body_call = Call(body, "body", arguments, TypesOf(arguments), pivot);
-    Values next = body_call->outputs();
-    next.push_back(Flag({body_call}));
+    Values next = body(arguments, pivot);
+    next.push_back(Flag({result_.calls.back()}));
     for (size_t i = 0; i < next.size(); ++i) {
       current[i]->producer()->SetInput(1, Add("NextIteration", next[i]));
     }
-    result_.done = result_.results.back()->producer();
-    result_.results.pop_back();
-    return result_;
+    result_.done = last.back()->producer();
+    last.pop_back();
+    return last;
   }
 
- private:
+  Value* Op(const char* op, const Values& inputs, DType dtype, Attributes attributes = {}) {
+    Node* node = graph_.AddNode(op, absl::StrCat(node_.name, "/", op), inputs);
+    node->attributes = std::move(attributes);
+    node->AddOutput({dtype, std::nullopt});
+    CompleteAndCheck(*node);
+    return node->output();
+  }
+
+  // It waits for the node's input, and so lies in the same loop or branch.
+  Value* Integers(const Ints& shape, const Ints& values) {
+    Value* constant =
+        AddConst(graph_, node_.name + "/Const", Tensor::FromInts(DType::kInt32, shape, values));
+    constant->producer()->control_inputs = {Add("Identity", node_.input(0))->producer()};
+    return constant;
+  }
+
+  Value* ElementShape(const Shape& shape) {
+    if (!shape) return Integers({}, {-1});
+    Ints sizes;
+    for (const Dim& size : *shape) sizes.push_back(size.is_static() ? size.value() : -1);
+    return Integers({std::ssize(sizes)}, sizes);
+  }
+
   FunctionRef Function(std::string_view attribute) const {
     return node_.attributes.Get<FunctionRef>(attribute);
   }
@@ -137,6 +243,8 @@ class Flattener {
 
 Flattened FlattenControlFlow(Graph& graph, const Node& node) {
   Flattener flattener(graph, node);
+  if (node.op == "For") return flattener.For();
+  if (node.op == "MapDefun") return flattener.Map();
   return node.op.ends_with("While") ? flattener.Loop() : flattener.Conditional();
 }
 

@@ -15,8 +15,9 @@ struct Flattened {
   std::vector<Node*> calls;
 };
 
-// Builds an If, Case or While from Switch, Merge, Enter and Exit nodes around plain calls. With one
-// flat graph, pruning, freezing and the other passes need no code for branches and loops.
+// Builds an If, Case, While, For or MapDefun from Switch, Merge, Enter and Exit nodes around plain
+// calls. With one flat graph, pruning, freezing and the other passes need no code for branches and
+// loops.
 Flattened FlattenControlFlow(Graph& graph, const Node& node);
 
 }  // namespace tf2onnx

@@ -17,8 +17,9 @@ namespace tf2onnx {
 namespace {
 
 bool IsTableRead(const Node& node) {
-  return !node.defect && IsOneOf(node.op, {"LookupTableFind", "LookupTableFindV2",
-                                           "LookupTableSize", "LookupTableSizeV2"});
+  return !node.defect &&
+         IsOneOf(node.op, {"LookupTableFind", "LookupTableFindV2", "LookupTableSize",
+                           "LookupTableSizeV2", "LookupTableExportV2"});
 }
 
 bool FillsTable(const Node& node) {
@@ -89,6 +90,14 @@ class TableFreezer {
       read.op = "Size";
       read.attributes = {{"T", keys->dtype()}, {"out_type", DType::kInt64}};
       read.SetInputs({keys});
+      return;
+    }
+    if (read.op == "LookupTableExportV2") {
+      if (absl::StrContains(table.op, "Dense"))
+        FailUnsupported("it would list the empty buckets of a dense table, too");
+      read.op = "IdentityN";
+      read.attributes = {{"T", std::vector{keys->dtype(), values->dtype()}}};
+      read.SetInputs({keys, values});
       return;
     }
     const bool has_rows = values->has_rank() && values->rank() > 1;

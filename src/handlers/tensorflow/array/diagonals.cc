@@ -185,9 +185,11 @@ Value* DiagPart(NodeContext& node) {
 void RegisterDiagonals(Registry& registry) {
   registry.Add("Diag", Diag);
   registry.Add("DiagPart", DiagPart);
-  registry.Add({"MatrixDiag", "MatrixDiagV2", "MatrixDiagV3"}, MatrixDiag);
-  registry.Add({"MatrixDiagPart", "MatrixDiagPartV2", "MatrixDiagPartV3"}, MatrixDiagPart);
-  registry.Add({"MatrixSetDiag", "MatrixSetDiagV2", "MatrixSetDiagV3"}, MatrixSetDiag);
+  registry.Add({"MatrixDiag", "MatrixDiagV2", "MatrixDiagV3", "BatchMatrixDiag"}, MatrixDiag);
+  registry.Add({"MatrixDiagPart", "MatrixDiagPartV2", "MatrixDiagPartV3", "BatchMatrixDiagPart"},
+               MatrixDiagPart);
+  registry.Add({"MatrixSetDiag", "MatrixSetDiagV2", "MatrixSetDiagV3", "BatchMatrixSetDiag"},
+               MatrixSetDiag);
   registry.Limit({"MatrixDiagV2", "MatrixDiagV3", "MatrixDiagPartV2", "MatrixDiagPartV3"},
                  "a range of diagonals must be constant");
 }

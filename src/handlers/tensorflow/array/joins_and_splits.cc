@@ -95,6 +95,8 @@ Values Unpack(NodeContext& node) {
 
 void RegisterJoinsAndSplits(Registry& registry) {
   registry.Add({"Concat", "ConcatV2"}, Concat);
+  registry.Add("ParallelConcat",
+               [](NodeContext& node) { return node.builder().Concat(node.inputs()); });
   registry.Add("Pack", Pack);
   registry.Add("Split", Split);
   registry.Add("SplitV", SplitV);

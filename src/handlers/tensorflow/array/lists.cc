@@ -107,14 +107,25 @@ Values PopBack(NodeContext& node) {
 
 Values ConcatElements(NodeContext& node) {
   Value* list = node.input(0);
-  if (list->type.list && list->type.list->has_gaps && !node.input_of_rank(2, 1)->dim(0).Is(0)) {
+  const bool is_v2 = node.input_count() > 1;
+  if (is_v2 && list->type.list && list->type.list->has_gaps &&
+      !node.input_of_rank(2, 1)->dim(0).Is(0)) {
     FailUnsupported("leading_dims is not supported");
   }
   // TensorFlow ignores the first size here.
-  Value* shape = ShapeInput(node, 1);
+  Value* shape = is_v2 ? ShapeInput(node, 1) : ShapeAttribute(node, "element_shape");
   Builder& b = node.builder();
   if (shape != nullptr) shape = b.Concat({b.Vector({-1}), b.Slice(shape, 0, 1, kMaxRank)});
   return ListConcat(b, list, shape);
+}
+
+Value* ConcatLists(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* second = node.input(1);
+  return BuildLoop(b, {ListLength(b, second), {node.input(0)}},
+                   [&](Builder& body, Value* i, const Values& now) {
+                     return LoopStep{{ListPush(body, now[0], ListGet(body, second, i, nullptr))}};
+                   })[0];
 }
 
 Value* ElementShape(NodeContext& node) {
@@ -166,7 +177,9 @@ void RegisterTensorLists(Registry& registry) {
   add("TensorListGather", [](NodeContext& node) {
     return ListGather(node.builder(), node.input(0), node.input_of_rank(1, 1), ShapeInput(node, 2));
   });
-  add("TensorListConcatV2", ConcatElements);
+  add({"TensorListConcat", "TensorListConcatV2"}, ConcatElements);
+  add("TensorListConcatLists", ConcatLists);
+  registry.Limit("TensorListConcatLists", "two lists, and no tensors of lists");
   add({"TensorListScatter", "TensorListScatterV2"}, [](NodeContext& node) {
     Value* count = node.input_count() > 3 ? node.builder().Max(Count(node, 3), 0) : Zero(node);
     return Scatter(node.builder(), Reserve(node, count, 2), node.input_of_rank(1, 1), node.input(0),

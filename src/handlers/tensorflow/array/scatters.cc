@@ -108,7 +108,8 @@ Value* StridedSliceUpdate(NodeContext& node) {
 void RegisterScatters(Registry& registry) {
   registry.Add("ScatterNd", ScatterNd);
   registry.Add("TensorScatterUpdate", TensorScatter(Combiner::kReplace));
-  registry.Add({"TensorScatterAdd", "TensorScatterSub"}, TensorScatter(Combiner::kAdd));
+  registry.Add({"TensorScatterAdd", "TensorScatterSub", "ScatterNdNonAliasingAdd"},
+               TensorScatter(Combiner::kAdd));
   registry.Add("InplaceUpdate", Inplace(Combiner::kReplace));
   registry.Add({"InplaceAdd", "InplaceSub"}, Inplace(Combiner::kAdd));
   registry.Add("TensorScatterMax", TensorScatter(Combiner::kMax));

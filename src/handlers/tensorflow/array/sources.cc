@@ -49,6 +49,20 @@ Value* FilledLike(NodeContext& node, int number) {
 // Without `init` the elements may be anything, so zeros will do.
 Value* Empty(NodeContext& node) { return Filled(node, node.input_of_rank(0, 1), 0); }
 
+// Stands in a branch for a tensor that only the other branch has, and is never read.
+Value* FakeParam(NodeContext& node) {
+  Ints sizes;
+  for (const Dim& size : node.attr<Shape>("shape").value_or(Dims{}))
+    sizes.push_back(size.is_static() ? size.value() : 0);
+  return Filled(node, node.builder().Vector(sizes), 0);
+}
+
+// The number of the names if none is the CPU's.
+Value* DeviceIndex(NodeContext& node) {
+  const auto& names = node.attr<std::vector<std::string>>("device_names");
+  return node.builder().Scalar(DType::kInt32, std::ranges::find(names, "CPU") - names.begin());
+}
+
 Value* Range(NodeContext& node) {
   Builder& b = node.builder();
   Value* start = node.input_of_rank(0, 0);
@@ -70,7 +84,15 @@ Value* Range(NodeContext& node) {
 }  // namespace
 
 void RegisterSources(Registry& registry) {
-  registry.Add("Const", Const);
+  registry.Add({"Const", "HostConst"}, Const);
+  registry.Add({"Copy", "CopyHost", "DebugGradientIdentity", "DebugIdentity", "DebugIdentityV2",
+                "DebugIdentityV3", "_EagerConst"},
+               PassThrough);
+  registry.Limit({"DebugIdentity", "DebugIdentityV2", "DebugIdentityV3"}, "records nothing");
+  registry.Add("IdentityN", [](NodeContext& node) { return node.inputs(); });
+  registry.Add("FakeParam", FakeParam);
+  registry.Add("DeviceIndex", DeviceIndex);
+  registry.Limit("DeviceIndex", "that of the CPU");
   registry.Add(
       {"Identity", "RefIdentity", "StopGradient", "PreventGradient", "Snapshot", "DeepCopy",
        "GuaranteeConst", "CheckNumerics", "CheckNumericsV2", "PlaceholderWithDefault", "Print"},

@@ -37,11 +37,13 @@ def merges(i, v, shape, j, w):
 def parts(i, v, shape):
     given = {"indices": i, "values": v, "shape": shape}
     return [
-        raw.SparseConcat(indices=[i, i[:2], i], values=[v, v[:2], v], shapes=[shape] * 3, concat_dim=-2),
+        raw.SparseConcat(
+            indices=[i, i[:2], i], values=[v, v[:2], v], shapes=[shape] * 3, concat_dim=-2
+        ),
         raw.SparseSlice(**given, start=[0, 0, 1], size=[9, 2, 2**33]),
         raw.SparseSlice(**given, start=[7, 0, 0], size=[1, 1, 1]),
         raw.SparseSplit(**given, split_dim=0, num_split=3),
-    ]  # fmt: skip
+    ]
 
 
 def reductions(i, v, shape):
@@ -69,13 +71,24 @@ def counts(i, ids, shape, weights):
     splits = tf.stack([0, 0, tf.size(ids) // 2, tf.size(ids)])
     return [
         raw.SparseBincount(**given, size=tf.constant(4, ids.dtype), weights=weights),
-        raw.SparseBincount(**vector, size=tf.constant(4, ids.dtype), weights=weights[:0], binary_output=True),
+        raw.SparseBincount(
+            **vector, size=tf.constant(4, ids.dtype), weights=weights[:0], binary_output=True
+        ),
         raw.SparseCountSparseOutput(**given, weights=weights, binary_output=False),
-        raw.DenseCountSparseOutput(values=ids, weights=weights[:0], binary_output=False, minlength=9),
-        raw.DenseCountSparseOutput(values=tf.stack([ids, ids // 2]), weights=longs([]), binary_output=True),
-        raw.RaggedCountSparseOutput(splits=tf.cast(splits, tf.int64), values=ids, weights=weights,
-                                    binary_output=False, maxlength=3),
-    ]  # fmt: skip
+        raw.DenseCountSparseOutput(
+            values=ids, weights=weights[:0], binary_output=False, minlength=9
+        ),
+        raw.DenseCountSparseOutput(
+            values=tf.stack([ids, ids // 2]), weights=longs([]), binary_output=True
+        ),
+        raw.RaggedCountSparseOutput(
+            splits=tf.cast(splits, tf.int64),
+            values=ids,
+            weights=weights,
+            binary_output=False,
+            maxlength=3,
+        ),
+    ]
 
 
 def sets(i, v, shape, dense):
