@@ -81,6 +81,8 @@ struct Source {
   std::string weights;
   // Has Keras load a model that holds Python code, which runs that code.
   bool run_keras_code = false;
+  // The features of serialized tf.Examples become the inputs: see docs/formats.md.
+  bool features_as_inputs = false;
 };
 
 struct Dimension {

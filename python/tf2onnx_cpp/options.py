@@ -37,6 +37,7 @@ class SourceOptions(PartOptions, total=False):
     inference_mode: bool
     expose_state: bool
     reset_state: bool
+    features_as_inputs: bool
 
 
 class PortOptions(TypedDict, total=False):

@@ -87,6 +87,9 @@ void AddSourceFlags(CLI::App& command, Source& source) {
   AddList(command, "--use_default", source.use_default, "Placeholders whose default becomes fixed");
   AddList(command, "--ignore_default", source.ignore_default,
           "Placeholders with a default that become required inputs");
+  command.add_flag("--features-as-inputs", source.features_as_inputs,
+                   "Take the features that the model parses from serialized tf.Examples as its "
+                   "inputs, with their names, shapes and defaults");
   command.add_flag(
       "--inference-mode", source.inference_mode,
       "Make batch norm use its moving statistics, and remove dropout and augmentation");
@@ -178,7 +181,7 @@ void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
   AddList(command, "--custom-ops", options.custom_ops,
           "OP or OP:DOMAIN: write these ops as they are, for your runtime to provide");
   AddList(command, "--extra_opset", options.extra_opsets,
-          "DOMAIN:VERSION: the versions of such domains. Default: 1");
+          "DOMAIN:VERSION of such ops. ai.onnx.contrib:1 allows onnxruntime-extensions");
   command.add_flag("--external-data", options.external_data,
                    "Put the weights into a file beside the model, as is always done past 2 GiB");
   command.add_flag("--large_model", options.large_model,

@@ -28,6 +28,7 @@ struct WriteRequest {
   bool large_model = false;
   // Whether the caller needs Written::values.
   bool lists_values = false;
+  Runtime runtime = Runtime::kOnnxRuntime;
 };
 
 struct Written {

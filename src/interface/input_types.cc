@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/feature_parts.h"
 #include "tf_ops/variables.h"
 
 namespace tf2onnx {
@@ -26,8 +27,14 @@ Shape DequeuedShape(const Value& source) {
   return shape;
 }
 
+// The values of a ragged feature, for example, are as many as the rows have together.
+bool MayHaveBatchAxis(const Port& port) {
+  const std::optional<FeaturePart> feature = FeaturePart::Of(*port.value->producer());
+  return !port.is_state && (!feature || feature->has_batch_axis);
+}
+
 bool HasFreeFirstAxis(const Port& port) {
-  if (port.is_state) return false;
+  if (!MayHaveBatchAxis(port)) return false;
   Symbols scratch;
   const Shape shape =
       port.spec.sizes ? port.spec.ResolveShape(scratch) : DeclaredShape(*port.value);
@@ -85,7 +92,7 @@ Shape InputShape(const Interface& interface, const Port& port, const Shape& foun
     shape = Merge(shape, declared);
   }
   if (!shape) shape = port.signature_shape;
-  if (interface.batch && !port.is_state) ApplyBatch(interface, port, shape, log);
+  if (interface.batch && MayHaveBatchAxis(port)) ApplyBatch(interface, port, shape, log);
   if (shape && std::ssize(*shape) > kMaxRank) {
     FailInvalid("the input ", port.spec.name, " has more than ", kMaxRank, " dimensions");
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "interface/feature_inputs.h"
 #include "normalize/calls/inline_calls.h"
 #include "normalize/control_flow/passes.h"
 #include "normalize/passes.h"
@@ -84,12 +85,19 @@ Interface Normalize(TensorFlowModel& model, const NormalizeRequest& request, con
   const bool has_variables = std::ranges::any_of(graph.nodes(), IsVariable);
   const VariableKeys keys = has_variables ? BindVariables(model, log) : VariableKeys();
   const FixedInputs fixed = FixInputs(graph, signature, request.fixed_inputs);
-  Interface interface =
-      SelectInterface(graph, signature, fixed, FindOutputs, request.interface, log);
+  InterfaceRequest tensors = request.interface;
+  if (request.features_as_inputs)
+    tensors.inputs = InputsOtherThanFeatures(tensors.inputs, graph, signature);
+  Interface interface = SelectInterface(graph, signature, fixed, FindOutputs, tensors, log);
   if (interface.outputs.empty()) return interface;
+  std::optional<FeatureInputs> features;
+  if (request.features_as_inputs)
+    features.emplace(graph, interface, request.interface.inputs, tensors.inputs, log);
   if (has_variables && request.exposed_state != ExposedState::kNone)
     interface.calls = CallsAround(graph, Producers(interface.OutputValues()));
 
+  UpgradeOlderArrays(graph);
+  UnwrapOptionals(graph);
   HoistLoopInvariants(graph, interface);
   TakeConstantBranches(graph, interface);
   FreezeTables(model, interface);
@@ -110,6 +118,7 @@ Interface Normalize(TensorFlowModel& model, const NormalizeRequest& request, con
   // A switch may have been a variable.
   if (has_variables) TakeConstantBranches(graph, interface);
   SettleInputs(interface, signature, request.interface, log);
+  if (features) features->Check(interface);
   std::ranges::for_each(interface.inputs, RequireSoundDeclaration);
   WarnAboutTrainingMode(batch_statistics, masks, interface, log);
   if (request.inference_mode) RefuseRemainingNoise(interface);

@@ -17,6 +17,7 @@ struct NormalizeRequest {
   bool inference_mode = false;
   InterfaceRequest interface;
   ExposedState exposed_state = ExposedState::kNeeded;
+  bool features_as_inputs = false;
 };
 
 // Null where the graph's own tensor names apply. Fails where the user has to choose.

@@ -298,9 +298,12 @@ NodeSet NodesInTheWay(const Interface& interface, const Problems& problems) {
 }
 
 std::string AdviceOnUnsupported(const Refusal& refusal) {
-  const Interface& interface = refusal.interface;
+  return AdviceOnFlags(refusal) + AdviceOnCuts(refusal);
+}
+
+std::string AdviceOnFlags(const Refusal& refusal) {
   const Problems& problems = refusal.problems;
-  const Adviser adviser(interface, refusal.flags);
+  const Adviser adviser(refusal.interface, refusal.flags);
   std::string text = DescribeWayToFeatures(interface, adviser);
   const auto needs_shape = [](const Problem& p) { return p.error.kind() == ErrorKind::kNotStatic; };
   if (std::ranges::any_of(problems, needs_shape)) text += DescribeNeededShapes(adviser);
@@ -318,7 +321,13 @@ std::string AdviceOnUnsupported(const Refusal& refusal) {
   }
   if (adviser.HelpsToResetState())
     text += "\nOnly the state for the next run needs them. To start each afresh, use --reset-state";
-  return text + DescribeCuts(interface, adviser.CutsAround(NodesInTheWay(interface, problems)));
+  return text;
+}
+
+std::string AdviceOnCuts(const Refusal& refusal) {
+  const NodeSet avoided = NodesInTheWay(refusal.interface, refusal.problems);
+  return DescribeCuts(refusal.interface,
+                      Adviser(refusal.interface, refusal.flags).CutsAround(avoided));
 }
 
 std::string FlagsFor(const Interface& interface) {

@@ -43,6 +43,9 @@ class Adviser {
 
 // The lines that say how to convert with, or without, these unsupported ops.
 std::string AdviceOnUnsupported(const Refusal& refusal);
+// Its two parts: the flags for the whole model, and the cuts. Either may be empty.
+std::string AdviceOnFlags(const Refusal& refusal);
+std::string AdviceOnCuts(const Refusal& refusal);
 
 // The nodes to cut off: those that are unsupported, or that the opset can't express.
 NodeSet NodesInTheWay(const Interface& interface, const Problems& problems);

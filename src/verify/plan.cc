@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "base/file_system.h"
 #include "base/json.h"
+#include "verify/feature_plan.h"
 #include "verify/frameworks.h"
 #include "verify/input_domain.h"
 
@@ -49,6 +50,7 @@ Json ValueJson(const PairedValue& value, const Reference* reference) {
   json["aliases"] = Json::array({value.port->spec.name, value.tensor->name});
   if (value.origin.onnx_op.empty())
     json["domain"] = DomainJson(DomainOf(*value.tensor, reference->lowered), declared.dtype);
+  json["feature"] = FeatureJson(*value.tensor);
   return json;
 }
 
@@ -114,6 +116,11 @@ ErrorKind KindOf(ExitCode code) {
 Json PlanOf(const Outline& onnx, const Reference* reference, const Pairing& pairing,
             const ComparisonOptions& options) {
   const auto describe = [&](const PairedValue& value) { return ValueJson(value, reference); };
+  const auto describe_input = [&](const PairedValue& value) {
+    Json json = describe(value);
+    json["has_default"] = onnx.optional_inputs.contains(value.origin.name);
+    return json;
+  };
   std::vector<PairedValue> layers = pairing.results;
   const bool has_layers = options.layers || pairing.isolates_layers;
   std::erase_if(layers, [&](const auto& value) { return !has_layers || !value.tensor; });
@@ -122,12 +129,13 @@ Json PlanOf(const Outline& onnx, const Reference* reference, const Pairing& pair
   };
   return {{"title", BaseName(onnx.path)},
           {"source", reference != nullptr ? SourceJson(*reference) : Json()},
-          {"inputs", ArrayOf(pairing.inputs, describe)},
+          {"inputs", ArrayOf(pairing.inputs, describe_input)},
           {"outputs", ArrayOf(pairing.outputs, describe)},
           {"layers", ArrayOf(layers, describe)},
           {"asks_for_layers", options.layers},
           {"isolates_layers", pairing.isolates_layers},
           {"names_are_exact", onnx.is_ours},
+          {"needs_extensions", onnx.needs_extensions},
           {"may_be_random", may_have(DrawsRandomValues)},
           {"has_fixed_draws", may_have(HasFixedDraws)},
           {"rtol", OrNull(options.rtol)},

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
+#include "interface/parsed_features.h"
 #include "interface/patch.h"
 #include "interface/tensor_index.h"
 #include "onnx_ops/builder.h"
@@ -99,8 +100,8 @@ const Framework& FrameworkOf(const SourceModel& model) {
   Fail(ErrorKind::kInternal, "nothing runs the format ", model.format_name);
 }
 
-Reference Open(const InputFormat& format, const VerifyOptions& options, const Outline* onnx,
-               const Log& log) {
+Reference OpenAsGiven(const InputFormat& format, const VerifyOptions& options, const Outline* onnx,
+                      const Log& log) {
   const Source& source = options.source;
   if (!source.patch.empty()) {
     ApplyPatch(source.patch, *OpenModel(format, source, Log())->graph, Log());
@@ -129,6 +130,18 @@ Reference Open(const InputFormat& format, const VerifyOptions& options, const Ou
   reference.constants.merge(ConstantsOf(source, signature, *model.graph));
   reference.lowered = LowerAt(kNewestOpset, reference.interface);
   return reference;
+}
+
+// No ONNX op parses Examples, so a model that would have to was made with --features-as-inputs.
+Reference Open(const InputFormat& format, const VerifyOptions& options, const Outline* onnx,
+               const Log& log) {
+  Reference reference = OpenAsGiven(format, options, onnx, log);
+  const auto parses = [](const Node* node) { return ParsesExamples(*node); };
+  if (onnx == nullptr || std::ranges::none_of(reference.interface.NeededNodes(), parses))
+    return reference;
+  VerifyOptions with_features = options;
+  with_features.source.features_as_inputs = true;
+  return OpenAsGiven(format, with_features, onnx, Log());
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "normalize/training/augmentation.h"
 #include "pipeline/tensorflow_input.h"
 #include "tf_ops/op_roles.h"
+#include "verify/feature_plan.h"
 #include "verify/frameworks.h"
 
 namespace tf2onnx {
@@ -92,7 +93,8 @@ Json DescribeTensorFlow(const Reference& reference, Json constants) {
           {"writes", writes},
           {"batch_norms", reference.batch_norms},
           {"statistics", reference.statistics},
-          {"dropouts", reference.dropouts}};
+          {"dropouts", reference.dropouts},
+          {"unfed_features", UnfedFeaturesJson(*model.graph, reference.interface)}};
 }
 
 void AddVariable(const Reference& reference, const PairedValue& value, Json& origin) {

@@ -16,6 +16,7 @@ from harness.graphs import Frozen, floats, save, v1
 from harness.raw_graphs import RawGraph
 
 X = floats(2, 3)
+EXAMPLES = [np.array([""], object)]
 
 
 def rows():
@@ -112,6 +113,10 @@ def noise_in_a_layer(x):
         return 2 * x + tf.random.uniform([3])
 
 
+def parsed_age(examples):
+    return tf.io.parse_example(examples, {"age": tf.io.FixedLenFeature([], tf.float32)})["age"]
+
+
 PROVOCATIONS = {
     "name one model": lambda: frozen(tf.tanh, "--checkpoint", "a", "--saved-model", "b"),
     "has no signature": lambda: saved_model("--signature_def", "other"),
@@ -126,6 +131,10 @@ PROVOCATIONS = {
     "without a value": lambda: frozen(dense),
     "don't fit the inputs' shapes": misfit_input,
     "Unsupported ops": lambda: frozen(tf.io.read_file, arrays=[np.array("name", object)]),
+    "To make the features the inputs": lambda: frozen(parsed_age, arrays=EXAMPLES),
+    "drops the serialized Examples": lambda: frozen(
+        lambda x: [parsed_age(x), x], "--features-as-inputs", arrays=EXAMPLES
+    ),
     "It may help to give the inputs' shapes": free_filter,
     "The lowest opset that works": lambda: frozen(tf.sinh, "--opset", 7),
     "No opset has that in float64": lambda: frozen(cudnn_lstm, arrays=[np.ones([2, 1, 1])]),

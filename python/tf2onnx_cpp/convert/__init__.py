@@ -44,6 +44,7 @@ def from_keras(
     *,
     reset_state: bool = False,
     allow_float32: bool = False,
+    features_as_inputs: bool = False,
 ) -> Result:
     """Converts a model of Keras 2 or 3, as it runs with training=False."""
     arguments = Arguments.among(locals())
@@ -67,6 +68,7 @@ def from_function(
     *,
     reset_state: bool = False,
     allow_float32: bool = False,
+    features_as_inputs: bool = False,
 ) -> Result:
     """Converts a tf.function, with the variables and tables that it uses."""
     arguments = Arguments.among(locals())
@@ -98,6 +100,7 @@ def from_graph_def(
     *,
     reset_state: bool = False,
     allow_float32: bool = False,
+    features_as_inputs: bool = False,
 ) -> Result:
     """Converts a frozen GraphDef. `name` stands for it in messages."""
     arguments = Arguments.among(locals())

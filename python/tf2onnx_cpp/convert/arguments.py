@@ -45,6 +45,7 @@ class Arguments:
     reset_state: bool
     allow_float32: bool
     optimizers: object = None
+    features_as_inputs: bool = False
 
     @staticmethod
     def among(given: Mapping[str, Any]) -> Arguments:
@@ -86,6 +87,7 @@ class Arguments:
             "extra_opset": [f"{each.domain}:{each.version}" for each in self.extra_opset or []],
             "large_model": bool(self.large_model),
             "reset_state": bool(self.reset_state),
+            "features_as_inputs": bool(self.features_as_inputs),
             "allow_float32": bool(self.allow_float32),
             "target": self.runtime(),
             "no_optimize": self.optimizers is not None and not self.optimizers,

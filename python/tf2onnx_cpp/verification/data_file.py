@@ -120,7 +120,8 @@ def read(path: Path, plan: Plan) -> list[Sample]:
     if len(samples) > 1 and not samples[0].inputs and not samples[0].expected:
         del samples[0]
     for sample in samples.values():
-        missing = [value.name for value in plan.inputs if value.name not in sample.inputs]
+        needed = [value.name for value in plan.inputs if not plan.may_lack(value)]
+        missing = [name for name in needed if name not in sample.inputs]
         if missing:
             raise Failure(WRONG_USAGE, f"{path} lacks an array for the input {', '.join(missing)}")
     return [samples[number] for number in sorted(samples)]

@@ -62,6 +62,28 @@ class Domain:
 
 
 @dataclass
+class Feature:
+    """What an input of --features-as-inputs stands for. `src/ir/feature_parts.h` explains it."""
+
+    examples: str
+    examples_shape: list[int]
+    # In hexadecimal.
+    key: str
+    part: str
+    has_steps: bool
+    is_ragged: bool
+    has_batch_axis: bool
+    dtype: str
+    # A free size is -1.
+    shape: list[int]
+
+    @property
+    def identity(self) -> tuple[str, str, bool]:
+        """The same for the parts of one feature."""
+        return self.examples, self.key, self.has_steps
+
+
+@dataclass
 class Value:
     """A value of the converted model. Arrays always have its name, type and layout."""
 
@@ -80,6 +102,9 @@ class Value:
     source_node: str = ""
     source_op: str = ""
     depth: int = 0
+    feature: Feature | None = None
+    # Whether the converted model may be run without this input.
+    has_default: bool = False
 
     @property
     def levels(self) -> Levels | None:
@@ -93,7 +118,9 @@ class Value:
     @staticmethod
     def parse(fields: dict[str, Any]) -> Value:
         origin = Origin.parse(fields["origin"]) if fields["origin"] else None
-        return Value(**{**fields, "origin": origin, "domain": Domain(**fields["domain"])})
+        feature = Feature(**fields["feature"]) if fields.get("feature") else None
+        domain = Domain(**fields["domain"])
+        return Value(**{**fields, "origin": origin, "domain": domain, "feature": feature})
 
 
 @dataclass
@@ -113,6 +140,8 @@ class Source:
     batch_norms: dict[str, list[str]]
     statistics: dict[str, str]
     dropouts: dict[str, str]
+    # As `Feature`s: those that TensorFlow demands of each Example, and no output needs.
+    unfed_features: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass
@@ -155,6 +184,7 @@ class Plan:
     isolates_layers: bool
     # Whether the converter is ours, so that a value's name tells its tensor and layout for sure.
     names_are_exact: bool
+    needs_extensions: bool
     may_be_random: bool
     # Whether the source may draw the same numbers in each run.
     has_fixed_draws: bool
@@ -163,6 +193,11 @@ class Plan:
     # For `export`, where the ONNX model is the source: `format`, `inner_outputs`, and by port
     # in `inputs` and `outputs` its `tensor` in a GraphDef and `is_channels_last`.
     exported: dict[str, Any] = field(default_factory=dict)
+
+    def may_lack(self, value: Value) -> bool:
+        """Whether all that is run can do without this input."""
+        runs_only_onnx = self.source is None and not self.exported
+        return value.has_default and (value.feature is not None or runs_only_onnx)
 
     @staticmethod
     def parse(fields: dict[str, Any]) -> Plan:

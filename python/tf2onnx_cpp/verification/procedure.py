@@ -166,7 +166,8 @@ def compare_layers(
     plan: Plan, reference: Runner, candidate: Runner, samples: list[Sample], findings: Findings
 ) -> None:
     def candidate_layers(inputs: Arrays) -> Arrays:
-        return candidate.layers({value.name: inputs[value.name] for value in plan.inputs})
+        names = [value.name for value in plan.inputs if value.name in inputs]
+        return candidate.layers({name: inputs[name] for name in names})
 
     judge = Judge(plan, plan.layers, candidate_layers, reference.layers)
     for sample in samples:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import zlib
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from .failure import WRONG_USAGE, Failure
+from .feature_samples import COUNTINGS, with_fitting_counts
 from .levels import to_reals, within_range
 from .plan import Domain, Levels, Value
 from .runner import Array, Arrays, Endless, Rejected, Runner, describe
@@ -148,6 +150,7 @@ def draw(value: Value, shape: tuple[int, ...], number: int, integers: tuple[int,
 
 def candidates(inputs: list[Value], number: int, all_sizes: list[Sizes]) -> Iterator[Arrays]:
     has_integers = any(("int" in v.dtype and not v.levels) or v.domain.limit for v in inputs)
+    has_counts = any(value.feature and value.feature.part != "values" for value in inputs)
     tried: set[tuple[object, ...]] = set()
     for rank in RANKS:
         for sizes in all_sizes:
@@ -156,10 +159,10 @@ def candidates(inputs: list[Value], number: int, all_sizes: list[Sizes]) -> Iter
                 continue
             tried.add(tuple(shapes))
             for integers in INTEGER_RANGES if has_integers else INTEGER_RANGES[:1]:
-                yield {
-                    value.name: draw(value, shape, number, integers)
-                    for value, shape in zip(inputs, shapes)
-                }
+                drawing = functools.partial(draw, number=number, integers=integers)
+                arrays = {value.name: drawing(value, shape) for value, shape in zip(inputs, shapes)}
+                for counting in COUNTINGS if has_counts else COUNTINGS[:1]:
+                    yield with_fitting_counts(inputs, arrays, counting, number, drawing)
 
 
 def empty_results(sample: Sample) -> int:
@@ -185,6 +188,16 @@ def first_accepted(tries: Iterator[Arrays], reference: Runner) -> Sample:
     if best is None:
         raise rejection or Rejected()
     return best
+
+
+def with_defaults(inputs: list[Value], sample: Sample, reference: Runner) -> list[Sample]:
+    """Leaves out the features that have a default, so that those are compared too."""
+    optional = {value.name for value in inputs if value.feature and value.has_default}
+    others = {name: array for name, array in sample.inputs.items() if name not in optional}
+    try:
+        return [Sample(others, reference.outputs(others))] if optional else []
+    except Rejected:  # Without any feature there is one Example, which other inputs may not fit.
+        return []
 
 
 def make(inputs: list[Value], reference: Runner, warnings: list[str]) -> list[Sample]:
@@ -214,4 +227,4 @@ def make(inputs: list[Value], reference: Runner, warnings: list[str]) -> list[Sa
                 f"a free dimension of {value.name} was tried with one size only, as "
                 f"{reference.title} rejects the others; --data can give more"
             )
-    return samples
+    return samples + with_defaults(inputs, samples[0], reference)

@@ -11,10 +11,11 @@ import tensorflow as tf
 
 from . import tf_model, tfjs_model
 from .failure import UNSUPPORTED, Failure
-from .plan import Origin, Plan, Source, Value
+from .plan import Feature, Origin, Plan, Source, Value
 from .runner import Arrays, Endless, Rejected, gist
 from .source_arrays import constant_of, from_source, origins, to_source
 from .tf_channels import avoid_channels_first
+from .tf_examples import examples_by_tensor
 from .tf_frozen_writes import drop_writes_to_constants
 from .tf_graph import FED_OPS, Graph, node_of
 from .tf_session import Session
@@ -32,12 +33,16 @@ class TensorFlowRunner:
     def __init__(self, plan: Plan, path: Path, checkpoint: Path | None) -> None:
         assert isinstance(plan.source, Source)
         self.title = f"TensorFlow {tf.__version__}"
-        self.input_origins = origins(plan.inputs)
+        self.input_origins = origins([value for value in plan.inputs if not value.feature])
+        self.feature_origins = origins([value for value in plan.inputs if value.feature])
+        self.examples = examples_by_tensor(
+            {value.name: value.feature for value in plan.inputs if value.feature},
+            [Feature(**fields) for fields in plan.source.unfed_features],
+        )
         self.input_ranks = {value.name: source_rank(value) for value in plan.inputs}
         self.output_origins = origins(plan.outputs)
         self.layer_origins = origins(plan.layers) | self.output_origins
         self.fixed: dict[str, Any] = {}
-        self.writes = plan.source.writes
         try:
             self.load(plan.source, path.absolute(), checkpoint and checkpoint.absolute())
         except Failure:
@@ -63,14 +68,15 @@ class TensorFlowRunner:
         for name, origin in self.input_origins.items():
             if not origin.variable:
                 self.cut(origin.tensor, origin.dtype, self.input_ranks[name])
+        for tensor, examples in self.examples.items():
+            self.cut(tensor, "string", len(examples.shape))
         for tensor, fields in source.constants.items():
             feed = self.cut(tensor, fields["dtype"], len(fields["shape"]))
             self.fixed[feed] = constant_of(fields, tf.as_dtype(fields["dtype"]).as_numpy_dtype)
         averages = self.use_inference_mode(source)
 
         outputs = [origin.variable or origin.tensor for origin in self.output_origins.values()]
-        for write in self.writes:
-            self.expose(write)
+        self.writes = [self.graph.expose_node_around(write) for write in source.writes]
         outputs += self.writes
         self.layer_origins = {
             name: origin
@@ -80,7 +86,7 @@ class TensorFlowRunner:
         avoid_channels_first(self.graph, outputs)
         self.graph.detach_from_unfed(outputs)
         self.feed_idle_inputs(outputs)
-        roots = [*outputs, *averages.values(), *self.fixed]
+        roots = [*outputs, *averages.values(), *self.fixed, *self.examples]
         roots += [origin.variable or origin.tensor for origin in self.input_origins.values()]
         self.session = Session(model, self.graph, roots, source, path.parent, checkpoint)
         self.fixed |= {feed: self.session.read(variable) for feed, variable in averages.items()}
@@ -158,7 +164,12 @@ class TensorFlowRunner:
             else:
                 feeds[self.graph.resolve(origin.tensor)] = to_source(inputs[name], origin)
         tensors = {n: self.graph.resolve(o.tensor) for n, o in wanted.items() if not o.variable}
+        features = {
+            n: to_source(inputs[n], o) for n, o in self.feature_origins.items() if n in inputs
+        }
         try:
+            for tensor, examples in self.examples.items():
+                feeds[self.graph.resolve(tensor)] = examples.serialized(features)
             fetched = self.session.run([*tensors.values(), *self.writes], feeds, state)
             results = dict(zip(tensors, fetched))
             results |= {n: self.session.read(o.variable) for n, o in wanted.items() if o.variable}

@@ -6,6 +6,8 @@
 #include "base/atomic_file.h"
 #include "base/file_system.h"
 #include "base/folder_lock.h"
+#include "base/text.h"
+#include "emitter/input_defaults.h"
 #include "emitter/onnx/data_file.h"
 #include "emitter/onnx/interface_warnings.h"
 #include "emitter/onnx/model_bytes.h"
@@ -39,19 +41,26 @@ WeightStorage StorageOf(const WriteRequest& request, const Log& log) {
                                                       : WeightStorage::kInside;
 }
 
-// An input with an initializer may be left out by the caller.
-void AddInputDefaults(const Interface& interface, const Graph& graph, onnx::GraphProto& proto) {
+// An input with an initializer may be left out by the caller. Only ONNX Runtime lets it be fed,
+// too.
+void AddInputDefaults(const Interface& interface, const Graph& graph, Runtime runtime,
+                      onnx::GraphProto& proto, const Log& log) {
+  std::vector<std::string> dropped;
   for (const Value* input : graph.inputs()) {
-    const Port& port = interface.inputs[input->index()];
-    const std::optional<Tensor>& value = port.default_value;
-    if (!value || port.layout != Layout::kAsInSource || value->dtype() != input->dtype() ||
-        !Compatible(value->type().shape, input->type.shape)) {
+    const std::optional<Tensor> value = DefaultFor(interface.inputs[input->index()], input->type);
+    if (!value) continue;
+    const std::string& name = proto.input(static_cast<int>(input->index())).name();
+    if (runtime != Runtime::kOnnxRuntime) {
+      dropped.push_back(name);
       continue;
     }
     onnx::TensorProto& initializer = *proto.add_initializer();
-    initializer.set_name(proto.input(static_cast<int>(input->index())).name());
+    initializer.set_name(name);
     ToOnnx(*value, /*with_elements=*/true, initializer);
   }
+  if (dropped.empty()) return;
+  log.Warn(ListOf(dropped), " must be fed, as ", NameOf(runtime),
+           " would take an input with a default for a constant");
 }
 
 // The data file is committed first, so that the model on disk always has its own weights.
@@ -93,7 +102,7 @@ Written WriteOnnx(Graph& graph, const Interface& interface, const WriteRequest& 
   const WeightStorage storage = StorageOf(request, log);
   SeparateOutputs(graph);
   Skeleton skeleton = BuildSkeleton(graph, request.opset, request.other_opsets);
-  AddInputDefaults(interface, graph, *skeleton.model.mutable_graph());
+  AddInputDefaults(interface, graph, request.runtime, *skeleton.model.mutable_graph(), log);
   for (const auto& [key, value] : interface.metadata) {
     onnx::StringStringEntryProto& entry = *skeleton.model.add_metadata_props();
     entry.set_key(key);

@@ -5,8 +5,10 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/strip.h"
 #include "base/name_pool.h"
+#include "emitter/input_defaults.h"
 #include "emitter/tensorflow/tf_attributes.h"
 #include "emitter/tensorflow/tf_names.h"
+#include "ir/feature_parts.h"
 #include "ir/match.h"
 #include "tf_graph.pb.h"
 #include "tf_ops/flow_ops.h"
@@ -29,7 +31,7 @@ class GraphDefBuilder {
     for (size_t i = 0; i < interface_.inputs.size(); ++i) {
       const Port& port = interface_.inputs[i];
       const std::string name = pool_.Take(ValidNodeName(port.written_name));
-      AddNode(name, "Placeholder", {{"dtype", port.value->dtype()}, {"shape", input_shapes[i]}});
+      AddPlaceholder(name, port, {port.value->dtype(), input_shapes[i]});
       written.inputs.push_back(placeholders_[port.value] = name + ":0");
     }
     // The outputs choose their names before any other node can take them.
@@ -52,6 +54,10 @@ class GraphDefBuilder {
     }
     for (const Node* node : nodes_) {
       if (!names_.contains(node)) names_[node] = pool_.Take(ValidNodeName(node->name));
+    }
+    for (const auto& [input, value] : defaults_) {
+      input->add_input(pool_.Take(input->name() + "/default"));
+      AddNode(input->input(0), "Const", {{"dtype", value.dtype()}, {"value", value}});
     }
     for (const Node* node : nodes_) CopyNode(*node);
     for (const auto& [name, value] : aliases)
@@ -77,6 +83,15 @@ class GraphDefBuilder {
     node.set_op(op);
     WriteAttributes(name, attributes, *node.mutable_attr());
     return node;
+  }
+
+  // A feature may be left out, as it may in an Example.
+  void AddPlaceholder(const std::string& name, const Port& port, const Type& type) {
+    const Attributes declared = {{"dtype", type.dtype}, {"shape", type.shape}};
+    const std::optional<Tensor> value =
+        FeaturePart::Of(*port.value->producer()) ? DefaultFor(port, type) : std::nullopt;
+    tf::NodeDef& node = AddNode(name, value ? "PlaceholderWithDefault" : "Placeholder", declared);
+    if (value) defaults_.emplace_back(&node, *value);
   }
 
   // Passes a tensor through an Enter for each loop between `from` and `to`. Freezing adds constants
@@ -171,6 +186,7 @@ class GraphDefBuilder {
   NamePool pool_;
   absl::flat_hash_map<const Node*, std::string> names_;
   absl::flat_hash_map<const Value*, std::string> placeholders_;
+  std::vector<std::pair<tf::NodeDef*, Tensor>> defaults_;
 };
 
 }  // namespace
