@@ -1,6 +1,5 @@
 // Keras files and TensorFlow.js layers models as rows of the table of formats.
 
-#include "absl/strings/match.h"
 #include "emitter/onnx/writer.h"
 #include "interface/state_ports.h"
 #include "keras_ops/call_record.h"
@@ -69,12 +68,12 @@ Interface ChooseKerasPart(SourceModel& source_model, const Source& source,
 
 std::string AdviceOnKeras(const Refusal& refusal) {
   const bool has_code = std::ranges::any_of(refusal.problems, IsAboutPythonCode, &Problem::error);
-  std::string cuts = AdviceOnUnsupported(refusal);
+  std::string cuts = AdviceOnCuts(refusal);
   // Past a layer that is not converted, an older file tells no shape to try a cut with.
-  if (!absl::StrContains(cuts, "--inputs"))
-    cuts +=
+  if (cuts.empty())
+    cuts =
         "\nTo convert only what follows a layer, give its result's shape: --inputs NAME[SIZE,...]";
-  return absl::StrCat(has_code ? kWaysAroundPythonCode : "", cuts);
+  return absl::StrCat(has_code ? kWaysAroundPythonCode : "", AdviceOnFlags(refusal), cuts);
 }
 
 void CountLayers(const Graph& graph, Inspection& inspection) {

@@ -4,6 +4,9 @@
 
 namespace tf2onnx {
 
+// What Keras 3's dot_product_attention() puts in place of a masked score.
+inline constexpr double kMaskedScore = -0.7 * 3.38953e38;
+
 float HardSigmoidSlope(const KerasVersion& version);
 
 // Fails where the activation is a layer.

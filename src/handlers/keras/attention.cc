@@ -150,8 +150,7 @@ class HeadedAttention {
                            call_.setting("dropout").number(0) == 0 && !ReturnsScores() &&
                            query_->rank() == 3;
     if (!is_one_op || mask == nullptr) return MaskedSoftmax(call_, scores, over, mask, is_robust);
-    constexpr double kPenalty = -0.7 * 3.38953e38;
-    Value* kept = b_.Where(mask, InWorkingPrecision(b_, scores), kPenalty);
+    Value* kept = b_.Where(mask, InWorkingPrecision(b_, scores), kMaskedScore);
     return b_.Cast(SoftmaxOver(call_, "Softmax", kept, over), scores->dtype());
   }
 

@@ -2,6 +2,7 @@
 
 #include "handlers/keras/functions/normalizing.h"
 
+#include "handlers/keras/activations.h"
 #include "handlers/keras/functions/families.h"
 #include "handlers/keras/functions/generators.h"
 #include "handlers/keras/functions/operands.h"
@@ -112,7 +113,6 @@ Value* DotProductAttention(LayerCall& call) {
                         : InTypeOf(call, scale, scores));
   if (const Argument bias = call.argument(3, "bias"); !bias.is_none())
     scores = b.Add(scores, b.Cast(InTypeOf(call, bias, heads[0]), scores->dtype()));
-  constexpr double kMaskedScore = -0.7 * 3.38953e38;
   if (Value* allowed = AllowedKeys(call, scores)) scores = b.Where(allowed, scores, kMaskedScore);
   Value* weights = b.Cast(call.Tf("Softmax", {scores}), heads[2]->dtype());
   return b.Transpose(BatchProduct(call, weights, heads[2]), {0, 2, 1, 3});
