@@ -75,4 +75,11 @@ std::optional<char32_t> TakeCharacter(std::string_view& text) {
   return character;
 }
 
+std::optional<std::string> AsUtf8(char32_t character) {
+  if (character > 0x10ffff || (character >= 0xd800 && character < 0xe000)) return std::nullopt;
+  rapidjson::StringBuffer utf8;
+  rapidjson::UTF8<>::Encode(utf8, character);
+  return std::string(utf8.GetString(), utf8.GetSize());
+}
+
 }  // namespace tf2onnx

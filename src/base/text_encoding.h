@@ -19,5 +19,7 @@ std::string ReadTextFile(const std::string& path);
 
 // Removes and returns the first character of `text`, if it starts with valid UTF-8.
 std::optional<char32_t> TakeCharacter(std::string_view& text);
+// Nothing for a surrogate, or a number beyond Unicode.
+std::optional<std::string> AsUtf8(char32_t character);
 
 }  // namespace tf2onnx

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "handlers/extensions.h"
 #include "ir/printer.h"
 #include "ir/regions.h"
 #include "ir/verifier.h"
@@ -84,6 +85,9 @@ Translation Translate(const Interface& interface, int opset, const TranslationSe
                                  log,
                                  reached};
   RunPasses(graph, emitter.passes(options), settings.optimize, reached);
+  if (options.target.runtime == Runtime::kOnnxRuntime && opset < kFirstOpsetWithText &&
+      settings.custom_ops.version_by_domain.contains(std::string(kExtensionsDomain)))
+    ConcatenateWithExtensions(graph);
   problems = emitter.legalize(graph, options);
   AddSourceOps(interface, problems);
   return translation;

@@ -1,11 +1,12 @@
-// The small readers: flags, text files and the outline of an ONNX model. The first letter of an
-// input chooses one.
+// The small readers: flags, text files, patterns and the outline of an ONNX model. The first letter
+// of an input chooses one.
 #include <array>
 
 #include "base/text_encoding.h"
 #include "fuzz/harness.h"
 #include "fuzz/model_use.h"
 #include "handlers/custom_ops.h"
+#include "handlers/tensorflow/text/simple_pattern.h"
 #include "interface/patch.h"
 #include "ir/parser.h"
 #include "ir/printer.h"
@@ -68,6 +69,15 @@ void ReadState(std::string_view text) {
   OpenCheckpoint(FindCheckpointPrefix(ScratchFolder() + "/train"));
 }
 
+void ReadPattern(std::string_view text) {
+  ParseRewrite(text, true);
+  const std::optional<SimplePattern> pattern = ParseSimplePattern(text);
+  if (!pattern) return;
+  Require(!pattern->literals.empty() || !pattern->character.empty(), "it says what to look for");
+  for (const std::string& literal : pattern->literals)
+    Require(!literal.empty(), "no literal is empty");
+}
+
 void Fuzz(char reader, std::string_view text) {
   if (reader == 's') ReadSpecs(text);
   if (reader == 'k') FixInputs(*SampleGraph(), nullptr, {.constants = {std::string(text)}});
@@ -79,6 +89,7 @@ void Fuzz(char reader, std::string_view text) {
   if (reader == 'v') ReadWords(text);
   if (reader == 'c') ReadState(text);
   if (reader == 'e') DecodeText(text);
+  if (reader == 'r') ReadPattern(text);
   if (reader == 'i') ToString(*ParseGraph(text));
 }
 

@@ -40,5 +40,8 @@ write_seeds([
     b"c" + STATE.encode("utf-16"),
     b"e" + "é😀".encode("utf-16"),
     b"e" + "é😀".encode("utf-32"),
+    r"r(?i)([^]a-z\d\p{Lu}[:punct:]\x41-\x{e9}é\n-]+)".encode(),
+    rb"r(?:<br />|[Tt]he|\.\s)+",
+    rb"r \0\\\1",
     b"i" + IR.encode(),
 ])  # fmt: skip

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import pytest
 from harness.converter import assert_same, convert, refusal
 from harness.graphs import floats, ints
 from harness.keras_cases import KerasCase, keras_case, keras_test, predict, save
@@ -157,24 +156,9 @@ def refusal_of(layer, path="m.keras", generation=3):
     return refusal(4, case.save(case.model()))
 
 
-@pytest.mark.parametrize(
-    ("options", "reason"),
-    [
-        ({}, "strips punctuation"),
-        ({"standardize": None, "split": "character"}, "splits into characters"),
-        ({"standardize": None, "ngrams": 2}, "ngrams"),
-        ({"standardize": None, "ragged": True}, "ragged"),
-    ],
-)
-def test_refuses_text_that_onnx_cannot_process(options, reason):
-    assert reason in refusal_of(
-        lambda layers: layers.TextVectorization(vocabulary=["a"], **options)
-    )
-
-
-def test_refuses_to_hash_unknown_tokens():
-    message = refusal_of(lambda layers: layers.StringLookup(vocabulary=["a"], num_oov_indices=2))
-    assert "use num_oov_indices=1" in message
+def test_refuses_a_ragged_result():
+    message = refusal_of(lambda layers: layers.TextVectorization(vocabulary=["a"], ragged=True))
+    assert "ragged; export the model as a SavedModel" in message
 
 
 def test_refuses_a_file_of_tokens_with_a_line_break_in_one():

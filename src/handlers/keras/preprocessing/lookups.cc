@@ -4,6 +4,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "base/limits.h"
 #include "handlers/keras/preprocessing/categories.h"
+#include "handlers/keras/preprocessing/hashing.h"
 #include "handlers/keras/preprocessing/parts.h"
 #include "onnx_ops/tensor_movement.h"
 
@@ -45,16 +46,10 @@ Value* LookupLayer(LayerCall& call) {
   const int64_t unknown_count = call.setting("num_oov_indices").integer(1);
   const TokenTable table(call, token_type, call.setting("mask_token"), unknown_count);
   const Argument unknown = call.setting("oov_token");
-  const bool hashes =
-      has_strings || call.setting("oov_method").one_of({"floormod", "farmhash"}) == "farmhash";
   call.Ignore({"oov_method", "salt"});
   if (call.setting("invert").flag()) {
     if (table.mode() != "int") FailInvalid("it can invert only in the mode 'int'");
     return b.Cast(table.TokensOf(b.Int64(NumbersAsGiven(call)), unknown), token_type);
-  }
-  if (hashes && unknown_count > 1) {
-    FailUnsupported("it hashes unknown tokens to one of ", unknown_count,
-                    " entries, which ONNX has no op for; use num_oov_indices=1");
   }
   Value* x = has_strings ? call.input() : b.Int64(b.Cast(NumbersAsGiven(call), token_type));
   Value* entries = table.EntriesOf(x);
@@ -105,7 +100,10 @@ Value* TokenTable::EntriesOf(Value* tokens) const {
   }
   Value* found = b.Op("LabelEncoder", {tokens}, std::move(attributes));
   if (unknown_count_ <= 1) return found;
-  Value* spread = call_.Tf("FloorMod", {tokens, b.Scalar(DType::kInt64, unknown_count_)});
+  const bool hashes = tokens->dtype() == DType::kString ||
+                      call_.setting("oov_method").one_of({"floormod", "farmhash"}) == "farmhash";
+  Value* spread = hashes ? HashedToBins(call_, tokens, unknown_count_)
+                         : call_.Tf("FloorMod", {tokens, b.Scalar(DType::kInt64, unknown_count_)});
   return b.Where(b.Equal(found, kToBeSpread), b.Add(spread, first_unknown()), found);
 }
 
@@ -123,31 +121,46 @@ Value* TokenTable::TokensOf(Value* entries, const Argument& unknown) const {
   return b.Gather(b.Constant(JoinedTokens(parts)), places);
 }
 
+int64_t TokenTable::Depth() const {
+  return call_.setting("pad_to_max_tokens").flag()
+             ? SizeSetting(call_.setting("max_tokens"), INT32_MAX)
+             : first_token() + tokens_.size();
+}
+
 Value* TokenTable::Encoded(Value* entries, DType dtype) const {
-  Builder& b = call_.builder();
   CategoryVectors how;
   how.mode = mode_ == "tf_idf" ? "count" : mode_;
-  how.depth = call_.setting("pad_to_max_tokens").flag()
-                  ? SizeSetting(call_.setting("max_tokens"), INT32_MAX)
-                  : first_token() + tokens_.size();
+  how.depth = Depth();
   how.dtype = dtype;
   how.drops_only_axis = !call_.version().IsAtLeast(3, 4);
-  Value* vectors = AsCategoryVectors(call_, entries, how);
+  return Weighted(AsCategoryVectors(call_, entries, how));
+}
+
+Value* TokenTable::EncodedRows(Value* entries, Value* splits, DType dtype) const {
+  Builder& b = call_.builder();
+  Value* no_weights = b.Constant(Tensor::FromInts(dtype, {0}, {}));
+  return Weighted(call_.Tf("RaggedBincount",
+                           {splits, entries, b.Scalar(DType::kInt64, Depth()), no_weights},
+                           {{"binary_output", mode_ == "multi_hot"}}, dtype));
+}
+
+Value* TokenTable::Weighted(Value* vectors) const {
+  Builder& b = call_.builder();
   if (mode_ != "tf_idf") return vectors;
-  Value* weights = call_.stored_weight("idf_weights", Dims{how.depth});
+  Value* weights = call_.stored_weight("idf_weights", Dims{Depth()});
   if (weights == nullptr) {
     Value* given = call_.weight("given_idf_weights", Dims{first_token() + tokens_.size()});
-    const int64_t unused = how.depth - given->dim(0).value();
+    const int64_t unused = Depth() - given->dim(0).value();
     if (unused < 0) FailInvalid("its vocabulary has more entries than its max_tokens");
     weights = b.Pad(given, b.Vector({0, unused}));
   }
-  return b.Mul(vectors, b.Cast(weights, dtype));
+  return b.Mul(vectors, b.Cast(weights, vectors->dtype()));
 }
 
 void RegisterKerasLookups(Registry& registry) {
   AddLayer(registry, {"IntegerLookup", "StringLookup"}, LookupLayer);
-  registry.Limit("IntegerLookup", "no vocabulary in another file; no oov_method='farmhash'");
-  registry.Limit("StringLookup", "no vocabulary in another file; num_oov_indices of 0 or 1");
+  registry.Limit({"IntegerLookup", "StringLookup"}, "no vocabulary in another file");
+  registry.Limit("StringLookup", "a num_oov_indices above 1 needs onnxruntime-extensions");
 }
 
 }  // namespace tf2onnx

@@ -21,9 +21,14 @@ class TokenTable {
   Value* TokensOf(Value* entries, const Argument& unknown) const;
   // The result of any mode but "int".
   Value* Encoded(Value* entries, DType dtype) const;
+  // The same for ragged rows of entries, none of them negative, in a mode that counts.
+  Value* EncodedRows(Value* entries, Value* splits, DType dtype) const;
 
  private:
   Tensor OneToken(const Argument& token) const;
+  // The length of a result's vectors.
+  int64_t Depth() const;
+  Value* Weighted(Value* vectors) const;
   int64_t first_unknown() const { return mask_ && mode_ == "int" ? 1 : 0; }
   int64_t first_token() const { return first_unknown() + unknown_count_; }
 

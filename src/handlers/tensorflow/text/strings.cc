@@ -6,8 +6,6 @@
 namespace tf2onnx {
 namespace {
 
-Value* Joined(Builder& b, Value* left, Value* right) { return b.Op("StringConcat", {left, right}); }
-
 // Zeros go between the sign and the digits, and spaces in front of both.
 Value* PaddedInteger(Builder& b, Value* x, int64_t width, bool with_zeros) {
   Value* is_negative = b.Less(x, 0);
@@ -27,8 +25,7 @@ Value* PaddedInteger(Builder& b, Value* x, int64_t width, bool with_zeros) {
   for (int64_t used = 0; used <= width; ++used) {
     paddings.emplace_back(width - used, with_zeros ? '0' : ' ');
   }
-  Value* padding =
-      b.Gather(b.Constant(Tensor::FromStrings({width + 1}, paddings)), b.Min(length, width));
+  Value* padding = b.Gather(Texts(b, paddings), b.Min(length, width));
   Value* sign = b.Where(is_negative, Text(b, "-"), Text(b, ""));
   Value* front = with_zeros ? Joined(b, sign, padding) : Joined(b, padding, sign);
   return Joined(b, front, b.Cast(magnitude, DType::kString));
@@ -95,6 +92,27 @@ Value* RegexFullMatch(NodeContext& node) {
 Value* Text(Builder& builder, const std::string& text) {
   return builder.Constant(Tensor::FromStrings({}, {text}));
 }
+
+Value* Texts(Builder& b, std::vector<std::string> texts) {
+  const Ints shape = {std::ssize(texts)};
+  return b.Constant(Tensor::FromStrings(shape, std::move(texts)));
+}
+
+Value* Joined(Builder& b, Value* left, Value* right) { return b.Op("StringConcat", {left, right}); }
+
+Value* IsNotEmpty(Builder& b, Value* texts) { return b.Not(b.Equal(texts, Text(b, ""))); }
+
+Value* TextInput(const NodeContext& node) {
+  Value* x = node.input(0);
+  if (x->dtype() != DType::kString) FailInvalid("it takes strings, not ", ToString(x->type));
+  return x;
+}
+
+Value* FlatTexts(const NodeContext& node) {
+  return node.builder().Reshape(TextInput(node), Ints{-1});
+}
+
+Value* ShapedAs(Builder& b, Value* results, Value* x) { return b.Reshape(results, b.ShapeOf(x)); }
 
 const std::string& ConstantText(const NodeContext& node, int64_t index, std::string_view what) {
   const Tensor* tensor = node.input(index)->constant();

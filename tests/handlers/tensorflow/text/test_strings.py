@@ -66,7 +66,6 @@ test_strings = cases_test([
         (lambda x: tf.as_string(x, width=3, fill="+"), INTEGERS, "the fill '+'"),
         (lambda x: tf.strings.lower(x, "utf-8"), WORDS, "only ASCII"),
         (lambda x: raw.StringSplitV2(input=x, sep="", maxsplit=1), LINES, "maxsplit"),
-        (lambda x: raw.StringSplit(input=x, delimiter=""), LINES, "into bytes"),
         (lambda x: raw.RegexFullMatch(input=x, pattern=x[0]), LINES, "pattern must be constant"),
     ],
 )
