@@ -10,7 +10,8 @@ namespace {
 void RegisterAll(Registry& registry) {
   // clang-format off
   for (Family* family : {
-      RegisterBinary, RegisterFourier, RegisterGenerators, RegisterImageFilters,
+      RegisterBinary, RegisterCtc, RegisterDecompositions, RegisterFourier, RegisterGenerators,
+      RegisterImageFilters,
       RegisterImageSampling, RegisterImages, RegisterIndexing, RegisterJoinsAndSplits,
       RegisterLinearAlgebra, RegisterLosses, RegisterNonlinearities, RegisterNormalizing,
       RegisterOrdering, RegisterPatches, RegisterProducts, RegisterRearrange, RegisterReductions,
@@ -31,16 +32,11 @@ void ListRefusedFunctions(Refusals& refusals) {
   refuse({"AssociativeScan", "Cond", "ForiLoop", "JVP", "Map", "Scan", "Switch", "VectorizedMap",
           "WhileLoop"},
          "it calls a Python function; export a SavedModel");
-  refuse({"Eig", "Eigh", "Lstsq", "LuFactor", "MatrixRank", "Pinv", "Qr", "SVD"},
-         "ONNX has no such matrix decomposition; cut the graph before it");
+  refuse("Eig", "only symmetric matrices are decomposed; use eigh, or cut the graph before it");
   refuse({"Polar", "ViewAsComplex"}, "it gives complex numbers; export a SavedModel");
   refuse({"Arange", "Bartlett", "Blackman", "Hamming", "Hanning", "Kaiser"},
          "its length is a tensor, which Keras 3.16 refuses too; pass a number");
   refuse("ElasticTransform", "it draws random numbers, also outside training");
-  refuse({"CTCDecode", "CTCLoss", "CtcLoss"},
-         "its search over label sequences is not implemented; cut the graph before it");
-  refuse({"Gammainc", "I0"}, "ONNX lacks this special function; cut the graph before it");
-  refuse("Nextafter", "ONNX can't step through a float's bits; cut the graph before it");
 }
 
 }  // namespace tf2onnx

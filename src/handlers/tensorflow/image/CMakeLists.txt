@@ -1,1 +1,1 @@
-tf2onnx_folder(handlers ir onnx_ops onnx_ops/formulas)
+tf2onnx_folder(handlers handlers/tensorflow/common ir onnx_ops onnx_ops/formulas)

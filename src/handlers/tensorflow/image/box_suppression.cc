@@ -193,9 +193,32 @@ Values CombinedNonMaxSuppression(NodeContext& node) {
           b.Cast(b.Squeeze(b.Min(count, slot_count), {1}), DType::kInt32)};
 }
 
+// The overlaps are given as a matrix. A pick drops the boxes that overlap too much in its column.
+Value* SuppressByOverlaps(NodeContext& node) {
+  Builder& outer = node.builder();
+  Value* scores = node.input_of_rank(1, 1);
+  Value* overlaps = outer.Refine(node.input(0), Dims{scores->dim(0), scores->dim(0)});
+  Value* most_overlap = node.scalar_input(3);
+  Value* numbers = outer.Iota(outer.ShapeOf(scores));
+  const auto any_is_left = [](Builder& b, Value* ranks) {
+    Value* never_empty = b.Pad(ranks, b.Vector({0, 1}), b.Scalar(ranks->dtype(), kNever));
+    return b.Less(kNever, b.Reduce("ReduceMax", never_empty, {0}, false));
+  };
+  const LoopBody pick_one = [&](Builder& b, Value* /*iteration*/, const Values& carried) {
+    Value* best = b.Op("ArgMax", {carried[0]}, {{"axis", 0}, {"keepdims", 0}});
+    Value* is_out = b.Or(b.Equal(numbers, best), b.Less(most_overlap, b.Gather(overlaps, best, 1)));
+    Value* ranks = b.Where(is_out, kNever, carried[0]);
+    return LoopStep{{ranks}, {best}, any_is_left(b, ranks)};
+  };
+  Value* ranks = outer.Where(outer.Less(node.scalar_input(4), scores), scores, kNever);
+  const LoopStart start = {node.scalar_input(2), {ranks}, any_is_left(outer, ranks), {}};
+  return outer.Cast(BuildLoop(outer, start, pick_one)[1], DType::kInt32);
+}
+
 }  // namespace
 
 void RegisterBoxSuppression(Registry& registry) {
+  registry.Add("NonMaxSuppressionWithOverlaps", SuppressByOverlaps);
   registry.Add({"NonMaxSuppression", "NonMaxSuppressionV2", "NonMaxSuppressionV3",
                 "NonMaxSuppressionV4", "NonMaxSuppressionV5"},
                NonMaxSuppression);

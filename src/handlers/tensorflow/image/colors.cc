@@ -93,9 +93,16 @@ Value* AdjustContrast(NodeContext& node) {
   return b.Add(b.Mul(b.Sub(x, mean), Amount(node)), mean);
 }
 
+Value* AdjustContrastWithinBounds(NodeContext& node) {
+  Builder& b = node.builder();
+  NodeContext in_floats = node.With({b.Cast(node.input(0), DType::kFloat32), node.input(1)}, b);
+  return b.Max(b.Min(AdjustContrast(in_floats), node.scalar_input(3)), node.scalar_input(2));
+}
+
 }  // namespace
 
 void RegisterColors(Registry& registry) {
+  registry.Add("AdjustContrast", AdjustContrastWithinBounds);
   registry.Add("AdjustContrastv2", AdjustContrast);
   registry.Add("AdjustHue", AdjustHue);
   registry.Add("AdjustSaturation", AdjustSaturation);

@@ -1,11 +1,15 @@
 // Image resizing. ONNX's Resize is used where it samples the same pixels as TensorFlow. Elsewhere
 // the positions and weights are computed with TensorFlow's float32 arithmetic. For static sizes
 // that folds to constants, so it works at every opset.
+#include "handlers/tensorflow/image/resizes.h"
+
 #include "handlers/registry.h"
+#include "handlers/tensorflow/common/scattered_writes.h"
 #include "handlers/tensorflow/image/image_sampling.h"
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/formulas/elementary.h"
+#include "onnx_ops/formulas/index_vectors.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/symbolic_elements.h"
 
@@ -90,6 +94,13 @@ class Resizer {
   bool align_corners;
   bool half_pixel;
 };
+
+Taps NearestTaps(Resizer& resizer, int64_t axis) {
+  Builder& b = resizer.b;
+  Value* sources = resizer.Sources(axis, resizer.half_pixel ? 0.5 : 0);
+  return {resizer.align_corners ? RoundHalfUpExactly(b, sources) : b.Op("Floor", {sources}),
+          b.Expand(resizer.Row({1}), b.ShapeOf(sources))};
+}
 
 Taps LinearTaps(Resizer& resizer, int64_t axis) {
   Builder& b = resizer.b;
@@ -195,16 +206,49 @@ Value* Nearest(NodeContext& node) {
                                     {"coordinate_transformation_mode", std::string("asymmetric")}});
   }
   for (const int64_t axis : {2, 1}) {
-    Value* sources = b.Squeeze(resizer.Sources(axis, resizer.half_pixel ? 0.5 : 0), {1});
-    Value* positions =
-        resizer.align_corners ? RoundHalfUpExactly(b, sources) : b.Op("Floor", {sources});
+    Value* positions = b.Squeeze(NearestTaps(resizer, axis).positions, {1});
     x = b.Gather(x, b.Int64(Clamp(b, positions, resizer.InputLength(axis))), axis);
     b.RefineAxis(x, axis, resizer.OutputSize(axis));
   }
   return x;
 }
 
+// Hands the gradient of each output pixel back to the pixels that it read.
+auto ResizeGrad(Taps (*taps_of)(Resizer&, int64_t)) {
+  return [taps_of](NodeContext& node) {
+    Builder& b = node.builder();
+    Value* gradient = InWorkingPrecision(b, node.input_of_rank(0, 4));
+    const auto zeros = [&](const Values& sizes) {
+      return b.Expand(b.Scalar(gradient->dtype(), 0), b.Concat(sizes));
+    };
+    Value* image = node.input(1);
+    if (node.op() == "ResizeNearestNeighborGrad") {
+      image =
+          zeros({RowCount(b, gradient), b.Int64(b.Refine(image, Dims{2})), b.Sizes(gradient, {3})});
+    }
+    NodeContext forward = node.With({image, b.Sizes(gradient, {1, 2})}, b);
+    Resizer resizer(forward);
+    for (const int64_t axis : {1, 2}) {
+      const Taps taps = taps_of(resizer, axis);
+      Ints to_front = Iota(0, 4);
+      std::swap(to_front[0], to_front[axis]);
+      Value* lines = b.Transpose(gradient, to_front);
+      Value* weights = b.Unsqueeze(b.Cast(taps.weights, lines->dtype()), {2, 3, 4});
+      Value* targets = b.Int64(Clamp(b, taps.positions, resizer.InputLength(axis)));
+      const Writes writes = {AsCoordinates(b, {AsRows(b, targets, 2)}),
+                             AsRows(b, b.Mul(b.Unsqueeze(lines, {1}), weights), 2)};
+      Value* sums = zeros({b.Sizes(image, {axis}), RowShape(b, lines)});
+      gradient = b.Transpose(Scatter(node, sums, writes, Combiner::kAdd), to_front);
+    }
+    return b.Cast(gradient, node.output_dtype());
+  };
+}
+
 }  // namespace
+
+Value* ResizeCentres(NodeContext& node, int64_t axis) {
+  return node.builder().Squeeze(Resizer(node).SampleCentres(axis), {1});
+}
 
 void RegisterResizes(Registry& registry) {
   registry.Add("ResizeBilinear", Bilinear);
@@ -212,6 +256,9 @@ void RegisterResizes(Registry& registry) {
   registry.Add("ResizeBicubic",
                [](NodeContext& node) { return Resizer(node).WithTaps(CubicTaps); });
   registry.Add("ResizeArea", [](NodeContext& node) { return Resizer(node).WithTaps(AreaTaps); });
+  registry.Add("ResizeBicubicGrad", ResizeGrad(CubicTaps));
+  registry.Add("ResizeBilinearGrad", ResizeGrad(LinearTaps));
+  registry.Add("ResizeNearestNeighborGrad", ResizeGrad(NearestTaps));
 }
 
 }  // namespace tf2onnx

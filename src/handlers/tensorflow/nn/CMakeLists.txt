@@ -1,1 +1,2 @@
-tf2onnx_folder(base handlers handlers/tensorflow/array ir onnx_ops onnx_ops/formulas)
+tf2onnx_folder(base handlers handlers/tensorflow/common handlers/tensorflow/random
+  ir onnx_ops onnx_ops/formulas)

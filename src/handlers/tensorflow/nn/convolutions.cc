@@ -3,6 +3,8 @@
 #include "handlers/registry.h"
 #include "handlers/tensorflow/nn/window.h"
 #include "ir/axes.h"
+#include "ir/match.h"
+#include "onnx_ops/formulas/index_vectors.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
@@ -60,7 +62,7 @@ Value* Convolution(NodeContext& node) {
   const Filter filter = ReadFilter(node);
   Window window(node, filter.kernel(), node.attr<Ints>("strides"));
   Value* x = node.input_of_rank(0, RankOf(node));
-  window.RequireOneMeaning(x);
+  window.RequireOneMeaning(x->dims());
   // If the number of channels is unknown, one group is assumed, and the input's shape is refined to
   // match.
   const int64_t channel_axis = window.channels_first ? 1 : -1;
@@ -150,6 +152,40 @@ Value* TransposedConvolution(NodeContext& node) {
   return whole_shape && !channels.is_static() && !IsDepthwise(node) ? b.Reshape(y, shape) : y;
 }
 
+// The first version takes the forward op's input for its shape.
+Value* TransposedConvolutionV1(NodeContext& node) {
+  const Values inputs = {node.builder().ShapeOf(node.input_of_rank(0, 5)), node.input(1),
+                         node.input(2)};
+  return node.LowerAs(Dialect::kTensorFlow, "Conv3DBackpropInputV2", inputs,
+                      node.source().attributes, {node.output_dtype()})[0];
+}
+
+// The op for two or three spatial axes, and any number of batch axes.
+Value* ConvolutionOfAnyRank(NodeContext& node) {
+  Builder& b = node.builder();
+  const int64_t rank = node.input(1)->rank();
+  if (rank != 4 && rank != 5) FailUnsupported("TensorFlow's kernel needs 2 or 3 spatial axes");
+  const auto batch_axes = node.attr<int64_t>("batch_dims");
+  if (batch_axes < 0 || batch_axes > kMaxRank) FailInvalid("its batch_dims can't be ", batch_axes);
+  const auto& format = node.attr<std::string>("data_format");
+  if (!IsOneOf(format, {"CHANNELS_FIRST", "CHANNELS_LAST"})) {
+    FailInvalid("its data_format can't be '", format, "'");
+  }
+  const bool channels_first = format == "CHANNELS_FIRST";
+  Attributes attributes = node.source().attributes;
+  attributes.Set("data_format", std::string(channels_first ? "NCHW" : "NHWC"));
+  if (node.attr<Ints>("dilations").empty()) attributes.Set("dilations", Ints(rank, 1));
+
+  Value* x = node.input_of_rank(0, batch_axes + rank - 1);
+  const auto groups = node.attr<int64_t>("groups");
+  if (groups < 1 || groups > INT32_MAX) FailInvalid("its groups can't be ", groups);
+  b.RefineAxis(x, channels_first ? batch_axes : -1, node.input(1)->dim(rank - 2) * groups);
+  Value* y = node.LowerAs(Dialect::kTensorFlow, rank == 4 ? "Conv2D" : "Conv3D",
+                          {AsRows(b, x, batch_axes), node.input(1)}, attributes)[0];
+  if (batch_axes == 1) return y;
+  return b.Reshape(y, b.Concat({b.Sizes(x, Iota(0, batch_axes)), RowShape(b, y)}));
+}
+
 }  // namespace
 
 void RegisterConvolutions(Registry& registry) {
@@ -157,9 +193,12 @@ void RegisterConvolutions(Registry& registry) {
   registry.Add(
       {"Conv2DBackpropInput", "Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput"},
       TransposedConvolution);
-  registry.Limit({"Conv2D", "Conv3D", "DepthwiseConv2dNative", "Conv2DBackpropInput",
-                  "Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput"},
-                 "the filter's shape must be static");
+  registry.Add("Conv3DBackpropInput", TransposedConvolutionV1);
+  registry.Add("Conv", ConvolutionOfAnyRank);
+  registry.Limit(
+      {"Conv", "Conv3DBackpropInput", "Conv2D", "Conv3D", "DepthwiseConv2dNative",
+       "Conv2DBackpropInput", "Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput"},
+      "the filter's shape must be static");
 }
 
 }  // namespace tf2onnx

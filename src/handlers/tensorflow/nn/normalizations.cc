@@ -48,7 +48,10 @@ Values FusedBatchNorm(NodeContext& node) {
   Value* scale = b.Div(gamma, b.Op("Sqrt", {b.Add(variance, node.attr<float>("epsilon"))}));
   Value* shift = training ? node.input(2) : b.Sub(node.input(2), b.Mul(mean, scale));
   Value* y = b.Add(b.Mul(x, per_channel(scale)), per_channel(shift));
-  return {b.Cast(y, node.output_dtype()), statistics[0], statistics[1]};
+  // The rest is for the gradient. The CPU kernel leaves the last output unused.
+  Values results = {b.Cast(y, node.output_dtype()), statistics[0], statistics[1], mean, variance};
+  if (node.output_count() > std::ssize(results)) results.push_back(b.Scalar(gamma->dtype(), 0));
+  return results;
 }
 
 Values FusedBatchNormAndActivation(NodeContext& node) {
@@ -99,8 +102,6 @@ Value* LocalResponseNormalization(NodeContext& node) {
 void RegisterNormalizations(Registry& registry) {
   registry.Add({"FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"}, FusedBatchNorm);
   registry.Add("_FusedBatchNormEx", FusedBatchNormAndActivation);
-  registry.Limit({"FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3", "_FusedBatchNormEx"},
-                 "only the first three outputs");
   registry.Add("BatchNormWithGlobalNormalization", BatchNormWithGlobalNormalization);
   registry.Add("LRN", LocalResponseNormalization);
   registry.Limit("LRN", "alpha and beta above 0");

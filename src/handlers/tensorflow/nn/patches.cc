@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "handlers/registry.h"
-#include "handlers/tensorflow/nn/window.h"
+#include "handlers/tensorflow/nn/axis_windows.h"
 #include "ir/axes.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/elementary.h"
@@ -15,21 +15,12 @@ Window WindowOf(const NodeContext& node, std::string_view sizes, int64_t rank) {
           node.attr<Ints>("strides")};
 }
 
-// Where each window begins along spatial axis `i`. With SAME padding that may be before the image.
 Value* Starts(Builder& b, const Window& window, Value* x, int64_t i) {
-  const int64_t stride = window.strides[i];
-  Value* size = b.Sizes(x, {1 + i});
-  Value* count = b.Div(b.Add(size, stride - (window.same ? 1 : window.extent(i))), stride);
-  Value* starts = b.Mul(b.Iota(count), stride);
-  if (!window.same) return starts;
-  Value* covered = b.Add(b.Mul(count, stride), window.extent(i) - stride);
-  return b.Sub(starts, b.Div(b.Max(b.Sub(covered, size), 0), 2));
+  return WindowsAlong(b, window, b.ShapeOf(x), i).Starts(b);
 }
 
-// The input position of each place of each window along that axis, as [windows, places].
 Value* Positions(Builder& b, const Window& window, Value* x, int64_t i) {
-  Value* offsets = b.Mul(b.Iota(b.Vector({window.kernel[i]})), window.dilations[i]);
-  return b.Add(b.Unsqueeze(Starts(b, window, x, i), {1}), offsets);
+  return WindowsAlong(b, window, b.ShapeOf(x), i).Positions(b);
 }
 
 Value* NearestInside(Builder& b, const Window& window, Value* x, int64_t i, Value* positions) {
@@ -42,15 +33,10 @@ Value* NearestInside(Builder& b, const Window& window, Value* x, int64_t i, Valu
 // [batch, windows..., places..., channels]. A place in the padding repeats the nearest pixel.
 Value* Patches(Builder& b, const Window& window, Value* x) {
   Value* patches = x;
-  Ints perm = {0};
   for (int64_t i = window.size() - 1; i >= 0; --i) {
     patches = b.Gather(patches, NearestInside(b, window, x, i, Positions(b, window, x, i)), 1 + i);
   }
-  for (const int64_t first : {1, 2}) {
-    for (int64_t i = 0; i < window.size(); ++i) perm.push_back(first + 2 * i);
-  }
-  perm.push_back(std::ssize(perm));
-  return b.Transpose(patches, perm);
+  return WindowsBeforePlaces(b, patches);
 }
 
 // Vision transformers cut their patches this way.
@@ -60,7 +46,7 @@ Value* ExtractPatches(NodeContext& node) {
   Window window = WindowOf(node, "ksizes", rank);
   window.dilations = Window::SpatialPart(node, node.attr_or("rates", Ints(rank, 1)), rank, "rates");
   Value* x = node.input_of_rank(0, rank);
-  window.RequireOneMeaning(x);
+  window.RequireOneMeaning(x->dims());
   if (window.same) {
     Value* planes = window.ToChannelsFirst(b, x);
     x = window.Restore(b, b.Pad(planes, window.RunTimePads(b, planes)));

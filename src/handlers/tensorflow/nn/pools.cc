@@ -1,7 +1,11 @@
 #include "handlers/registry.h"
-#include "handlers/tensorflow/nn/window.h"
+#include "handlers/tensorflow/nn/axis_windows.h"
 #include "ir/axes.h"
+#include "onnx_ops/control_flow.h"
 #include "onnx_ops/formulas/arrays.h"
+#include "onnx_ops/formulas/elementary.h"
+#include "onnx_ops/slice_bounds.h"
+#include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
 namespace {
@@ -48,10 +52,55 @@ Value* WithoutPartialWindows(Builder& b, const Window& window, Value* x, Value* 
   return b.Refine(b.Slice(y, b.Vector(Ints(axes.size(), 0)), room, axes), y->type.shape);
 }
 
+// Each round takes the maximum with a shifted copy, which doubles the length that an element
+// covers.
+Value* MaximaByDoubling(Builder& outer, Value* x, const AxisWindows& along) {
+  // Padding beyond the size of the input changes no maximum, so it is left out.
+  Value* last_start = outer.Sub(outer.Mul(outer.Sub(along.count, 1), along.stride), along.before);
+  Value* after = outer.Max(outer.Sub(outer.Add(last_start, along.kernel), along.size), 0);
+  const Values pads = {outer.Min(along.before, along.size), outer.Min(after, along.size)};
+  Value* left_out = outer.Sub(outer.Add(along.before, after), outer.Add(pads[0], pads[1]));
+  Value* kernel = outer.Sub(along.kernel, left_out);
+  Dims dims = x->dims();
+  dims[along.axis] = Dim();
+  x = PaddedFrom(outer, x, along.axis, pads[0], pads[1], NeutralOf(outer, "ReduceMax", x->dtype()));
+
+  const LoopBody round = [&](Builder& b, Value* /*iteration*/, const Values& carried) {
+    Value* shift = b.Min(carried[1], b.Sub(kernel, carried[1]));
+    Value* early = b.Slice(carried[0], b.Vector({0}), b.Sub(0, shift), {along.axis});
+    Value* late = b.Slice(carried[0], shift, b.Vector({kToTheEnd}), {along.axis});
+    Value* covered = b.Add(carried[1], shift);
+    return LoopStep{.carried = {b.Refine(b.Max(early, late), dims), covered},
+                    .goes_on = b.Less(covered, kernel)};
+  };
+  const LoopStart start = {.carried = {outer.Refine(x, dims), outer.Vector({1})},
+                           .condition = outer.Less(1, kernel)};
+  x = outer.Slice(BuildLoop(outer, start, round)[0], outer.Vector({0}), outer.Vector({kToTheEnd}),
+                  {along.axis}, along.stride);
+  if (const Dim count = ElementsOf(along.count)->at(0); count.IsNonNegative())
+    dims[along.axis] = count;
+  return outer.Refine(x, dims);
+}
+
+Value* PoolWithRunTimeWindow(NodeContext& node) {
+  Builder& b = node.builder();
+  Window::IsChannelsFirst(node);  // Refuses the other formats.
+  Value* x = node.input_of_rank(0, 4);
+  Value* y = ToOrderable(b, x);
+  for (const AxisWindows& along : RunTimeWindows(node, b.ShapeOf(x))) {
+    y = MaximaByDoubling(b, y, along);
+  }
+  return FromOrderable(b, y, x->dtype());
+}
+
 Value* Pool(NodeContext& node) {
   Builder& b = node.builder();
   const int64_t rank = node.op().ends_with("3D") ? 5 : 4;
   const bool from_inputs = node.op() == "MaxPoolV2";
+  if (from_inputs &&
+      (node.input(1)->constant() == nullptr || node.input(2)->constant() == nullptr)) {
+    return PoolWithRunTimeWindow(node);
+  }
   const Ints sizes = from_inputs ? node.ConstantInts(1, "window") : node.attr<Ints>("ksize");
   const Ints strides = from_inputs ? node.ConstantInts(2, "strides") : node.attr<Ints>("strides");
   const bool takes_maximum = node.op().starts_with("Max");
@@ -61,7 +110,7 @@ Value* Pool(NodeContext& node) {
   }
   Window window(node, Window::SpatialPart(node, sizes, rank, "window"), strides);
   Value* x = node.input_of_rank(0, rank);
-  window.RequireOneMeaning(x);
+  window.RequireOneMeaning(x->dims());
   window.DropAddedAxis(x);
   x = window.ToChannelsFirst(b, x);
 

@@ -66,11 +66,6 @@ Value* Clamped(Builder& b, Value* x, const Range& range) {
   return b.Max(b.Min(x, range.high), range.low);
 }
 
-Value* RoundHalfAway(Builder& b, Value* x) {
-  Value* rounded = RoundHalfUpExactly(b, b.Op("Abs", {x}));
-  return b.Mul(rounded, b.Sub(1, b.Mul(b.Cast(b.Less(x, 0), x->dtype()), 2)));
-}
-
 Value* Rounded(NodeContext& node, Value* x) {
   Builder& b = node.builder();
   const auto mode = node.attr_or<std::string>("round_mode", "HALF_TO_EVEN");
@@ -218,6 +213,27 @@ Value* QuantizeAndDequantize(NodeContext& node) {
   return b.Refine(y != nullptr ? y : b.Mul(level, step), node.input(0)->type.shape);
 }
 
+// The first version has its range in attributes.
+Value* QuantizeAndDequantizeV1(NodeContext& node) {
+  const auto end = [&](const char* name) {
+    return node.builder().Scalar(node.input(0)->dtype(), node.attr<float>(name));
+  };
+  return node.LowerAs(Dialect::kTensorFlow, "QuantizeAndDequantizeV2",
+                      {node.input(0), end("input_min"), end("input_max")},
+                      node.source().attributes)[0];
+}
+
+Values QuantizeAndDequantizeGrad(NodeContext& node) {
+  Builder& b = node.builder();
+  NodeContext forward = node.With({node.input(1), node.input(2), node.input(3)}, b);
+  const Range range = GivenRange(forward);
+  Value* x = node.input(1);
+  Value* is_inside =
+      b.And(b.Binary("LessOrEqual", range.low, x), b.Binary("LessOrEqual", x, range.high));
+  Value* zeros = b.Expand(b.Scalar(x->dtype(), 0), b.ShapeOf(node.input(2)));
+  return {b.Mul(node.input(0), b.Cast(is_inside, x->dtype())), zeros, zeros};
+}
+
 }  // namespace
 
 void RegisterQuantization(Registry& registry) {
@@ -226,6 +242,8 @@ void RegisterQuantization(Registry& registry) {
   registry.Limit({"QuantizeV2", "Dequantize"}, "quantized tensors are plain integers in the model");
   registry.Add({"QuantizeAndDequantizeV2", "QuantizeAndDequantizeV3", "QuantizeAndDequantizeV4"},
                QuantizeAndDequantize);
+  registry.Add("QuantizeAndDequantize", QuantizeAndDequantizeV1);
+  registry.Add("QuantizeAndDequantizeV4Grad", QuantizeAndDequantizeGrad);
 }
 
 }  // namespace tf2onnx

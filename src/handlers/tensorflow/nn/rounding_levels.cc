@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "ir/match.h"
+#include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
@@ -59,6 +60,11 @@ Value* AboveTies(Builder& b, Value* x, bool has_negative_levels) {
 }
 
 }  // namespace
+
+Value* RoundHalfAway(Builder& b, Value* x) {
+  Value* rounded = RoundHalfUpExactly(b, b.Op("Abs", {x}));
+  return b.Mul(rounded, b.Sub(1, b.Mul(b.Cast(b.Less(x, 0), x->dtype()), 2)));
+}
 
 Value* AsQuantized(NodeContext& node, const RoundingLevels& levels, Value* steps_from_zero) {
   Builder& b = node.builder();

@@ -4,6 +4,9 @@
 
 namespace tf2onnx {
 
+// As C's round() does.
+Value* RoundHalfAway(Builder& b, Value* x);
+
 // Where a value halfway between two levels goes, and how the op finds its distance in steps.
 enum class Ties : uint8_t { kToEven, kUpAfterDividing, kUpAfterMultiplying };
 

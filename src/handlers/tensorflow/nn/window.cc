@@ -65,9 +65,9 @@ Window::Window(const NodeContext& node, Ints kernel_sizes, const Ints& all_strid
   }
 }
 
-void Window::RequireOneMeaning(const Value* x) const {
+void Window::RequireOneMeaning(const Dims& shape) const {
   for (int64_t i = 0; same && size() == 3 && i < size(); ++i) {
-    if (!SameIsAmbiguous(i, x->dim(i + (channels_first ? 2 : 1)))) continue;
+    if (!SameIsAmbiguous(i, shape[i + (channels_first ? 2 : 1)])) continue;
     FailUnsupported(
         "with SAME padding and a stride that is 2 or more above the window, TensorFlow's ",
         "result depends on the processor; build the model with VALID padding");

@@ -18,8 +18,8 @@ class Window : public WindowGeometry {
                           std::string_view what);
   static bool IsChannelsFirst(const NodeContext& node);
 
-  // Fails where TensorFlow's kernels disagree on where the windows lie in `x`.
-  void RequireOneMeaning(const Value* x) const;
+  // Fails where TensorFlow's kernels disagree on where the windows lie in an input of this shape.
+  void RequireOneMeaning(const Dims& shape) const;
 
   // TensorFlow runs 1-D ops as 2-D ones on an expanded tensor. Where `x` is such a tensor, this
   // takes the added axis out of it and of the window, and returns its spatial position.

@@ -1,7 +1,7 @@
 import numpy as np
 import tensorflow as tf
 from harness.graphs import floats, ints, positives
-from harness.op_cases import case, cases_test
+from harness.op_cases import case, cases_test, retired
 
 raw = tf.raw_ops
 MODES = ("MIN_COMBINED", "MIN_FIRST", "SCALED")
@@ -63,6 +63,9 @@ test_quantization = cases_test([
         for mode in ("MIN_COMBINED", "SCALED")], X, LOWS, HIGHS),
     case("constants", weights, floats(40)),
     case("settings", settings, X),
+    case("first version", lambda x: [
+        retired(raw.QuantizeAndDequantize, 21, input=x, range_given=given, input_min=-1.0,
+                input_max=2.5, num_bits=4) for given in (True, False)], X),
     case("float64", settings, X.astype(np.float64)),
     case("zeros", settings, X * 0),
     case("rounding", lambda x: [

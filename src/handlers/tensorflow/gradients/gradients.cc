@@ -44,6 +44,25 @@ Value* EluGrad(NodeContext& node) {
   return b.Where(b.Less(y, 0), b.Mul(b.Add(y, 1), node.input(0)), node.input(0));
 }
 
+Value* SeluGrad(NodeContext& node) {
+  Builder& b = node.builder();
+  constexpr double kScale = 1.0507009873554804934;
+  constexpr double kScaledAlpha = 1.7580993408473768599;
+  Value* y = node.input(1);
+  return b.Mul(node.input(0), b.Where(b.Less(y, 0), b.Add(y, kScaledAlpha), kScale));
+}
+
+Value* SoftplusGrad(NodeContext& node) {
+  Builder& b = node.builder();
+  return b.Div(node.input(0), b.Add(b.Op("Exp", {b.Op("Neg", {node.input(1)})}), 1));
+}
+
+Value* SoftsignGrad(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* divisor = b.Add(b.Op("Abs", {node.input(1)}), 1);
+  return b.Div(node.input(0), b.Mul(divisor, divisor));
+}
+
 // For an op with result y whose derivative is factor * y^exponent.
 auto PowerGrad(double factor, int exponent) {
   return [=](NodeContext& node) {
@@ -111,9 +130,12 @@ void RegisterGradients(Registry& registry) {
   registry.Add("Relu6Grad", Relu6Grad);
   registry.Add("LeakyReluGrad", LeakyReluGrad);
   registry.Add("EluGrad", EluGrad);
+  registry.Add("SeluGrad", SeluGrad);
+  registry.Add("SoftplusGrad", SoftplusGrad);
+  registry.Add("SoftsignGrad", SoftsignGrad);
   registry.Add("SqrtGrad", PowerGrad(0.5, -1));
   registry.Add("RsqrtGrad", PowerGrad(-0.5, 3));
-  registry.Add("ReciprocalGrad", PowerGrad(-1, 2));
+  registry.Add({"InvGrad", "ReciprocalGrad"}, PowerGrad(-1, 2));
   registry.Add("ConcatOffset", ConcatOffset);
   registry.Add("SigmoidGrad", SigmoidGrad);
   registry.Add("TanhGrad", TanhGrad);
