@@ -70,7 +70,7 @@ def test_a_flag_that_can_not_apply_is_refused(path, flags, reason):
 
 
 def unsupported(x):
-    return tf.math.zeta(x * x + 2, x * x + 1)
+    return tf.raw_ops.IgammaGradA(a=x * x + 2, x=x * x + 1)
 
 
 def test_the_partial_model_has_all_but_the_unsupported_nodes():
@@ -79,7 +79,7 @@ def test_the_partial_model_has_all_but_the_unsupported_nodes():
     flags = ["--output", "out.onnx", "--continue_on_error", "--report", "report.json"]
     result = run("convert", graph.save(), *flags)
     assert (result.returncode, Path("out.onnx").read_text()) == (4, "earlier")
-    assert "Zeta" in result.stderr
+    assert "IgammaGradA" in result.stderr
     assert "wrote out.onnx.partial.onnx" in result.stderr
     model = Model(json.loads(Path("report.json").read_text())["partial_onnx"])
     del model.ops["Clip"]  # It keeps the runtime's Tanh in range.
@@ -110,7 +110,7 @@ def test_the_partial_model_stops_at_a_loop_with_an_unsupported_op():
 
 
 def test_there_is_no_partial_model_without_a_part():
-    path = Frozen(lambda x: tf.math.zeta(x, x), floats(3, 3)).save()
+    path = Frozen(lambda x: tf.raw_ops.IgammaGradA(a=x, x=x), floats(3, 3)).save()
     result = run("convert", path, "--continue_on_error")
     assert (result.returncode, list(Path().glob("*.onnx"))) == (4, [])
     assert "no part" in result.stderr

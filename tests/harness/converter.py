@@ -147,6 +147,11 @@ def assert_same_digits(results, expected):
         np.testing.assert_allclose(got, want, rtol=tolerance, atol=np.finfo(want.dtype).tiny * 16)
 
 
+def assert_identical(results, expected):
+    for got, want in zip(results, expected, strict=True):
+        np.testing.assert_array_equal(got, want, strict=True)
+
+
 def assert_same_distribution(runs, expected_runs):
     """Each output's elements, over all runs, pass a Kolmogorov-Smirnov test at a level of 1e-9."""
     assert len(runs[0]) == len(expected_runs[0])

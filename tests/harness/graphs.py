@@ -23,6 +23,13 @@ def ints(values, dtype=np.int32):
     return np.asarray(values, dtype)
 
 
+def in_float64(function):
+    """A reference for functions whose float32 kernels in TensorFlow lose digits."""
+    return lambda *xs: [
+        tf.cast(y, xs[0].dtype) for y in function(*(tf.cast(x, tf.float64) for x in xs))
+    ]
+
+
 class Frozen:
     """`function` applied to placeholders x0, x1, ...; its results are y0, y1, ..."""
 

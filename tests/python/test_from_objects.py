@@ -176,13 +176,15 @@ def test_a_large_model_comes_with_its_storage():
 
 
 def test_custom_ops_and_their_opsets():
-    function, signature = tf.function(lambda x: tf.math.zeta(x, x)), [floats(3, 3)]
+    function, signature = tf.function(lambda x: tf.raw_ops.IgammaGradA(a=x, x=x)), [floats(3, 3)]
     with pytest.raises(tf2onnx_cpp.UnsupportedError) as raised:
         from_function(function, signature, output_path="out.onnx")
-    assert raised.value.report["unsupported_ops"][0]["op"] == "Zeta"
+    assert raised.value.report["unsupported_ops"][0]["op"] == "IgammaGradA"
     assert not Path("out.onnx").exists()
     opset = onnx.helper.make_opsetid("mine", 3)
-    proto, _ = from_function(function, signature, custom_ops={"Zeta": "mine"}, extra_opset=[opset])
+    proto, _ = from_function(
+        function, signature, custom_ops={"IgammaGradA": "mine"}, extra_opset=[opset]
+    )
     assert opset in proto.opset_import
 
 

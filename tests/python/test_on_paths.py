@@ -82,10 +82,10 @@ def test_errors_carry_the_report(graph, arguments, kind, named):
 
 
 def test_an_unsupported_op_is_in_the_report():
-    path = Frozen(lambda x: tf.math.zeta(x, x), floats(3, 3)).save()
+    path = Frozen(lambda x: tf.raw_ops.IgammaGradA(a=x, x=x), floats(3, 3)).save()
     with pytest.raises(tf2onnx_cpp.UnsupportedError) as raised:
         tf2onnx_cpp.convert(path)
-    assert "Zeta" in [entry["op"] for entry in raised.value.report["unsupported_ops"]]
+    assert "IgammaGradA" in [entry["op"] for entry in raised.value.report["unsupported_ops"]]
 
 
 def test_an_earlier_report_is_not_taken_for_this_run(graph):

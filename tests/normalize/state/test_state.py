@@ -125,7 +125,7 @@ def test_a_cut_inside_a_function_keeps_the_state():
     def step(module, x):
         change = tf.tanh(x - module.previous, name="change")
         module.previous.assign(x)
-        return change, tf.math.zeta(change + 3, 2.0)
+        return change, tf.raw_ops.IgammaGradA(a=change + 3, x=2.0)
 
     function = export(step, previous=X * 3)
     (flags,) = [each for each in advised_flags(refusal(4, "model")) if each[0] == "--inputs"][:1]
@@ -139,7 +139,7 @@ def test_a_cut_inside_a_function_keeps_the_state():
 def test_an_op_that_only_the_next_run_needs():
     def step(module, x):
         y = tf.sin(module.level * x)
-        module.level.assign(tf.math.zeta(y + 3, 2.0))
+        module.level.assign(tf.raw_ops.IgammaGradA(a=y + 3, x=2.0))
         return y
 
     function = export(step, level=X * 3)
@@ -154,7 +154,7 @@ def test_no_cut_is_advised_that_would_lose_a_write():
         previous = v1.get_variable("previous", X.shape, use_resource=True)
         change = tf.tanh(x - previous)
         with tf.control_dependencies([change]), tf.control_dependencies([previous.assign(x)]):
-            return tf.math.zeta(change, change)
+            return tf.raw_ops.IgammaGradA(a=change, x=change)
 
     Trained(network, X)
     assert "--inputs" not in refusal(4, "train", "--outputs", "y", "-q")

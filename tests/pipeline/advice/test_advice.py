@@ -13,7 +13,7 @@ X = floats(3, 2)
 
 
 def unsupported(x):
-    return tf.math.zeta(x * x + 2, x * x + 1)
+    return tf.raw_ops.IgammaGradA(a=x * x + 2, x=x * x + 1)
 
 
 def advice_on(*args, exit_code=4, judge=None):
@@ -48,13 +48,17 @@ def test_no_cut_lies_inside(construct, judge):
 
 
 def test_a_failure_that_another_hides_is_cut_off_too(judge):
-    graph = Frozen(lambda x: tf.sin(tf.cumsum(tf.tanh(tf.math.zeta(x, x)))), X, shapes=[[None, 2]])
+    graph = Frozen(
+        lambda x: tf.sin(tf.cumsum(tf.tanh(tf.raw_ops.IgammaGradA(a=x, x=x)))),
+        X,
+        shapes=[[None, 2]],
+    )
     assert "--inputs Cumsum:0 --outputs y0:0" in advice_on(graph.save(), "--opset", 7, judge=judge)
 
 
 def test_all_unknown_ops_are_passed_through():
-    graph = Frozen(lambda x: tf.math.polygamma(x, unsupported(x)), X)
-    assert "--custom-ops Polygamma,Zeta" in advice_on(graph.save())
+    graph = Frozen(lambda x: tf.raw_ops.RandomGammaGrad(alpha=x, sample=unsupported(x)), X)
+    assert "--custom-ops IgammaGradA,RandomGammaGrad" in advice_on(graph.save())
 
 
 def test_new_names_and_layouts_follow_the_cut(judge):
@@ -86,13 +90,17 @@ def test_no_shape_is_made_up():
 
 
 def test_shapes_are_not_asked_for_where_they_do_not_help():
-    def network(x, window):
-        return tf.raw_ops.MaxPoolV2(input=x, ksize=window, strides=[1] * 4, padding="SAME")
+    def network(x, sizes):
+        options = {"strides": [1] * 4, "padding": "SAME"}
+        return tf.raw_ops.Conv2DBackpropFilter(
+            input=x, filter_sizes=sizes, out_backprop=x, **options
+        )
 
-    arrays = floats(1, 4, 4, 3), np.int32([1, 2, 2, 1])
+    arrays = floats(1, 4, 4, 3), np.int32([2, 2, 3, 3])
     graph = Frozen(network, *arrays, shapes=[[None, 4, 4, 3], [4]])
     assert "shapes" not in refusal(4, graph.save())
 
 
 def test_inspect_gives_no_command_that_fails():
-    assert inspect(Frozen(lambda x: tf.math.zeta(x, x), X).save())["convert_command"] is None
+    graph = Frozen(lambda x: tf.raw_ops.IgammaGradA(a=x, x=x), X)
+    assert inspect(graph.save())["convert_command"] is None

@@ -1,5 +1,7 @@
 // Linear algebra on complex matrices. A + iB acts on X + iY as the real matrix [A -B; B A] acts on
 // [X; Y], and its adjoint acts as the transpose of that.
+#include <utility>
+
 #include "handlers/registry.h"
 #include "handlers/tensorflow/complex/complex_parts.h"
 #include "ir/axes.h"
@@ -79,6 +81,35 @@ Value* Cholesky(NodeContext& node) {
   return JoinParts(b, {real, b.Gather(columns, b.Add(even, 1), axis)});
 }
 
+// The real matrix has each singular value or eigenvalue twice.
+Value* SpectrumOf(NodeContext& node, const Parts& z, const char* vectors_attribute) {
+  if (node.attr<bool>(vectors_attribute) && (node.Needs(1) || node.Needs(2))) {
+    FailUnsupported("of a complex matrix only the values are computed; cut off the vectors");
+  }
+  Builder& b = node.builder();
+  Value* twice = node.LowerAs(Dialect::kTensorFlow, node.op(), {AsRealMatrix(b, z)},
+                              {{vectors_attribute, false}})[0];
+  Value* values =
+      b.Slice(twice, b.Vector({0}), b.Vector({kToTheEnd}), {twice->rank() - 1}, b.Vector({2}));
+  return JoinParts(b, FromReal(b, values));
+}
+
+Value* SingularValues(NodeContext& node) {
+  return SpectrumOf(node, InputParts(node, 0), "compute_uv");
+}
+
+// Reads only the lower triangle.
+Value* HermitianEigenvalues(NodeContext& node) {
+  Builder& b = node.builder();
+  const Parts z = InputParts(node, 0);
+  Value* is_below = b.Less(DiagonalNumbers(b, z.real), 0);
+  Ints order = Iota(0, z.real->rank());
+  std::swap(order[RowAxis(z.real)], order.back());
+  Value* imag = b.Where(is_below, z.imag, 0);
+  // The real handler reads only the lower triangles of the blocks with the real part.
+  return SpectrumOf(node, {z.real, b.Sub(imag, b.Transpose(imag, order))}, "compute_v");
+}
+
 }  // namespace
 
 void RegisterComplexMatrices(Registry& registry) {
@@ -86,6 +117,9 @@ void RegisterComplexMatrices(Registry& registry) {
   registry.Add("MatrixInverse", MatrixInverse, Operands::kComplex);
   registry.Add("MatrixTriangularSolve", MatrixTriangularSolve, Operands::kComplex);
   registry.Add("Cholesky", Cholesky, Operands::kComplex);
+  registry.Add("Svd", SingularValues, Operands::kComplex);
+  registry.Add("SelfAdjointEigV2", HermitianEigenvalues, Operands::kComplex);
+  registry.Limit({"Svd", "SelfAdjointEigV2"}, "no vectors of complex matrices");
 }
 
 }  // namespace tf2onnx

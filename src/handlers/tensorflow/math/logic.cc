@@ -104,7 +104,7 @@ void RegisterLogic(Registry& registry) {
   registry.Add("IsFinite", IsFinite);
   registry.Add("IsInf", Direct("IsInf"));
   registry.Add("IsNan", Direct("IsNaN"));
-  registry.Add("MatrixBandPart", MatrixBandPart);
+  registry.Add({"MatrixBandPart", "BatchMatrixBandPart"}, MatrixBandPart);
   registry.Add("Where", Coordinates);
   registry.Add("Select", Select);
   registry.Add("SelectV2", SelectV2);

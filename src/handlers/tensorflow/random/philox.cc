@@ -1,5 +1,7 @@
 #include "handlers/tensorflow/random/philox.h"
 
+#include <numbers>
+
 #include "base/limits.h"
 #include "ir/match.h"
 #include "onnx_ops/control_flow.h"
@@ -128,6 +130,18 @@ Value* UnitFloats(Builder& b, Value* words, DType dtype) {
   if (dtype == DType::kFloat16) steps = 1 << 10;
   if (dtype == DType::kBFloat16) steps = 1 << 7;
   return b.Div(b.Cast(low_bits(b.Reshape(words, Ints{-1}), steps), DType::kFloat32), steps);
+}
+
+// Each step is computed in float64 and then rounded, to match the C library that TensorFlow calls.
+Value* NormalPairs(Builder& b, Value* words, DType result_type) {
+  const DType dtype = result_type == DType::kFloat64 ? result_type : DType::kFloat32;
+  const auto precise = [&](Value* x) { return b.Cast(x, DType::kFloat64); };
+  Value* pairs = b.Reshape(UnitFloats(b, words, dtype), Ints{-1, 2});
+  Value* first = precise(b.Clip(b.Slice(pairs, 1, 0, 1), 1e-7, 1));
+  Value* radius = b.Cast(b.Op("Sqrt", {b.Mul(b.Op("Log", {first}), -2)}), dtype);
+  Value* angle = b.Cast(b.Mul(precise(b.Slice(pairs, 1, 1, 2)), 2 * std::numbers::pi), dtype);
+  Value* phases = b.Constant(Tensor::FromDoubles(DType::kFloat64, {2}, {0, std::numbers::pi / 2}));
+  return b.Mul(b.Cast(b.Op("Sin", {b.Add(precise(angle), phases)}), dtype), radius);
 }
 
 }  // namespace tf2onnx

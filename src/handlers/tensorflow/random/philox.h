@@ -19,6 +19,9 @@ class Philox {
   // From the inputs `key`, `counter` and `alg`, which follow the first one.
   static Philox FromKeyInputs(NodeContext& node);
 
+  // The same generator, for use inside a region.
+  Philox In(NodeContext& inner) const { return {inner, key_, counter_}; }
+
   // As TensorFlow passes them: one uint64, and two.
   Value* PackedKey() const;
   Value* PackedCounter() const;
@@ -45,5 +48,9 @@ Value* JoinWords(Builder& b, Value* words);
 // Gives a vector of floats in [0, 1), from one word each; a float64 takes two. The result is
 // float32 for the 16-bit types, which hold it exactly.
 Value* UnitFloats(Builder& b, Value* words, DType dtype);
+
+// The Box-Muller transform: two uniform numbers give the radius and angle of two normal ones, which
+// are a row of the result.
+Value* NormalPairs(Builder& b, Value* words, DType result_type);
 
 }  // namespace tf2onnx

@@ -1,6 +1,4 @@
 // Random tensors that depend only on a seed. They have the values of TensorFlow's CPU kernels.
-#include <numbers>
-
 #include "handlers/registry.h"
 #include "handlers/tensorflow/random/philox.h"
 #include "handlers/tensorflow/random/random.h"
@@ -61,19 +59,6 @@ Value* StatelessUniformInt(NodeContext& node) {
   const DType wide = draw.words_per_element == 2 ? DType::kUInt64 : DType::kInt64;
   Value* offsets = b.Binary("Mod", b.Cast(draw.Bits(), wide), b.Cast(range, wide));
   return draw.Finish(b.Add(b.Int64(offsets), low));
-}
-
-// The Box-Muller transform: two uniform numbers give the radius and angle of two normal ones. Each
-// step is computed in float64 and then rounded, to match the C library that TensorFlow calls.
-Value* NormalPairs(Builder& b, Value* words, DType result_type) {
-  const DType dtype = result_type == DType::kFloat64 ? result_type : DType::kFloat32;
-  const auto precise = [&](Value* x) { return b.Cast(x, DType::kFloat64); };
-  Value* pairs = b.Reshape(UnitFloats(b, words, dtype), Ints{-1, 2});
-  Value* first = precise(b.Clip(b.Slice(pairs, 1, 0, 1), 1e-7, 1));
-  Value* radius = b.Cast(b.Op("Sqrt", {b.Mul(b.Op("Log", {first}), -2)}), dtype);
-  Value* angle = b.Cast(b.Mul(precise(b.Slice(pairs, 1, 1, 2)), 2 * std::numbers::pi), dtype);
-  Value* phases = b.Constant(Tensor::FromDoubles(DType::kFloat64, {2}, {0, std::numbers::pi / 2}));
-  return b.Mul(b.Cast(b.Op("Sin", {b.Add(precise(angle), phases)}), dtype), radius);
 }
 
 Value* StatelessNormal(NodeContext& node) {

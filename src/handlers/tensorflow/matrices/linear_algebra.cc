@@ -1,5 +1,6 @@
 // Inverses, determinants and factors of matrices: one step for each column, on whole batches.
 #include "handlers/registry.h"
+#include "handlers/tensorflow/matrices/matrix_batch.h"
 #include "ir/axes.h"
 #include "onnx_ops/control_flow.h"
 #include "onnx_ops/formulas/elementary.h"
@@ -11,11 +12,8 @@ namespace {
 class SquareMatrices {
  public:
   SquareMatrices(Builder& b, Value* x) {
-    if (!IsFloat(x->dtype())) FailInvalid("it takes only floats");
-    row_axis = NormalizeAxis(-2, x->rank());
+    row_axis = AsSquare(b, x)->rank() - 2;
     column_axis = row_axis + 1;
-    const Dim known = BetterKnown(x->dim(-2), x->dim(-1));
-    b.RefineAxis(b.RefineAxis(x, -2, known), -1, known);
     size = b.Sizes(x, {row_axis});
     batch_shape = b.Sizes(x, Iota(0, row_axis));
     columns = b.Iota(size);
@@ -181,12 +179,12 @@ Value* Cholesky(NodeContext& node) {
 }  // namespace
 
 void RegisterLinearAlgebra(Registry& registry) {
-  registry.Add("MatrixDeterminant", MatrixDeterminant);
+  registry.Add({"MatrixDeterminant", "BatchMatrixDeterminant"}, MatrixDeterminant);
   registry.Add("LogMatrixDeterminant", LogMatrixDeterminant);
-  registry.Add("MatrixInverse", MatrixInverse);
-  registry.Add("MatrixSolve", MatrixSolve);
-  registry.Add("MatrixTriangularSolve", MatrixTriangularSolve);
-  registry.Add("Cholesky", Cholesky);
+  registry.Add({"MatrixInverse", "BatchMatrixInverse"}, MatrixInverse);
+  registry.Add({"MatrixSolve", "BatchMatrixSolve"}, MatrixSolve);
+  registry.Add({"MatrixTriangularSolve", "BatchMatrixTriangularSolve"}, MatrixTriangularSolve);
+  registry.Add({"Cholesky", "BatchCholesky"}, Cholesky);
 }
 
 }  // namespace tf2onnx
