@@ -69,8 +69,12 @@ def test_a_call_means_what_it_meant_to_its_version(version, function, array, rec
     ("version", "function", "record", "reason"),
     [
         ("3.16.0", ops.sum, {"config": {"where": True}}, "its setting 'where' is unknown"),
-        ("3.16.0", lambda x: ops.norm(x, 2, (0, 1)), {}, "ONNX has no singular values"),
-        ("3.16.0", lambda x: ops.qr(x)[0], {}, "ONNX has no such matrix decomposition"),
+        (
+            "3.16.0",
+            lambda x: ops.eig(x[..., None] * x[:, None])[0],
+            {},
+            "only symmetric matrices are decomposed",
+        ),
         ("3.15.0", lambda x: ops.rot90(x, 2), {}, "scramble a plane that is not square"),
     ],
 )

@@ -269,7 +269,7 @@ test_calls = keras_test(
             "acos asin asinh atan atanh ceil cos cosh digamma erf erfc erfinv exp expm1 floor"
             " is_finite is_inf is_nan lgamma log log1p log_sigmoid ndtri reciprocal"
             " reciprocal_no_nan rint round rsqrt sigmoid sign sin sinh softplus sqrt square tan"
-            " tanh",
+            " tanh bessel_i0 bessel_i0e bessel_i1 bessel_i1e",
         ),
         INSIDE_ONE,
         needs=11,

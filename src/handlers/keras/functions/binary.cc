@@ -189,7 +189,10 @@ void AddTwins(Registry& registry) {
       return call.Tf(twin, PromotedToFloat(call, OperandPair(call), Scalars::kWeak));
     });
   }
-  for (const auto& [op, twin] : Twins{{"ops.Arctan2", "Atan2"}, {"ops.FloatPower", "Pow"}}) {
+  for (const auto& [op, twin] : Twins{{"ops.Arctan2", "Atan2"},
+                                      {"ops.FloatPower", "Pow"},
+                                      {"ops.Gammainc", "Igamma"},
+                                      {"ops.Nextafter", "NextAfter"}}) {
     AddLayer(registry, op, [twin](LayerCall& call) {
       return call.Tf(twin, PromotedToFloat(call, OperandPair(call)));
     });
@@ -215,6 +218,7 @@ void AddTwins(Registry& registry) {
 
 void RegisterBinary(Registry& registry) {
   AddTwins(registry);
+  registry.Limit("ops.Nextafter", "no 16-bit floats");
   AddLayer(registry, "ops.AllClose", [](LayerCall& call) {
     Value* close = AreClose(call);
     return call.Tf("All", {close, call.builder().Vector(Iota(0, close->rank()))});

@@ -3,9 +3,11 @@
 #include "handlers/keras/functions/reductions.h"
 
 #include "base/limits.h"
+#include "handlers/keras/functions/decompositions.h"
 #include "handlers/keras/functions/families.h"
 #include "handlers/keras/functions/operands.h"
 #include "handlers/keras/functions/promotion.h"
+#include "handlers/keras/functions/shaping.h"
 #include "handlers/keras/functions/unary.h"
 #include "handlers/tensorflow_step.h"
 #include "ir/match.h"
@@ -144,6 +146,19 @@ Value* SegmentTotals(LayerCall& call) {
   return call.Tf("Unsorted" + ClassOf(call), {data, ids, count});
 }
 
+Value* SingularNorm(const LayerCall& call, const char* reduction, Value* x, const Ints& axes,
+                    bool keep) {
+  if (axes.size() != 2) FailInvalid("this norm takes two axes");
+  Builder& b = call.builder();
+  Value* values = SingularValues(call, MovedAxes(b, x, axes, {-2, -1}));
+  Value* norm = Reducer{call, {values->rank() - 1}}(reduction, values);
+  if (!keep) return norm;
+  if (!call.is_keras3()) return b.Unsqueeze(norm, NormalizeAxes(axes, x->rank()));
+  // Keras 3 adds them one by one, which puts negative axes elsewhere.
+  for (const int64_t axis : axes) norm = b.Unsqueeze(norm, {NormalizeAxis(axis, norm->rank() + 1)});
+  return norm;
+}
+
 Value* NormOp(LayerCall& call) {
   Value* x = AsFloat(call, FirstOperand(call));
   const Argument axis = call.setting("axis");
@@ -197,13 +212,15 @@ Value* NormOver(const LayerCall& call, Value* x, const Argument& order, const In
                 bool keep) {
   const Reducer reduce{call, NormalizeAxes(axes, x->rank()), keep};
   if (order.is_none() || order.is_text()) {
-    order.one_of({"fro", "euclidean"});
+    if (order.one_of({"fro", "euclidean", "nuc"}) == "nuc")
+      return SingularNorm(call, "Sum", x, axes, keep);
     return reduce.VectorNorm(x, 2);
   }
   const double power = order.number();
   if (reduce.axes.size() != 2) return reduce.VectorNorm(x, power);
+  if (std::abs(power) == 2) return SingularNorm(call, power > 0 ? "Max" : "Min", x, axes, keep);
   if (std::abs(power) != 1 && !std::isinf(power))
-    order.Reject("1, infinite or 'fro' for a matrix, as ONNX has no singular values");
+    order.Reject("1, 2, infinite, 'fro' or 'nuc' for a matrix");
   const int64_t summed = NormalizeAxis(axes[std::isinf(power) ? 1 : 0], x->rank());
   Value* sums = Reducer{call, {summed}, true}.VectorNorm(x, 1);
   return reduce(power > 0 ? "Max" : "Min", sums);
@@ -260,7 +277,6 @@ void RegisterReductions(Registry& registry) {
   AddLayer(registry, "ops.Diff", Differences);
   AddLayer(registry, "ops.Moments", MeanAndVariance);
   AddLayer(registry, "ops.Norm", NormOp);
-  registry.Limit("ops.Norm", "for matrices, no ord of 2, -2 or 'nuc'");
   AddLayer(registry, {"ops.SegmentMax", "ops.SegmentMin", "ops.SegmentProd", "ops.SegmentSum"},
            SegmentTotals);
   AddLayer(registry, "ops.Trapezoid", Trapezoid);

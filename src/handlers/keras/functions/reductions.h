@@ -27,8 +27,7 @@ struct Reducer {
   Value* VectorNorm(Value* x, double order) const;
 };
 
-// NumPy's norm of vectors, or of matrices for two axes. An order that is None or a text is the
-// Euclidean one.
+// NumPy's norm of vectors, or of matrices for two axes. An order of None is the Euclidean one.
 Value* NormOver(const LayerCall& call, Value* x, const Argument& order, const Ints& axes,
                 bool keep);
 

@@ -195,7 +195,8 @@ void RegisterUnary(Registry& registry) {
   // clang-format off
   for (const auto& [op, twin] : std::initializer_list<std::pair<const char*, const char*>>{
       {"ops.Arccos", "Acos"}, {"ops.Arccosh", "Acosh"}, {"ops.Arcsin", "Asin"},
-      {"ops.Arcsinh", "Asinh"}, {"ops.Arctan", "Atan"}, {"ops.Arctanh", "Atanh"}, {"ops.Fabs", "Abs"}}) {
+      {"ops.Arcsinh", "Asinh"}, {"ops.Arctan", "Atan"}, {"ops.Arctanh", "Atanh"}, {"ops.Fabs", "Abs"},
+      {"ops.I0", "BesselI0"}}) {
     // clang-format on
     AddLayer(registry, op, [twin](LayerCall& call) {
       return call.Tf(twin, {AsFloat(call, FirstOperand(call))});

@@ -18,6 +18,8 @@ constexpr CallTwins kUnaryCalls = {
     {"tf.math.abs", "Abs"}, {"tf.math.acos", "Acos"}, {"tf.math.acosh", "Acosh"},
     {"tf.math.asin", "Asin"}, {"tf.math.asinh", "Asinh"}, {"tf.math.atan", "Atan"},
     {"tf.math.atanh", "Atanh"}, {"tf.math.ceil", "Ceil"}, {"tf.math.cos", "Cos"},
+    {"tf.math.bessel_i0", "BesselI0"}, {"tf.math.bessel_i0e", "BesselI0e"},
+    {"tf.math.bessel_i1", "BesselI1"}, {"tf.math.bessel_i1e", "BesselI1e"},
     {"tf.math.cosh", "Cosh"}, {"tf.math.digamma", "Digamma"}, {"tf.math.erf", "Erf"},
     {"tf.math.erfc", "Erfc"}, {"tf.math.erfinv", "Erfinv"}, {"tf.math.exp", "Exp"},
     {"tf.math.expm1", "Expm1"}, {"tf.math.floor", "Floor"}, {"tf.math.lgamma", "Lgamma"},
