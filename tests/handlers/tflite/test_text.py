@@ -28,7 +28,7 @@ test_skip_grams = cases_test(
 def projection(name, shape, *weights, type):
     rows = np.int32(1e8 * floats(*shape))
     seeds = const(floats(3, 9))
-    settings = {"gives": np.int32, "fixed": [range(1, len(shape)), ()], "needs": 18}
+    settings = {"gives": np.int32, "fixed": [range(1, len(shape)), ()], "needs": 13}
     return case(f"LSH_PROJECTION {name}", seeds, rows, *weights, type=type, **settings)
 
 
@@ -36,7 +36,7 @@ SPARSE, DENSE = 1, 2
 
 test_projections = cases_test(
     [
-        *(projection(f"rows of {width}", (5, width), type=DENSE) for width in (2, 3, 4, 7)),
+        *(projection(f"rows of {width}", (5, width), type=DENSE) for width in (2, 4, 7, 20)),
         projection("weighted", (5,), floats(5), type=DENSE),
         projection("sparse", (4, 3, 2), type=SPARSE),
     ]
