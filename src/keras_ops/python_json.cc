@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 #include "base/error.h"
 #include "base/limits.h"
 
@@ -16,14 +18,26 @@ constexpr std::array<std::pair<std::string_view, double>, 3> kSpecialNumbers = {
      {"Infinity", std::numeric_limits<double>::infinity()},
      {"-Infinity", -std::numeric_limits<double>::infinity()}}};
 
-// Also checks the depth, as copying and walking JSON recurse.
-std::string WithSpecialNumbersTagged(std::string_view text) {
+// Whether the text starts with the class name of a feature.
+bool NamesFeature(std::string_view text) {
+  return absl::ConsumePrefix(&text, "\"class_name\":") &&
+         absl::StripLeadingAsciiWhitespace(text).starts_with("\"Feature\"");
+}
+
+// Tags the special numbers and the features. Also checks the depth, as copying and walking JSON
+// recurse.
+std::string WithTags(std::string_view text) {
   std::string tagged;
   size_t copied = 0;
   int depth = 0;
   for (size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
     if (c == '"') {
+      if (NamesFeature(text.substr(at))) {
+        absl::StrAppend(&tagged, text.substr(copied, at - copied), "\"", kFeatureOffset, "\":", at,
+                        ",");
+        copied = at;
+      }
       for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
     } else if (c == ']' || c == '}') {
       --depth;
@@ -61,7 +75,7 @@ void TagSpecialNumbers(KerasJson& json) {
 }  // namespace
 
 KerasJson ParsePythonJson(std::string_view text) try {
-  const std::string tagged = WithSpecialNumbersTagged(text);
+  const std::string tagged = WithTags(text);
   KerasJson json = KerasJson::parse(tagged);
   if (tagged.find(kFloatTag) != std::string::npos) UntagSpecialNumbers(json);
   return json;

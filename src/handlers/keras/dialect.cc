@@ -40,7 +40,6 @@ const std::map<std::string, std::string>& RefusedKerasOps() {
                          {"TFSMLayer", "it only names a SavedModel; convert that folder"},
                          {"TorchModuleWrapper", "it holds a PyTorch module"}};
     ListRefusedFunctions(refusals);
-    ListRefusedPreprocessing(refusals);
     ListRefusedTensorFlowCalls(refusals);
     return refusals;
   }();

@@ -18,7 +18,6 @@ Family RegisterKerasActivations, RegisterKerasApplications, RegisterKerasAttenti
 // Why an op has no handler, by op. Each of these adds the ops of its family.
 using Refusals = std::map<std::string, std::string>;
 void ListRefusedFunctions(Refusals& refusals);
-void ListRefusedPreprocessing(Refusals& refusals);
 void ListRefusedTensorFlowCalls(Refusals& refusals);
 
 }  // namespace tf2onnx

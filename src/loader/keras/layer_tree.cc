@@ -5,6 +5,7 @@
 #include "keras_ops/built_ins.h"
 #include "keras_ops/call_record.h"
 #include "loader/keras/adapted_state.h"
+#include "loader/keras/feature_space.h"
 #include "loader/keras/older_configs.h"
 #include "loader/keras/python_values.h"
 
@@ -85,6 +86,10 @@ class TreeReader {
       layer.RefuseAsCode("it is a custom layer");
     } else if (IsOneOf(layer.op, {"Functional", "Model", "Pipeline", "Sequential"})) {
       ReadModel(entry, layer);
+    } else if (layer.op == "FeatureSpace" && config.contains("crossing_dim")) {
+      // Its config leaves its name out.
+      if (!entry.contains("name")) layer.name = "feature_space";
+      ReadModel({{"config", FeatureSpaceAsModel(config)}}, layer);
     } else if (!config.is_object()) {
       FailInvalid("the config of ", layer.name, " is no object");
     } else if (IsOpOfKeras3(entry, version_)) {
@@ -104,8 +109,8 @@ class TreeReader {
       model.RefuseAsCode("it is a subclassed model");
       return;
     }
-    model.kind = IsOneOf(model.op, {"Functional", "Model"}) ? Layer::Kind::kFunctional
-                                                            : Layer::Kind::kSequential;
+    model.kind = IsOneOf(model.op, {"Pipeline", "Sequential"}) ? Layer::Kind::kSequential
+                                                               : Layer::Kind::kFunctional;
     model.inner.reserve(layers.size());
     for (const KerasJson& inner : layers) model.inner.push_back(Read(inner));
     for (const char* key : {"build_input_shape", "input_layers", "output_layers"})

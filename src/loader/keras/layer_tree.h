@@ -14,6 +14,7 @@ namespace tf2onnx {
 struct Layer {
   enum class Kind : uint8_t {
     kPlain,
+    // Also a FeatureSpace.
     kFunctional,
     // Also a Pipeline.
     kSequential,

@@ -25,7 +25,8 @@ class PathMatcher : WeightMatcher {
       ByClassAndPosition(layer.inner[0], path + "/layer");
     } else {
       ClassCounter counter;
-      const std::string list = path.empty() ? "layers/" : path + "/layers/";
+      const std::string list = absl::StrCat(
+          path, path.empty() ? "" : "/", layer.op == "FeatureSpace" ? "preprocessors/" : "layers/");
       for (Layer& inner : layer.inner) {
         // Keras 2 does not count a layer that it has stored before.
         if (inner.op.starts_with("ops.") || (!version_.IsAtLeast(3) && CopyFromTwin(inner)))

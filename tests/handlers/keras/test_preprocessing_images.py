@@ -3,10 +3,8 @@
 import functools
 
 import numpy as np
-import pytest
-from harness.converter import refusal
 from harness.graphs import floats, positives
-from harness.keras_cases import KerasCase, keras_case, keras_test
+from harness.keras_cases import keras_case, keras_test
 
 IMAGES = floats(2, 7, 12, 3)
 PIXELS = np.minimum(positives(2, 8, 12, 3) * 90, 255).astype(np.uint8)
@@ -146,13 +144,3 @@ test_layer = keras_test(
     keras_case("stft", stft_spectrograms, floats(2, 41, 3), needs=9, generations=[3]),
     keras_case("stft_first", stft_with_channels_first, floats(2, 3, 41), generations=[3]),
 )
-
-
-@pytest.mark.parametrize("generation", [3, 2])
-def test_refuses_hashing(generation):
-    def hashed(keras, x):
-        return [keras.layers.Hashing(5)(x), keras.layers.HashedCrossing(5)((x, x))]
-
-    case = KerasCase(hashed, [np.int64([[1]])], generation)
-    message = refusal(4, case.save(case.model()))
-    assert all(word in message for word in ("Hashing", "HashedCrossing", "hash functions"))

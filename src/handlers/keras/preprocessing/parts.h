@@ -7,8 +7,8 @@ namespace tf2onnx {
 
 // Each is defined in the file of its name.
 Family RegisterKerasAugmentations, RegisterKerasCategories, RegisterKerasContrasts,
-    RegisterKerasImageSizes, RegisterKerasLookups, RegisterKerasScalings, RegisterKerasSpectrograms,
-    RegisterKerasTextVectorization;
+    RegisterKerasHashing, RegisterKerasImageSizes, RegisterKerasLookups, RegisterKerasScalings,
+    RegisterKerasSpectrograms, RegisterKerasTextVectorization;
 
 // The first argument before Autocast(), which many of these layers skip. It must hold numbers.
 Value* NumbersAsGiven(LayerCall& call);
