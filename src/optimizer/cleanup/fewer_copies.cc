@@ -36,16 +36,25 @@ int64_t DepthOfScatter(const Node& scatter) {
   return is_known && scatter.input(2)->has_rank() ? indices->dim(-1).value() : 0;
 }
 
+// The axis along which a node may stack tensors. One tensor alone is stacked by an Unsqueeze.
+std::optional<int64_t> StackingAxis(const Node& node) {
+  if (!IsOneOf(node.op, {"Concat", "Unsqueeze"}) || !node.output()->has_rank()) return std::nullopt;
+  const std::optional<Ints> axes = node.op == "Concat" ? Ints{node.attributes.Get<int64_t>("axis")}
+                                                       : ConstantInts(node.input(1));
+  if (!axes || axes->size() != 1) return std::nullopt;
+  return NormalizeAxis(axes->front(), node.output()->rank());
+}
+
 // Stacking all the parts of a tensor, each after a ScatterND, is one ScatterND into that tensor.
-Value* AsOneScatter(Builder& b, const Node& concat) {
-  if (concat.op != "Concat" || !concat.output()->has_rank()) return nullptr;
-  const int64_t axis =
-      NormalizeAxis(concat.attributes.Get<int64_t>("axis"), concat.output()->rank());
+Value* AsOneScatter(Builder& b, const Node& stack) {
+  const std::optional<int64_t> stacking_axis = StackingAxis(stack);
+  if (!stacking_axis) return nullptr;
+  const int64_t axis = *stacking_axis;
   Value* whole = nullptr;
   std::vector<const Node*> scatters;
-  for (const Value* input : concat.inputs()) {
+  for (const Value* input : stack.op == "Concat" ? stack.inputs() : stack.outputs()) {
     const Node* unsqueeze = MadeBy(input, "Unsqueeze");
-    if (unsqueeze == nullptr || ConstantInts(unsqueeze->input(1)) != Ints{axis}) return nullptr;
+    if (unsqueeze == nullptr || StackingAxis(*unsqueeze) != axis) return nullptr;
     const Node* scatter = MadeBy(unsqueeze->input(0), "ScatterND");
     if (scatter == nullptr || scatter->attributes.Has("reduction")) return nullptr;
     const std::optional<PartOfTensor> part = PartTakenBy(scatter->input(0)->producer());
@@ -92,11 +101,24 @@ Value* AsOneSlice(Builder& b, const Node& node) {
   return b.Squeeze(part, NormalizeAxes(axes, part->rank()));
 }
 
+// Takes the shape of a part from the whole, if nothing else needs that part.
+Value* AsShapeOfWhole(Builder& b, const Node& node) {
+  if (node.op != "Shape" || !node.attributes.empty()) return nullptr;
+  const std::optional<PartOfTensor> part = PartTakenBy(node.input(0)->producer());
+  const auto reads_shape = [](const Use& use) { return use.node->op == "Shape"; };
+  if (!part || !std::ranges::all_of(node.input(0)->uses(), reads_shape)) return nullptr;
+  Ints axes = Iota(0, part->whole->rank());
+  std::erase(axes, part->axis);
+  return b.Sizes(part->whole, axes);
+}
+
 }  // namespace
 
 bool AvoidCopies(Graph& graph) {
+  const auto scatters = [](const Node& node) { return node.op == "ScatterND"; };
+  if (std::ranges::none_of(graph.nodes(), scatters)) return false;
   bool changed = false;
-  for (const auto rule : {AsOneScatter, AsOneSlice}) {
+  for (const auto rule : {AsOneScatter, AsOneSlice, AsShapeOfWhole}) {
     changed |=
         RewriteNodes(graph, [&](Builder& b, Node& node) { return OneOrNone(rule(b, node)); });
   }

@@ -155,8 +155,8 @@ test_xla_slices = cases_test(
 
 def decoding_step(cache, token, index):
     """Takes the cache apart and stacks it again, as keras-hub's decoders do."""
-    layers, total = [], 0
-    for layer in range(3):
+    layers, total = [], tf.cast(tf.shape(cache[:, 0])[2], tf.float32)
+    for layer in range(cache.shape[1]):
         parts = [
             xla.dynamic_update_slice(part, token * (layer - i), [0, index, 0])
             for own in [cache[:, layer]]
@@ -167,10 +167,11 @@ def decoding_step(cache, token, index):
     return total, tf.stack(layers, 1)
 
 
-def test_a_cache_is_written_at_once():
-    arrays = floats(2, 3, 2, 7, 4), floats(2, 2, 4), ints(6)
+@pytest.mark.parametrize("layers", [1, 3])
+def test_a_cache_is_written_at_once(layers):
+    arrays = floats(2, layers, 2, 7, 4), floats(2, 2, 4), ints(6)
     graph = Frozen(
-        compiled(decoding_step), *arrays, shapes=[[None, 3, 2, None, 4], [None, None, 4], []]
+        compiled(decoding_step), *arrays, shapes=[[None, layers, 2, None, 4], [None, None, 4], []]
     )
     model = convert(graph.save(), *graph.flags)
     for results in model.in_each_runtime(*arrays):
