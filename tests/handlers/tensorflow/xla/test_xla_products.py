@@ -1,8 +1,8 @@
 import numpy as np
 import tensorflow as tf
 from harness.converter import refusal
-from harness.graphs import Frozen, floats
-from harness.op_cases import cases_test
+from harness.graphs import Frozen, floats, ints
+from harness.op_cases import case, cases_test
 from harness.xla import conv_numbers, dot_numbers, xla_case
 from tensorflow.compiler.tf2xla.python import xla
 
@@ -62,11 +62,24 @@ def wider_results(x):
     ]
 
 
+def without_spatial_axes(x):
+    none = ints([])
+    numbers = conv_numbers("CN", "OI", "NC")
+    return xla.conv(x, floats(5, 3), none, none.reshape(0, 2), none, none, numbers)
+
+
 test_xla_products = cases_test(
     [
         xla_case("convolutions", convolutions, floats(4, 6, 5, 4)),
         xla_case(
             "transposed", transposed_convolutions, floats(2, 3, 4, 4), ops={"ConvTranspose": 2}
+        ),
+        # TensorFlow can't compile this one, though XLA defines it.
+        case(
+            "no_space",
+            without_spatial_axes,
+            floats(3, 2),
+            reference=lambda x: tf.transpose(floats(5, 3) @ x),
         ),
         xla_case("dots", dots, floats(2, 3, 4), floats(4, 5, 2)),
         xla_case("wider_results", wider_results, floats(2, 3, 3, 4).clip(-3, 3)),
