@@ -163,14 +163,10 @@ NamePool NamesOfOtherInputs(const Interface& interface,
 
 void DescribeFeatures(const std::vector<FedFeature>& features, const Log& log) {
   std::vector<std::string> optional;
-  std::vector<std::string> unused;
   for (const FedFeature& feature : features) {
     const Port& port = feature.ports[0];
     const ParsedFeature& parsed = feature.parsed();
-    if (!feature.is_needed) {
-      unused.push_back(port.spec.name);
-      continue;
-    }
+    if (!feature.is_needed) continue;
     if (port.default_value) optional.push_back(port.spec.name);
     if (port.spec.name != parsed.key)
       log.Warn("the input for the feature '", parsed.key, "' is called ", port.spec.name);
@@ -179,7 +175,6 @@ void DescribeFeatures(const std::vector<FedFeature>& features, const Log& log) {
       log.Warn(port.spec.name, " must be fed, as its feature has no single constant default");
   }
   if (!optional.empty()) log.Notice("these features may be left out: ", ListOf(optional));
-  if (!unused.empty()) log.Notice("the outputs don't read these features: ", ListOf(unused));
 }
 
 absl::flat_hash_set<std::string> KeysOfAllFeatures(const Graph& graph, ValueSet& examples) {
@@ -257,7 +252,10 @@ FeatureInputs::FeatureInputs(Graph& graph, Interface& interface,
     return;
   }
   ApplySpecs(features, specs, log);
-  for (FedFeature& feature : features) LetUnreadStepsGo(feature, needed);
+  for (FedFeature& feature : features) {
+    LetUnreadStepsGo(feature, needed);
+    values_of_features_.push_back(feature.ports[0].value);
+  }
   DescribeFeatures(features, log);
 
   for (auto first = features.begin(); first != features.end();) {
@@ -285,8 +283,13 @@ FeatureInputs::FeatureInputs(Graph& graph, Interface& interface,
   }
 }
 
-void FeatureInputs::Check(const Interface& interface) const {
+void FeatureInputs::Check(const Interface& interface, const Log& log) const {
   RequireOnlyShapesRead(blank_examples_, interface);
+  const ValueSet inputs = interface.Cut();
+  Values unused = values_of_features_;
+  std::erase_if(unused, [&](const Value* values) { return inputs.contains(values); });
+  if (!unused.empty())
+    log.Notice("the outputs don't read these features: ", ListOf(NamesOf(unused)));
 }
 
 void FeatureInputs::Undo() {

@@ -24,8 +24,9 @@ class FeatureInputs {
   FeatureInputs(Graph& graph, Interface& interface, const std::vector<std::string>& named,
                 const std::vector<std::string>& named_others, const Log& log);
 
-  // Once the graph is final: fails if it needs the Examples for more than their number.
-  void Check(const Interface& interface) const;
+  // Once the graph is final: fails if it needs the Examples for more than their number, and says
+  // which features it does not need.
+  void Check(const Interface& interface, const Log& log) const;
   // Gives the users back, so that the new nodes may go.
   void Undo();
 
@@ -33,6 +34,7 @@ class FeatureInputs {
   // Each tensor of the source, and the one that has taken its place.
   std::vector<std::pair<Value*, Value*>> replaced_;
   Values blank_examples_;
+  Values values_of_features_;
 };
 
 }  // namespace tf2onnx

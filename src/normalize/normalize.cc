@@ -118,7 +118,7 @@ Interface Normalize(TensorFlowModel& model, const NormalizeRequest& request, con
   // A switch may have been a variable.
   if (has_variables) TakeConstantBranches(graph, interface);
   SettleInputs(interface, signature, request.interface, log);
-  if (features) features->Check(interface);
+  if (features) features->Check(interface, log);
   std::ranges::for_each(interface.inputs, RequireSoundDeclaration);
   WarnAboutTrainingMode(batch_statistics, masks, interface, log);
   if (request.inference_mode) RefuseRemainingNoise(interface);

@@ -144,7 +144,8 @@ std::string DescribeWayToFeatures(const Interface& interface, const Adviser& adv
   std::string text = DescribeParsedTensors(interface);
   if (text.empty()) return text;
   const std::optional<std::string> flags = adviser.FeedingFeatures();
-  if (!flags) return text + "\nNor does it convert with --features-as-inputs, which then says why.";
+  if (!flags)
+    return text + "\n--features-as-inputs is not enough here; with it, the error says why.";
   if (std::ranges::none_of(interface.inputs, IsRenamed))
     return text + "\nTo make the features the inputs, use " + *flags;
   // The new names would be too few.
@@ -304,7 +305,7 @@ std::string AdviceOnUnsupported(const Refusal& refusal) {
 std::string AdviceOnFlags(const Refusal& refusal) {
   const Problems& problems = refusal.problems;
   const Adviser adviser(refusal.interface, refusal.flags);
-  std::string text = DescribeWayToFeatures(interface, adviser);
+  std::string text = DescribeWayToFeatures(refusal.interface, adviser);
   const auto needs_shape = [](const Problem& p) { return p.error.kind() == ErrorKind::kNotStatic; };
   if (std::ranges::any_of(problems, needs_shape)) text += DescribeNeededShapes(adviser);
   if (const std::optional<std::string> flags = adviser.AllowingExtensions())

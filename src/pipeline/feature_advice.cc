@@ -21,7 +21,7 @@ void WithFeaturesAsInputs(const Interface& interface,
   std::erase_if(changed.inputs, [&](const Port& port) {
     return port.is_found && !port.is_state && !needed.contains(port.value);
   });
-  features.Check(changed);
+  features.Check(changed, Log());
   use(changed);
 } catch (const Error&) {
   return;  // Advice that would fail is not given.

@@ -60,7 +60,7 @@ class Examples:
         if -1 not in self.shape:
             return math.prod(self.shape)
         given = [name for name, part in self.fed.items() if part.has_batch_axis and name in arrays]
-        return np.broadcast_shapes((1,), *(arrays[name].shape[:1] for name in given))[0]
+        return int(np.broadcast_shapes((1,), *(arrays[name].shape[:1] for name in given))[0])
 
     def serialized(self, arrays: Arrays) -> Array:
         count = self.count(arrays)

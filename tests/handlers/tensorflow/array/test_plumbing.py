@@ -26,9 +26,11 @@ def copies(x):
     return [
         x + without_wrapper("HostConst", [], value=value, dtype=dtype),
         raw.CopyHost(input=raw.Copy(input=x)),
-        raw.DebugIdentityV2(input=raw.DebugIdentity(input=raw.DebugGradientIdentity(input=x))),
-        without_wrapper("DebugIdentityV3", [without_wrapper("_EagerConst", [x], T=dtype)], T=dtype),
-        raw.ParallelConcat(values=[x[:1], x[1:2] * 2], shape=[2, 2]),
+        raw.DebugIdentityV2(input=raw.DebugIdentity(input=x, tensor_name="x:0")),
+        raw.DebugGradientIdentity(input=x),
+        without_wrapper("_EagerConst", [x], T=dtype),
+        raw.DebugIdentityV3(input=x, tensor_name="x:0"),
+        raw.ParallelConcat(values=[x[0][None], x[1][None] * 2], shape=[2, 2]),
         raw.ScatterNdNonAliasingAdd(input=x, indices=[[2], [0], [2]], updates=x * 3),
         x * tf.cast(raw.DeviceIndex(device_names=["GPU", "CPU"]), tf.float32),
     ]
