@@ -1,7 +1,10 @@
 // Ops that map each string to one result, or make strings.
 #include "handlers/tensorflow/text/strings.h"
 
+#include "absl/strings/str_split.h"
+#include "handlers/extensions.h"
 #include "handlers/registry.h"
+#include "handlers/tensorflow/text/text_rows.h"
 
 namespace tf2onnx {
 namespace {
@@ -57,16 +60,44 @@ Value* StringToNumber(NodeContext& node) {
 // Uses the locale "C", which every machine has. In it only ASCII letters change, as in TensorFlow.
 Value* ChangeCase(NodeContext& node, const std::string& action) {
   Builder& b = node.builder();
-  Value* x = node.input(0);
   if (!node.attr<std::string>("encoding").empty()) {
     FailUnsupported("only ASCII (an empty encoding) is supported: ONNX lacks Unicode's case rules");
   }
   // StringNormalizer needs a vector that is not empty, so a dummy string is appended.
-  Value* padded = b.Concat({b.Reshape(x, Ints{-1}), b.Unsqueeze(Text(b, "a"), {0})});
-  Value* changed = b.Op(
-      "StringNormalizer", {padded},
-      {{"case_change_action", action}, {"is_case_sensitive", 1}, {"locale", std::string("C")}});
-  return b.Reshape(b.Slice(changed, 0, 0, -1), b.ShapeOf(x));
+  const auto with_dummy = [&](Value* texts) { return b.Concat({texts, Texts(b, {"a"})}); };
+  const auto changed = [&](Value* texts) {
+    return b.Op(
+        "StringNormalizer", {texts},
+        {{"case_change_action", action}, {"is_case_sensitive", 1}, {"locale", std::string("C")}});
+  };
+  Value* texts = FlatTexts(node);
+  constexpr int64_t kFewTexts = 64;
+  const bool are_few = texts->dim(0).is_static() && texts->dim(0).value() <= kFewTexts;
+  if (are_few || node.opset() < kFirstOpsetWithText)
+    return ShapedAs(b, b.Slice(changed(with_dummy(texts)), 0, 0, -1), node.input(0));
+  // For each string, ONNX Runtime clears a buffer as long as the longest. So it is given only one.
+  const std::string mark = "\x1f";
+  const TextRows parts = SplitAt(b, texts, mark);
+  Value* whole = changed(AllJoined(b, with_dummy(Joined(b, parts.pieces, Text(b, mark)))));
+  Value* pieces = b.Slice(PiecesOfOne(b, whole, mark), 0, 0, -1);
+  return ShapedAs(b, JoinedRows(node, {pieces, parts.splits}, mark), node.input(0));
+}
+
+Value* StringFormat(NodeContext& node) {
+  Builder& b = node.builder();
+  const auto& placeholder = node.attr<std::string>("placeholder");
+  const std::vector<std::string> around =
+      absl::StrSplit(node.attr<std::string>("template"), placeholder);
+  if (std::ssize(around) != node.input_count() + 1)
+    FailInvalid("its template does not have a placeholder for each input");
+  Value* text = Text(b, around[0]);
+  for (int64_t i = 0; i < node.input_count(); ++i) {
+    Value* x = node.input(i);
+    if (x->rank() != 0 || (x->dtype() != DType::kInt32 && x->dtype() != DType::kInt64))
+      FailUnsupported("it can format only scalars of int32 or int64, not ", ToString(x->type));
+    text = Joined(b, Joined(b, text, b.Cast(x, DType::kString)), Text(b, around[i + 1]));
+  }
+  return text;
 }
 
 Value* StringJoin(NodeContext& node) {
@@ -131,6 +162,8 @@ void RegisterStrings(Registry& registry) {
   registry.Add("StringLower", [](NodeContext& node) { return ChangeCase(node, "LOWER"); });
   registry.Add("StringUpper", [](NodeContext& node) { return ChangeCase(node, "UPPER"); });
   registry.Limit({"StringLower", "StringUpper"}, "no encoding='utf-8'");
+  registry.Add("StringFormat", StringFormat);
+  registry.Limit("StringFormat", "only scalars of int32 or int64");
   registry.Add("StringJoin", StringJoin);
   registry.Add({"RegexFullMatch", "StaticRegexFullMatch"}, RegexFullMatch);
   registry.Limit("RegexFullMatch", "a constant pattern");

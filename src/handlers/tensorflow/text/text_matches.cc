@@ -7,7 +7,6 @@
 #include "handlers/extensions.h"
 #include "handlers/tensorflow/text/extension_strings.h"
 #include "handlers/tensorflow/text/strings.h"
-#include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/index_vectors.h"
 #include "onnx_ops/slice_bounds.h"
 
@@ -23,11 +22,6 @@ std::string MarkBeside(const std::vector<std::string>& literals) {
     if (std::ranges::none_of(literals, holds_it)) return {mark};
   }
   FailUnsupported("what it looks for holds every control character");
-}
-
-// A single string needs no padding.
-Value* PiecesOfOne(Builder& b, Value* text, const std::string& separator) {
-  return AsVector(b, b.MultiOp("StringSplit", {text}, {{"delimiter", separator}}, 2)[0]);
 }
 
 // What SplitAt() took out after each piece.

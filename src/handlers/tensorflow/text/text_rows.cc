@@ -70,6 +70,10 @@ TextRows SplitAt(Builder& b, Value* texts, const std::string& separator, int64_t
   return {b.Gather(cells, b.Add(b.Gather(padded.starts, at.rows), at.places)), splits};
 }
 
+Value* PiecesOfOne(Builder& b, Value* text, const std::string& separator) {
+  return AsVector(b, b.MultiOp("StringSplit", {text}, {{"delimiter", separator}}, 2)[0]);
+}
+
 Value* JoinedRows(NodeContext& node, const TextRows& rows, const std::string& separator) {
   Builder& b = node.builder();
   const RaggedPositions at = PositionsWithin(b, rows.splits);

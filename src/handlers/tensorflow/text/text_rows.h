@@ -26,6 +26,8 @@ TextRows NonEmptyPieces(Builder& b, const TextRows& rows);
 // Splits each string of a vector. An empty one gives one empty piece. The separator is not empty,
 // and `most_splits` is negative for no limit.
 TextRows SplitAt(Builder& b, Value* texts, const std::string& separator, int64_t most_splits = -1);
+// The same in fewer nodes, for a vector of one string that is not empty.
+Value* PiecesOfOne(Builder& b, Value* text, const std::string& separator);
 
 // A vector with one string for each row.
 Value* JoinedRows(NodeContext& node, const TextRows& rows, const std::string& separator = "");

@@ -13,7 +13,7 @@ def texts(*values):
     return np.array(values, object)
 
 
-WORDS = texts(["Pear", "", "ÉTÉ été"], ["fig 7", "Fig", "Pear"])
+WORDS = texts(["Pear", "", "ÉTÉ\x1f été"], ["fig 7", "Fig", "Pear"])
 LINES = texts("", " a  b\tc\nd ", ",a,,b,", "  ", "é, è", "")
 INTEGERS = ints([0, -1, 9, 10, -999, 1000, 2**53 + 1, 2**63 - 1, -(2**63)], np.int64)
 
@@ -50,11 +50,14 @@ test_strings = cases_test([
     case("rows", lambda x, i: [x[1], tf.gather(x, i), x[:, None, 2]], WORDS, ints([1, 1, 0])),
     case("join", lambda x: [tf.strings.join([x, "-", x[::-1]], "/"), x + x],
          WORDS, **FROM_20),
+    case("format", lambda x: tf.strings.format("{} of {}%", [x[1], tf.size(x)]), INTEGERS,
+         **FROM_20),
     case("match", lambda x: [raw.RegexFullMatch(input=x, pattern=r"(?i)f\w+"),
                              raw.StaticRegexFullMatch(input=x, pattern=".T. .*|")],
          WORDS, **FROM_20),
     case("split", splits, LINES, **FROM_20),
     case("split empty strings", splits, texts("", ""), **FROM_20),
+    case("split at three", lambda x: raw.StringSplit(input=x, delimiter="\t,b"), LINES, **FROM_20),
     case("split nothing", splits, texts(), **FROM_20),
 ])  # fmt: skip
 
@@ -64,6 +67,7 @@ test_strings = cases_test([
     [
         (tf.as_string, floats(2), "floats are not supported"),
         (lambda x: tf.as_string(x, width=3, fill="+"), INTEGERS, "the fill '+'"),
+        (lambda x: tf.strings.format("{}", x), INTEGERS, "only scalars"),
         (lambda x: tf.strings.lower(x, "utf-8"), WORDS, "only ASCII"),
         (lambda x: raw.StringSplitV2(input=x, sep="", maxsplit=1), LINES, "maxsplit"),
         (lambda x: raw.RegexFullMatch(input=x, pattern=x[0]), LINES, "pattern must be constant"),

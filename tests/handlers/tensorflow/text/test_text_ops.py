@@ -97,7 +97,6 @@ POINTS = ints([0, 0x7F, 0x80, 0x7FF, 0x800, 0xD7FF, 0xD800, 0xDFFF, 0xE000, 0x10
                0x110000, -1])  # fmt: skip
 
 test_text_ops = cases_test([
-    case("literals", replacing(LITERALS), PROSE, **FROM_20),
     case("stripped", stripped, PROSE, **FROM_20),
     case("stripped of nothing", lambda x: [tf.strings.strip(x), *replacing(LITERALS[3:5])(x)],
          texts(), **FROM_20),
@@ -118,7 +117,8 @@ def check_once(case, _):
     case.compare(model, case.expected())
 
 
-test_characters = cases_test([
+test_large_models = cases_test([
+    case("literals", replacing(LITERALS), PROSE, **FROM_20),
     case("units", in_units, PROSE, **FROM_20),
     case("decoded", decoded, texts("", "a\x00\x1fé", "\u07ff\u0800\uffff😀", "\n"), **FROM_20),
     case("split", lambda x: tf.strings.unicode_split(x, "UTF-8").to_tensor(), PROSE[1], **FROM_20),
@@ -167,10 +167,12 @@ def test_extensions_stand_in_below_opset_20(array):
         lines = tf.reshape(x, [-1])
         words = tf.strings.split(lines)
         return [
-            *stripped(x), *in_units(x), *decoded(x), x + "!", tf.strings.reduce_join(x, 1, True, "-"),
+            *stripped(x), *in_units(x), *decoded(x), x + "!",
+            tf.strings.reduce_join(x, 1, True, "-"),
             *replacing(CLASSES)(x), tf.strings.ngrams(words, [1, 2]).to_tensor(),
             tf.strings.substr(x + "abc", [0, -2, 1, 0], [0, 1, -1, 0])[:, 1],
             raw.StringSplitV2(input=lines, sep=","),
+            tf.strings.bytes_split(lines).row_splits,
             raw.StringSplit(input=lines, delimiter=",.", skip_empty=False),
         ]  # fmt: skip
 
