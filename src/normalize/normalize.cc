@@ -102,6 +102,7 @@ Interface Normalize(TensorFlowModel& model, const NormalizeRequest& request, con
   TakeConstantBranches(graph, interface);
   FreezeTables(model, interface);
   ExpandFusedOps(graph);
+  SplitGeneratorDraws(graph);
   std::vector<Node*> batch_statistics;
   if (request.inference_mode) {
     TurnOffAugmentation(graph, interface, log);

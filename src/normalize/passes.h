@@ -16,6 +16,10 @@ void ExpandFusedOps(Graph& graph);
 // Makes the TensorArrays from before TensorFlow 1.0, and the ops on them, those of version 3.
 void UpgradeOlderArrays(Graph& graph);
 
+// Makes each draw of an older tf.random.Generator what it is today: a step of the generator's
+// variable, and a stateless op.
+void SplitGeneratorDraws(Graph& graph);
+
 // Lets the nodes that read an optional read the tensors in it instead.
 void UnwrapOptionals(Graph& graph);
 

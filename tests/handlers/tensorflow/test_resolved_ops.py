@@ -100,6 +100,23 @@ def skipped_draws(count):
         return before, generator.read_value()
 
 
+def older_draws(x):
+    generator = variable(True, ints([-300, 7, 11], np.int64))
+    source = {"resource": generator.handle, "algorithm": 1, "shape": tf.shape(x)}
+    draws = []
+    for op, more in [
+        (raw.StatefulUniform, {}),
+        (raw.StatefulStandardNormalV2, {}),
+        (raw.StatefulTruncatedNormal, {}),
+        (raw.StatefulUniformFullInt, {"dtype": tf.int32}),
+        (raw.StatefulUniformInt, {"minval": -5, "maxval": 1000}),
+    ]:
+        with tf.control_dependencies(draws):
+            draws.append(op(**source, **more))
+    with tf.control_dependencies(draws):
+        return draws, generator.read_value()
+
+
 def scatters(resource, how):
     def function(x):
         by_rows, by_elements = variable(resource), variable(resource)
@@ -169,6 +186,7 @@ test_state = cases_test([
     *[case(f"scatter {how}, resource {resource}", scatters(resource, how), X)
       for resource in (False, True) for how in ("Update", "Add", "Sub", "Max", "Min")],
     case("scaled rows", scaled_rows, X),
+    case("older draws", older_draws, X),
     case("skipped draws", skipped_draws, ints(3, np.int64)),
     case("static tables", static_tables, IDS),
     case("mutable tables", mutable_tables, IDS),
