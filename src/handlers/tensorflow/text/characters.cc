@@ -7,7 +7,6 @@
 #include "handlers/tensorflow/text/text_matches.h"
 #include "ir/axes.h"
 #include "ir/match.h"
-#include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/index_vectors.h"
 
 namespace tf2onnx {
@@ -56,9 +55,9 @@ Value* Substr(NodeContext& node) {
   Value* if_negative = unit == TextUnit::kByte ? rest : b.Scalar(DType::kInt64, 0);
   Value* taken =
       b.Where(b.Less(length, 0), if_negative, b.Where(b.Less(length, rest), length, rest));
-  Value* splits = SplitsOf(b, AsVector(b, taken));
+  Value* splits = SplitsOf(b, b.Reshape(taken, Ints{-1}));
   const RaggedPositions at = PositionsWithin(b, splits);
-  Value* begins = AsVector(b, b.Expand(b.Add(starts, first), b.ShapeOf(taken)));
+  Value* begins = b.Reshape(b.Expand(b.Add(starts, first), b.ShapeOf(taken)), Ints{-1});
   Value* pieces = b.Gather(units.pieces, b.Add(b.Gather(begins, at.rows), at.places));
   return ShapedAs(b, JoinedRows(node, {pieces, splits}), taken);
 }
