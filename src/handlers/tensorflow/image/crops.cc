@@ -1,7 +1,12 @@
 // CropAndResize. ONNX's RoiAlign samples other positions, and treats the edges differently.
+#include <utility>
+#include <vector>
+
 #include "handlers/registry.h"
+#include "handlers/tensorflow/common/scattered_writes.h"
 #include "handlers/tensorflow/image/image_sampling.h"
 #include "onnx_ops/formulas/elementary.h"
+#include "onnx_ops/formulas/index_vectors.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
@@ -35,10 +40,14 @@ Value* Interpolate(Builder& b, Value* positions, Read read) {
   return b.Add(start, b.Mul(rise, b.Unsqueeze(b.Sub(positions, below), {3})));
 }
 
-Value* CropAndResize(NodeContext& node) {
-  Builder& b = node.builder();
+bool Interpolates(const NodeContext& node) {
   const auto& method = node.attr<std::string>("method");
   if (method != "bilinear" && method != "nearest") FailInvalid("its method can't be ", method);
+  return method == "bilinear";
+}
+
+Value* CropAndResize(NodeContext& node) {
+  Builder& b = node.builder();
   Value* images = node.input_of_rank(0, 4);
   Value* boxes = b.Refine(node.input(1), Dims{Dim(), 4});
   Value* image_numbers = b.Unsqueeze(node.input_of_rank(2, 1), {1, 2});
@@ -52,7 +61,7 @@ Value* CropAndResize(NodeContext& node) {
   const auto read_rows = [&](Value* rows) {
     return Interpolate(b, x.positions, [&](Value* columns) { return read(rows, columns); });
   };
-  Value* crops = method == "bilinear"
+  Value* crops = Interpolates(node)
                      ? Interpolate(b, y.positions, read_rows)
                      : read(RoundHalfUpExactly(b, y.positions), RoundHalfUpExactly(b, x.positions));
   Value* is_outside = b.Unsqueeze(b.Or(y.is_outside, x.is_outside), {3});
@@ -61,8 +70,48 @@ Value* CropAndResize(NodeContext& node) {
                   Dims{boxes->dim(0), known[0], known[1], images->dim(3)});
 }
 
+// The whole positions that the samples read, each with its weight.
+std::vector<std::pair<Value*, Value*>> ReadsOf(NodeContext& node, const Samples& samples) {
+  Builder& b = node.builder();
+  Value* positions = samples.positions;
+  if (!Interpolates(node))
+    return {{RoundHalfUpExactly(b, positions), b.Scalar(DType::kFloat32, 1)}};
+  Value* below = b.Op("Floor", {positions});
+  Value* fraction = b.Sub(positions, below);
+  return {{below, b.Sub(1, fraction)}, {b.Op("Ceil", {positions}), fraction}};
+}
+
+Value* CropAndResizeGradImage(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* gradient = node.input_of_rank(0, 4);
+  Value* boxes = b.Refine(node.input(1), Dims{gradient->dim(0), 4});
+  Value* image_numbers = b.Unsqueeze(b.Int64(node.input_of_rank(2, 1)), {1, 2});
+  Value* images = b.Expand(b.Scalar(DType::kFloat32, 0), b.Refine(node.input(3), Dims{4}));
+  const Samples y = SamplesAlong(b, images, boxes, b.Sizes(gradient, {1, 2}), 1);
+  const Samples x = SamplesAlong(b, images, boxes, b.Sizes(gradient, {1, 2}), 2);
+  gradient = b.Where(b.Unsqueeze(b.Or(y.is_outside, x.is_outside), {3}), 0, gradient);
+  const auto per_sample = [&](Value* part) {
+    return AsRows(b, b.Expand(b.Int64(part), b.Sizes(gradient, {0, 1, 2})), 3);
+  };
+  Values pixels;
+  Values shares;
+  for (const auto& [row, row_weight] : ReadsOf(node, y)) {
+    for (const auto& [column, column_weight] : ReadsOf(node, x)) {
+      pixels.push_back(
+          AsCoordinates(b, {per_sample(image_numbers), per_sample(row), per_sample(column)}));
+      Value* weight = b.Mul(row_weight, column_weight);
+      shares.push_back(AsRows(b, b.Mul(gradient, b.Unsqueeze(weight, {weight->rank()})), 3));
+    }
+  }
+  return b.Cast(Scatter(node, images, {b.Concat(pixels), b.Concat(shares)}, Combiner::kAdd),
+                node.output_dtype());
+}
+
 }  // namespace
 
-void RegisterCrops(Registry& registry) { registry.Add("CropAndResize", CropAndResize); }
+void RegisterCrops(Registry& registry) {
+  registry.Add("CropAndResize", CropAndResize);
+  registry.Add("CropAndResizeGradImage", CropAndResizeGradImage);
+}
 
 }  // namespace tf2onnx

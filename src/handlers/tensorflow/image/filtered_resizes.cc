@@ -93,10 +93,24 @@ Value* ScaleAndTranslate(NodeContext& node) {
   return x;
 }
 
+Value* ScaleAndTranslateGrad(NodeContext& node) {
+  Builder& b = node.builder();
+  const Kernel kernel = KernelNamed(absl::AsciiStrToLower(node.attr<std::string>("kernel_type")));
+  Value* gradient = node.input_of_rank(0, 4);
+  Value* images = node.input_of_rank(1, 4);
+  NodeContext forward =
+      node.With({images, b.Sizes(gradient, {1, 2}), node.input(2), node.input(3)}, b);
+  for (const int64_t axis : {1, 2}) {
+    gradient = ReverseTaps(node, gradient, images, axis, TapsAlong(forward, kernel, axis));
+  }
+  return gradient;
+}
+
 }  // namespace
 
 void RegisterFilteredResizes(Registry& registry) {
   registry.Add("ScaleAndTranslate", ScaleAndTranslate);
+  registry.Add("ScaleAndTranslateGrad", ScaleAndTranslateGrad);
 }
 
 }  // namespace tf2onnx

@@ -1,6 +1,10 @@
 #include "handlers/tensorflow/image/image_sampling.h"
 
+#include <utility>
+
+#include "handlers/tensorflow/common/scattered_writes.h"
 #include "ir/axes.h"
+#include "onnx_ops/formulas/index_vectors.h"
 
 namespace tf2onnx {
 
@@ -23,6 +27,21 @@ Value* ApplyTaps(Builder& b, Value* images, int64_t axis, const Taps& taps) {
   Value* inside = b.Int64(Clamp(b, taps.positions, LengthAlong(b, images, axis)));
   Value* weights = b.Unsqueeze(taps.weights, Iota(2, 5 - axis));
   return b.Reduce("ReduceSum", b.Mul(b.Gather(images, inside, axis), weights), {axis + 1}, false);
+}
+
+Value* ReverseTaps(NodeContext& node, Value* gradient, Value* images, int64_t axis,
+                   const Taps& taps) {
+  Builder& b = node.builder();
+  Ints to_front = Iota(0, 4);
+  std::swap(to_front[0], to_front[axis]);
+  Value* lines = b.Transpose(gradient, to_front);
+  Value* weights = b.Unsqueeze(b.Cast(taps.weights, lines->dtype()), {2, 3, 4});
+  Value* targets = b.Int64(Clamp(b, taps.positions, LengthAlong(b, images, axis)));
+  const Writes writes = {AsCoordinates(b, {AsRows(b, targets, 2)}),
+                         AsRows(b, b.Mul(b.Unsqueeze(lines, {1}), weights), 2)};
+  Value* zeros = b.Expand(b.Scalar(lines->dtype(), 0),
+                          b.Concat({b.Sizes(images, {axis}), RowShape(b, lines)}));
+  return b.Transpose(Scatter(node, zeros, writes, Combiner::kAdd), to_front);
 }
 
 }  // namespace tf2onnx

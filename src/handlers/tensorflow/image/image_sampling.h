@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onnx_ops/builder.h"
+#include "handlers/node_context.h"
 
 // Samples channels-last images at fractional positions. These are float32 and follow TensorFlow's
 // arithmetic step by step, as one rounding can decide which pixel is read.
@@ -23,5 +23,8 @@ struct Taps {
 
 // Resamples the height or width of float images. A position outside reads the nearest pixel.
 Value* ApplyTaps(Builder& b, Value* images, int64_t axis, const Taps& taps);
+// Hands the gradient of each pixel of that result back to the pixels of `images` that it read.
+Value* ReverseTaps(NodeContext& node, Value* gradient, Value* images, int64_t axis,
+                   const Taps& taps);
 
 }  // namespace tf2onnx

@@ -4,12 +4,10 @@
 #include "handlers/tensorflow/image/resizes.h"
 
 #include "handlers/registry.h"
-#include "handlers/tensorflow/common/scattered_writes.h"
 #include "handlers/tensorflow/image/image_sampling.h"
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "onnx_ops/formulas/elementary.h"
-#include "onnx_ops/formulas/index_vectors.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/symbolic_elements.h"
 
@@ -213,32 +211,21 @@ Value* Nearest(NodeContext& node) {
   return x;
 }
 
-// Hands the gradient of each output pixel back to the pixels that it read.
 auto ResizeGrad(Taps (*taps_of)(Resizer&, int64_t)) {
   return [taps_of](NodeContext& node) {
     Builder& b = node.builder();
     Value* gradient = InWorkingPrecision(b, node.input_of_rank(0, 4));
-    const auto zeros = [&](const Values& sizes) {
-      return b.Expand(b.Scalar(gradient->dtype(), 0), b.Concat(sizes));
-    };
     Value* image = node.input(1);
+    // This one is given only the size of the image.
     if (node.op() == "ResizeNearestNeighborGrad") {
+      Value* size = b.Int64(b.Refine(image, Dims{2}));
       image =
-          zeros({RowCount(b, gradient), b.Int64(b.Refine(image, Dims{2})), b.Sizes(gradient, {3})});
+          b.Expand(b.Scalar(DType::kFloat32, 0), b.Concat({b.Vector({1}), size, b.Vector({1})}));
     }
     NodeContext forward = node.With({image, b.Sizes(gradient, {1, 2})}, b);
     Resizer resizer(forward);
     for (const int64_t axis : {1, 2}) {
-      const Taps taps = taps_of(resizer, axis);
-      Ints to_front = Iota(0, 4);
-      std::swap(to_front[0], to_front[axis]);
-      Value* lines = b.Transpose(gradient, to_front);
-      Value* weights = b.Unsqueeze(b.Cast(taps.weights, lines->dtype()), {2, 3, 4});
-      Value* targets = b.Int64(Clamp(b, taps.positions, resizer.InputLength(axis)));
-      const Writes writes = {AsCoordinates(b, {AsRows(b, targets, 2)}),
-                             AsRows(b, b.Mul(b.Unsqueeze(lines, {1}), weights), 2)};
-      Value* sums = zeros({b.Sizes(image, {axis}), RowShape(b, lines)});
-      gradient = b.Transpose(Scatter(node, sums, writes, Combiner::kAdd), to_front);
+      gradient = ReverseTaps(node, gradient, resizer.image, axis, taps_of(resizer, axis));
     }
     return b.Cast(gradient, node.output_dtype());
   };

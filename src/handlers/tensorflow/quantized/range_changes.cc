@@ -106,6 +106,8 @@ Values QuantizedConcat(NodeContext& node) {
   for (int64_t i = 0; i < count; ++i) {
     all = {b.Min(all.low, range(i).low), b.Max(all.high, range(i).high), dtype};
   }
+  if (IsSigned(dtype))
+    all = LevelRange::Around0(b, b.Max(b.Op("Neg", {all.low}), b.Op("Abs", {all.high})));
   Values inputs = {node.input(0)};
   for (int64_t i = 0; i < count; ++i) {
     const LevelRange own = range(i);

@@ -68,6 +68,12 @@ def resizes(x, size):
     return [back(op(images=x, size=size, **mode), x) for op, mode in zip(ops, modes)]
 
 
+def samplings(x):
+    boxes = np.float32([[0.1, 0.2, 0.9, 0.7], [1.2, 0.9, 0.3, -0.2], [0.2, 0.2, 0.4, 0.4]])
+    ys = [tf.image.crop_and_resize(x, boxes, [1, 0, 1], [4, 3], m) for m in ("bilinear", "nearest")]
+    return [back(y, x) for y in (*ys, tf.image.resize(x, [3, 8], "lanczos3", antialias=True))]
+
+
 def roundings(x, low, high):
     quantization = tf.quantization
     ends = low[0], high[0]
@@ -97,14 +103,17 @@ def filters(x, volume):
 
 test_gradients = cases_test([
     case("pools", pools, COARSE),
+    # oneDNN aborts on these.
     case("pools of no images", lambda x: [
-        back(pool(x, 3, 2, "SAME"), x) for pool in (tf.nn.max_pool2d, tf.nn.avg_pool2d)], X[:0]),
+        back(pool(x, 3, 2, "SAME"), x) for pool in (tf.nn.max_pool2d, tf.nn.avg_pool2d)], X[:0],
+        reference=lambda x: [x, x]),
     case("other max pools", other_max_pools, COARSE, ints([1, 4, 3, 1]), ints([1, 1, 2, 1])),
     case("volume pools", volume_pools, np.round(VOLUME), np.float32(1)),
     case("batch norms", batch_norms, X, floats(3)),
     case("activations", activations, X),
     case("mirrors", mirrors, X, ints([[1, 0], [0, 0], [5, 5], [1, 2]])),
     case("resizes", resizes, X, ints([4, 13])),
+    case("samplings", samplings, X),
     case("roundings", roundings, X, np.float32([-1, 0, -0.3]), np.float32([0.5, 0, 1])),
     case("filters", filters, X, VOLUME, fixed=(-1,)),
 ])  # fmt: skip

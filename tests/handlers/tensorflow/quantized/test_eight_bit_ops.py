@@ -76,7 +76,7 @@ def narrowed(x, high):
         call("Requantize", x, -high, high, -0.4, high / 3e4, out_type=tf.quint8),
         call("Requantize", x, -9e3, 9001.0, 0.0, 0.0, out_type=tf.quint8),
         call("QuantizedRelu6", x, -high * 9, high * 9, out_type=tf.qint32),
-        call("QuantizedConcat", 0, [x, x], [-high, -3.0], [high, 5.0]),
+        call("QuantizedConcat", 0, [x, x], [-high, -3.0], [high, 5e4]),
     ]
 
 
