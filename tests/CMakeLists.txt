@@ -4,6 +4,7 @@ add_executable(unit_tests
   api/handler_test.cc
   base/atomic_file_test.cc
   base/text_test.cc
+  emitter/onnx/strict_inference_test.cc
   harness/ir_text.cc
   handlers/lowering_test.cc
   ir/element_test.cc
@@ -23,7 +24,7 @@ add_executable(unit_tests
   optimizer/optimizer_test.cc)
 target_include_directories(unit_tests PRIVATE "${PROJECT_SOURCE_DIR}/src" "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(unit_tests PRIVATE tf2onnx tf2onnx_proto Crc32c::crc32c Snappy::snappy
-  GTest::gmock GTest::gtest_main)
+  ONNX::onnx ONNX::onnx_proto GTest::gmock GTest::gtest_main)
 # Test code is quicker to compile than to optimize.
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit_tests COMMAND unit_tests)

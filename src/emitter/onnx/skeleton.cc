@@ -6,10 +6,10 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "emitter/onnx/naming.h"
+#include "emitter/onnx/strict_inference.h"
 #include "ir/regions.h"
 #include "onnx/checker.h"
 #include "onnx/common/constants.h"
-#include "onnx/shape_inference/implementation.h"
 #include "onnx_ops/libonnx.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/schemas.h"
@@ -213,8 +213,7 @@ void CheckSkeleton(const Skeleton& skeleton) {
   try {
     onnx::checker::check_graph(graph, context, {});
     for (auto* type : rankless) type->clear_shape();
-    const onnx::ShapeInferenceOptions strict(/*check_type_val=*/true, /*strict_mode_val=*/1);
-    onnx::shape_inference::InferShapes(model, &Schemas(), strict);
+    InferStrictly(model);
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {
