@@ -76,6 +76,39 @@ def test_the_python_api(check_export):
     assert list(Model("dense.onnx").outputs) == ["y"]
 
 
+CHECKS_OF_RECIPES = """
+from numpy.testing import assert_allclose
+from tensorflow.compiler.tf2xla.python import xla
+
+assert_allclose(scores, classifier(tf.constant(reviews)), 1e-5)
+assert_allclose(ranks, ranker([pairs["user"], pairs["item"]]), 1e-5, 1e-7)
+assert_allclose(smooth, [smoother(chunk) for _ in range(3)][-1]["smooth"], 1e-5)
+
+
+# Has keras-hub's interface. Its next token is the sum of all before it, modulo 11.
+class Adder(keras.Layer):
+    backbone = type("Backbone", (), {"num_layers": 1, "num_heads": 1, "hidden_dim": 1})
+
+    def call_with_cache(self, ids, cache, index):
+        update = tf.reshape(tf.cast([ids, ids], tf.float32), [1, 1, 2, -1, 1, 1])
+        cache = xla.dynamic_update_slice(cache, update, [0, 0, 0, index, 0, 0])
+        total = tf.cast(tf.reduce_sum(cache[:, :, 0]), tf.int32)
+        return tf.one_hot([[total % 11]], 11), None, cache
+
+
+adder = Adder()
+adder.build(None)
+export_step(adder, "step")
+tf2onnx_cpp.convert("step")
+assert generate(onnxruntime.InferenceSession("step.onnx"), [1, 2], 4) == [1, 2, 3, 6, 1, 2]
+"""
+
+
+def test_the_recipes():
+    Path("script.py").write_text("".join(blocks("docs/recipes.md", "python")) + CHECKS_OF_RECIPES)
+    run_script("python script.py", PYTHONPATH=str(ROOT / "python"))
+
+
 def test_the_architecture_shows_the_real_ir():
     page = "docs/architecture.md"
     Path("script.py").write_text(blocks(page, "python")[0])
