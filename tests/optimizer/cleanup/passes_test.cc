@@ -40,7 +40,8 @@ TEST(TiedWeights, TransposesTheEmbeddings) {
 }
 
 TEST(FewerCopies, WritesToTheWholeCacheAtOnce) {
-  const char* text = R"(graph(%cache: float32[2,5], %at: int64[1,1], %k: float32[1], %v: float32[1]) {
+  const char* text =
+      R"(graph(%cache: float32[2,5], %at: int64[1,1], %k: float32[1], %v: float32[1]) {
     %keys = Gather(%cache, int64[]{0}) {axis=0}
     %values = Gather(%cache, int64[]{$0}) {axis=0}
     %new_keys = ScatterND(%keys, %at, %k)
