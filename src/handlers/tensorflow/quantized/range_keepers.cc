@@ -89,6 +89,7 @@ Value* QuantizedResizeBilinear(NodeContext& node) {
 void RegisterRangeKeepers(Registry& registry) {
   registry.Add({"QuantizedRelu", "QuantizedRelu6"}, KeepingRange(QuantizedRelu));
   registry.Add("QuantizedAvgPool", KeepingRange(QuantizedAvgPool));
+  registry.Limit("QuantizedAvgPool", "averages are truncated, as without oneDNN");
   registry.Add("QuantizedMaxPool", KeepingRange(QuantizedMaxPool));
   registry.Add("QuantizedReshape", KeepingRange(QuantizedReshape));
   registry.Add("QuantizedResizeBilinear", KeepingRange(QuantizedResizeBilinear));

@@ -8,6 +8,7 @@ from harness.op_cases import case, cases_test
 raw = tf.raw_ops
 # Ranges around 0, above it and below it.
 RANGES = np.float32([[-1.3, 2.9], [0.7, 7.1], [-5.3, -1.1]])
+WINDOW = {"ksize": [1, 3, 2, 1], "strides": [1, 2, 1, 1]}
 
 
 def levels(*shape, low=0, high=256, dtype=np.uint8):
@@ -82,7 +83,6 @@ def narrowed(x, high):
 
 def layers(x, ends):
     x, ends = quantized(x), tf.unstack(ends, 2)
-    window = {"ksize": [1, 3, 2, 1], "strides": [1, 2, 1, 1]}
     statistics = []
     for i, bounds in enumerate([(-1.0, 1.0), (0.1, 3.0), (-2.0, 0.5), (-1.0, 2.0)]):
         statistics += [quantized(levels(4, 3)[i]), *bounds]
@@ -90,12 +90,24 @@ def layers(x, ends):
         call("QuantizedRelu", x, *ends),
         call("QuantizedRelu6", x, -3.0, 9.0),
         call("QuantizedReshape", x, [-1, 3], *ends),
-        call("QuantizedMaxPool", x, *ends, padding="SAME", **window),
-        [call("QuantizedAvgPool", x, *ends, padding=p, **window) for p in ("SAME", "VALID")],
+        call("QuantizedMaxPool", x, *ends, padding="SAME", **WINDOW),
         [call("QuantizedBatchNormWithGlobalNormalization", x, *ends, *statistics,
               out_type=tf.qint32, variance_epsilon=0.01, scale_after_normalization=scales)
          for scales in (True, False)],
     ]  # fmt: skip
+
+
+def averages(x):
+    x = quantized(x)
+    return [
+        call("QuantizedAvgPool", x, 0.0, 1.0, padding=p, **WINDOW)[0] for p in ("SAME", "VALID")
+    ]
+
+
+def truncated_averages(x):
+    """As TensorFlow's own kernel has them. oneDNN replaces it on some CPUs, and rounds."""
+    x = tf.cast(x, tf.float32) + 0.01
+    return [tf.cast(tf.nn.avg_pool2d(x, padding=p, **WINDOW), tf.uint8) for p in ("SAME", "VALID")]
 
 
 def resized(x, wide, size):
@@ -134,6 +146,7 @@ test_eight_bit_ops = cases_test([
     case("sums", sums, levels(9, 30), levels(30), RANGES),
     case("narrowed", narrowed, SUMS, np.float32(31234.5)),
     case("layers", layers, IMAGES, RANGES[0]),
+    case("averages", averages, IMAGES, reference=truncated_averages),
     case("resized", resized, IMAGES, SUMS, np.int32([13, 5])),
     case("instance norms", instance_norms, IMAGES, assert_same=assert_within_a_level),
 ])  # fmt: skip
