@@ -10,6 +10,10 @@ namespace tf2onnx {
 bool IsBuiltInLayer(std::string_view layer_class, const KerasVersion& version);
 bool IsBuiltInActivation(std::string_view name, const KerasVersion& version);
 
+// Why a DenseFeatures layer is refused.
+inline constexpr const char* kFeatureColumnsAreUnread =
+    "its feature columns are not read; export a SavedModel";
+
 // One that runs over a sequence, unlike a cell.
 bool IsRecurrentLayer(std::string_view layer_class);
 

@@ -2,6 +2,7 @@
 
 #include "handlers/keras/families.h"
 #include "handlers/lowering.h"
+#include "keras_ops/built_ins.h"
 #include "keras_ops/python_json.h"
 
 namespace tf2onnx {
@@ -33,7 +34,7 @@ Values DispatchKeras(NodeContext& node) {
 
 const std::map<std::string, std::string>& RefusedKerasOps() {
   static const Refusals kRefused = [] {
-    Refusals refusals = {{"DenseFeatures", "its feature columns are not read; export a SavedModel"},
+    Refusals refusals = {{"DenseFeatures", kFeatureColumnsAreUnread},
                          {"FlaxLayer", "it holds Python code"},
                          {"JaxLayer", "it holds Python code"},
                          {"Lambda", "it holds Python code"},

@@ -136,6 +136,9 @@ class TreeReader {
                (!IsBuiltInLayer(layer.op, version_) || LacksKeyOfBuiltIn(layer))) {
       layer.is_custom = true;
       layer.RefuseAsCode("it is a custom layer");
+    } else if (layer.op == "DenseFeatures") {
+      // Otherwise the weights of its columns would count as a fault of the file.
+      layer.defect = Error(ErrorKind::kUnsupported, kFeatureColumnsAreUnread);
     } else if (IsOneOf(layer.op, {"SlicingOpLambda", "TFOpLambda"})) {
       layer.op = absl::StrCat(kTensorFlowFunctionPrefix, TextOf(config, "function"));
       for (const char* key : {"dtype", "function"}) layer.config.erase(key);

@@ -127,3 +127,12 @@ def test_a_feature_space_that_gives_a_dict():
     space, data = adapted_space(keras, output_mode="dict", crosses=[cross])
     expected = [np.asarray(y) for _, y in sorted(space(data).items())]
     assert_same(results_of(save(space, "space.keras"), data), expected)
+
+
+@pytest.mark.parametrize("path", ["columns.keras", "columns.h5"])
+def test_feature_columns_with_weights_are_sent_to_a_saved_model(path):
+    keras = keras_of(2)
+    ids = tf.feature_column.categorical_column_with_hash_bucket("id", 5, tf.int64)
+    inputs = {"id": keras.Input([1], dtype="int64", name="id")}
+    features = keras.layers.DenseFeatures([tf.feature_column.embedding_column(ids, 2)])(inputs)
+    assert "export a SavedModel" in refusal(4, save(keras.Model(inputs, features), path))
