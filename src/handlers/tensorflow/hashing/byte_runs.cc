@@ -1,8 +1,9 @@
 #include "handlers/tensorflow/hashing/byte_runs.h"
 
 #include "handlers/extensions.h"
-#include "handlers/tensorflow/common/scattered_writes.h"
 #include "handlers/tensorflow/hashing/hash_functions.h"
+#include "handlers/tensorflow/text/extension_strings.h"
+#include "handlers/tensorflow/text/strings.h"
 #include "ir/axes.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/index_vectors.h"
@@ -10,8 +11,8 @@
 namespace tf2onnx {
 namespace {
 
-// A table can't be keyed by strings of one byte, as half of them are no UTF-8. So it goes by their
-// hashes. If a release changed those, the Gather would fail, rather than give other buckets.
+// Half of all single bytes are no UTF-8, which tools expect of a model's strings. So the table goes
+// by their hashes. If a release changed those, the Gather would fail, not give other buckets.
 Value* CodesOfSingleBytes(Builder& b, Value* text) {
   Ints keys;
   for (int code = 0; code < 256; ++code) {
@@ -51,17 +52,12 @@ ByteRuns RunsOfColumns(Builder& b, const ByteColumns& columns) {
 ByteRuns RunsOfStrings(const NodeContext& node, Value* text) {
   Builder& b = node.builder();
   // A spare string keeps the tensors from being empty.
-  Value* padded = b.Concat({text, b.Constant(Tensor::FromStrings({1}, {"a"}))});
-  Value* no_separator = b.Constant(Tensor::FromStrings({1}, {""}));
-  Value* keeps_empty = b.Constant(Tensor::FromInts(DType::kBool, {1}, {0}));
-  const Values split = ExtensionOp(
-      b, "StringSplit", {padded, no_separator, keeps_empty}, {},
-      {{DType::kInt64, Dims{Dim(), 2}}, {DType::kString, Dims(1)}, {DType::kInt64, Dims{2}}});
   NodeContext context = node;
-  Value* lengths = Tally(context, RowCount(b, padded), b.Slice(split[0], 1, 0, 1));
-  lengths = b.Refine(b.Slice(lengths, 0, 0, -1), text->type.shape);
-  Value* starts = b.Refine(b.Slice(SplitsOf(b, lengths), 0, 0, -1), text->type.shape);
-  return {CodesOfSingleBytes(b, split[1]), starts, lengths};
+  const TextRows bytes = ExtensionSplit(context, b.Concat({text, Texts(b, {"a"})}), "", false);
+  Value* splits = b.Slice(bytes.splits, 0, 0, -1);
+  Value* lengths = b.Refine(PieceCounts(b, splits), text->type.shape);
+  Value* starts = b.Refine(b.Slice(splits, 0, 0, -1), text->type.shape);
+  return {CodesOfSingleBytes(b, bytes.pieces), starts, lengths};
 }
 
 }  // namespace tf2onnx

@@ -5,10 +5,11 @@
 #include "handlers/registry.h"
 #include "handlers/tensorflow/common/scattered_writes.h"
 #include "handlers/tensorflow/hashing/string_hashes.h"
+#include "handlers/tensorflow/text/strings.h"
+#include "handlers/tensorflow/text/text_rows.h"
 #include "ir/match.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/index_vectors.h"
-#include "onnx_ops/slice_bounds.h"
 
 namespace tf2onnx {
 namespace {
@@ -89,9 +90,7 @@ class CrossLayout {
 
  private:
   Value* CountsOf(const CrossedFeature& feature) const {
-    if (feature.splits == nullptr) return feature.width;
-    Value* ends = b_.Slice(feature.splits, 0, 1, kToTheEnd);
-    return b_.Sub(ends, b_.Slice(feature.splits, 0, 0, -1));
+    return feature.splits == nullptr ? feature.width : PieceCounts(b_, feature.splits);
   }
 
   void LayOutEvenly(Value* count) {
@@ -134,7 +133,7 @@ Value* JoinedCrosses(Builder& b, const CrossedFeatures& features, const CrossLay
   Value* text = nullptr;
   for (size_t i = 0; i < features.size(); ++i) {
     Value* part = layout.Picked(i, b.Cast(features[i].values, DType::kString));
-    text = i == 0 ? part : b.Op("StringConcat", {b.Op("StringConcat", {text, separator}), part});
+    text = i == 0 ? part : Joined(b, Joined(b, text, separator), part);
   }
   return text;
 }
@@ -155,8 +154,7 @@ Value* HashedCrosses(const NodeContext& node, const CrossedFeatures& features,
 Value* CrossesByAttributes(const NodeContext& node, CrossedFeatures features,
                            const CrossLayout& layout) {
   Builder& b = node.builder();
-  if (!node.attr<bool>("hashed_output"))
-    return JoinedCrosses(b, features, layout, b.Constant(Tensor::FromStrings({}, {"_X_"})));
+  if (!node.attr<bool>("hashed_output")) return JoinedCrosses(b, features, layout, Text(b, "_X_"));
   for (CrossedFeature& feature : features) {
     if (feature.values->dtype() == DType::kString)
       feature.values = StringHashes(node, feature.values, {});

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "absl/container/flat_hash_map.h"
+#include "handlers/tensorflow/text/strings.h"
 #include "ir/axes.h"
 #include "ir/match.h"
 #include "ir/regions.h"
@@ -126,8 +127,7 @@ std::optional<TextPiece> ReadBack(Builder& b, Value* text) {
   }
   if (!origins.has_integers) return piece;
   if (piece.entries != nullptr) {
-    Value* zero = b.Constant(Tensor::FromStrings({}, {"0"}));
-    text = b.Refine(b.Where(b.Less(piece.entries, 0), text, zero), text->type.shape);
+    text = b.Refine(b.Where(b.Less(piece.entries, 0), text, Text(b, "0")), text->type.shape);
   }
   piece.numbers = b.Int64(text);
   return piece;

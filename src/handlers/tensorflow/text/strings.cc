@@ -61,7 +61,9 @@ Value* StringToNumber(NodeContext& node) {
 Value* ChangeCase(NodeContext& node, const std::string& action) {
   Builder& b = node.builder();
   if (!node.attr<std::string>("encoding").empty()) {
-    FailUnsupported("only ASCII (an empty encoding) is supported: ONNX lacks Unicode's case rules");
+    FailUnsupported(
+        "only ASCII is supported, as ONNX lacks Unicode's case rules; if only A to Z "
+        "must change, export the model without the encoding");
   }
   // StringNormalizer needs a vector that is not empty, so a dummy string is appended.
   const auto with_dummy = [&](Value* texts) { return b.Concat({texts, Texts(b, {"a"})}); };
