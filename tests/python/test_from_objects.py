@@ -182,10 +182,11 @@ def test_custom_ops_and_their_opsets():
     assert raised.value.report["unsupported_ops"][0]["op"] == "IgammaGradA"
     assert not Path("out.onnx").exists()
     opset = onnx.helper.make_opsetid("mine", 3)
-    proto, _ = from_function(
-        function, signature, custom_ops={"IgammaGradA": "mine"}, extra_opset=[opset]
-    )
-    assert opset in proto.opset_import
+    for extra in ([opset], ["mine:3"], "mine:3"):
+        proto, _ = from_function(
+            function, signature, custom_ops={"IgammaGradA": "mine"}, extra_opset=extra
+        )
+        assert opset in proto.opset_import
 
 
 def test_an_argument_that_can_not_apply_says_so():

@@ -30,6 +30,12 @@ def ports_named(names: Iterable[str] | None, ports: Mapping[str, str], argument:
     return [port_named(name, ports, argument) for name in names or []]
 
 
+def opset_names(opsets: Sequence[Any] | None) -> list[str]:
+    """Python tf2onnx takes OperatorSetIdProtos, and our errors advise DOMAIN:VERSION."""
+    listed = [opsets] if isinstance(opsets, str) else opsets or []
+    return [each if isinstance(each, str) else f"{each.domain}:{each.version}" for each in listed]
+
+
 @dataclass(frozen=True)
 class Arguments:
     opset: int | None
@@ -84,7 +90,7 @@ class Arguments:
         return {
             "opset": self.opset or None,
             "custom_ops": [f"{op}:{domain}" for op, domain in (self.custom_ops or {}).items()],
-            "extra_opset": [f"{each.domain}:{each.version}" for each in self.extra_opset or []],
+            "extra_opset": opset_names(self.extra_opset),
             "large_model": bool(self.large_model),
             "reset_state": bool(self.reset_state),
             "features_as_inputs": bool(self.features_as_inputs),
