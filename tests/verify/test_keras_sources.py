@@ -191,3 +191,20 @@ def test_the_layers_of_applications_are_no_custom_code(verify, library, path):
     convnext = sys.modules[f"{library.__name__}.src.applications.convnext"]
     save(library.Sequential([library.Input([4]), convnext.LayerScale(0.5, 4, name="scale")]), path)
     assert "scale:0" in verify(path, "--verify", "--layers").layers
+
+
+def test_the_encoded_features_of_a_feature_space(verify):
+    """Keras joins them with a layer that is in no public module."""
+    space = keras.utils.FeatureSpace({"id": "integer_hashed", "price": "float"})
+    features = space.get_encoded_features()
+    save(keras.Model(space.get_inputs(), keras.layers.Dense(2)(features)), "m.keras")
+    assert verify("m.keras", "--verify").verdicts == ["match"]
+
+
+def test_a_whole_feature_space_needs_expected_outputs(verify):
+    space = keras.utils.FeatureSpace({"id": "integer_hashed", "price": "float"})
+    model = keras.Sequential([space, keras.layers.Dense(2)])
+    model({"id": np.int32([[1]]), "price": np.float32([[2]])})
+    for each in (space, model):
+        result = verify(save(each, "m.keras"), "--verify", exit_code=4)
+        assert "a FeatureSpace is not compared as a whole" in result.stderr

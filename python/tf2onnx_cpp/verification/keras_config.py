@@ -22,7 +22,7 @@ HOLD_CODE = {"Lambda", "TFSMLayer", "TorchModuleWrapper", "JaxLayer", "FlaxLayer
 # Keras writes these, but has them in no public module.
 UNLISTED = {
     *("Functional", "Model", "Sequential", "AddLoss", "AddMetric", "InstanceProperty"),
-    *("TensorShape", "Policy", "FloatDTypePolicy"),
+    *("TensorShape", "Policy", "FloatDTypePolicy", "TFDConcat", "TFDIdentity"),
     *("__bytes__", "__ellipsis__", "__keras_tensor__", "__numpy__", "__slice__"),
     *("__tensor__", "__tuple__"),
 }

@@ -44,6 +44,15 @@ def no_such_value(problem: str) -> Failure:
     )
 
 
+def refuse_feature_space(model: keras_config.Config) -> None:
+    if any(item["class_name"] == "FeatureSpace" for item in keras_config.objects_in(model)):
+        raise Failure(
+            UNSUPPORTED,
+            "a FeatureSpace is not compared as a whole; give the expected outputs with --data, or "
+            "build the model from its get_inputs() and get_encoded_features()",
+        )
+
+
 class KerasRunner:
     def __init__(self, plan: Plan, path: Path, weights: Path | None, folder: Path) -> None:
         assert isinstance(plan.source, KerasSource)
@@ -101,6 +110,7 @@ class KerasRunner:
         keras_versions.respell(config, tuple(source.version))
         if source.inference_mode:
             keras_config.drop_training_arguments(config)
+        refuse_feature_space(config)
         if not keras_config.foreign_part(config, keras, source.functions):
             return
         # The layers that are cut off need not be loaded.
