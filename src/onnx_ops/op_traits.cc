@@ -56,7 +56,7 @@ void RequireKnownOps(const Graph& graph) {
       "BitwiseOr", "BitwiseXor", "Compress", "Concat", "Constant", "Conv", "ConvTranspose", "CumSum",
       "DFT", "DepthToSpace", "Det", "Einsum", "Expand", "Flatten", "GRU", "Gather", "GatherElements",
       "GatherND", "Gemm", "GlobalAveragePool", "GridSample", "If", "LRN", "LSTM", "LabelEncoder",
-      "LayerNormalization", "LogSoftmax", "Loop", "MatMul", "MaxPool", "Multinomial",
+      "LayerNormalization", "LogSoftmax", "Loop", "MatMul", "MatMulInteger", "MaxPool", "Multinomial",
       "NonMaxSuppression", "NonZero", "Pad", "RNN", "RandomNormal", "RandomNormalLike",
       "RandomUniform", "RandomUniformLike", "Range", "ReduceMax", "ReduceMean", "ReduceMin",
       "ReduceProd", "ReduceSum", "RegexFullMatch", "Reshape", "Resize", "ReverseSequence",
@@ -64,8 +64,8 @@ void RequireKnownOps(const Graph& graph) {
       "Squeeze", "StringConcat", "StringNormalizer", "StringSplit", "Tile", "TopK", "Transpose",
       "Unique", "Unsqueeze",
       // Only fusions build these.
-      "Attention", "GroupNormalization", "InstanceNormalization", "MatMulInteger",
-      "RMSNormalization", "RotaryEmbedding",
+      "Attention", "GroupNormalization", "InstanceNormalization", "RMSNormalization",
+      "RotaryEmbedding",
       // Our own, from quantization.h.
       "Dequantize", "Quantize",
       // Our own, from lists.h.

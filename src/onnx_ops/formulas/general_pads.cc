@@ -25,7 +25,7 @@ std::optional<Ints> GeneralPadding::ConstantEdges() const {
   const std::optional<Ints> begins = ConstantInts(low);
   const std::optional<Ints> ends = ConstantInts(high);
   if (!begins || !ends) return std::nullopt;
-  const Ints edges = Chained({*begins, *ends});
+  Ints edges = Chained({*begins, *ends});
   RequireNumbers(edges, 2 * std::ssize(interior), INT32_MIN, "pads");
   return edges;
 }
