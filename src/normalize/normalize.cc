@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "interface/feature_inputs.h"
 #include "normalize/calls/inline_calls.h"
 #include "normalize/control_flow/passes.h"
@@ -12,40 +11,11 @@
 #include "normalize/training/augmentation.h"
 #include "normalize/training/batch_statistics.h"
 #include "normalize/training/dropout.h"
+#include "normalize/training/training_warnings.h"
 #include "tf_ops/op_roles.h"
 
 namespace tf2onnx {
 namespace {
-
-std::vector<std::string> NamesAmong(const std::vector<Node*>& nodes, const NodeSet& needed) {
-  std::vector<std::string> names;
-  for (const Node* node : nodes) {
-    if (needed.contains(node)) names.push_back(node->name);
-  }
-  return names;
-}
-
-void WarnAboutTrainingMode(const std::vector<Node*>& batch_statistics,
-                           const std::vector<Node*>& masks, const Interface& interface,
-                           const Log& log) {
-  if (batch_statistics.empty() && masks.empty()) return;
-  const std::vector<Node*> order = interface.NeededNodes();
-  const NodeSet needed(order.begin(), order.end());
-  if (const auto names = NamesAmong(batch_statistics, needed); !names.empty()) {
-    log.Warn("batch norm is in training mode (", ListOf(names, 1), "), so a result depends on the ",
-             "rest of its batch; --inference-mode uses the moving statistics instead");
-  }
-  if (const auto names = NamesAmong(masks, needed); !names.empty()) {
-    log.Warn("dropout is in training mode (", ListOf(names, 1), "), so results can be random; ",
-             "--inference-mode removes it");
-  }
-}
-
-void WarnAboutAugmentation(const std::vector<std::string>& layers, const Log& log) {
-  if (layers.empty()) return;
-  log.Warn("augmentation is in training mode (", ListOf(layers, 1), "), so results can be random; ",
-           "--inference-mode removes it");
-}
 
 // Nothing else looks at the node of an input. A shape in --inputs replaces one that is past a
 // limit.

@@ -1,5 +1,7 @@
 """Training graphs become inference models."""
 
+import re
+
 import keras
 import numpy as np
 import pytest
@@ -142,6 +144,15 @@ def test_a_constant_switch_leaves_one_branch(training):
     assert list(model.inputs) == ["x:0"]
     assert ("training mode" in model.messages) == training
     assert_same(model(X), trained.expected(is_training=training))
+
+
+@pytest.mark.usefixtures("either_control_flow")
+def test_the_warning_advises_fixing_a_switch_that_is_an_input():
+    network = batch_norm_network(lambda: v1.placeholder(tf.bool, name="is_training"), fused=True)
+    trained = Trained(network, X)
+    flags = ["train", "--outputs", "y", "--reset-state"]
+    advice = re.search(r"batch norm is .*; (--\S+) (\S+)", convert(*flags).messages).groups()
+    assert_same(convert(*flags, *advice)(X), trained.expected(is_training=False))
 
 
 def test_use_and_ignore_default():
