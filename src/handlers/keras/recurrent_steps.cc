@@ -17,9 +17,8 @@ Value* InOrderTaken(Builder& b, Value* steps, const StepInputs& inputs) {
 
 Values MaskedStepsAsOneOp(Builder& b, RecurrentLayer layer, const StepInputs& inputs) {
   const MaskedSteps steps(b, inputs.mask, inputs.goes_backwards);
-  layer.lengths = steps.lengths();
   layer.sequence = steps.CountedFirst(inputs.sequence);
-  Values results = BuildRecurrent(b, layer);
+  Values results = steps.Run(layer);
   const MaskedSteps::Filling filling = {inputs.masked_steps_give_zeros, inputs.before_first};
   results[0] = inputs.returns_sequence ? steps.ResultsOfAll(results[0], results[1], filling)
                                        : steps.ResultOfLast(results[1], filling);

@@ -1,5 +1,6 @@
 #include "onnx_ops/formulas/masked_steps.h"
 
+#include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/index_vectors.h"
 
 namespace tf2onnx {
@@ -17,6 +18,30 @@ Value* MaskedSteps::CountedFirst(Value* sequence) const {
   Value* rows = AsRows(b_, sequence, 2);
   Value* targets = b_.Unsqueeze(AsRows(b_, RowsOf(places), 2), {1});
   return b_.Reshape(b_.Op("ScatterND", {rows, targets, rows}), b_.ShapeOf(sequence));
+}
+
+Values MaskedSteps::Run(RecurrentLayer layer) const {
+  layer.lengths = lengths_;
+  layer.runs_backwards = runs_backwards_;
+  const Dim rows = layer.sequence->dim(1);
+  if (rows.is_static() && !rows.Is(0)) return BuildRecurrent(b_, layer);
+  // Lengths for no rows crash ONNX Runtime, so an empty batch gets a spare row.
+  Value* batch = b_.Sizes(layer.sequence, {1});
+  Value* none = b_.Vector({0});
+  Value* spare = b_.Int64(b_.Equal(batch, 0));
+  layer.sequence = PaddedFrom(b_, layer.sequence, 1, none, spare);
+  layer.lengths = PaddedFrom(b_, lengths_, 0, none, spare);
+  for (Value*& state : layer.initial) {
+    if (state != nullptr) state = PaddedFrom(b_, b_.Refine(state, Dims(2)), 0, none, spare);
+  }
+  Values results = BuildRecurrent(b_, layer);
+  for (Value*& result : results) {
+    Dims shape = result->dims();
+    const int64_t axis = result->rank() - 2;
+    shape[axis] = rows;
+    result = b_.Refine(b_.Slice(result, none, batch, {axis}), shape);
+  }
+  return results;
 }
 
 Value* MaskedSteps::ResultsOfAll(Value* results, Value* last_state, const Filling& filling) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "onnx_ops/builder.h"
+#include "onnx_ops/recurrent.h"
 
 namespace tf2onnx {
 
@@ -13,10 +14,10 @@ class MaskedSteps {
   // `mask` has bools, [time, batch]. With `runs_backwards`, the last step is taken first.
   MaskedSteps(Builder& b, Value* mask, bool runs_backwards);
 
-  // How many steps of each row count.
-  Value* lengths() const { return lengths_; }
   // `sequence` is [time, batch, ...].
   Value* CountedFirst(Value* sequence) const;
+  // BuildRecurrent() for a layer whose sequence is from CountedFirst().
+  Values Run(RecurrentLayer layer) const;
 
   // What a step that does not count gives.
   struct Filling {

@@ -142,17 +142,13 @@ class LoopFuser {
     for (const StateUpdate& state : cell.states)
       layer.initial.push_back(InitialState(state, layer));
     Value* lengths = lengths_ != nullptr ? loop_.Outside(b_, lengths_) : nullptr;
-    if (masked_) {
-      layer.lengths = masked_->lengths();
-      layer.runs_backwards = is_mask_reversed_;
-    } else {
+    if (!masked_) {
       TakeLengthsAndReversals(lengths, layer);
       layer.sequence = WithBatchOfState(layer.sequence, loop_.initial(cell.states[0].slot));
     }
-    const Values results = BuildRecurrent(b_, layer);
-    const bool is_reversed = layer.runs_backwards && !masked_;
+    const Values results = masked_ ? masked_->Run(layer) : BuildRecurrent(b_, layer);
     sequences_[cell.states[0].next] =
-        is_reversed ? ReverseSteps(b_, results[0], lengths, 0, 1) : results[0];
+        layer.runs_backwards ? ReverseSteps(b_, results[0], lengths, 0, 1) : results[0];
     for (size_t i = 0; i < cell.states.size(); ++i) {
       const StateUpdate& state = cell.states[i];
       last_states_[state.current] = results[1 + i];

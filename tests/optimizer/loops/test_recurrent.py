@@ -109,6 +109,19 @@ def test_masked_layers_are_fused(library):
     check(network, old, WITH_GAPS)
 
 
+def test_masked_layers_take_an_empty_batch():
+    def masked(layers, x):
+        start = layers.Dense(3)(x[:, 0])
+        x = layers.Bidirectional(layers.LSTM(3, return_sequences=True))(layers.Masking()(x))
+        return layers.GRU(3)(x, initial_state=start)
+
+    exported(tf_keras, masked)
+    model = convert("model")
+    assert model.ops["Loop"] == 0
+    for results in model.in_each_runtime(X[:0]):
+        assert_same(results, [floats(0, 3)])
+
+
 @pytest.mark.parametrize(
     ("choose", "reason"),
     [
