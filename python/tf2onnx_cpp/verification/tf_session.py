@@ -47,6 +47,9 @@ class Session:
         self.saver = model.saver if self.restores else None
         if self.saver and any(obstacles(graph.with_bodies(graph.upstream(self.saver).values()))):
             self.saver = None
+        # tf.saved_model.save gives the Saver copies of a Keras 3 model's variables.
+        saved = graph.upstream(self.saver or ())
+        self.unsaved = [name for name in self.variables if name not in saved]
         self.assets = dict(model.assets)
         self.init_ops = model.init_ops
         if self.init_ops is None:
@@ -100,13 +103,14 @@ class Session:
 
     def restore(self, prefix: bytes) -> None:
         problem = "the graph names no Saver that can be run"
+        missing = self.variables
         if self.saver:
             try:
                 self.session.run(node_of(self.saver[0]), {self.saver[1]: prefix, **self.assets})
-                return
+                problem, missing = "the model's Saver leaves variables out", self.unsaved
             except tf.errors.OpError as error:
                 problem = f"the model's Saver fails ({gist(error)})"
-        keys = {name: self.source.variables.get(name) for name in self.variables}
+        keys = {name: self.source.variables.get(name) for name in missing}
         for name, entry in keys.items():
             if entry:
                 dtype = self.graph.get_operation_by_name(name).get_attr("dtype")
