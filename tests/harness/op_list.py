@@ -16,6 +16,7 @@ from harness.converter import NEWEST_OPSET, ROOT, run
 from harness.op_cases import convert_at_or_above
 
 LOWEST_OPSET = 7
+SHAPE_OPS = ("Shape", "ShapeN", "Size", "Rank")
 TABLE = ROOT / "src/api/lowest_opsets.txt"
 PAGE = ROOT / "docs/ops.md"
 INTRODUCTION = """\
@@ -67,7 +68,7 @@ def unfolded_nodes(graph):
     """Constants, and the nodes that the converter can't turn into constants."""
 
     def readers(node):
-        knows_sizes = node.type in ("Shape", "ShapeN", "Size", "Rank") and all(
+        knows_sizes = node.type in SHAPE_OPS and all(
             tensor.shape.is_fully_defined() for tensor in node.inputs
         )
         return [] if knows_sizes else [user for y in node.outputs for user in y.consumers()]
@@ -82,13 +83,21 @@ def called_functions(node_def):
     return [f.name for value in attributes for f in [value.func, *value.list.func] if f.name]
 
 
-def ops_by_output(graph):
+def gives_data(tensor):
+    """Further outputs of an op, such as a sparse tensor's shape or a range, need little of it."""
+    node = tensor.op
+    is_of_list = any(each.number_attr or each.type_list_attr for each in node.op_def.output_arg)
+    is_main = tensor.value_index == 0 or is_of_list or node.type.endswith("Switch")
+    return is_main and node.type not in SHAPE_OPS
+
+
+def ops_by_output(graph, follows=lambda tensor: True):
     """For each output, the ops above it that are not folded, with those in called functions."""
     library = {f.signature.name: f.node_def for f in graph.graph.as_graph_def().library.function}
     unfolded = unfolded_nodes(graph.graph)
 
     def sources(node):
-        return [*(tensor.op for tensor in node.inputs), *node.control_inputs]
+        return [*(tensor.op for tensor in node.inputs if follows(tensor)), *node.control_inputs]
 
     def callees(name):
         return [callee for node in library[name] for callee in called_functions(node)]
@@ -108,8 +117,9 @@ class Probe:
     def __init__(self, case, shapes=None):
         self.case = case
         self.shapes = shapes
-        self.ops_by_output = ops_by_output(case.graph(shapes))
-        self.ops = set().union(*self.ops_by_output)
+        graph = case.graph(shapes)
+        self.ops = set().union(*ops_by_output(graph))
+        self.ops_by_output = ops_by_output(graph, gives_data)
 
     def lower(self, opsets):
         """Lowers the entries of `opsets` to what this case achieves."""

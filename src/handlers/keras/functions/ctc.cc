@@ -113,7 +113,7 @@ Value* CtcLossOfDenseLabels(LayerCall& call) {
 
 void RegisterCtc(Registry& registry) {
   AddLayer(registry, "ops.CTCDecode", CtcDecode);
-  AddLayer(registry, {"ops.CTCLoss", "ops.CtcLoss"}, CtcLossOfDenseLabels);
+  AddLayer(registry, "ops.CTCLoss", CtcLossOfDenseLabels);
 }
 
 }  // namespace tf2onnx::functions

@@ -158,7 +158,8 @@ bool AddPieces(Builder& b, Value* text, int64_t& joins_left, std::vector<TextPie
     own.push_back({integers});
   } else if (JoinsStrings(source->producer())) {
     for (Value* side : source->producer()->inputs()) {
-      if (--joins_left < 0 || !AddPieces(b, side, joins_left, own)) return false;
+      --joins_left;
+      if (joins_left < 0 || !AddPieces(b, side, joins_left, own)) return false;
     }
     // The strings' own shape would keep their StringConcat, which needs opset 20.
     Value* front = b.Int64(own.front().any());

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "handlers/registry.h"
 #include "handlers/tensorflow/xla/xla_operands.h"
 #include "onnx_ops/formulas/arrays.h"
@@ -16,12 +18,12 @@ Values SortedByKeys(NodeContext& node, Values operands, const std::vector<SortKe
     return order != nullptr ? b.Op("GatherElements", {x, order}, {{"axis", axis}}) : x;
   };
   if (ElementCount(operands[0]->dims()).Is(0)) return operands;
-  for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
-    Value* values = in_order(key->values);
+  for (const auto& key : std::views::reverse(keys)) {
+    Value* values = in_order(key.values);
     if (values->dtype() == DType::kBool) values = b.Cast(values, DType::kInt32);
     const Values sorted =
         node.LowerAs(Dialect::kTensorFlow, "ApproxTopK", {values, SizeAlong(b, operands[0], axis)},
-                     {{"reduction_dimension", axis}, {"is_max_k", key->descends}},
+                     {{"reduction_dimension", axis}, {"is_max_k", key.descends}},
                      {values->dtype(), DType::kInt64});
     Value* moves = b.Refine(sorted[1], shape);
     order = order != nullptr ? b.Op("GatherElements", {order, moves}, {{"axis", axis}}) : moves;

@@ -54,7 +54,8 @@ def batch_norms(x, scale):
 def activations(x):
     ys = [tf.nn.selu(x), tf.nn.softsign(x), tf.nn.lrn(x, 1, 2.0, 0.3, 0.75), tf.nn.lrn(x)]
     softplus = raw.SoftplusGrad(gradients=x, features=x * 50)
-    return [back(y, x) for y in ys], softplus, raw.InvGrad(y=x, dy=x + 1)
+    selu = raw.SeluGrad(gradients=x + 1, outputs=x)
+    return [back(y, x) for y in ys], softplus, selu, raw.InvGrad(y=x, dy=x + 1)
 
 
 def mirrors(x, pads):
