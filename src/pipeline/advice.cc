@@ -90,6 +90,17 @@ std::optional<Interface> WithItsState(const Interface& part, const Interface& wh
   return result;
 }
 
+// ONNX's strings are UTF-8, and Python can't fetch others.
+bool EndsInBrokenText(const Interface& part, const Interface& whole) {
+  Values texts = part.OutputValues();
+  std::erase_if(texts, [&](const Value* output) {
+    return output->dtype() != DType::kString ||
+           std::ranges::count(whole.outputs, output, &Port::value) > 0;
+  });
+  return std::ranges::any_of(Upstream(Producers(texts, part.Cut()), Edges::kData, part.Cut()),
+                             [](const Node* node) { return SplitsCharacters(*node); });
+}
+
 Shape ShapeOf(const Port& input) {
   Symbols scratch;
   if (input.spec.sizes) return input.spec.ResolveShape(scratch);
@@ -174,7 +185,7 @@ std::vector<Cut> Adviser::CutsAround(NodeSet avoided) const {
     found_more = false;
     for (const Cut& cut : SuggestCuts(WithoutNextState(), avoided)) {
       const std::optional<Interface> part = WithItsState(InterfaceAt(interface_, cut), interface_);
-      if (!part) continue;
+      if (!part || EndsInBrokenText(*part, interface_)) continue;
       const std::optional<Translation> tried = Try(*part, flags_);
       if (!tried || !std::ranges::all_of(tried->problems, MayBeCutOff)) continue;
       if (tried->ok()) working.push_back(cut);

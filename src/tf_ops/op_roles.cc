@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "ir/match.h"
+#include "tf_ops/flow_ops.h"
 
 namespace tf2onnx {
 namespace {
@@ -58,6 +59,15 @@ bool ReadsOnlyShape(const Node& node) {
 
 bool IsVariable(const Node& node) {
   return IsOneOf(node.op, {"Variable", "VariableV2", "VarHandleOp"});
+}
+
+bool SplitsCharacters(const Node& node) {
+  if (node.defect) return false;
+  if (node.op == "Substr") return node.attributes.GetOr<std::string>("unit", "BYTE") == "BYTE";
+  if (node.op != "StringSplit") return false;
+  const auto* delimiter = OriginOf(node.input(1))->producer()->attributes.GetIf<Tensor>("value");
+  return delimiter != nullptr && delimiter->dtype() == DType::kString && delimiter->size() == 1 &&
+         delimiter->strings()[0].empty();
 }
 
 bool IsOptimizerStep(const Node& node) {

@@ -21,6 +21,8 @@ bool IsRandomSource(const Node& node);
 bool DrawsAtRandom(const Node& node);
 // Its result does not depend on the elements of its input.
 bool ReadsOnlyShape(const Node& node);
+// Cuts strings between any bytes, so that its results need not be UTF-8.
+bool SplitsCharacters(const Node& node);
 bool IsVariable(const Node& node);
 // Applies gradients to variables.
 bool IsOptimizerStep(const Node& node);

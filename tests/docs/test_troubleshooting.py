@@ -131,6 +131,9 @@ PROVOCATIONS = {
     "without a value": lambda: frozen(dense),
     "don't fit the inputs' shapes": misfit_input,
     "Unsupported ops": lambda: frozen(tf.io.read_file, arrays=[np.array("name", object)]),
+    "can load onnxruntime-extensions": lambda: frozen(
+        lambda x: tf.strings.to_hash_bucket_fast(x, 9), arrays=[np.array(["a"], object)]
+    ),
     "To make the features the inputs": lambda: frozen(parsed_age, arrays=EXAMPLES),
     "drops the serialized Examples": lambda: frozen(
         lambda x: [parsed_age(x), x], "--features-as-inputs", arrays=EXAMPLES

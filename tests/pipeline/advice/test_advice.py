@@ -56,6 +56,20 @@ def test_a_failure_that_another_hides_is_cut_off_too(judge):
     assert "--inputs Cumsum:0 --outputs y0:0" in advice_on(graph.save(), "--opset", 7, judge=judge)
 
 
+@pytest.mark.parametrize(
+    ("pieces", "is_advised"),
+    [
+        (lambda x: tf.strings.bytes_split(x).values, False),
+        (lambda x: tf.strings.substr(x, 0, 1), False),
+        (lambda x: tf.strings.split(x, ",").values, True),
+    ],
+)
+def test_no_cut_ends_in_parts_of_characters(pieces, is_advised):
+    graph = Frozen(lambda x: tf.io.encode_base64(pieces(x)), np.array(["é,a"], object))
+    cuts = cuts_among(advice_on(graph.save(), *graph.flags))
+    assert any(cut.startswith("--inputs x0:0") for cut in cuts) == is_advised
+
+
 def test_all_unknown_ops_are_passed_through():
     graph = Frozen(lambda x: tf.raw_ops.RandomGammaGrad(alpha=x, sample=unsupported(x)), X)
     assert "--custom-ops IgammaGradA,RandomGammaGrad" in advice_on(graph.save())
