@@ -53,19 +53,20 @@ Likeness LikenessToGraphDef(std::string_view bytes) {
 Likeness LikenessToTflite(std::string_view bytes) {
   if (bytes.size() < 8 || !tflite::ModelBufferHasIdentifier(bytes.data()))
     return Likeness::kOtherKind;
-  if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) return Likeness::kSameKind;
+  // Only weights lie beyond this.
+  bytes = bytes.substr(0, FLATBUFFERS_MAX_BUFFER_SIZE - 1);
   // A table takes more than one byte, so no file of ours passes this limit.
   flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size(),
                                  {.max_tables = static_cast<flatbuffers::uoffset_t>(bytes.size())});
   if (!tflite::VerifyModelBuffer(verifier)) return Likeness::kSameKind;
   const tflite::Model& model = *tflite::GetModel(bytes.data());
-  // We write the list of operator codes right behind that of our one subgraph. A program that has
-  // edited our model, if only to add metadata, puts the subgraph itself between them.
+  // We write the list of operator codes right behind that of the subgraphs. A program that has
+  // edited our model, if only to add metadata, puts the subgraphs themselves between them.
   const auto* subgraphs = model.subgraphs();
   const bool is_ours = flatbuffers::GetStringView(model.description()) == kProducer &&
                        subgraphs != nullptr &&
                        static_cast<const void*>(model.operator_codes()) ==
-                           subgraphs->Data() + sizeof(flatbuffers::uoffset_t);
+                           subgraphs->Data() + subgraphs->size() * sizeof(flatbuffers::uoffset_t);
   return is_ours ? Likeness::kOurs : Likeness::kSameKind;
 }
 

@@ -23,6 +23,10 @@ struct Builtin {
   int version = 1;
 };
 
+// An emitted op that is no operator. Its result is the tensor of its input, which gets the
+// quantization parameters in the attributes "scale", "zero" and "axis".
+inline constexpr std::string_view kWithScale = "WithScale";
+
 // Both take the op's name in the IR; see tf_ops/target_ops.h. Null where TFLite lacks the op.
 const Builtin* FindBuiltin(std::string_view op);
 TargetKernel TfliteKernel(std::string_view op);

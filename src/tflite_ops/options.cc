@@ -85,6 +85,7 @@ std::optional<DType> FromTflite(tflite::TensorType type) {
 }
 
 TfliteOptions WriteTfliteOptions(tflite::BuiltinOperator code, const Node& node,
+                                 const SubgraphIndices& subgraphs,
                                  flatbuffers::FlatBufferBuilder& out) {
   using namespace tflite;
   using enum BuiltinOperator;
@@ -120,6 +121,10 @@ TfliteOptions WriteTfliteOptions(tflite::BuiltinOperator code, const Node& node,
     case SUB:            return CreateSubOptions(out, ActivationOf(node));
     case FULLY_CONNECTED:
       return CreateFullyConnectedOptions(out, ActivationOf(node), WeightsFormat::DEFAULT, /*keep_num_dims=*/true);
+    case IF:
+      return CreateIfOptions(out, subgraphs.at("then_branch"), subgraphs.at("else_branch"));
+    case WHILE:
+      return CreateWhileOptions(out, subgraphs.at("cond"), subgraphs.at("body"));
     case RESIZE_BILINEAR:
       return CreateResizeBilinearOptions(out, flag("align_corners"), flag("half_pixel_centers"));
     case RESIZE_NEAREST_NEIGHBOR:

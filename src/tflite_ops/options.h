@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <string>
+
 #include "ir/graph.h"
 #include "tflite_generated.h"
 
@@ -23,7 +26,11 @@ struct TfliteOptions {
   flatbuffers::Offset<void> table;
 };
 
+// The subgraphs of a node's regions, by the names of their attributes.
+using SubgraphIndices = std::map<std::string, int32_t>;
+
 TfliteOptions WriteTfliteOptions(tflite::BuiltinOperator code, const Node& node,
+                                 const SubgraphIndices& subgraphs,
                                  flatbuffers::FlatBufferBuilder& out);
 
 }  // namespace tf2onnx

@@ -11,7 +11,7 @@ Written WriteAsTflite(Graph& graph, const Interface& interface, const WriteReque
                       const Log& log) {
   log.Progress("writing");
   AtomicFile file(request.path.empty() ? kNullDevice : request.path);
-  const ExportedModel exported = WriteTfliteModel(graph, file);
+  const ExportedModel exported = WriteTfliteModel(graph, request.external_data, file, log);
   file.Commit();
   return exported.Describe(graph, interface);
 }
