@@ -44,6 +44,8 @@ std::optional<std::pair<std::string_view, std::string_view>> SplitCustomOp(std::
 }
 
 bool IsRandom(std::string_view op) {
+  // An op that is spelled for an export has a prefix; see tf_ops/target_ops.h.
+  if (op.starts_with("tf.")) op.remove_prefix(3);
   return op.starts_with("Random") || IsOneOf(op, {"Multinomial", "Bernoulli"});
 }
 

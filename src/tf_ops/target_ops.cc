@@ -21,6 +21,9 @@ TargetKernel TensorFlowKernel(std::string_view op) {
     };
     // clang-format off
     add({.types = kAllInts}, {"Invert"});
+    add({.types = kAny}, {"Bitcast", "If", "While"});
+    add({.types = kI32}, {"RandomStandardNormal", "RandomUniform"});
+    add({.types = kFloats}, {"Multinomial"});
     add({.types = kAllInts, .highest_rank = 5, .broadcasts = true},
         {"BitwiseAnd", "BitwiseOr", "BitwiseXor", "LeftShift", "RightShift"});
     add({.types = kAny},

@@ -100,6 +100,8 @@ TfliteOptions WriteTfliteOptions(tflite::BuiltinOperator code, const Node& node,
       return WindowOptions(code, node, out);
     case MEAN: case REDUCE_MAX: case REDUCE_MIN: case REDUCE_PROD: case SUM:
       return CreateReducerOptions(out, flag("keep_dims"));
+    case MULTINOMIAL: case RANDOM_STANDARD_NORMAL: case RANDOM_UNIFORM:
+      return CreateRandomOptions(out);
     case ADD:            return CreateAddOptions(out, ActivationOf(node));
     case ARG_MAX:        return CreateArgMaxOptions(out, result_type());
     case ARG_MIN:        return CreateArgMinOptions(out, result_type());
