@@ -94,7 +94,7 @@ def little_address_space():
 
 def foreign_domain():
     text = """<ir_version: 8, opset_import: ["": 15, "com.microsoft": 1]>
-        fused (float[3] x) => (float[3] y) { y = com.microsoft.QuickGelu(x) }"""
+        fused (float[3] x) => (float[3] y) { y = com.microsoft.Inverse(x) }"""
     onnx.save(onnx.parser.parse_model(text), "model.onnx")
     return run("export", "model.onnx", "--to", "tflite")
 

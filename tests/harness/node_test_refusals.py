@@ -7,10 +7,10 @@ from onnx import TensorProto
 from harness.converter import nodes_of
 
 LACKING_OPS = {
-    "AffineGrid", "Bernoulli", "BitCast", "CausalConvWithState", "Col2Im", "ConvInteger", "CumProd",
+    "AffineGrid", "Bernoulli", "BitCast", "CausalConvWithState", "Col2Im", "CumProd",
     "DFT", "DeformConv", "DequantizePacked", "GridSample", "GroupedMatMul", "ImageDecoder",
-    "LinearAttention", "LogCumSumExp", "MatMulInteger", "MaxUnpool", "MelWeightMatrix", "Optional",
-    "OptionalGetElement", "OptionalHasElement", "Pack", "QLinearConv", "QLinearMatMul",
+    "LinearAttention", "LogCumSumExp", "MaxUnpool", "MelWeightMatrix", "Optional",
+    "OptionalGetElement", "OptionalHasElement", "Pack",
     "RandomUniformLike", "RegexFullMatch", "RoiAlign", "STFT", "SequenceConstruct", "SequenceEmpty",
     "SequenceInsert", "SequenceLength", "SequenceMap", "SplitToSequence", "StringConcat",
     "StringNormalizer", "StringSplit", "TensorScatter", "TfIdfVectorizer", "Unique", "Unpack",
@@ -58,7 +58,7 @@ def is_lacking_op(target, op, reason):
         return inner[1] in LACKING_OPS
     if target == "tflite" and "TFLite" in reason and op in LACKING_IN_TFLITE:
         return True
-    return op in LACKING_OPS or ("." in op and reason == "only ONNX's own domain is supported")
+    return op in LACKING_OPS or ("." in op and reason.startswith("only ONNX's own domain"))
 
 
 def is_lacking_type(graph, target, reason):

@@ -13,6 +13,8 @@ Family RegisterOnnxAttention, RegisterOnnxControlFlow, RegisterOnnxConvolutions,
     RegisterOnnxNormalizations, RegisterOnnxPools, RegisterOnnxProducts, RegisterOnnxQuantization,
     RegisterOnnxRecurrent, RegisterOnnxReductions, RegisterOnnxResizes, RegisterOnnxSelections,
     RegisterOnnxShapes, RegisterOnnxSlices, RegisterOnnxSources;
+// These are in the folder "fused".
+Family RegisterOnnxIntegerProducts, RegisterOnnxLinearOps;
 
 namespace {
 
@@ -69,6 +71,7 @@ void RegisterOnnx(Registry& registry) {
                               .walk = WalkInOrder};
   // clang-format off
   registry.AddDialect(Dialect::kOnnx, rules, {
+      RegisterOnnxIntegerProducts, RegisterOnnxLinearOps,
       RegisterOnnxAttention, RegisterOnnxControlFlow, RegisterOnnxConvolutions,
       RegisterOnnxDefinitions, RegisterOnnxElementwise, RegisterOnnxIndexing,
       RegisterOnnxNormalizations, RegisterOnnxPools, RegisterOnnxProducts, RegisterOnnxQuantization,

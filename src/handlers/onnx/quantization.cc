@@ -47,26 +47,12 @@ Value* DequantizeLinear(NodeContext& node) {
                 NamedType(node, "output_dtype", node.input(1)->dtype()));
 }
 
-Values DynamicQuantizeLinear(NodeContext& node) {
-  constexpr int kSteps = 255;
-  Builder& b = node.builder();
-  Value* x = node.input(0);
-  const Ints all = Iota(0, x->rank());
-  Value* least = b.Min(b.Reduce("ReduceMin", x, all, false), 0);
-  Value* range = b.Sub(b.Max(b.Reduce("ReduceMax", x, all, false), 0), least);
-  Value* scale = b.Where(b.Equal(range, 0), 1, b.Div(range, kSteps));
-  Value* zero =
-      Quantized(b, b.Div(b.Op("Neg", {least}), scale), b.Scalar(x->dtype(), 0), DType::kUInt8);
-  return {Quantized(b, b.Div(x, scale), b.Cast(zero, x->dtype()), DType::kUInt8), scale, zero};
-}
-
 }  // namespace
 
 void RegisterOnnxQuantization(Registry& registry) {
   registry.Add("QuantizeLinear", QuantizeLinear);
   registry.Add("DequantizeLinear", DequantizeLinear);
   registry.Limit({"DequantizeLinear", "QuantizeLinear"}, "no blocks; computed in floats");
-  registry.Add("DynamicQuantizeLinear", DynamicQuantizeLinear);
 }
 
 }  // namespace tf2onnx

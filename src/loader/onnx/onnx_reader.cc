@@ -8,6 +8,7 @@
 #include "ir/regions.h"
 #include "loader/defects.h"
 #include "loader/model_file.h"
+#include "loader/onnx/microsoft_schemas.h"
 #include "loader/onnx/onnx_functions.h"
 #include "loader/onnx/onnx_model.h"
 #include "loader/onnx/onnx_schemas.h"
@@ -21,6 +22,15 @@ using NodeProtos = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 using AttributeProtos = std::map<std::string, const AttributeProto*>;
 
 bool IsDefaultDomain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
+
+[[noreturn]] void RefuseDomain(const std::string& domain) {
+  if (domain == "com.microsoft.nchwc") {
+    FailUnsupported(
+        "ONNX Runtime laid it out for one processor; export the model from before that "
+        "optimization, or save it at the level ORT_ENABLE_EXTENDED");
+  }
+  FailUnsupported("only ONNX's own domain and part of com.microsoft are supported");
+}
 
 // The names of one graph, or of one call of a function.
 struct Scope {
@@ -203,7 +213,8 @@ class Reader {
   }
 
   void ReadAttributes(const onnx::NodeProto& proto, Node& node, Scope& scope) {
-    if (!IsDefaultDomain(proto.domain())) FailUnsupported("only ONNX's own domain is supported");
+    const bool is_microsofts = FindMicrosoftSchema(node.op) != nullptr;
+    if (!is_microsofts && !IsDefaultDomain(proto.domain())) RefuseDomain(proto.domain());
     const onnx::OpSchema& schema = SchemaOf(node.op, scope.opset);
     AttributeProtos attributes = AttributesOf(proto, scope);
     for (const auto& [name, declared] : schema.attributes()) {
@@ -212,7 +223,11 @@ class Reader {
     for (const auto& [name, attribute] : attributes) {
       if (name.starts_with('_')) continue;
       const auto declared = schema.attributes().find(name);
-      if (declared == schema.attributes().end()) FailInvalid("it has no attribute '", name, "'");
+      if (declared == schema.attributes().end()) {
+        // ONNX Runtime adds attributes without a new version of its domain.
+        if (is_microsofts) FailUnsupported("its attribute '", name, "' is not supported");
+        FailInvalid("it has no attribute '", name, "'");
+      }
       if (declared->second.type != attribute->type())
         FailInvalid("the attribute '", name, "' has the wrong type");
       node.attributes.Set(name, ReadAttribute(*attribute, node, scope));

@@ -4,7 +4,9 @@
 #include <map>
 
 #include "absl/strings/ascii.h"
+#include "loader/onnx/microsoft_schemas.h"
 #include "onnx/defs/schema.h"
+#include "onnx_ops/builder.h"
 #include "onnx_ops/libonnx.h"
 #include "onnx_ops/schemas.h"
 
@@ -90,6 +92,12 @@ const Revision* RevisionAt(const std::string& op, int opset) {
   return found != revisions.end() && found->second.opset <= opset ? &found->second : nullptr;
 }
 
+// Null for an op that ONNX itself has at this opset, or that ONNX Runtime lacks too.
+const OpSchema* RuntimeSchemaAt(const std::string& op, int opset) {
+  if (op == "LayerNormalization" && opset < FirstOpsetWith(op)) return FindSchema(op);
+  return FindMicrosoftSchema(op);
+}
+
 std::optional<std::string> ViolationOfRevision(const Node& node, const OpSchema& schema) {
   const Values& inputs = node.inputs();
   if (std::ssize(inputs) < schema.min_input() || std::ssize(inputs) > schema.max_input() ||
@@ -109,7 +117,8 @@ std::optional<std::string> ViolationOfRevision(const Node& node, const OpSchema&
     const std::string name = absl::AsciiStrToLower(onnx::TensorProto::DataType_Name(ToOnnx(dtype)));
     const auto is_it = [&](const std::string* type) { return *type == "tensor(" + name + ")"; };
     if (std::ranges::none_of(parameter.GetTypes(), is_it) ||
-        bound.emplace(parameter.GetTypeStr(), dtype).first->second != dtype) {
+        (parameter.GetIsHomogeneous() &&
+         bound.emplace(parameter.GetTypeStr(), dtype).first->second != dtype)) {
       return absl::StrCat("its input ", i, " can't be ", NameOf(dtype));
     }
   }
@@ -121,6 +130,7 @@ std::optional<std::string> ViolationOfRevision(const Node& node, const OpSchema&
 const OpSchema& SchemaOf(const std::string& op, int opset) {
   if (opset > kNewestOpsetRead)
     FailUnsupported("its opset is ", opset, ", and the newest that is read is ", kNewestOpsetRead);
+  if (const OpSchema* schema = RuntimeSchemaAt(op, opset)) return *schema;
   if (const Revision* revision = RevisionAt(op, opset)) {
     if (!revision->schema) FailUnsupported("not supported");
     return *revision->schema;
@@ -131,11 +141,13 @@ const OpSchema& SchemaOf(const std::string& op, int opset) {
 }
 
 std::optional<std::string> ViolationOfSchema(const Node& node, int opset) {
-  return RevisionAt(node.op, opset) != nullptr ? ViolationOfRevision(node, SchemaOf(node.op, opset))
-                                               : SchemaViolationAt(node, opset);
+  if (RuntimeSchemaAt(node.op, opset) == nullptr && RevisionAt(node.op, opset) == nullptr)
+    return SchemaViolationAt(node, opset);
+  return ViolationOfRevision(node, SchemaOf(node.op, opset));
 }
 
 int FirstOpsetReadWith(const std::string& op) {
+  if (RuntimeSchemaAt(op, kLowestOpset) != nullptr) return kLowestOpset;
   return FindSchema(op) != nullptr ? FirstOpsetWith(op) : RevisionAt(op, kNewestOpsetRead)->opset;
 }
 

@@ -23,7 +23,7 @@ const onnx::OpSchema& SchemaOf(const std::string& op, int opset);
 // this opset, if they are not.
 std::optional<std::string> ViolationOfSchema(const Node& node, int opset);
 
-// The lowest opset that is read in which ONNX has this op.
+// The lowest opset that is read in which ONNX or ONNX Runtime has this op.
 int FirstOpsetReadWith(const std::string& op);
 
 // Fails for an element type that the IR lacks.
