@@ -33,6 +33,9 @@ struct ExportOptions {
   std::vector<std::string> outputs_as_nhwc;
   // Stores the weights as float16.
   bool fp16 = false;
+  // Stores the weights as is always done past 2 GiB: in a SavedModel as variables, and in TFLite
+  // behind the FlatBuffer.
+  bool external_data = false;
   bool optimize = true;
   std::string dump_ir;
   bool dry_run = false;

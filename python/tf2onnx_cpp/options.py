@@ -65,6 +65,7 @@ class ComparisonOptions(TypedDict, total=False):
 
 class RunOptions(ComparisonOptions, total=False):
     fp16: bool
+    external_data: bool
     no_optimize: bool
     dump_ir: FilePath | None
     dry_run: bool
@@ -86,7 +87,6 @@ class ConvertOptions(SourceOptions, PortOptions, RunOptions, total=False):
     output_frozen_graph: FilePath | None
     custom_ops: Names | None
     extra_opset: Names | None
-    external_data: bool
     large_model: bool
     continue_on_error: bool
     allow_float32: bool

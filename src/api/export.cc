@@ -22,6 +22,10 @@ Exported ExportOrThrow(ExportOptions options, CommandRun& run) {
     FailUsage("name the ONNX model, as in 'export model.onnx --to tflite'");
   if (options.verify) CheckOptions(*options.verify);
   options.to = ChooseFormat(options);
+  if (options.external_data && options.to == ExportFormat::kGraphDef)
+    FailUsage(
+        "a GraphDef holds its weights itself; --external-data needs --to saved-model or --to "
+        "tflite");
   const TranslationSettings settings = {.emitter = &EmitterOf(*options.to),
                                         .optimize = options.optimize,
                                         .keep_stages = !options.dump_ir.empty(),
@@ -34,6 +38,7 @@ Exported ExportOrThrow(ExportOptions options, CommandRun& run) {
              .dry_run = options.dry_run,
              .has_report = !options.report.empty(),
              .reported_output = &Report::exported};
+  job.external_data = options.external_data;
   if (options.verify) {
     job.verify = [&](const std::string& written) {
       options.output = written;

@@ -225,6 +225,8 @@ void AddExportFlags(CLI::App& command, ExportOptions& options) {
   AddBatchAndPatchFlags(command, options);
   AddChannelsLastFlags(command, options);
   command.add_flag("--fp16", options.fp16, "Store the weights as float16");
+  command.add_flag("--external-data", options.external_data,
+                   "Store the weights as past 2 GiB: as variables, or behind the FlatBuffer");
   AddRunFlags(command, options);
 }
 

@@ -2,18 +2,11 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/graph.h"
+#include "ir/tensor_map.h"
 
 // How large the float32 values of a model are, as far as its constants tell. An input or an
 // activation counts as 1.
 namespace tf2onnx {
-
-// Keys tensors by their storage, so that a weight which several graphs share is handled once.
-struct TensorIdentity {
-  size_t operator()(const Tensor& tensor) const { return tensor.Hash(); }
-  bool operator()(const Tensor& a, const Tensor& b) const { return a.KnownEqual(b); }
-};
-template <typename T>
-using TensorMap = absl::flat_hash_map<Tensor, T, TensorIdentity, TensorIdentity>;
 
 // Whether float16 holds all whole numbers up to this magnitude, and the magnitude itself with all
 // its digits. That leaves room for a factor of 32 before anything overflows.

@@ -10,7 +10,7 @@ from tensorflow.core.protobuf import saved_model_pb2
 
 from .plan import Plan
 from .runner import Arrays, Shape
-from .tf_effects import require_no_effects
+from .tf_effects import confine, readable_paths, require_no_effects
 
 LABELS = "_onnx_values"
 
@@ -19,12 +19,19 @@ class TensorFlowRuntime:
     def __init__(self, plan: Plan, path: Path) -> None:
         self.title = f"TensorFlow {tf.__version__}"
         content = (path / "saved_model.pb" if path.is_dir() else path).read_bytes()
+        folder = (path if path.is_dir() else path.parent).resolve()
         self.loaded: Any = None
+        saver: Any = None
         self.keys = {name: port["key"] for name, port in plan.exported["inputs"].items()}
         if plan.exported["format"] == "SavedModel":
             [meta_graph] = saved_model_pb2.SavedModel.FromString(content).meta_graphs
-            require_no_effects(meta_graph.graph_def)
-            self.loaded = tf.saved_model.load(str(path if path.is_dir() else path.parent))
+            if meta_graph.HasField("saver_def"):
+                # Restoring reads files, so the graph runs in a session that keeps it to its own.
+                saver = meta_graph.saver_def
+                confine(meta_graph.graph_def, readable_paths(folder, None))
+            else:
+                require_no_effects(meta_graph.graph_def)
+                self.loaded = tf.saved_model.load(str(folder))
             graph_def, signature = meta_graph.graph_def, meta_graph.signature_def["serving_default"]
             sides = [signature.inputs, signature.outputs]
             ports = [{key: info.name for key, info in side.items()} for side in sides]
@@ -50,8 +57,13 @@ class TensorFlowRuntime:
             for index, label in enumerate(node.attr[LABELS].list.s)
         }
         casts = (op.inputs[0] for op in graph.get_operations() if op.type == "Cast")
-        self.has_halved_weights = any(x.op.type == "Const" and x.dtype == tf.float16 for x in casts)
+        self.has_halved_weights = any(
+            x.op.type in ("Const", "ReadVariableOp") and x.dtype == tf.float16 for x in casts
+        )
         self.session = tf.compat.v1.Session(graph=graph)
+        if saver is not None:
+            checkpoint = str(folder / "variables" / "variables")
+            self.session.run(saver.restore_op_name, {saver.filename_tensor_name: checkpoint})
 
     def fetch(self, fetches: dict[str, Any], inputs: Arrays) -> Arrays:
         return dict(self.session.run(fetches, {self.feeds[name]: inputs[name] for name in inputs}))

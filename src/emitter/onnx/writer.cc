@@ -84,7 +84,7 @@ void Replace(AtomicFile& model, DataFile* data) {
 }
 
 std::string Serialized(Skeleton& skeleton, const Log& log) {
-  const ModelBytes bytes(skeleton);
+  const StreamedMessage bytes = ModelBytes(skeleton);
   if (bytes.size() > kLargestMessage)
     FailUnsupported("past 2 GiB a model needs a data file beside it; convert it to a path");
   std::string model;
@@ -127,7 +127,7 @@ Written WriteOnnx(Graph& graph, const Interface& interface, const WriteRequest& 
   if (storage == WeightStorage::kZip) {
     WriteZipArchive(skeleton, file, log);
   } else {
-    ModelBytes bytes(skeleton);
+    StreamedMessage bytes = ModelBytes(skeleton);
     const bool apart = storage == WeightStorage::kDataFile || bytes.size() > kLargestMessage;
     if (apart && !skeleton.weights.empty() && !request.path.empty()) {
       data.emplace(file.target(), skeleton, log);

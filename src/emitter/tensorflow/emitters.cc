@@ -15,27 +15,14 @@ void NoteTensorName(const std::string& name, const std::string& tensor, const ch
     log.Notice("TensorFlow can't call a tensor '", name, "', so it is ", tensor, remark);
 }
 
-ExportedModel WriteOneFile(const Graph& graph, bool as_saved_model, const std::string& path) {
-  AtomicFile file(path.empty() ? kNullDevice : path);
-  ExportedModel exported = WriteTensorFlowModel(graph, as_saved_model, file);
-  file.Commit();
-  return exported;
-}
-
-ExportedModel WriteFolder(const Graph& graph, const std::string& path) {
-  if (path.empty()) return WriteOneFile(graph, /*as_saved_model=*/true, path);
-  SavedModelFolder folder(path);
-  ExportedModel exported = WriteTensorFlowModel(graph, /*as_saved_model=*/true, folder.file());
-  folder.Commit();
-  return exported;
-}
-
 // Its user knows the ports by the signature's keys.
 Written WriteAsSavedModel(Graph& graph, const Interface& interface, const WriteRequest& request,
                           const Log& log) {
   constexpr const char* kRemark = "; the signature keeps the name";
   log.Progress("writing");
-  const ExportedModel exported = WriteFolder(graph, request.path);
+  SavedModelFolder folder(request.path);
+  const ExportedModel exported = WriteSavedModel(graph, request.external_data, folder, log);
+  folder.Commit();
   Written written = exported.Describe(graph, interface);
   for (size_t i = 0; i < written.inputs.size(); ++i) {
     const std::string& key = exported.input_keys[i];
@@ -56,7 +43,9 @@ Written WriteAsSavedModel(Graph& graph, const Interface& interface, const WriteR
 Written WriteAsGraphDef(Graph& graph, const Interface& interface, const WriteRequest& request,
                         const Log& log) {
   log.Progress("writing");
-  const ExportedModel exported = WriteOneFile(graph, /*as_saved_model=*/false, request.path);
+  AtomicFile file(request.path.empty() ? kNullDevice : request.path);
+  const ExportedModel exported = WriteLabelledGraphDef(graph, file, log);
+  file.Commit();
   Written written = exported.Describe(graph, interface);
   const auto rename = [&](std::vector<Declaration>& ports,
                           const std::vector<std::string>& tensors) {

@@ -5,6 +5,8 @@
 #include "absl/strings/ascii.h"
 #include "emitter/tensorflow/tf_attributes.h"
 #include "emitter/tensorflow/tf_names.h"
+#include "emitter/tensorflow/variables.h"
+#include "emitter/tensorflow/weights.h"
 #include "emitter/written_files.h"
 #include "ir/match.h"
 #include "tf_ops/op_defs.h"
@@ -63,6 +65,8 @@ class Writer {
     proto_.mutable_versions()->set_producer(kGraphVersion);
     return written_;
   }
+
+  std::vector<PendingWeight> weights;
 
  private:
   tf::NodeDef& Add(NodeDefs& nodes, const std::string& name, std::string_view op,
@@ -132,7 +136,10 @@ class Writer {
         written_.Note(absl::StrCat(name, ":", index), *output);
       }
       if (std::ranges::all_of(labels, &std::string::empty)) labels.clear();
+      const Tensor* weight = WeightOf(node);
+      if (weight != nullptr) attributes.Erase("value");
       tf::NodeDef& proto = Add(nodes, name, op, attributes, labels);
+      if (weight != nullptr) weights.push_back({&proto, *weight});
       for (const Value* input : node.inputs()) proto.add_input(tensors_.at(input));
     }
   }
@@ -183,31 +190,62 @@ void AddSignature(const Graph& graph, const ExportedModel& written, tf::MetaGrap
              graph.outputs()[i]);
 }
 
-}  // namespace
-
-ExportedModel WriteTensorFlowModel(const Graph& graph, bool as_saved_model, AtomicFile& file) {
-  tf::SavedModel model;
-  model.set_saved_model_schema_version(1);
-  tf::MetaGraphDef& meta_graph = *model.add_meta_graphs();
-  ExportedModel written =
-      Writer(*meta_graph.mutable_graph_def(), /*has_labels=*/true).WriteMain(graph);
-  AddSignature(graph, written, meta_graph);
-  if (as_saved_model) {
-    WriteMessage(model, file);
-  } else {
-    file.Write(GraphDefMark());
-    WriteMessage(meta_graph.graph_def(), file);
+void WriteWhole(const StreamedMessage& bytes, AtomicFile& file, const Log& log) {
+  if (bytes.size() > INT32_MAX) {
+    FailUnsupported("the graph would take ", bytes.size(),
+                    " bytes, and a GraphDef holds 2 GiB; a SavedModel holds more weights");
   }
+  file.Reserve(file.size() + bytes.size());
+  bytes.WriteTo([&](std::string_view piece) { file.Write(piece); }, log);
+}
+
+ExportedModel WriteAsOneFile(Graph& graph, bool has_labels, AtomicFile& file, const Log& log) {
+  MoveWeightsOutOfRegions(graph, /*moves_all=*/false);
+  tf::GraphDef graph_def;
+  Writer writer(graph_def, has_labels);
+  ExportedModel written = writer.WriteMain(graph);
+  file.Write(GraphDefMark());
+  WriteWhole(BytesOf(graph_def, writer.weights), file, log);
   written.byte_count = file.size();
   return written;
 }
 
-ExportedModel WriteUnlabelledGraphDef(const Graph& graph, AtomicFile& file) {
-  tf::GraphDef graph_def;
-  ExportedModel written = Writer(graph_def, /*has_labels=*/false).WriteMain(graph);
-  file.Write(GraphDefMark());
-  WriteMessage(graph_def, file);
+}  // namespace
+
+ExportedModel WriteSavedModel(Graph& graph, bool has_variables, SavedModelFolder& folder,
+                              const Log& log) {
+  // What a protobuf holds, less room for the nodes.
+  constexpr int64_t kMostBytesOfConstants = 2'000'000'000;
+  has_variables = has_variables || WeightBytesOf(graph) > kMostBytesOfConstants;
+  MoveWeightsOutOfRegions(graph, /*moves_all=*/has_variables);
+  tf::MetaGraphDef meta_graph;
+  Writer writer(*meta_graph.mutable_graph_def(), /*has_labels=*/true);
+  ExportedModel written = writer.WriteMain(graph);
+  AddSignature(graph, written, meta_graph);
+  if (has_variables && !writer.weights.empty()) {
+    WriteCheckpoint(TurnIntoVariables(std::exchange(writer.weights, {}), meta_graph),
+                    folder.variables_index(), folder.variables_data(), log);
+  }
+  StreamedMessage meta_graph_bytes;
+  meta_graph_bytes.AddField(tf::MetaGraphDef::kGraphDefFieldNumber,
+                            BytesOf(*meta_graph.mutable_graph_def(), writer.weights));
+  meta_graph.clear_graph_def();
+  meta_graph_bytes.Add(meta_graph.SerializeAsString());
+  tf::SavedModel model;
+  model.set_saved_model_schema_version(1);
+  StreamedMessage bytes(model.SerializeAsString());
+  bytes.AddField(tf::SavedModel::kMetaGraphsFieldNumber, meta_graph_bytes);
+  WriteWhole(bytes, folder.graph(), log);
+  written.byte_count = folder.size();
   return written;
+}
+
+ExportedModel WriteLabelledGraphDef(Graph& graph, AtomicFile& file, const Log& log) {
+  return WriteAsOneFile(graph, /*has_labels=*/true, file, log);
+}
+
+ExportedModel WriteUnlabelledGraphDef(Graph& graph, AtomicFile& file) {
+  return WriteAsOneFile(graph, /*has_labels=*/false, file, Log());
 }
 
 }  // namespace tf2onnx

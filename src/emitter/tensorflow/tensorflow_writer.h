@@ -2,6 +2,7 @@
 
 #include "base/atomic_file.h"
 #include "emitter/export_names.h"
+#include "emitter/tensorflow/saved_model_folder.h"
 
 namespace tf2onnx {
 
@@ -10,11 +11,13 @@ inline constexpr const char* kOnnxValuesAttribute = "_onnx_values";
 // So this much of a file's beginning tells whether it was exported.
 inline constexpr size_t kMarkedBytes = 1 << 16;
 
-// Writes a graph of TensorFlow's ops as a GraphDef, or as the saved_model.pb of a SavedModel, with
-// the weights as constants. The caller commits the file.
-ExportedModel WriteTensorFlowModel(const Graph& graph, bool as_saved_model, AtomicFile& file);
+// These write a graph of TensorFlow's ops, with the weights as constants. The caller commits the
+// files. A SavedModel has variables instead if `has_variables` is set, or if they are too large.
+ExportedModel WriteSavedModel(Graph& graph, bool has_variables, SavedModelFolder& folder,
+                              const Log& log);
+ExportedModel WriteLabelledGraphDef(Graph& graph, AtomicFile& file, const Log& log);
 
 // A GraphDef that does not tell of an ONNX model, so `verify` takes it for a source.
-ExportedModel WriteUnlabelledGraphDef(const Graph& graph, AtomicFile& file);
+ExportedModel WriteUnlabelledGraphDef(Graph& graph, AtomicFile& file);
 
 }  // namespace tf2onnx

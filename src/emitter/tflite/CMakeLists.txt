@@ -1,1 +1,1 @@
-tf2onnx_folder(base emitter legalize/tflite tf_ops tflite_ops tf2onnx_tflite_schema)
+tf2onnx_folder(base emitter ir legalize/tflite tf_ops tflite_ops tf2onnx_tflite_schema)

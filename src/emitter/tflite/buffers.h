@@ -2,10 +2,9 @@
 
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "base/atomic_file.h"
 #include "base/log.h"
-#include "ir/tensor.h"
+#include "ir/tensor_map.h"
 #include "tflite_generated.h"
 
 namespace tf2onnx {
@@ -31,12 +30,6 @@ class TfliteBuffers {
     Tensor tensor;
     flatbuffers::Offset<tflite::Buffer> table;
   };
-  struct TensorHash {
-    size_t operator()(const Tensor& tensor) const { return tensor.Hash(); }
-  };
-  struct TensorsEqual {
-    bool operator()(const Tensor& a, const Tensor& b) const { return a.KnownEqual(b); }
-  };
 
   void PointAt(const Weight& weight, int64_t start);
 
@@ -44,7 +37,7 @@ class TfliteBuffers {
   bool are_outside_;
   std::vector<flatbuffers::Offset<tflite::Buffer>> tables_;
   std::vector<Weight> weights_;
-  absl::flat_hash_map<Tensor, uint32_t, TensorHash, TensorsEqual> indices_;
+  TensorMap<uint32_t> indices_;
 };
 
 }  // namespace tf2onnx

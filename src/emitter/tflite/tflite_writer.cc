@@ -156,7 +156,7 @@ class Writer {
     if (subgraph.is_main && data == nullptr) written_.Note(name, labelled);
     std::vector<int32_t> sizes;
     std::vector<int32_t> signature;
-    for (const Dim& dim : value.dims()) {
+    for (const Dim& dim : value.type.shape.value_or(Dims{})) {
       if (dim.is_static() && dim.value() > INT32_MAX)
         FailUnsupported(name, " has a size of ", dim.value(), ", which TFLite can't hold");
       signature.push_back(dim.is_static() ? static_cast<int32_t>(dim.value()) : -1);
@@ -170,7 +170,7 @@ class Writer {
     const auto shape_signature = sizes != signature ? out_.CreateVector(signature) : 0;
     return tflite::CreateTensor(out_, shape, TfliteType(value.dtype()), buffer,
                                 out_.CreateString(name), quantization, /*is_variable=*/false,
-                                /*sparsity=*/0, shape_signature, /*has_rank=*/true);
+                                /*sparsity=*/0, shape_signature, value.has_rank());
   }
 
   uint32_t CodeIndexOf(tflite::BuiltinOperator code, int version) {
