@@ -45,7 +45,7 @@ constexpr MicrosoftOp kMicrosoftOps[] = {
      "activation:s activation_alpha:f activation_beta:f activation_gamma:f alpha:f beta:f "
      "transA:i transB:i"},
     {"FusedMatMul", "T T", "alpha:f transA:i transB:i transBatchA:i transBatchB:i"},
-    {"GatherBlockQuantized", "A N T A?", "bits:i block_size:i gather_axis:i quantize_axis:i"},
+    {"GatherBlockQuantized", "P N T P?", "bits:i block_size:i gather_axis:i quantize_axis:i"},
     {"Gelu", "T"},
     {"GemmFastGelu", "T T T?"},
     {"GridSample", "T T", "align_corners:i mode:s padding_mode:s"},
@@ -61,7 +61,6 @@ constexpr MicrosoftOp kMicrosoftOps[] = {
     {"MultiHeadAttention", "T T? T? T? I? T? T? T? I? I?",
      "mask_filter_value:f num_heads:i scale:f unidirectional:i", 4},
     {"NhwcConv", "T T T?", "group:i", 1, true},
-    {"NhwcFusedConv", "T T T? T?", "activation:s activation_params:F group:i", 1, true},
     {"NhwcMaxPool", "A", "ceil_mode:i", 1, true},
     {"QAttention", "A C T T T I? A? C? T?",
      "do_rotary:i mask_filter_value:f num_heads:i past_present_share_buffer:i scale:f "
@@ -110,6 +109,7 @@ std::map<char, std::vector<std::string>> TypesByLetter() {
       {'I', {"tensor(int32)"}},
       {'L', {"tensor(int64)"}},
       {'N', {"tensor(int32)", "tensor(int64)"}},
+      {'P', {"tensor(int4)", "tensor(uint4)", "tensor(uint8)"}},
       {'Q', {"tensor(int8)", "tensor(uint8)", "tensor(int16)", "tensor(uint16)", "tensor(int32)"}},
       {'T', onnx::OpSchema::all_float_types_ir4()},
       {'U', onnx::OpSchema::all_float_types_ir4()},

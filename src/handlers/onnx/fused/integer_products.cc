@@ -79,11 +79,6 @@ Values DynamicQuantizeLinear(NodeContext& node) {
   return {rounded.levels, rounded.scale, rounded.zero};
 }
 
-Value* ScaledSums(Builder& b, Value* sums, Value* first_scale, Value* second_scale, Value* bias) {
-  Value* scale = b.Mul(b.Cast(first_scale, sums->dtype()), b.Cast(second_scale, sums->dtype()));
-  return WithLastAxisBias(b, b.Refine(b.Mul(sums, scale), sums->dims()), bias);
-}
-
 Value* DynamicQuantizeMatMul(NodeContext& node) {
   const RoundedTensor data = RoundToOwnRange(node.builder(), node.input(0));
   Value* sums =
@@ -129,6 +124,11 @@ Value* ProductOfLevels(const NodeContext& node, Value* left, Value* left_zero, V
   Builder& b = node.builder();
   return PlainOp(node, "MatMul",
                  {StepsAlong(b, left, left_zero, -2), StepsAlong(b, right, right_zero, -1)});
+}
+
+Value* ScaledSums(Builder& b, Value* sums, Value* first_scale, Value* second_scale, Value* bias) {
+  Value* scale = b.Mul(b.Cast(first_scale, sums->dtype()), b.Cast(second_scale, sums->dtype()));
+  return WithLastAxisBias(b, b.Refine(b.Mul(sums, scale), sums->dims()), bias);
 }
 
 void RegisterOnnxIntegerProducts(Registry& registry) {

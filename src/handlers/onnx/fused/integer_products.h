@@ -9,4 +9,7 @@ namespace tf2onnx {
 Value* ProductOfLevels(const NodeContext& node, Value* left, Value* left_zero, Value* right,
                        Value* right_zero);
 
+// sums * (first_scale * second_scale) + bias, in float32. The bias may be null.
+Value* ScaledSums(Builder& b, Value* sums, Value* first_scale, Value* second_scale, Value* bias);
+
 }  // namespace tf2onnx

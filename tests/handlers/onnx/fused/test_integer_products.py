@@ -1,0 +1,151 @@
+"""Dynamically quantized models."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness.converter import Model
+from harness.exports import (
+    assert_like_onnx_runtime,
+    each_target,
+    export,
+    export_refusal,
+    try_export,
+)
+from harness.graphs import floats, positives
+from harness.microsoft_ops import (
+    FusedGraph,
+    each_format,
+    levels,
+    ops_in,
+    optimized_by_onnx_runtime,
+)
+from harness.onnx_networks import encoder
+from onnxruntime import quantization
+
+f32 = np.float32
+
+
+def signed(*shape):
+    """Up to 63, as ONNX Runtime's sums of two products overflow 16 bits on some processors."""
+    return levels(*shape, dtype=np.int8, most=63)
+
+
+def uneven_rows(*shape):
+    """Rounding each row to its own range would give other results."""
+    return floats(*shape) * positives(*shape[:-1], 1) ** 2 + f32(0.3)
+
+
+@each_target
+def test_int32_sums_are_exact_beyond_float32(target):
+    g = FusedGraph()
+    large = g.input(levels(2, 5000) | 0xE0, ["n", 5000])
+    image = g.input(levels(1, 64, 4, 4) | 0xE0)
+    outputs = [
+        g.add("MatMulInteger", large, levels(5000, 3) | 0xE0),
+        g.add("MatMulInteger", large, levels(5000, 3) & 0x1F, np.uint8(3), levels(3) | 0xF0),
+        g.add("MatMulInteger", g.input(levels(2, 700), [2, "k"]), g.input(levels(700), ["k"])),
+        g.add("MatMulInteger", g.input(levels(2, 3, 4)), g.input(signed(2, 4, 5)), np.uint8(200)),
+        g.add("ConvInteger", image, levels(2, 64, 3, 3) | 0xE0, np.uint8(1), pads=[1] * 4),
+        g.add("ConvInteger", image, levels(4, 32, 1, 1), np.uint8(250), np.uint8(9), group=2),
+    ]
+    g.check(outputs, target)
+
+
+def test_a_sum_that_is_too_long_is_refused():
+    g = FusedGraph()
+    path = g.save(g.add("MatMulInteger", g.input(levels(1, 33000)), levels(33000, 1)))
+    assert "33000 products is too long" in export_refusal(4, path)
+
+
+def dense(g, x, weights, zero, scale):
+    data, data_scale, data_zero = g.add("DynamicQuantizeLinear", x, outputs=3)
+    sums = g.add("Cast", g.add("MatMulInteger", data, weights, data_zero, zero), to=1)
+    return g.add("Mul", sums, g.add("Mul", data_scale, scale))
+
+
+@each_target
+@pytest.mark.parametrize("flags", [[], ["--no-optimize"]])
+def test_the_data_is_rounded_as_a_whole(target, flags):
+    g = FusedGraph()
+    x = g.input(uneven_rows(2, 3, 16), ["n", "t", 16])
+    scales = positives(8) / 100
+    rounded, scale, zero = g.add("DynamicQuantizeLinear", x, outputs=3)
+    image = g.add("Unsqueeze", rounded, np.array([1]))
+    convolved = g.add("ConvInteger", image, levels(2, 1, 3, 3), zero, np.uint8(99), pads=[1] * 4)
+    outputs = [
+        dense(g, x, signed(16, 8), np.zeros(8, np.int8), scales),
+        dense(g, x, signed(16, 8), None, f32(0.01)),
+        dense(g, x, levels(16, 8), np.uint8(128), f32(0.01)),
+        dense(g, x, levels(16, 8), np.uint8(101), f32(0.01)),
+        dense(g, x, levels(16, 8), levels(8), scales),
+        dense(g, x, signed(16, 8), None, -scales),
+        dense(g, x, signed(16, 8), None, floats(2, 3, 1)[:1, :1]),
+        g.add("Mul", g.add("Cast", convolved, to=1), scale),
+        g.fused("DynamicQuantizeMatMul", x, signed(16, 8), scales, None, floats(8)),
+        g.fused("MatMulIntegerToFloat", rounded, levels(16, 8), scale, scales, zero, levels(8)),
+        *[rounded, scale, zero],
+    ]
+    model = g.check(outputs, target, *flags)
+    for feed in (uneven_rows(1, 7, 16), -positives(1, 2, 16), np.zeros((1, 1, 16), f32)):
+        assert_like_onnx_runtime(model, "model.onnx", {x: feed})
+
+
+def test_a_dense_layer_is_one_kernel_with_narrow_weights():
+    g = FusedGraph()
+    y = dense(g, g.input(uneven_rows(1, 3, 256)), signed(256, 256), None, positives(256) / 100)
+    model = g.check(g.add("Add", floats(256), y), "tflite")
+    assert model.ops["FULLY_CONNECTED"] == 1
+    assert not model.ops.keys() & {"DEQUANTIZE", "CAST", "ROUND"}
+    assert Path("exported.tflite").stat().st_size < 1.1 * Path("model.onnx").stat().st_size
+
+
+@each_target
+def test_quantized_attention_and_embeddings(target):
+    g = FusedGraph()
+    data, scale, zero = g.add("DynamicQuantizeLinear", g.floats(2, 3, 8, names=["n"]), outputs=3)
+    ids = g.input(levels(2, 3, dtype=np.int32, most=4) % 5, ["n", 3])
+    mask = g.input(np.tri(2, 3, 1, np.int32), ["n", 3])
+    past = g.input(floats(2, 2, 2, 4, 4), [2, "n", 2, 4, 4])
+    projection = data, signed(8, 24), floats(24), scale
+    tables = [levels(5, 8, seed=seed) for seed in range(3)] + [levels(8), levels(8, seed=1)]
+    parameters = *positives(5) / 100, *levels(5)
+    outputs = [
+        g.fused("QAttention", *projection, positives(24) / 100, mask, zero, num_heads=2),
+        *g.fused("QAttention", *projection, f32(0.01), None, zero, np.int8(2), past,
+                 num_heads=2, unidirectional=1, outputs=2),
+        *g.fused("QEmbedLayerNormalization", ids, mask, *tables, mask, *parameters, outputs=2),
+    ]  # fmt: skip
+    g.check(outputs, target)
+
+
+@each_target
+def test_lstm_differs_only_by_the_rounding_of_its_data(target):
+    g = FusedGraph()
+    x = g.floats(5, 2, 64, names=["t"])
+    weights = signed(2, 64, 256), signed(2, 64, 256)[::-1], floats(2, 512) / 4
+    parameters = positives(2) / 400, np.zeros(2, np.int8)
+    parameters += positives(2, 256) / 400, np.zeros((2, 256), np.int8)
+    settings = {"hidden_size": 64, "direction": "bidirectional", "outputs": 3}
+    outputs = g.fused("DynamicQuantizeLSTM", x, *weights, *[None] * 4, *parameters, **settings)
+    result, _, model = try_export(g.save(outputs), target)
+    assert "does not round its data" in result.stderr
+    results = model(g.feeds)
+    for name, want in zip(outputs, Model("model.onnx").session.run(None, g.feeds)):
+        np.testing.assert_allclose(results[name], want, atol=0.03)
+    if target == "tflite":
+        assert Path("exported.tflite").stat().st_size < 1.5 * Path("model.onnx").stat().st_size
+
+
+@each_format
+@pytest.mark.parametrize("fuses", [False, True])
+def test_what_the_quantizer_writes(target, fuses):
+    graph, path = encoder(), "quantized.onnx"
+    source = graph.save("hidden")
+    quantization.quantize_dynamic(
+        optimized_by_onnx_runtime(source, "ORT_DISABLE_ALL"), path, reduce_range=True
+    )
+    if fuses:
+        path = optimized_by_onnx_runtime(path, "ORT_ENABLE_EXTENDED")
+    assert ("DynamicQuantizeMatMul" if fuses else "MatMulInteger") in ops_in(path)
+    assert_like_onnx_runtime(export(path, target), path, graph.feeds)
