@@ -11,7 +11,7 @@ from onnx.reference import ReferenceEvaluator
 
 from benchmarking.cases import ROOT, Case, open_session
 from benchmarking.comparison import compare
-from benchmarking.exports import compare_export, export_table
+from benchmarking.exports import EXPORT_HEADS, EXPORTS, export_row
 from benchmarking.keras_files import KERAS_HEADS, keras_row
 from benchmarking.nodes import NodeCounts, count_nodes, node_table
 from benchmarking.plot import plot
@@ -34,7 +34,6 @@ NETWORKS = [*STOCK_NETWORKS, "BERT-base", "Llama", "int8-encoder", "BiLSTM", "fr
 TFLITE = ["MobileNet.tflite", "int8-MobileNet.tflite"]
 KERAS = ["ResNet50.keras", "BERT-base.keras"]
 LARGE = ["chain-20000", "chain-200000", "fan-20000", "fan-200000", "5GB"]
-EXPORTS = ["ResNet-18", "MobileNetV2", "all-MiniLM-L6-v2"]
 
 
 def measure_large(case: Case) -> list[str]:
@@ -111,7 +110,9 @@ def main() -> None:
     if large:
         tables["large"] = table(["Model", "Seconds", "Peak MB"], large)
     if models := [options.onnx_models / f"{name}.onnx" for name in options.only if name in EXPORTS]:
-        tables["export"] = export_table([compare_export(each, options.onnx2tf) for each in models])
+        tables["export"] = table(
+            EXPORT_HEADS, [export_row(each, options.onnx2tf) for each in models]
+        )
     print(*tables.values(), sep="\n")
     if options.write_docs:
         update_page(tables)
