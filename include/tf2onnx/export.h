@@ -6,7 +6,9 @@
 
 #include "absl/status/statusor.h"
 #include "tf2onnx/common.h"
+#include "tf2onnx/inspect.h"
 #include "tf2onnx/ops.h"
+#include "tf2onnx/quantize.h"
 #include "tf2onnx/verify.h"
 
 // Converts ONNX to TensorFlow's formats: see docs/export.md.
@@ -36,6 +38,8 @@ struct ExportOptions {
   // Stores the weights as is always done past 2 GiB: in a SavedModel as variables, and in TFLite
   // behind the FlatBuffer.
   bool external_data = false;
+  // For a quantized TFLite model: its float inputs and outputs become the integers behind them.
+  bool integer_io = false;
   bool optimize = true;
   std::string dump_ir;
   bool dry_run = false;
@@ -44,6 +48,11 @@ struct ExportOptions {
   std::optional<ComparisonOptions> verify;
   MessageHandler on_message;
   ProgressHandler on_progress;
+  // For TFLite: see docs/quantizing.md. `data` and `python` also serve `verify` if it has none.
+  std::optional<QuantizeMode> quantize;
+  std::string data;
+  std::string python;
+  std::vector<std::string> keep_float;
 };
 
 struct Exported {
@@ -57,6 +66,11 @@ struct Exported {
   // False for a dry run.
   bool is_written = true;
   std::optional<Verification> verification;
+  std::optional<Quantized> quantized;
+  // The inputs and outputs whose integers stand for (integer - zero_point) * scale.
+  std::vector<QuantizedPort> quantized_ports;
+  // For TFLite.
+  std::optional<GpuFit> gpu;
 };
 
 // If exporting fails, nothing but the report is written, and an earlier model stays as it was.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TypedDict, Union
+from typing import Literal, TypedDict, Union
 
 FilePath = Union[str, "os.PathLike[str]"]
 # One text with commas, or its items.
@@ -78,8 +78,10 @@ class VerifyOptions(
     target: str | None
 
 
-class ExportOptions(PartOptions, ChannelsLastOptions, RunOptions):
-    pass
+class ExportOptions(PartOptions, ChannelsLastOptions, RunOptions, total=False):
+    quantize: Literal["dynamic", "int8"] | None
+    keep_float: Names | None
+    integer_io: bool
 
 
 class ConvertOptions(SourceOptions, PortOptions, RunOptions, total=False):

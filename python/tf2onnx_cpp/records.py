@@ -47,6 +47,20 @@ class QuantizedPort(TypedDict):
     zero_point: int
 
 
+class CpuOps(TypedDict):
+    op: str
+    count: int
+    nodes: list[str]
+    reason: str
+
+
+class GpuFit(TypedDict):
+    op_count: int
+    gpu_op_count: int
+    cpu_ops: list[CpuOps]
+    advice: str | None
+
+
 class Inspection(TypedDict):
     format_version: int
     path: str
@@ -77,6 +91,7 @@ class Inspection(TypedDict):
     appended_files: list[str]
     bundled_models: list[str]
     bundle_model: str | None
+    gpu: GpuFit | None
 
 
 class Value(TypedDict):
@@ -111,6 +126,28 @@ class Verification(TypedDict):
     layers: list[Comparison]
 
 
+class TensorError(TypedDict):
+    name: str | None
+    error: float | None
+    absolute_error: float | None
+
+
+class LayerError(TensorError):
+    node: str
+    op: str | None
+    added_error: float
+
+
+class Quantization(TypedDict):
+    mode: str
+    weight_count: int
+    integer_op_count: int
+    float_ops: dict[str, int]
+    sample_count: int
+    outputs: list[TensorError]
+    layers: list[LayerError]
+
+
 class Report(TypedDict):
     format_version: int
     converter_version: str
@@ -126,9 +163,12 @@ class Report(TypedDict):
     inputs: list[Tensor]
     outputs: list[Tensor]
     state: list[State]
+    quantized_ports: list[QuantizedPort]
     state_file: str | None
     unsupported_ops: list[UnsupportedOp]
+    gpu: GpuFit | None
     warnings: list[str]
     errors: list[str]
     verification: Verification | None
+    quantization: Quantization | None
     values: list[Value]

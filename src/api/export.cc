@@ -4,6 +4,7 @@
 #include "loader/onnx/onnx_schemas.h"
 #include "pipeline/job.h"
 #include "pipeline/onnx_input.h"
+#include "verify/quantizing.h"
 #include "verify/verification.h"
 
 namespace tf2onnx {
@@ -20,16 +21,24 @@ ExportFormat ChooseFormat(const ExportOptions& options) {
 Exported ExportOrThrow(ExportOptions options, CommandRun& run) {
   if (options.model.empty())
     FailUsage("name the ONNX model, as in 'export model.onnx --to tflite'");
-  if (options.verify) CheckOptions(*options.verify);
+  if (options.verify) {
+    if (options.verify->data.empty()) options.verify->data = options.data;
+    if (options.verify->python.empty()) options.verify->python = options.python;
+    CheckOptions(*options.verify);
+  }
   options.to = ChooseFormat(options);
   if (options.external_data && options.to == ExportFormat::kGraphDef)
     FailUsage(
         "a GraphDef holds its weights itself; --external-data needs --to saved-model or --to "
         "tflite");
+  CheckQuantizeOptions(options);
+  if (options.integer_io && options.to != ExportFormat::kTflite)
+    FailUsage("only TFLite's tensors have a scale; --integer-io needs --to tflite");
   const TranslationSettings settings = {.emitter = &EmitterOf(*options.to),
                                         .optimize = options.optimize,
                                         .keep_stages = !options.dump_ir.empty(),
-                                        .fp16 = options.fp16};
+                                        .fp16 = options.fp16,
+                                        .integer_io = options.integer_io};
   Job job = {.source = {.path = options.model, .patch = options.patch},
              .ports = InterfaceRequestOf(options),
              .settings = settings,
@@ -39,6 +48,13 @@ Exported ExportOrThrow(ExportOptions options, CommandRun& run) {
              .has_report = !options.report.empty(),
              .reported_output = &Report::exported};
   job.external_data = options.external_data;
+  if (options.quantize) {
+    job.settings.integer_io = false;
+    job.settings.integer_io = false;  // The first translation is of the float model.
+    job.retranslate = [&](const SourceModel& model, const Interface& interface) {
+      return TranslateQuantized(options, model, interface, settings, run);
+    };
+  }
   if (options.verify) {
     job.verify = [&](const std::string& written) {
       options.output = written;
@@ -46,8 +62,11 @@ Exported ExportOrThrow(ExportOptions options, CommandRun& run) {
     };
   }
   const Conversion done = RunJob(job, run);
-  return {*options.to,     done.inputs,     done.outputs,    done.path,
-          done.node_count, done.byte_count, done.is_written, done.verification};
+  return {*options.to,          done.inputs,
+          done.outputs,         done.path,
+          done.node_count,      done.byte_count,
+          done.is_written,      done.verification,
+          run.report.quantized, run.report.quantized_ports, run.report.gpu};
 }
 
 }  // namespace
@@ -60,6 +79,7 @@ absl::StatusOr<Exported> Export(const ExportOptions& options) {
   run.report.dry_run = options.dry_run;
   run.report.source = run.report.onnx = options.model;
   run.files.Writes("--output", options.output);
+  DeclareFiles({.python = options.python, .data = options.data}, run.files);
   if (options.verify) DeclareFiles(*options.verify, run.files);
   return run.Run([&] { return ExportOrThrow(options, run); });
 }

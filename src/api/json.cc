@@ -49,6 +49,18 @@ Json QuantizedPortJson(const QuantizedPort& port) {
   return {{"name", port.name}, {"scale", port.scale}, {"zero_point", port.zero_point}};
 }
 
+Json CpuOpsJson(const CpuOps& ops) {
+  return {{"op", ops.op}, {"count", ops.count}, {"nodes", ops.nodes}, {"reason", ops.reason}};
+}
+
+Json GpuFitJson(const std::optional<GpuFit>& fit) {
+  if (!fit) return {};
+  return {{"op_count", fit->op_count},
+          {"gpu_op_count", fit->gpu_op_count},
+          {"cpu_ops", ArrayOf(fit->cpu_ops, CpuOpsJson)},
+          {"advice", OrNull(fit->advice)}};
+}
+
 Json StateJson(const State& state) { return {{"input", state.input}, {"output", state.output}}; }
 
 Json OpJson(const SupportedOp& op) {
@@ -99,6 +111,29 @@ Json VerificationJson(const Verification& verification) {
           {"layers", ArrayOf(verification.layers, ComparisonJson)}};
 }
 
+Json TensorErrorJson(const TensorError& tensor) {
+  return {{"name", OrNull(tensor.name)},
+          {"error", OrNull(tensor.error)},
+          {"absolute_error", OrNull(tensor.absolute_error)}};
+}
+
+Json LayerErrorJson(const LayerError& layer) {
+  Json json = {{"node", layer.node}, {"op", OrNull(layer.op)}};
+  json.update(TensorErrorJson(layer.result));
+  json["added_error"] = layer.added_error;
+  return json;
+}
+
+Json QuantizedJson(const Quantized& quantized) {
+  return {{"mode", NameOf(quantized.mode)},
+          {"weight_count", quantized.weight_count},
+          {"integer_op_count", quantized.integer_op_count},
+          {"float_ops", quantized.float_ops},
+          {"sample_count", quantized.sample_count},
+          {"outputs", ArrayOf(quantized.outputs, TensorErrorJson)},
+          {"layers", ArrayOf(quantized.layers, LayerErrorJson)}};
+}
+
 }  // namespace
 
 std::string ToJson(const Inspection& inspection) {
@@ -132,6 +167,7 @@ std::string ToJson(const Inspection& inspection) {
       {"appended_files", inspection.appended_files},
       {"bundled_models", inspection.bundled_models},
       {"bundle_model", OrNull(inspection.bundle_model)},
+      {"gpu", GpuFitJson(inspection.gpu)},
   };
   return Dump(json);
 }
@@ -167,11 +203,14 @@ std::string ToJson(const Report& report, const absl::Status& outcome) {
       {"inputs", ArrayOf(report.inputs, TensorJson)},
       {"outputs", ArrayOf(report.outputs, TensorJson)},
       {"state", ArrayOf(report.state, StateJson)},
+      {"quantized_ports", ArrayOf(report.quantized_ports, QuantizedPortJson)},
       {"state_file", OrNull(report.state_file)},
       {"unsupported_ops", ArrayOf(report.unsupported_ops, UnsupportedJson)},
+      {"gpu", GpuFitJson(report.gpu)},
       {"warnings", report.warnings},
       {"errors", errors},
       {"verification", report.verification ? VerificationJson(*report.verification) : Json()},
+      {"quantization", report.quantized ? QuantizedJson(*report.quantized) : Json()},
       {"values", ArrayOf(report.values, OriginJson)},
   });
 }

@@ -162,6 +162,33 @@ void AddRunFlags(CLI::App& command, Options& options) {
     flag->needs(verify);
 }
 
+// Comes after AddRunFlags(), whose --data and --python it shares.
+void AddQuantizeFlags(CLI::App& command, ExportOptions& options) {
+  const auto choose = [&options](const std::string& name) {
+    for (const QuantizeMode mode : {QuantizeMode::kDynamic, QuantizeMode::kInt8}) {
+      if (absl::EqualsIgnoreCase(name, NameOf(mode))) options.quantize = mode;
+    }
+    if (!options.quantize)
+      throw CLI::ValidationError("--quantize", name + " is not dynamic or int8");
+  };
+  command
+      .add_option_function<std::string>("--quantize", choose,
+                                        "For TFLite: dynamic makes the weights int8, and int8 all "
+                                        "tensors, with ranges from --data")
+      ->type_name("MODE");
+  AddList(command, "--keep-float", options.keep_float,
+          "Nodes that --quantize leaves as they are; * and ? are wildcards");
+  const auto share = [&](const char* name, std::string& value, const char* help) {
+    CLI::Option* flag = command.get_option(name);
+    flag->remove_needs(command.get_option("--verify"));
+    flag->description(help)->each([&value](const std::string& given) { value = given; });
+  };
+  share("--data", options.data, "An .npz file of real inputs, for --quantize and --verify");
+  share("--python", options.python,
+        "A Python with ai-edge-litert or tensorflow, and for --verify onnxruntime. Default: "
+        "$TF2ONNX_CPP_PYTHON, the one that installed the wheel, or python3");
+}
+
 }  // namespace
 
 void AddConvertFlags(CLI::App& command, ConvertOptions& options) {
@@ -225,9 +252,12 @@ void AddExportFlags(CLI::App& command, ExportOptions& options) {
   AddBatchAndPatchFlags(command, options);
   AddChannelsLastFlags(command, options);
   command.add_flag("--fp16", options.fp16, "Store the weights as float16");
+  command.add_flag("--integer-io", options.integer_io,
+                   "A quantized TFLite model takes and gives integers, instead of floats");
   command.add_flag("--external-data", options.external_data,
                    "Store the weights as past 2 GiB: as variables, or behind the FlatBuffer");
   AddRunFlags(command, options);
+  AddQuantizeFlags(command, options);
 }
 
 void AddVerifyFlags(CLI::App& command, VerifyOptions& options) {

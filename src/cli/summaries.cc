@@ -1,9 +1,11 @@
 #include "cli/summaries.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "cli/quantized_rows.h"
 
 namespace tf2onnx {
 namespace {
@@ -45,10 +47,35 @@ std::string Histogram(const Inspection& inspection) {
   return text + Row(text.empty() ? "ops" : "", line);
 }
 
+std::string ScaleRows(const std::vector<QuantizedPort>& ports, std::string_view label) {
+  std::string text;
+  for (const auto& [name, scale, zero_point] : ports)
+    text += Row(label, absl::StrFormat("%s  scale %.9g, zero point %d", name, scale, zero_point));
+  return text;
+}
+
+std::string GpuRows(const std::optional<GpuFit>& fit) {
+  constexpr size_t kMostRows = 8;
+  if (!fit) return "";
+  std::string text = Row("gpu", absl::StrFormat("TFLite's GPU delegate takes %d of %d op%s",
+                                                fit->gpu_op_count, fit->op_count,
+                                                fit->op_count == 1 ? "" : "s"));
+  for (const auto& [op, count, nodes, reason] : fit->cpu_ops | std::views::take(kMostRows)) {
+    const std::string others =
+        nodes.size() > 1 ? absl::StrCat(" and ", nodes.size() - 1, " more") : "";
+    text += Row("cpu", absl::StrCat(count, " ", op, " from ", nodes.front(), others, ": ", reason));
+  }
+  if (fit->cpu_ops.size() > kMostRows)
+    text += Row("", absl::StrCat("and ", fit->cpu_ops.size() - kMostRows, " more; the JSON lists all"));
+  return fit->advice.empty() ? text : text + Row("", fit->advice);
+}
+
 template <typename Written>
 std::string SummarizeWritten(const Written& written, const std::string& kind,
                              const char* label = "wrote") {
   std::string text = TensorRows("input", written.inputs) + TensorRows("output", written.outputs);
+  if constexpr (requires { written.quantized_ports; })
+    text += ScaleRows(written.quantized_ports, "levels") + GpuRows(written.gpu);
   text +=
       Row(label, absl::StrFormat("%s (%s, %d node%s, %s)", written.path, kind, written.node_count,
                                  written.node_count == 1 ? "" : "s", ByteText(written.byte_count)));
@@ -64,10 +91,7 @@ std::string TensorList(const std::vector<TensorInfo>& tensors) {
 
 std::string QuantizationRows(const Inspection& inspection) {
   if (inspection.quantization.empty()) return "";
-  std::string text = Row("quantized", inspection.quantization);
-  for (const auto& [name, scale, zero_point] : inspection.quantized_ports)
-    text += Row("", absl::StrFormat("%s  scale %.9g, zero point %d", name, scale, zero_point));
-  return text;
+  return Row("quantized", inspection.quantization) + ScaleRows(inspection.quantized_ports, "");
 }
 
 std::string MetadataRows(const Inspection& inspection) {
@@ -122,7 +146,8 @@ std::string Summarize(const Conversion& conversion) {
 }
 
 std::string Summarize(const Exported& exported) {
-  return SummarizeWritten(exported, std::string(NameOf(exported.format)),
+  return (exported.quantized ? QuantizedRows(*exported.quantized) : "") +
+         SummarizeWritten(exported, std::string(NameOf(exported.format)),
                           exported.is_written ? "wrote" : "dry run");
 }
 
@@ -139,7 +164,7 @@ std::string Summarize(const Inspection& inspection) {
                                       inspection.node_count, inspection.control_edge_count,
                                       inspection.parameter_count, inspection.variable_count,
                                       inspection.variable_parameter_count));
-  text += Histogram(inspection);
+  text += Histogram(inspection) + GpuRows(inspection.gpu);
   for (const std::string& warning : inspection.warnings) text += Row("warning", warning);
   if (inspection.lowest_opset) {
     text += Row("opset", absl::StrCat(inspection.states_opset ? "" : "the lowest that works is ",

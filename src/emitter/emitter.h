@@ -10,6 +10,7 @@
 #include "ir/problem.h"
 #include "legalize/target_options.h"
 #include "onnx_ops/target.h"
+#include "tf2onnx/inspect.h"
 #include "tf2onnx/verify.h"
 
 namespace tf2onnx {
@@ -41,6 +42,7 @@ struct Written {
   // Empty where the model holds its weights.
   std::string data_path;
   std::vector<ValueOrigin> values;
+  std::vector<QuantizedPort> quantized_ports;
 };
 
 // How one format is written. Each InputFormat lists the emitters that it can reach.

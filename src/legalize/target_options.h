@@ -14,6 +14,10 @@ struct TargetOptions {
   bool allow_float32 = false;
   Log log;
   StageObserver reached = [](std::string_view /*stage*/) {};
+  // For --quantize: changes the graph once it has TFLite's float ops, before integer kernels are
+  // made.
+  std::function<void(Graph&)> after_spelling;
+  bool integer_io = false;
 };
 
 }  // namespace tf2onnx

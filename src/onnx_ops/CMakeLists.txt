@@ -1,5 +1,5 @@
 tf2onnx_folder(base ir ONNX::onnx ONNX::onnx_proto)
-tf2onnx_optimize_fully(quantization.cc strided_copy.cc tensor_math.cc)
+tf2onnx_optimize_fully(packed_levels.cc quantization.cc strided_copy.cc tensor_math.cc)
 
 # For schemas.cc: a row for each schema that libonnx's headers list.
 find_path(ONNX_HEADERS onnx/defs/operator_sets.h REQUIRED)

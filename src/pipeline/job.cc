@@ -10,6 +10,7 @@
 #include "handlers/extensions.h"
 #include "pipeline/causes.h"
 #include "pipeline/diagnosis.h"
+#include "pipeline/gpu_fit.h"
 #include "pipeline/open_model.h"
 #include "pipeline/partial_model.h"
 #include "pipeline/replacing.h"
@@ -77,7 +78,9 @@ class JobRunner {
     if (!job_.dry_run) RequireReplaceable();
     try {
       log_.Progress("converting");
-      return Write(*model, interface, TranslateWhole(*model, interface));
+      Translation translation = TranslateWhole(*model, interface);
+      if (job_.retranslate) translation = job_.retranslate(*model, interface);
+      return Write(*model, interface, translation);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kInternal)
         RequireConsistentShapes(model->path, interface, job_.settings);
@@ -209,6 +212,8 @@ class JobRunner {
     if (UsesExtensions(*translation.graph))
       log_.Notice("the model needs onnxruntime-extensions; register its library in the session");
 
+    run_.report.gpu = GpuFitOf(interface, translation, job_.settings);
+
     // All files are written before any appears.
     const NamedTensors first_state =
         FirstState(interface, NamesOf(translation.graph->inputs()), log_);
@@ -229,6 +234,7 @@ class JobRunner {
     report.outputs = ToTensorInfos(written.outputs);
     report.state = StateOf(interface, report.inputs, report.outputs);
     report.values = std::move(written.values);
+    report.quantized_ports = std::move(written.quantized_ports);
     Conversion conversion = {.inputs = report.inputs,
                              .outputs = report.outputs,
                              .opset = translation.opset,

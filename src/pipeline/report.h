@@ -8,6 +8,7 @@
 #include "ir/interface.h"
 #include "pipeline/file_uses.h"
 #include "tf2onnx/inspect.h"
+#include "tf2onnx/quantize.h"
 #include "tf2onnx/verify.h"
 
 namespace tf2onnx {
@@ -29,6 +30,9 @@ struct Report {
   std::vector<std::string> warnings;
   std::vector<ValueOrigin> values;
   std::optional<Verification> verification;
+  std::optional<Quantized> quantized;
+  std::vector<QuantizedPort> quantized_ports;
+  std::optional<GpuFit> gpu;
 };
 
 // One run of a command: its files, its messages, and the report on it.

@@ -78,12 +78,14 @@ Translation Translate(const Interface& interface, int opset, const TranslationSe
     if (settings.keep_stages) translation.stages.emplace_back(stage, ToString(graph));
   };
   reached("lowering");
-  const TargetOptions options = {settings.TargetAt(opset),
-                                 settings.optimize,
-                                 settings.fp16,
-                                 settings.allow_float32,
-                                 log,
-                                 reached};
+  TargetOptions options = {settings.TargetAt(opset),
+                           settings.optimize,
+                           settings.fp16,
+                           settings.allow_float32,
+                           log,
+                           reached};
+  options.after_spelling = settings.after_spelling;
+  options.integer_io = settings.integer_io;
   RunPasses(graph, emitter.passes(options), settings.optimize, reached);
   if (options.target.runtime == Runtime::kOnnxRuntime && opset < kFirstOpsetWithText &&
       settings.custom_ops.version_by_domain.contains(std::string(kExtensionsDomain)))

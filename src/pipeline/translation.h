@@ -17,6 +17,9 @@ struct TranslationSettings {
   bool allow_float32 = false;
   // From --target. Without a value, the emitter's own runtime.
   std::optional<Runtime> runtime;
+  // As in TargetOptions.
+  std::function<void(Graph&)> after_spelling;
+  bool integer_io = false;
 
   OpsetRange opsets() const { return OpsetsOf(runtime.value_or(emitter->runtime)); }
   Target TargetAt(int opset) const {

@@ -32,8 +32,9 @@ const Builtin* FindBuiltin(std::string_view op) {
       {"Cumsum", {.code = CUMSUM, .types = kNumbers}},
       {"DepthToSpace", {.code = DEPTH_TO_SPACE, .types = kNumbers}},
       {"DepthwiseConv2dNative", {.code = DEPTHWISE_CONV_2D, .types = kF32, .version = 2}},
-      {"Dequantize", {.code = DEQUANTIZE, .types = kAny, .version = 3}},
+      {"Dequantize", {.code = DEQUANTIZE, .types = kAny}},
       {"Div", {.code = DIV, .types = kI32, .highest_rank = 5, .broadcasts = true}},
+      {"DynamicUpdateSlice", {.code = DYNAMIC_UPDATE_SLICE, .types = kMoved}},
       {"Elu", {.code = ELU, .types = kF32}},
       {"Equal", {.code = EQUAL, .types = kMoved, .highest_rank = 4, .broadcasts = true}},
       {"Exp", {.code = EXP, .types = kF32}},
@@ -47,6 +48,7 @@ const Builtin* FindBuiltin(std::string_view op) {
        {.code = GREATER_EQUAL, .types = kNumbers, .highest_rank = 4, .broadcasts = true}},
       {"HardSwish", {.code = HARD_SWISH, .types = kF32}},
       {"Identity", {.code = CAST, .types = kStored}},
+      {"If", {.code = IF, .types = kBool}},
       {"LeakyRelu", {.code = LEAKY_RELU, .types = kF32}},
       {"Less", {.code = LESS, .types = kNumbers, .highest_rank = 4, .broadcasts = true}},
       {"LessEqual", {.code = LESS_EQUAL, .types = kNumbers, .highest_rank = 4, .broadcasts = true}},
@@ -71,6 +73,7 @@ const Builtin* FindBuiltin(std::string_view op) {
       {"PadV2", {.code = PADV2, .types = kNumbers, .highest_rank = 5}},
       {"Pow", {.code = POW, .types = kF32 | kI32, .highest_rank = 4, .broadcasts = true}},
       {"Prod", {.code = REDUCE_PROD, .types = kNumbers, .highest_rank = 6}},
+      {"Quantize", {.code = QUANTIZE, .types = kF32 | kBytes}},
       {"RandomStandardNormal", {.code = RANDOM_STANDARD_NORMAL, .types = kI32}},
       {"RandomUniform", {.code = RANDOM_UNIFORM, .types = kI32}},
       {"Range", {.code = RANGE, .types = kNumbers}},
@@ -110,9 +113,16 @@ const Builtin* FindBuiltin(std::string_view op) {
       {"UnsortedSegmentProd", {.code = UNSORTED_SEGMENT_PROD, .types = kF32 | kI32}},
       {"UnsortedSegmentSum", {.code = UNSORTED_SEGMENT_SUM, .types = kF32 | kI32}},
       {"Where", {.code = WHERE, .types = kBool}},
+      {"While", {.code = WHILE, .types = kInts}},
   };
   const auto found = builtins.find(op);
   return found != builtins.end() ? &found->second : nullptr;
+}
+
+std::string_view BuiltinName(std::string_view op) {
+  const Builtin* builtin = FindBuiltin(op);
+  if (builtin == nullptr) FailInternal(op, " was not legalized for TFLite");
+  return tflite::EnumNameBuiltinOperator(builtin->code);
 }
 
 TargetKernel TfliteKernel(std::string_view op) {

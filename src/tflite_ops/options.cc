@@ -74,6 +74,7 @@ TfliteOptions WindowOptions(tflite::BuiltinOperator code, const Node& node,
 }  // namespace
 
 tflite::TensorType TfliteType(DType dtype) {
+  if (dtype == DType::kInt4) return tflite::TensorType::INT4;
   const auto* found = std::ranges::find(kTypes, dtype, &TypePair::first);
   if (found == kTypes.end()) FailUnsupported("TFLite has no ", NameOf(dtype));
   return found->second;
@@ -119,10 +120,10 @@ TfliteOptions WriteTfliteOptions(tflite::BuiltinOperator code, const Node& node,
     case SOFTMAX:        return CreateSoftmaxOptions(out, /*beta=*/1);
     case SPACE_TO_DEPTH: return CreateSpaceToDepthOptions(out, number("block_size"));
     case SPLIT_V:        return CreateSplitVOptions(out, node.output_count());
-    case STRIDED_SLICE:  return CreateStridedSliceOptions(out);
     case SUB:            return CreateSubOptions(out, ActivationOf(node));
     case FULLY_CONNECTED:
-      return CreateFullyConnectedOptions(out, ActivationOf(node), WeightsFormat::DEFAULT, /*keep_num_dims=*/true);
+      return CreateFullyConnectedOptions(out, ActivationOf(node), WeightsFormat::DEFAULT, /*keep_num_dims=*/true,
+                                         /*asymmetric_quantize_inputs=*/node.input(0)->dtype() != node.input(1)->dtype());
     case IF:
       return CreateIfOptions(out, subgraphs.at("then_branch"), subgraphs.at("else_branch"));
     case WHILE:
@@ -134,6 +135,8 @@ TfliteOptions WriteTfliteOptions(tflite::BuiltinOperator code, const Node& node,
                                                 flag("half_pixel_centers"));
     case REVERSE_SEQUENCE:
       return CreateReverseSequenceOptions(out, number("seq_dim"), number("batch_dim"));
+    case STRIDED_SLICE:
+      return CreateStridedSliceOptions(out, /*begin_mask=*/0, attributes.GetOr<int64_t>("end_mask", 0));
     case SQUEEZE: {
       const Ints& axes = attributes.Get<Ints>("squeeze_dims");
       return CreateSqueezeOptions(out, out.CreateVector(std::vector<int>(axes.begin(), axes.end())));

@@ -7,17 +7,17 @@ from onnx import TensorProto
 from harness.converter import nodes_of
 
 LACKING_OPS = {
-    "AffineGrid", "Bernoulli", "BitCast", "CausalConvWithState", "Col2Im", "CumProd",
-    "DFT", "DeformConv", "DequantizePacked", "GridSample", "GroupedMatMul", "ImageDecoder",
-    "LinearAttention", "LogCumSumExp", "MaxUnpool", "MelWeightMatrix", "Optional",
+    "CausalConvWithState",
+    "DequantizePacked", "GroupedMatMul", "ImageDecoder",
+    "LinearAttention", "LogCumSumExp", "Optional",
     "OptionalGetElement", "OptionalHasElement", "Pack",
-    "RandomUniformLike", "RegexFullMatch", "RoiAlign", "STFT", "SequenceConstruct", "SequenceEmpty",
+    "RegexFullMatch", "SequenceConstruct", "SequenceEmpty",
     "SequenceInsert", "SequenceLength", "SequenceMap", "SplitToSequence", "StringConcat",
-    "StringNormalizer", "StringSplit", "TensorScatter", "TfIdfVectorizer", "Unique", "Unpack",
+    "StringNormalizer", "StringSplit", "TfIdfVectorizer", "Unpack",
 }  # fmt: skip
 LACKING_IN_TFLITE = {
-    "BitShift", "BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor", "Det", "GRU", "If", "LSTM",
-    "Loop", "NonMaxSuppression", "RNN", "Scan",
+    "Det", "GRU", "If", "LSTM",
+    "Loop", "RNN", "Scan",
 }  # fmt: skip
 TFLITE_LACKS_TYPES = {
     "float64": "DOUBLE",
@@ -29,13 +29,9 @@ TFLITE_LACKS_TYPES = {
 # The names of tests, and what their refusal says.
 LIMITS = {
     r"affine_grid_.*_expanded": "without axes, sizes must be known|the rank of .* must be known",
-    r"batchnorm_.*_training_mode|training_dropout.*": "training mode",
-    r"(de)?quantizelinear_blocked.*": "blocks are not supported",
-    r"maxpool_with_argmax.*": "the indices",
+    r"batchnorm_.*_training_mode": "training mode",
     r"not_\dd": "its opset is 1,",
-    r"resize_.*_antialias": "antialias",
     r"resize_.*_scales_.*_align_corners": "with align_corners",
-    r"resize_tf_crop_and_resize.*": "tf_crop_and_resize",
     r"scan_sum": "opset 8's form",
 }
 LIMITS_IN_TFLITE = {

@@ -9,6 +9,7 @@
 #include "tf_ops/target_ops.h"
 #include "tflite_ops/builtins.h"
 #include "tflite_ops/options.h"
+#include "tflite_ops/versions.h"
 
 namespace tf2onnx {
 namespace {
@@ -196,8 +197,8 @@ class Writer {
         regions[key] = AddSubgraph(*region->graph, absl::StrCat(node.name, ";", key), inner);
     }
     const TfliteOptions options = WriteTfliteOptions(builtin->code, node, regions, out_);
-    return tflite::CreateOperatorDirect(out_, CodeIndexOf(builtin->code, builtin->version), &inputs,
-                                        &outputs, options.kind, options.table);
+    return tflite::CreateOperatorDirect(out_, CodeIndexOf(builtin->code, VersionOf(*builtin, node)),
+                                        &inputs, &outputs, options.kind, options.table);
   }
 
   flatbuffers::FlatBufferBuilder out_;

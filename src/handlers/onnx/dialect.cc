@@ -1,7 +1,12 @@
 #include "handlers/onnx/dialect.h"
 
+#include <algorithm>
+
 #include "absl/cleanup/cleanup.h"
 #include "handlers/lowering.h"
+#include "handlers/onnx/free_rank.h"
+#include "handlers/onnx/quantization.h"
+#include "handlers/onnx/sequence.h"
 #include "loader/onnx/onnx_model.h"
 #include "loader/onnx/onnx_schemas.h"
 
@@ -12,9 +17,13 @@ Family RegisterOnnxAttention, RegisterOnnxControlFlow, RegisterOnnxConvolutions,
     RegisterOnnxDefinitions, RegisterOnnxElementwise, RegisterOnnxIndexing,
     RegisterOnnxNormalizations, RegisterOnnxPools, RegisterOnnxProducts, RegisterOnnxQuantization,
     RegisterOnnxRecurrent, RegisterOnnxReductions, RegisterOnnxResizes, RegisterOnnxSelections,
-    RegisterOnnxShapes, RegisterOnnxSlices, RegisterOnnxSources;
+    RegisterOnnxShapes, RegisterOnnxSlices, RegisterOnnxSources, RegisterOnnxLoop, RegisterOnnxSequenceOps;
+Family RegisterOnnxBoxPools, RegisterOnnxGridSamples, RegisterOnnxPlacements,
+    RegisterOnnxRandomDraws, RegisterOnnxSpectra, RegisterOnnxUnique;
 // These are in the folder "fused".
-Family RegisterOnnxIntegerProducts, RegisterOnnxLinearOps;
+Family RegisterOnnxBlockWeights, RegisterOnnxDecoderAttention, RegisterOnnxFusedLayers,
+    RegisterOnnxFusedNorms, RegisterOnnxIntegerProducts, RegisterOnnxLinearOps,
+    RegisterOnnxMaskedAttention;
 
 namespace {
 
@@ -32,7 +41,8 @@ void RequireSchema(const Node& node, const Values& inputs, Builder& b) {
 }
 
 // A handler may give null, or nothing, for outputs that are not needed.
-Values DispatchOnnx(NodeContext& context) {
+Values DispatchOnnx(NodeContext& given) {
+  NodeContext context = given.With(InputsInBytes(given), given.builder());
   const Node& node = context.source();
   if (node.output_count() == 1 && node.output()->constant() != nullptr)
     return {context.builder().Constant(*node.output()->constant())};
@@ -43,8 +53,10 @@ Values DispatchOnnx(NodeContext& context) {
     if (input != nullptr && input->dtype() == DType::kUnknown)
       Fail(ErrorKind::kNotStatic, "it reads ", node.input(i)->name);
   }
-  RequireSchema(node, context.inputs(), context.builder());
-  Values results = (*handler)(context);
+  if (!CheckContainers(context)) RequireSchema(node, context.inputs(), context.builder());
+  Values results = std::ranges::any_of(context.inputs(), HasFreeRank)
+                       ? LowerAtFreeRank(context, *handler)
+                       : RunOnRealNumbers(context, *handler);
   results.resize(node.output_count());
   for (int64_t i = 0; i < node.output_count(); ++i) {
     if (!context.Needs(i)) {
@@ -71,7 +83,12 @@ void RegisterOnnx(Registry& registry) {
                               .walk = WalkInOrder};
   // clang-format off
   registry.AddDialect(Dialect::kOnnx, rules, {
-      RegisterOnnxIntegerProducts, RegisterOnnxLinearOps,
+      RegisterOnnxBoxPools, RegisterOnnxGridSamples, RegisterOnnxPlacements,
+      RegisterOnnxRandomDraws, RegisterOnnxSpectra, RegisterOnnxUnique,
+      RegisterOnnxBlockWeights, RegisterOnnxDecoderAttention, RegisterOnnxFusedLayers,
+      RegisterOnnxFusedNorms, RegisterOnnxIntegerProducts, RegisterOnnxLinearOps,
+      RegisterOnnxMaskedAttention,
+      RegisterOnnxLoop, RegisterOnnxSequenceOps,
       RegisterOnnxAttention, RegisterOnnxControlFlow, RegisterOnnxConvolutions,
       RegisterOnnxDefinitions, RegisterOnnxElementwise, RegisterOnnxIndexing,
       RegisterOnnxNormalizations, RegisterOnnxPools, RegisterOnnxProducts, RegisterOnnxQuantization,

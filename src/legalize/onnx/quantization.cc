@@ -7,6 +7,7 @@
 #include "ir/traversal.h"
 #include "legalize/onnx/kernels.h"
 #include "onnx_ops/einsum_labels.h"
+#include "onnx_ops/level_arithmetic.h"
 #include "onnx_ops/quantization.h"
 #include "onnx_ops/rewrite.h"
 #include "onnx_ops/tensor_math.h"
@@ -89,10 +90,9 @@ Value* AsLinearOp(Builder& b, const Node& node, const Target& target) {
 }
 
 // The result is still a float.
-Value* LevelsByArithmetic(Builder& b, const Node& quantize) {
-  const auto [lowest, highest] = LevelsOf(quantize.output()->dtype());
-  Value* steps = b.Op("Round", {b.Div(quantize.input(0), quantize.input(1))});
-  return b.Clip(b.Add(steps, b.Cast(quantize.input(2), steps->dtype())), lowest, highest);
+Value* FloatLevels(Builder& b, const Node& quantize) {
+  return LevelsByArithmetic(b, quantize.input(0), quantize.input(1), quantize.input(2),
+                            quantize.input(1)->dtype());
 }
 
 Value* WidenedLevels(Builder& b, Value* x, DType dtype, const Target& target) {
@@ -177,7 +177,7 @@ bool SpellQuantization(Graph& graph, const Target& target) {
     if (!IsOneOf(node.op, {"Dequantize", "Quantize"})) return nullptr;
     if (node.op == "Quantize") return AsLinearOp(b, node, target);
     if (const Node* quantize = MadeBy(node.input(0), "Quantize"))
-      return ShiftedAndScaled(b, LevelsByArithmetic(b, *quantize), node, target);
+      return ShiftedAndScaled(b, FloatLevels(b, *quantize), node, target);
     if (node.input(0)->dtype() == avoided) {
       if (Value* flipped = WeightsWithOtherSign(b, node)) return flipped;
     }
@@ -191,9 +191,9 @@ bool SpellQuantization(Graph& graph, const Target& target) {
   // Those that remain have a reader that needs the integers.
   return RewriteNodes(graph,
                       [](Builder& b, Node& node) {
-                        return OneOrNone(node.op == "Quantize" ? b.Cast(LevelsByArithmetic(b, node),
-                                                                        node.output()->dtype())
-                                                               : nullptr);
+                        return OneOrNone(node.op == "Quantize"
+                                             ? b.Cast(FloatLevels(b, node), node.output()->dtype())
+                                             : nullptr);
                       }) ||
          changed;
 }

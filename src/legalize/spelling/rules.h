@@ -5,6 +5,7 @@
 namespace tf2onnx {
 
 void AddArithmeticRules(SpellingRules& rules);
+void AddLevelRules(SpellingRules& rules);
 void AddMovementRules(SpellingRules& rules);
 void AddOpaqueRules(SpellingRules& rules);
 
@@ -12,8 +13,23 @@ void AddOpaqueRules(SpellingRules& rules);
 // where the node can stay, and fails where nothing helps.
 Values FitKernel(const Spelling& s);
 
+// The pass "float16-models".
+bool ComputeInFloat32(Graph& graph);
+
+// Spells the Dequantize of float16 weights, which the rules leave so that layers see weights.
+bool WidensHalves(const Node& node);
+bool SpellHalfWeights(Graph& graph, std::string_view restoring_op);
+
+// The pass "narrow-weights".
+bool KeepWeightsNarrow(Graph& graph);
+// Fewer weights than this take less space as floats than with the op that widens them.
+inline constexpr int64_t kFewestNarrowWeights = 64;
+
 // The pass "empty-tensors".
 bool AvoidEmptyTensors(Graph& graph);
+
+// The pass "own-ranges".
+bool RoundOwnRangesInFloats(Graph& graph);
 
 // The rest are parts of the shared rules that a target's own rules build on.
 

@@ -8,6 +8,7 @@
 #include "optimizer/cleanup/passes.h"
 #include "optimizer/fusion/passes.h"
 #include "optimizer/layout/passes.h"
+#include "optimizer/moves/passes.h"
 
 namespace tf2onnx {
 namespace {
@@ -34,8 +35,8 @@ Value* Renamed(const Spelling& s) {
   // clang-format on
   const std::string& op = s.node.op;
   if (names.contains(op)) return s.As(names.at(op), s.node.inputs());
-  if (!IsElementwise(op) &&
-      !IsOneOf(op, {"BitwiseAnd", "BitwiseOr", "BitwiseXor", "Expm1", "Log1p", "Softmax"}))
+  if (!IsElementwise(op) && !IsOneOf(op, {"Bitcast", "BitwiseAnd", "BitwiseOr", "BitwiseXor",
+                                          "Expm1", "Log1p", "Softmax"}))
     FailUnsupported(s.target.name, " has no op for it");
   return s.As(op, s.node.inputs());
 }
@@ -43,10 +44,13 @@ Value* Renamed(const Spelling& s) {
 Values SpellNode(const Spelling& s) {
   static const SpellingRules shared = [] {
     SpellingRules all;
-    for (const auto add : {AddArithmeticRules, AddMovementRules, AddOpaqueRules}) add(all);
+    for (const auto add : {AddArithmeticRules, AddLevelRules, AddMovementRules, AddOpaqueRules})
+      add(all);
     return all;
   }();
   if (EmittedOp(s.node)) return FitKernel(s);
+  if (WidensHalves(s.node)) return {};
+  if (s.target.keeps != nullptr && s.target.keeps(s.node)) return {};
   Values results = Apply(s.target.rules, s);
   if (results.empty()) results = Apply(shared, s);
   if (results.empty()) results = {Renamed(s)};
@@ -97,16 +101,35 @@ std::vector<Pass> PassesBeforeSpelling(const SpellingTarget& target, const Log& 
   const auto channels_last = [&target](Builder& b, Node& node) {
     return Apply(target.channels_last_rules, {b, node, target});
   };
+  const auto for_phones = [&target](bool (*pass)(Graph&)) {
+    return [&target, pass](Graph& each) { return target.is_for_phones && pass(each); };
+  };
   return {
+      {"float16-models", ComputeInFloat32, /*is_optional=*/false},
       {"empty-tensors", AvoidEmptyTensors, /*is_optional=*/false},
+      {"own-ranges", RoundOwnRangesInFloats},
+      {"narrow-weights", KeepWeightsNarrow, /*is_optional=*/false},
       {"merge-duplicates", MergeDuplicates},
+      {"fold-masks", FoldMasks},
+      {"repeated-rounding", DropRepeatedRounding},
+      {"find-shuffles", FindShuffles},
+      {"gather-slices", TurnGathersIntoSlices},
+      {"compose-moves", ComposeMoves},
       {"fuse-activations", [log](Graph& each) { return FuseActivations(each, kNewestOpset, log); }},
       {"fuse-gelu", [log](Graph& each) { return FuseGelu(each, kNewestOpset, log); }},
       {"fold-affine", [log](Graph& each) { return FoldAffineIntoWeights(each, log); }},
+      {"fold-shuffles", FoldShufflesIntoFilters},
       {"channels-last", [=](Graph& each) { return RewriteNodes(each, channels_last); },
        /*is_optional=*/false},
-      {"layout", OptimizeLayout},
+      // What the images' Transposes meet may cancel them, before other layouts move that away.
+      {"image-layout", OptimizeImageLayout},
+      {"compose-moves", ComposeMoves},
+      {"layout", OptimizeExportLayout},
       {"fold-transpose", [log](Graph& each) { return FoldTransposeIntoDense(each, log); }},
+      {"shuffle-transposes", TurnShufflesIntoTransposes},
+      {"compose-moves", ComposeMoves},
+      {"deinterleave", for_phones(DeinterleaveByTransposing)},
+      {"four-axes", for_phones(UseFourAxes)},
       {"simplify-shapes", SimplifyShapes},
   };
 }
@@ -119,7 +142,10 @@ Problems SpellGraph(Graph& graph, const SpellingTarget& target, const Pass& last
   options.reached("spelling");
   const Pass merge = {"merge-duplicates", options.optimize ? MergeDuplicates : MergeConstants,
                       /*is_optional=*/false};
-  RunPasses(graph, {merge, last_pass}, options.optimize, options.reached);
+  const Pass halves = {"half-weights",
+                       [&](Graph& each) { return SpellHalfWeights(each, target.restoring_op); },
+                       /*is_optional=*/false};
+  RunPasses(graph, {halves, merge, last_pass}, options.optimize, options.reached);
   return {};
 }
 

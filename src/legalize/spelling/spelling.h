@@ -25,6 +25,12 @@ struct SpellingTarget {
   TargetKernel (*kernel)(std::string_view op);
   // Whether it refuses tensors of unknown rank.
   bool needs_ranks = false;
+  // Whether ops should suit XNNPACK and the GPU delegate.
+  bool is_for_phones = false;
+  // The op that makes float32 of weights that are stored as float16.
+  std::string_view restoring_op = "Cast";
+  // If set, says which nodes stay as they are, for a later pass of the target.
+  bool (*keeps)(const Node&) = nullptr;
   // These run before the layout pass, which then removes most of the Transposes that they add.
   SpellingRules channels_last_rules;
   // These are tried before the rules that all targets share.

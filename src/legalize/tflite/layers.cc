@@ -3,6 +3,7 @@
 #include "legalize/spelling/convolution.h"
 #include "legalize/spelling/rules.h"
 #include "legalize/tflite/legalize.h"
+#include "onnx_ops/quantization.h"
 #include "onnx_ops/rewrite.h"
 
 namespace tf2onnx {
@@ -35,7 +36,7 @@ Value* ConvTranspose(const Spelling& s) {
 
 Value* Dense(const Spelling& s) {
   Value* weights = s.input(1);
-  if (weights->rank() != 2 || weights->constant() == nullptr || weights->constant()->size() == 0)
+  if (weights->rank() != 2 || !IsWeights(weights) || ElementCount(weights->dims()).Is(0))
     return nullptr;
   return s.As("FullyConnected", {s.input(0), s.b.Transpose(weights, {1, 0}),
                                  BiasOrZeros(s.b, s.node.optional_input(2), s.type())});

@@ -5,6 +5,9 @@
 #include "absl/container/flat_hash_set.h"
 #include "ir/match.h"
 #include "legalize/spelling/rules.h"
+#include "legalize/tflite/control_flow.h"
+#include "legalize/tflite/integer_kernels.h"
+#include "onnx_ops/quantization.h"
 #include "onnx_ops/symbolic_elements.h"
 #include "tflite_ops/builtins.h"
 
@@ -78,7 +81,7 @@ Value* Gelu(const Spelling& s) {
 
 Value* PRelu(const Spelling& s) {
   const Value* x = s.input(0);
-  const bool fits = IsFloat(x->dtype()) && x->rank() <= 4 && s.input(1)->constant() != nullptr &&
+  const bool fits = IsFloat(x->dtype()) && x->rank() <= 4 && IsWeights(s.input(1)) &&
                     SameDims(x->dims(), *s.type().shape);
   return fits ? s.As("PRelu", s.node.inputs()) : nullptr;
 }
@@ -96,20 +99,23 @@ Value* Slice(const Spelling& s) {
   });
 }
 
-Value* ControlFlow(const Spelling& /*s*/) {
-  FailUnsupported("loops and branches are not supported in TFLite");
-}
-
 const SpellingTarget& Tflite() {
   static const SpellingTarget target = [] {
-    SpellingTarget tflite = {.name = "TFLite", .kernel = TfliteKernel, .needs_ranks = true};
+    SpellingTarget tflite = {.name = "TFLite",
+                             .kernel = TfliteKernel,
+                             .needs_ranks = true,
+                             .is_for_phones = true,
+                             .restoring_op = "Dequantize",
+                             .keeps = HasTfliteParameters};
     // clang-format off
     tflite.rules = {
         {"Abs", Abs}, {"ArgMax", ArgExtreme}, {"ArgMin", ArgExtreme}, {"Cast", Cast},
         {"Clip", Clip}, {"Concat", WithAxisOption}, {"Div", Div}, {"Gather", WithAxisOption},
-        {"Gelu", Gelu}, {"If", ControlFlow}, {"Loop", ControlFlow}, {"PRelu", PRelu},
+        {"Gelu", Gelu}, {"If", SpellTfliteIf}, {"Loop", SpellTfliteLoop}, {"PRelu", PRelu},
         {"Sign", Sign}, {"Slice", Slice}};
     // clang-format on
+    AddTfliteBitRules(tflite);
+    AddTfliteSuppressionRule(tflite);
     AddTfliteFunctionRules(tflite);
     AddTfliteLayerRules(tflite);
     return tflite;
@@ -123,7 +129,9 @@ Problems SeparatePorts(Graph& graph) {
   Builder b(graph);
   Problems problems;
   const auto require_type = [&](const std::string& name, const Value* value) {
-    if (TfliteKernel("Identity").Takes(value->dtype()) && value->has_rank()) return;
+    if (TfliteKernel("Identity").Takes(value->dtype()) &&
+        (value->has_rank() || value->producer() != nullptr))
+      return;
     problems.emplace_back(name, Error(ErrorKind::kUnsupported,
                                       absl::StrCat("TFLite can't hold ", ToString(value->type))));
   };
@@ -144,12 +152,31 @@ Problems SeparatePorts(Graph& graph) {
 }  // namespace
 
 std::vector<Pass> PassesForTflite(const TargetOptions& options) {
-  return PassesBeforeSpelling(Tflite(), options.log);
+  std::vector<Pass> passes = PassesBeforeSpelling(Tflite(), options.log);
+  passes.insert(passes.begin(), {"rounding-layers", MakeRoundingLayers});
+  const auto layers = std::ranges::find(passes, "channels-last", &Pass::name);
+  passes.insert(layers, {{"narrow-doubles", NarrowDoubles, /*is_optional=*/false},
+                         {"spare-rows", AddSpareRows, /*is_optional=*/false}});
+  return passes;
 }
 
 Problems LegalizeForTflite(Graph& graph, const TargetOptions& options) {
   Problems problems = SpellGraph(graph, Tflite(), {"fuse-layers", FuseIntoTfliteLayers}, options);
+  if (problems.empty() && options.after_spelling) {
+    options.after_spelling(graph);
+    options.reached("quantizing");
+  }
+  if (!problems.empty()) return problems;
+  const auto make_kernels = [&](Graph& each) {
+    return MakeIntegerKernels(each, /*reaches_inputs=*/options.integer_io && &each == &graph);
+  };
+  RunPasses(
+      graph,
+      {{"integer-kernels", make_kernels, /*is_optional=*/false}, {"gpu-forms", ChooseGpuForms}},
+      options.optimize, options.reached);
+  if (options.integer_io) problems = UseIntegerPorts(graph);
   if (problems.empty()) problems = SeparatePorts(graph);
+  if (problems.empty()) SeparateRegionResults(graph);
   if (options.fp16 && problems.empty()) HalveWeights(graph, "Dequantize", options.log);
   return problems;
 }

@@ -15,6 +15,17 @@
 namespace tf2onnx {
 namespace {
 
+// Only weights may have 4 bits.
+DType StoredType(int64_t code) {
+  if (code == onnx::TensorProto::INT4) return DType::kInt4;
+  return code == onnx::TensorProto::UINT4 ? DType::kUInt4 : ElementTypeOf(code);
+}
+
+int64_t StoredSize(DType dtype, const Ints& shape) {
+  const int64_t count = ElementCount(shape);
+  return HasFourBits(dtype) ? count - count / 2 : CheckedMul(count, SizeOf(dtype));
+}
+
 // Narrow types are listed in wider fields, and the first bytes of each are the element.
 template <typename Field>
 std::string Packed(const Field& field, int64_t element_size) {
@@ -31,12 +42,12 @@ std::string ListedBytes(const onnx::TensorProto& proto, DType dtype) {
   if (dtype == DType::kInt64) return Packed(proto.int64_data(), SizeOf(dtype));
   if (dtype == DType::kUInt32 || dtype == DType::kUInt64)
     return Packed(proto.uint64_data(), SizeOf(dtype));
-  return Packed(proto.int32_data(), SizeOf(dtype));
+  return Packed(proto.int32_data(), HasFourBits(dtype) ? 1 : SizeOf(dtype));
 }
 
 Tensor Holding(DType dtype, const Ints& shape, std::string_view bytes,
                const std::shared_ptr<const MappedFile>& file) {
-  const int64_t needed = CheckedMul(ElementCount(shape), SizeOf(dtype));
+  const int64_t needed = StoredSize(dtype, shape);
   if (std::ssize(bytes) != needed)
     FailInvalid("it has ", bytes.size(), " bytes, but ", ToString(shape), " takes ", needed);
   // Any byte but 0 is true.
@@ -48,7 +59,7 @@ Tensor Holding(DType dtype, const Ints& shape, std::string_view bytes,
 }  // namespace
 
 Tensor OnnxTensors::Read(const onnx::TensorProto& proto) {
-  const DType dtype = ElementTypeOf(proto.data_type());
+  const DType dtype = StoredType(proto.data_type());
   const Ints shape(proto.dims().begin(), proto.dims().end());
   if (std::ssize(shape) > kMaxRank) FailInvalid("it has too many dimensions");
   for (const int64_t size : shape) {
@@ -87,7 +98,7 @@ std::shared_ptr<const MappedFile> OnnxTensors::OpenData(const std::string& locat
 Tensor OnnxTensors::ReadExternal(const onnx::TensorProto& proto, DType dtype, const Ints& shape) {
   std::string location;
   int64_t offset = 0;
-  int64_t length = CheckedMul(ElementCount(shape), SizeOf(dtype));
+  int64_t length = StoredSize(dtype, shape);
   for (const auto& entry : proto.external_data()) {
     if (entry.key() == "location") location = entry.value();
     if (entry.key() != "offset" && entry.key() != "length") continue;

@@ -9,6 +9,7 @@
 #include "ir/axes.h"
 #include "ir/element.h"
 #include "loader/tflite/sparse_tensors.h"
+#include "onnx_ops/packed_levels.h"
 #include "onnx_ops/tensor_math.h"
 #include "tflite_ops/options.h"
 
@@ -32,20 +33,6 @@ DType ElementType(TensorType type) {
 Ints FixedShape(const tflite::Tensor& tensor) {
   if (CountOf(tensor.shape()) > kMaxRank) FailInvalid("it has more than ", kMaxRank, " dimensions");
   return IntsOf(tensor.shape());
-}
-
-// The first element is in the lowest bits.
-Tensor Unpacked(const Tensor& packed, int bits, DType dtype, const Ints& shape) {
-  const int64_t count = ElementCount(shape);
-  const int sign = IsSigned(dtype) ? 1 << (bits - 1) : 0;
-  return Tensor::Computed(dtype, shape, {packed}, [=](char* out) {
-    const Bytes bytes = packed.Read();
-    for (int64_t i = 0; i < count; ++i) {
-      const int level =
-          (Load<uint8_t>(bytes.data(), i * bits / 8) >> (i * bits % 8)) & ((1 << bits) - 1);
-      out[i] = static_cast<char>((level ^ sign) - sign);
-    }
-  });
 }
 
 // A count, an offset for each string and for the end, and then the bytes.

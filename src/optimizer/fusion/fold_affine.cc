@@ -78,7 +78,8 @@ Value* Rescaled(Builder& b, const Node& weights, Value* factors) {
     if (!(extreme("ReduceMin") >= lowest && extreme("ReduceMax") <= highest)) return nullptr;
     levels = b.Cast(mirrored, levels->dtype());
   }
-  return Dequantize(b, levels, b.Mul(weights.input(1), b.Op("Abs", {factors})), weights.input(2));
+  Value* scale = b.Mul(weights.input(1), b.Op("Abs", {factors}));
+  return b.Op("Dequantize", {levels, scale, weights.input(2)}, weights.attributes);
 }
 
 Value* WithScale(Builder& b, const Layer& layer, Value* scale, WhyNot& why_not) {

@@ -1,0 +1,188 @@
+"""Quantized ops become integer kernels, each within one step of ONNX Runtime's result."""
+
+import numpy as np
+import pytest
+
+from harness.converter import run
+from harness.onnx_networks import ints
+from harness.qdq_graphs import QdqGraph, operators_of, run_with_and_without_xnnpack
+
+f32 = np.float32
+IMAGE = (2, 4, 9, 8)
+# What builds an op on rounded data, and the operator that it must become.
+CASES = {}
+
+
+def case(name, operator, build):
+    CASES[name] = operator, build
+
+
+def conv(g, x=None, shape=(6, 4, 3, 3), op="Conv", weights=None, bias="levels", **attributes):
+    x = x or g.data(*IMAGE)
+    axis = int(op == "ConvTranspose")
+    w = g.weights(*shape, **{"axis": axis, **(weights or {})})
+    count = shape[axis]
+    given = {"levels": lambda: g.bias(x, w, count), "floats": lambda: g.floats(count)}
+    return g.add(op, x, w, given[bias]() if bias else None, **attributes)
+
+
+def unary(op, *inputs, shape=IMAGE, **attributes):
+    return lambda g: g.add(op, g.data(*shape), *inputs, **attributes)
+
+
+def binary(op, shape=IMAGE, first=IMAGE, **attributes):
+    return lambda g: g.add(op, g.data(*first), g.data(*shape), **attributes)
+
+
+def moved(op, *inputs, **attributes):
+    """The op between a layer and its rounding."""
+    return lambda g: g.add(op, conv(g), *inputs, **attributes)
+
+
+def on_integers(op, *inputs, **attributes):
+    def build(g):
+        x = g.data(*IMAGE)
+        levels = g.add("QuantizeLinear", x, *g.grids[x])
+        return g.dequantized(g.add(op, levels, *inputs, **attributes), g.grids[x])
+
+    return build
+
+
+def same_grid(op, *inputs, **attributes):
+    def build(g):
+        x = g.data(*IMAGE)
+        return g.rounded(g.add(op, x, *inputs, **attributes), g.grids[x])
+
+    return build
+
+
+def trained_conv(g):
+    w = g.floats(6, 4, 3, 3)
+    grid = np.abs(w).max((1, 2, 3)) / f32(127.5), np.zeros(6, np.int8)
+    w = g.add("DequantizeLinear", g.add("QuantizeLinear", w, *grid, axis=0), *grid, axis=0)
+    y = g.add("Conv", g.data(*IMAGE), w)
+    moments = g.floats(6) ** 2 + f32(0.5), g.floats(6), g.floats(6), g.floats(6) ** 2 + f32(1)
+    return g.add("Relu", g.add("BatchNormalization", y, *moments))
+
+
+def gemm(g):
+    x, w = g.data(3, 20), g.weights(7, 20, axis=0)
+    return g.add("Gemm", x, w, g.bias(x, w, 7), transB=1)
+
+
+def product(g, **weights):
+    return g.add("MatMul", g.data(2, 3, 20, free=[0, 1]), g.weights(20, 7, **weights))
+
+
+def joined(g):
+    return g.add("Concat", g.data(*IMAGE), g.data(*IMAGE), g.floats(2, 1, 9, 8), axis=1)
+
+
+def looked_up(g, **weights):
+    return g.add("Gather", g.weights(50, 8, **weights), g.input(ints(3, -1, 7)))
+
+
+WHOLE = {"axis": None}
+LOPSIDED = {"axis": None, "dtype": np.uint8, "symmetric": False}
+DOUBLE = np.array([1, 1, 2, 2], f32)
+POOL = {"kernel_shape": [3, 3], "strides": [2, 2]}
+PADS = ints(0, 0, 1, 2, 0, 0, 2, 1)
+
+case("conv", "CONV_2D", lambda g: conv(g, pads=[1] * 4))
+case("conv_padded", "PAD", lambda g: conv(g, pads=[2, 0, 1, 1], strides=[2, 2]))
+case("conv_dilated", "CONV_2D", lambda g: conv(g, dilations=[2, 2], bias=None))
+case("conv_one_scale", "CONV_2D", lambda g: conv(g, weights=WHOLE, bias="floats"))
+case("conv_unsigned", "CONV_2D", lambda g: conv(g, weights={"dtype": np.uint8}))
+case("conv_lopsided", "CONV_2D", lambda g: conv(g, weights=LOPSIDED, pads=[2, 0, 1, 1]))
+case("conv_groups", "CONV_2D", lambda g: conv(g, shape=(6, 2, 3, 3), group=2))
+case("groups_lopsided", "CONV_2D", lambda g: conv(g, None, (6, 2, 3, 3), weights=LOPSIDED, group=2))
+case("conv_1d_free", "CONV_2D", lambda g: conv(g, g.data(2, 4, 9, free=[0, 2]), (6, 4, 3)))
+case("conv_trained", "CONV_2D", trained_conv)
+case("depthwise", "DEPTHWISE_CONV_2D", lambda g: conv(g, shape=(8, 1, 3, 3), group=4))
+case(
+    "depthwise_lopsided",
+    "DEPTHWISE_CONV_2D",
+    lambda g: conv(g, shape=(4, 1, 3, 3), group=4, weights=LOPSIDED),
+)
+for kind, weights in {"channels": None, "one_scale": WHOLE, "lopsided": LOPSIDED}.items():
+    case(
+        f"transposed_{kind}",
+        "TRANSPOSE_CONV",
+        lambda g, weights=weights: conv(
+            g, None, (4, 5, 3, 3), "ConvTranspose", weights, strides=[2, 2], pads=[1, 0, 1, 1]
+        ),
+    )
+case("gemm", "FULLY_CONNECTED", gemm)
+case("product", "FULLY_CONNECTED", lambda g: g.add("Add", product(g, axis=1), g.floats(7)))
+case("product_lopsided", "FULLY_CONNECTED", lambda g: product(g, **LOPSIDED))
+case("batch_product", "BATCH_MATMUL", binary("MatMul", (2, 4, 8, 5)))
+case("scores", "BATCH_MATMUL", lambda g: g.add("Div", binary("MatMul", (8, 5))(g), f32(3)))
+case("add", "ADD", binary("Add"))
+case("add_relu", "ADD", lambda g: g.add("Relu", binary("Add", (4, 1, 1))(g)))
+case("add_floats", "ADD", lambda g: g.add("Add", g.data(*IMAGE), g.floats(4, 1, 1) / 4))
+case("sub", "SUB", binary("Sub", (8,), (2, 2, 3, 4, 8)))
+case("mul", "MUL", binary("Mul", (2, 4, 1, 1)))
+case("mul_weights", "MUL", lambda g: g.add("Mul", g.weights(4, 1, 1), g.data(*IMAGE)))
+case("mul_negative", "MUL", unary("Mul", f32(-0.3)))
+case("maximum", "MAXIMUM", binary("Max"))
+case("concat", "CONCATENATION", joined)
+case("max_pool", "MAX_POOL_2D", same_grid("MaxPool", **POOL, pads=[1] * 4))
+case("average_pool", "AVERAGE_POOL_2D", same_grid("AveragePool", **POOL))
+case("average_pool_finer", "DEPTHWISE_CONV_2D", unary("AveragePool", **POOL))
+case("average_pool_whole", "MEAN", unary("AveragePool", kernel_shape=[9, 8]))
+case("global_pool", "MEAN", unary("GlobalAveragePool"))
+case("mean", "MEAN", unary("ReduceMean", ints(1), keepdims=0))
+case("hard_swish", "HARD_SWISH", unary("HardSwish"))
+case("hard_sigmoid", "ADD", unary("HardSigmoid"))
+case("leaky_relu", "LEAKY_RELU", unary("LeakyRelu", alpha=0.1))
+case("prelu", "PRELU", lambda g: g.add("PRelu", g.data(*IMAGE), g.weights(4, 1, 1)))
+case("gelu", "GELU", unary("Gelu"))
+case("elu", "ELU", unary("Elu"))
+case("relu", "RELU", same_grid("Relu"))
+case("clip", "MINIMUM", same_grid("Clip", f32(-0.2), f32(0.7)))
+case("linear_resize", "RESIZE_BILINEAR", same_grid("Resize", None, DOUBLE, mode="linear"))
+case("nearest_resize", "RESIZE_NEAREST_NEIGHBOR", same_grid("Resize", None, DOUBLE))
+case("lookup", "GATHER", looked_up)
+case("then_pad", "PADV2", moved("Pad", PADS, f32(0.5)))
+case("then_mirror", "MIRROR_PAD", moved("Pad", PADS, mode="reflect"))
+case("then_slice", "STRIDED_SLICE", moved("Slice", ints(1), ints(5), ints(1)))
+case("then_tile", "TILE", moved("Tile", ints(1, 2, 1, 1)))
+case("then_reduce_max", "REDUCE_MAX", moved("ReduceMax", ints(2)))
+case("then_relu6", "CONV_2D", moved("Clip", f32(0), f32(6)))
+case("integers_pool", "MAX_POOL_2D", on_integers("MaxPool", **POOL, pads=[1] * 4))
+case("integers_pad", "PAD", on_integers("Pad", PADS))
+case("integers_blocks", "DEPTH_TO_SPACE", on_integers("DepthToSpace", blocksize=2))
+case("integers_flatten", "RESHAPE", on_integers("Flatten"))
+for op, operator, low in (
+    ("Sigmoid", "LOGISTIC", 0),
+    ("Softmax", "SOFTMAX", 0),
+    ("Tanh", "TANH", -1),
+):
+    case(op.lower(), operator, lambda g, op=op, low=low: g.spanning(unary(op)(g), low, 1))
+
+
+def build(g, name, share=1.0):
+    y = CASES[name][1](g)
+    return y if y in g.grids else g.rounded(y, share=share)
+
+
+def check(g, outputs, *flags):
+    result = run("export", g.save(outputs), "-o", "model.tflite", *flags)
+    assert result.returncode == 0, result.stderr
+    for results in run_with_and_without_xnnpack("model.tflite", g.feeds):
+        g.assert_within_a_step(outputs, results)
+    return operators_of("model.tflite")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_an_op_becomes_its_integer_kernel(name):
+    seed = list(CASES).index(name)
+    g = QdqGraph(seed, [np.int8, np.uint8][seed % 2])
+    operators = check(g, [build(g, name)])
+    assert any(each.startswith(CASES[name][0]) and "int8" in each for each in operators), operators
+    assert {each for each in operators if "float" in each} <= {
+        "DEQUANTIZE:float32",
+        "TRANSPOSE:float32",
+        "RESHAPE:float32",
+    }
+    assert operators["DEQUANTIZE:float32"] == 1
