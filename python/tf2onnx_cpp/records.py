@@ -144,6 +144,7 @@ class Quantization(TypedDict):
     integer_op_count: int
     float_ops: dict[str, int]
     sample_count: int
+    clipped_share: float
     outputs: list[TensorError]
     layers: list[LayerError]
 

@@ -130,6 +130,7 @@ Json QuantizedJson(const Quantized& quantized) {
           {"integer_op_count", quantized.integer_op_count},
           {"float_ops", quantized.float_ops},
           {"sample_count", quantized.sample_count},
+          {"clipped_share", quantized.clipped_share},
           {"outputs", ArrayOf(quantized.outputs, TensorErrorJson)},
           {"layers", ArrayOf(quantized.layers, LayerErrorJson)}};
 }

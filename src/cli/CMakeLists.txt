@@ -1,5 +1,5 @@
 add_executable(tf2onnx-cpp
-  command_line.cc completion.cc console.cc flags.cc main.cc progress_bar.cc summaries.cc verdicts.cc)
+  command_line.cc completion.cc console.cc flags.cc main.cc progress_bar.cc quantized_rows.cc summaries.cc verdicts.cc)
 target_include_directories(tf2onnx-cpp PRIVATE ..)
 target_link_libraries(tf2onnx-cpp
   PRIVATE tf2onnx CLI11::CLI11 spdlog::spdlog absl::log_globals absl::str_format)

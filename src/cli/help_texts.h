@@ -22,7 +22,8 @@ inline constexpr const char* kConvertFooter = R"(Examples:
 
 inline constexpr const char* kExportFooter = R"(Examples:
   tf2onnx-cpp export model.onnx --to saved-model --output export/
-  tf2onnx-cpp export model.onnx --to tflite --inputs-as-nhwc image --batch 1 --verify)";
+  tf2onnx-cpp export model.onnx --to tflite --inputs-as-nhwc image --batch 1 --verify
+  tf2onnx-cpp export model.onnx --to tflite --quantize int8 --data samples.npz)";
 
 inline constexpr const char* kVerifyFooter = R"(Examples:
   tf2onnx-cpp verify export/ --onnx export.onnx --layers --html page.html

@@ -45,11 +45,15 @@ std::string DivergenceRows(const Divergence& divergence) {
 }  // namespace
 
 std::string Summarize(const Verification& verification) {
+  constexpr size_t kMostSamples = 8;
   std::string text;
   if (verification.first_divergence) text = DivergenceRows(*verification.first_divergence);
-  for (const std::string& sample : verification.samples) {
-    if (!sample.empty()) text += Row("sample", sample);
+  const std::vector<std::string>& samples = verification.samples;
+  for (size_t i = 0; i < std::min(samples.size(), kMostSamples); ++i) {
+    if (!samples[i].empty()) text += Row("sample", samples[i]);
   }
+  if (samples.size() > kMostSamples)
+    text += Row("", absl::StrCat("and ", samples.size() - kMostSamples, " more"));
   int width = 0;
   for (const Comparison& output : verification.outputs)
     width = std::max<int>(width, output.value.name.size());

@@ -36,6 +36,8 @@ struct Job {
   // Whether a report is written, and its field for the output's path.
   bool has_report = false;
   std::string Report::* reported_output = &Report::onnx;
+  // For --quantize. Once the model is known to translate, this gives what is written instead.
+  std::function<Translation(const SourceModel&, const Interface&)> retranslate;
   // For --verify. It is given the path that the model was written to.
   std::function<Verification(const std::string&)> verify;
   Memory* memory = nullptr;

@@ -1,4 +1,4 @@
-tf2onnx_folder(base base/os emitter/tensorflow handlers interface ir keras_ops loader/keras
+tf2onnx_folder(base base/os emitter emitter/tensorflow handlers interface ir keras_ops legalize/quantize loader loader/keras
   loader/keras/files loader/onnx loader/tensorflow loader/tflite normalize/state normalize/tflite normalize/training onnx_ops
   pipeline tf_ops tflite_ops miniz::miniz)
 

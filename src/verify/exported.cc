@@ -9,12 +9,15 @@
 #include "emitter/tensorflow/saved_model_folder.h"
 #include "emitter/tensorflow/tensorflow_writer.h"
 #include "emitter/tensorflow/tf_names.h"
+#include "ir/regions.h"
 #include "ir/traversal.h"
+#include "onnx_ops/op_traits.h"
 #include "pipeline/onnx_input.h"
 #include "pipeline/open_model.h"
 #include "verify/input_domain.h"
 #include "verify/plan.h"
 #include "verify/python_side.h"
+#include "verify/quantized_sources.h"
 #include "verify/verification.h"
 
 namespace tf2onnx {
@@ -26,6 +29,7 @@ Pairing PairingOf(const Outline& onnx, const SourceModel& model, const Interface
   for (const Node& node : model.graph->nodes()) {
     for (Value* value : node.outputs()) values[value->name] = value;
   }
+  const NodeSet rounded = NodesAfterRounding(interface);
   const auto paired = [&](const Value* value) {
     const Node& node = *value->producer();
     const std::string op = node.op == "Placeholder" ? "" : node.op;
@@ -33,15 +37,17 @@ Pairing PairingOf(const Outline& onnx, const SourceModel& model, const Interface
         {value->name, op.empty() ? "" : node.name, op, node.name, value->name}, value, op};
     result.declaration = Declare(value->name, lowered.TypeOf(*value));
     if (has_halves) result.precision = DType::kFloat16;
+    if (rounded.contains(&node)) result.precision = DType::kInt8;
     return result;
   };
-  Pairing pairing;
+  Pairing pairing = {.isolates_layers = !rounded.empty()};
   absl::flat_hash_map<const Value*, size_t> places;
   for (const Outline::Result& result : onnx.results) {
     if (result.name.empty() || !values.contains(result.name)) continue;
     places[values.at(result.name)] = pairing.results.size();
     PairedValue& value = pairing.results.emplace_back(paired(values.at(result.name)));
-    if (result.precision != DType::kFloat32) value.precision = result.precision;
+    if (result.precision != DType::kFloat32 && value.precision != DType::kInt8)
+      value.precision = result.precision;
     value.depth = result.depth;
   }
   // ONNX Runtime is fed all of the file's inputs, whichever the export kept.
@@ -56,9 +62,19 @@ Pairing PairingOf(const Outline& onnx, const SourceModel& model, const Interface
   return pairing;
 }
 
+// Only a Dropout with a third input can be in training mode.
+bool MayDraw(const Node& node) {
+  return IsRandom(node.op) || (node.op == "Dropout" && node.optional_input(2) != nullptr);
+}
+
+bool IsTableOfBytes(const Node& node) {
+  return node.op == "Constant" && node.output()->rank() >= 2 &&
+         (node.output()->dtype() == DType::kInt8 || node.output()->dtype() == DType::kUInt8);
+}
+
 // What exported.py reads.
 Json ExportJson(const ExportOptions& options, const Interface& interface) {
-  Json json = {{"format", NameOf(*options.to)}};
+  Json json = {{"format", NameOf(*options.to)}, {"is_quantized", options.quantize.has_value()}};
   TfNamePool pool;
   for (const auto& [side, ports] :
        {std::pair("inputs", &interface.inputs), {"outputs", &interface.outputs}}) {
@@ -129,8 +145,11 @@ Verification VerifyExport(const ExportOptions& options, const ComparisonOptions&
   const Pairing pairing = PairingOf(onnx, *model, interface, lowered, options.fp16);
 
   Json plan = PlanOf(onnx, nullptr, pairing, comparison);
-  plan["may_be_random"] = plan["has_fixed_draws"] = false;
+  plan["may_be_random"] = HasNode(*model->graph, MayDraw);
+  plan["has_fixed_draws"] = false;
   plan["exported"] = ExportJson(options, interface);
+  plan["exported"]["has_quantized_source"] =
+      FindQuantizedNode(interface) != nullptr || HasNode(*lowered.graph, IsTableOfBytes);
   plan["exported"]["inner_outputs"] = Json::array();
   for (const Port& port : interface.outputs) {
     if (std::ranges::count(onnx.outputs, port.written_name, &Declaration::name) == 0)

@@ -78,6 +78,7 @@ std::string PythonSide::Unpack(const std::string& archive) const {
 std::string PythonSide::Ask(std::vector<std::string> arguments, const PythonTask& task) const {
   for (const auto& [name, content] : Sources()) Write(name, content);
   const std::string result = PathOf("result.json");
+  RemoveFile(result);  // Of an earlier question.
   arguments.insert(arguments.begin(), {PathOf("run_verification.py"), "--result=" + result});
   const std::string problem = Run(arguments, task);
   // The script creates the file at its start, and fills it at its end.

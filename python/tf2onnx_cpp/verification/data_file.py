@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import difflib
-import io
 import re
 import zipfile
+from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from .failure import INVALID_INPUT, WRONG_USAGE, Failure
 from .plan import Plan, Value
-from .runner import Array, Arrays, as_pairs, as_text, sizes
+from .runner import Array, Shape, as_pairs, as_text, sizes
 from .samples import Sample
+from .stored_arrays import StoredArray, open_arrays
 
 FORMAT_VERSION = 1
 KEY = re.compile(r"(?:(?:(\d+)/)?(in|out)/)?(.*)", re.DOTALL)
@@ -33,18 +35,10 @@ def write(path: Path, samples: list[Sample]) -> None:
                 np.save(entry, array, allow_pickle=False)
 
 
-def load(path: Path) -> Arrays:
-    try:
-        content = io.BytesIO(path.read_bytes())
-        if not zipfile.is_zipfile(content):
-            raise ValueError("it is no .npz file; write one with numpy.savez(FILE, NAME=array)")
-        content.seek(0)
-        with np.load(content, allow_pickle=False) as archive:
-            arrays = {key: np.asarray(archive[key]) for key in archive.files}
-    except Exception as error:
-        advice = "; store strings with .astype(str)" if "pickle" in str(error) else ""
-        raise Failure(INVALID_INPUT, f"can't read {path}: {error}{advice}") from error
-    version = arrays.pop("format_version", np.array(FORMAT_VERSION)).tolist()
+def load(path: Path) -> dict[str, StoredArray]:
+    arrays = open_arrays(path)
+    stated = arrays.pop("format_version", None)
+    version = stated.whole().tolist() if stated else FORMAT_VERSION
     if version != FORMAT_VERSION:
         raise Failure(
             INVALID_INPUT,
@@ -74,20 +68,22 @@ def with_type(array: Array, value: Value, where: str) -> Array:
     raise Failure(INVALID_INPUT, f"{where} has values that are not of the type {value.dtype}")
 
 
-def check_shape(array: Array, value: Value, where: str) -> None:
+def has_shape(shape: Shape, value: Value) -> bool:
     if value.shape is None:
-        return
-    pairs = zip(value.shape, array.shape)
-    if len(value.shape) != array.ndim or any(isinstance(a, int) and a != b for a, b in pairs):
-        raise Failure(
-            INVALID_INPUT,
-            f"{where} has the shape [{sizes(array.shape)}], but the model takes "
-            f"[{sizes(value.shape)}]",
-        )
+        return True
+    pairs = zip(value.shape, shape)
+    return len(value.shape) == len(shape) and all(isinstance(a, str) or a == b for a, b in pairs)
 
 
-def unknown_name(where: str, name: str, plan: Plan) -> Failure:
-    inputs, outputs = ([value.name for value in group] for group in (plan.inputs, plan.outputs))
+def wrong_shape(shape: Shape, value: Value, where: str) -> Failure:
+    return Failure(
+        INVALID_INPUT,
+        f"{where} has the shape [{sizes(shape)}], but the model takes [{sizes(value.shape or [])}]",
+    )
+
+
+def unknown_name(where: str, name: str, *groups: list[Value]) -> Failure:
+    inputs, outputs = ([value.name for value in group] for group in groups)
     near = difflib.get_close_matches(name if ":" in name else f"{name}:0", inputs + outputs, 1)
     return Failure(
         WRONG_USAGE,
@@ -96,32 +92,57 @@ def unknown_name(where: str, name: str, plan: Plan) -> Failure:
     )
 
 
-def read(path: Path, plan: Plan) -> list[Sample]:
-    samples = {0: Sample({})}
+class StoredSample(NamedTuple):
+    inputs: list[tuple[Value, StoredArray]]
+    expected: list[tuple[Value, StoredArray]]
+
+
+def sort_arrays(
+    path: Path,
+    inputs: list[Value],
+    outputs: list[Value],
+    may_lack: Callable[[Value], bool] = lambda _: False,
+    unused: Collection[str] = (),
+) -> list[StoredSample]:
+    """Finds the sample and the value of each array, and reads none. It skips `unused` names."""
+    samples = {0: StoredSample([], [])}
     arrays = load(path)
-    if list(arrays) == ["arr_0"] and len(plan.inputs) == 1:
-        arrays = {plan.inputs[0].name: arrays["arr_0"]}
+    if list(arrays) == ["arr_0"] and len(inputs) == 1:
+        arrays = {inputs[0].name: arrays["arr_0"]}
     for key, array in arrays.items():
         parts = KEY.fullmatch(key)
-        is_whole_name = parts is None or find(key, plan.inputs + plan.outputs)
+        is_whole_name = parts is None or find(key, inputs + outputs)
         number, side, name = parts.groups() if parts and not is_whole_name else (0, None, key)
-        where = f"{key} in {path}"
-        given = find(name, plan.inputs) if side != "out" else None
-        value = given or (find(name, plan.outputs) if side != "in" else None)
+        given = find(name, inputs) if side != "out" else None
+        value = given or (find(name, outputs) if side != "in" else None)
+        if value is None and name in unused:
+            continue
         if value is None:
-            raise unknown_name(where, name, plan)
-        sample = samples.setdefault(int(number or 0), Sample({}))
+            raise unknown_name(array.where, name, inputs, outputs)
+        sample = samples.setdefault(int(number or 0), StoredSample([], []))
         group = sample.inputs if given else sample.expected
-        if value.name in group:
+        if any(other is value for other, _ in group):
             raise Failure(INVALID_INPUT, f"{path} has two arrays for {value.name}")
-        group[value.name] = with_type(array, value, where)
-        if given:
-            check_shape(group[value.name], value, where)
+        group.append((value, array))
     if len(samples) > 1 and not samples[0].inputs and not samples[0].expected:
         del samples[0]
     for sample in samples.values():
-        needed = [value.name for value in plan.inputs if not plan.may_lack(value)]
-        missing = [name for name in needed if name not in sample.inputs]
+        names = {value.name for value, _ in sample.inputs}
+        missing = [
+            value.name for value in inputs if value.name not in names and not may_lack(value)
+        ]
         if missing:
             raise Failure(WRONG_USAGE, f"{path} lacks an array for the input {', '.join(missing)}")
     return [samples[number] for number in sorted(samples)]
+
+
+def read(path: Path, plan: Plan) -> list[Sample]:
+    samples = []
+    for stored in sort_arrays(path, plan.inputs, plan.outputs, plan.may_lack):
+        sides = ({v.name: with_type(a.whole(), v, a.where) for v, a in side} for side in stored)
+        samples.append(Sample(*sides))
+        for value, array in stored.inputs:
+            shape = samples[-1].inputs[value.name].shape
+            if not has_shape(shape, value):
+                raise wrong_shape(shape, value, array.where)
+    return samples

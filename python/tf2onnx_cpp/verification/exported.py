@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
 from .failure import INVALID_INPUT, WRONG_USAGE, Failure
-from .plan import Plan, Value
-from .runner import Arrays, Rejected, Shape, as_text, gist
+from .levels import to_levels, to_reals, with_sign
+from .plan import Levels, Plan, Value
+from .runner import Array, Arrays, Rejected, Shape, as_text, gist
 
 
 class Runtime(Protocol):
@@ -21,6 +22,10 @@ class Runtime(Protocol):
     inputs: dict[str, Shape | None]
     outputs: dict[str, Shape | None]
     has_halved_weights: bool
+    # By name or label: the levels of its quantized tensors, and of the inputs that it quantizes.
+    levels: dict[str, Levels]
+    integer_inputs: set[str]
+    has_int8_weights: bool
 
     def run(self, inputs: Arrays) -> Arrays: ...
 
@@ -47,6 +52,21 @@ def undone(array: Any, order: list[int]) -> Any:
     return array.transpose(np.argsort(order)) if order and len(order) == array.ndim else array
 
 
+def split_label(label: str, names: Container[str]) -> tuple[str, list[int]]:
+    """The ONNX value, and the order of its axes."""
+    permuted = None if label in names else re.fullmatch(r"(.*)/perm_(\d+(?:_\d+)*)", label, re.S)
+    return (permuted[1], list(map(int, permuted[2].split("_")))) if permuted else (label, [])
+
+
+def as_in_source(array: Array, value: Value) -> Array:
+    """The source may have real numbers for these levels, or levels of the other sign."""
+    if value.levels is None or array.dtype.kind == "f":
+        return array
+    if "float" in value.dtype:
+        return to_reals(array, value.levels)
+    return with_sign(array, value.dtype)
+
+
 def open_runtime(plan: Plan, path: Path) -> Runtime:
     if plan.exported["format"] == "TFLite":
         from .litert_runtime import LiteRuntime
@@ -69,7 +89,8 @@ class ExportedRunner:
             raise Failure(INVALID_INPUT, f"can't load {path}: {gist(error)}") from error
         self.title = runtime.title
         self.warnings: list[str] = []
-        self.names = {layer.name for layer in plan.layers}
+        self.isolates = plan.isolates_layers
+        self.values = {value.name: value for value in (*plan.layers, *plan.outputs)}
         strangers = runtime.inputs.keys() - {value.name for value in plan.inputs}
         strangers |= {value.name for value in plan.outputs} - runtime.outputs.keys()
         if strangers:
@@ -90,6 +111,23 @@ class ExportedRunner:
                 value.shape = [own if size < 0 else int(size) for size, own in pairs]
         for value in [*plan.outputs, *plan.layers] if runtime.has_halved_weights else []:
             value.precision = value.precision.replace("float32", "float16")
+        self.note_quantization(plan)
+
+    def note_quantization(self, plan: Plan) -> None:
+        if self.runtime.has_int8_weights and not plan.exported["has_quantized_source"]:
+            plan.exported["is_quantized"] = True
+        levels = {
+            split_label(label, self.values)[0]: each for label, each in self.runtime.levels.items()
+        }
+        for value in (*plan.inputs, *plan.outputs, *plan.layers):
+            if value.origin and value.name in levels:
+                value.origin.levels = levels[value.name]
+        # The source's own integer inputs are fed as they are.
+        self.input_levels = {
+            value.name: levels[value.name]
+            for value in plan.inputs
+            if value.name in self.runtime.integer_inputs and "float" in value.dtype
+        }
 
     @staticmethod
     def orders(
@@ -99,6 +137,7 @@ class ExportedRunner:
         return {v.name: order_of(v, shapes[v.name], v.name in flagged) for v in values}
 
     def call(self, run: Any, inputs: Arrays) -> Any:
+        inputs = inputs | {n: to_levels(inputs[n], each) for n, each in self.input_levels.items()}
         try:
             orders = self.input_orders.items()
             return run(
@@ -109,14 +148,17 @@ class ExportedRunner:
 
     def outputs(self, inputs: Arrays) -> Arrays:
         results = self.call(self.runtime.run, inputs)
-        return {name: undone(results[name], order) for name, order in self.output_orders.items()}
+        return {
+            name: as_in_source(undone(results[name], order), self.values[name])
+            for name, order in self.output_orders.items()
+        }
 
     def layers(self, inputs: Arrays) -> Arrays:
         layers = {}
         for label, array in self.call(self.runtime.run_with_layers, inputs).items():
-            permuted = re.fullmatch(r"(.*)/perm_([\d_]+)", label, re.S)
-            if label in self.names:
-                layers[label] = undone(array, [])
-            elif permuted and permuted[1] in self.names:
-                layers[permuted[1]] = undone(array, list(map(int, permuted[2].split("_"))))
-        return layers | self.outputs(inputs)
+            name, order = split_label(label, self.values)
+            if name in self.values:
+                order = self.output_orders.get(label, order)
+                layers[name] = as_in_source(undone(array, order), self.values[name])
+        # Isolated layers must all be of one run.
+        return self.outputs(inputs) | layers if self.isolates else layers | self.outputs(inputs)

@@ -26,6 +26,14 @@ def to_levels(array: Array, levels: Levels) -> Array:
     return with_sign(array, levels.dtype)
 
 
+def clamped(array: Array, levels: Levels | None) -> Array:
+    """Real numbers, as far as the levels reach."""
+    if levels is None or array.dtype.kind != "f":
+        return array
+    limits = np.iinfo(levels.dtype)
+    return np.asarray(np.clip(array, *to_reals(np.array([limits.min, limits.max]), levels)))
+
+
 def with_sign(array: Array, dtype: str) -> Array:
     """Inside the converted model, int8 levels may be uint8 and 128 higher."""
     if {array.dtype.name, dtype} != {"int8", "uint8"}:

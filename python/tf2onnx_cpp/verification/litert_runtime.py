@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
+from .plan import Levels
 from .runner import Array, Arrays, Shape
 
 
@@ -45,6 +46,12 @@ def litert_title() -> str:
     return f"LiteRT {importlib.metadata.version('ai-edge-litert')}"
 
 
+def levels_of(detail: dict[str, Any]) -> Levels | None:
+    """Only where the whole tensor has one scale."""
+    scale, zero_point = detail["quantization"]
+    return Levels(np.dtype(detail["dtype"]).name, scale, zero_point) if scale else None
+
+
 class LiteRuntime:
     def __init__(self, path: Path) -> None:
         self.title = litert_title()
@@ -52,9 +59,33 @@ class LiteRuntime:
         interpreter = Interpreter(model_content=self.content)
         self.inputs = shapes_of(interpreter.get_input_details())
         self.outputs = shapes_of(interpreter.get_output_details())
-        names = (detail["name"] for detail in interpreter.get_tensor_details())
-        self.has_halved_weights = any(";Dequantize" in name for name in names)
+        tensors = {detail["index"]: detail for detail in interpreter.get_tensor_details()}
+        self.levels = {t["name"]: levels for t in tensors.values() if (levels := levels_of(t))}
+        self.integer_inputs = self.inputs.keys() & self.levels.keys()
+        self.has_int8_weights = any(
+            detail["dtype"] == np.int8 and len(detail["quantization_parameters"]["scales"]) > 0
+            for subgraph in range(interpreter.num_subgraphs())
+            for detail in interpreter.get_tensor_details(subgraph)
+        )
+        self.has_halved_weights = False
+        for operator in interpreter._get_ops_details():
+            if operator["op_name"] == "GATHER":  # Such a table has its scales in a second one.
+                table = tensors[operator["inputs"][0]]
+                self.has_int8_weights |= table["dtype"] == np.int8 and table["name"].endswith(
+                    ";Const"
+                )
+            if operator["op_name"] in ("QUANTIZE", "DEQUANTIZE"):
+                self.note_conversion(
+                    tensors[operator["inputs"][0]], tensors[operator["outputs"][0]]
+                )
         self.open = functools.partial(Interpreter, model_content=self.content)
+
+    def note_conversion(self, given: dict[str, Any], result: dict[str, Any]) -> None:
+        self.has_halved_weights |= given["dtype"] == np.float16
+        if given["name"] in self.inputs and (levels := levels_of(result)):
+            self.levels.setdefault(given["name"], levels)
+        if result["dtype"] == np.float32 and (levels := levels_of(given)):
+            self.levels[result["name"]] = levels
 
     def run(self, inputs: Arrays) -> Arrays:
         return outputs_of(feed(self.open(), inputs))

@@ -111,11 +111,12 @@ def open_conversion(plan: Plan, paths: argparse.Namespace) -> Sides:
 def open_export(plan: Plan, paths: argparse.Namespace) -> Sides:
     runtime = "ai_edge_litert" if plan.exported["format"] == "TFLite" else "tensorflow"
     load("numpy", runtime, *([] if paths.data else ["onnxruntime"]))
-    from . import data_file
     from .exported import ExportedRunner
+    from .stacked_samples import read_runs
 
     candidate = ExportedRunner(plan, paths.graph)
-    samples = data_file.read(paths.data, plan) if paths.data else None
+    channels_last = [name for name, order in candidate.input_orders.items() if order]
+    samples = read_runs(paths.data, plan, channels_last) if paths.data else None
     if not needs_reference(plan, samples):
         return None, candidate, samples
     load("onnxruntime")
@@ -127,9 +128,10 @@ def open_export(plan: Plan, paths: argparse.Namespace) -> Sides:
 def verify(plan: Plan, paths: argparse.Namespace) -> dict[str, Any]:
     # Modules are imported only once their packages are known to be there.
     sides = (open_export if plan.exported else open_conversion)(plan, paths)
-    from . import data_file, page, procedure
+    from . import data_file, page, procedure, quantized_export
 
-    findings, samples = procedure.verify(plan, *sides)
+    by_error = plan.exported.get("is_quantized") and plan.rtol is None and plan.atol is None
+    findings, samples = (quantized_export if by_error else procedure).verify(plan, *sides)
     reference, candidate, _ = sides
     if reference is not None and isinstance(plan.source, KerasSource):
         if not findings.passed:
@@ -151,6 +153,11 @@ def verify(plan: Plan, paths: argparse.Namespace) -> dict[str, Any]:
 
 
 def carry_out(fields: dict[str, Any], paths: argparse.Namespace) -> dict[str, Any]:
+    if paths.calibrate:
+        load("numpy", "ai_edge_litert")
+        from .calibration import measure
+
+        return measure(fields, paths.plan.parent, paths.data)
     if not paths.trace:
         return verify(Plan.parse(fields), paths)
     if importlib.util.find_spec("tensorflow") is None:
@@ -172,6 +179,8 @@ def main() -> None:
     parser.add_argument("--runtime")
     # For --run-keras-code: nothing is compared, and the model is saved there as a SavedModel.
     parser.add_argument("--trace", type=Path)
+    # For --quantize: the plan is that of calibration.py.
+    parser.add_argument("--calibrate", action="store_true")
     paths = parser.parse_args()
     paths.result.touch()
     isolate(paths.plan.parent)

@@ -191,7 +191,8 @@ class Plan:
     rtol: float | None
     atol: float | None
     # For `export`, where the ONNX model is the source: `format`, `inner_outputs`, and by port
-    # in `inputs` and `outputs` its `tensor` in a GraphDef and `is_channels_last`.
+    # in `inputs` and `outputs` its `tensor` in a GraphDef and `is_channels_last`. Also
+    # `has_quantized_source`, and `is_quantized` if --quantize made it.
     exported: dict[str, Any] = field(default_factory=dict)
 
     def may_lack(self, value: Value) -> bool:

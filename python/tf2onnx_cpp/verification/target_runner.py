@@ -75,7 +75,7 @@ class TargetRunner:
 
     def open(self, more_outputs: list[str]) -> Model:
         try:
-            onnx = with_outputs(self.path, more_outputs)
+            onnx = with_outputs(self.path.read_bytes(), more_outputs)
             with working_folder(self.path.resolve().parent):
                 return self.load(onnx)
         except Exception as error:

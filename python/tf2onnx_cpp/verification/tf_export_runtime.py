@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.core.protobuf import saved_model_pb2
 
-from .plan import Plan
+from .plan import Levels, Plan
 from .runner import Arrays, Shape
 from .tf_effects import confine, readable_paths, require_no_effects
 
@@ -21,6 +21,9 @@ class TensorFlowRuntime:
         content = (path / "saved_model.pb" if path.is_dir() else path).read_bytes()
         folder = (path if path.is_dir() else path.parent).resolve()
         self.loaded: Any = None
+        self.levels: dict[str, Levels] = {}
+        self.integer_inputs: set[str] = set()
+        self.has_int8_weights = False
         saver: Any = None
         self.keys = {name: port["key"] for name, port in plan.exported["inputs"].items()}
         if plan.exported["format"] == "SavedModel":
