@@ -9,15 +9,14 @@ from harness.converter import nodes_of
 LACKING_OPS = {
     "CausalConvWithState",
     "DequantizePacked", "GroupedMatMul", "ImageDecoder",
-    "LinearAttention", "LogCumSumExp", "Optional",
-    "OptionalGetElement", "OptionalHasElement", "Pack",
-    "RegexFullMatch", "SequenceConstruct", "SequenceEmpty",
-    "SequenceInsert", "SequenceLength", "SequenceMap", "SplitToSequence", "StringConcat",
+    "LinearAttention", "LogCumSumExp",
+    "Pack",
+    "RegexFullMatch",
+    "StringConcat",
     "StringNormalizer", "StringSplit", "TfIdfVectorizer", "Unpack",
 }  # fmt: skip
 LACKING_IN_TFLITE = {
-    "Det", "GRU", "If", "LSTM",
-    "Loop", "RNN", "Scan",
+    "Det",
 }  # fmt: skip
 TFLITE_LACKS_TYPES = {
     "float64": "DOUBLE",
@@ -28,7 +27,6 @@ TFLITE_LACKS_TYPES = {
 
 # The names of tests, and what their refusal says.
 LIMITS = {
-    r"affine_grid_.*_expanded": "without axes, sizes must be known|the rank of .* must be known",
     r"batchnorm_.*_training_mode": "training mode",
     r"not_\dd": "its opset is 1,",
     r"resize_.*_scales_.*_align_corners": "with align_corners",

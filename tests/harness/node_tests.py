@@ -37,11 +37,21 @@ def expected_of(test, feeds, outputs):
     # These spell out an older formula, which can't give the values that come with them.
     if re.fullmatch(r"test_logsoftmax_small_.*_expanded(_ver18)?", test.name):
         return ReferenceEvaluator(test.model).run(None, feeds)
+    # These store a rounding error of float32 where the result is 0.
+    if test.name.startswith("test_dft_inverse"):
+        exact = ReferenceEvaluator(test.model).run(None, feeds | {"x": feeds["x"].astype("d")})
+        return [exact[0].astype("f")]
     # The first counts what ceil_mode adds as a pad, unlike ONNX Runtime. The values of the others
     # have the errors of a softmax that rounds each step to float16.
     if re.search(r"dilations_large.*is_1_ceil_mode_is_True|4d_causal_fp16", test.name):
         return Model("model.onnx").session.run(None, feeds)
     return outputs
+
+
+def assert_possible_draw(got, want, feeds):
+    """These tests store one draw of NumPy's. test_random_draws.py checks the distributions."""
+    kept = feeds["x"] / (1 - feeds["r"]) if "r" in feeds and want.dtype.kind == "f" else 1
+    assert (np.isclose(got, kept) | (got == 0)).all()
 
 
 def assert_passes(model, test):
@@ -54,7 +64,9 @@ def assert_passes(model, test):
         ).items():
             got = results[name]
             assert (got.dtype, got.shape) == (want.dtype, want.shape)
-            if want.dtype.kind in "iubO":
+            if re.fullmatch(r"test_(bernoulli.*|training_dropout(_default)?(_mask)?)", test.name):
+                assert_possible_draw(got, want, feeds)
+            elif want.dtype.kind in "iubO":
                 np.testing.assert_array_equal(got, want)
             else:
                 rtol = max(test.rtol, 2**-6) if want.dtype.name == "bfloat16" else test.rtol

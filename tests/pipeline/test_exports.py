@@ -177,11 +177,12 @@ def test_a_patch_overrides_attributes_and_inputs(target):
 
 
 def test_all_unsupported_ops_are_named():
-    graph = OnnxGraph()
+    graph = OnnxGraph(20)
     x = graph.input(floats(3, 3))
-    graph.save([graph.add("Det", x, name="volume"), graph.add("RandomNormalLike", x, name="noise")])
-    assert "noise" in export_refusal(4, "model.onnx", "--report", "report.json")
-    assert {each["op"] for each in read_report()["unsupported_ops"]} == {"Det", "RandomNormalLike"}
+    picture = graph.add("ImageDecoder", graph.input(np.zeros(9, np.uint8)), name="picture")
+    graph.save([graph.add("Det", x, name="volume"), picture])
+    assert "picture" in export_refusal(4, "model.onnx", "--report", "report.json")
+    assert {each["op"] for each in read_report()["unsupported_ops"]} == {"Det", "ImageDecoder"}
 
 
 def test_inspect_reads_onnx():

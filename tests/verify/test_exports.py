@@ -1,8 +1,11 @@
 """`verify` for the way back: ONNX Runtime against TensorFlow and LiteRT."""
 
+import numpy as np
 import pytest
 from harness.converter import run
 from harness.damage import damage_weight
+from harness.exports import OnnxGraph
+from harness.graphs import floats
 from harness.onnx_networks import encoder, resnet18
 
 each_format = pytest.mark.parametrize("target", ["saved-model", "graphdef", "tflite"])
@@ -29,6 +32,20 @@ def test_a_damaged_weight_is_traced_to_its_layer(verify, target):
         "--onnx", path, *exported(damage_weight(path, layer), target), "--layers", exit_code=5
     )
     assert result.found["first_divergence"]["source_nodes"][0] == layer
+
+
+def test_only_what_is_random_is_excused(verify):
+    def model(factor, path):
+        graph = OnnxGraph()
+        x = graph.input(floats(4, 4))
+        graph.add("Add", x, graph.add("RandomNormalLike", x), outputs=["noisy"])
+        graph.add("Mul", x, np.float32(factor), outputs=["scaled"])
+        return graph.save(["noisy", "scaled"], path)
+
+    flags = exported(model(2, "model.onnx"), "tflite")
+    assert verify("--onnx", "model.onnx", *flags).verdicts == ["random", "match"]
+    other = verify("--onnx", model(3, "other.onnx"), *flags, exit_code=5)
+    assert other.verdicts == ["random", "mismatch"]
 
 
 @each_format

@@ -2,6 +2,7 @@
 #include "loader/onnx/onnx_schemas.h"
 #include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/formulas/opaque_ops.h"
+#include "onnx_ops/formulas/stated_casts.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
@@ -51,7 +52,7 @@ Value* Cast(NodeContext& node) {
       node.op() == "Cast" ? ElementTypeOf(node.attr<int64_t>("to")) : node.input(1)->dtype();
   if ((to == DType::kString) != (x->dtype() == DType::kString))
     FailUnsupported("casts between strings and numbers are not supported");
-  return node.builder().Cast(x, to);
+  return StatedCast(node.builder(), x, to);
 }
 
 Value* Clip(NodeContext& node) {
@@ -179,17 +180,14 @@ Value* Shrink(NodeContext& node) {
   return b.Cast(b.Where(b.Less(x, -bound), b.Add(x, bias), above), dtype);
 }
 
-Values Dropout(NodeContext& node) {
+Value* BitCast(NodeContext& node) {
   Builder& b = node.builder();
-  const Value* is_training = node.optional_input(2);
-  if (is_training != nullptr && ConstantScalar(is_training) != 0 &&
-      ConstantScalar(node.optional_input(1)) != 0) {
-    FailUnsupported("training mode is not supported");
-  }
   Value* x = node.input(0);
-  if (!node.Needs(1)) return {x};
-  return {x,
-          b.Expand(b.Scalar(SourceOpset(node) < 10 ? x->dtype() : DType::kBool, 1), b.ShapeOf(x))};
+  const DType to = ElementTypeOf(node.attr<int64_t>("to"));
+  if (!IsNumberOrBool(to) || SizeOf(to) != SizeOf(x->dtype()))
+    FailInvalid("it can't read ", NameOf(x->dtype()), " as ", NameOf(to));
+  if (SizeOf(to) == 1 || to == x->dtype()) return b.Cast(x, to);
+  return Opaque(b, "Bitcast", {x}, {to, x->type.shape});
 }
 
 }  // namespace
@@ -216,8 +214,8 @@ void RegisterOnnxElementwise(Registry& registry) {
   registry.Add("IsInf", IsInf);
   registry.Add({"BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor"}, AsOpaque);
   registry.Add("BitShift", BitShift);
-  registry.NotIn(Runtime::kLiteRt,
-                 {"BitShift", "BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor"});
+  registry.Add("BitCast", BitCast);
+  registry.LimitIn(Runtime::kLiteRt, "BitCast", "not from float16");
   registry.Add({"Elu", "Selu"}, Elu);
   registry.Add("Celu", Celu);
   registry.Add({"Expm1", "Log1p"}, AsOpaque);
@@ -230,8 +228,6 @@ void RegisterOnnxElementwise(Registry& registry) {
   registry.Add("Shrink", Shrink);
   registry.Limit("Shrink", "no integers of 64 bits");
   registry.LimitIn(Runtime::kLiteRt, "Shrink", "no integers of 32 bits");
-  registry.Add("Dropout", Dropout);
-  registry.Limit("Dropout", "no training mode");
   registry.ComputeHalvesInFloat32({"Celu", "Elu", "GeGLU", "Gelu", "HardSigmoid", "HardSwish",
                                    "Mean", "Mish", "Selu", "Softsign", "Sum", "SwiGLU", "Swish",
                                    "ThresholdedRelu"});

@@ -61,6 +61,25 @@ class Pool {
     return x;
   }
 
+  // For each window, the row-major place in the input of the first of its largest elements.
+  Value* PlacesOfLargest() const {
+    Value* none = b_.Scalar(DType::kInt32, INT32_MAX);
+    const auto padded = [&](Value* x, Value* fill) {
+      return PaddedFrom(b_, x, 2, begins_, b_.Add(ends_, overhang_), fill);
+    };
+    Value* places = b_.Cast(b_.Iota(SizeBetween(b_, x_, 0, x_->rank())), DType::kInt32);
+    places = padded(b_.Reshape(places, b_.ShapeOf(x_)), none);
+    Value* x = padded(x_, NeutralOf(b_, "ReduceMax", x_->dtype()));
+    for (int64_t i = 0; i < window_.size(); ++i) {
+      Value* windows = b_.Gather(x, PlacesAlong(i), 2 + i);
+      x = b_.Reduce("ReduceMax", windows, {3 + i}, false);
+      Value* loses = b_.Less(windows, b_.Unsqueeze(x, {3 + i}));
+      places = b_.Where(loses, none, b_.Gather(places, PlacesAlong(i), 2 + i));
+      places = b_.Reduce("ReduceMin", places, {3 + i}, false);
+    }
+    return places;
+  }
+
  private:
   bool HasOverhang() const { return ConstantInts(overhang_) != Ints(window_.size(), 0); }
   bool IsSame() const { return !HasOverhang() && window_.PadsAsSame(x_); }
@@ -110,9 +129,20 @@ class Pool {
   Value* overhang_;
 };
 
-Value* MaxPool(NodeContext& node) {
-  if (node.Needs(1)) FailUnsupported("its second output, the indices, is not supported");
-  return Pool(node).Largest();
+Values MaxPool(NodeContext& node) {
+  Builder& b = node.builder();
+  const Pool pool(node);
+  if (!node.Needs(1)) return {pool.Largest()};
+  Value* places = pool.PlacesOfLargest();
+  if (node.flag("storage_order")) {
+    // The places within a channel count along its first axis first.
+    Value* x = node.input(0);
+    Ints order = Iota(0, x->rank());
+    std::reverse(order.begin() + 2, order.end());
+    Value* numbers = b.Reshape(b.Iota(SizeBetween(b, x, 0, x->rank())), b.Sizes(x, order));
+    places = b.Gather(AsVector(b, b.Transpose(numbers, order)), places);
+  }
+  return {pool.Largest(), b.Int64(places)};
 }
 
 Value* AveragePool(NodeContext& node) { return Pool(node).Average(node.flag("count_include_pad")); }
@@ -142,7 +172,6 @@ Value* GlobalPool(NodeContext& node) {
 
 void RegisterOnnxPools(Registry& registry) {
   registry.Add("MaxPool", MaxPool);
-  registry.Limit("MaxPool", "no indices");
   registry.Add("AveragePool", AveragePool);
   registry.Add("LpPool", LpPool);
   registry.Add({"GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool"}, GlobalPool);

@@ -1,8 +1,10 @@
 
 #include "handlers/onnx/arguments.h"
+#include "handlers/onnx/given_axes.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/formulas/opaque_ops.h"
+#include "onnx_ops/formulas/running_totals.h"
 
 namespace tf2onnx {
 namespace {
@@ -141,6 +143,15 @@ Value* CumSum(NodeContext& node) {
       {{"exclusive", int64_t{node.flag("exclusive")}}, {"reverse", int64_t{node.flag("reverse")}}});
 }
 
+Value* CumProd(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* x = node.input(0);
+  const Accumulation how = {.exclusive = node.flag("exclusive"), .reverse = node.flag("reverse")};
+  return AlongGivenAxis(
+      b, b.Int64(node.scalar_input(1)), x->rank(), Iota(0, x->rank()),
+      [&](Builder& in, int64_t axis) { return RunningProduct(in, x, axis, how); });
+}
+
 }  // namespace
 
 void RegisterOnnxReductions(Registry& registry) {
@@ -154,6 +165,7 @@ void RegisterOnnxReductions(Registry& registry) {
   registry.Add({"Hardmax", "LogSoftmax", "Softmax"}, Softmax);
   registry.Add("TopK", TopK);
   registry.Add("CumSum", CumSum);
+  registry.Add("CumProd", CumProd);
 }
 
 }  // namespace tf2onnx

@@ -20,6 +20,9 @@ struct ResizedAxis {
   bool is_exact;
   // Whether we computed the scale as that ratio, as the node gives sizes.
   bool is_ratio;
+  // With tf_crop_and_resize, the part of the axis that is taken, from 0 to 1.
+  Value* crop_begin = nullptr;
+  Value* crop_end = nullptr;
 };
 
 class Resizer {
@@ -32,8 +35,6 @@ class Resizer {
         rounding_(node.attr_or<std::string>("nearest_mode", "")) {
     if (mode_ == "bilinear") mode_ = "linear";
     if (!IsOneOf(mode_, {"nearest", "linear", "cubic"})) FailInvalid("its mode is '", mode_, "'");
-    if (node.flag("antialias") && mode_ != "nearest") FailUnsupported("antialias is not supported");
-    if (mapping_ == "tf_crop_and_resize") FailUnsupported(mapping_, " is not supported");
     if (mode_ != "nearest" && !IsFloat(node.input(0)->dtype()))
       FailUnsupported("only floats can be interpolated");
   }
@@ -44,13 +45,24 @@ class Resizer {
     if (Value* native = Native(x, axes)) return native;
     for (const ResizedAxis& each : axes) {
       x = mode_ == "nearest" ? b_.Gather(x, Clamped(Nearest(each), each), each.axis)
+          : Smooths(each)    ? Smoothed(x, each)
                              : Mixed(x, each);
+    }
+    for (const ResizedAxis& each : axes) {
+      if (each.crop_begin != nullptr) x = Extrapolated(x, each);
     }
     return x;
   }
 
  private:
   Value* Floats(Value* x) const { return b_.Cast(x, DType::kFloat32); }
+
+  bool Crops() const { return mapping_ == "tf_crop_and_resize"; }
+
+  // Antialiasing changes nothing along an axis that does not shrink.
+  bool Smooths(const ResizedAxis& each) const {
+    return node_.flag("antialias") && mode_ != "nearest" && !(ConstantScalar(each.scale) >= 1);
+  }
 
   Value* GivenScales() const {
     if (!node_.has_attr("scales")) return node_.optional_input(SourceOpset(node_) < 11 ? 1 : 2);
@@ -76,8 +88,11 @@ class Resizer {
       common_scale = b_.Reduce(policy == "not_larger" ? "ReduceMin" : "ReduceMax",
                                b_.Div(Floats(sizes), Floats(old_sizes)), {0}, true);
     }
+    const auto count = std::ssize(named);
+    if (Crops() && LengthOf(node_.input(1)) != 2 * count)
+      FailInvalid("its roi needs two numbers for each axis");
     std::vector<ResizedAxis> axes;
-    for (int64_t i = 0; i < std::ssize(named); ++i) {
+    for (int64_t i = 0; i < count; ++i) {
       ResizedAxis each = {named[i], b_.Slice(old_sizes, 0, i, i + 1)};
       Value* own = b_.Slice(given, 0, i, i + 1);
       if (common_scale != nullptr) {
@@ -90,6 +105,10 @@ class Resizer {
         if (ElementsOf(own)->at(0).SameAs(x->dim(each.axis))) continue;
         each = {each.axis, each.old_size, own, b_.Div(Floats(own), Floats(each.old_size)),
                 true,      true};
+      }
+      if (Crops()) {
+        each.crop_begin = b_.Slice(node_.input(1), 0, i, i + 1);
+        each.crop_end = b_.Slice(node_.input(1), 0, count + i, count + i + 1);
       }
       axes.push_back(each);
     }
@@ -119,6 +138,17 @@ class Resizer {
     Value* old_size = b_.Cast(each.old_size, dtype);
     Value* size = b_.Cast(each.size, dtype);
     Value* scale = each.is_ratio ? b_.Div(size, old_size) : b_.Cast(each.scale, dtype);
+    if (Crops()) {
+      Value* begin = b_.Cast(each.crop_begin, dtype);
+      Value* end = b_.Cast(each.crop_end, dtype);
+      Value* last = b_.Sub(old_size, 1);
+      Value* along =
+          b_.Div(b_.Mul(b_.Mul(x, b_.Sub(end, begin)), last), b_.Max(b_.Sub(size, 1), 1));
+      Value* cropped = b_.Where(b_.Less(1, size), b_.Add(b_.Mul(begin, last), along),
+                                b_.Mul(b_.Mul(b_.Add(begin, end), 0.5), last));
+      // ONNX Runtime does not crop an axis that keeps its scale.
+      return b_.Where(b_.Equal(scale, 1), x, cropped);
+    }
     if (mapping_ == "asymmetric") return b_.Div(x, scale);
     if (mapping_ == "align_corners")
       return b_.Div(b_.Mul(x, b_.Sub(old_size, 1)), b_.Max(b_.Sub(size, 1), 1));
@@ -176,6 +206,38 @@ class Resizer {
     return excludes ? b_.Div(sum, along(total)) : sum;
   }
 
+  // Antialiasing: the filter is stretched by as much as the axis shrinks.
+  Value* Smoothed(Value* x, const ResizedAxis& each) const {
+    const DType dtype = x->dtype();
+    Value* scale = b_.Min(b_.Cast(each.scale, dtype), 1);
+    Value* reach = b_.Op("Ceil", {b_.Div(mode_ == "linear" ? 1 : 2, scale)});
+    Value* steps = b_.Sub(b_.Cast(b_.Iota(b_.Mul(reach, 2)), dtype), b_.Sub(reach, 1));
+    Value* coordinates = b_.Unsqueeze(Coordinates(each), {1});
+    Value* places = b_.Add(b_.Op("Floor", {coordinates}), steps);
+    Value* inside = Clamped(places, each);
+    Value* distances = b_.Mul(b_.Op("Abs", {b_.Sub(places, coordinates)}), scale);
+    Value* weights = b_.Where(b_.Less(distances, 1), Weight(distances, true), 0);
+    if (mode_ == "cubic") {
+      Value* is_far = b_.And(b_.Less(1, distances), b_.Less(distances, 2));
+      weights = b_.Where(is_far, Weight(distances, false), weights);
+    }
+    if (node_.flag("exclude_outside"))
+      weights = b_.Where(b_.Equal(b_.Cast(inside, dtype), places), weights, 0);
+    weights = b_.Div(weights, b_.Reduce("ReduceSum", weights, {1}, /*keep_dims=*/true));
+    weights = b_.Unsqueeze(weights, Iota(2, x->rank() + 1 - each.axis));
+    return b_.Reduce("ReduceSum", b_.Mul(b_.Gather(x, inside, each.axis), weights), {each.axis + 1},
+                     /*keep_dims=*/false);
+  }
+
+  // Fills in the elements that a crop takes from outside.
+  Value* Extrapolated(Value* x, const ResizedAxis& each) const {
+    Value* coordinates = Coordinates(each);
+    Value* last = b_.Cast(b_.Sub(each.old_size, 1), coordinates->dtype());
+    Value* is_outside = b_.Or(b_.Less(coordinates, 0), b_.Less(last, coordinates));
+    return b_.Where(Along(b_, is_outside, each.axis, x->rank()),
+                    node_.attr<float>("extrapolation_value"), x);
+  }
+
   // Uses the targets' own resize kernels. Returns null where they would sample other elements.
   Value* Native(Value* x, const std::vector<ResizedAxis>& axes) const {
     if (x->rank() != 4 || x->dtype() != DType::kFloat32 || axes.empty() || mode_ == "cubic")
@@ -187,7 +249,7 @@ class Resizer {
     Dims dims = x->dims();
     for (const ResizedAxis& each : axes) {
       const double scale = ConstantScalar(each.scale).value_or(0.5);
-      if (each.axis < 2 || !each.is_exact) return nullptr;
+      if (each.axis < 2 || !each.is_exact || Smooths(each)) return nullptr;
       if (mode_ == "nearest" && (!repeats || scale != std::floor(scale))) return nullptr;
       if (mapping_ == "pytorch_half_pixel" && scale < 1 && !(ConstantScalar(each.size) > 1))
         return nullptr;
@@ -218,7 +280,7 @@ Value* Resize(NodeContext& node) { return Resizer(node).Run(); }
 void RegisterOnnxResizes(Registry& registry) {
   registry.Add({"Resize", "Upsample"}, Resize);
   registry.ComputeHalvesInFloat32({"Resize", "Upsample"});
-  registry.Limit("Resize", "no antialias or tf_crop_and_resize");
+  registry.Limit("Resize", "as in ONNX Runtime, an axis with a scale of 1 is not cropped");
   registry.Limit("Resize",
                  "align_corners only with sizes, or constant scales that give whole ones");
   registry.Limit({"Resize", "Upsample"}, "integers only with nearest");

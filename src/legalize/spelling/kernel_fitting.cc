@@ -17,7 +17,7 @@ Values Widened(const Spelling& s, std::string_view op, const TargetKernel& kerne
   const DType narrow = s.input(FirstData(op))->dtype();
   for (const DType wide : {DType::kInt32, DType::kInt64, DType::kFloat32}) {
     if (!kernel.Takes(wide) || IsFloat(wide) != IsFloat(narrow) || !HoldsExactly(wide, narrow) ||
-        op == "Cast") {
+        IsOneOf(op, {"Bitcast", "Cast"})) {
       continue;
     }
     StandIns stand_ins;
@@ -58,7 +58,9 @@ Values FitKernel(const Spelling& s) {
     FailUnsupported(s.target.name, " has no ", NameOf(s.type().dtype));
   int64_t rank = 0;
   for (const Value* value : {s.input(FirstData(op)), s.node.output()}) {
-    if (value->has_rank() || s.target.needs_ranks) rank = std::max(rank, value->rank());
+    // A Reshape may give any rank.
+    if (value->has_rank() || (s.target.needs_ranks && op != "Reshape"))
+      rank = std::max(rank, value->rank());
   }
   if (rank <= kernel.highest_rank) return {};
   if (kernel.broadcasts) return BroadcastAhead(s, op);

@@ -17,6 +17,25 @@ Value* ReverseSequence(const Spelling& s) {
       {{"seq_dim", s.attr<int64_t>("time_axis")}, {"batch_dim", s.attr<int64_t>("batch_axis")}});
 }
 
+Value* LastAxes(const Spelling& s) {
+  Builder& b = s.b;
+  Value* x = s.input(0);
+  Value* rank = b.Reshape(s.input(1), Ints{1});
+  Value* sizes = b.ShapeOf(x);
+  if (!s.type().shape) {
+    sizes = b.Slice(sizes, b.Sub(x->rank(), rank), b.Vector({x->rank()}), {0});
+    return s.As("Reshape", {x, s.Int32(sizes)});
+  }
+  // TFLite has no assertion, so what fails at another rank is a Reshape of rank + 1 zeros. It adds
+  // an axis, and its sum is the start of a Slice, so that no optimizer can drop it.
+  const int64_t wanted = std::ssize(*s.type().shape);
+  Value* zeros = b.Slice(b.Vector(Ints(x->rank() + 1, 0)), b.Vector({0}), b.Add(rank, 1), {0});
+  zeros = Emit(b, "Reshape", {zeros, s.Int32(b.Vector({1, wanted + 1}))},
+               {DType::kInt64, Dims{1, wanted + 1}});
+  Value* checked = b.Slice(x, b.Reduce("ReduceSum", zeros, {1}, false), b.Sizes(x, {0}), {0});
+  return s.As("Reshape", {checked, s.Int32(b.Slice(sizes, 0, x->rank() - wanted, x->rank()))});
+}
+
 Values LargestOfRows(const Spelling& s) {
   return EmitMany(s.b, "TopKV2", s.node.inputs(), TypesOf(s.node.outputs()));
 }
@@ -42,6 +61,12 @@ Value* ImageResize(const Spelling& s) {
                {"half_pixel_centers", mapping == "half_pixel"}});
 }
 
+Value* RandomDraw(const Spelling& s) {
+  const std::string& op = s.node.op;
+  if (op == "RandomClasses") return s.As("Multinomial", s.node.inputs());
+  return s.As(op == "RandomNormals" ? "RandomStandardNormal" : "RandomUniform", s.node.inputs());
+}
+
 }  // namespace
 
 Value* SpellConvTranspose(const Spelling& s, Value* filter) {
@@ -50,12 +75,15 @@ Value* SpellConvTranspose(const Spelling& s, Value* filter) {
 }
 
 void AddOpaqueRules(SpellingRules& rules) {
+  for (const char* op : {"RandomClasses", "RandomFractions", "RandomNormals"})
+    rules[op] = RandomDraw;
   // clang-format off
   rules.insert({
       {"BitShift", BitShift}, {"ImageAveragePool", ImagePool},
       {"ImageDepthToSpace", ImageBlocks}, {"ImageMaxPool", ImagePool},
       {"ImageResize", ImageResize}, {"ImageSpaceToDepth", ImageBlocks},
-      {"LargestOfRows", LargestOfRows}, {"ReverseSequence", ReverseSequence}});
+      {"LargestOfRows", LargestOfRows}, {"LastAxes", LastAxes},
+      {"ReverseSequence", ReverseSequence}});
   // clang-format on
 }
 

@@ -126,6 +126,7 @@ std::vector<Pass> PassesBeforeSpelling(const SpellingTarget& target, const Log& 
       {"compose-moves", ComposeMoves},
       {"layout", OptimizeExportLayout},
       {"fold-transpose", [log](Graph& each) { return FoldTransposeIntoDense(each, log); }},
+      {"narrow-weights", KeepWeightsNarrow},
       {"shuffle-transposes", TurnShufflesIntoTransposes},
       {"compose-moves", ComposeMoves},
       {"deinterleave", for_phones(DeinterleaveByTransposing)},

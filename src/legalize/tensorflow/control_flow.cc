@@ -1,7 +1,11 @@
-#include "ir/match.h"
+#include "legalize/spelling/control_flow.h"
+
+#include <algorithm>
+
 #include "ir/regions.h"
 #include "legalize/tensorflow/legalize.h"
 #include "onnx_ops/einsum_labels.h"
+#include "onnx_ops/op_traits.h"
 
 namespace tf2onnx {
 namespace {
@@ -19,40 +23,27 @@ Values EmitWithShapes(Builder& b, std::string_view op, const Values& inputs,
 // TensorFlow needs all sizes to stack an empty list, and its TFLite converter reads -1 as 1.
 Value* ElementShape(const Spelling& s, const Shape& shape) {
   if (!shape) return s.Int32(-1);
-  const auto size_of = [&](const Dim& dim) {
-    for (Value* input : s.node.inputs()) {
-      for (int64_t axis = 0;
-           !dim.is_static() && input != nullptr && input->has_rank() && axis < input->rank();
-           ++axis) {
-        if (input->dim(axis).SameAs(dim)) return s.b.Sizes(input, {axis});
-      }
-    }
-    return s.b.Vector({dim.is_static() ? dim.value() : -1});
-  };
   Values sizes = {s.b.Vector({})};
-  for (const Dim& dim : *shape) sizes.push_back(size_of(dim));
+  for (const Dim& dim : *shape) {
+    Value* size = SizeBeforeLoop(s, dim);
+    sizes.push_back(size != nullptr ? size : s.b.Vector({-1}));
+  }
   return s.Int32(s.b.Concat(sizes));
+}
+
+// TensorFlow may fold or merge a stateless op, whatever its regions hold.
+bool DrawsInside(const Node& node) {
+  return std::ranges::any_of(RegionsOf(node), [](const Graph* region) {
+    return HasNode(*region, [](const Node& each) { return IsRandom(each.op); });
+  });
 }
 
 }  // namespace
 
-// TensorFlow passes the same inputs to both branches, so each takes the captures of both.
 Values SpellIf(const Spelling& s) {
-  const std::vector<Graph*> branches = RegionsOf(s.node);
-  for (Graph* branch : branches) branch->AdoptCaptures();
-  const Values first = branches[0]->inputs();
-  const Values second = branches[1]->inputs();
-  for (const Value* input : second) branches[0]->AddInput("", input->type);
-  for (const Value* input : first) branches[1]->AddInput("", input->type);
-  for (Value* input : second) branches[1]->AddInput("", input->type)->name = input->name;
-  const Values all = branches[1]->inputs();
-  Ints kept;
-  for (size_t i = second.size(); i < all.size(); ++i) kept.push_back(static_cast<int64_t>(i));
-  for (size_t i = 0; i < second.size(); ++i)
-    second[i]->ReplaceUsesWith(all[all.size() - second.size() + i]);
-  branches[1]->KeepInputs(kept);
-  return EmitWithShapes(s.b, "StatelessIf", s.node.inputs(), TypesOf(s.node.outputs()),
-                        s.node.attributes);
+  const Values inputs = Chained<Value*>({{s.input(0)}, ShareCaptures(s.node)});
+  return EmitWithShapes(s.b, DrawsInside(s.node) ? "If" : "StatelessIf", inputs,
+                        TypesOf(s.node.outputs()), s.node.attributes);
 }
 
 // The loop's variables are the body's inputs, then a list for each stacked value, then the limit.
@@ -75,8 +66,7 @@ Values SpellLoop(const Spelling& s) {
   const Type list = {DType::kVariant, Dims{}};
   const Values stacked(results.begin() + 1 + carried, results.end());
   // TensorFlow's TFLite converter takes only lists that have their length from the start.
-  const bool is_counted = limit != nullptr && ConstantScalar(start[1]) == 1 &&
-                          (results[0] == own[1] || ConstantScalar(results[0]) == 1);
+  const bool is_counted = IsCounted(s.node);
   for (Value* element : stacked) {
     Value* length = is_counted ? s.Int32(b.Max(limit, 0)) : s.Int32(-1);
     start.push_back(Emit(b, is_counted ? "TensorListReserve" : "EmptyTensorList",
@@ -100,8 +90,8 @@ Values SpellLoop(const Spelling& s) {
   for (const Type& type : types) variables.push_back(tester.Input("", type));
   test.graph->AddOutput("", tester.And(variables[1], tester.Less(variables[0], variables.back())));
 
-  const Values last =
-      EmitWithShapes(b, "StatelessWhile", start, types, {{"body", region}, {"cond", test}});
+  const Values last = EmitWithShapes(b, DrawsInside(s.node) ? "While" : "StatelessWhile", start,
+                                     types, {{"body", region}, {"cond", test}});
   Values outputs(last.begin() + kFirstCarried, last.begin() + kFirstCarried + carried);
   for (size_t i = 0; i < stacked.size(); ++i) {
     outputs.push_back(Emit(b, "TensorListStack",

@@ -17,6 +17,7 @@
 #include "ir/match.h"
 #include "ir/traversal.h"
 #include "legalize/tensorflow/legalize.h"
+#include "onnx_ops/op_traits.h"
 
 namespace tf2onnx {
 namespace {
@@ -54,9 +55,9 @@ bool NeedsKeeping(const Node& node) {
     });
   }
   return !IsResidualSum(node) &&
-         !IsEmittedAs(node, {"BroadcastTo", "ConcatV2", "GatherV2", "Pad", "PadV2", "Reshape",
+         !IsEmittedAs(node, {"BroadcastTo", "ConcatV2", "GatherV2", "If", "Pad", "PadV2", "Reshape",
                              "Squeeze", "StatelessIf", "StatelessWhile", "StridedSlice",
-                             "TensorListStack", "Tile", "Transpose"});
+                             "TensorListStack", "Tile", "Transpose", "While"});
 }
 
 bool HasExactInverse(const Value* divisor) {
@@ -91,7 +92,7 @@ bool ShieldFromTensorFlow(Graph& graph) {
   const auto is_constant = [&](const Value* x) { return constants.contains(x); };
   bool changed = false;
   for (Node& node : graph.nodes()) {
-    if (std::ranges::all_of(node.inputs(), is_constant)) {
+    if (std::ranges::all_of(node.inputs(), is_constant) && !IsRandom(node.op)) {
       for (const Value* output : node.outputs()) constants.insert(output);
       continue;
     }

@@ -168,7 +168,7 @@ Problems LegalizeForTflite(Graph& graph, const TargetOptions& options) {
   }
   if (!problems.empty()) return problems;
   const auto make_kernels = [&](Graph& each) {
-    return MakeIntegerKernels(each, /*reaches_inputs=*/options.integer_io && &each == &graph);
+    return MakeIntegerKernels(each, options.integer_io && &each == &graph);
   };
   RunPasses(
       graph,

@@ -70,6 +70,7 @@ std::map<std::string, Revision> ListRevisions() {
   revise(28, WithTypes(Linked("OneHot"), 2, {"bfloat16"}));
   revise(28, WithTypes(Linked("ReverseSequence"), 0, {"bfloat16"}));
   revise(28, Linked("SpaceToDepth").Attr(Optional("mode", std::string("DCR"))));
+  revise(28, WithTypes(Linked("Unique"), 0, {"bfloat16"}));
   revise(28, OfFloats("SwiGLU", 2).Attr(Optional("alpha", 1.0F)));
   revise(29, OfFloats("Expm1", 1));
   revise(29, WithTypes(Linked("GatherND"), 1, {"int32"}));

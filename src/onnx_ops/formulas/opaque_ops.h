@@ -7,7 +7,15 @@
 //
 // ONNX's own: BitShift, Bitwise{And,Not,Or,Xor}, Det, Expm1, Log1p and ReverseSequence. Ours:
 //
+//   Bitcast(x)                       the same bits as another type of the same size
+//   Random{Fractions,Normals}(int32 shape)
+//                                    uniform numbers from 0 up to 1, and standard normal ones
+//   RandomClasses(logits, int32 count)
+//                                    `count` draws for each row
 //   LargestOfRows(x, int32 k)        the k largest along the last axis, and their int32 indices
+//   LastAxes(x, int64 rank)          x without its leading axes of size 1, down to that rank. If
+//   the
+//                                    result's type has a rank, a run at another one fails
 //   TruePlaces(flags)                a row of int64 coordinates for each flag that is set
 //   Segment{Max,Min,Prod,Sum}(x, int32 segments, int32 count)
 //                                    reduces the rows of x that belong to the same segment
