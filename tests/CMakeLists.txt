@@ -12,6 +12,8 @@ add_executable(unit_tests
   ir/type_test.cc
   legalize/onnx/legalize_test.cc
   legalize/onnx/passes_test.cc
+  legalize/spelling/own_ranges_test.cc
+  legalize/quantize/plan_test.cc
   legalize/spelling/spelling_test.cc
   loader/tensorflow/checkpoint_test.cc
   loader/tensorflow/graph_importer_test.cc
@@ -21,6 +23,7 @@ add_executable(unit_tests
   optimizer/fusion/passes_test.cc
   optimizer/layout/passes_test.cc
   optimizer/loops/passes_test.cc
+  optimizer/moves/passes_test.cc
   optimizer/optimizer_test.cc)
 target_include_directories(unit_tests PRIVATE "${PROJECT_SOURCE_DIR}/src" "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(unit_tests PRIVATE tf2onnx tf2onnx_proto Crc32c::crc32c Snappy::snappy

@@ -51,6 +51,25 @@ struct QuantizedPort {
   int64_t zero_point = 0;
 };
 
+// The ops of one kind that stay on the CPU for one reason.
+struct CpuOps {
+  // As TFLite spells it, such as "GATHER".
+  std::string op;
+  int64_t count = 0;
+  // The ONNX nodes that they come from.
+  std::vector<std::string> nodes;
+  std::string reason;
+};
+
+// What LiteRT's GPU delegate takes of an ONNX model's TFLite export: see docs/gpu.md.
+struct GpuFit {
+  int64_t op_count = 0;
+  int64_t gpu_op_count = 0;
+  std::vector<CpuOps> cpu_ops;
+  // Empty unless a flag would help.
+  std::string advice;
+};
+
 struct Inspection {
   std::string path;
   std::string format;
@@ -98,6 +117,9 @@ struct Inspection {
   // For a bundle: its models, and the one that the other fields describe.
   std::vector<std::string> bundled_models;
   std::string bundle_model;
+
+  // For an ONNX model that can be exported to TFLite.
+  std::optional<GpuFit> gpu;
 };
 
 // Fails only if the model can't be read, or the options name something that is not in it.

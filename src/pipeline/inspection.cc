@@ -9,6 +9,7 @@
 #include "ir/printer.h"
 #include "pipeline/causes.h"
 #include "pipeline/diagnosis.h"
+#include "pipeline/gpu_fit.h"
 #include "pipeline/open_model.h"
 #include "pipeline/report.h"
 
@@ -43,12 +44,13 @@ std::vector<Node*> MatchingNodes(Graph& graph, const std::optional<std::string>&
 }
 
 // A model may suit the first of its emitters, and not one that writes for another runtime.
-void WarnAboutOtherRuntimes(const InputFormat& format, const Interface& interface,
-                            Inspection& inspection) {
+void AssessOtherRuntimes(const InputFormat& format, const Interface& interface,
+                         Inspection& inspection) {
   for (const Emitter* other : format.emitters) {
     if (other->runtime == format.emitters[0]->runtime) continue;
-    for (const UnsupportedOp& each :
-         UnsupportedOps(Translate(interface, kDefaultOpset, {.emitter = other}).problems)) {
+    const Translation translation = Translate(interface, kDefaultOpset, {.emitter = other});
+    inspection.gpu = GpuFitOf(interface, translation, {.emitter = other});
+    for (const UnsupportedOp& each : UnsupportedOps(translation.problems)) {
       inspection.warnings.push_back(absl::StrCat("with --to ", absl::AsciiStrToLower(other->name),
                                                  ", ", each.op, " ", each.node,
                                                  " fails: ", each.reason));
@@ -70,7 +72,7 @@ void Assess(const InputFormat& format, const Source& source, const SourceModel& 
   inspection.convert_command = format.command_for(source, model, inspection, refusal);
   if (lowest) {
     inspection.lowest_opset = model.opset.value_or(lowest->opset);
-    WarnAboutOtherRuntimes(format, interface, inspection);
+    AssessOtherRuntimes(format, interface, inspection);
   } else if (AreAboutOpset(problems)) {
     inspection.problem = DiagnoseOpset(model.path, refusal, kDefaultOpset, std::nullopt).what();
   } else {

@@ -82,6 +82,8 @@ const Builtin* FindBuiltin(std::string_view op) {
       {"Relu6", {.code = RELU6, .types = kF32}},
       {"ReluN1To1", {.code = RELU_N1_TO_1, .types = kF32}},
       {"Reshape", {.code = RESHAPE, .types = kStored}},
+      // Its name keeps it from being merged with the Reshapes around it.
+      {"ReshapeAtRun", {.code = RESHAPE, .types = kStored}},
       {"ResizeBilinear", {.code = RESIZE_BILINEAR, .types = kF32, .version = 3}},
       {"ResizeNearestNeighbor", {.code = RESIZE_NEAREST_NEIGHBOR, .types = kF32, .version = 3}},
       {"ReverseSequence", {.code = REVERSE_SEQUENCE, .types = kNumbers}},

@@ -30,5 +30,7 @@ inline constexpr std::string_view kWithScale = "WithScale";
 // Both take the op's name in the IR; see tf_ops/target_ops.h. Null where TFLite lacks the op.
 const Builtin* FindBuiltin(std::string_view op);
 TargetKernel TfliteKernel(std::string_view op);
+// What TFLite calls an op that it has, such as "GATHER" for "GatherV2".
+std::string_view BuiltinName(std::string_view op);
 
 }  // namespace tf2onnx

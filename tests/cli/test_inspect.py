@@ -48,6 +48,7 @@ def test_json(rounded):
         "warnings": [],
         "quantization": None,
         "quantized_ports": [],
+        "gpu": None,
         "metadata": {},
         "appended_files": [],
         "bundled_models": [],

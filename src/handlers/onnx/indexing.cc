@@ -1,7 +1,9 @@
 // Every gather and scatter becomes one of whole rows, which both targets have for every type.
 #include "handlers/onnx/arguments.h"
+#include "handlers/onnx/known_scatters.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/opaque_ops.h"
+#include "onnx_ops/slice_bounds.h"
 
 namespace tf2onnx {
 namespace {
@@ -57,6 +59,14 @@ std::pair<Value*, int64_t> IndexedRows(const NodeContext& node) {
 Value* Gather(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
+  // Counted from the end of a free axis, one index would have to be computed at run time.
+  const std::optional<Ints> known = ConstantInts(node.input(1));
+  if (known && node.input(1)->rank() == 0 && known->at(0) < 0 && known->at(0) > -INT32_MAX / 2 &&
+      !x->dim(node.axis()).is_static()) {
+    const int64_t place = known->at(0);
+    Value* part = b.Slice(x, node.axis(), place, place == -1 ? kToTheEnd : place + 1);
+    return b.Squeeze(b.RefineAxis(part, node.axis(), 1), {node.axis()});
+  }
   return b.Gather(x, Wrapped(b, node.input(1), SizeAlong(b, x, node.axis())), node.axis());
 }
 
@@ -90,7 +100,11 @@ Value* Scattered(const NodeContext& node, Value* places, int64_t axes) {
   if (node.input(2)->rank() != places->rank() + node.input(0)->rank() - axes)
     FailInvalid("its updates don't fit its indices");
   Value* old = Rows(b, node.input(0), axes);
-  Value* all = b.Concat({old, Rows(b, node.input(2), places->rank())});
+  Value* updates = Rows(b, node.input(2), places->rank());
+  const std::string reduction = node.attr_or<std::string>("reduction", "none");
+  if (Value* known = ScatteredToKnownRows(b, old, places, updates, reduction))
+    return b.Reshape(known, b.ShapeOf(node.input(0)));
+  Value* all = b.Concat({old, updates});
   Value* count = SizeAlong(b, old, 0);
   Value* segments = b.Cast(b.Concat({b.Iota(count), AsVector(b, places)}), DType::kInt32);
   Merge(Dims{all->dim(0)}, segments->dims());
@@ -100,7 +114,6 @@ Value* Scattered(const NodeContext& node, Value* places, int64_t axes) {
   };
   static const std::map<std::string, std::string> reductions = {
       {"add", "Sum"}, {"max", "Max"}, {"min", "Min"}, {"mul", "Prod"}};
-  const std::string reduction = node.attr_or<std::string>("reduction", "none");
   Value* result = nullptr;
   if (reduction == "none") {
     Value* numbers = b.Cast(b.Iota(SizeAlong(b, all, 0)), DType::kInt32);
@@ -120,6 +133,9 @@ Value* ScatterElements(NodeContext& node) {
 }
 
 Value* ScatterNd(NodeContext& node) {
+  if (Value* assigned = AssignedToSlice(node.builder(), node.input(0), node.input(1), node.input(2),
+                                        node.attr_or<std::string>("reduction", "none")))
+    return assigned;
   const auto [rows, axes] = IndexedRows(node);
   return Scattered(node, rows, axes);
 }

@@ -5,7 +5,9 @@
 #include "handlers/onnx/arguments.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/contractions.h"
+#include "onnx_ops/formulas/elementary.h"
 #include "onnx_ops/formulas/opaque_ops.h"
+#include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
 namespace {
@@ -32,11 +34,23 @@ Value* MatMul(NodeContext& node) { return MatMulOf(node.builder(), node.input(0)
 Value* Gemm(NodeContext& node) {
   Builder& b = node.builder();
   const int64_t rank = node.input(0)->rank();
+  if (rank == 1 && SourceOpset(node) < 29 && !node.flag("transA")) {
+    // ONNX Runtime takes a vector as one row. PyTorch's squeeze() of a batch of 1 leads here.
+    Values inputs = node.inputs();
+    inputs[0] = b.Unsqueeze(inputs[0], {0});
+    NodeContext as_row = node.With(inputs, b);
+    return Gemm(as_row);
+  }
   if (node.input(1)->rank() != 2 || (rank != 2 && (SourceOpset(node) < 29 || rank < 1)))
     FailInvalid("it can't multiply ", ToString(node.input(0)->type), " and ",
                 ToString(node.input(1)->type));
-  const auto operand = [&](int64_t i, const char* flag) {
+  const auto widened = [&](int64_t i) {
     Value* x = node.input(i);
+    return x->dtype() == DType::kFloat16 ? CastKeepingWeightsNarrow(b, x, DType::kFloat32)
+                                         : InWorkingPrecision(b, x);
+  };
+  const auto operand = [&](int64_t i, const char* flag) {
+    Value* x = widened(i);
     if (!node.flag(flag) || x->rank() == 1) return x;
     return b.Transpose(x, MovingLast(x->rank() - 2, x->rank()));
   };
@@ -46,8 +60,9 @@ Value* Gemm(NodeContext& node) {
   };
   Value* y =
       scaled(MatMulOf(b, operand(0, "transA"), operand(1, "transB")), node.attr<float>("alpha"));
-  if (node.optional_input(2) == nullptr || node.attr<float>("beta") == 0) return y;
-  return b.Refine(b.Add(y, scaled(node.input(2), node.attr<float>("beta"))), y->dims());
+  if (node.optional_input(2) != nullptr && node.attr<float>("beta") != 0)
+    y = b.Refine(b.Add(y, scaled(widened(2), node.attr<float>("beta"))), y->dims());
+  return b.Cast(y, node.input(0)->dtype());
 }
 
 // Takes the diagonal where the term repeats a label.
@@ -115,7 +130,7 @@ void RegisterOnnxProducts(Registry& registry) {
   registry.Limit("Gemm", "integers only without alpha and beta");
   registry.Add("Einsum", Einsum);
   registry.LimitIn(Runtime::kLiteRt, {"Einsum", "Gemm", "MatMul"}, "products only of floats");
-  registry.ComputeHalvesInFloat32({"Einsum", "Gemm"});
+  registry.ComputeHalvesInFloat32("Einsum");
   registry.Add("Det", Det);
   registry.NotIn(Runtime::kLiteRt, "Det");
 }

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "base/checked_math.h"
 #include "handlers/onnx/arguments.h"
+#include "handlers/onnx/free_rank.h"
 #include "onnx_ops/formulas/arrays.h"
-#include "onnx_ops/formulas/opaque_ops.h"
+#include "onnx_ops/formulas/pixel_blocks.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
@@ -61,13 +61,7 @@ Value* Squeeze(NodeContext& node) {
   Builder& b = node.builder();
   Value* x = node.input(0);
   Value* axes = IntsArgument(node, "axes", 1);
-  if (axes == nullptr || LengthOf(axes) == 0) {
-    if (!StaticSizes(x->type.shape))
-      Fail(ErrorKind::kNotStatic, "without axes, sizes must be known");
-    Ints ones = Iota(0, x->rank());
-    std::erase_if(ones, [&](int64_t axis) { return !x->dim(axis).Is(1); });
-    return b.Squeeze(x, ones);
-  }
+  if (axes == nullptr || LengthOf(axes) == 0) return WithoutUnitAxes(b, x);
   if (const auto known = ConstantInts(axes)) return b.Squeeze(x, NormalizeAxes(*known, x->rank()));
   if (LengthOf(axes) > x->rank()) FailInvalid("it has more axes than its input");
   Value* kept_so_far = RunningSum(b, OtherAxes(b, axes, x->rank()));
@@ -110,26 +104,9 @@ Value* BlockRearrangement(NodeContext& node) {
   const std::string mode = node.attr_or<std::string>("mode", "DCR");
   if (!IsOneOf(mode, {"DCR", "CRD"})) FailInvalid("its mode is '", mode, "'");
   if (block == 1) return node.input(0);
-  const int64_t area = CheckedMul(block, block);
-  // TensorFlow has only the order DCR.
-  const auto reordered = [&](Value* image, const Ints& grid) {
-    if (mode == "DCR") return image;
-    Value* channels = b.Reshape(b.Iota(SizeAlong(b, image, 3)), grid);
-    return b.Gather(image, AsVector(b, b.Transpose(channels, {1, 0})), 3);
-  };
-  Value* x = b.Transpose(node.input(0), ToChannelsLast(4));
-  if (node.op() == "DepthToSpace") x = reordered(x, {-1, area});
-  Dims dims = x->dims();
-  for (const int64_t axis : {1, 2, 3}) {
-    const int64_t factor = axis == 3 ? area : block;
-    const bool grows = (axis == 3) != (node.op() == "DepthToSpace");
-    dims[axis] = grows ? dims[axis] * factor : dims[axis].DividedExactlyBy(factor);
-    if (x->dim(axis).is_static() && !dims[axis].is_static())
-      FailInvalid("blocks of ", block, " don't fit ", ToString(node.input(0)->type));
-  }
-  Value* y = Opaque(b, "Image" + node.op(), {x}, {x->dtype(), dims}, {{"blocksize", block}});
-  if (node.op() == "SpaceToDepth") y = reordered(y, {area, -1});
-  return b.Transpose(y, ToChannelsFirst(4));
+  const BlockOrder order = mode == "DCR" ? BlockOrder::kBlocksFirst : BlockOrder::kChannelsFirst;
+  return (node.op() == "DepthToSpace" ? DepthToSpace : SpaceToDepth)(b, node.input(0), block,
+                                                                     order);
 }
 
 }  // namespace
@@ -141,7 +118,7 @@ void RegisterOnnxShapes(Registry& registry) {
   registry.Limit("Reshape", "a 0 that Shape gives is a size, and copies none");
   registry.Add("Flatten", Flatten);
   registry.Add("Squeeze", Squeeze);
-  registry.Limit("Squeeze", "without axes, only fixed sizes");
+  registry.Limit("Squeeze", "without axes, most ops below fail in a run where a free size is 1");
   registry.Add("Unsqueeze", Unsqueeze);
   registry.Add("Transpose", Transpose);
   registry.Add("Concat", Concat);

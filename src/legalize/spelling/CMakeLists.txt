@@ -1,2 +1,2 @@
 tf2onnx_folder(base ir legalize onnx_ops onnx_ops/formulas optimizer/cleanup optimizer/fusion
-  optimizer/layout tf_ops)
+  optimizer/layout optimizer/moves tf_ops)

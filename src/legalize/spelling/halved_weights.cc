@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "base/text.h"
+#include "ir/match.h"
 #include "ir/regions.h"
 #include "ir/traversal.h"
 #include "legalize/halved_tensor.h"
@@ -6,6 +9,15 @@
 #include "legalize/spelling/spelling.h"
 
 namespace tf2onnx {
+namespace {
+
+// TensorFlow Lite's analyzer keeps a layer off the GPU if none of its inputs is a constant.
+bool IsBias(const Use& use) {
+  return use.index == 2 && IsOneOf(EmittedOp(*use.node).value_or(""),
+                                   {"Conv2D", "DepthwiseConv2dNative", "FullyConnected"});
+}
+
+}  // namespace
 
 void HalveWeights(Graph& graph, std::string_view restoring_op, const Log& log) {
   // Smaller tensors save little, and may be limits or coefficients that have to be exact.
@@ -17,7 +29,7 @@ void HalveWeights(Graph& graph, std::string_view restoring_op, const Log& log) {
     for (Node& node : each.nodes()) {
       const Tensor* weight = node.op == "Constant" ? node.output()->constant() : nullptr;
       if (weight == nullptr || weight->dtype() != DType::kFloat32 ||
-          weight->size() < kFewestElements)
+          weight->size() < kFewestElements || std::ranges::any_of(node.output()->uses(), IsBias))
         continue;
       if (!SuitsFloat16(magnitudes.Of(node.output()))) {
         kept.push_back(node.name);

@@ -3,6 +3,7 @@
 // the source side is "permuted", and the sink side is "as it is".
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <set>
 
 #include "absl/container/flat_hash_map.h"
@@ -29,10 +30,26 @@ int64_t TransposeCost(Dims dims, const Ints& perm) {
   return kPerTranspose + static_cast<int64_t>(doublings);
 }
 
+bool PutsChannelsFirst(const Ints& perm) { return perm == ToChannelsFirst(std::ssize(perm)); }
+
+bool PutsImageChannelsLast(const Ints& perm) {
+  return perm.size() >= 4 && perm == ToChannelsLast(std::ssize(perm));
+}
+
+enum class LayoutFor { kOnnx, kExport };
+
+bool TouchesFloat16(const Node& node) {
+  return node.op == "Cast" &&
+         (node.input(0)->dtype() == DType::kFloat16 || node.output()->dtype() == DType::kFloat16);
+}
+
 class LayoutChoice {
  public:
-  LayoutChoice(const Graph& graph, const Ints& perm) : perm_(perm), back_(Inverse(perm)) {
+  LayoutChoice(const Graph& graph, const Ints& perm, LayoutFor use)
+      : perm_(perm), back_(Inverse(perm)), use_(use) {
     for (const Node& node : graph.nodes()) {
+      // An export transposes only in float32.
+      if (use == LayoutFor::kExport && TouchesFloat16(node)) continue;
       if (const auto plan = PlanLayout(node, perm)) flexible_[&node] = {*plan, cut_.AddVertex()};
     }
     for (const Value* input : graph.inputs()) AddTensor(input);
@@ -43,9 +60,10 @@ class LayoutChoice {
 
   NodeSet PermutedNodes() {
     // Runtimes fuse an activation into the convolution above only in the same layout.
-    const bool channels_first = perm_ == ToChannelsFirst(std::ssize(perm_));
+    const bool wins_ties =
+        use_ == LayoutFor::kOnnx ? PutsChannelsFirst(perm_) : PutsImageChannelsLast(perm_);
     const std::vector<bool> permuted =
-        cut_.Solve(channels_first ? MinCut::Prefer::kSourceSide : MinCut::Prefer::kSinkSide);
+        cut_.Solve(wins_ties ? MinCut::Prefer::kSourceSide : MinCut::Prefer::kSinkSide);
     NodeSet nodes;
     for (const auto& [node, flexible] : flexible_) {
       if (permuted[flexible.vertex]) nodes.insert(node);
@@ -122,6 +140,7 @@ class LayoutChoice {
 
   Ints perm_;
   Ints back_;
+  LayoutFor use_;
   absl::flat_hash_map<const Node*, Flexible> flexible_;
   MinCut cut_;
 };
@@ -136,18 +155,15 @@ std::vector<Ints> CandidateLayouts(const Graph& graph) {
     perms.insert(Inverse(node.attributes.Get<Ints>("perm")));
   }
   std::vector<Ints> layouts(perms.begin(), perms.end());
-  std::ranges::stable_partition(
-      layouts, [](const Ints& perm) { return perm == ToChannelsFirst(std::ssize(perm)); });
+  std::ranges::stable_partition(layouts, PutsChannelsFirst);
   layouts.resize(std::min(layouts.size(), kMostLayouts));
   return layouts;
 }
 
-}  // namespace
-
-bool OptimizeLayout(Graph& graph) {
+bool OptimizeAmong(Graph& graph, const std::vector<Ints>& layouts, LayoutFor use) {
   bool changed = false;
-  for (const Ints& perm : CandidateLayouts(graph)) {
-    const NodeSet permuted = LayoutChoice(graph, perm).PermutedNodes();
+  for (const Ints& perm : layouts) {
+    const NodeSet permuted = LayoutChoice(graph, perm, use).PermutedNodes();
     if (permuted.empty()) continue;
     RewriteNodes(graph, [&](Builder& builder, Node& node) {
       if (permuted.contains(&node)) return RunPermuted(builder, node, perm);
@@ -163,6 +179,22 @@ bool OptimizeLayout(Graph& graph) {
                node.op == "Transpose" && MadeBy(node.input(0), "Transpose") != nullptr;
            return OneOrNone(meets ? Simplify(builder, node) : nullptr);
          });
+}
+
+}  // namespace
+
+bool OptimizeLayout(Graph& graph) {
+  return OptimizeAmong(graph, CandidateLayouts(graph), LayoutFor::kOnnx);
+}
+
+bool OptimizeImageLayout(Graph& graph) {
+  std::vector<Ints> layouts = CandidateLayouts(graph);
+  std::erase_if(layouts, std::not_fn(PutsImageChannelsLast));
+  return OptimizeAmong(graph, layouts, LayoutFor::kExport);
+}
+
+bool OptimizeExportLayout(Graph& graph) {
+  return OptimizeAmong(graph, CandidateLayouts(graph), LayoutFor::kExport);
 }
 
 }  // namespace tf2onnx

@@ -12,7 +12,15 @@ import onnx
 
 from random_graphs.comparison import run_steps
 from random_graphs.direction import Direction, Rejected, Rounding, Run, require_success
-from random_graphs.exports import arithmetic, kernels, layers, movement, patterns, runtimes
+from random_graphs.exports import (
+    arithmetic,
+    kernels,
+    layers,
+    movement,
+    patterns,
+    rearrangements,
+    runtimes,
+)
 from random_graphs.exports.draft import OnnxDraft
 from random_graphs.exports.models import model_of
 from random_graphs.program import Array, Program, Step, array_code, indented
@@ -24,7 +32,7 @@ OPSETS = [*range(7, NEWEST_OPSET + 1), 11, 13, 13, 17, 17, 18, 20, 23, *[NEWEST_
 TARGETS = {"saved-model": 0.35, "graphdef": 0.15, "tflite": 0.5}
 GROWERS: dict[Callable[[Any], object], float] = {
     grower: weight
-    for family in (arithmetic, movement, layers, patterns)
+    for family in (arithmetic, movement, layers, patterns, rearrangements)
     for grower, weight in family.GROWERS.items()
 }
 

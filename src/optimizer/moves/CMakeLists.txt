@@ -1,0 +1,1 @@
+tf2onnx_folder(ir onnx_ops onnx_ops/formulas)
