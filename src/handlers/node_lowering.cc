@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "interface/input_types.h"
+#include "ir/match.h"
 #include "ir/regions.h"
 #include "onnx_ops/source_names.h"
 
@@ -48,8 +49,11 @@ Binding NodeLowering::Find(Builder& builder, const Value* source) {
   const auto found = bindings_.find(source);
   if (found == bindings_.end()) return {OpaqueFor(builder, *source), true};
   Binding binding = found->second;
-  // A list stays as it is, so that a read can look at what it was made from.
-  if (!binding.value->type.list) binding.value = builder.Local(binding.value);
+  // A list, or a value of free rank, stays as it is, so that a read can look at what it was made
+  // from.
+  const bool has_free_rank =
+      !binding.value->has_rank() && MadeBy(binding.value, "LastAxes") != nullptr;
+  if (!binding.value->type.list && !has_free_rank) binding.value = builder.Local(binding.value);
   return binding;
 }
 

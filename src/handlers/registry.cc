@@ -30,7 +30,9 @@ void Registry::ComputeHalvesInFloat32(const OpNames& ops) {
       }
       NodeContext widened = node.With(inputs, b);
       Values results = inner(widened);
-      for (Value*& result : results) result = b.Cast(result, dtype);
+      for (Value*& result : results) {
+        if (result != nullptr) result = b.Cast(result, dtype);
+      }
       return results;
     };
   }

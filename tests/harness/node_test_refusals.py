@@ -7,17 +7,11 @@ from onnx import TensorProto
 from harness.converter import nodes_of
 
 LACKING_OPS = {
-    "CausalConvWithState",
-    "DequantizePacked", "GroupedMatMul", "ImageDecoder",
-    "LinearAttention", "LogCumSumExp",
-    "Pack",
-    "RegexFullMatch",
-    "StringConcat",
-    "StringNormalizer", "StringSplit", "TfIdfVectorizer", "Unpack",
+    "CausalConvWithState", "DequantizePacked", "GroupedMatMul", "ImageDecoder", "LinearAttention",
+    "LogCumSumExp", "Pack", "RegexFullMatch", "StringConcat", "StringNormalizer", "StringSplit",
+    "TfIdfVectorizer", "Unpack",
 }  # fmt: skip
-LACKING_IN_TFLITE = {
-    "Det",
-}  # fmt: skip
+LACKING_IN_TFLITE = {"Det"}
 TFLITE_LACKS_TYPES = {
     "float64": "DOUBLE",
     "bfloat16": "BFLOAT16",
@@ -29,7 +23,6 @@ TFLITE_LACKS_TYPES = {
 LIMITS = {
     r"batchnorm_.*_training_mode": "training mode",
     r"not_\dd": "its opset is 1,",
-    r"resize_.*_scales_.*_align_corners": "with align_corners",
     r"scan_sum": "opset 8's form",
 }
 LIMITS_IN_TFLITE = {

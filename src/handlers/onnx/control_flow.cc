@@ -1,98 +1,124 @@
 #include "onnx_ops/control_flow.h"
 
+#include <algorithm>
+#include <functional>
+#include <optional>
+
 #include "handlers/onnx/arguments.h"
-#include "onnx_ops/einsum_labels.h"
+#include "handlers/onnx/free_rank.h"
+#include "handlers/onnx/region_values.h"
 #include "onnx_ops/formulas/arrays.h"
 
 namespace tf2onnx {
 namespace {
 
-Values RunRegion(const NodeContext& node, Builder& b, const char* name, const Values& inputs,
-                 int64_t result_count) {
-  Values results = node.Run(b, *node.attr<Region>(name).graph, inputs);
-  if (std::ssize(results) != result_count)
-    FailInvalid("its ", name, " has ", results.size(), " outputs");
-  return results;
-}
+// What the two branches give for one result.
+struct RankChoice {
+  void Note(Builder& b, Value* result) {
+    is_known = is_known && (result->has_rank() || HasFreeRank(result));
+    if (!is_known) return;
+    const FreeRank parts = PartsOf(b, result);
+    highest = std::max(highest, parts.padded->rank());
+    is_nested = is_nested || HasFreeRank(result);
+    differs = differs || (usual && usual->size() != parts.usual.size());
+    // Such an If mostly drops an axis if its size is 1, which the model's author expects it to be.
+    if (!usual || parts.usual.size() < usual->size()) usual = parts.usual;
+  }
+  bool is_free() const { return is_known && (differs || is_nested); }
 
-Value* OfType(Value* value, DType dtype) {
-  if (value->dtype() != dtype)
-    FailInvalid("expected ", NameOf(dtype), ", got ", ToString(value->type));
-  return value;
-}
-
-Values InputsBetween(const NodeContext& node, int64_t begin, int64_t end) {
-  Values values;
-  for (int64_t i = begin; i < end; ++i) values.push_back(node.input(i));
-  return values;
-}
-
-LoopStep StepOf(const Values& results, const Values& carried) {
-  if (results.size() < carried.size()) FailInvalid("it has too few outputs");
-  const auto split = results.begin() + std::ssize(carried);
-  for (size_t i = 0; i < carried.size(); ++i) OfType(results[i], carried[i]->dtype());
-  if (std::ranges::count(split, results.end(), DType::kString, &Value::dtype) > 0)
-    FailUnsupported("stacking strings is not supported");
-  return {{results.begin(), split}, {split, results.end()}};
-}
+  bool is_known = true;
+  bool differs = false;
+  // Whether the rank is free within a branch.
+  bool is_nested = false;
+  int64_t highest = 0;
+  Shape usual;
+};
 
 Values If(NodeContext& node) {
-  std::vector<DType> dtypes;
-  const auto branch = [&](const char* name) {
-    return [&, name](Builder& b) {
-      const Values results = RunRegion(node, b, name, {}, node.output_count());
-      for (size_t i = 0; i < results.size(); ++i) {
-        if (i == dtypes.size()) dtypes.push_back(results[i]->dtype());
-        OfType(results[i], dtypes[i]);
-      }
-      return results;
-    };
+  Builder& b = node.builder();
+  Value* condition = TensorOfType(node.scalar_input(0), DType::kBool);
+  const auto run = [&](Builder& inner, bool is_then) {
+    return RunRegion(node, inner, is_then ? "then_branch" : "else_branch", {}, node.output_count());
   };
-  return BuildIf(node.builder(), OfType(node.scalar_input(0), DType::kBool), branch("then_branch"),
-                 branch("else_branch"));
-}
+  if (const std::optional<double> known = ConstantScalar(condition)) return run(b, *known != 0);
 
-Values Loop(NodeContext& node) {
-  const auto optional = [&](int64_t i, DType dtype) {
-    return node.optional_input(i) != nullptr ? OfType(node.input(i), dtype) : nullptr;
+  std::optional<Unpacking> first;
+  std::vector<RankChoice> ranks;
+  const auto build = [&](const std::function<void(Builder&, Values&)>& finish) {
+    const auto branch = [&](Builder& inner, bool is_then) {
+      Unpacking own(inner, run(inner, is_then));
+      if (!first) first = own;
+      if (own.forms != first->forms) {
+        if (own.tensors.size() == first->tensors.size()) FailInvalid("its branches differ in type");
+        FailUnsupported(
+            "the length of a sequence, or whether an optional is empty, depends on the branch");
+      }
+      finish(inner, own.tensors);
+      return own.tensors;
+    };
+    return BuildIf(
+        b, condition, [&](Builder& inner) { return branch(inner, true); },
+        [&](Builder& inner) { return branch(inner, false); });
   };
-  // ONNX Runtime heeds the body's condition even where the Loop is given none.
-  Value* condition = optional(1, DType::kBool);
-  if (condition == nullptr) condition = node.builder().Scalar(DType::kBool, 1);
-  const LoopStart start = {optional(0, DType::kInt64),
-                           InputsBetween(node, 2, std::ssize(node.inputs())), condition};
-  return BuildLoop(node.builder(), start, [&](Builder& b, Value* turn, const Values& carried) {
-    const Values inputs = Chained<Value*>({{turn, b.Scalar(DType::kBool, 1)}, carried});
-    const Values results = RunRegion(node, b, "body", inputs, node.output_count() + 1);
-    LoopStep step = StepOf({results.begin() + 1, results.end()}, carried);
-    step.goes_on = OfType(results[0], DType::kBool);
-    return step;
+  Values results = build([&](Builder& inner, const Values& tensors) {
+    ranks.resize(tensors.size());
+    for (size_t i = 0; i < tensors.size(); ++i) ranks[i].Note(inner, tensors[i]);
   });
+  if (std::ranges::none_of(ranks, &RankChoice::is_free)) return first->Packed(b, results);
+
+  // Again, with those results at one rank, and their true ranks as further results.
+  results = build([&](Builder& inner, Values& tensors) {
+    for (size_t i = 0; i < ranks.size(); ++i) {
+      if (!ranks[i].is_free()) continue;
+      const FreeRank parts = PartsOf(inner, tensors[i]);
+      tensors[i] = inner.Unsqueeze(parts.padded, Iota(0, ranks[i].highest - parts.padded->rank()));
+      tensors.push_back(parts.rank);
+    }
+  });
+  size_t next_rank = ranks.size();
+  for (size_t i = 0; i < ranks.size(); ++i) {
+    if (!ranks[i].is_free()) continue;
+    const Dims& usual = *ranks[i].usual;
+    results[i] = ValueOf(
+        b, {results[i], results[next_rank++], ranks[i].is_nested ? Dims(usual.size()) : usual});
+  }
+  return first->Packed(b, results);
 }
 
 Values Scan(NodeContext& node) {
   Builder& b = node.builder();
   if (SourceOpset(node) < 9) FailUnsupported("opset 8's form, with a batch, is not supported");
   const int64_t count = node.attr<int64_t>("num_scan_inputs");
-  if (count < 1 || count > std::ssize(node.inputs()))
-    FailInvalid("it can't scan ", count, " inputs");
-  const int64_t states = std::ssize(node.inputs()) - count;
+  if (count < 1 || count > node.input_count()) FailInvalid("it can't scan ", count, " inputs");
+  const int64_t states = node.input_count() - count;
+  if (node.output_count() < states) FailInvalid("it has too few outputs");
   const auto setting = [&](const char* name, int64_t i) {
     const Ints numbers = node.attr_or(name, Ints(i + 1, 0));
     if (i >= std::ssize(numbers)) FailInvalid("its ", name, " are too few");
     return numbers[i];
   };
-  Values scanned = InputsBetween(node, states, states + count);
+  Values scanned;
   Ints axes;
   for (int64_t i = 0; i < count; ++i) {
-    axes.push_back(NormalizeAxis(setting("scan_input_axes", i), scanned[i]->rank()));
-    if (setting("scan_input_directions", i) != 0) scanned[i] = Reversed(b, scanned[i], {axes[i]});
+    Value* x = node.input(states + i);
+    axes.push_back(NormalizeAxis(setting("scan_input_axes", i), x->rank()));
+    scanned.push_back(setting("scan_input_directions", i) != 0 ? Reversed(b, x, {axes[i]}) : x);
   }
-  const LoopStart start = {SizeAlong(b, scanned[0], axes[0]), InputsBetween(node, 0, states)};
+  LoopStart start = {SizeAlong(b, scanned[0], axes[0])};
+  for (int64_t i = 0; i < states; ++i) start.carried.push_back(node.input(i));
   Values results = BuildLoop(b, start, [&](Builder& inner, Value* turn, const Values& carried) {
     Values inputs = carried;
     for (int64_t i = 0; i < count; ++i) inputs.push_back(inner.Gather(scanned[i], turn, axes[i]));
-    return StepOf(RunRegion(node, inner, "body", inputs, node.output_count()), carried);
+    LoopStep step;
+    for (Value* result : RunRegion(node, inner, "body", inputs, node.output_count())) {
+      result = AtUsualRank(node, inner, result);
+      if (step.carried.size() == carried.size()) {
+        step.stacked.push_back(Stackable(result));
+      } else {
+        step.carried.push_back(TensorOfType(result, carried[step.carried.size()]->dtype()));
+      }
+    }
+    return step;
   });
   for (int64_t i = 0; i < node.output_count() - states; ++i) {
     Value*& y = results[states + i];
@@ -108,12 +134,11 @@ Values Scan(NodeContext& node) {
 
 void RegisterOnnxControlFlow(Registry& registry) {
   registry.Add("If", If);
-  registry.Add("Loop", Loop);
   registry.Add("Scan", Scan);
-  registry.Limit({"If", "Loop", "Scan"}, "the limits of the ops inside");
-  registry.Limit("If", "few ops take a result whose rank depends on the branch");
+  registry.Limit({"If", "Scan"}, "the limits of the ops inside");
+  registry.Limit("If",
+                 "if the rank depends on the branch, most ops below fail in a run at the higher");
   registry.Limit("Scan", "from opset 9");
-  registry.NotIn(Runtime::kLiteRt, {"If", "Loop", "Scan"});
 }
 
 }  // namespace tf2onnx

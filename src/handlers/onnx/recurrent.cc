@@ -1,5 +1,10 @@
-#include "absl/strings/ascii.h"
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "base/limits.h"
 #include "handlers/onnx/arguments.h"
+#include "handlers/onnx/cell_activations.h"
 #include "onnx_ops/control_flow.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/opaque_ops.h"
@@ -8,7 +13,6 @@ namespace tf2onnx {
 namespace {
 
 Value* ReversedUpTo(Builder& b, Value* x, Value* lengths, int64_t time_axis) {
-  if (lengths == nullptr) return Reversed(b, x, {time_axis});
   b.Refine(lengths, Dims{x->dim(1 - time_axis).is_static() ? x->dim(1 - time_axis) : Dim()});
   return Opaque(b, "ReverseSequence", {x, lengths}, x->type,
                 {{"time_axis", time_axis}, {"batch_axis", 1 - time_axis}});
@@ -22,69 +26,140 @@ Value* ReverseSequence(NodeContext& node) {
   return ReversedUpTo(node.builder(), node.input(0), node.input(1), time_axis);
 }
 
-// One direction of an LSTM, GRU or RNN.
+int64_t GateCountOf(const NodeContext& node) {
+  return node.op() == "LSTM" ? 4 : node.op() == "GRU" ? 3 : 1;
+}
+
+// One direction of an LSTM, GRU or RNN. All that does not depend on the state is computed for all
+// steps at once, so that a step is one product and a few elementwise ops.
 class Cell {
  public:
-  Cell(const NodeContext& node, int64_t direction)
+  Cell(const NodeContext& node, const CellActivations& activations, int64_t direction)
       : node_(node),
         b_(node.builder()),
+        activations_(activations),
         direction_(direction),
-        gates_(node.op() == "LSTM"  ? 4
-               : node.op() == "GRU" ? 3
-                                    : 1) {
-    Value* recurrence = Own(2, Dims(3));
-    if (!recurrence->dim(1).is_static())
-      Fail(ErrorKind::kNotStatic, "its hidden size must be known");
-    size_ = recurrence->dim(1).value();
-    recurrence_ = b_.Transpose(b_.Refine(recurrence, Dims{Dim(size_) * gates_, size_}), {1, 0});
-    Value* biases = Own(3, {Dim(), Dim(size_) * 2 * gates_});
-    if (biases == nullptr)
-      biases = b_.Expand(b_.Scalar(recurrence->dtype(), 0), b_.Vector({2 * gates_ * size_}));
-    input_bias_ = Gates(b_, biases, 0, gates_);
-    state_bias_ = Gates(b_, biases, gates_, 2 * gates_);
-    peepholes_ = Own(7, {Dim(), Dim(size_) * 3});
+        gates_(GateCountOf(node)),
+        resets_product_(gates_ == 3 && node.flag("linear_before_reset")) {
+    if (node.input(2)->rank() != 3) FailInvalid("its recurrence weights need 3 axes");
+    const Dim size = node.has_attr("hidden_size") ? Dim(node.attr<int64_t>("hidden_size"))
+                                                  : node.input(2)->dim(2);
+    if (!size.is_static()) Fail(ErrorKind::kNotStatic, "its hidden size must be known");
+    size_ = size.value();
+    if (size_ < 1 || size_ > kLargestSize) FailInvalid("its hidden size is ", size_);
+    Value* recurrence = Own(2, {Dim(), size_ * gates_, size_});
+    const int64_t at_once = gates_ == 3 && !resets_product_ ? 2 : gates_;
+    recurrence_ = b_.Transpose(b_.Slice(recurrence, 0, 0, at_once * size_), {1, 0});
+    if (at_once < gates_)
+      late_recurrence_ = b_.Transpose(b_.Slice(recurrence, 0, 2 * size_, 3 * size_), {1, 0});
+    if (Value* biases = Own(3, {Dim(), size_ * 2 * gates_})) {
+      input_bias_ = Gates(b_, biases, 0, gates_);
+      state_bias_ = Gates(b_, biases, gates_, 2 * gates_);
+      if (!resets_product_) input_bias_ = b_.Add(input_bias_, std::exchange(state_bias_, nullptr));
+    }
+    if (gates_ == 4) peepholes_ = Own(7, {Dim(), size_ * 3});
   }
 
   // Returns the final states, then the hidden state of every step. `x` is time-major.
   Values Run(Value* x, bool is_reversed) const {
     Value* lengths = node_.optional_input(4);
-    if (is_reversed) x = ReversedUpTo(b_, x, lengths, 0);
-    Value* weights = b_.Transpose(Own(1, {Dim(), Dim(size_) * gates_, Dim()}), {1, 0});
-    Value* driven = b_.Add(b_.Op("MatMul", {x, weights}), input_bias_);
-    const Dims state_dims = {x->dim(1), size_};
-    LoopStart start = {SizeAlong(b_, x, 0)};
+    const Values first = FirstStates(x);
+    const Dims state_dims = first[0]->dims();
+    if (is_reversed && lengths != nullptr) x = ReversedUpTo(b_, x, lengths, 0);
+    const bool runs_backwards = is_reversed && lengths == nullptr;
+    Value* weights = b_.Transpose(Own(1, {Dim(), size_ * gates_, Dim()}), {1, 0});
+    Value* driven = Biased(b_, b_.Op("MatMul", {x, weights}), input_bias_);
+    const auto step_at = [&](Builder& b, Value* turn, Value* input, const Values& states) {
+      LoopStep step = {Step(b, input, states)};
+      step.stacked = {step.carried[0]};
+      if (lengths != nullptr) {
+        Value* runs = b.Unsqueeze(b.Less(turn, b.Int64(lengths)), {1});
+        step.stacked[0] = b.Where(runs, step.stacked[0], 0);
+        for (size_t i = 0; i < states.size(); ++i)
+          step.carried[i] = b.Where(runs, step.carried[i], states[i]);
+      }
+      for (Value*& state : step.carried) state = b.Refine(state, state_dims);
+      step.stacked[0] = b.Refine(step.stacked[0], state_dims);
+      if (!node_.Needs(0)) step.stacked.clear();
+      return step;
+    };
+    Values results = IsWrittenOut(x->dim(0)) ? WrittenOut(driven, first, runs_backwards, step_at)
+                                             : Looped(driven, first, runs_backwards, step_at);
+    for (size_t i = 0; lengths != nullptr && i < first.size(); ++i) {
+      // ONNX Runtime gives zeros for a row without steps.
+      results[i] = b_.Where(b_.Unsqueeze(b_.Less(0, lengths), {1}), results[i], 0);
+    }
+    if (!node_.Needs(0)) return results;
+    Value*& sequence = results.back();
+    b_.Refine(sequence, Dims{x->dim(0), state_dims[0], size_});
+    if (is_reversed && lengths != nullptr) sequence = ReversedUpTo(b_, sequence, lengths, 0);
+    return results;
+  }
+
+ private:
+  using StepAt = std::function<LoopStep(Builder&, Value* turn, Value* input, const Values& states)>;
+
+  // TFLite's GPU delegate has no loops. But XNNPACK packs the weights anew for each step that is
+  // written out, and once those copies outgrow the cache a loop is faster.
+  bool IsWrittenOut(const Dim& steps) const {
+    constexpr int64_t kMostSteps = 128;
+    constexpr double kMostWeights = 1 << 20;
+    if (!steps.is_static() || steps.value() < 1) return false;
+    return steps.Is(1) ||
+           (node_.target().runtime == Runtime::kLiteRt && steps.value() <= kMostSteps &&
+            static_cast<double>(steps.value() * gates_ * size_) * static_cast<double>(size_) <=
+                kMostWeights);
+  }
+
+  Values WrittenOut(Value* driven, Values states, bool backwards, const StepAt& step_at) const {
+    const int64_t count = driven->dim(0).value();
+    Values rows;
+    for (int64_t turn = 0; turn < count; ++turn) {
+      const int64_t time = backwards ? count - 1 - turn : turn;
+      Value* input = b_.Squeeze(b_.Slice(driven, 0, time, time + 1), {0});
+      const LoopStep step = step_at(b_, b_.Scalar(DType::kInt64, turn), input, states);
+      states = step.carried;
+      for (Value* row : step.stacked) rows.push_back(b_.Unsqueeze(row, {0}));
+    }
+    if (backwards) std::ranges::reverse(rows);
+    if (!rows.empty()) states.push_back(b_.Concat(rows));
+    return states;
+  }
+
+  Values Looped(Value* driven, const Values& first, bool backwards, const StepAt& step_at) const {
+    Value* count = SizeAlong(b_, driven, 0);
+    Value* last = b_.Sub(count, 1);
+    Values results =
+        BuildLoop(b_, {count, first}, [&](Builder& b, Value* turn, const Values& states) {
+          return step_at(b, turn, b.Gather(driven, backwards ? b.Sub(last, turn) : turn), states);
+        });
+    if (backwards && node_.Needs(0)) {
+      // TFLite's slices copy element by element, and its Gather copies whole rows.
+      results.back() = b_.Gather(results.back(), b_.Sub(last, b_.Iota(count)));
+    }
+    return results;
+  }
+
+  Values FirstStates(Value* x) const {
+    Values states;
+    Shape shape = Dims{x->dim(1), size_};
     for (const int64_t i : gates_ == 4 ? Ints{5, 6} : Ints{5}) {
       Value* state = node_.optional_input(i);
       state = state != nullptr ? Taken(b_.Refine(state, Dims(3)), node_.flag("layout") ? 1 : 0)
                                : b_.Expand(b_.Scalar(x->dtype(), 0),
                                            b_.Concat({b_.Sizes(x, {1}), b_.Vector({size_})}));
-      start.carried.push_back(b_.Refine(state, state_dims));
+      shape = Merge(shape, state->type.shape);
+      states.push_back(state);
     }
-    Values results = BuildLoop(b_, start, [&](Builder& b, Value* turn, const Values& states) {
-      LoopStep step = {Step(b, b.Gather(driven, turn), states)};
-      step.stacked = {step.carried[0]};
-      if (lengths == nullptr) return step;
-      Value* runs = b.Unsqueeze(b.Less(turn, b.Int64(lengths)), {1});
-      step.stacked[0] = b.Where(runs, step.stacked[0], 0);
-      for (size_t i = 0; i < states.size(); ++i)
-        step.carried[i] = b.Where(runs, step.carried[i], states[i]);
-      return step;
-    });
-    Value*& sequence = results.back();
-    b_.Refine(sequence, Dims{x->dim(0), x->dim(1), size_});
-    if (is_reversed) sequence = ReversedUpTo(b_, sequence, lengths, 0);
-    for (size_t i = 0; lengths != nullptr && i + 1 < results.size(); ++i) {
-      // ONNX Runtime gives zeros for a row without steps.
-      results[i] = b_.Where(b_.Unsqueeze(b_.Less(0, lengths), {1}), results[i], 0);
-    }
-    return results;
+    for (Value*& state : states) state = b_.Refine(state, shape);
+    return states;
   }
 
- private:
   Value* Taken(Value* x, int64_t axis) const {
     if (x->dim(axis).is_static() && x->dim(axis).value() <= direction_)
       FailInvalid("an input lacks a direction");
-    return b_.Gather(x, b_.Scalar(DType::kInt64, direction_), axis);
+    if (!x->dim(axis).is_static()) return b_.Gather(x, b_.Scalar(DType::kInt64, direction_), axis);
+    return b_.Squeeze(b_.Slice(x, axis, direction_, direction_ + 1), {axis});
   }
 
   Value* Own(int64_t input, const Dims& dims) const {
@@ -96,58 +171,40 @@ class Cell {
     return b.Slice(x, x->rank() - 1, begin * size_, end * size_);
   }
 
+  static Value* Biased(Builder& b, Value* x, Value* bias) {
+    return bias != nullptr ? b.Add(x, bias) : x;
+  }
+
   Value* Activated(Builder& b, Value* x, int64_t which) const {
     if (node_.has_attr("clip") && which < 2)
       x = b.Clip(x, -node_.attr<float>("clip"), node_.attr<float>("clip"));
-    if (!node_.has_attr("activations"))
-      return b.Op(which == 0 && gates_ > 1 ? "Sigmoid" : "Tanh", {x});
-    const auto& names = node_.attr<std::vector<std::string>>("activations");
-    const size_t place = direction_ * std::max<int64_t>(gates_ - 1, 1) + which;
-    if (place >= names.size()) FailInvalid("its activations are too few");
-    for (const char* op : {"Relu", "Sigmoid", "Softplus", "Softsign", "Tanh"}) {
-      if (absl::AsciiStrToLower(names[place]) == absl::AsciiStrToLower(op)) return b.Op(op, {x});
-    }
-    const auto is_hard = [](const std::string& name) {
-      return absl::AsciiStrToLower(name) == "hardsigmoid";
-    };
-    if (!is_hard(names[place]))
-      FailUnsupported("the activation ", names[place], " is not supported");
-    // Only the activations that have parameters take theirs from the lists.
-    const size_t turn = std::ranges::count_if(std::span(names).first(place), is_hard);
-    return b.Op("HardSigmoid", {x},
-                {{"alpha", Parameter("activation_alpha", turn, 0.2F)},
-                 {"beta", Parameter("activation_beta", turn, 0.5F)}});
-  }
-
-  float Parameter(const char* list, size_t turn, float usual) const {
-    if (!node_.has_attr(list)) return usual;
-    const auto& values = node_.attr<std::vector<float>>(list);
-    return turn < values.size() ? values[turn] : usual;
+    return activations_.Apply(b, direction_ * std::max<int64_t>(gates_ - 1, 1) + which, x);
   }
 
   Values Step(Builder& b, Value* driven, const Values& states) const {
-    Value* h = states[0];
-    const auto recurred = [&](Value* x, int64_t begin, int64_t end) {
-      return b.Add(b.Op("MatMul", {x, Gates(b_, recurrence_, begin, end)}),
-                   Gates(b_, state_bias_, begin, end));
-    };
-    const int64_t plain = gates_ == 3 ? 2 : gates_;
-    Value* sums = b.Add(Gates(b, driven, 0, plain), recurred(h, 0, plain));
+    Value* recurred = Biased(b, b.Op("MatMul", {states[0], recurrence_}), state_bias_);
+    if (gates_ == 3) return {GruStep(b, driven, recurred, states[0])};
+    Value* sums = b.Add(driven, recurred);
+    return gates_ == 1 ? Values{Activated(b, sums, 0)} : LstmStep(b, sums, states[1]);
+  }
+
+  Value* GruStep(Builder& b, Value* driven, Value* recurred, Value* h) const {
+    Value* gates = Activated(b, b.Add(Gates(b, driven, 0, 2), Gates(b, recurred, 0, 2)), 0);
+    Value* update = Gates(b, gates, 0, 1);
+    Value* reset = Gates(b, gates, 1, 2);
+    Value* past = resets_product_ ? b.Mul(reset, Gates(b, recurred, 2, 3))
+                                  : b.Op("MatMul", {b.Mul(reset, h), late_recurrence_});
+    Value* fresh = Activated(b, b.Add(Gates(b, driven, 2, 3), past), 1);
+    return b.Add(b.Mul(b.Sub(1, update), fresh), b.Mul(update, h));
+  }
+
+  Values LstmStep(Builder& b, Value* sums, Value* c) const {
+    Value* all = peepholes_ == nullptr ? Activated(b, Gates(b, sums, 0, 3), 0) : nullptr;
     const auto gate = [&](int64_t i, Value* peeped) {
-      Value* sum = Gates(b, sums, i, i + 1);
-      if (peepholes_ != nullptr) sum = b.Add(sum, b.Mul(peeped, Gates(b_, peepholes_, i, i + 1)));
-      return Activated(b, sum, 0);
+      if (all != nullptr) return Gates(b, all, i, i + 1);
+      Value* glimpse = b.Mul(peeped, Gates(b_, peepholes_, i, i + 1));
+      return Activated(b, b.Add(Gates(b, sums, i, i + 1), glimpse), 0);
     };
-    if (gates_ == 1) return {gate(0, nullptr)};
-    if (gates_ == 3) {
-      Value* update = gate(0, nullptr);
-      Value* reset = gate(1, nullptr);
-      Value* past = node_.flag("linear_before_reset") ? b.Mul(reset, recurred(h, 2, 3))
-                                                      : recurred(b.Mul(reset, h), 2, 3);
-      Value* fresh = Activated(b, b.Add(Gates(b, driven, 2, 3), past), 1);
-      return {b.Add(b.Mul(b.Sub(1, update), fresh), b.Mul(update, h))};
-    }
-    Value* c = states[1];
     Value* enters = gate(0, c);
     Value* stays = node_.flag("input_forget") ? b.Sub(1, enters) : gate(2, c);
     c = b.Add(b.Mul(stays, c), b.Mul(enters, Activated(b, Gates(b, sums, 3, 4), 1)));
@@ -156,13 +213,18 @@ class Cell {
 
   const NodeContext& node_;
   Builder& b_;
+  const CellActivations& activations_;
   int64_t direction_;
   int64_t gates_;
+  // For a GRU: whether the reset gate scales the product with the state, and not the state.
+  bool resets_product_;
   int64_t size_ = 0;
-  Value* recurrence_;
-  Value* input_bias_;
-  Value* state_bias_;
-  Value* peepholes_;
+  Value* recurrence_ = nullptr;
+  // These may be null. The first is for the product of a GRU that has to wait for the reset gate.
+  Value* late_recurrence_ = nullptr;
+  Value* input_bias_ = nullptr;
+  Value* state_bias_ = nullptr;
+  Value* peepholes_ = nullptr;
 };
 
 Values Recurrent(NodeContext& node) {
@@ -172,15 +234,18 @@ Values Recurrent(NodeContext& node) {
     FailInvalid("its direction is '", direction, "'");
   const bool batch_first = node.flag("layout");
   Value* x = b.Transpose(node.input(0), batch_first ? Ints{1, 0, 2} : Ints{0, 1, 2});
-  std::vector<Values> runs = {Cell(node, 0).Run(x, direction == "reverse")};
-  if (direction == "bidirectional") runs.push_back(Cell(node, 1).Run(x, /*is_reversed=*/true));
+  const bool has_two = direction == "bidirectional";
+  const CellActivations activations(node, GateCountOf(node), has_two ? 2 : 1);
+  std::vector<Values> runs = {Cell(node, activations, 0).Run(x, direction == "reverse")};
+  if (has_two) runs.push_back(Cell(node, activations, 1).Run(x, /*is_reversed=*/true));
   const auto joined = [&](size_t result, int64_t axis) {
     Values parts;
     for (const Values& run : runs) parts.push_back(b.Unsqueeze(run[result], {axis}));
     return b.Concat(parts, axis);
   };
-  const size_t states = runs[0].size() - 1;
-  Values results = {batch_first ? b.Transpose(joined(states, 1), {2, 0, 1, 3}) : joined(states, 1)};
+  const size_t states = node.op() == "LSTM" ? 2 : 1;
+  Values results = {node.Needs(0) ? joined(states, 1) : nullptr};
+  if (batch_first && node.Needs(0)) results[0] = b.Transpose(results[0], {2, 0, 1, 3});
   for (size_t i = 0; i < states; ++i) results.push_back(joined(i, batch_first ? 1 : 0));
   return results;
 }
@@ -190,9 +255,9 @@ Values Recurrent(NodeContext& node) {
 void RegisterOnnxRecurrent(Registry& registry) {
   registry.Add("ReverseSequence", ReverseSequence);
   registry.Add({"GRU", "LSTM", "RNN"}, Recurrent);
-  registry.Limit({"GRU", "LSTM", "RNN"}, "no activations with parameters but HardSigmoid");
+  registry.Limit({"GRU", "LSTM", "RNN"},
+                 "Affine, ScaledTanh and ThresholdedRelu need their parameters");
   registry.ComputeHalvesInFloat32({"GRU", "LSTM", "RNN"});
-  registry.NotIn(Runtime::kLiteRt, {"GRU", "LSTM", "RNN"});
 }
 
 }  // namespace tf2onnx

@@ -277,6 +277,8 @@ Attribute ReadPlainAttribute(const AttributeProto& proto, OnnxTensors& tensors) 
     case AttributeProto::INTS: return Ints(proto.ints().begin(), proto.ints().end());
     case AttributeProto::FLOATS: return std::vector(proto.floats().begin(), proto.floats().end());
     case AttributeProto::STRINGS: return std::vector(proto.strings().begin(), proto.strings().end());
+    // Only Optional has one, for an empty result, which needs no type.
+    case AttributeProto::TYPE_PROTO: return std::string();
     default: FailUnsupported("the kind of its attribute '", proto.name(), "' is not supported");
   }
   // clang-format on

@@ -1,69 +1,216 @@
-"""Recurrent layers, loops and branches, with free sizes."""
+"""Loops and branches. Each model runs several times, as LiteRT keeps plans between runs."""
 
 import numpy as np
 import pytest
-from harness.exports import OnnxGraph, export
+from harness.converter import Model, assert_same, run
+from harness.exports import OnnxGraph, each_target, export, export_refusal
 from harness.graphs import floats
-from onnx import TensorProto, helper
+from harness.onnx_regions import branch, check_runs, loop, region
+from onnx import TensorProto
 
-pytestmark = pytest.mark.parametrize("target", ["saved-model", "graphdef"])
-SCALARS = {"i": TensorProto.INT64, "on": TensorProto.BOOL, "still": TensorProto.BOOL}
-
-
-def region(nodes, inputs, outputs):
-    def declared(name):
-        shape = [] if name in SCALARS else None
-        return helper.make_tensor_value_info(name, SCALARS.get(name, TensorProto.FLOAT), shape)
-
-    return helper.make_graph(nodes, "region", [*map(declared, inputs)], [*map(declared, outputs)])
+all_targets = pytest.mark.parametrize("target", ["saved-model", "graphdef", "tflite"])
+ALWAYS = np.True_
 
 
-@pytest.mark.parametrize(("op", "gates"), [("LSTM", 4), ("GRU", 3), ("RNN", 1)])
-def test_recurrent_layers_with_lengths_in_both_directions(target, op, gates):
-    graph = OnnxGraph()
-    x = graph.input(floats(5, 3, 2), ["time", "batch", 2])
-    lengths = graph.input(np.array([5, 2, 1], np.int32), ["batch"])
-    weights = floats(2, 4 * gates, 2), floats(2, 4 * gates, 4) / 2, floats(2, 8 * gates)
-    options = {"hidden_size": 4, "direction": "bidirectional"}
-    options |= {"linear_before_reset": 1} if op == "GRU" else {}
-    graph.check(graph.add(op, x, *weights, lengths, outputs=2, **options), target)
+def ints(*numbers):
+    return np.array(numbers, np.int64)
 
 
 def branch_in_a_loop(turns):
-    graph, node = OnnxGraph(), helper.make_node
+    graph = OnnxGraph()
     x, step = graph.input(floats(3), ["n"]), graph.input(floats(1))
-    then_branch = region([node("Add", ["sum", step], ["more"])], [], ["more"])
-    else_branch = region([node("Mul", ["sum", x], ["less"])], [], ["less"])
-    nodes = [
-        node("Less", ["i", graph.value(np.int64(2))], ["early"]),
-        node("If", ["early"], ["next"], then_branch=then_branch, else_branch=else_branch),
-        node("Neg", ["next"], ["row"]),
-        node("Identity", ["on"], ["still"]),
-    ]
-    body = region(nodes, ["i", "on", "sum"], ["still", "next", "row"])
-    limit = graph.input(np.array(turns))
-    return graph, graph.add("Loop", limit, np.True_, x, body=body, outputs=2)
+
+    def turn(body, i, total):
+        total = branch(
+            body,
+            body.add("Less", i, np.int64(2)),
+            lambda g: [g.add("Mul", total, x)],
+            lambda g: [g.add("Add", total, step)],
+        )
+        return ALWAYS, total, body.add("Neg", total)
+
+    return graph, loop(graph, graph.input(np.array(turns), name="turns"), [x], turn)
 
 
-@pytest.mark.parametrize("turns", [1, 4])
-def test_a_branch_in_a_loop_reads_outer_values(target, turns):
-    graph, results = branch_in_a_loop(turns)
-    graph.check(results, target)
+@all_targets
+def test_a_branch_in_a_loop_reads_outer_values(target):
+    changes = {"turns": np.array(1)}, {"turns": np.array(40), "x0": floats(5)}
+    check_runs(*branch_in_a_loop(4), target, *changes)
 
 
-def test_a_loop_without_turns_stacks_nothing(target):
-    graph, (last, rows) = branch_in_a_loop(0)
+@all_targets
+@pytest.mark.parametrize("turns", [0, -3])
+def test_a_loop_without_turns_stacks_nothing(target, turns):
+    graph, (last, rows) = branch_in_a_loop(turns)
     results = export(graph.save([last, rows]), target)(graph.feeds)
     assert (results[last].tolist(), results[rows].shape) == (floats(3).tolist(), (0, 3))
 
 
-def test_a_loop_that_ends_early(target):
-    graph, node = OnnxGraph(), helper.make_node
-    nodes = [
-        node("Less", ["i", graph.value(np.int64(2))], ["still"]),
-        node("Sin", ["sum"], ["next"]),
-        node("Neg", ["sum"], ["row"]),
-    ]
-    body = region(nodes, ["i", "on", "sum"], ["still", "next", "row"])
-    x = graph.input(floats(3), ["n"])
-    graph.check(graph.add("Loop", np.int64(9), np.True_, x, body=body, outputs=2), target)
+def counting(graph, count, stop, x=None):
+    """Stacks values of several types and ranks, and one whose size only a turn can tell."""
+    x = x or graph.input(floats(3), ["n"], "x0")
+
+    def turn(body, i, total):
+        total = body.add("Add", total, np.float32(1))
+        positives = body.add("Compress", total, body.add("Greater", x, np.float32(0)))
+        narrow = body.add("Cast", body.add("Mod", i, np.int64(200)), to=TensorProto.UINT8)
+        goes_on = ALWAYS if stop is None else body.add("Less", i, stop)
+        return goes_on, total, total, i, body.add("Less", i, np.int64(3)), narrow, positives
+
+    return loop(graph, count, [x], turn)
+
+
+@each_target
+@pytest.mark.parametrize("limit", [None, 9, 100])
+def test_a_loop_that_ends_early(target, limit):
+    graph = OnnxGraph()
+    results = counting(graph, limit and np.int64(limit), graph.input(np.array(2), name="stop"))
+    changes = [{"stop": np.array(stop), "x0": floats(stop % 5 + 4)} for stop in (0, 31, 32, 1100)]
+    check_runs(graph, results, target, *changes)
+
+
+@pytest.mark.parametrize("count", [1, 64, 65, 1000, 4097])
+def test_the_blocks_of_a_fixed_count_in_tflite(count):
+    graph = OnnxGraph()
+    check_runs(graph, counting(graph, np.int64(count), None), "tflite", {"x0": floats(6)})
+
+
+def test_the_blocks_of_a_free_count_in_tflite():
+    graph = OnnxGraph()
+    results = counting(graph, graph.input(np.array(32), name="count"), None)
+    check_runs(graph, results, "tflite", *({"count": np.array(n)} for n in (33, 1024, 1025, 40000)))
+
+
+@each_target
+def test_a_loop_swaps_keeps_and_replaces_what_it_carries(target):
+    graph = OnnxGraph()
+    x, y = graph.input(floats(3)), graph.input(floats(3) * 2)
+
+    def turn(body, _, first, second, kept, *__):
+        twice = body.add("Add", first, kept)
+        return ALWAYS, second, first, kept, floats(3) * 5, y, twice, twice, first, floats(2)
+
+    results = loop(graph, graph.input(np.array(3), name="turns"), [x, y, x, x, x, x, y], turn)
+    check_runs(graph, results, target, {"turns": np.array(4)})
+
+
+@each_target
+@pytest.mark.parametrize("rows", [0, 1])
+def test_carried_values_grow_and_shrink(target, rows):
+    graph = OnnxGraph()
+    row, turns = graph.input(floats(1, 2)), graph.input(np.array(3), name="turns")
+    grown = loop(
+        graph, turns, [floats(rows, 2)], lambda g, _, x: [ALWAYS, g.add("Concat", x, row, axis=0)]
+    )
+    shrunk = loop(
+        graph, turns, [grown], lambda g, _, x: [ALWAYS, g.add("Slice", x, ints(1), ints(99))]
+    )
+    check_runs(graph, [grown, shrunk], target, {"turns": np.array(1)}, {"turns": np.array(5)})
+
+
+@each_target
+def test_nested_loops_share_weights(target):
+    graph = OnnxGraph()
+    weights = graph.value(floats(4, 4) / 3)
+    x = graph.add("MatMul", graph.input(floats(2, 4), ["n", 4]), weights)
+
+    def inner(body, _, y):
+        y = body.add("Tanh", body.add("MatMul", y, weights))
+        return ALWAYS, y, y
+
+    def outer(body, i, y):
+        y, rows = loop(body, body.add("Add", i, np.int64(1)), [y], inner)
+        return ALWAYS, body.add("MatMul", y, weights), body.add("ReduceSum", rows, ints(0))
+
+    check_runs(graph, loop(graph, np.int64(3), [x], outer), target, {"x0": floats(5, 4)})
+
+
+@each_target
+def test_scan_along_other_axes_and_backwards(target):
+    graph = OnnxGraph()
+    x = graph.input(floats(2, 5), [2, "time"])
+
+    def turn(body, total, column):
+        total = body.add("Add", total, column)
+        return total, body.add("Neg", total)
+
+    results = graph.add(
+        "Scan", floats(2), x, body=region(graph, turn, 2), outputs=2, num_scan_inputs=1,
+        scan_input_axes=[1], scan_input_directions=[1], scan_output_axes=[1],
+    )  # fmt: skip
+    check_runs(graph, results, target, {"x0": floats(2, 40)})
+
+
+@each_target
+@pytest.mark.parametrize("shape", [[2, 3], ["n", 3]])
+def test_branches_return_inputs_constants_shapes_and_twins(target, shape):
+    graph = OnnxGraph()
+    x, flag = graph.input(floats(2, 3), shape), graph.input(np.array(True), name="flag")
+
+    def computed(g):
+        y = g.add("Relu", x)
+        return y, y, g.add("Shape", y), g.add("Neg", x)
+
+    results = branch(graph, flag, computed, lambda _: [x, floats(2, 3) * 3, ints(7, 8), x])
+    check_runs(graph, results, target, {"flag": np.array(False)})
+
+
+@each_target
+def test_branches_without_inputs_differ_in_shape(target):
+    graph = OnnxGraph()
+    flag = graph.input(np.array(True), name="flag")
+    y = branch(graph, flag, lambda _: [floats(2, 3)], lambda _: [floats(4, 1)])
+    check_runs(graph, graph.add("Neg", y), target, {"flag": np.array(False)})
+
+
+@each_target
+def test_the_sizes_suit_only_the_branch_that_is_taken(target):
+    graph = OnnxGraph()
+    x = graph.input(floats(6), ["n"])
+    y = branch(
+        graph,
+        graph.add("Equal", graph.add("Size", x), np.int64(6)),
+        lambda g: [g.add("MatMul", g.add("Reshape", x, ints(2, 3)), floats(3, 2))],
+        lambda g: [g.add("MatMul", g.add("Reshape", x, ints(2, 2)), floats(2, 2))],
+    )
+    check_runs(graph, y, target, {"x0": floats(4)})
+
+
+@each_target
+def test_convolutions_in_branches(target):
+    graph = OnnxGraph()
+    x, flag = graph.input(floats(1, 2, 6, 6)), graph.input(np.array(True), name="flag")
+
+    def layers(g):
+        y = g.add("Relu", g.add("Conv", x, floats(16, 2, 3, 3)))
+        return [g.add("Conv", y, floats(2, 16, 3, 3), pads=[2] * 4)]
+
+    check_runs(graph, branch(graph, flag, layers, lambda _: [x]), target, {"flag": np.array(False)})
+
+
+def test_tflite_refuses_a_carried_value_that_changes_its_rank():
+    graph = OnnxGraph()
+    y = loop(graph, np.int64(2), [graph.input(floats(3))], lambda *_: [ALWAYS, floats(2, 2)])
+    assert "rank" in export_refusal(4, graph.save(y))
+
+
+@pytest.mark.parametrize("stop", [2, 40])
+def test_convert_reads_the_loops_and_branches_of_an_export(stop):
+    graph, results = branch_in_a_loop(stop)
+    x = graph.input(floats(3), ["n"], "rows")
+    results += counting(graph, None, "turns", x)
+    export(graph.save(results), "tflite")
+    assert run("convert", "exported.tflite", "-o", "back.onnx").returncode == 0
+    assert_same(
+        *(Model(path).session.run(results, graph.feeds) for path in ("back.onnx", "model.onnx"))
+    )
+
+
+def test_verify_compares_layers_around_regions():
+    graph, results = branch_in_a_loop(4)
+    export(graph.save([graph.add("Sin", result) for result in results]), "tflite")
+    np.savez("data.npz", **graph.feeds)
+    flags = "--onnx", "model.onnx", "--tflite", "exported.tflite", "--data", "data.npz", "--layers"
+    result = run("verify", *flags)
+    assert result.returncode == 0, result.stderr
+    assert "4 compared, 0 differ" in result.stdout

@@ -142,14 +142,14 @@ def attention(d: OnnxDraft) -> None:
 
 
 def recurrent(d: OnnxDraft) -> None:
-    d.require(not d.keeps_to_tflite)
     x = d.tensor([np.float32], [3], lambda x: 0 not in x.shape)
     op, gates = d.choice([("LSTM", 4), ("GRU", 3), ("RNN", 1)])
     direction = d.choice(["forward", "reverse", "bidirectional"])
     count, size = 1 + (direction == "bidirectional"), d.integer(1, 4)
     shapes = [[gates * size, x.shape[2]], [gates * size, size], [2 * gates * size]]
     weights = [d.weights([count, *shape], x) for shape in shapes]
-    d.several(op, 2, x, *weights, hidden_size=size, direction=direction)
+    options = {"linear_before_reset": d.flag()} if op == "GRU" else {}
+    d.several(op, 2, x, *weights, hidden_size=size, direction=direction, **options)
 
 
 GROWERS = {
