@@ -174,7 +174,13 @@ class DomainFinder {
     const Node& node = *use.node;
     if (node.op == "OneHot" && use.index == 0) return IntegerAbove(node.optional_input(1));
     if (node.op == "EMBEDDING_LOOKUP" && use.index == 0) return SizeOf(node.input(1), 0);
+    if (node.op.ends_with("EmbedLayerNormalization") && use.index < 2) {
+      // The tables of the words and of the segments.
+      const Value* table = node.optional_input(use.index == 0 ? 2 : 4);
+      return table != nullptr ? SizeOf(table, 0) : std::nullopt;
+    }
     if (use.index != 1) return std::nullopt;
+    if (node.op == "com.microsoft.GatherBlockQuantized") return SizeOf(node.input(0), 0);
     if (IsOneOf(node.op, {"GATHER", "Gather", "GatherV2"}))
       return SizeOf(
           node.input(0),

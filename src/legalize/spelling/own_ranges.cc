@@ -1,4 +1,5 @@
 // Keeps the data of a dynamically quantized model in floats; see onnx_ops/formulas/own_range.h.
+#include "ir/match.h"
 #include "legalize/spelling/rules.h"
 #include "onnx_ops/formulas/own_range.h"
 #include "onnx_ops/rewrite.h"
@@ -6,9 +7,15 @@
 namespace tf2onnx {
 namespace {
 
-Value* WithoutCastsOfSums(const Node& node) {
-  const Node* product = node.op == "Cast" ? ProductOfSteps(node.output()) : nullptr;
-  return product != nullptr ? product->output() : nullptr;
+Value* WithoutCastsOfSums(Builder& b, const Node& node) {
+  if (node.op != "Cast" || node.output()->dtype() != DType::kFloat32) return nullptr;
+  if (const Node* product = ProductOfSteps(node.output())) return product->output();
+  const Node* biased = MadeBy(node.input(0), "Add");
+  if (biased == nullptr || node.input(0)->dtype() != DType::kInt32) return nullptr;
+  const Node* sums = MadeBy(biased->input(0), "Cast");
+  const Node* product = sums != nullptr ? ProductOfSteps(sums->input(0)) : nullptr;
+  if (product == nullptr) return nullptr;
+  return b.Add(product->output(), b.Cast(biased->input(1), DType::kFloat32));
 }
 
 Value* StepsInFloats(Builder& b, const Node& node) {
@@ -23,8 +30,8 @@ Value* StepsInFloats(Builder& b, const Node& node) {
 
 bool RoundOwnRangesInFloats(Graph& graph) {
   // The Casts go first, as they are recognised by the Dequantizes above them.
-  const bool lost_casts =
-      RewriteNodes(graph, [](Builder&, Node& node) { return OneOrNone(WithoutCastsOfSums(node)); });
+  const bool lost_casts = RewriteNodes(
+      graph, [](Builder& b, Node& node) { return OneOrNone(WithoutCastsOfSums(b, node)); });
   const bool lost_levels =
       RewriteNodes(graph, [](Builder& b, Node& node) { return OneOrNone(StepsInFloats(b, node)); });
   return lost_casts || lost_levels;

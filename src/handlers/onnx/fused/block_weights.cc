@@ -56,11 +56,9 @@ Value* SignedLevels(Builder& b, const Value* packed, int bits) {
   return levels;
 }
 
-// `weights` has a row for each result.
-Value* ProductWithRows(const NodeContext& node, Value* weights, Value* bias) {
+Value* ProductInFloat32(const NodeContext& node, Value* weights, Value* bias) {
   Builder& b = node.builder();
-  Value* y = PlainOp(node, "MatMul",
-                     {b.Cast(node.input(0), DType::kFloat32), b.Transpose(weights, {1, 0})});
+  Value* y = PlainOp(node, "MatMul", {b.Cast(node.input(0), DType::kFloat32), weights});
   return b.Cast(WithLastAxisBias(b, y, bias), node.input(0)->dtype());
 }
 
@@ -84,14 +82,16 @@ Value* MatMulNBits(NodeContext& node) {
     zeros = SignedLevels(b, ReshapedInput(node, 3, {rows, GroupsFor(blocks, per_byte)}), bits);
     zeros = b.Unsqueeze(b.Slice(zeros, 1, 0, blocks), {2});
   }
-  Value* weights = Dequantize(b, levels, scales, zeros);
+  // The constants are turned round, as the weights would be on each run.
+  const auto turned = [&](Value* x) { return x->rank() == 0 ? x : b.Transpose(x, {1, 2, 0}); };
+  Value* weights = Dequantize(b, turned(levels), turned(scales), turned(zeros));
   if (given != nullptr && given->dtype() != DType::kUInt8) {
     if (!IsFloat(given->dtype())) FailInvalid("its zero points are ", ToString(given->type));
     Value* fractions = b.Cast(ReshapedInput(node, 3, {rows, blocks, 1}), DType::kFloat32);
-    weights = b.Sub(weights, b.Mul(b.Sub(fractions, 1 << (bits - 1)), scales));
+    weights = b.Sub(weights, turned(b.Mul(b.Sub(fractions, 1 << (bits - 1)), scales)));
   }
-  weights = b.Slice(b.Reshape(weights, Ints{rows, blocks * size}), 1, 0, width);
-  return ProductWithRows(node, weights, node.optional_input(5));
+  weights = b.Slice(b.Reshape(weights, Ints{blocks * size, rows}), 0, 0, width);
+  return ProductInFloat32(node, weights, node.optional_input(5));
 }
 
 // The two numbers that each byte stands for, high bits first.
@@ -128,8 +128,8 @@ Value* MatMulBnb4(NodeContext& node) {
   numbers = b.Pad(b.Slice(AsVector(b, numbers), 0, 0, count), b.Vector({0, blocks * size - count}));
   Value* weights = b.Mul(b.Reshape(numbers, Ints{blocks, size}),
                          b.Cast(ReshapedInput(node, 2, {blocks, 1}), DType::kFloat32));
-  return ProductWithRows(node, b.Reshape(b.Slice(AsVector(b, weights), 0, 0, count), shape),
-                         nullptr);
+  weights = b.Reshape(b.Slice(AsVector(b, weights), 0, 0, count), shape);
+  return ProductInFloat32(node, b.Transpose(weights, {1, 0}), nullptr);
 }
 
 // A matrix of 4-bit numbers as uint8, with two in each element. Signed ones are raised by 8.

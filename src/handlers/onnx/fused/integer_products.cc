@@ -24,9 +24,12 @@ Value* StepsAlong(Builder& b, Value* levels, Value* zero, int64_t axis) {
   return b.Refine(StepsFromZero(b, levels, zero), levels->dims());
 }
 
-bool IsOnlyCastToFloats(const Value& sums) {
-  return std::ranges::all_of(sums.uses(), [](const Use& use) {
+// Older quantizers add the bias before the Cast.
+bool IsOnlyCastToFloats(const Value& sums, bool may_add_bias = true) {
+  return std::ranges::all_of(sums.uses(), [&](const Use& use) {
     constexpr int64_t kFloat32Code = 1;
+    if (use.node->op == "Add" && may_add_bias && use.node->output_count() == 1)
+      return IsOnlyCastToFloats(*use.node->output(), /*may_add_bias=*/false);
     return use.node->op == "Cast" && use.node->attributes.GetOr<int64_t>("to", 0) == kFloat32Code;
   });
 }

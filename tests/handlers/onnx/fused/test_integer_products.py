@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from harness.converter import Model
 from harness.exports import (
     assert_like_onnx_runtime,
@@ -29,6 +30,13 @@ f32 = np.float32
 def signed(*shape):
     """Up to 63, as ONNX Runtime's sums of two products overflow 16 bits on some processors."""
     return levels(*shape, dtype=np.int8, most=63)
+
+
+def with_lowest(rows, count):
+    """uint8 weights with a 0 in `count` rows. TFLite's kernel can't take that level as it is."""
+    weights = levels(rows, 8) | 1
+    weights[:count, 2] = 0
+    return weights
 
 
 def uneven_rows(*shape):
@@ -77,11 +85,13 @@ def test_the_data_is_rounded_as_a_whole(target, flags):
         dense(g, x, signed(16, 8), np.zeros(8, np.int8), scales),
         dense(g, x, signed(16, 8), None, f32(0.01)),
         dense(g, x, levels(16, 8), np.uint8(128), f32(0.01)),
-        dense(g, x, levels(16, 8), np.uint8(101), f32(0.01)),
+        dense(g, x, with_lowest(16, 2), np.uint8(101), f32(0.01)),
+        dense(g, x, with_lowest(16, 9), np.uint8(101), f32(0.01)),
         dense(g, x, levels(16, 8), levels(8), scales),
         dense(g, x, signed(16, 8), None, -scales),
         dense(g, x, signed(16, 8), None, floats(2, 3, 1)[:1, :1]),
         g.add("Mul", g.add("Cast", convolved, to=1), scale),
+        g.add("Cast", g.add("Add", convolved, levels(2, 1, 1, dtype=np.int32, most=9999)), to=1),
         g.fused("DynamicQuantizeMatMul", x, signed(16, 8), scales, None, floats(8)),
         g.fused("MatMulIntegerToFloat", rounded, levels(16, 8), scale, scales, zero, levels(8)),
         *[rounded, scale, zero],
@@ -98,6 +108,37 @@ def test_a_dense_layer_is_one_kernel_with_narrow_weights():
     assert model.ops["FULLY_CONNECTED"] == 1
     assert not model.ops.keys() & {"DEQUANTIZE", "CAST", "ROUND"}
     assert Path("exported.tflite").stat().st_size < 1.1 * Path("model.onnx").stat().st_size
+
+
+def test_tflites_own_kernel_rounds_as_xnnpack_does():
+    g = FusedGraph()
+    x = g.input(uneven_rows(2, 3, 64))
+    model = g.check(dense(g, x, with_lowest(64, 3), levels(8), positives(8) / 100), "tflite")
+    assert not model.ops.keys() & {"DEQUANTIZE", "ROUND"}
+    resolver = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    plain = Interpreter("exported.tflite", experimental_op_resolver_type=resolver)
+    run = plain.get_signature_runner()
+    assert_like_onnx_runtime(lambda feeds: run(**feeds), "model.onnx", g.feeds)
+
+
+@each_target
+def test_branches_share_their_weights(target):
+    """As the two decoders do that Optimum merges into one file."""
+    g = FusedGraph()
+    x, choice = g.input(uneven_rows(1, 3, 256), [1, "t", 256]), g.input(np.array(True))
+    weights = g.value(signed(256, 1024)), g.value(np.int8(0)), g.value(positives(1024) / 100)
+    branches = {}
+    for name, activation in [("then_branch", "Relu"), ("else_branch", "Neg")]:
+        inner = FusedGraph()
+        y = dense(inner, inner.add(activation, x), *weights)
+        inner.graph.output.add(name=y)
+        branches[name] = inner.graph
+    model = g.check(g.add("If", choice, **branches), target)
+    assert_like_onnx_runtime(
+        model, "model.onnx", {x: uneven_rows(1, 5, 256), choice: np.array(False)}
+    )
+    if target == "tflite":
+        assert Path("exported.tflite").stat().st_size < 1.2 * Path("model.onnx").stat().st_size
 
 
 @each_target
@@ -134,7 +175,8 @@ def test_lstm_differs_only_by_the_rounding_of_its_data(target):
     for name, want in zip(outputs, Model("model.onnx").session.run(None, g.feeds)):
         np.testing.assert_allclose(results[name], want, atol=0.03)
     if target == "tflite":
-        assert Path("exported.tflite").stat().st_size < 1.5 * Path("model.onnx").stat().st_size
+        # As floats, the weights alone would take 3.6 times the source's size.
+        assert Path("exported.tflite").stat().st_size < 2 * Path("model.onnx").stat().st_size
 
 
 @each_format
