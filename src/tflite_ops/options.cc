@@ -123,7 +123,7 @@ TfliteOptions WriteTfliteOptions(tflite::BuiltinOperator code, const Node& node,
     case SUB:            return CreateSubOptions(out, ActivationOf(node));
     case FULLY_CONNECTED:
       return CreateFullyConnectedOptions(out, ActivationOf(node), WeightsFormat::DEFAULT, /*keep_num_dims=*/true,
-                                         /*asymmetric_quantize_inputs=*/node.input(0)->dtype() != node.input(1)->dtype());
+                                         /*asymmetric_quantize_inputs=*/IsFloat(node.input(0)->dtype()) != IsFloat(node.input(1)->dtype()));
     case IF:
       return CreateIfOptions(out, subgraphs.at("then_branch"), subgraphs.at("else_branch"));
     case WHILE:

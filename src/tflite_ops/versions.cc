@@ -23,6 +23,7 @@ int LayerVersion(tflite::BuiltinOperator code, const Node& node) {
   }
   const bool is_hybrid = has_bytes && IsFloat(node.input(0)->dtype());
   const bool has_channels = ScalesOf(node.input(1)).size() > 1;
+  if (node.input(1)->dtype() == DType::kInt4) return 10;
   if (code == FULLY_CONNECTED) return !is_hybrid ? 1 : has_channels ? 12 : 9;
   const Dim& channels = node.input(0)->dim(3);
   if (code == CONV_2D && channels.is_static() && !channels.SameAs(node.input(1)->dim(3))) return 6;
@@ -72,7 +73,6 @@ int VersionForOperands(tflite::BuiltinOperator code, const Node& node) {
     case DEQUANTIZE:
       if (dtype == DType::kInt4) return 6;
       return dtype == DType::kFloat16 ? 3 : ScalesOf(x).size() > 1 ? 5 : by_type;
-    case CAST:          return dtype == DType::kInt4 ? 6 : 1;
     case ADD:           return dtype == DType::kInt64 ? 4 : by_type;
     case MUL:           return dtype == DType::kInt64 ? 5 : Enlarges(node) ? 3 : by_type;
     case SUB:           return dtype == DType::kInt64 ? 4 : rank > 4 ? 3 : by_type;

@@ -9,6 +9,7 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from onnx import helper
 from tf2onnx_cpp.verification.litert_runtime import feed, outputs_of
 
+from harness.converter import run
 from harness.exports import OnnxGraph
 
 
@@ -123,10 +124,22 @@ class QdqGraph(OnnxGraph):
         levels = np.round(self.floats(count) / scale).astype(np.int32)
         return self.add("DequantizeLinear", levels, scale, axis=0)
 
-    def assert_within_a_step(self, outputs, results, feeds=None, steps=1):
-        expected = run_unfused("model.onnx", feeds or self.feeds)
+    def assert_within_a_step(self, outputs, results):
+        expected = run_unfused("model.onnx", self.feeds)
         for name in outputs:
             step = self.grids[name][0] if name in self.grids else 1e-4
             np.testing.assert_allclose(
-                results[name], expected[name], 1e-5, (steps + 0.01) * step, strict=True
+                results[name], expected[name], 1e-5, 1.01 * step, strict=True
             )
+
+    def export_tflite(self, outputs, *flags):
+        result = run("export", self.save(outputs), "-o", "model.tflite", *flags)
+        assert result.returncode == 0, result.stderr
+        return result
+
+    def check_tflite(self, outputs, *flags):
+        """Returns the operators of the export."""
+        self.export_tflite(outputs, *flags)
+        for results in run_with_and_without_xnnpack("model.tflite", self.feeds):
+            self.assert_within_a_step(outputs, results)
+        return operators_of("model.tflite")

@@ -1,6 +1,6 @@
 #include "handlers/onnx/quantization.h"
 
-#include <cmath>
+#include <algorithm>
 
 #include "base/checked_math.h"
 #include "ir/match.h"
@@ -20,6 +20,15 @@ DType NamedType(const NodeContext& node, const char* attribute, DType fallback) 
 
 using LevelOp = Value* (*)(Builder&, Value* x, Value* scale, Value* zero);
 
+// Large weights stay a constant, as the Builder folds a Concat of them, but no Pad.
+Value* Lengthened(Builder& b, Value* x, int64_t axis, int64_t extra) {
+  if (x->constant() == nullptr) return PaddedFrom(b, x, axis, b.Vector({0}), b.Vector({extra}));
+  Ints shape = x->constant()->shape();
+  shape[axis] = extra;
+  const Tensor zeros = Tensor::Splat(Tensor::FromInts(x->dtype(), {}, {0}), shape);
+  return extra > 0 ? b.Concat({x, b.Constant(zeros)}, axis) : x;
+}
+
 // Gives the blocks an axis of their own, so that the parameters broadcast.
 Value* InBlocks(const NodeContext& node, LevelOp op, Value* x, Value* scale, Value* zero) {
   Builder& b = node.builder();
@@ -37,8 +46,7 @@ Value* InBlocks(const NodeContext& node, LevelOp op, Value* x, Value* scale, Val
   const auto by_block = [&](Value* parameter) {
     return b.Unsqueeze(b.Refine(parameter, dims), {axis + 1});
   };
-  Value* whole =
-      PaddedFrom(b, x, axis, b.Vector({0}), b.Vector({CheckedMul(count, size) - length.value()}));
+  Value* whole = Lengthened(b, x, axis, CheckedMul(count, size) - length.value());
   Value* shape = b.Concat(
       {b.Sizes(x, Iota(0, axis)), b.Vector({count, size}), b.Sizes(x, Iota(axis + 1, x->rank()))});
   Value* y =
@@ -91,6 +99,10 @@ bool IsReversible(const Node& quantize) {
          ConstantScalar(quantize.input(2)) && SizeOf(quantize.output()->dtype()) == 1;
 }
 
+[[noreturn]] void RefuseFourBits(DType dtype) {
+  FailUnsupported(NameOf(dtype), " tensors are supported only as weights to dequantize");
+}
+
 }  // namespace
 
 Values RunOnRealNumbers(NodeContext& node, const Handler& handler) {
@@ -120,15 +132,21 @@ Values RunOnRealNumbers(NodeContext& node, const Handler& handler) {
 }
 
 Values InputsInBytes(const NodeContext& node) {
+  const auto is_result = [](const Use& use) { return use.node->op == "return"; };
+  for (const Value* output : node.source().outputs()) {
+    if (HasFourBits(output->dtype()) && std::ranges::any_of(output->uses(), is_result))
+      RefuseFourBits(output->dtype());
+  }
   Values inputs = node.inputs();
   for (Value*& input : inputs) {
     if (input == nullptr || !HasFourBits(input->dtype())) continue;
     if (input->constant() == nullptr ||
         !IsOneOf(node.op(), {"DequantizeLinear", "com.microsoft.DequantizeLinear",
                              "com.microsoft.GatherBlockQuantized"})) {
-      FailUnsupported(NameOf(input->dtype()),
-                      " tensors are supported only as weights to dequantize");
+      RefuseFourBits(input->dtype());
     }
+    // It unpacks only the rows that a run needs.
+    if (node.op() == "com.microsoft.GatherBlockQuantized") continue;
     const std::string name = input->producer()->name;
     input = node.builder().Constant(Unpacked(*input->constant()));
     input->producer()->name = name;

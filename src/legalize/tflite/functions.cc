@@ -1,7 +1,9 @@
 // The elementary functions that TFLite lacks, or that its default delegate, XNNPACK, gets wrong.
+#include <cmath>
 #include <limits>
 #include <numbers>
 
+#include "ir/match.h"
 #include "legalize/tflite/legalize.h"
 #include "onnx_ops/formulas/elementary.h"
 
@@ -123,6 +125,11 @@ Value* Periodic(const Spelling& s) {
 Value* Sigmoid(const Spelling& s) {
   constexpr double kSaturated = 128;
   if (s.type().dtype != DType::kFloat32) return nullptr;
+  // Levels are bounded.
+  const Node* dequantize = MadeBy(s.input(0), "Dequantize");
+  if (dequantize != nullptr &&
+      std::abs(ConstantScalar(dequantize->input(1)).value_or(kSaturated)) < kSaturated)
+    return nullptr;
   return s.As("Sigmoid", {s.b.Clip(s.input(0), -kSaturated, kSaturated)});
 }
 

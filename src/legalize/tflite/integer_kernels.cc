@@ -84,8 +84,8 @@ Value* Dequantized(Builder& b, Value* levels, const Value& real, Attributes attr
 
 class KernelMaker {
  public:
-  KernelMaker(Graph& graph, bool reaches_inputs)
-      : dtype_(TypeForLevels(graph)), search_(graph, layers_, dtype_, reaches_inputs) {}
+  KernelMaker(Graph& graph, bool is_for_integer_io)
+      : dtype_(TypeForLevels(graph)), search_(graph, layers_, dtype_, is_for_integer_io) {}
 
   Values OnLevels(Builder& b, const Node& node) {
     if (node.op == "Quantize") return {Quantize(b, node)};
@@ -166,13 +166,13 @@ bool HasTfliteParameters(const Node& node) {
          std::ranges::all_of(scale->ToDoubles(), IsUsableScale);
 }
 
-bool MakeIntegerKernels(Graph& graph, bool reaches_inputs) {
+bool MakeIntegerKernels(Graph& graph, bool is_for_integer_io) {
   const auto is_level_op = [](const Node& node) {
     return IsOneOf(node.op, {"Dequantize", "Quantize"});
   };
   const bool has_levels = std::ranges::any_of(graph.nodes(), is_level_op);
   if (has_levels) {
-    KernelMaker maker(graph, reaches_inputs);
+    KernelMaker maker(graph, is_for_integer_io);
     RewriteNodes(graph, [&](Builder& b, Node& node) { return maker.OnLevels(b, node); });
     RewriteNodes(graph, [&](Builder& b, Node& node) { return OneOrNone(maker.Hybrid(b, node)); });
   }

@@ -6,6 +6,7 @@
 
 #include "ir/match.h"
 #include "legalize/spelling/spelling.h"
+#include "onnx_ops/packed_levels.h"
 #include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
@@ -69,6 +70,24 @@ struct IntegerLayers::Filter {
                           b.Constant(Tensor::FromInts(DType::kInt8, shape, zeros)));
     if (levels->constant() == nullptr) return nullptr;
     return WithScales(b, levels, scales, Ints(zeros.size(), 0), axis);
+  }
+
+  // The same in 4 bits, if they fit and XNNPACK takes them so: only in a dense layer, with rows of
+  // whole bytes and a scale for each.
+  Value* Packed(Builder& b, const Node& layer) const {
+    constexpr int kLeast = -8;
+    constexpr int kMost = 7;
+    const auto fits = [](const ChannelSummary& each) {
+      return each.least >= kLeast && each.most <= kMost;
+    };
+    Value* centered = Centered(b);
+    if (centered == nullptr || EmittedOp(layer) != "FullyConnected" || scales.size() == 1 ||
+        ConstantLevels(centered)->is_small() || centered->dim(1).value() % 2 != 0 ||
+        !std::ranges::all_of(channels, fits)) {
+      return centered;
+    }
+    return WithScales(b, b.Constant(*InFourBits(*ConstantLevels(centered))), scales,
+                      Ints(scales.size(), 0), axis);
   }
 
   // The marked int8 constant.
@@ -141,7 +160,7 @@ Value* IntegerLayers::OnLevels(const IntegerCall& call, const std::vector<double
   Values inputs = layer.inputs();
   inputs.resize(bias_index + 1);
   inputs[data_index] = InSign(b, x, dtype);
-  inputs[1] = is_signed ? filter->Centered(b) : InSign(b, filter->scaled, dtype);
+  inputs[1] = is_signed ? filter->Packed(b, layer) : InSign(b, filter->scaled, dtype);
   if (inputs[1] == nullptr) return nullptr;
   inputs[bias_index] = WithScales(b, b.Constant(Tensor::FromInts(DType::kInt32, {count}, sums)),
                                   sum_scales, Ints(sum_scales.size(), 0));

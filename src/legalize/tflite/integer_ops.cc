@@ -12,6 +12,17 @@ namespace {
 bool IsWithin(double ratio, double least, double end) { return ratio >= least && ratio < end; }
 double ScaleOf(const Value* levels) { return GridOf(levels)->scale; }
 
+// XNNPACK lacks some integer kernels, and TFLite's own take several times as long as XNNPACK's
+// float ones. That matters from this many elements on.
+bool IsWorthDelegating(const Value* x) {
+  constexpr int64_t kFewestElements = 1 << 14;
+  const Dim count = ElementCount(x->dims());
+  return !count.is_static() || count.value() >= kFewestElements;
+}
+bool IsFasterInFloats(const IntegerCall& call) {
+  return !call.avoids_floats && IsWorthDelegating(call.node.output());
+}
+
 // Rounds a constant operand. Null if that moves an element by more than `tolerance`.
 Value* RoundedOperand(const IntegerCall& call, const Value* operand, double least_scale,
                       double tolerance) {
@@ -52,23 +63,28 @@ Value* Arithmetic(const IntegerCall& call) {
   return fits && call.node.output()->rank() <= 5 ? call.Same(operands) : nullptr;
 }
 
-// Only the kernel of int8 exists.
+// Only the kernel of int8 exists. XNNPACK takes it if the right operand has a zero point of 0.
 Value* BatchProduct(const IntegerCall& call) {
   const IntegerCall with_sign = {call.b, call.node, call.grid, DType::kInt8};
   const Values operands = {with_sign.Operand(0), with_sign.Operand(1)};
   if (operands[0] == nullptr || operands[1] == nullptr) return nullptr;
+  if (GridOf(operands[1])->zero != 0 && IsFasterInFloats(call)) return nullptr;
   const double ratio = ScaleOf(operands[0]) * ScaleOf(operands[1]) / call.grid.scale;
   return IsWithin(ratio, 0x1p-31, 1) ? with_sign.Same(operands) : nullptr;
 }
 
 Value* OnFixedGrid(const IntegerCall& call, Value* x, const Grid& fixed) {
   const Grid& grid = call.grid;
-  if (grid.scale < fixed.scale || !IsWithin(ScaleOf(x), 1e-6, 16)) return nullptr;
+  // For a finer grid the kernel's own rounding counts, and so does that of the multiplier with
+  // which XNNPACK changes the grid, which has 8 bits after the point.
+  const double ratio = fixed.scale / grid.scale;
+  const double error = ratio / 2 + std::abs(std::remainder(256 * ratio, 1)) / ratio;
+  if ((ratio > 1 && error >= 1) || !IsWithin(ScaleOf(x), 1e-6, 16)) return nullptr;
   Value* levels = call.As(call.op(), {x}, x, fixed);
   Value* result = Requantized(call.b, levels, grid);
   const double slack = grid.scale / 2;
-  if (result != nullptr && result != levels && grid.lowest() <= fixed.lowest() + slack &&
-      grid.highest() >= fixed.highest() - slack) {
+  if (result != nullptr && result != levels && ratio <= 1 &&
+      grid.lowest() <= fixed.lowest() + slack && grid.highest() >= fixed.highest() - slack) {
     result->producer()->input(0)->producer()->attributes.Set(kOnlyCoarsens, true);
   }
   return result;
@@ -96,15 +112,16 @@ Value* OnSameGrid(const IntegerCall& call, const Values& inputs) {
   return Requantized(call.b, call.As(call.op(), inputs, inputs[0], own), call.grid);
 }
 
-// The pool's kernel can't change the grid, but a mean and a filter of ones can.
+// The pool's kernel can't change the grid, and XNNPACK lacks it. A mean or a filter of ones will
+// do.
 Value* AveragePool(const IntegerCall& call, Value* x) {
   constexpr int64_t kLargestFilter = 64;
   Builder& b = call.b;
   const Attributes& attributes = call.node.attributes;
   const Ints& window = attributes.Get<Ints>("ksize");
   const double ratio = ScaleOf(x) / call.grid.scale;
-  if (GridOf(x) == call.grid || attributes.Get<std::string>("padding") != "VALID" ||
-      !IsWithin(ratio, 0x1p-8, 0x1p7)) {
+  if ((GridOf(x) == call.grid && !IsWorthDelegating(x)) ||
+      attributes.Get<std::string>("padding") != "VALID" || !IsWithin(ratio, 0x1p-8, 0x1p7)) {
     return OnSameGrid(call, {x});
   }
   const Type type = {x->dtype(), call.node.output()->type.shape};
@@ -150,12 +167,28 @@ Value* LeakyRectifier(const IntegerCall& call, Value* x) {
   if (!IsWithin(ratio, 0x1p-8, 0x1p6)) return nullptr;
   if (call.op() == "LeakyRelu")
     return IsWithin(call.node.attributes.Get<float>("alpha"), 0, 1) ? call.Same({x}) : nullptr;
+  if (IsFasterInFloats(call)) return nullptr;
   Value* slopes = call.Operand(1);
   if (slopes == nullptr) {
     const double tolerance = 0.45 * call.grid.scale / std::max(-GridOf(x)->lowest(), ScaleOf(x));
     slopes = RoundedOperand(call, call.node.input(1), 0, tolerance);
   }
   return slopes != nullptr && ratio * ScaleOf(slopes) < 1 ? call.Same({x, slopes}) : nullptr;
+}
+
+// XNNPACK has x * clip(x / 6 + 1 / 2, 0, 1), where the grid of the gate does the clipping. Rounding
+// the gate moves the result by at most 3 times half of its step.
+Value* HardSwishOnLevels(const IntegerCall& call, Value* x) {
+  constexpr Grid kGate = {1.0F / UINT8_MAX, INT8_MIN};
+  const Grid own = *GridOf(x);
+  if (!IsWorthDelegating(x) || x->rank() > 5 || call.grid.scale < 2 * kGate.scale ||
+      !IsWithin(own.scale, 1e-4, 4)) {
+    return call.Same({x});
+  }
+  const Grid sixths = {own.scale / 6, own.zero};
+  Value* ramp = Relabelled({call.b, call.node, sixths, call.dtype}, x, 1.0 / 6);
+  Value* half = ConstantOnGrid(call.b, {0.5}, {}, {0x1p-7F, 0}, call.dtype);
+  return call.As("Mul", {x, call.As("AddV2", {ramp, half}, x, kGate)}, x, call.grid);
 }
 
 }  // namespace
@@ -247,7 +280,7 @@ Value* ComputedOnLevels(const IntegerCall& call) {
   if (op == "Gelu") return call.Same({x});
   if (!IsWithin(ScaleOf(x) / call.grid.scale, 0x1p-8, 0x1p6)) return nullptr;
   if (op == "Mean") return call.Same({x, call.node.input(1)});
-  return op == "HardSwish" ? call.Same({x}) : nullptr;
+  return op == "HardSwish" ? HardSwishOnLevels(call, x) : nullptr;
 }
 
 }  // namespace tf2onnx

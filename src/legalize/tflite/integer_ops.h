@@ -39,6 +39,8 @@ struct IntegerCall {
   Grid grid;
   // The type of the levels, for the kernels that take both.
   DType dtype;
+  // For an accelerator without floats: take an integer kernel even where it is slower on a CPU.
+  bool avoids_floats = false;
 };
 
 // For an op of the kind kComputes. Null where its kernel would be more than a step off.

@@ -46,9 +46,14 @@ Value* Clamped(Builder& b, Value* levels, const RealBounds& bounds, bool is_priv
       levels->name.clear();
       return levels;
     }
-    // The activation's own kernel changes the grid too.
+    // These kernels change the grid too.
     const bool skips = op == "Quantize" && kernel->input(0)->dtype() == levels->dtype();
-    return OnGrid(b, Emit(b, name, {skips ? kernel->input(0) : levels}, levels->type), grid);
+    Value* x = skips ? kernel->input(0) : levels;
+    if (x->rank() > 5) return OnGrid(b, Emit(b, name, {x}, x->type), grid);
+    // XNNPACK has no activation of levels but a fused one.
+    Value* zero = ConstantOnGrid(b, {0}, {}, grid, x->dtype());
+    return OnGrid(b, Emit(b, "AddV2", {x, zero}, x->type, {{"activation", std::string(name)}}),
+                  grid);
   }
   const auto bound = [&](const char* op, double real) {
     Value* limit = ConstantOnGrid(b, {real}, {}, grid, levels->dtype());
@@ -110,7 +115,7 @@ Value* LevelSearch::Find(Builder& b, Value* real, Wanted wanted) {
   const bool is_plain = wanted.shift.empty();
   if (Value* levels = LevelsBelow(real)) return is_plain ? Requantized(b, levels, grid) : nullptr;
   Node* node = real->producer();
-  if (node == nullptr && reaches_inputs_ && is_plain)
+  if (node == nullptr && is_for_integer_io_ && is_plain)
     return OnGrid(b, Emit(b, "Quantize", {real}, {dtype_, real->type.shape}), grid);
   if (node == nullptr || !EmittedOp(*node) || node->output_count() != 1 || ReaderCount(real) != 1 ||
       ++wanted.depth > kDeepest) {
@@ -119,7 +124,7 @@ Value* LevelSearch::Find(Builder& b, Value* real, Wanted wanted) {
   const auto activation = BoundsOfActivation(node->attributes.GetOr<std::string>("activation", ""));
   if (activation && !is_plain) return nullptr;
   Builder at_node = BuilderAt(graph_, *node);
-  Value* levels = Replacing({at_node, *node, grid, dtype_}, wanted);
+  Value* levels = Replacing({at_node, *node, grid, dtype_, is_for_integer_io_}, wanted);
   if (levels == nullptr) return nullptr;
   if (activation) levels = Clamped(at_node, levels, *activation, ReaderCount(levels) == 0);
   for (const Use& use : std::vector(real->uses())) {

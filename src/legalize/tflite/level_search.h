@@ -10,9 +10,10 @@ namespace tf2onnx {
 // order of numbers, so it may come before any op that only moves, picks or bounds them.
 class LevelSearch {
  public:
-  // With `reaches_inputs`, rounding a graph's input counts as a find too.
-  LevelSearch(Graph& graph, IntegerLayers& layers, DType dtype, bool reaches_inputs)
-      : graph_(graph), layers_(layers), dtype_(dtype), reaches_inputs_(reaches_inputs) {}
+  // With `is_for_integer_io`, rounding a graph's input counts as a find too, and no op stays in
+  // floats merely to be faster.
+  LevelSearch(Graph& graph, IntegerLayers& layers, DType dtype, bool is_for_integer_io)
+      : graph_(graph), layers_(layers), dtype_(dtype), is_for_integer_io_(is_for_integer_io) {}
 
   // The levels of `real` on the grid, or null. `b` inserts in front of the reader of `real`.
   Value* Find(Builder& b, Value* real, const Grid& grid) { return Find(b, real, Wanted{grid}); }
@@ -37,7 +38,7 @@ class LevelSearch {
   Graph& graph_;
   IntegerLayers& layers_;
   DType dtype_;
-  bool reaches_inputs_;
+  bool is_for_integer_io_;
 };
 
 // The results of a node of the kind kMoves or kJoins, on levels. Its data must be dequantized from

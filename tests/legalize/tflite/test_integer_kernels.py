@@ -2,10 +2,8 @@
 
 import numpy as np
 import pytest
-
-from harness.converter import run
 from harness.onnx_networks import ints
-from harness.qdq_graphs import QdqGraph, operators_of, run_with_and_without_xnnpack
+from harness.qdq_graphs import QdqGraph, operators_of
 
 f32 = np.float32
 IMAGE = (2, 4, 9, 8)
@@ -112,6 +110,14 @@ for kind, weights in {"channels": None, "one_scale": WHOLE, "lopsided": LOPSIDED
             g, None, (4, 5, 3, 3), "ConvTranspose", weights, strides=[2, 2], pads=[1, 0, 1, 1]
         ),
     )
+case(
+    "transposed_groups",
+    "CONV_2D",
+    lambda g: g.add(
+        "ConvTranspose", g.data(*IMAGE), g.weights(4, 3, 2, 2), group=2, strides=[2, 2]
+    ),
+)
+case("sigmoid_finer", "LOGISTIC", lambda g: g.spanning(unary("Sigmoid")(g), 0, 0.98))
 case("gemm", "FULLY_CONNECTED", gemm)
 case("product", "FULLY_CONNECTED", lambda g: g.add("Add", product(g, axis=1), g.floats(7)))
 case("product_lopsided", "FULLY_CONNECTED", lambda g: product(g, **LOPSIDED))
@@ -133,12 +139,13 @@ case("average_pool_whole", "MEAN", unary("AveragePool", kernel_shape=[9, 8]))
 case("global_pool", "MEAN", unary("GlobalAveragePool"))
 case("mean", "MEAN", unary("ReduceMean", ints(1), keepdims=0))
 case("hard_swish", "HARD_SWISH", unary("HardSwish"))
+case("hard_swish_large", "MUL", unary("HardSwish", shape=(4, 4096)))
 case("hard_sigmoid", "ADD", unary("HardSigmoid"))
 case("leaky_relu", "LEAKY_RELU", unary("LeakyRelu", alpha=0.1))
 case("prelu", "PRELU", lambda g: g.add("PRelu", g.data(*IMAGE), g.weights(4, 1, 1)))
 case("gelu", "GELU", unary("Gelu"))
 case("elu", "ELU", unary("Elu"))
-case("relu", "RELU", same_grid("Relu"))
+case("relu", "ADD", same_grid("Relu"))
 case("clip", "MINIMUM", same_grid("Clip", f32(-0.2), f32(0.7)))
 case("linear_resize", "RESIZE_BILINEAR", same_grid("Resize", None, DOUBLE, mode="linear"))
 case("nearest_resize", "RESIZE_NEAREST_NEIGHBOR", same_grid("Resize", None, DOUBLE))
@@ -166,19 +173,11 @@ def build(g, name, share=1.0):
     return y if y in g.grids else g.rounded(y, share=share)
 
 
-def check(g, outputs, *flags):
-    result = run("export", g.save(outputs), "-o", "model.tflite", *flags)
-    assert result.returncode == 0, result.stderr
-    for results in run_with_and_without_xnnpack("model.tflite", g.feeds):
-        g.assert_within_a_step(outputs, results)
-    return operators_of("model.tflite")
-
-
 @pytest.mark.parametrize("name", CASES)
 def test_an_op_becomes_its_integer_kernel(name):
     seed = list(CASES).index(name)
     g = QdqGraph(seed, [np.int8, np.uint8][seed % 2])
-    operators = check(g, [build(g, name)])
+    operators = g.check_tflite([build(g, name)])
     assert any(each.startswith(CASES[name][0]) and "int8" in each for each in operators), operators
     assert {each for each in operators if "float" in each} <= {
         "DEQUANTIZE:float32",
@@ -186,3 +185,124 @@ def test_an_op_becomes_its_integer_kernel(name):
         "RESHAPE:float32",
     }
     assert operators["DEQUANTIZE:float32"] == 1
+
+
+def on_grid(build, scale, zero=0):
+    return lambda g: g.rounded(build(g), (f32(scale), np.int8(zero)))
+
+
+def lowest_weights(g):
+    levels = np.full((6, 4, 3, 3), -128, np.int8)
+    w = g.add("DequantizeLinear", levels, np.linspace(0.01, 0.02, 6, dtype=f32), axis=0)
+    return g.add("Conv", g.data(*IMAGE), w)
+
+
+def scaled_weights(scales):
+    def build(g):
+        levels = g.random.integers(-127, 128, (3, 4, 1, 1)).astype(np.int8)
+        w = g.add("DequantizeLinear", levels, np.array(scales, f32), axis=0)
+        return g.add("Conv", g.data(*IMAGE), w, f32([1, 2, 3]))
+
+    return build
+
+
+def read_twice(g):
+    y = conv(g)
+    return g.add("Add", y, g.add("Neg", g.add("Abs", y)))
+
+
+NEAR_MISSES = {
+    "zero_points_by_channel": lambda g: conv(g, weights={"dtype": np.uint8, "symmetric": False}),
+    "scales_by_input": lambda g: conv(g, weights={"axis": 1}, bias="floats"),
+    "lowest_weights": lowest_weights,
+    "huge_bias": scaled_weights([0.01, 1e-12, 0.01]),
+    "scale_of_zero": scaled_weights([0.01, 0, 0.01]),
+    "negative_scale": scaled_weights([0.01, -0.01, 0.01]),
+    "huge_multiplier": on_grid(conv, 1e-8),
+    "far_scales": on_grid(binary("Add"), 1e3),
+    "read_twice": read_twice,
+    "fine_sigmoid": on_grid(unary("Sigmoid"), 1e-3),
+    "odd_resize": same_grid("Resize", None, None, ints(2, 4, 14, 13), mode="linear"),
+    "finer_resize": on_grid(unary("Resize", None, DOUBLE, mode="linear"), 1e-3),
+    "padded_pool": on_grid(unary("AveragePool", kernel_shape=[3, 3], pads=[1] * 4), 1e-3),
+    "wide_constant": on_grid(lambda g: unary("Add", g.floats(8) * 100)(g), 0.02),
+    "volume": lambda g: conv(g, g.data(1, 4, 4, 4, 4), (6, 2, 2, 2, 2), group=2),
+}
+
+
+@pytest.mark.parametrize("name", NEAR_MISSES)
+def test_an_op_that_no_kernel_fits_runs_in_floats(name):
+    g = QdqGraph()
+    y = NEAR_MISSES[name](g)
+    operators = g.check_tflite([y if y in g.grids else g.rounded(y)])
+    conversions = {"QUANTIZE", "DEQUANTIZE", "TRANSPOSE", "RESHAPE", "STRIDED_SLICE"}
+    assert {each.split(":")[1] for each in operators if each.split(":")[0] not in conversions} == {
+        "float32"
+    }
+
+
+@pytest.mark.parametrize("dtype", [np.int16, np.uint16])
+def test_data_of_16_bits_is_rounded_in_floats(dtype):
+    g = QdqGraph(dtype=dtype)
+    operators = g.check_tflite([g.rounded(conv(g, pads=[1] * 4, bias="floats"))])
+    assert operators["CONV_2D:float32"] == operators["DEQUANTIZE:float32"] == 1
+
+
+@pytest.mark.parametrize("flags", [[], ["--integer-io"]])
+def test_a_large_product_leaves_xnnpack_only_for_integer_ports(flags):
+    g = QdqGraph()
+    y = g.rounded(binary("MatMul", (2, 8, 128), (2, 128, 8))(g))
+    g.export_tflite([y], *flags)
+    assert operators_of("model.tflite", delegated=True) == (
+        {"BATCH_MATMUL:int8": 1} if flags else {}
+    )
+
+
+def rearranged(g, x):
+    """A random op that moves, picks or bounds the elements of an image."""
+    steps = [
+        lambda: g.add("Transpose", x, perm=[0, 1, 3, 2]),
+        lambda: g.add("Pad", x, PADS),
+        lambda: g.add("Pad", x, PADS, mode="edge"),
+        lambda: g.add("Slice", x, ints(-1), ints(0), ints(3), ints(-1)),
+        lambda: g.add("MaxPool", x, kernel_shape=[2, 2], pads=[1, 0, 0, 1]),
+        lambda: g.add("Concat", x, x, axis=0),
+        lambda: g.add("Concat", *g.add("Split", x, axis=2, num_outputs=2, outputs=2)[::-1], axis=2),
+        lambda: g.add("Reshape", g.add("Flatten", x), g.add("Shape", x)),
+    ]
+    return steps[g.random.integers(len(steps))]()
+
+
+def random_graph(seed):
+    """Each output has one inexact op above it, among others that share its tensors."""
+    g = QdqGraph(seed, [np.int8, np.uint8][seed % 2])
+    draw = g.random.integers
+    exact = [g.data(*IMAGE, free=[0, 3] if draw(2) else [])]
+    grid = g.grids[exact[0]]
+    for _ in range(4):
+        x, form = exact[draw(len(exact))], draw(3)
+        if form == 0:
+            exact.append(g.dequantized(rearranged(g, g.add("QuantizeLinear", x, *grid)), grid))
+        else:
+            exact.append(g.rounded(rearranged(g, x), grid) if form == 1 else rearranged(g, x))
+    outputs = [g.add("QuantizeLinear", exact[-1], *grid), exact[draw(1, len(exact))]]
+    for _ in range(3):
+        x = exact[draw(len(exact))]
+        y = [
+            lambda x: conv(g, x, bias="floats", pads=[1, 2, 1, 0]),
+            lambda x: conv(g, x, (4, 1, 2, 2), weights=LOPSIDED, bias=None, group=4),
+            lambda x: g.add("Mul", x, x),
+            lambda x: g.add("LeakyRelu", x),
+            lambda x: x,
+        ][draw(5)](x)
+        for _ in range(draw(4)):
+            bounds = [(f32(0), None), (f32(0), f32(6)), (f32(-0.5), f32(1.5))][draw(3)]
+            y = rearranged(g, y) if draw(2) else g.add("Clip", y, *bounds)
+        outputs.append(g.rounded(y, share=g.random.choice([0.5, 1, 1, 3])))
+    return g, outputs
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_graphs(seed):
+    g, outputs = random_graph(seed)
+    g.check_tflite(outputs, *["--no-optimize"] * (seed % 3 == 0))
