@@ -4,7 +4,10 @@ import pytest
 
 from harness.exports import assert_like_onnx_runtime
 
-fixed_and_free = pytest.mark.parametrize("is_free", [False, True], ids=["fixed", "free"])
+# Handlers build the same for both targets, and TensorFlow is slow to load a model.
+fixed_and_free = pytest.mark.parametrize(
+    ("target", "is_free"), [("tflite", False), ("tflite", True), ("saved-model", True)]
+)
 
 
 def check_runs(graph, outputs, target, *other_inputs, flags=()):

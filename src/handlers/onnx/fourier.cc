@@ -1,6 +1,7 @@
 #include "handlers/onnx/fourier.h"
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <complex>
 #include <numbers>
@@ -21,6 +22,14 @@ std::optional<int64_t> FixedLength(const Value* length) {
   if (known->at(0) < 1) FailInvalid("its length is ", known->at(0));
   if (known->at(0) > INT32_MAX / 4) FailUnsupported("a length of ", known->at(0), " is too long");
   return known->at(0);
+}
+
+// The first and the middle frequency of a real signal are real. Where one is negative, the atan2
+// that PyTorch exports gives a phase of -pi, and not PyTorch's own pi. ONNX Runtime's rounding
+// hides that unless the length is a power of two, and vocoders rely on it. So there the imaginary
+// part is this multiple of the real one.
+double TiltOfRealFrequencies(std::optional<int64_t> length) {
+  return length && std::has_single_bit(static_cast<uint64_t>(*length)) ? 0 : -0x1p-50;
 }
 
 // Exact at quarter turns, so that parts which must be 0 are.
@@ -174,6 +183,7 @@ Value* FourierMatrix(Builder& b, const Fourier& fourier, int64_t parts, DType dt
   const int64_t width = gives_reals ? results : 2 * results;
   if (points * parts * width > kLargestFourierMatrix) return nullptr;
   const Ints shape = {points, parts, width};
+  const double tilt = TiltOfRealFrequencies(length);
   const auto fill = [=](char* out) {
     std::vector<double> elements;
     for (int64_t row = 0; row < points * parts; ++row) {
@@ -186,7 +196,8 @@ Value* FourierMatrix(Builder& b, const Fourier& fourier, int64_t parts, DType dt
         const std::complex<double> element =
             unit * (is_inverse ? root * copies / static_cast<double>(length) : std::conj(root));
         elements.push_back(element.real());
-        if (!gives_reals) elements.push_back(element.imag());
+        const bool is_real = parts == 1 && 2 * result % length == 0;
+        if (!gives_reals) elements.push_back(is_real ? tilt * element.real() : element.imag());
       }
     }
     Tensor::FromDoubles(dtype, shape, elements).CopyTo(out);
@@ -221,10 +232,10 @@ Value* Transformed(Builder& b, Value* signal, const Fourier& fourier) {
   if (gives_reals) return PartOf(b, y, 0);
   if (gives_one_side) y = CutOrPadded(b, y, one_side);
   if (signal->dim(-1).Is(2)) return y;
-  // Those are real for a real signal. A rounding error there would flip a phase from pi to -pi.
   Value* is_imaginary = b.Constant(Tensor::FromInts(DType::kBool, {2}, {0, 1}));
   Value* is_zero = b.And(own_images(gives_one_side ? one_side : length), is_imaginary);
-  return b.Where(is_zero, 0, y);
+  const double tilt = TiltOfRealFrequencies(FixedLength(length));
+  return b.Where(is_zero, tilt != 0 ? Operand(b.Mul(PartOf(b, y, 0), tilt)) : 0, y);
 }
 
 }  // namespace tf2onnx

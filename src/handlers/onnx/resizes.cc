@@ -125,10 +125,6 @@ class Resizer {
     each.scale = scale;
     each.size = is_whole ? b_.Mul(each.old_size, static_cast<int64_t>(*known)) : b_.Int64(product);
     each.is_exact = is_whole || (size && *size == std::floor(*size));
-    if (mapping_ == "align_corners" && !each.is_exact) {
-      FailUnsupported("with align_corners, runtimes disagree unless the scales give whole sizes; ",
-                      "give it sizes instead");
-    }
   }
 
   // Where each element of the result lies in the input.
@@ -249,7 +245,9 @@ class Resizer {
     Dims dims = x->dims();
     for (const ResizedAxis& each : axes) {
       const double scale = ConstantScalar(each.scale).value_or(0.5);
-      if (each.axis < 2 || !each.is_exact || Smooths(each)) return nullptr;
+      // Aligned corners depend only on the sizes.
+      const bool fits = each.is_exact || mapping_ == "align_corners";
+      if (each.axis < 2 || !fits || Smooths(each)) return nullptr;
       if (mode_ == "nearest" && (!repeats || scale != std::floor(scale))) return nullptr;
       if (mapping_ == "pytorch_half_pixel" && scale < 1 && !(ConstantScalar(each.size) > 1))
         return nullptr;
@@ -281,8 +279,6 @@ void RegisterOnnxResizes(Registry& registry) {
   registry.Add({"Resize", "Upsample"}, Resize);
   registry.ComputeHalvesInFloat32({"Resize", "Upsample"});
   registry.Limit("Resize", "as in ONNX Runtime, an axis with a scale of 1 is not cropped");
-  registry.Limit("Resize",
-                 "align_corners only with sizes, or constant scales that give whole ones");
   registry.Limit({"Resize", "Upsample"}, "integers only with nearest");
 }
 

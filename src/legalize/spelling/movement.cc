@@ -28,7 +28,14 @@ Value* Reshape(const Spelling& s) {
   if (s.node.op == "Squeeze")
     return s.As("Squeeze", {x}, {{"squeeze_dims", *ConstantInts(s.input(1))}});
   if (x->has_rank()) {
-    if (Value* sizes = SizesFrom(s, x, s.node.output()->dims())) return s.As("Reshape", {x, sizes});
+    Dims dims = s.node.output()->dims();
+    // A later op may have shown that a size is that of another tensor, and so renamed it.
+    if (const auto axes = s.node.op == "Unsqueeze" ? ConstantInts(s.input(1)) : std::nullopt) {
+      dims = x->dims();
+      for (const int64_t axis : NormalizeAxes(*axes, s.node.output()->rank()))
+        dims.insert(dims.begin() + axis, 1);
+    }
+    if (Value* sizes = SizesFrom(s, x, dims)) return s.As("Reshape", {x, sizes});
   }
   if (s.node.op != "Reshape") Fail(ErrorKind::kNotStatic, "the rank of its input must be known");
   Value* shape = s.input(1);

@@ -25,6 +25,9 @@ bool KeepWeightsNarrow(Graph& graph);
 // Fewer weights than this take less space as floats than with the op that widens them.
 inline constexpr int64_t kFewestNarrowWeights = 64;
 
+// Null unless the op has more axes than its kernel takes, and can do with fewer.
+Value* OnFewerAxes(const Spelling& s);
+
 // The pass "empty-tensors".
 bool AvoidEmptyTensors(Graph& graph);
 

@@ -51,7 +51,8 @@ Values SpellNode(const Spelling& s) {
   if (EmittedOp(s.node)) return FitKernel(s);
   if (WidensHalves(s.node)) return {};
   if (s.target.keeps != nullptr && s.target.keeps(s.node)) return {};
-  Values results = Apply(s.target.rules, s);
+  Values results = OneOrNone(OnFewerAxes(s));
+  if (results.empty()) results = Apply(s.target.rules, s);
   if (results.empty()) results = Apply(shared, s);
   if (results.empty()) results = {Renamed(s)};
   // Later rules still ask what is known of a shape vector's elements.

@@ -57,7 +57,6 @@ def regions(count, images=2):
     return [boxes.astype("f"), generator.integers(0, images, count)]
 
 
-@each_target
 @fixed_and_free
 def test_aligned_regions(target, is_free):
     graph = OnnxGraph(16)

@@ -4,8 +4,9 @@ import itertools
 
 import numpy as np
 import pytest
+from harness.converter import Model, assert_same
 from harness.export_runs import check_runs, fixed_and_free
-from harness.exports import OnnxGraph, each_target, export_refusal
+from harness.exports import OnnxGraph, each_target, export, export_refusal
 from harness.graphs import floats
 from harness.onnx_networks import ints
 
@@ -19,7 +20,6 @@ def sampled_in_every_way(graph, image, grid, modes):
     ]
 
 
-@each_target
 @fixed_and_free
 def test_images(target, is_free):
     graph = OnnxGraph(16)
@@ -52,6 +52,33 @@ def test_wild_places_and_an_infinite_pixel(target):
 
 
 @each_target
+def test_points_whose_batch_has_another_name(target):
+    graph = OnnxGraph(20)
+    image = graph.input(floats(2, 3, 4, 5), list("nchw"))
+    points = graph.input(floats(2, 6, 2), ["batch", "points", 2])
+    graph.check(graph.add("GridSample", image, graph.add("Unsqueeze", points, ints(2))), target)
+
+
+@each_target
+def test_other_element_types(target):
+    graph = OnnxGraph(20)
+    image, grid = floats(1, 2, 3, 4, dtype="e"), floats(1, 3, 3, 2, dtype="e")
+    labels = (image * 9).astype("i")
+    grid_name = graph.input(grid)
+    halves = graph.add("GridSample", graph.input(image), grid_name)
+    picked = graph.add("GridSample", graph.input(labels), grid_name, mode="nearest")
+    results = export(graph.save([halves, picked]), target)(graph.feeds)
+    # ONNX Runtime has kernels only for wider floats.
+    wide = OnnxGraph(20)
+    outputs = [
+        wide.add("GridSample", wide.input(x.astype("f")), grid.astype("f"), mode=mode)
+        for x, mode in [(image, "linear"), (labels, "nearest")]
+    ]
+    want = Model(wide.save(outputs)).session.run(None, wide.feeds)
+    assert_same([results[halves], results[picked]], [want[0].astype("e"), want[1].astype("i")])
+
+
+@each_target
 def test_affine_grids(target):
     graph = OnnxGraph(20)
     planes, spaces = graph.input(floats(2, 2, 3)), graph.input(floats(2, 3, 4))
@@ -61,7 +88,6 @@ def test_affine_grids(target):
     check_runs(graph, outputs, target, [floats(2, 2, 3), floats(2, 3, 4), ints(2, 1, 3, 2)])
 
 
-@each_target
 @fixed_and_free
 def test_deformed_convolutions(target, is_free):
     graph = OnnxGraph(19)

@@ -7,7 +7,6 @@ from harness.graphs import floats
 from harness.onnx_networks import ints
 
 
-@each_target
 @fixed_and_free
 def test_columns_to_images(target, is_free):
     graph = OnnxGraph()
@@ -18,7 +17,6 @@ def test_columns_to_images(target, is_free):
     check_runs(graph, y, target, *[[floats(1, 18, 4), ints(4, 3)]] * is_free)
 
 
-@each_target
 @fixed_and_free
 def test_places_of_maxima_and_unpooling(target, is_free):
     graph = OnnxGraph()
@@ -64,7 +62,6 @@ def test_writes_to_a_cache(target):
     check_runs(graph, outputs, target, [floats(1, 3, 5, 4), floats(1, 3, 4, 4), ints(1)])
 
 
-@each_target
 @fixed_and_free
 def test_antialiased_and_cropped_resizes(target, is_free):
     graph = OnnxGraph()
@@ -75,11 +72,14 @@ def test_antialiased_and_cropped_resizes(target, is_free):
         return graph.add("Resize", x, *floated, sizes and ints(*sizes), axes=[2, 3], **attributes)
 
     crops = {"coordinate_transformation_mode": "tf_crop_and_resize", "extrapolation_value": 7.0}
+    corners = {"coordinate_transformation_mode": "align_corners"}
     outputs = [
         resize(None, None, [5, 31], mode="linear", antialias=1),
         resize(None, [0.5, 0.25], None, mode="linear", antialias=1, exclude_outside=1),
         resize(None, None, [6, 7], mode="cubic", antialias=1, cubic_coeff_a=-0.5),
         resize(None, [2, 2], None, mode="linear", antialias=1),
+        resize(None, [0.6, 1.7], None, mode="linear", **corners),
+        resize(None, [0.6, 1.7], None, mode="cubic", **corners),
         resize([0.1, -0.3, 0.8, 1.2], None, [17, 6], mode="linear", **crops),
         resize([0.2, 0.1, 1.3, 0.7], [0.5, 1.5], None, mode="linear", **crops),
         resize([0.9, 0.2, 0.1, 0.5], None, [4, 1], **crops),

@@ -8,6 +8,7 @@ from harness.converter import assert_same
 from harness.export_runs import check_runs, fixed_and_free
 from harness.exports import OnnxGraph, each_target, export, export_refusal
 from harness.graphs import floats
+from harness.onnx_networks import ints
 
 
 def by_numpy(x, length, axis, inverse, onesided):
@@ -58,7 +59,6 @@ def test_a_long_transform_needs_no_large_matrix_and_equal_ones_share_theirs():
     assert Path("exported.tflite").stat().st_size < 1.5e6
 
 
-@each_target
 @fixed_and_free
 def test_short_time_transforms(target, is_free):
     graph = OnnxGraph(17)
@@ -82,6 +82,17 @@ def test_short_time_transforms(target, is_free):
     ]
     shorter = [x[:1, :1024] for x in arrays[:3]] + [np.array(3), arrays[4]]
     check_runs(graph, outputs, target, *[shorter] * is_free)
+
+
+def test_the_phase_of_a_negative_mean_is_on_onnx_runtimes_side():
+    graph = OnnxGraph(17)
+    x = graph.input(floats(1, 1300, 1) / 10 - 1)
+    outputs = []
+    for length in (16, 20, 400, 1024, 1200):
+        spectra = graph.add("STFT", x, np.int64(50), None, np.int64(length))
+        part = graph.add("Slice", spectra, ints(0, 1), ints(1, 2), ints(2, 3))
+        outputs.append(graph.add("Greater", part, np.float32(0)))
+    graph.check(outputs, "tflite")
 
 
 @each_target
