@@ -47,6 +47,7 @@ std::vector<LayerError> LayerErrorsOf(const std::vector<Probe>& probes,
                                       const std::vector<TensorError>& errors) {
   const auto error_at = [&](size_t position) { return errors.at(position).error.value_or(0); };
   std::vector<LayerError> layers;
+  absl::flat_hash_map<std::string_view, size_t> by_node;
   std::vector<std::optional<size_t>> blamed(probes.size());
   for (size_t i = 0; i < probes.size(); ++i) {
     const Probe& probe = probes[i];
@@ -57,9 +58,11 @@ std::vector<LayerError> LayerErrorsOf(const std::vector<Probe>& probes,
       blamed[i] = blamed[worst];
     }
     if (probe.is_quantized) {
-      blamed[i] = layers.size();
-      layers.push_back({.node = probe.node, .result = errors.at(i)});
-      layers.back().result.name = probe.name;
+      blamed[i] = by_node.try_emplace(probe.node, layers.size()).first->second;
+      LayerError& layer =
+          blamed[i] < layers.size() ? layers[*blamed[i]] : layers.emplace_back(probe.node);
+      layer.result = errors.at(i);
+      layer.result.name = probe.name;
     }
     if (!blamed[i] || error_at(i) <= before) continue;
     // Independent errors add up in their squares.

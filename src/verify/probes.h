@@ -28,8 +28,9 @@ struct Probe {
 std::vector<Probe> DescribeProbes(const Values& values,
                                   const std::function<bool(const Node&)>& is_quantized);
 
-// The quantized probes, given the error of each probe. An error that a float op magnifies, as a
-// logarithm does, counts as added by the quantized layer before it.
+// The ONNX nodes of the quantized probes, each with its last result, given the error of each probe.
+// An error that a float op magnifies, as a logarithm does, counts as added by the quantized layer
+// before it.
 std::vector<LayerError> LayerErrorsOf(const std::vector<Probe>& probes,
                                       const std::vector<TensorError>& errors);
 

@@ -49,13 +49,20 @@ void PythonSide::Write(const std::string& name, std::string_view content) const 
   file.Commit();
 }
 
+// A file that was read must not be written again: that would look like an input that changed.
+std::string PythonSide::FreshPath(const std::string& stem) const {
+  int number = 0;
+  while (PathExists(PathOf(absl::StrCat(stem, number)))) ++number;
+  return PathOf(absl::StrCat(stem, number));
+}
+
 std::string PythonSide::Run(std::vector<std::string> arguments, const PythonTask& task) const {
   constexpr std::ptrdiff_t kMostLines = 8;
   arguments.insert(arguments.begin(), python_);
-  RemoveFile(PathOf("log"));  // Overwriting it would look like an input file that changed.
-  const auto [started, problem] = RunProcess(arguments, PathOf("log"));
+  const std::string log = FreshPath("log");
+  const auto [started, problem] = RunProcess(arguments, log);
   if (!started) FailUsage("can't run ", python_, ": ", problem, ".\n", task.needs);
-  const auto printed = MappedFile::Open(PathOf("log"));
+  const auto printed = MappedFile::Open(log);
   const std::vector<std::string_view> lines =
       absl::StrSplit(printed->bytes(), '\n', absl::SkipWhitespace());
   for (const std::string_view line : lines) log_.Detail(python_, ": ", line);
@@ -77,8 +84,7 @@ std::string PythonSide::Unpack(const std::string& archive) const {
 
 std::string PythonSide::Ask(std::vector<std::string> arguments, const PythonTask& task) const {
   for (const auto& [name, content] : Sources()) Write(name, content);
-  const std::string result = PathOf("result.json");
-  RemoveFile(result);  // Of an earlier question.
+  const std::string result = FreshPath("result");
   arguments.insert(arguments.begin(), {PathOf("run_verification.py"), "--result=" + result});
   const std::string problem = Run(arguments, task);
   // The script creates the file at its start, and fills it at its end.

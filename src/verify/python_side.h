@@ -45,6 +45,7 @@ class PythonSide {
   std::string Ask(std::vector<std::string> arguments, const PythonTask& task) const;
 
  private:
+  std::string FreshPath(const std::string& stem) const;
   // Returns what went wrong, with the last lines that were printed; empty if nothing did.
   std::string Run(std::vector<std::string> arguments, const PythonTask& task) const;
 

@@ -194,10 +194,7 @@ class Quantizer {
     std::vector<LayerError> layers = result.layers;
     std::ranges::stable_sort(layers, std::greater<>(), &LayerError::added_error);
     std::vector<std::string> names;
-    for (const LayerError& layer : layers) {
-      if (names.size() < count && std::ranges::count(names, layer.node) == 0)
-        names.push_back(layer.node);
-    }
+    for (size_t i = 0; i < std::min(count, layers.size()); ++i) names.push_back(layers[i].node);
     return names;
   }
 
@@ -208,7 +205,7 @@ class Quantizer {
       Recipe recipe = recipe_;
       std::ranges::copy(WorstNodes(count), std::back_inserter(recipe.keep_float));
       // Keeping all is no way to quantize.
-      if (WorstNodes(count + 1).size() > count) recipes.push_back(recipe);
+      if (count < result.layers.size()) recipes.push_back(recipe);
     }
     if (recipe_.mode == QuantizeMode::kInt8)
       recipes.push_back({QuantizeMode::kDynamic, recipe_.keep_float});

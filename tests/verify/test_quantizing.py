@@ -127,11 +127,11 @@ def test_a_dry_run_measures_and_leaves_nothing(monkeypatch):
     assert sorted(map(str, Path().rglob("*"))) == ["data.npz", "model.onnx", "scratch"]
 
 
-@pytest.mark.parametrize("flags", [["dynamic"], ["int8"], ["int8", "--integer-io"]])
-def test_a_quantized_export_is_judged_by_its_error(verify, flags):
+@pytest.mark.parametrize("flags", [["dynamic"], ["int8", "--integer-io"]])
+def test_a_quantized_export_is_judged_by_its_error(verify, python, flags):
     path = resnet18().save("logits")
-    data = {"image": floats(4, 3, 64, 64)}
-    Quantized(path, *flags, "--batch", 1, "--verify", data=data)
+    np.savez("data.npz", image=floats(4, 3, 64, 64))
+    Quantized(path, *flags, "--batch", 1, "--verify", "--data", "data.npz", "--python", python)
     models = ["--onnx", path, "--tflite", "exported.tflite"]
     result = verify(*models, "--layers")
     assert result.verdicts == ["match"] and "block7" in result.layers

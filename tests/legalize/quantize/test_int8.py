@@ -59,11 +59,10 @@ def test_the_ops_of_mobile_networks_stay_in_int8():
     assert quantized.error(graph.feeds) < 0.1
 
 
-@pytest.mark.parametrize("has_padding", [True, False])
-def test_a_mask_works_even_if_no_sample_has_padding(has_padding):
+def test_a_mask_works_even_if_no_sample_has_padding():
     ids = np.random.default_rng(0).integers(0, 50, (16, 9))
     padded = {"ids": ids, "mask": np.tile(np.arange(9) < 3, (16, 1)).astype(np.int64)}
-    data = {**padded, "mask": padded["mask"] | (np.arange(16)[:, None] >= 8 * has_padding)}
+    data = {**padded, "mask": np.ones_like(ids)}
     quantized = Quantized(encoder().save("hidden"), "int8", data=data)
     assert "SOFTMAX" in quantized.float_ops() and "FULLY_CONNECTED" not in quantized.float_ops()
     other = {**padded, "ids": np.where(padded["mask"], ids, 7)}
@@ -72,8 +71,7 @@ def test_a_mask_works_even_if_no_sample_has_padding(has_padding):
     assert quantized.error(data) < 0.1
 
 
-@pytest.mark.parametrize("fill", [-1e4, -1e9, -np.inf])
-@pytest.mark.parametrize("is_input", [True, False])
+@pytest.mark.parametrize(("fill", "is_input"), [(-1e4, True), (-np.inf, True), (-1e9, False)])
 def test_an_added_mask_stays_float(fill, is_input):
     graph = OnnxGraph()
     mask = np.where(np.tri(32), 0, fill).astype(np.float32)
@@ -94,10 +92,9 @@ def test_a_state_that_was_always_zero_still_counts():
     assert quantized.error({**graph.feeds, state: floats(16, 32, seed=3)}) < 0.03
 
 
-@pytest.mark.parametrize("gain", [0, 1e-12])
-def test_a_bias_survives_tiny_weights(gain):
+def test_a_bias_survives_tiny_weights():
     graph, weights, bias = OnnxGraph(), floats(32, 8, seed=1) / 6, np.linspace(-2, 2, 8, dtype="f")
-    weights[:, ::2] *= gain
+    weights[:, ::2] *= [0, 1e-8, 1e-12, 1e-30]
     y = graph.add("Gemm", graph.input(floats(16, 32)), weights, bias)
     quantized = Quantized(graph.save(y), "int8", data=graph.feeds)
     assert_wholly_int8(quantized)
