@@ -22,8 +22,10 @@ TFLITE_LACKS_TYPES = {
 # The names of tests, and what their refusal says.
 LIMITS = {
     r"batchnorm_.*_training_mode": "training mode",
+    r"if_opt": "depends on the branch",
     r"not_\dd": "its opset is 1,",
     r"scan_sum": "opset 8's form",
+    r"split_to_sequence_1": "length of a part must be constant",
 }
 LIMITS_IN_TFLITE = {
     r"pow_types_int\d+_(int64|float32)": "TFLite has no (Pow of int64|float64)",
@@ -51,6 +53,8 @@ def is_lacking_op(target, op, reason):
 def is_lacking_type(graph, target, reason):
     if reason == "only tensors are supported, not containers":
         return not all(value.type.HasField("tensor_type") for value in graph.input)
+    if reason.startswith("an output can't be a list"):
+        return not all(value.type.HasField("tensor_type") for value in graph.output)
     if named := re.fullmatch(r"(FLOAT[468]E\w+|U?INT[24]) tensors are not supported", reason):
         return named[1] in types_in(graph)
     named = re.match(r"TFLite (?:has no \w+ of|has no|can't hold) (\w+)", reason)
