@@ -187,6 +187,8 @@ Value* BitCast(NodeContext& node) {
   if (!IsNumberOrBool(to) || SizeOf(to) != SizeOf(x->dtype()))
     FailInvalid("it can't read ", NameOf(x->dtype()), " as ", NameOf(to));
   if (SizeOf(to) == 1 || to == x->dtype()) return b.Cast(x, to);
+  if (to == DType::kFloat16 || x->dtype() == DType::kFloat16)
+    FailUnsupported("float16 is computed in float32, which has other bits; cut the graph there");
   return Opaque(b, "Bitcast", {x}, {to, x->type.shape});
 }
 
@@ -215,7 +217,7 @@ void RegisterOnnxElementwise(Registry& registry) {
   registry.Add({"BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor"}, AsOpaque);
   registry.Add("BitShift", BitShift);
   registry.Add("BitCast", BitCast);
-  registry.LimitIn(Runtime::kLiteRt, "BitCast", "not from float16");
+  registry.Limit("BitCast", "no float16");
   registry.Add({"Elu", "Selu"}, Elu);
   registry.Add("Celu", Celu);
   registry.Add({"Expm1", "Log1p"}, AsOpaque);

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from harness.exports import OnnxGraph, export
+from harness.exports import OnnxGraph, each_target, export, export_refusal
+from onnx import TensorProto
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64"])
@@ -25,3 +26,19 @@ def test_bits(dtype):
     results = export(graph.save(list(expected)), "tflite")(graph.feeds)
     for name, want in expected.items():
         np.testing.assert_array_equal(results[name], want, strict=True, err_msg=name)
+
+
+@each_target
+def test_the_same_bits_as_another_type(target):
+    graph = OnnxGraph(26)
+    x = np.array([-0.0, 1.5, -np.inf, 1e-40], "f")
+    bits = graph.add("BitCast", graph.input(x, ["n"]), to=TensorProto.INT32)
+    signs = graph.add("BitwiseXor", bits, np.int32(-(2**31)))
+    y = graph.add("BitCast", signs, to=TensorProto.FLOAT)
+    assert export(graph.save(y), target)(graph.feeds)[y].tobytes() == (-x).tobytes()
+
+
+def test_the_bits_of_float16_are_refused():
+    graph = OnnxGraph(26)
+    path = graph.save(graph.add("BitCast", graph.input(np.ones(2, "e")), to=TensorProto.INT16))
+    assert "other bits" in export_refusal(4, path)
