@@ -15,6 +15,7 @@ add_executable(unit_tests
   legalize/spelling/own_ranges_test.cc
   legalize/quantize/plan_test.cc
   legalize/spelling/spelling_test.cc
+  legalize/tflite/gaps_test.cc
   legalize/tflite/integer_kernels_test.cc
   loader/tensorflow/checkpoint_test.cc
   loader/tensorflow/graph_importer_test.cc
