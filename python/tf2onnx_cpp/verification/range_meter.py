@@ -50,7 +50,7 @@ class RangeMeter:
         sides = self.counts.reshape(2, -1)
         allowed = share * sides[:, 1:].sum()
         needed = (np.cumsum(side[::-1])[::-1] > allowed for side in sides)
-        above, below = (float(BIN_ENDS[max(np.count_nonzero(each) - 1, 0)]) for each in needed)
+        above, below = (float(BIN_ENDS[max(int(each.sum()) - 1, 0)]) for each in needed)
         return [max(self.low, -below), min(self.high, above)]
 
     def result(self) -> dict[str, Any] | None:
