@@ -20,30 +20,31 @@ bool IsHalf(const Value* x) { return x != nullptr && x->dtype() == DType::kFloat
 // What becomes of a tensor's elements, however they are moved about first.
 struct Fate {
   bool is_computed_with = false;
-  bool is_compared = false;
+  bool shows_rounding = false;
 };
 
-// The source's Casts to float16 whose rounding would be missed: their result is only cast back or
-// returned, or it is compared.
+// The source's Casts to float16 whose rounding would be missed: their result is cast back or
+// compared, or is only returned.
 NodeSet CastsThatRound(const Graph& graph) {
   absl::flat_hash_map<const Node*, Fate> fates;
   NodeSet casts;
   for (const Node& node : graph.nodes() | std::views::reverse) {
     const bool is_stated = node.attributes.Has(kStatedCast);
     Fate fate = fates[&node];
-    if (is_stated && IsHalf(node.output()) && (fate.is_compared || !fate.is_computed_with))
+    if (is_stated && IsHalf(node.output()) && (fate.shows_rounding || !fate.is_computed_with))
       casts.insert(&node);
-    if (is_stated || node.op == "Shape") continue;
+    if (node.op == "Shape") continue;
     if (!MovesElements(node.op) &&
         !IsOneOf(node.op, {"Concat", "Expand", "Gather", "Pad", "Slice", "Split", "Tile"})) {
       fate = {.is_computed_with = true,
-              .is_compared = IsPredicate(node.op) || IsOneOf(node.op, {"Ceil", "Floor", "Round"})};
+              .shows_rounding = is_stated || IsPredicate(node.op) ||
+                                IsOneOf(node.op, {"Ceil", "Floor", "Round"})};
     }
     for (const Value* input : node.inputs()) {
       if (!IsHalf(input)) continue;
       Fate& above = fates[input->producer()];
       above.is_computed_with = above.is_computed_with || fate.is_computed_with;
-      above.is_compared = above.is_compared || fate.is_compared;
+      above.shows_rounding = above.shows_rounding || fate.shows_rounding;
     }
   }
   return casts;

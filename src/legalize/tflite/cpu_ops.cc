@@ -103,6 +103,14 @@ const char* FaultOfSelect(const Node& node) {
   return IsStored(node.input(0)) ? "its condition is a constant" : "";
 }
 
+bool IsBroadcastOver(const Value* x, const Value* other) {
+  for (int64_t from_end = 1; from_end <= other->rank(); ++from_end) {
+    const bool is_one = from_end > x->rank() || x->dim(-from_end).Is(1);
+    if (is_one && !other->dim(-from_end).Is(1)) return true;
+  }
+  return false;
+}
+
 // What is wrong with the op's form, or "".
 const char* FaultOfForm(std::string_view op, const Node& node) {
   const auto are_stored = [&](int64_t first) {
@@ -111,6 +119,10 @@ const char* FaultOfForm(std::string_view op, const Node& node) {
   if (op != "DEQUANTIZE" && are_stored(0)) return "all its inputs are constants";
   if (op == "CAST") return FaultOfCast(node);
   if (op == "SELECT_V2") return FaultOfSelect(node);
+  if (op == "RESHAPE" && node.output()->rank() == 0) return "its result is a scalar";
+  if (op == "MUL" && IsBroadcastOver(node.input(0), node.input(1)) &&
+      IsBroadcastOver(node.input(1), node.input(0)))
+    return "both factors are broadcast";
   if (op == "GATHER") {
     const bool fits = node.input(1)->rank() == 1 && node.input(1)->dtype() == DType::kInt32;
     return fits ? "" : "its indices are not a vector of int32";

@@ -2,6 +2,7 @@
 // takes. cpu_ops.cc has the delegate's limits.
 #include <algorithm>
 
+#include "ir/axes.h"
 #include "ir/match.h"
 #include "legalize/tflite/legalize.h"
 #include "onnx_ops/rewrite.h"
@@ -58,6 +59,27 @@ Value* EmitWithAddedAxes(Builder& b, const Node& node, Values inputs, int64_t ad
   return added > 0 ? EmitReshape(b, y, result->dims()) : y;
 }
 
+// The delegate has no slice that runs backwards. Null if the node also cuts other axes.
+Value* ReversedByGathering(Builder& b, const Node& node, const Ints& begins, const Ints& ends,
+                           const Ints& steps) {
+  constexpr int64_t kMostIndices = 1 << 12;
+  Value* x = node.input(0);
+  if (x->dtype() != DType::kFloat32) return nullptr;
+  for (int64_t axis = 0; axis < x->rank(); ++axis) {
+    Dims dims = x->dims();
+    if (steps[axis] == 1 && dims[axis].SameAs(node.output()->dim(axis))) continue;
+    if (steps[axis] > 0 || !dims[axis].is_static()) return nullptr;
+    const SliceRange range =
+        Resolve({axis, begins[axis], ends[axis], steps[axis]}, dims[axis].value());
+    if (range.count == 0 || range.count > kMostIndices) return nullptr;
+    Ints places(range.count);
+    for (int64_t i = 0; i < range.count; ++i) places[i] = range.first + i * steps[axis];
+    dims[axis] = range.count;
+    x = Emit(b, "GatherV2", {x, Int32Vector(b, places)}, {x->dtype(), dims}, {{"axis", axis}});
+  }
+  return x;
+}
+
 // The delegate neither counts a start from the end nor limits an end to the size.
 Value* SliceForGpu(Builder& b, const Node& node) {
   Value* x = node.input(0);
@@ -65,8 +87,9 @@ Value* SliceForGpu(Builder& b, const Node& node) {
   std::optional<Ints> ends = ConstantInts(node.input(2));
   std::optional<Ints> steps = ConstantInts(node.input(3));
   if (!begins || !ends || !steps || !node.attributes.empty() || std::ssize(*steps) != x->rank() ||
-      x->rank() == 0 || std::ranges::min(*steps) < 1 || x->elements)
+      x->rank() == 0 || Contains(*steps, 0) || x->elements)
     return nullptr;
+  if (std::ranges::min(*steps) < 0) return ReversedByGathering(b, node, *begins, *ends, *steps);
   const int64_t added = AxesToAdd(node);
   int64_t open_ends = 0;
   for (int64_t axis = 0; axis < x->rank(); ++axis) {
@@ -165,6 +188,20 @@ Value* SelectForGpu(Builder& b, const Node& node) {
               node.output()->type);
 }
 
+// The delegate takes no op on constants alone, such as the product of a recurrent layer's first
+// state, if that is 0.
+Value* BiasAlone(Builder& b, const Node& dense) {
+  const Tensor* data = dense.input(0)->constant();
+  Value* bias = dense.optional_input(2);
+  if (data == nullptr || data->dtype() != DType::kFloat32 || !data->is_small() || bias == nullptr ||
+      dense.attributes.Has("activation") || std::ranges::count(data->ToDoubles(), 0) < data->size())
+    return nullptr;
+  const std::optional<Ints> sizes = StaticSizes(dense.output()->type.shape);
+  if (!sizes) return nullptr;
+  Value* result = b.Expand(bias, b.Vector(*sizes));
+  return result->constant() != nullptr ? result : nullptr;
+}
+
 Value* FormForGpu(Builder& b, const Node& node) {
   const std::string_view op = EmittedOp(node).value_or("");
   const auto has_rank = [](const Value* x) { return x == nullptr || x->has_rank(); };
@@ -175,6 +212,7 @@ Value* FormForGpu(Builder& b, const Node& node) {
   if (IsOneOf(op, {"MirrorPad", "Pad", "PadV2"})) return PadForGpu(b, node);
   if (op == "GatherV2") return GatherForGpu(b, node);
   if (op == "BroadcastTo") return BroadcastForGpu(b, node);
+  if (op == "FullyConnected") return BiasAlone(b, node);
   if (op == "SelectV2") return SelectForGpu(b, node);
   if (IsOneOf(op, {"AddV2", "Maximum", "Minimum", "Mul", "Pow", "RealDiv", "Sub"}))
     return WithEqualRanks(b, node);

@@ -24,8 +24,8 @@ Value* FromTransposed(Builder& b, const Node& node) {
       slice.step > std::ssize(x->uses()) || range.count * slice.step != size ||
       (count.is_static() ? count.value() : count.scale()) < kFewestElements)
     return nullptr;
-  Value* rows = InShape(b, x, {1, 1, count.DividedExactlyBy(slice.step), slice.step});
-  Value* row = b.Slice(b.Transpose(rows, {0, 1, 3, 2}), 2, range.first, range.first + 1);
+  Value* rows = InShape(b, x, {1, count.DividedExactlyBy(size), range.count, slice.step});
+  Value* row = b.Slice(b.Transpose(rows, {0, 3, 1, 2}), 1, range.first, range.first + 1);
   return InShape(b, row, node.output()->dims());
 }
 

@@ -1,94 +1,19 @@
-// A shuffle reads an axis of `rows * columns` elements as a matrix, and transposes that.
-#include <cmath>
+// What becomes of a Gather that reorders channels.
+#include "optimizer/moves/shuffles.h"
+
+#include <algorithm>
 
 #include "ir/axes.h"
 #include "ir/match.h"
-#include "onnx_ops/formulas/pixel_blocks.h"
 #include "onnx_ops/op_traits.h"
 #include "onnx_ops/quantization.h"
 #include "onnx_ops/rewrite.h"
+#include "onnx_ops/slice_bounds.h"
 #include "optimizer/moves/passes.h"
-#include "optimizer/moves/rearrangement.h"
 #include "optimizer/moves/sizes.h"
 
 namespace tf2onnx {
 namespace {
-
-constexpr int64_t kMostShuffledChannels = 1 << 14;
-
-Ints ShuffledPlaces(int64_t rows, int64_t columns) {
-  Ints places;
-  for (int64_t i = 0; i < rows * columns; ++i) places.push_back(i % rows * columns + i / rows);
-  return places;
-}
-
-bool MovesLike(const Rearrangement& moves, const Dims& dims, const Ints& perm) {
-  Rearrangement other(moves.source());
-  return other.Transpose(dims, perm) && other.Order().Merged().SameAs(moves.Order().Merged());
-}
-
-Value* AsChannelShuffle(Builder& b, const Rearrangement& moves) {
-  Value* x = moves.source();
-  const int64_t channels = x->dim(1).value();
-  Ints perm = Iota(0, x->rank() + 1);
-  std::swap(perm[1], perm[2]);
-  for (int64_t rows = 2; rows < channels; ++rows) {
-    if (channels % rows != 0) continue;
-    Dims dims = x->dims();
-    dims[1] = channels / rows;
-    dims.insert(dims.begin() + 1, rows);
-    if (MovesLike(moves, dims, perm))
-      return b.Gather(x, b.Vector(ShuffledPlaces(rows, channels / rows)), 1);
-  }
-  return nullptr;
-}
-
-Value* AsPixelShuffle(Builder& b, const Rearrangement& moves, const Dims& result) {
-  Value* x = moves.source();
-  const bool to_space = result[1].value() < x->dim(1).value();
-  const Dims& deep = to_space ? x->dims() : result;
-  const Dims& wide = to_space ? result : x->dims();
-  const int64_t block = std::llround(std::sqrt(deep[1].value() / wide[1].value()));
-  const Dim channels = wide[1];
-  if (block < 2 || !deep[1].SameAs(channels * block * block) ||
-      !SameDims(wide, {deep[0], channels, deep[2] * block, deep[3] * block}))
-    return nullptr;
-  for (const BlockOrder order : {BlockOrder::kBlocksFirst, BlockOrder::kChannelsFirst}) {
-    const bool blocks_first = order == BlockOrder::kBlocksFirst;
-    const Dims dims = blocks_first ? Dims{deep[0], block, block, channels, deep[2], deep[3]}
-                                   : Dims{deep[0], channels, block, block, deep[2], deep[3]};
-    const Ints perm = blocks_first ? Ints{0, 3, 4, 1, 5, 2} : Ints{0, 1, 4, 2, 5, 3};
-    if (to_space && MovesLike(moves, dims, perm)) return DepthToSpace(b, x, block, order);
-    if (!to_space && MovesLike(moves, Pick(dims, perm), Inverse(perm)))
-      return SpaceToDepth(b, x, block, order);
-  }
-  return nullptr;
-}
-
-Value* AsShuffle(Builder& b, const Node& node) {
-  if (node.op != "Reshape" || !IsMove(&node) || MadeBy(node.input(0), "Transpose") == nullptr)
-    return nullptr;
-  const Dims& result = node.output()->dims();
-  const auto has_channels = [](const Dims& dims) {
-    return dims.size() > 2 && dims[1].is_static() && dims[1].value() <= kMostShuffledChannels;
-  };
-  const std::vector<const Node*> chain = MoveChain(node).moves;
-  // The shuffle may start anywhere in the chain.
-  for (size_t first = 0; has_channels(result) && first < chain.size(); ++first) {
-    Value* x = chain[first]->input(0);
-    if (x->rank() != std::ssize(result) || !has_channels(x->dims()) || !IsFloat(x->dtype()))
-      continue;
-    Rearrangement moves(x);
-    size_t next = first;
-    while (next < chain.size() && moves.Add(*chain[next])) ++next;
-    if (next < chain.size() || !moves.TakesAll() || IsIdentity(moves.Order().perm)) continue;
-    Value* y = SameDims(x->dims(), result) ? AsChannelShuffle(b, moves)
-               : x->rank() == 4            ? AsPixelShuffle(b, moves, result)
-                                           : nullptr;
-    if (y != nullptr) return y;
-  }
-  return nullptr;
-}
 
 // The indices of a Gather that only reorders `axis`.
 std::optional<Ints> ReorderingOf(const Node* gather, int64_t axis) {
@@ -100,6 +25,51 @@ std::optional<Ints> ReorderingOf(const Node* gather, int64_t axis) {
       !x->dim(axis).Is(indices->size()) || !IsPermutation(indices->ToInts()))
     return std::nullopt;
   return indices->ToInts();
+}
+
+// The parts of a Concat along `axis`, if a shuffle interleaves them and nothing else reads it.
+Values InterleavedParts(const Node* gather, int64_t axis) {
+  const std::optional<Ints> places = ReorderingOf(gather, axis);
+  const Node* concat = places ? MadeBy(gather->input(0), "Concat") : nullptr;
+  const auto reads = [](const Use& use) { return use.node->op != "Shape"; };
+  if (concat == nullptr || std::ranges::count_if(concat->output()->uses(), reads) != 1) return {};
+  const int64_t rows = std::ssize(concat->inputs());
+  const int64_t columns = std::ssize(*places) / rows;
+  const auto is_row = [&](const Value* x) { return x->has_rank() && x->dim(axis).Is(columns); };
+  const bool fits =
+      *places == ShuffledPlaces(rows, columns) && std::ranges::all_of(concat->inputs(), is_row);
+  return fits ? concat->inputs() : Values{};
+}
+
+// ShuffleNet splits what it has shuffled. With a shuffle for each half, one can go into filters.
+Values ShuffledAfterCutting(Builder& b, const Node& node) {
+  constexpr int64_t kMostParts = 4;
+  if (!IsOneOf(node.op, {"Slice", "Split"}) || node.output_count() > kMostParts) return {};
+  const Value* x = node.input(0);
+  const Values parts = InterleavedParts(MadeBy(x, "Gather"), 1);
+  const auto cuts = [&](const Use& use) { return IsOneOf(use.node->op, {node.op, "Shape"}); };
+  const int64_t rows = std::ssize(parts);
+  if (rows == 0 || rows > kMostParts || !std::ranges::all_of(x->uses(), cuts)) return {};
+  AxisSlice cut = {node.attributes.GetOr<int64_t>("axis", 0), 0, kToTheEnd, 1};
+  if (node.op == "Slice") {
+    const std::optional<std::vector<AxisSlice>> slices = ConstantSlices(node);
+    if (!slices || slices->size() != 1) return {};
+    cut = slices->front();
+  }
+  if (NormalizeAxis(cut.axis, x->rank()) != 1 || cut.step != 1) return {};
+  int64_t first = Resolve(cut, x->dim(1).value()).first;
+  Values results;
+  for (const Value* output : node.outputs()) {
+    const Dim columns = output->has_rank() ? output->dim(1).DividedExactlyBy(rows) : Dim();
+    if (!columns.is_static() || columns.Is(0) || first % rows != 0) return {};
+    Values pieces = parts;
+    for (Value*& piece : pieces)
+      piece = b.Slice(piece, 1, first / rows, first / rows + columns.value());
+    Value* places = b.Vector(ShuffledPlaces(rows, columns.value()));
+    results.push_back(b.Gather(b.Concat(pieces, 1), places, 1));
+    first += rows * columns.value();
+  }
+  return results;
 }
 
 // Reorders weights along an axis, which is counted from the last. Null if they would not stay
@@ -166,6 +136,16 @@ Value* FoldedIntoFilters(Builder& b, const Node& node) {
   return b.Op("Conv", {gather->input(0), filters, node.optional_input(2)}, node.attributes);
 }
 
+// ShuffleNet's shuffle interleaves the parts of a Concat. Stacked instead, they take one long
+// Transpose, which is faster than a short one for each pixel.
+Value* Interleaved(Builder& b, const Node& gather, const Dim& pixels) {
+  const Dims& dims = gather.input(0)->dims();
+  Values parts = InterleavedParts(&gather, std::ssize(dims) - 1);
+  if (parts.empty() || CountFreeSizes(dims) > 1) return nullptr;
+  for (Value*& part : parts) part = InShape(b, part, {1, 1, pixels, part->dim(-1)});
+  return InShape(b, b.Transpose(b.Concat(parts, 1), {0, 2, 3, 1}), dims);
+}
+
 Value* AsTranspose(Builder& b, const Node& node) {
   if (node.op != "Gather") return nullptr;
   Value* x = node.input(0);
@@ -179,7 +159,8 @@ Value* AsTranspose(Builder& b, const Node& node) {
   if (*places != ShuffledPlaces(rows, columns)) return nullptr;
   const Dim outer = ElementCount(Pick(x->dims(), Iota(0, axis)));
   const Dim inner = ElementCount(Pick(x->dims(), Iota(axis + 1, x->rank())));
-  const bool is_last = inner.Is(1);
+  const bool is_last = axis == x->rank() - 1;
+  if (Value* y = is_last ? Interleaved(b, node, outer) : nullptr) return y;
   Value* y =
       InShape(b, x, is_last ? Dims{1, outer, rows, columns} : Dims{outer, rows, columns, inner});
   if (y == nullptr) return nullptr;
@@ -187,19 +168,21 @@ Value* AsTranspose(Builder& b, const Node& node) {
   return b.Reshape(y, b.ShapeOf(x));
 }
 
-bool RewriteShuffles(Graph& graph, Value* (*rule)(Builder&, const Node&)) {
-  if (!RewriteNodes(graph, [&](Builder& b, Node& node) { return OneOrNone(rule(b, node)); }))
+}  // namespace
+
+bool FoldShufflesIntoFilters(Graph& graph) {
+  const bool cut = RewriteNodes(graph, ShuffledAfterCutting);
+  if (cut) ReadSizesFromNeededTensors(graph);
+  return RewriteNodes(
+             graph, [](Builder& b, Node& node) { return OneOrNone(FoldedIntoFilters(b, node)); }) ||
+         cut;
+}
+
+bool TurnShufflesIntoTransposes(Graph& graph) {
+  if (!RewriteNodes(graph, [](Builder& b, Node& node) { return OneOrNone(AsTranspose(b, node)); }))
     return false;
   ReadSizesFromNeededTensors(graph);
   return true;
 }
-
-}  // namespace
-
-bool FindShuffles(Graph& graph) { return RewriteShuffles(graph, AsShuffle); }
-
-bool FoldShufflesIntoFilters(Graph& graph) { return RewriteShuffles(graph, FoldedIntoFilters); }
-
-bool TurnShufflesIntoTransposes(Graph& graph) { return RewriteShuffles(graph, AsTranspose); }
 
 }  // namespace tf2onnx

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "ir/match.h"
 #include "ir/traversal.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/op_traits.h"
@@ -87,7 +88,8 @@ void ReadSizesFromNeededTensors(Graph& graph) {
     for (int step = 0; step < kFarthest; ++step) {
       const Node* above = x->producer();
       if (above == nullptr || needed.contains(above) ||
-          !(MovesElements(above->op) || above->op == "Slice") || !above->input(0)->has_rank())
+          !(MovesElements(above->op) || IsOneOf(above->op, {"Gather", "Slice"})) ||
+          !above->input(0)->has_rank())
         break;
       x = above->input(0);
     }

@@ -58,6 +58,8 @@ def test_a_cast_rounds_where_onnx_runtime_does(target):
     results.append(add("Cast", add("Transpose", add("Cast", add("Neg", x), to=HALF)), to=SINGLE))
     results.append(add("IsInf", add("Cast", add("Abs", x), to=HALF)))
     results.append(add("Cast", add("Relu", add("Cast", add("Add", x, x), to=HALF)), to=SINGLE))
+    shared = add("Cast", add("Max", x, np.float32(1)), to=HALF)
+    results += [add("Cast", shared, to=SINGLE), add("Sign", shared)]
     path = graph.save(results)
     exported = export(path, target)(graph.feeds)
     for name, expected in zip(results, Model(path).session.run(None, graph.feeds)):

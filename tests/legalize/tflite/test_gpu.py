@@ -1,7 +1,7 @@
 """What we say of the GPU delegate, held against TensorFlow Lite's analyzer.
 
-The analyzer of the TensorFlow that the tests have checks nothing. So the tables record what an older
-one says, and `tools/check_gpu` asks that one again.
+The analyzer of the tests' TensorFlow checks nothing. So the tables record what an older one
+says, and `tools/check_gpu` asks that one again.
 """
 
 import collections
@@ -81,6 +81,8 @@ ON_GPU = {
     "gather_by_matrix": lambda g, x: g.add("Gather", matrix(g, x), ints(3, 0, 0, 1).reshape(2, 2)),
     "slice_of_matrix": lambda g, x: g.add("Slice", matrix(g, x), ints(-5, 1), ints(-1, 9)),
     "pad_of_matrix": lambda g, x: g.add("Pad", matrix(g, x), ints(1, 0, 0, 2), ZERO + 1),
+    "flip": unary("Slice", ints(-1, 4), ints(-99, 0), ints(1, 3), ints(-1, -2)),
+    "zero_state": lambda g, x: g.add("Add", x, g.add("Gemm", floats(6, 2) * 0, floats(2, 6))),
     "split": lambda g, x: g.add("Sub", *g.add("Split", x, ints(3, 3), axis=3, outputs=2)),
     "expand": unary("Expand", ints(2, 1, 1, 1)),
     "broadcast": lambda g, x: g.add("Mul", x, g.input(floats(6, 6))),
@@ -99,7 +101,13 @@ ON_CPU = {
     "choice": (lambda g, x: g.add("Where", positive(g, x), x, floats(6)), "SELECT_V2", True),
     "five_axes": (lambda g, _: g.add("Neg", g.input(floats(2, 2, 2, 2, 2))), "RESHAPE", False),
     "integers": (lambda g, _: g.add("Neg", g.input(ints(1, 4))), "NEG", False),
-    "backwards": (unary("Slice", ints(4), ints(0), ints(3), ints(-1)), "STRIDED_SLICE", False),
+    "backwards": (
+        unary("Slice", ints(1, 4), ints(3, 0), ints(2, 3), ints(1, -1)),
+        "STRIDED_SLICE",
+        False,
+    ),
+    "outer": (lambda g, _: g.add("Mul", g.input(floats(3, 1)), floats(1, 4)), "MUL", True),
+    "scalar": (lambda g, _: g.add("Squeeze", g.input(floats(1, 1))), "RESHAPE", True),
     "left_weights": (lambda g, x: g.add("MatMul", floats(3, 6), x), "BATCH_MATMUL", False),
 }
 

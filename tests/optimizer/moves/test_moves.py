@@ -30,11 +30,12 @@ def rearranged(graph, x, cut, perm, result):
 
 # The graphs keep ONNX's layout at their ports, which costs two Transposes.
 @each_batch
-def test_a_channel_shuffle_is_one_transpose(batch):
+@pytest.mark.parametrize("groups", [2, 3])
+def test_a_channel_shuffle_is_one_transpose(batch, groups):
     graph = OnnxGraph()
     x = conv(graph, graph.input(floats(2, 3, 4, 5), [batch, 3, 4, 5]), 3, 6)
     x = graph.add("Concat", x, graph.add("Relu", x), axis=1)
-    x = rearranged(graph, x, [3, 4, 4, 5], [0, 2, 1, 3, 4], [12, 4, 5])
+    x = rearranged(graph, x, [groups, 12 // groups, 4, 5], [0, 2, 1, 3, 4], [12, 4, 5])
     left, right = graph.add("Split", x, ints(6, 6), axis=1, outputs=2)
     model = check_on_gpu(graph, graph.add("Add", left, conv(graph, right, 6, 6)))
     assert (model.ops["TRANSPOSE"], model.ops["GATHER"]) == (3, 0)

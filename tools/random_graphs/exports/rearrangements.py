@@ -97,6 +97,18 @@ def shuffle(d: OnnxDraft) -> None:
         layers.convolution(d, x)
 
 
+def shuffled_halves(d: OnnxDraft) -> None:
+    x = d.tensor([np.float32], [4], lambda x: x.array.size > 0)
+    parts = [x, *(d.op("Neg", x) for _ in range(d.integer(1, 2)))]
+    x = d.op("Concat", *parts, axis=d.choice([1, 1, 1, 2]))
+    d.require(x.shape[1] % len(parts) == 0)
+    cut = [x.shape[0], len(parts), x.shape[1] // len(parts), *x.shape[2:]]
+    x = reshaped(d, d.op("Transpose", reshaped(d, x, cut), perm=[0, 2, 1, 3, 4]), x.shape)
+    first = d.integer(1, x.shape[1] - 1)
+    halves = d.several("Split", 2, x, split=[first, x.shape[1] - first], axis=1)
+    layers.convolution(d, d.choice(halves))
+
+
 def ops_on_many_axes(d: OnnxDraft) -> None:
     x = regrouped(d, d.tensor(ranks=range(1, 5), fits=lambda x: x.array.size > 1), d.integer(5, 6))
     for _ in range(d.integer(1, 4)):
@@ -141,4 +153,4 @@ def assignment(d: OnnxDraft) -> None:
     d.op("ScatterND", x, d.constant(indices, np.int64), updates, reduction=reduction)
 
 
-GROWERS = {chain_of_moves: 2, shuffle: 1, ops_on_many_axes: 2, assignment: 1}
+GROWERS = {chain_of_moves: 2, shuffle: 1, shuffled_halves: 0.5, ops_on_many_axes: 2, assignment: 1}
