@@ -34,7 +34,10 @@ def by_name(values, arrays):
 
 
 def expected_of(test, feeds, outputs):
-    # These spell out an older formula, which can't give the values that come with them.
+    # These spell out an older formula, which can't give the values that come with them. In float16,
+    # the reference also rounds each step, unlike ONNX Runtime.
+    if re.fullmatch(r"test_logsoftmax_small_.*_float16_.*_expanded(_ver18)?", test.name):
+        return Model("model.onnx").session.run(None, feeds)
     if re.fullmatch(r"test_logsoftmax_small_.*_expanded(_ver18)?", test.name):
         return ReferenceEvaluator(test.model).run(None, feeds)
     # These store a rounding error of float32 where the result is 0.

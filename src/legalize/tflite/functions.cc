@@ -26,10 +26,15 @@ Value* Angle(Builder& b, Value* y, Value* x) {
 Value* OtherSide(Builder& b, Value* x) { return Root(b, b.Mul(b.Sub(1, x), b.Add(1, x))); }
 
 // XNNPACK's Log has few digits near 1, so near 0 this is the series of 2 atanh(x / (2 + x)).
-Value* Log1p(Builder& b, Value* x) {
+constexpr double kSeriesReach = 0.3;
+Value* Log1pSeries(Builder& b, Value* x) {
   Value* ratio = b.Div(x, b.Add(x, 2));
-  Value* series = Polynomial(b, b.Mul(ratio, ratio), {2, 2. / 3, 2. / 5, 2. / 7, 2. / 9});
-  return b.Where(b.Less(Magnitude(b, x), 0.3), b.Mul(ratio, series), b.Op("Log", {b.Add(x, 1)}));
+  return b.Mul(ratio, Polynomial(b, b.Mul(ratio, ratio), {2, 2. / 3, 2. / 5, 2. / 7, 2. / 9}));
+}
+
+Value* Log1p(Builder& b, Value* x) {
+  return b.Where(b.Less(Magnitude(b, x), kSeriesReach), Log1pSeries(b, x),
+                 b.Op("Log", {b.Add(x, 1)}));
 }
 
 // The Taylor series near 0, and formula 7.1.26 of Abramowitz and Stegun beyond.
@@ -111,6 +116,17 @@ Value* NearZero(const Spelling& s) {
   return b.Cast(b.Where(is_plain, y, x), s.type().dtype);
 }
 
+// The sum of a spelled-out LogSoftmax is near 1 for a likely class.
+Value* LogOfExponentials(const Spelling& s) {
+  Builder& b = s.b;
+  Value* x = s.input(0);
+  const Node* sum = EmittedAs(x, "Sum");
+  if (sum == nullptr || EmittedAs(sum->input(0), "Exp") == nullptr) return nullptr;
+  Value* excess = b.Sub(x, 1);
+  return b.Where(b.Less(Magnitude(b, excess), kSeriesReach), Log1pSeries(b, excess),
+                 s.As("Log", {x}));
+}
+
 // XNNPACK's sine and cosine leave [-1, 1] from about 1e8 on, so a large x is reduced modulo 2 pi.
 // From 2^24 on floats are 2 apart, and the remainder is exact for some number that rounds to x.
 Value* Periodic(const Spelling& s) {
@@ -141,6 +157,7 @@ void AddTfliteFunctionRules(SpellingTarget& target) {
     target.rules[op] = Elementary;
   target.rules.insert({{"Cos", Periodic},
                        {"Expm1", NearZero},
+                       {"Log", LogOfExponentials},
                        {"Log1p", NearZero},
                        {"Sigmoid", Sigmoid},
                        {"Sin", Periodic}});
