@@ -9,21 +9,12 @@
 // The ops of onnxruntime-extensions, for what standard ONNX can't compute.
 namespace tf2onnx {
 
-// It brought StringConcat, StringSplit and RegexFullMatch.
-inline constexpr int kFirstOpsetWithText = 20;
-
-// Whether the user has allowed them with --extra_opset.
-bool HasExtensions(const NodeContext& node);
-
 // Refuses the node unless they are allowed. `why` says what standard ONNX lacks.
 void RequireExtensions(const NodeContext& node, std::string_view why);
 
 // Call RequireExtensions() first. Nothing infers or folds such an op, so it is given its types.
 Values ExtensionOp(Builder& b, std::string_view op, const Values& inputs, Attributes attributes,
                    const std::vector<Type>& types);
-
-// For an older opset than that: puts their StringConcat in the place of ONNX's.
-void ConcatenateWithExtensions(Graph& graph);
 
 bool UsesExtensions(const Graph& graph);
 

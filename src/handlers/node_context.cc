@@ -16,10 +16,6 @@ void NodeContext::RequireOpset(int lowest, std::string_view what) const {
   if (opset() < lowest) Fail(ErrorKind::kWrongOpset, "needs ", what);
 }
 
-bool NodeContext::HasDomain(std::string_view domain) const {
-  return lowering_.options().custom_ops.version_by_domain.contains(std::string(domain));
-}
-
 Value* NodeContext::optional_input(int64_t index) const {
   return index < input_count() ? inputs_[index] : nullptr;
 }

@@ -36,8 +36,7 @@ class NodeContext {
   int opset() const { return target().opset; }
   // Refuses an older target. The user is then told the lowest opset that works.
   void RequireOpset(int lowest, std::string_view what) const;
-  // Whether --extra_opset or --custom-ops names this domain.
-  bool HasDomain(std::string_view domain) const;
+
   const Node& source() const { return source_; }
 
   const Values& inputs() const { return inputs_; }

@@ -10,13 +10,9 @@ namespace {
 void SplitDraw(Graph& graph, Node& draw, const std::string& stateless_op) {
   const auto add = [&](const std::string& op, const Values& inputs, DType dtype,
                        Attributes attributes) {
-    Node* node = graph.AddNode(op, absl::StrCat(draw.name, "/", op), inputs);
-    node->attributes = std::move(attributes);
-    return node->AddOutput({dtype, std::nullopt});
+    return AddOpFor(graph, draw, op, inputs, dtype, std::move(attributes));
   };
-  const auto cast = [&](Value* x, DType to) {
-    return add("Cast", {x}, to, {{"SrcT", x->dtype()}, {"DstT", to}, {"Truncate", false}});
-  };
+  const auto cast = [&](Value* x, DType to) { return AddCastFor(graph, draw, x, to); };
   const auto ints = [&](const Ints& values) {
     return AddConst(graph, draw.name + "/indices",
                     Tensor::FromInts(DType::kInt32, {std::ssize(values)}, values));

@@ -13,6 +13,8 @@ std::string_view NameOf(Runtime runtime);
 inline bool ReadsOnnx(Runtime runtime) { return runtime <= Runtime::kTensorRt; }
 
 inline constexpr int kDefaultOpset = 15;
+// It brought StringConcat, StringSplit and RegexFullMatch.
+inline constexpr int kFirstOpsetWithText = 20;
 
 struct OpsetRange {
   int lowest;
@@ -65,6 +67,8 @@ struct Target {
   Runtime runtime = Runtime::kOnnxRuntime;
   // The newest ONNX opset whose ops the handlers may rely on.
   int opset = 0;
+  // Whether --extra_opset allows the ops of onnxruntime-extensions.
+  bool has_extensions = false;
 
   bool Has(Quirk quirk) const;
 };

@@ -142,14 +142,6 @@ void AddFlags(std::string_view side, const std::vector<Port>& ports,
   if (std::ranges::any_of(ports, IsRenamed)) add(absl::StrCat("--rename-", side), new_names);
 }
 
-std::string DescribeNeededShapes(const Adviser& adviser) {
-  if (adviser.HelpsToFixBatch()) return "\nIt converts with a fixed batch size, as in --batch 1.";
-  const std::vector<Port> inputs = adviser.InputsThatNeedShapes();
-  if (inputs.empty()) return "";
-  return absl::StrCat("\nIt may help to give the inputs' shapes: write those of ",
-                      ListOf(NamesOf(inputs)), " in --inputs, each as NAME[SIZE,...].");
-}
-
 // Empty unless the outputs need a parser of tf.Examples.
 std::string DescribeWayToFeatures(const Interface& interface, const Adviser& adviser) {
   std::string text = DescribeParsedTensors(interface);
@@ -340,6 +332,14 @@ std::string AdviceOnCuts(const Refusal& refusal) {
   const NodeSet avoided = NodesInTheWay(refusal.interface, refusal.problems);
   return DescribeCuts(refusal.interface,
                       Adviser(refusal.interface, refusal.flags).CutsAround(avoided));
+}
+
+std::string DescribeNeededShapes(const Adviser& adviser) {
+  if (adviser.HelpsToFixBatch()) return "\nIt converts with a fixed batch size, as in --batch 1.";
+  const std::vector<Port> inputs = adviser.InputsThatNeedShapes();
+  if (inputs.empty()) return "";
+  return absl::StrCat("\nIt may help to give the inputs' shapes: write those of ",
+                      ListOf(NamesOf(inputs)), " in --inputs, each as NAME[SIZE,...].");
 }
 
 std::string FlagsFor(const Interface& interface) {

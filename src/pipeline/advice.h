@@ -47,6 +47,9 @@ std::string AdviceOnUnsupported(const Refusal& refusal);
 std::string AdviceOnFlags(const Refusal& refusal);
 std::string AdviceOnCuts(const Refusal& refusal);
 
+// Says which sizes to fix. Empty if that does not help.
+std::string DescribeNeededShapes(const Adviser& adviser);
+
 // The nodes to cut off: those that are unsupported, or that the opset can't express.
 NodeSet NodesInTheWay(const Interface& interface, const Problems& problems);
 

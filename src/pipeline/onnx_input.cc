@@ -9,6 +9,7 @@
 #include "emitter/tflite/emitter.h"
 #include "ir/regions.h"
 #include "loader/onnx/onnx_model.h"
+#include "pipeline/advice.h"
 #include "pipeline/open_model.h"
 #include "tf_ops/op_roles.h"
 
@@ -51,12 +52,8 @@ std::string AdviceOnExport(const Refusal& refusal) {
   std::string text =
       "\nCut them off with --inputs or --outputs; 'tf2onnx-cpp ops --to FORMAT' lists what is "
       "supported.";
-  const std::vector<Port>& inputs = refusal.interface.inputs;
-  if (std::ranges::count(refusal.problems, ErrorKind::kNotStatic, &Problem::kind) > 0 &&
-      !inputs.empty()) {
-    absl::StrAppend(&text, "\nIt may help to give the inputs' shapes, as in --inputs ",
-                    ShellQuoted(inputs[0].spec.name + "[1,3,224,224]"), ".");
-  }
+  if (std::ranges::count(refusal.problems, ErrorKind::kNotStatic, &Problem::kind) > 0)
+    text += DescribeNeededShapes(Adviser(refusal.interface, refusal.flags));
   return text;
 }
 

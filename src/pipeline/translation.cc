@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "handlers/extensions.h"
 #include "ir/printer.h"
 #include "ir/regions.h"
 #include "ir/verifier.h"
@@ -87,9 +86,7 @@ Translation Translate(const Interface& interface, int opset, const TranslationSe
   options.after_spelling = settings.after_spelling;
   options.integer_io = settings.integer_io;
   RunPasses(graph, emitter.passes(options), settings.optimize, reached);
-  if (options.target.runtime == Runtime::kOnnxRuntime && opset < kFirstOpsetWithText &&
-      settings.custom_ops.version_by_domain.contains(std::string(kExtensionsDomain)))
-    ConcatenateWithExtensions(graph);
+
   problems = emitter.legalize(graph, options);
   AddSourceOps(interface, problems);
   return translation;

@@ -4,6 +4,7 @@
 
 #include "emitter/onnx/writer.h"
 #include "handlers/lowering.h"
+#include "onnx_ops/op_traits.h"
 #include "pipeline/ir_dump.h"
 
 namespace tf2onnx {
@@ -23,7 +24,10 @@ struct TranslationSettings {
 
   OpsetRange opsets() const { return OpsetsOf(runtime.value_or(emitter->runtime)); }
   Target TargetAt(int opset) const {
-    return {runtime.value_or(emitter->runtime), emitter->has_opsets ? opset : kNewestOpset};
+    const Runtime chosen = runtime.value_or(emitter->runtime);
+    return {chosen, emitter->has_opsets ? opset : kNewestOpset,
+            chosen == Runtime::kOnnxRuntime &&
+                custom_ops.version_by_domain.contains(std::string(kExtensionsDomain))};
   }
 };
 

@@ -2,6 +2,18 @@
 
 namespace tf2onnx {
 
+Value* AddOpFor(Graph& graph, const Node& served, const std::string& op, const Values& inputs,
+                DType dtype, Attributes attributes) {
+  Node* node = graph.AddNode(op, absl::StrCat(served.name, "/", op), inputs);
+  node->attributes = std::move(attributes);
+  return node->AddOutput({dtype, std::nullopt});
+}
+
+Value* AddCastFor(Graph& graph, const Node& served, Value* x, DType dtype) {
+  return AddOpFor(graph, served, "Cast", {x}, dtype,
+                  {{"SrcT", x->dtype()}, {"DstT", dtype}, {"Truncate", false}});
+}
+
 Value* AddTypedOp(Graph& graph, std::string op, std::string name, const Values& inputs,
                   DType dtype) {
   Node* node = graph.AddNode(std::move(op), std::move(name), inputs);

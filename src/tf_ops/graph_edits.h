@@ -7,6 +7,10 @@
 // Edits that keep a TensorFlow graph valid for TensorFlow.
 namespace tf2onnx {
 
+// Adds an op with one output, which is named after the node that it serves.
+Value* AddOpFor(Graph& graph, const Node& served, const std::string& op, const Values& inputs,
+                DType dtype, Attributes attributes);
+Value* AddCastFor(Graph& graph, const Node& served, Value* x, DType dtype);
 // Adds an op with one output, whose type is also its attribute "T".
 Value* AddTypedOp(Graph& graph, std::string op, std::string name, const Values& inputs,
                   DType dtype);

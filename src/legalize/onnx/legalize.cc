@@ -21,6 +21,15 @@ namespace tf2onnx {
 
 namespace {
 
+// Their StringConcat does not broadcast.
+Values ConcatenateWithExtensions(Builder& b, Node& node) {
+  if (node.op != "StringConcat") return {};
+  Value* left = b.Expand(node.input(0), b.ShapeOf(node.input(1)));
+  Value* right = b.Expand(node.input(1), b.ShapeOf(left));
+  return b.Raw(CustomOpName(kExtensionsDomain, node.op), {left, right}, {}, {node.output()->type})
+      ->outputs();
+}
+
 // The passes over whole graphs that the target needs, in their order.
 std::vector<Pass> PassesFor(const Graph& model, const TargetOptions& options) {
   const Target target = options.target;
@@ -41,6 +50,8 @@ std::vector<Pass> PassesFor(const Graph& model, const TargetOptions& options) {
     if (std::ranges::count(runtimes, target.runtime) > 0) passes.push_back(std::move(pass));
   };
   using enum Runtime;
+  if (target.has_extensions && opset < kFirstOpsetWithText)
+    passes.push_back({"extensions", rewriting(ConcatenateWithExtensions)});
   add_for({kOpenCv}, {"unroll-loops", UnrollLoops});
   add_for({kOnnxRuntime, kOpenCv}, {"keep-tails", KeepTailsAndRanges});
   add_for({kOnnxRuntime},

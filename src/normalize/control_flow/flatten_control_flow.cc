@@ -175,11 +175,9 @@ class Flattener {
   }
 
   Value* Op(const char* op, const Values& inputs, DType dtype, Attributes attributes = {}) {
-    Node* node = graph_.AddNode(op, absl::StrCat(node_.name, "/", op), inputs);
-    node->attributes = std::move(attributes);
-    node->AddOutput({dtype, std::nullopt});
-    CompleteAndCheck(*node);
-    return node->output();
+    Value* result = AddOpFor(graph_, node_, op, inputs, dtype, std::move(attributes));
+    CompleteAndCheck(*result->producer());
+    return result;
   }
 
   // It waits for the node's input, and so lies in the same loop or branch.

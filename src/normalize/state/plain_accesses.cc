@@ -7,13 +7,6 @@
 namespace tf2onnx {
 namespace {
 
-Value* AddOp(Graph& graph, const Node& write, const std::string& op, const Values& inputs,
-             DType dtype, Attributes attributes) {
-  Node* node = graph.AddNode(op, absl::StrCat(write.name, "/", op), inputs);
-  node->attributes = std::move(attributes);
-  return node->AddOutput({dtype, std::nullopt});
-}
-
 Value* Int32(Graph& graph, const Node& write, int64_t number) {
   return AddConst(graph, write.name + "/number", Tensor::FromInts(DType::kInt32, {}, {number}));
 }
@@ -25,13 +18,13 @@ Value* AfterScaling(Graph& graph, const Node& write, Value* before, std::string_
   const DType index_type = write.input(1)->dtype();
   Value* flat = AddConst(graph, write.name + "/flat", Tensor::FromInts(DType::kInt32, {1}, {-1}));
   Value* indices =
-      AddOp(graph, write, "Reshape", {write.input(1), flat}, index_type, {{"T", index_type}});
-  Value* shape = AddOp(graph, write, "Shape", {before}, DType::kInt32, {{"T", dtype}});
-  Value* count = AddOp(graph, write, "Gather", {shape, Int32(graph, write, 0)}, DType::kInt32,
-                       {{"Tparams", DType::kInt32}, {"Tindices", DType::kInt32}});
-  Value* factors = AddOp(graph, write, "UnsortedSegmentProd", {rows, indices, count}, dtype,
-                         {{"T", dtype}, {"Tindices", index_type}});
-  return AddOp(graph, write, std::string(how), {before, factors}, dtype, {{"T", dtype}});
+      AddOpFor(graph, write, "Reshape", {write.input(1), flat}, index_type, {{"T", index_type}});
+  Value* shape = AddOpFor(graph, write, "Shape", {before}, DType::kInt32, {{"T", dtype}});
+  Value* count = AddOpFor(graph, write, "Gather", {shape, Int32(graph, write, 0)}, DType::kInt32,
+                          {{"Tparams", DType::kInt32}, {"Tindices", DType::kInt32}});
+  Value* factors = AddOpFor(graph, write, "UnsortedSegmentProd", {rows, indices, count}, dtype,
+                            {{"T", dtype}, {"Tindices", index_type}});
+  return AddOpFor(graph, write, std::string(how), {before, factors}, dtype, {{"T", dtype}});
 }
 
 // `how` is "Update", "Add" and so on. It starts with "Nd" if the indices are tuples, not rows.
@@ -46,33 +39,30 @@ Value* AfterScatter(Graph& graph, const Node& write, Value* before, std::string_
   if (!by_tuples) {
     // The row indices may have any shape, and a scalar update applies to all of them.
     const Tensor column = Tensor::FromInts(DType::kInt32, {2}, {-1, 1});
-    Value* tuples = AddOp(graph, write, "ExpandDims", {indices, Int32(graph, write, -1)},
-                          index_type, {{"T", index_type}});
+    Value* tuples = AddOpFor(graph, write, "ExpandDims", {indices, Int32(graph, write, -1)},
+                             index_type, {{"T", index_type}});
     const auto shape_of_rows = [&](Value* at) {
-      Value* rows = AddOp(graph, write, "GatherNd", {before, at}, dtype,
-                          {{"Tparams", dtype}, {"Tindices", index_type}});
-      return AddOp(graph, write, "Shape", {rows}, DType::kInt32, {{"T", dtype}});
+      Value* rows = AddOpFor(graph, write, "GatherNd", {before, at}, dtype,
+                             {{"Tparams", dtype}, {"Tindices", index_type}});
+      return AddOpFor(graph, write, "Shape", {rows}, DType::kInt32, {{"T", dtype}});
     };
-    indices =
-        AddOp(graph, write, "Reshape", {indices, AddConst(graph, write.name + "/column", column)},
-              index_type, {{"T", index_type}});
+    indices = AddOpFor(graph, write, "Reshape",
+                       {indices, AddConst(graph, write.name + "/column", column)}, index_type,
+                       {{"T", index_type}});
+    updates = AddOpFor(graph, write, "BroadcastTo", {updates, shape_of_rows(tuples)}, dtype,
+                       {{"T", dtype}});
     updates =
-        AddOp(graph, write, "BroadcastTo", {updates, shape_of_rows(tuples)}, dtype, {{"T", dtype}});
-    updates =
-        AddOp(graph, write, "Reshape", {updates, shape_of_rows(indices)}, dtype, {{"T", dtype}});
+        AddOpFor(graph, write, "Reshape", {updates, shape_of_rows(indices)}, dtype, {{"T", dtype}});
   }
   if (scales) return AfterScaling(graph, write, before, how, updates);
-  return AddOp(graph, write, absl::StrCat("TensorScatter", how), {before, indices, updates}, dtype,
-               {{"T", dtype}, {"Tindices", index_type}});
+  return AddOpFor(graph, write, absl::StrCat("TensorScatter", how), {before, indices, updates},
+                  dtype, {{"T", dtype}, {"Tindices", index_type}});
 }
 
 // The state of a tf.random.Generator is a 128-bit counter followed by a key. Each number drawn
 // advances the counter by 256.
 Value* AfterRandomDraw(Graph& graph, const Node& write, Value* before) {
-  const auto cast = [&](Value* x, DType to) {
-    return AddOp(graph, write, "Cast", {x}, to,
-                 {{"SrcT", x->dtype()}, {"DstT", to}, {"Truncate", false}});
-  };
+  const auto cast = [&](Value* x, DType to) { return AddCastFor(graph, write, x, to); };
   const auto binary = [&](const std::string& op, Value* x, Value* y) {
     return AddTypedOp(graph, op, absl::StrCat(write.name, "/", op), {x, y}, DType::kInt64);
   };
@@ -80,8 +70,8 @@ Value* AfterRandomDraw(Graph& graph, const Node& write, Value* before) {
       AddConst(graph, write.name + "/stride", Tensor::FromInts(DType::kInt64, {3}, {256, 0, 0}));
   Value* sums = binary("AddV2", before, binary("Mul", cast(write.input(2), DType::kInt64), stride));
   Value* wraps =
-      AddOp(graph, write, "Less", {cast(sums, DType::kUInt64), cast(before, DType::kUInt64)},
-            DType::kBool, {{"T", DType::kUInt64}});
+      AddOpFor(graph, write, "Less", {cast(sums, DType::kUInt64), cast(before, DType::kUInt64)},
+               DType::kBool, {{"T", DType::kUInt64}});
   Value* carries = AddTypedOp(
       graph, "Roll", write.name + "/carries",
       {cast(wraps, DType::kInt64), Int32(graph, write, 1), Int32(graph, write, 0)}, DType::kInt64);
@@ -131,7 +121,7 @@ Value* ValueAfterWrite(Graph& graph, const Node& write, Value* before) {
   if (op == "StridedSliceAssign") {
     Values inputs = write.inputs();
     inputs[0] = before;
-    return AddOp(graph, write, "TensorStridedSliceUpdate", inputs, dtype, write.attributes);
+    return AddOpFor(graph, write, "TensorStridedSliceUpdate", inputs, dtype, write.attributes);
   }
   return absl::ConsumePrefix(&op, "Scatter") ? AfterScatter(graph, write, before, op) : nullptr;
 }

@@ -88,6 +88,13 @@ Value* Spread(Builder& b, Value* x, int64_t axis, int64_t step) {
   return b.Gather(PaddedFrom(b, x, axis, b.Vector({0}), b.Vector({1})), sources, axis);
 }
 
+Value* SwapLastAxes(Builder& b, Value* x) {
+  if (x->rank() < 2) FailInvalid("it needs matrices, but is given ", ToString(x->type));
+  Ints perm = Iota(0, x->rank());
+  std::swap(perm[x->rank() - 1], perm[x->rank() - 2]);
+  return b.Transpose(x, perm);
+}
+
 Ints MovingLast(int64_t axis, int64_t rank) {
   Ints order = Iota(0, rank);
   std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end());

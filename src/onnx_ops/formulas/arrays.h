@@ -31,6 +31,8 @@ Value* PaddedFrom(Builder& b, Value* x, int64_t first_axis, Value* begins, Value
 Value* Reversed(Builder& b, Value* x, const Ints& axes);
 // Puts `step` - 1 zeros between neighbours along `axis`.
 Value* Spread(Builder& b, Value* x, int64_t axis, int64_t step);
+// Transposes each matrix.
+Value* SwapLastAxes(Builder& b, Value* x);
 // The permutation that moves `axis` to the end.
 Ints MovingLast(int64_t axis, int64_t rank);
 

@@ -1,16 +1,10 @@
 #include "handlers/registry.h"
 #include "ir/axes.h"
+#include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/quantization.h"
 
 namespace tf2onnx {
 namespace {
-
-Value* SwapLastAxes(Builder& b, Value* x) {
-  if (x->rank() < 2) FailInvalid("it needs matrices, but is given ", ToString(x->type));
-  Ints perm = Iota(0, x->rank());
-  std::swap(perm[x->rank() - 1], perm[x->rank() - 2]);
-  return b.Transpose(x, perm);
-}
 
 Value* Product(NodeContext& node, Value* left, Value* right, bool swap_left, bool swap_right) {
   Builder& b = node.builder();

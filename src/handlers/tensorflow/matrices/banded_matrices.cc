@@ -41,7 +41,7 @@ Value* SubstitutedBackwards(Builder& b, Value* bands, Value* sides) {
 // column of its row in the matrix.
 Value* BandedSolution(Builder& b, Value* bands, Value* sides, bool is_lower, bool is_adjoint) {
   const MatrixSizes sizes(b, bands);
-  bands = Flipped(b, is_lower ? bands : Reversed(b, bands, {1}));
+  bands = SwapLastAxes(b, is_lower ? bands : Reversed(b, bands, {1}));
   const bool goes_forwards = is_lower != is_adjoint;
   Value* rows = b.Unsqueeze(b.Iota(sizes.columns), {1});
   Value* partners = b.Binary(goes_forwards ? "Sub" : "Add", rows, b.Iota(sizes.rows));
@@ -73,7 +73,7 @@ Values BandedTriangularSolve(NodeContext& node) {
 // the current column on, and then its right sides.
 Value* TridiagonalSolution(Builder& b, Value* diagonals, Value* sides, bool pivots) {
   Value* size = b.Sizes(sides, {1});
-  Value* weights = Flipped(b, Reversed(b, diagonals, {1}));
+  Value* weights = SwapLastAxes(b, Reversed(b, diagonals, {1}));
   Value* columns = b.Add(b.Unsqueeze(b.Iota(size), {1}), b.Vector({-1, 0, 1}));
   weights = b.Where(b.And(b.Less(-1, columns), b.Less(columns, size)), weights, 0);
   Value* equations = b.Pad(b.Concat({weights, sides}, 2), b.Vector({0, 0, 0, 0, 1, 0}));
@@ -125,11 +125,11 @@ Values TridiagonalMatMul(NodeContext& node) {
       const auto rows = [&](Value* x, bool from_second) {
         return from_second ? b.Slice(x, 1, 1, kToTheEnd) : b.Slice(x, 1, 0, -1);
       };
-      Value* products = b.Mul(rows(Flipped(b, diagonal), step < 0), rows(stacks[3], step > 0));
+      Value* products = b.Mul(rows(SwapLastAxes(b, diagonal), step < 0), rows(stacks[3], step > 0));
       Value* zeros = b.Expand(b.Scalar(DType::kFloat64, 0), b.ShapeOf(b.Slice(stacks[3], 1, 0, 1)));
       return b.Concat(step > 0 ? Values{products, zeros} : Values{zeros, products}, 1);
     };
-    Value* middle = b.Mul(Flipped(b, stacks[1]), stacks[3]);
+    Value* middle = b.Mul(SwapLastAxes(b, stacks[1]), stacks[3]);
     return Values{b.Add(b.Add(middle, beside(stacks[0], 1)), beside(stacks[2], -1))};
   };
   return OnStacks(node, node.inputs(), {{{sizes.rows, sizes.columns}}}, multiply);

@@ -6,6 +6,7 @@
 #include "handlers/tensorflow/matrices/jacobi.h"
 #include "handlers/tensorflow/matrices/matrix_batch.h"
 #include "onnx_ops/control_flow.h"
+#include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/elementary.h"
 
 namespace tf2onnx {
@@ -45,7 +46,7 @@ Values SelfAdjointEig(NodeContext& node) {
   }
   return OnStacks(node, {x}, results, [&](Builder& b, const Values& stacks) {
     const bool reads_lower = node.attr_or("lower", true);
-    return SymmetricEigenDecomposition(b, reads_lower ? stacks[0] : Flipped(b, stacks[0]));
+    return SymmetricEigenDecomposition(b, reads_lower ? stacks[0] : SwapLastAxes(b, stacks[0]));
   });
 }
 
@@ -127,7 +128,7 @@ Values MatrixSolveLs(NodeContext& node) {
       noise =
           b.Mul(b.Slice(values, 1, 0, 1), b.Mul(b.Cast(sizes.shorter, DType::kFloat64), epsilon));
     }
-    Value* weights = b.Div(b.Op("MatMul", {Flipped(b, parts[1]), stacks[1]}), divisors);
+    Value* weights = b.Div(b.Op("MatMul", {SwapLastAxes(b, parts[1]), stacks[1]}), divisors);
     weights = b.Where(b.Binary("LessOrEqual", values, noise), 0, weights);
     return Values{b.Op("MatMul", {parts[2], weights})};
   });

@@ -2,12 +2,13 @@
 
 #include "handlers/tensorflow/matrices/matrix_batch.h"
 #include "onnx_ops/control_flow.h"
+#include "onnx_ops/formulas/arrays.h"
 
 namespace tf2onnx {
 namespace {
 
 Value* Reflected(Builder& b, Value* x, Value* normal) {
-  Value* along = b.Op("MatMul", {Flipped(b, normal), x});
+  Value* along = b.Op("MatMul", {SwapLastAxes(b, normal), x});
   return b.Refine(b.Sub(x, b.Mul(normal, along)), x->type.shape);
 }
 

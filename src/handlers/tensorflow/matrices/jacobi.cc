@@ -5,6 +5,7 @@
 #include "handlers/tensorflow/matrices/householder.h"
 #include "handlers/tensorflow/matrices/matrix_batch.h"
 #include "onnx_ops/control_flow.h"
+#include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/elementary.h"
 
 namespace tf2onnx {
@@ -75,8 +76,8 @@ Value* NextRound(Builder& b, Value* half) {
 
 Value* HasObliqueRows(Builder& b, Value* x, Value* is_diagonal, Value* squared_cosine) {
   Value* squares = RowProducts(b, x, x);
-  Value* products = b.Where(is_diagonal, 0, b.Op("MatMul", {x, Flipped(b, x)}));
-  Value* flags = AreOblique(b, products, squares, Flipped(b, squares), squared_cosine);
+  Value* products = b.Where(is_diagonal, 0, b.Op("MatMul", {x, SwapLastAxes(b, x)}));
+  Value* flags = AreOblique(b, products, squares, SwapLastAxes(b, squares), squared_cosine);
   return b.Less(0, b.Reduce("ReduceMax", b.Cast(flags, DType::kFloat32), {0, 1, 2}, false));
 }
 
@@ -123,7 +124,7 @@ Values ColumnsByFallingKey(Builder& b, Value* keys, Value* rows) {
       b.MultiOp("TopK", {b.Squeeze(keys, {2}), b.Sizes(rows, {1})}, {{"axis", 1}}, 2);
   Value* places = b.Expand(b.Unsqueeze(sorted[1], {2}), b.ShapeOf(rows));
   Value* moved = b.Op("GatherElements", {rows, places}, {{"axis", 1}});
-  return {sorted[0], Flipped(b, b.Refine(moved, rows->type.shape))};
+  return {sorted[0], SwapLastAxes(b, b.Refine(moved, rows->type.shape))};
 }
 
 // The orthogonal rows are the right vectors times the values. Both bases come from QR
@@ -152,7 +153,7 @@ Values SingularDecomposition(Builder& b, Value* x, SingularVectors vectors) {
   const MatrixSizes sizes(b, x);
   Value* is_wide = b.Squeeze(b.Less(sizes.rows, sizes.columns), {0});
   Value* tall = BuildIf(
-      b, is_wide, [&](Builder& in) { return Values{Flipped(in, x)}; },
+      b, is_wide, [&](Builder& in) { return Values{SwapLastAxes(in, x)}; },
       [&](Builder&) { return Values{x}; })[0];
   Values parts = DecompositionOfTall(b, tall, vectors);
   if (vectors == SingularVectors::kNone) return parts;
@@ -166,7 +167,7 @@ Values SingularDecomposition(Builder& b, Value* x, SingularVectors vectors) {
 // The values are computed from those, as subtracting the shift would cancel.
 Values SymmetricEigenDecomposition(Builder& b, Value* x) {
   Value* size = b.Sizes(x, {2});
-  Value* mirrored = b.Where(b.Less(0, DiagonalOffsets(b, size, size)), Flipped(b, x), x);
+  Value* mirrored = b.Where(b.Less(0, DiagonalOffsets(b, size, size)), SwapLastAxes(b, x), x);
   const UnitScaled unit(b, b.Refine(mirrored, x->type.shape));
   Value* squares = b.Reduce("ReduceSum", b.Mul(unit.matrices, unit.matrices), {1, 2}, true);
   Value* shift = b.Add(b.Op("Sqrt", {squares}), 1);

@@ -76,8 +76,6 @@ Values OnStacks(const NodeContext& node, const Values& operands,
   return BuildIf(b, IsAnyEmpty(b, operands), trivial, computed);
 }
 
-Value* Flipped(Builder& b, Value* x) { return b.Transpose(x, {0, 2, 1}); }
-
 Value* DiagonalOffsets(Builder& b, Value* rows, Value* columns) {
   return b.Sub(b.Iota(columns), b.Unsqueeze(b.Iota(rows), {1}));
 }

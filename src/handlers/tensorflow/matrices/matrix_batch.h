@@ -37,7 +37,6 @@ Values OnStacks(const NodeContext& node, const Values& operands,
                 const std::vector<StackResult>& results, const StackAlgorithm& algorithm);
 
 // The others take stacks.
-Value* Flipped(Builder& b, Value* x);
 // For each element of a matrix of these sizes, its column minus its row.
 Value* DiagonalOffsets(Builder& b, Value* rows, Value* columns);
 Value* IdentityMatrix(Builder& b, Value* rows, Value* columns);

@@ -19,7 +19,7 @@ Value* ExtensionArgument(Builder& b, Value* text) {
 }  // namespace
 
 bool SplitsWithExtensions(const NodeContext& node) {
-  return node.opset() < kFirstOpsetWithText && HasExtensions(node);
+  return node.opset() < kFirstOpsetWithText && node.target().has_extensions;
 }
 
 TextRows ExtensionSplit(NodeContext& node, Value* texts, const std::string& bytes,
