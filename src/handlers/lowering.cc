@@ -8,6 +8,7 @@
 #include "ir/axes.h"
 #include "ir/regions.h"
 #include "onnx_ops/rewrite.h"
+#include "onnx_ops/run_checks.h"
 #include "onnx_ops/space_to_batch.h"
 
 namespace tf2onnx {
@@ -47,8 +48,9 @@ class Lowering {
     const auto bind_input = [&](const Port& port) {
       nodes_.Bind(port.value, {Input(port.value, {}), HasFaultyDeclaration(port)});
     };
-    const Values results = nodes_.options().registry.RulesOf(dialect).walk(
+    Values results = nodes_.options().registry.RulesOf(dialect).walk(
         {interface_, also, nodes_, builder_, bind_input, problems_});
+    results = AfterRunChecks(builder_, results);
     for (size_t i = 0; i < results.size(); ++i) AddOutput(interface_.outputs[i], results[i]);
     AddNeededFailures();
     if (problems_.empty()) ReportWarnings();

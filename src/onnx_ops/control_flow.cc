@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "ir/match.h"
 #include "ir/regions.h"
+#include "onnx_ops/run_checks.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
@@ -63,7 +64,7 @@ Values BuildIf(Builder& builder, Value* condition, const Branch& if_true, const 
   std::vector<Type> types;
   for (const Branch* branch : {&if_true, &if_false}) {
     RegionUnderWay region(builder);
-    region.AddOutputs((*branch)(region.builder));
+    region.AddOutputs(AfterRunChecks(region.builder, (*branch)(region.builder)));
     if (branch == &if_true) {
       for (const Value* result : region.graph->outputs()) types.push_back(result->type);
     }
@@ -96,8 +97,8 @@ Values BuildLoop(Builder& builder, const LoopStart& start, const LoopBody& body)
     if (Relax(types, step.carried)) continue;
 
     region.AddOutputs({step.goes_on != nullptr ? AsScalar(inner, step.goes_on) : running});
-    region.AddOutputs(step.carried);
-    region.AddOutputs(step.stacked);
+    region.AddOutputs(AfterRunChecks(inner, step.carried));
+    region.AddOutputs(AfterRunChecks(inner, step.stacked));
     // ONNX ignores the body's condition where the Loop is given none.
     if (inputs[1] == nullptr && step.goes_on != nullptr)
       inputs[1] = builder.Scalar(DType::kBool, 1);

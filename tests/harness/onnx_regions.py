@@ -1,6 +1,8 @@
 """The regions of If, Loop and Scan, written like an OnnxGraph."""
 
 import numpy as np
+import pytest
+import tensorflow as tf
 from onnx import TensorProto, helper
 
 from harness.exports import OnnxGraph, assert_like_onnx_runtime
@@ -49,6 +51,13 @@ def loop(graph, count, carried, turn, condition=np.True_):
         [TensorProto.INT64, TensorProto.BOOL],
     )
     return graph.add("Loop", count, condition, *carried, body=body, outputs=len(body.output) - 1)
+
+
+def assert_run_fails(model, feeds):
+    """For a run that the export itself stops, as it rests on something that does not hold."""
+    errors = RuntimeError, tf.errors.InvalidArgumentError
+    with pytest.raises(errors, match=r"(?i)reshape|gather"):
+        model(feeds)
 
 
 def check_runs(graph, outputs, target, *changes):

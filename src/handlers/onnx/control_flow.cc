@@ -8,6 +8,7 @@
 #include "handlers/onnx/free_rank.h"
 #include "handlers/onnx/region_values.h"
 #include "onnx_ops/formulas/arrays.h"
+#include "onnx_ops/run_checks.h"
 
 namespace tf2onnx {
 namespace {
@@ -34,14 +35,10 @@ struct RankChoice {
   Shape usual;
 };
 
-Values If(NodeContext& node) {
-  Builder& b = node.builder();
-  Value* condition = TensorOfType(node.scalar_input(0), DType::kBool);
-  const auto run = [&](Builder& inner, bool is_then) {
-    return RunRegion(node, inner, is_then ? "then_branch" : "else_branch", {}, node.output_count());
-  };
-  if (const std::optional<double> known = ConstantScalar(condition)) return run(b, *known != 0);
+const char* BranchName(bool is_then) { return is_then ? "then_branch" : "else_branch"; }
 
+Values BothBranches(Builder& b, Value* condition,
+                    const std::function<Values(Builder&, bool is_then)>& run) {
   std::optional<Unpacking> first;
   std::vector<RankChoice> ranks;
   const auto build = [&](const std::function<void(Builder&, Values&)>& finish) {
@@ -83,6 +80,32 @@ Values If(NodeContext& node) {
         b, {results[i], results[next_rank++], ranks[i].is_nested ? Dims(usual.size()) : usual});
   }
   return first->Packed(b, results);
+}
+
+Values If(NodeContext& node) {
+  Builder& b = node.builder();
+  Value* condition = TensorOfType(node.scalar_input(0), DType::kBool);
+  const auto run = [&](Builder& inner, bool is_then) {
+    return RunRegion(node, inner, BranchName(is_then), {}, node.output_count());
+  };
+  if (const std::optional<double> known = ConstantScalar(condition)) return run(b, *known != 0);
+
+  // Fixed sizes may suit only one branch. As in ONNX Runtime, the other fails only if it is taken.
+  std::optional<bool> under_way;
+  try {
+    return BothBranches(b, condition, [&](Builder& inner, bool is_then) {
+      under_way = is_then;
+      Values results = run(inner, is_then);
+      under_way.reset();
+      return results;
+    });
+  } catch (const Error& error) {
+    if (!under_way || error.kind() != ErrorKind::kInvalidInput) throw;
+    RequireInRun(b, *under_way ? b.Not(condition) : condition);
+    node.Warn(absl::StrCat("a run fails if it takes the ", BranchName(*under_way),
+                           " at these sizes: ", error.what()));
+    return run(b, !*under_way);
+  }
 }
 
 Values Scan(NodeContext& node) {

@@ -5,6 +5,7 @@
 #include "handlers/onnx/arguments.h"
 #include "onnx_ops/formulas/opaque_ops.h"
 #include "onnx_ops/op_traits.h"
+#include "onnx_ops/run_checks.h"
 #include "onnx_ops/symbolic_elements.h"
 
 namespace tf2onnx {
@@ -63,6 +64,7 @@ Value* AtUsualRank(const NodeContext& node, Builder& b, Value* value) {
   node.Warn(absl::StrCat("the rank of its input depends on the run, and a run fails unless it is ",
                          parts.usual.size(),
                          "; fix the sizes with --inputs or --batch for another"));
+  RequireInRun(b, b.Equal(parts.rank, std::ssize(parts.usual)));
   const Dims& padded = parts.padded->dims();
   const Dims last(padded.end() - std::ssize(parts.usual), padded.end());
   return Opaque(b, "LastAxes", {parts.padded, parts.rank},

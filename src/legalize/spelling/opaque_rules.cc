@@ -20,20 +20,22 @@ Value* ReverseSequence(const Spelling& s) {
 Value* LastAxes(const Spelling& s) {
   Builder& b = s.b;
   Value* x = s.input(0);
-  Value* rank = b.Reshape(s.input(1), Ints{1});
-  Value* sizes = b.ShapeOf(x);
-  if (!s.type().shape) {
-    sizes = b.Slice(sizes, b.Sub(x->rank(), rank), b.Vector({x->rank()}), {0});
-    return s.As("Reshape", {x, s.Int32(sizes)});
-  }
-  // TFLite has no assertion, so what fails at another rank is a Reshape of rank + 1 zeros. It adds
-  // an axis, and its sum is the start of a Slice, so that no optimizer can drop it.
-  const int64_t wanted = std::ssize(*s.type().shape);
-  Value* zeros = b.Slice(b.Vector(Ints(x->rank() + 1, 0)), b.Vector({0}), b.Add(rank, 1), {0});
-  zeros = Emit(b, "Reshape", {zeros, s.Int32(b.Vector({1, wanted + 1}))},
-               {DType::kInt64, Dims{1, wanted + 1}});
-  Value* checked = b.Slice(x, b.Reduce("ReduceSum", zeros, {1}, false), b.Sizes(x, {0}), {0});
-  return s.As("Reshape", {checked, s.Int32(b.Slice(sizes, 0, x->rank() - wanted, x->rank()))});
+  Value* rank =
+      s.type().shape ? b.Vector({std::ssize(*s.type().shape)}) : b.Reshape(s.input(1), Ints{1});
+  Value* sizes = b.Slice(b.ShapeOf(x), b.Sub(x->rank(), rank), b.Vector({x->rank()}), {0});
+  return s.As("Reshape", {x, s.Int32(sizes)});
+}
+
+// TFLite has no assertion. An index out of range fails there, and keeps all shapes static, which
+// delegates need. TensorFlow overlooks that on a GPU, so it gets a Reshape of too many zeros, which
+// adds an axis so that no optimizer can drop it.
+Value* ZeroOrFailure(const Spelling& s) {
+  Builder& b = s.b;
+  Value* excess = b.Int64(b.Not(s.input(0)));
+  if (s.target.is_for_phones) return b.Gather(b.Vector({0}), excess);
+  Value* zeros = b.Slice(b.Vector({0, 0}), b.Vector({0}), b.Add(excess, b.Vector({1})), {0});
+  zeros = Emit(b, "Reshape", {zeros, s.Int32(b.Vector({1, 1}))}, {DType::kInt64, Dims{1, 1}});
+  return b.Reduce("ReduceSum", zeros, {0, 1}, /*keep_dims=*/false);
 }
 
 Values LargestOfRows(const Spelling& s) {
@@ -83,7 +85,7 @@ void AddOpaqueRules(SpellingRules& rules) {
       {"ImageDepthToSpace", ImageBlocks}, {"ImageMaxPool", ImagePool},
       {"ImageResize", ImageResize}, {"ImageSpaceToDepth", ImageBlocks},
       {"LargestOfRows", LargestOfRows}, {"LastAxes", LastAxes},
-      {"ReverseSequence", ReverseSequence}});
+      {"ReverseSequence", ReverseSequence}, {"ZeroOrFailure", ZeroOrFailure}});
   // clang-format on
 }
 

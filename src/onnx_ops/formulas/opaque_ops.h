@@ -13,9 +13,8 @@
 //   RandomClasses(logits, int32 count)
 //                                    `count` draws for each row
 //   LargestOfRows(x, int32 k)        the k largest along the last axis, and their int32 indices
-//   LastAxes(x, int64 rank)          x without its leading axes of size 1, down to that rank. If
-//   the
-//                                    result's type has a rank, a run at another one fails
+//   LastAxes(x, int64 rank)          x without its leading axes of size 1, down to that rank
+//   ZeroOrFailure(holds)             an int64 0, or the run fails; see onnx_ops/run_checks.h
 //   TruePlaces(flags)                a row of int64 coordinates for each flag that is set
 //   Segment{Max,Min,Prod,Sum}(x, int32 segments, int32 count)
 //                                    reduces the rows of x that belong to the same segment

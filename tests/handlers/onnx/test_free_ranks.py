@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-import tensorflow as tf
 from harness.exports import OnnxGraph, each_target, try_export
 from harness.graphs import floats
-from harness.onnx_regions import branch, check_runs
+from harness.onnx_regions import assert_run_fails, branch, check_runs, loop
 
 
 def squeezed_if_one(graph, x):
@@ -60,6 +59,21 @@ def test_other_ops_fail_in_a_run_at_another_rank(target, squeeze, usual, other):
     graph = OnnxGraph()
     y = graph.add("Transpose", squeeze(graph, graph.input(floats(*usual), ["n", 3, "t"])))
     model = check_runs(graph, y, target)
-    with pytest.raises((RuntimeError, tf.errors.InvalidArgumentError), match=r"(?i)reshape"):
-        model({"x0": floats(*other)})
+    assert_run_fails(model, {"x0": floats(*other)})
     assert "a run fails unless it is" in try_export("model.onnx", "tflite")[0].stderr
+
+
+@each_target
+@pytest.mark.parametrize("in_loop", [False, True])
+def test_a_size_that_is_folded_still_fails_at_another_rank(target, in_loop):
+    graph = OnnxGraph()
+    x = graph.input(floats(2, 3, 4), ["n", 3, 4])
+
+    def second_size(g):
+        return g.add("Gather", g.add("Shape", g.add("Squeeze", x)), np.int64(1))
+
+    if in_loop:
+        y = loop(graph, np.int64(2), [np.int64(0)], lambda g, *_: [np.True_, second_size(g)])
+    else:
+        y = second_size(graph)
+    assert_run_fails(check_runs(graph, y, target), {"x0": floats(1, 3, 4)})

@@ -3,9 +3,16 @@
 import numpy as np
 import pytest
 from harness.converter import Model, assert_same, run
-from harness.exports import OnnxGraph, each_target, export, export_refusal
+from harness.exports import (
+    OnnxGraph,
+    assert_like_onnx_runtime,
+    each_target,
+    export,
+    export_refusal,
+    try_export,
+)
 from harness.graphs import floats
-from harness.onnx_regions import branch, check_runs, loop, region
+from harness.onnx_regions import assert_run_fails, branch, check_runs, loop, region
 from onnx import TensorProto
 
 all_targets = pytest.mark.parametrize("target", ["saved-model", "graphdef", "tflite"])
@@ -174,6 +181,41 @@ def test_the_sizes_suit_only_the_branch_that_is_taken(target):
         lambda g: [g.add("MatMul", g.add("Reshape", x, ints(2, 2)), floats(2, 2))],
     )
     check_runs(graph, y, target, {"x0": floats(4)})
+
+
+def branches_for_6_and_4_elements():
+    """The choice lies inside another branch, and one of its results is a constant."""
+    graph = OnnxGraph()
+    x = graph.input(floats(6), ["n"])
+    is_long, runs = (graph.input(np.array(True), name=name) for name in ("is_long", "runs"))
+
+    def rows_of(size):
+        return lambda g: [g.add("Reshape", x, ints(2, size)), ints(size)]
+
+    def choice(g):
+        return branch(g, is_long, rows_of(3), rows_of(2))
+
+    return graph, graph.save(branch(graph, runs, choice, lambda _: [floats(1, 1), ints(0)]))
+
+
+@all_targets
+@pytest.mark.parametrize("size", [6, 4])
+def test_a_branch_that_fixed_sizes_rule_out_fails_only_if_it_is_taken(target, size):
+    _, path = branches_for_6_and_4_elements()
+    result, _, model = try_export(path, target, "--inputs", f"x0[{size}],is_long,runs")
+    assert f"fails if it takes the {'else' if size == 6 else 'then'}_branch" in result.stderr
+    right = {"x0": floats(size), "is_long": np.array(size == 6), "runs": np.array(True)}
+    wrong = right | {"is_long": np.array(size != 6)}
+    assert_like_onnx_runtime(model, path, right)
+    assert_like_onnx_runtime(model, path, wrong | {"runs": np.array(False)})
+    assert_run_fails(model, wrong)
+
+
+def test_sizes_that_suit_no_branch_are_refused():
+    graph = OnnxGraph()
+    x, flag = graph.input(floats(6), ["n"]), graph.input(np.array(True), name="flag")
+    y = branch(graph, flag, *[lambda g: [g.add("Reshape", x, ints(2, 3))]] * 2)
+    assert "Reshape" in export_refusal(3, graph.save(y), "--inputs", "x0[5],flag")
 
 
 @each_target
