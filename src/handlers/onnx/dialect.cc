@@ -17,7 +17,8 @@ Family RegisterOnnxAttention, RegisterOnnxControlFlow, RegisterOnnxConvolutions,
     RegisterOnnxDefinitions, RegisterOnnxElementwise, RegisterOnnxIndexing,
     RegisterOnnxNormalizations, RegisterOnnxPools, RegisterOnnxProducts, RegisterOnnxQuantization,
     RegisterOnnxRecurrent, RegisterOnnxReductions, RegisterOnnxResizes, RegisterOnnxSelections,
-    RegisterOnnxShapes, RegisterOnnxSlices, RegisterOnnxSources, RegisterOnnxLoop, RegisterOnnxSequenceOps;
+    RegisterOnnxShapes, RegisterOnnxSlices, RegisterOnnxSources, RegisterOnnxLoop,
+    RegisterOnnxSequenceOps;
 Family RegisterOnnxBoxPools, RegisterOnnxGridSamples, RegisterOnnxPlacements,
     RegisterOnnxRandomDraws, RegisterOnnxSpectra, RegisterOnnxUnique;
 // These are in the folder "fused".
