@@ -1,3 +1,5 @@
+#include "handlers/onnx/recurrent.h"
+
 #include <algorithm>
 #include <functional>
 #include <utility>
@@ -27,19 +29,21 @@ Value* ReverseSequence(NodeContext& node) {
 }
 
 int64_t GateCountOf(const NodeContext& node) {
-  return node.op() == "LSTM" ? 4 : node.op() == "GRU" ? 3 : 1;
+  return node.op().ends_with("LSTM") ? 4 : node.op() == "GRU" ? 3 : 1;
 }
 
 // One direction of an LSTM, GRU or RNN. All that does not depend on the state is computed for all
 // steps at once, so that a step is one product and a few elementwise ops.
 class Cell {
  public:
-  Cell(const NodeContext& node, const CellActivations& activations, int64_t direction)
+  Cell(const NodeContext& node, const CellActivations& activations, int64_t direction,
+       const CellProductOf& rounding)
       : node_(node),
         b_(node.builder()),
         activations_(activations),
         direction_(direction),
         gates_(GateCountOf(node)),
+        rounds_(rounding != nullptr),
         resets_product_(gates_ == 3 && node.flag("linear_before_reset")) {
     if (node.input(2)->rank() != 3) FailInvalid("its recurrence weights need 3 axes");
     const Dim size = node.has_attr("hidden_size") ? Dim(node.attr<int64_t>("hidden_size"))
@@ -49,9 +53,12 @@ class Cell {
     if (size_ < 1 || size_ > kLargestSize) FailInvalid("its hidden size is ", size_);
     Value* recurrence = Own(2, {Dim(), size_ * gates_, size_});
     const int64_t at_once = gates_ == 3 && !resets_product_ ? 2 : gates_;
-    recurrence_ = b_.Transpose(b_.Slice(recurrence, 0, 0, at_once * size_), {1, 0});
+    Value* weights = Own(1, {Dim(), size_ * gates_, Dim()});
+    input_product_ = rounds_ ? rounding(1, direction) : ProductWith(weights);
+    state_product_ =
+        rounds_ ? rounding(2, direction) : ProductWith(b_.Slice(recurrence, 0, 0, at_once * size_));
     if (at_once < gates_)
-      late_recurrence_ = b_.Transpose(b_.Slice(recurrence, 0, 2 * size_, 3 * size_), {1, 0});
+      late_product_ = ProductWith(b_.Slice(recurrence, 0, 2 * size_, 3 * size_));
     if (Value* biases = Own(3, {Dim(), size_ * 2 * gates_})) {
       input_bias_ = Gates(b_, biases, 0, gates_);
       state_bias_ = Gates(b_, biases, gates_, 2 * gates_);
@@ -67,10 +74,15 @@ class Cell {
     const Dims state_dims = first[0]->dims();
     if (is_reversed && lengths != nullptr) x = ReversedUpTo(b_, x, lengths, 0);
     const bool runs_backwards = is_reversed && lengths == nullptr;
-    Value* weights = b_.Transpose(Own(1, {Dim(), size_ * gates_, Dim()}), {1, 0});
-    Value* driven = Biased(b_, b_.Op("MatMul", {x, weights}), input_bias_);
+    const bool hides_padding = rounds_ && lengths != nullptr;
+    if (hides_padding) x = ZerosPastLongest(x, lengths);
+    Value* driven = Biased(b_, input_product_(b_, x), input_bias_);
     const auto step_at = [&](Builder& b, Value* turn, Value* input, const Values& states) {
-      LoopStep step = {Step(b, input, states)};
+      Values seen = states;
+      // ONNX Runtime reads the states from its output, which has zeros past a row's end.
+      if (hides_padding && !node_.source().output(0)->name.empty())
+        seen[0] = b.Where(b.Unsqueeze(b.Less(b.Int64(lengths), turn), {1}), 0, states[0]);
+      LoopStep step = {Step(b, input, seen)};
       step.stacked = {step.carried[0]};
       if (lengths != nullptr) {
         Value* runs = b.Unsqueeze(b.Less(turn, b.Int64(lengths)), {1});
@@ -99,14 +111,25 @@ class Cell {
  private:
   using StepAt = std::function<LoopStep(Builder&, Value* turn, Value* input, const Values& states)>;
 
+  CellProduct ProductWith(Value* weights) const {
+    Value* columns = b_.Transpose(weights, {1, 0});
+    return [columns](Builder& b, Value* x) { return b.Op("MatMul", {x, columns}); };
+  }
+
+  Value* ZerosPastLongest(Value* x, Value* lengths) const {
+    Value* longest = b_.Int64(b_.Reduce("ReduceMax", lengths, {0}, false));
+    return b_.Where(b_.Unsqueeze(b_.Less(b_.Iota(SizeAlong(b_, x, 0)), longest), {1, 2}), x, 0);
+  }
+
   // TFLite's GPU delegate has no loops. But XNNPACK packs the weights anew for each step that is
-  // written out, and once those copies outgrow the cache a loop is faster.
+  // written out, and once those copies outgrow the cache a loop is faster. Where the data is
+  // rounded, a step from a constant state would store the weights again in another form.
   bool IsWrittenOut(const Dim& steps) const {
     constexpr int64_t kMostSteps = 128;
     constexpr double kMostWeights = 1 << 20;
     if (!steps.is_static() || steps.value() < 1) return false;
     return steps.Is(1) ||
-           (node_.target().runtime == Runtime::kLiteRt && steps.value() <= kMostSteps &&
+           (node_.target().runtime == Runtime::kLiteRt && !rounds_ && steps.value() <= kMostSteps &&
             static_cast<double>(steps.value() * gates_ * size_) * static_cast<double>(size_) <=
                 kMostWeights);
   }
@@ -182,7 +205,7 @@ class Cell {
   }
 
   Values Step(Builder& b, Value* driven, const Values& states) const {
-    Value* recurred = Biased(b, b.Op("MatMul", {states[0], recurrence_}), state_bias_);
+    Value* recurred = Biased(b, state_product_(b, states[0]), state_bias_);
     if (gates_ == 3) return {GruStep(b, driven, recurred, states[0])};
     Value* sums = b.Add(driven, recurred);
     return gates_ == 1 ? Values{Activated(b, sums, 0)} : LstmStep(b, sums, states[1]);
@@ -193,7 +216,7 @@ class Cell {
     Value* update = Gates(b, gates, 0, 1);
     Value* reset = Gates(b, gates, 1, 2);
     Value* past = resets_product_ ? b.Mul(reset, Gates(b, recurred, 2, 3))
-                                  : b.Op("MatMul", {b.Mul(reset, h), late_recurrence_});
+                                  : late_product_(b, b.Mul(reset, h));
     Value* fresh = Activated(b, b.Add(Gates(b, driven, 2, 3), past), 1);
     return b.Add(b.Mul(b.Sub(1, update), fresh), b.Mul(update, h));
   }
@@ -216,41 +239,50 @@ class Cell {
   const CellActivations& activations_;
   int64_t direction_;
   int64_t gates_;
+  // Whether the products round their data to its own range.
+  bool rounds_;
   // For a GRU: whether the reset gate scales the product with the state, and not the state.
   bool resets_product_;
   int64_t size_ = 0;
-  Value* recurrence_ = nullptr;
+  CellProduct input_product_;
+  CellProduct state_product_;
   // These may be null. The first is for the product of a GRU that has to wait for the reset gate.
-  Value* late_recurrence_ = nullptr;
+  CellProduct late_product_;
   Value* input_bias_ = nullptr;
   Value* state_bias_ = nullptr;
   Value* peepholes_ = nullptr;
 };
 
-Values Recurrent(NodeContext& node) {
+Values AllDirections(NodeContext& node, const CellProductOf& rounding) {
   Builder& b = node.builder();
-  const std::string& direction = node.attr<std::string>("direction");
+  const auto direction = node.attr_or<std::string>("direction", "forward");
   if (!IsOneOf(direction, {"forward", "reverse", "bidirectional"}))
     FailInvalid("its direction is '", direction, "'");
   const bool batch_first = node.flag("layout");
   Value* x = b.Transpose(node.input(0), batch_first ? Ints{1, 0, 2} : Ints{0, 1, 2});
   const bool has_two = direction == "bidirectional";
   const CellActivations activations(node, GateCountOf(node), has_two ? 2 : 1);
-  std::vector<Values> runs = {Cell(node, activations, 0).Run(x, direction == "reverse")};
-  if (has_two) runs.push_back(Cell(node, activations, 1).Run(x, /*is_reversed=*/true));
+  std::vector<Values> runs = {Cell(node, activations, 0, rounding).Run(x, direction == "reverse")};
+  if (has_two) runs.push_back(Cell(node, activations, 1, rounding).Run(x, /*is_reversed=*/true));
   const auto joined = [&](size_t result, int64_t axis) {
     Values parts;
     for (const Values& run : runs) parts.push_back(b.Unsqueeze(run[result], {axis}));
     return b.Concat(parts, axis);
   };
-  const size_t states = node.op() == "LSTM" ? 2 : 1;
+  const size_t states = GateCountOf(node) == 4 ? 2 : 1;
   Values results = {node.Needs(0) ? joined(states, 1) : nullptr};
   if (batch_first && node.Needs(0)) results[0] = b.Transpose(results[0], {2, 0, 1, 3});
   for (size_t i = 0; i < states; ++i) results.push_back(joined(i, batch_first ? 1 : 0));
   return results;
 }
 
+Values Recurrent(NodeContext& node) { return AllDirections(node, nullptr); }
+
 }  // namespace
+
+Values RoundingLstm(NodeContext& node, const CellProductOf& product_of) {
+  return AllDirections(node, product_of);
+}
 
 void RegisterOnnxRecurrent(Registry& registry) {
   registry.Add("ReverseSequence", ReverseSequence);

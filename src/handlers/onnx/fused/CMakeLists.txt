@@ -1,1 +1,1 @@
-tf2onnx_folder(base handlers ir onnx_ops onnx_ops/formulas)
+tf2onnx_folder(base handlers handlers/onnx ir onnx_ops onnx_ops/formulas)

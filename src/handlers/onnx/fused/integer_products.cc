@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "handlers/onnx/fused/operands.h"
+#include "handlers/onnx/recurrent.h"
 #include "onnx_ops/formulas/arrays.h"
 #include "onnx_ops/formulas/own_range.h"
 
@@ -101,23 +102,29 @@ Value* MatMulIntegerToFloat(NodeContext& node) {
 // unit.
 Values DynamicQuantizeLstm(NodeContext& node) {
   Builder& b = node.builder();
-  const auto weights = [&](int64_t index, int64_t scale) {
-    Value* levels = b.Transpose(node.input_of_rank(index, 3), {0, 2, 1});
-    const auto parameter = [&](Value* x) {
-      if (x->rank() != 1 && x->rank() != 2) FailInvalid("its scales need 1 axis or 2");
-      return b.Unsqueeze(x, Iota(x->rank(), 3));
+  Values inputs = node.inputs();
+  for (const int64_t i : {1, 2}) inputs[i] = b.Transpose(node.input_of_rank(i, 3), {0, 2, 1});
+  const auto product_of = [&](int64_t input, int64_t direction) -> CellProduct {
+    const auto own = [&](Value* x) {
+      if (!x->dim(0).is_static() || x->dim(0).value() <= direction)
+        FailInvalid("an input lacks a direction");
+      return b.Squeeze(b.Slice(x, 0, direction, direction + 1), {0});
     };
-    return RealNumbers(node, levels, parameter(node.input(scale)),
-                       parameter(node.input(scale + 1)));
+    const auto parameter = [&](int64_t index) {
+      Value* x = node.input(index);
+      if (x->rank() != 1 && x->rank() != 2) FailInvalid("its scales need 1 axis or 2");
+      return own(x);
+    };
+    const int64_t first = input == 1 ? 8 : 10;
+    Value* weights = StepsAlong(b, own(node.input(input)), parameter(first + 1), -1);
+    return [weights, scale = parameter(first)](Builder& at, Value* x) {
+      const RoundedTensor data = RoundToOwnRange(at, x);
+      Value* sums = at.Op("MatMul", {StepsFromZero(at, data.levels, data.zero), weights});
+      return ScaledSums(at, sums, data.scale, scale, nullptr);
+    };
   };
-  Values inputs(node.inputs().begin(), node.inputs().begin() + 8);
-  inputs[1] = weights(1, 8);
-  inputs[2] = weights(2, 10);
-  node.Warn(
-      "DynamicQuantizeLSTM keeps its 8-bit weights, but does not round its data to 8 bits, "
-      "so results differ from ONNX Runtime's by that rounding");
-  return node.LowerAs(Dialect::kOnnx, "LSTM", inputs, node.source().attributes,
-                      std::vector(node.output_count(), DType::kFloat32));
+  NodeContext lstm = node.With(inputs, b);
+  return RoundingLstm(lstm, product_of);
 }
 
 }  // namespace
@@ -143,7 +150,8 @@ void RegisterOnnxIntegerProducts(Registry& registry) {
   registry.Add("com.microsoft.DynamicQuantizeMatMul", DynamicQuantizeMatMul);
   registry.Add("com.microsoft.MatMulIntegerToFloat", MatMulIntegerToFloat);
   registry.Add("com.microsoft.DynamicQuantizeLSTM", DynamicQuantizeLstm);
-  registry.Limit("com.microsoft.DynamicQuantizeLSTM", "its data is not rounded");
+  registry.Limit("com.microsoft.DynamicQuantizeLSTM",
+                 "rounds the states of a batch together, as ONNX Runtime does on one thread");
 }
 
 }  // namespace tf2onnx

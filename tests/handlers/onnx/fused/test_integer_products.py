@@ -5,14 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from harness.converter import Model
-from harness.exports import (
-    assert_like_onnx_runtime,
-    each_target,
-    export,
-    export_refusal,
-    try_export,
-)
+from harness.converter import assert_same
+from harness.exports import assert_like_onnx_runtime, each_target, export, export_refusal
 from harness.graphs import floats, positives
 from harness.microsoft_ops import (
     FusedGraph,
@@ -22,6 +16,7 @@ from harness.microsoft_ops import (
     optimized_by_onnx_runtime,
 )
 from harness.onnx_networks import encoder
+from harness.qdq_graphs import run_unfused
 from onnxruntime import quantization
 
 f32 = np.float32
@@ -160,23 +155,67 @@ def test_quantized_attention_and_embeddings(target):
     g.check(outputs, target)
 
 
+def quantized_lstm(g, x, weights, zeros, states=(None,) * 3, **settings):
+    count, _, width = weights[0].shape
+    scales = [positives(*zeros.shape, seed=seed) / 400 for seed in range(2)]
+    inputs = x, *weights, floats(count, 2 * width) / 4, *states, None
+    parameters = scales[0], zeros, scales[1], zeros
+    return g.fused(
+        "DynamicQuantizeLSTM", *inputs, *parameters, hidden_size=width // 4, outputs=3, **settings
+    )
+
+
 @each_target
-def test_lstm_differs_only_by_the_rounding_of_its_data(target):
+@pytest.mark.parametrize("flags", [[], ["--no-optimize"]])
+def test_lstm_rounds_its_sequence_and_each_state(target, flags):
     g = FusedGraph()
-    x = g.floats(5, 2, 64, names=["t"])
-    weights = signed(2, 64, 256), signed(2, 64, 256)[::-1], floats(2, 512) / 4
-    parameters = positives(2) / 400, np.zeros(2, np.int8)
-    parameters += positives(2, 256) / 400, np.zeros((2, 256), np.int8)
-    settings = {"hidden_size": 64, "direction": "bidirectional", "outputs": 3}
-    outputs = g.fused("DynamicQuantizeLSTM", x, *weights, *[None] * 4, *parameters, **settings)
-    result, _, model = try_export(g.save(outputs), target)
-    assert "does not round its data" in result.stderr
-    results = model(g.feeds)
-    for name, want in zip(outputs, Model("model.onnx").session.run(None, g.feeds)):
-        np.testing.assert_allclose(results[name], want, atol=0.03)
-    if target == "tflite":
-        # As floats, the weights alone would take 3.6 times the source's size.
-        assert Path("exported.tflite").stat().st_size < 2 * Path("model.onnx").stat().st_size
+    data = uneven_rows(5, 3, 6)
+    # No row is this long, so it must not widen the range.
+    data[4] *= 9
+    free, fixed = g.input(data, ["t", "n", 6]), g.input(data)
+    both = signed(2, 6, 16), signed(2, 4, 16)
+    one = levels(1, 6, 16), levels(1, 4, 16)
+    # The first row ends early, and its state stays the largest.
+    first = floats(2, 3, 4) * f32([3, 1, 1])[:, None]
+    states = g.input(np.int32([1, 4, 2]), ["n"]), *[g.input(first, [2, "n", 4])] * 2
+    outputs = [
+        *quantized_lstm(g, free, both, np.zeros((2, 16), np.int8), direction="bidirectional"),
+        *quantized_lstm(g, free, both, np.zeros(2, np.int8), states, direction="bidirectional"),
+        *quantized_lstm(g, fixed, one, np.uint8([120])),
+        *quantized_lstm(g, g.input(data[:1]), one, np.uint8([128]), direction="reverse", clip=1.0),
+    ]
+    # Without the sequence as an output, ONNX Runtime keeps the states of rows that have ended.
+    outputs += quantized_lstm(
+        g, free, both, np.zeros(2, np.int8), states, direction="bidirectional"
+    )[1:]
+    g.graph.node[-1].output[0] = ""
+    path = g.save(outputs)
+    results = export(path, target, *flags)(g.feeds)
+    # On one thread, as each thread would round its own rows of the batch.
+    for name, expected in run_unfused(path, g.feeds).items():
+        assert_same([results[name]], [expected])
+
+
+@pytest.mark.parametrize("fault", ["direction", "scales", "zeros", "width"])
+def test_a_malformed_lstm_is_refused(fault):
+    g = FusedGraph()
+    scales = positives(1, 5) if fault == "scales" else positives(1)
+    zeros = np.zeros((1, 5) if fault == "zeros" else 1, np.int8)
+    inputs = g.floats(2, 1, 7 if fault == "width" else 6), signed(1, 6, 16), signed(1, 4, 16)
+    settings = {
+        "hidden_size": 4,
+        "direction": "bidirectional" if fault == "direction" else "forward",
+    }
+    y = g.fused("DynamicQuantizeLSTM", *inputs, *[None] * 5, *(scales, zeros) * 2, **settings)
+    assert "DynamicQuantizeLSTM" in export_refusal(3, g.save(y))
+
+
+def test_lstm_stores_its_weights_once():
+    g = FusedGraph()
+    weights = signed(1, 256, 1024), signed(1, 256, 1024)[:, ::-1]
+    path = g.save(quantized_lstm(g, g.floats(3, 1, 256), weights, np.zeros(1, np.int8)))
+    export(path, "tflite")
+    assert Path("exported.tflite").stat().st_size < 1.1 * Path(path).stat().st_size
 
 
 @each_format
