@@ -61,6 +61,25 @@ struct IntegerLayers::Filter {
     });
   }
 
+  // The weights of a dead channel are so tiny that its bias fills int32, and leaves no room for the
+  // sums. A larger scale makes room, and is taken if it moves no result by more than `tolerance`.
+  void RaiseTinyScales(Builder& b, const std::vector<double>& bias, double data_scale,
+                       double tolerance) {
+    constexpr double kMostSteps = 0.999 * INT32_MAX;
+    if (scales.size() != channels.size()) return;
+    bool is_raised = false;
+    for (size_t c = 0; c < scales.size(); ++c) {
+      const double reach = UINT8_MAX * static_cast<double>(channels[c].sum_of_magnitudes);
+      const double needed = std::abs(bias[c]) / data_scale / std::max(kMostSteps - reach, 1.0);
+      if (needed > scales[c] && IsUsableScale(needed) &&
+          reach * data_scale * (needed - scales[c]) <= tolerance) {
+        scales[c] = static_cast<float>(needed);
+        is_raised = true;
+      }
+    }
+    if (is_raised) scaled = WithScales(b, scaled->producer()->input(0), scales, zeros, axis);
+  }
+
   // With a zero point of 0, as the kernels of int8 demand.
   Value* Centered(Builder& b) const {
     if (std::ranges::count(zeros, 0) == std::ssize(zeros)) return scaled;
@@ -125,7 +144,7 @@ Value* IntegerLayers::OnLevels(const IntegerCall& call, const std::vector<double
   const int64_t data_index = IsTransposedLayer(layer) ? 2 : 0;
   const int64_t bias_index = IsTransposedLayer(layer) ? 3 : 2;
   Value* x = call.Operand(data_index);
-  const std::optional<Filter> filter = x != nullptr ? FilterOf(layer) : std::nullopt;
+  std::optional<Filter> filter = x != nullptr ? FilterOf(layer) : std::nullopt;
   if (!filter) return nullptr;
   const bool has_one_scale = filter->scales.size() == 1;
   const bool is_signed =
@@ -136,6 +155,8 @@ Value* IntegerLayers::OnLevels(const IntegerCall& call, const std::vector<double
   std::optional<std::vector<double>> bias = std::vector<double>(count);
   if (const Value* given = layer.optional_input(bias_index)) bias = RealsOf(given);
   if (!bias || std::ssize(*bias) != count) return nullptr;
+  for (int64_t c = 0; c < count && !shift.empty(); ++c) (*bias)[c] += shift[c % std::ssize(shift)];
+  filter->RaiseTinyScales(b, *bias, GridOf(x)->scale, call.grid.scale / 16);
   std::vector<double> sum_scales;
   for (const double scale : filter->scales)
     sum_scales.push_back(static_cast<float>(scale * GridOf(x)->scale));
@@ -143,7 +164,7 @@ Value* IntegerLayers::OnLevels(const IntegerCall& call, const std::vector<double
   for (int64_t c = 0; c < count; ++c) {
     const double scale = sum_scales[c % std::ssize(sum_scales)];
     if (!IsUsableScale(scale)) return nullptr;
-    const double wanted = (*bias)[c] + (shift.empty() ? 0 : shift[c % std::ssize(shift)]);
+    const double wanted = (*bias)[c];
     const double steps = std::nearbyint(wanted / scale);
     // XNNPACK has no multiplier from 256 on. TFLite's own kernels shift the sum left by the
     // exponent of a multiplier above 1, in 32 bits.

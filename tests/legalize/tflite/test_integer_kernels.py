@@ -63,6 +63,16 @@ def trained_conv(g):
     return g.add("Relu", g.add("BatchNormalization", y, *moments))
 
 
+def dead_channel(g):
+    """Training left one channel with tiny weights, and its bias at the end of int32."""
+    x = g.data(*IMAGE)
+    scales = f32([4e-9, 1e-3, 2e-3])
+    levels = g.random.integers(-127, 128, (3, 4, 3, 3)).astype(np.int8)
+    w = g.add("DequantizeLinear", levels, scales, axis=0)
+    steps = np.int32([-(2**31), 900, -900])
+    return g.add("Conv", x, w, g.add("DequantizeLinear", steps, scales * g.grids[x][0], axis=0))
+
+
 def gemm(g):
     x, w = g.data(3, 20), g.weights(7, 20, axis=0)
     return g.add("Gemm", x, w, g.bias(x, w, 7), transB=1)
@@ -166,6 +176,7 @@ for op, operator, low in (
     ("Tanh", "TANH", -1),
 ):
     case(op.lower(), operator, lambda g, op=op, low=low: g.spanning(unary(op)(g), low, 1))
+case("dead_channel", "CONV_2D", dead_channel)
 
 
 def build(g, name, share=1.0):
@@ -215,7 +226,7 @@ NEAR_MISSES = {
     "zero_points_by_channel": lambda g: conv(g, weights={"dtype": np.uint8, "symmetric": False}),
     "scales_by_input": lambda g: conv(g, weights={"axis": 1}, bias="floats"),
     "lowest_weights": lowest_weights,
-    "huge_bias": scaled_weights([0.01, 1e-12, 0.01]),
+    "huge_bias": on_grid(scaled_weights([0.01, 1e-12, 0.01]), 2e-5),
     "scale_of_zero": scaled_weights([0.01, 0, 0.01]),
     "negative_scale": scaled_weights([0.01, -0.01, 0.01]),
     "huge_multiplier": on_grid(conv, 1e-8),
