@@ -49,7 +49,6 @@ Exported ExportOrThrow(ExportOptions options, CommandRun& run) {
              .reported_output = &Report::exported};
   job.external_data = options.external_data;
   if (options.quantize) {
-    job.settings.integer_io = false;
     job.settings.integer_io = false;  // The first translation is of the float model.
     job.retranslate = [&](const SourceModel& model, const Interface& interface) {
       return TranslateQuantized(options, model, interface, settings, run);

@@ -26,7 +26,8 @@ bool RoundsData(const Node& node) {
 
 const Node* FindQuantizedNode(const Interface& interface) {
   for (const Node* node : interface.NeededNodes()) {
-    if (RoundsData(*node) || HoldsOpWith(*node, {"Dequantize", "Integer", "NBits", "Quantized"}))
+    if (RoundsData(*node) ||
+        HoldsOpWith(*node, {"Bnb4", "Dequantize", "Integer", "NBits", "QEmbed", "Quantized"}))
       return node;
   }
   return nullptr;

@@ -86,12 +86,18 @@ class Quantizer {
   Quantized result;
 
  private:
-  Translation With(TranslationSettings settings, const std::function<void(Graph&)>& change) const {
+  Translation Attempt(TranslationSettings settings,
+                      const std::function<void(Graph&)>& change) const {
     settings.after_spelling = [&](Graph& graph) {
       WidenHalvedWeights(graph);
       change(graph);
     };
-    Translation translation = Translate(interface_, kNewestOpset, settings);
+    return Translate(interface_, kNewestOpset, settings);
+  }
+
+  Translation With(const TranslationSettings& settings,
+                   const std::function<void(Graph&)>& change) const {
+    Translation translation = Attempt(settings, change);
     if (!translation.ok()) {
       const Problem& problem = translation.problems[0];
       Fail(problem.kind(), "can't quantize the model: ", problem.node, ": ", problem.error.what());
@@ -115,6 +121,13 @@ class Quantizer {
       if (seen[i]) ranges[values[i]] = *seen[i];
     }
     return PlanQuantizing(graph, &ranges, kept);
+  }
+
+  std::function<void(Graph&)> Following(const Recipe& recipe) const {
+    return [this, &recipe](Graph& graph) {
+      QuantizingPlan plan = PlanFor(graph, recipe);
+      ApplyQuantizing(graph, plan);
+    };
   }
 
   void MeasureLayers(SampleRuns& runs) {
@@ -146,12 +159,7 @@ class Quantizer {
   // The error of the worst output, for each recipe.
   std::vector<double> Try(const std::vector<Recipe>& recipes, SampleRuns& runs) const {
     if (recipes.empty()) return {};
-    for (const Recipe& recipe : recipes) {
-      runs.AddCandidate(Scratch([&](Graph& graph) {
-        QuantizingPlan plan = PlanFor(graph, recipe);
-        ApplyQuantizing(graph, plan);
-      }));
-    }
+    for (const Recipe& recipe : recipes) runs.AddCandidate(Scratch(Following(recipe)));
     std::vector<double> errors;
     for (const auto& outputs : runs.Errors()) errors.push_back(WorstOf(outputs).error.value_or(0));
     return errors;
@@ -216,13 +224,24 @@ class Quantizer {
       const double error = errors.at(i);
       if (error > runs.error_limit() || !advised.insert(recipes[i].mode).second) continue;
       absl::StrAppend(&advice, advice.empty() ? "It is about " : ", and ", Percent(error), " with ",
-                      FlagsFor(recipes[i]));
+                      FlagsFor(recipes[i]),
+                      LosesIntegerPorts(recipes[i]) ? " but no --integer-io" : "");
     }
-    return advice.empty() ? "Use --fp16 instead of --quantize, which halves the size" : advice;
+    return advice.empty() ? "Use --fp16, which halves the size, instead of --quantize and its flags"
+                          : advice;
+  }
+
+  // A layer at a port may be among those that stay float.
+  bool LosesIntegerPorts(const Recipe& recipe) const {
+    if (!settings_.integer_io) return false;
+    const TranslationSettings quiet = {
+        .emitter = settings_.emitter, .optimize = settings_.optimize, .integer_io = true};
+    return recipe.mode == QuantizeMode::kDynamic || !Attempt(quiet, Following(recipe)).ok();
   }
 
   std::string FlagsFor(const Recipe& recipe) const {
-    if (recipe.mode != recipe_.mode) return absl::StrCat("--quantize ", NameOf(recipe.mode));
+    if (recipe.mode != recipe_.mode)
+      return absl::StrCat("--quantize ", NameOf(recipe.mode), " instead of ", NameOf(recipe_.mode));
     const auto escape = [](std::string* out, const std::string& name) {
       *out += EscapedForList(name);
     };

@@ -144,6 +144,21 @@ def test_the_advice_on_a_ruined_output_works():
     assert not kept.warnings and kept.error(graph.feeds) < 0.04
 
 
+def test_the_advice_tells_when_it_loses_the_integer_ports():
+    graph = OnnxGraph()
+    first, second = floats(32, 32, seed=1) / 6, floats(32, 32, seed=2) / 6
+    first[:, 0] *= 200
+    second[0] = 0
+    y = graph.add("MatMul", graph.input(floats(16, 32)), first, name="first")
+    y = graph.add("MatMul", graph.add("Relu", y), second, name="second")
+    for seed in (3, 4):
+        y = dense(graph, graph.add("Relu", y), seed)
+    [warning] = Quantized(graph.save(y), "int8", "--integer-io", data=graph.feeds).warnings
+    kept, dynamic = warning.split(", and ")
+    assert "first" in kept and kept.endswith(" but no --integer-io")
+    assert dynamic.endswith("--quantize dynamic instead of int8 but no --integer-io")
+
+
 @pytest.mark.parametrize("is_needed", [False, True])
 def test_outliers_are_clipped_only_if_the_output_does_not_need_them(is_needed):
     graph, samples = OnnxGraph(), floats(2048, 32)
