@@ -91,8 +91,10 @@ class LiteRuntime:
         return outputs_of(feed(self.open(), inputs))
 
     def run_with_layers(self, inputs: Arrays) -> Arrays:
-        # Once they are prepared, kernels add tensors of their own.
-        names = {each["name"] for each in self.open().get_tensor_details()}
+        # A WHILE does not fill results that nothing reads, and kernels add tensors of their own.
+        unprepared = self.open()
+        read = {index for each in unprepared._get_ops_details() for index in each["inputs"]}
+        read |= {each["index"] for each in unprepared.get_output_details()}
         interpreter = self.open(
             experimental_preserve_all_tensors=True,
             experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
@@ -100,5 +102,5 @@ class LiteRuntime:
         feed(interpreter, inputs).invoke()
         details = interpreter.get_tensor_details()
         return {
-            each["name"]: value_of(interpreter, each) for each in details if each["name"] in names
+            each["name"]: value_of(interpreter, each) for each in details if each["index"] in read
         }

@@ -256,3 +256,13 @@ def test_verify_compares_layers_around_regions():
     result = run("verify", *flags)
     assert result.returncode == 0, result.stderr
     assert "4 compared, 0 differ" in result.stdout
+
+
+def test_verify_passes_over_the_results_that_a_loop_leaves_unfilled():
+    graph = OnnxGraph()
+    x = graph.input(np.ones((5, 1, 3), np.float32), ["steps", 1, 3])
+    weights = np.full((1, 3, 3), 0.1, np.float32)
+    y = graph.add("Sin", graph.add("RNN", x, weights, weights, hidden_size=3))
+    flags = "--to", "tflite", "--verify", "--layers"
+    result = run("export", graph.save(y), *flags)
+    assert "compared, 0 differ" in result.stdout, result.stderr
