@@ -6,6 +6,7 @@
 #include "base/file_kind.h"
 #include "base/file_system.h"
 #include "loader/format.h"
+#include "loader/onnx/onnx_file.h"
 #include "loader/onnx/onnx_reader.h"
 #include "loader/onnx/onnx_schemas.h"
 #include "onnx/defs/schema.h"
@@ -48,8 +49,8 @@ bool IsOnnxFile(const std::string& path) try {
 std::unique_ptr<SourceModel> LoadOnnx(const LoadRequest& request) {
   const std::string& path = request.path;
   if (IsFolder(path)) FailInvalid(path, " is a folder; name the ONNX file in it");
-  const std::shared_ptr<const onnx::ModelProto> proto =
-      ParseOnnxFile(path, "A TensorFlow model goes to 'convert'");
+  const OnnxFile file(path, "A TensorFlow model goes to 'convert'");
+  const onnx::ModelProto* proto = &file.model;
   auto model = std::make_unique<SourceModel>();
   model->format_name = "ONNX";
   model->path = path;
@@ -61,7 +62,7 @@ std::unique_ptr<SourceModel> LoadOnnx(const LoadRequest& request) {
       FailUnsupported("its opset is ", opset, ", and only ", kLowestOpset, " to ", kNewestOpsetRead,
                       " are read; onnx.version_converter can change it");
     }
-    OnnxTensors tensors(path, proto);
+    OnnxTensors tensors(file.mapped);
     Values inputs;
     model->graph = ReadMainGraph(*proto, tensors, inputs);
     if (model->graph->outputs().empty()) FailInvalid("its graph has no outputs");
@@ -82,7 +83,7 @@ constexpr Loader kOnnxLoader = {.recognizes = IsOnnxFile, .load = LoadOnnx};
 
 void AddOnnxDefaults(Node& node) {
   node.attributes.Set(kSourceOpset, int64_t{kCanonicalOpset});
-  OnnxTensors no_tensors("", nullptr);
+  OnnxTensors no_tensors;
   for (const auto& [name, declared] : SchemaOf(node.op, kCanonicalOpset).attributes()) {
     if (declared.default_value.has_type() && !node.attributes.Has(name))
       node.attributes.Set(name, ReadPlainAttribute(declared.default_value, no_tensors));
@@ -104,21 +105,21 @@ std::unique_ptr<Graph> DefinitionOf(const Node& node, const Values& inputs) {
     if (!name.starts_with('_')) ToOnnx(name, value, *call.add_attribute());
   }
 
-  const auto function = std::make_shared<onnx::FunctionProto>();
+  onnx::FunctionProto function;
   int version = 0;
   if (schema.HasContextDependentFunction()) {
     version = NearestVersion(schema.context_dependent_function_opset_versions(), opset);
     const onnx::FunctionBodyBuildContextImpl context(call, types);
-    if (!schema.BuildContextDependentFunction(context, *function, version))
+    if (!schema.BuildContextDependentFunction(context, function, version))
       FailUnsupported("ONNX has no definition of it for these inputs and attributes");
   } else if (schema.HasFunction()) {
     version = NearestVersion(schema.function_opset_versions(), opset);
-    *function = *schema.GetFunction(version, /*validate=*/false);
+    function = *schema.GetFunction(version, /*validate=*/false);
   } else {
     FailUnsupported("ONNX has no definition of it at opset ", opset);
   }
-  OnnxTensors tensors("", function);
-  return ReadFunction(*function, call, version, tensors);
+  OnnxTensors tensors;
+  return ReadFunction(function, call, version, tensors);
 }
 
 }  // namespace tf2onnx

@@ -1,13 +1,13 @@
 #include "loader/onnx/onnx_reader.h"
 
 #include <algorithm>
+#include <climits>
 
 #include "absl/container/flat_hash_map.h"
 #include "base/limits.h"
 #include "ir/interface.h"
 #include "ir/regions.h"
 #include "loader/defects.h"
-#include "loader/model_file.h"
 #include "loader/onnx/microsoft_schemas.h"
 #include "loader/onnx/onnx_functions.h"
 #include "loader/onnx/onnx_model.h"
@@ -251,21 +251,6 @@ class Reader {
 };
 
 }  // namespace
-
-std::shared_ptr<const onnx::ModelProto> ParseOnnxFile(const std::string& path, const char* advice) {
-  const auto file = MappedFile::Open(path);
-  RefuseStandIn(*file);
-  if (file->bytes().size() > INT_MAX)
-    FailInvalid(path, " is larger than 2 GiB, which no ONNX model can be");
-  auto proto = std::make_shared<onnx::ModelProto>();
-  if (!proto->ParseFromString(file->bytes()) || !proto->has_graph() || !proto->has_ir_version()) {
-    FailInvalid(path,
-                " is not an ONNX model, or it is damaged or cut short; copy or download it again. ",
-                advice);
-  }
-  file->Release(file->bytes());
-  return proto;
-}
 
 Attribute ReadPlainAttribute(const AttributeProto& proto, OnnxTensors& tensors) {
   // clang-format off

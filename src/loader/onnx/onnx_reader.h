@@ -9,9 +9,6 @@
 // From ONNX's messages to the IR that onnx_model.h describes.
 namespace tf2onnx {
 
-// `advice` ends the message for a file that is no ONNX model.
-std::shared_ptr<const onnx::ModelProto> ParseOnnxFile(const std::string& path, const char* advice);
-
 // Any attribute but a graph.
 Attribute ReadPlainAttribute(const onnx::AttributeProto& proto, OnnxTensors& tensors);
 

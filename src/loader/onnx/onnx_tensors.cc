@@ -9,6 +9,7 @@
 #include "base/file_system.h"
 #include "base/limits.h"
 #include "loader/model_file.h"
+#include "loader/onnx/onnx_file.h"
 #include "loader/onnx/onnx_schemas.h"
 #include "onnx_ops/tensor_math.h"
 
@@ -72,22 +73,20 @@ Tensor OnnxTensors::Read(const onnx::TensorProto& proto) {
   }
   if (proto.data_location() == onnx::TensorProto::EXTERNAL)
     return ReadExternal(proto, dtype, shape);
-  if (!proto.has_raw_data()) return Holding(dtype, shape, ListedBytes(proto, dtype), nullptr);
-  const auto holder =
-      std::make_shared<std::pair<std::shared_ptr<const void>, std::shared_ptr<const MappedFile>>>(
-          owner_, MappedFile::Borrow(path_, proto.raw_data()));
-  return Holding(dtype, shape, proto.raw_data(), {holder, holder->second.get()});
+  if (proto.has_raw_data()) return Holding(dtype, shape, proto.raw_data(), nullptr);
+  if (const auto bytes = BytesLeftIn(*file_, proto)) return Holding(dtype, shape, *bytes, file_);
+  return Holding(dtype, shape, ListedBytes(proto, dtype), nullptr);
 }
 
 // In a Hugging Face cache both files are links, into one other folder.
 std::shared_ptr<const MappedFile> OnnxTensors::OpenData(const std::string& location) {
-  const std::string folder = ParentPath(path_);
+  const std::string folder = ParentPath(file_->path());
   const std::string path = JoinPath(folder, location);
   if (const auto known = files_.find(path); known != files_.end()) return known->second;
   const bool is_plain = !location.empty() && !location.starts_with('/') &&
                         !absl::StrContains("/" + location + "/", "/../") &&
                         !absl::StrContains(location, '\0');
-  if (!is_plain || !(IsInside(folder, path) || IsInside(ParentPath(RealPath(path_)), path)))
+  if (!is_plain || !(IsInside(folder, path) || IsInside(ParentPath(RealPath(file_->path())), path)))
     FailInvalid("its data file '", location, "' is not inside the model's folder; move it there");
   if (!IsPresent(path)) FailInvalid("its data file ", path, " is missing; put it beside the model");
   const std::shared_ptr<const MappedFile> file = OpenModelFile(path);

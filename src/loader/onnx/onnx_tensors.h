@@ -14,9 +14,10 @@ namespace tf2onnx {
 // Reads the tensors of one ONNX message, without copying the large ones.
 class OnnxTensors {
  public:
-  // `owner` keeps the message alive. External data lies beside the file at `path`.
-  OnnxTensors(std::string path, std::shared_ptr<const void> owner)
-      : path_(std::move(path)), owner_(std::move(owner)) {}
+  // For a message that no file holds.
+  OnnxTensors() : file_(MappedFile::Borrow("", "")) {}
+  // For the message of an OnnxFile. External data lies beside the file.
+  explicit OnnxTensors(std::shared_ptr<const MappedFile> file) : file_(std::move(file)) {}
 
   Tensor Read(const onnx::TensorProto& proto);
   std::vector<std::string> data_files() const;
@@ -25,8 +26,7 @@ class OnnxTensors {
   std::shared_ptr<const MappedFile> OpenData(const std::string& location);
   Tensor ReadExternal(const onnx::TensorProto& proto, DType dtype, const Ints& shape);
 
-  std::string path_;
-  std::shared_ptr<const void> owner_;
+  std::shared_ptr<const MappedFile> file_;
   std::map<std::string, std::shared_ptr<const MappedFile>> files_;
 };
 

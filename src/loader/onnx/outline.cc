@@ -5,6 +5,7 @@
 
 #include "base/file_system.h"
 #include "loader/format.h"
+#include "loader/onnx/onnx_file.h"
 #include "loader/onnx/onnx_reader.h"
 #include "onnx/onnx_pb.h"
 #include "onnx_ops/libonnx.h"
@@ -94,7 +95,8 @@ class Walker {
 
 Outline ReadOutline(const std::string& path) {
   const char* advice = "--onnx takes what 'convert' wrote";
-  const std::shared_ptr<const onnx::ModelProto> model = ParseOnnxFile(path, advice);
+  const OnnxFile file(path, advice);
+  const onnx::ModelProto* model = &file.model;
   if (model->graph().output().empty()) FailInvalid(path, " has no outputs; ", advice);
   Outline outline = {path, model->producer_name() == "tf2onnx-cpp",
                      DefaultOpsetOf(model->opset_import()).value_or(0)};

@@ -1,14 +1,16 @@
 """External data, local functions, and files that are damaged or hostile."""
 
 import os
+import resource
 from pathlib import Path
 
+import numpy as np
 import onnx
 import pytest
 from harness.converter import run
 from harness.exports import OnnxGraph, assert_like_onnx_runtime, each_target, export, export_refusal
 from harness.graphs import floats
-from onnx import AttributeProto, helper
+from onnx import AttributeProto, TensorProto, helper, numpy_helper
 
 IMPORTS = [helper.make_opsetid("", 18), helper.make_opsetid("local", 1)]
 
@@ -50,6 +52,44 @@ def calling(name, functions, **attributes):
 def test_external_data(target):
     graph, path = with_external_data()
     assert_like_onnx_runtime(export(path, target), "model.onnx", graph.feeds)
+
+
+def test_large_weights_wherever_a_file_holds_them():
+    graph = OnnxGraph()
+    raw, listed, inner, other = (floats(40, 40, seed=seed) for seed in range(4))
+    x = graph.add("Add", graph.input(floats(40, 40, seed=4)), raw)
+    x = graph.add("Where", raw > 0, x, np.float32(1))
+    tensor = helper.make_tensor("listed", TensorProto.FLOAT, listed.shape, listed.ravel())
+    x = graph.add("Mul", x, graph.add("Constant", value=tensor))
+    result = helper.make_tensor_value_info("sum", TensorProto.FLOAT, None)
+    nodes = [helper.make_node("Add", [x, "own"], ["sum"])]
+    branches = {
+        name: helper.make_graph(nodes, name, [], [result], [numpy_helper.from_array(own, "own")])
+        for name, own in [("then_branch", inner), ("else_branch", other)]
+    }
+    graph.check(graph.add("If", graph.input(np.array([True])), **branches), "tflite")
+
+
+def test_weights_are_not_copied_into_memory():
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (200 * 2**20,) * 2)
+
+    graph = OnnxGraph()
+    graph.save(
+        graph.add("Gather", np.zeros((50_000, 1024), np.float32), graph.input(np.int32([1])))
+    )
+    result = run("export", "model.onnx", "--to", "tflite", "--dry-run", preexec_fn=limit_memory)
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("place", ["", "5", "-1 16384", "0 99999999", "99999999 16384"])
+def test_a_weight_that_claims_a_place_in_the_file(place):
+    dense()
+    model = onnx.load("model.onnx")
+    model.graph.initializer[0].ClearField("raw_data")
+    model.graph.initializer[0].external_data.add(key="_place", value=place)
+    onnx.save(model, "model.onnx")
+    assert "w0" in export_refusal(3, "model.onnx")
 
 
 @pytest.mark.parametrize("location", ["../outside", "{here}/outside", "link", "a/../../outside"])
