@@ -25,9 +25,7 @@ struct ChainCost {
         own_transposes += is_shared ? 0 : 1;
       }
       slices_many_axes = slices_many_axes || (move->op == "Slice" && x->rank() > kMostGpuAxes);
-      is_shared = is_shared || std::ranges::count_if(x->uses(), [](const Use& use) {
-                                 return use.node->op != "Shape";
-                               }) > 1;
+      is_shared = is_shared || CountReaders(x) > 1;
     }
   }
 

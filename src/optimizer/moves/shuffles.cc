@@ -31,8 +31,7 @@ std::optional<Ints> ReorderingOf(const Node* gather, int64_t axis) {
 Values InterleavedParts(const Node* gather, int64_t axis) {
   const std::optional<Ints> places = ReorderingOf(gather, axis);
   const Node* concat = places ? MadeBy(gather->input(0), "Concat") : nullptr;
-  const auto reads = [](const Use& use) { return use.node->op != "Shape"; };
-  if (concat == nullptr || std::ranges::count_if(concat->output()->uses(), reads) != 1) return {};
+  if (concat == nullptr || CountReaders(concat->output()) != 1) return {};
   const int64_t rows = std::ssize(concat->inputs());
   const int64_t columns = std::ssize(*places) / rows;
   const auto is_row = [&](const Value* x) { return x->has_rank() && x->dim(axis).Is(columns); };
@@ -46,6 +45,7 @@ Values ShuffledAfterCutting(Builder& b, const Node& node) {
   constexpr int64_t kMostParts = 4;
   if (!IsOneOf(node.op, {"Slice", "Split"}) || node.output_count() > kMostParts) return {};
   const Value* x = node.input(0);
+  if (std::ssize(x->uses()) > 2 * kMostParts) return {};
   const Values parts = InterleavedParts(MadeBy(x, "Gather"), 1);
   const auto cuts = [&](const Use& use) { return IsOneOf(use.node->op, {node.op, "Shape"}); };
   const int64_t rows = std::ssize(parts);

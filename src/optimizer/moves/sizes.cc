@@ -51,6 +51,14 @@ bool IsPlainTensor(const Value* x) {
          std::ranges::none_of(x->dims(), [](const Dim& dim) { return dim.Is(0); });
 }
 
+int64_t CountReaders(const Value* x) {
+  int64_t count = 0;
+  for (const Use& use : x->uses()) {
+    if (use.node->op != "Shape" && ++count == 2) break;
+  }
+  return count;
+}
+
 int64_t CountFreeSizes(const Dims& dims) {
   return std::ssize(dims) - std::ranges::count_if(dims, &Dim::is_static);
 }

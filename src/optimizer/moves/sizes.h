@@ -8,6 +8,8 @@ inline constexpr int64_t kMostGpuAxes = 4;
 
 // Whether the value is a tensor of known rank that has no fixed size of 0.
 bool IsPlainTensor(const Value* x);
+// The uses of its elements, and not only of its Shape. The count stops at 2.
+int64_t CountReaders(const Value* x);
 int64_t CountFreeSizes(const Dims& dims);
 
 // `a` divided by `b`. Unknown unless that is proven to leave no remainder.
