@@ -53,6 +53,8 @@ struct ExportOptions {
   std::string data;
   std::string python;
   std::vector<std::string> keep_float;
+  // Off under --quiet, as finding the advice can take a second translation. A report has it anyway.
+  bool checks_gpu = true;
 };
 
 struct Exported {
@@ -69,7 +71,7 @@ struct Exported {
   std::optional<Quantized> quantized;
   // The inputs and outputs whose integers stand for (integer - zero_point) * scale.
   std::vector<QuantizedPort> quantized_ports;
-  // For TFLite.
+  // For TFLite, with `checks_gpu` or a report.
   std::optional<GpuFit> gpu;
 };
 

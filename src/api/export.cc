@@ -48,6 +48,7 @@ Exported ExportOrThrow(ExportOptions options, CommandRun& run) {
              .has_report = !options.report.empty(),
              .reported_output = &Report::exported};
   job.external_data = options.external_data;
+  job.checks_gpu = options.checks_gpu || job.has_report;
   if (options.quantize) {
     job.settings.integer_io = false;  // The first translation is of the float model.
     job.retranslate = [&](const SourceModel& model, const Interface& interface) {

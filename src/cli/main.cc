@@ -14,6 +14,7 @@ namespace {
 
 struct Runner {
   const Console& console;
+  bool is_quiet = false;
 
   ExitCode Failed(const absl::Status& status) const {
     console.Error(status.message());
@@ -56,7 +57,10 @@ struct Runner {
     return Conclude(*result);
   }
   ExitCode operator()(const ConvertOptions& options) const { return Write(options, Convert); }
-  ExitCode operator()(const ExportOptions& options) const { return Write(options, Export); }
+  ExitCode operator()(ExportOptions options) const {
+    options.checks_gpu = !is_quiet;
+    return Write(options, Export);
+  }
   ExitCode operator()(const FreezeOptions& options) const { return Write(options, Freeze); }
 
   ExitCode operator()(VerifyOptions options) const {
@@ -94,7 +98,8 @@ int main(int argc, char** argv) try {
   const tf2onnx::Console console(line.verbosity);
   for (const std::string& warning : line.warnings)
     console.Report(tf2onnx::Severity::kWarning, warning);
-  const tf2onnx::ExitCode code = std::visit(tf2onnx::Runner{console}, line.command);
+  const bool is_quiet = line.verbosity == tf2onnx::Console::Verbosity::kQuiet;
+  const tf2onnx::ExitCode code = std::visit(tf2onnx::Runner{console, is_quiet}, line.command);
   // Skip the destructors: all output is flushed, and freeing libonnx's schemas takes milliseconds.
   std::_Exit(static_cast<int>(code));
 } catch (const std::exception& error) {

@@ -212,7 +212,7 @@ class JobRunner {
     if (UsesExtensions(*translation.graph))
       log_.Notice("the model needs onnxruntime-extensions; register its library in the session");
 
-    run_.report.gpu = GpuFitOf(interface, translation, job_.settings);
+    if (job_.checks_gpu) run_.report.gpu = GpuFitOf(interface, translation, job_.settings);
 
     // All files are written before any appears.
     const NamedTensors first_state =

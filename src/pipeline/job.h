@@ -33,6 +33,7 @@ struct Job {
   bool large_model = false;
   bool dry_run = false;
   bool continue_on_error = false;
+  bool checks_gpu = false;
   // Whether a report is written, and its field for the output's path.
   bool has_report = false;
   std::string Report::* reported_output = &Report::onnx;

@@ -175,3 +175,9 @@ def test_no_advice_where_the_data_decides_a_size():
     export(graph.save(graph.add("Shape", places)), "tflite")
     assert "WHERE" in refused_by_us()
     assert read_report()["gpu"]["advice"] is None
+
+
+def test_a_quiet_export_still_reports_on_the_gpu():
+    graph = OnnxGraph()
+    graph.check(graph.add("Relu", graph.input(floats(2, 3))), "tflite", "--quiet")
+    assert read_report()["gpu"]["gpu_op_count"] == 1
