@@ -119,7 +119,10 @@ Values LowerAtFreeRank(NodeContext& node, const std::function<Values(NodeContext
       is_first = false;
     }
     result.padded = run().at(0);
-    return {ValueOf(b, result)};
+    const auto has_all_axes = [&](const Value* x) {
+      return x != nullptr && x->has_rank() && x->rank() == result.padded->rank();
+    };
+    return {std::ranges::any_of(node.inputs(), has_all_axes) ? result.padded : ValueOf(b, result)};
   }
   if (WorksOnLastAxes(node)) {
     const FreeRank parts = PartsOf(b, inputs[0]);
@@ -131,6 +134,8 @@ Values LowerAtFreeRank(NodeContext& node, const std::function<Values(NodeContext
   const bool takes_row = node.op() == "Gemm" && !node.flag("transA") && HasFreeRank(inputs[0]) &&
                          PartsOf(b, inputs[0]).padded->rank() == 2;
   if (squeezes_all || takes_row || IgnoresShape(node)) inputs[0] = PartsOf(b, inputs[0]).padded;
+  // Only its type matters.
+  if (node.op() == "CastLike" && HasFreeRank(inputs[1])) inputs[1] = PartsOf(b, inputs[1]).padded;
   for (Value*& input : inputs) input = AtUsualRank(node, b, input);
   return run();
 }

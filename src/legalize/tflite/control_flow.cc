@@ -22,7 +22,8 @@ Region ConditionOf(Builder& outer, const std::vector<Type>& types, bool ends_ear
 
 // Puts `make(input)` in place of an input of the region, for the nodes that read it now.
 void Interpose(Value* input, const std::function<Value*()>& make) {
-  const std::vector<Use> uses = input->uses();
+  // Not a reference, as the list changes below.
+  const std::vector<Use> uses(input->uses().begin(), input->uses().end());
   if (uses.empty()) return;
   Value* stand_in = make();
   for (const Use& use : uses) use.node->SetInput(use.index, stand_in);
