@@ -18,8 +18,9 @@ namespace {
 Tensor LevelsOfConstant(const Tensor& tensor, const Grid& levels) {
   const Tensor rounded = Tensor::Computed(DType::kInt8, tensor.shape(), {tensor}, [=](char* out) {
     tensor.ReadInPieces([&](std::string_view piece) {
+      const char* floats = piece.data();
       for (int64_t i = 0; i < std::ssize(piece) / 4; ++i)
-        *out++ = static_cast<char>(levels.Level(Load<float>(piece.data(), i)));
+        *out++ = static_cast<char>(levels.Level(Load<float>(floats, i)));
     });
   });
   return Tensor::Derived(absl::StrFormat("int8 %a %d", levels.scale, levels.zero), {tensor},

@@ -56,8 +56,9 @@ SeenRange RangeOfConstant(const Tensor& tensor) {
   SeenRange range = {std::numeric_limits<double>::infinity(),
                      -std::numeric_limits<double>::infinity()};
   tensor.ReadInPieces([&](std::string_view piece) {
+    const char* floats = piece.data();
     for (int64_t i = 0; i < std::ssize(piece) / 4; ++i) {
-      const double element = Load<float>(piece.data(), i);
+      const double element = Load<float>(floats, i);
       range.low = std::min(range.low, element);
       range.high = std::max(range.high, element);
       range.is_wide = range.is_wide || !(std::abs(element) < kMaskMagnitude);

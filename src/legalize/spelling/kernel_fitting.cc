@@ -3,6 +3,7 @@
 #include "ir/match.h"
 #include "legalize/spelling/rules.h"
 #include "legalize/widening.h"
+#include "onnx_ops/formulas/arrays.h"
 
 namespace tf2onnx {
 namespace {
@@ -27,7 +28,16 @@ Values Widened(const Spelling& s, std::string_view op, const TargetKernel& kerne
     for (const Value* output : s.node.outputs()) {
       if (output->dtype() == narrow) stand_ins.outputs[output->index()] = wide;
     }
-    return RunWidened(s.b, s.node, stand_ins, std::bind_front(&Builder::Cast, &s.b));
+    // The extreme of no elements is a limit of the wide type, which the narrow one can't hold.
+    const bool may_leave_range =
+        IsOneOf(op, {"Max", "Min"}) && !IsFloat(narrow) && !StaticSizes(s.input(0)->type.shape);
+    return RunWidened(s.b, s.node, stand_ins, [&](Value* x, DType dtype) {
+      if (may_leave_range && dtype == narrow) {
+        Value* limit = s.b.Cast(NeutralOf(s.b, absl::StrCat("Reduce", op), narrow), wide);
+        x = s.b.Binary(op, x, limit);
+      }
+      return s.b.Cast(x, dtype);
+    });
   }
   FailUnsupported(s.target.name, " has no ", op, " of ", NameOf(narrow));
 }

@@ -101,6 +101,7 @@ std::optional<std::vector<Ints>> Rearrangement::Group(Dims dims) {
   }
   if (place != std::ssize(order_)) return std::nullopt;
   std::vector<Ints> runs;
+  runs.reserve(ends.size());
   for (size_t i = 0; i < ends.size(); ++i)
     runs.push_back(Pick(order_, Iota(i > 0 ? ends[i - 1] : 0, ends[i])));
   return runs;

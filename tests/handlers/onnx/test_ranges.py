@@ -66,3 +66,14 @@ def test_float64_is_interpolated_in_float64():
     x, mapping = np.array([0.0, 1.0]), {"coordinate_transformation_mode": "align_corners"}
     y = result_of("saved-model", "Resize", x, None, None, np.array([4]), mode="linear", **mapping)
     np.testing.assert_allclose(y, np.arange(4) / 3, rtol=1e-15)
+
+
+@each_target
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.bool_])
+def test_the_extreme_of_no_narrow_elements_is_their_own_limit(target, dtype):
+    graph = OnnxGraph(20)
+    x = graph.input(np.zeros([2, 0], dtype), [2, "length"])
+    names = [graph.add(op, x, [1], keepdims=0) for op in ("ReduceMax", "ReduceMin")]
+    results = export(graph.save(names), target)(graph.feeds)
+    limits = (False, True) if dtype == np.bool_ else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    assert [results[name].tolist() for name in names] == [[limit] * 2 for limit in limits]
