@@ -66,7 +66,8 @@ Exported ExportOrThrow(ExportOptions options, CommandRun& run) {
           done.outputs,         done.path,
           done.node_count,      done.byte_count,
           done.is_written,      done.verification,
-          run.report.quantized, run.report.quantized_ports, run.report.gpu};
+          run.report.quantized, run.report.quantized_ports,
+          run.report.gpu};
 }
 
 }  // namespace

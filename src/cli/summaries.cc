@@ -57,16 +57,17 @@ std::string ScaleRows(const std::vector<QuantizedPort>& ports, std::string_view 
 std::string GpuRows(const std::optional<GpuFit>& fit) {
   constexpr size_t kMostRows = 8;
   if (!fit) return "";
-  std::string text = Row("gpu", absl::StrFormat("TFLite's GPU delegate takes %d of %d op%s",
-                                                fit->gpu_op_count, fit->op_count,
-                                                fit->op_count == 1 ? "" : "s"));
+  std::string text =
+      Row("gpu", absl::StrFormat("TFLite's GPU delegate takes %d of %d op%s", fit->gpu_op_count,
+                                 fit->op_count, fit->op_count == 1 ? "" : "s"));
   for (const auto& [op, count, nodes, reason] : fit->cpu_ops | std::views::take(kMostRows)) {
     const std::string others =
         nodes.size() > 1 ? absl::StrCat(" and ", nodes.size() - 1, " more") : "";
     text += Row("cpu", absl::StrCat(count, " ", op, " from ", nodes.front(), others, ": ", reason));
   }
   if (fit->cpu_ops.size() > kMostRows)
-    text += Row("", absl::StrCat("and ", fit->cpu_ops.size() - kMostRows, " more; the JSON lists all"));
+    text +=
+        Row("", absl::StrCat("and ", fit->cpu_ops.size() - kMostRows, " more; the JSON lists all"));
   return fit->advice.empty() ? text : text + Row("", fit->advice);
 }
 

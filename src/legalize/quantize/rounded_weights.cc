@@ -20,10 +20,11 @@ void ForEachRun(const Tensor& weights, int64_t axis, const InOne& in_one, const 
   weights.ReadInPieces([&](std::string_view piece) {
     while (!piece.empty()) {
       const int64_t count = std::min<int64_t>(period - done % period, std::ssize(piece) / 4);
+      const char* floats = piece.data();
       if (inner > 1) {
-        in_one(piece.data(), count, done / inner % channels);
+        in_one(floats, count, done / inner % channels);
       } else {
-        across(piece.data(), count, done % channels);
+        across(floats, count, done % channels);
       }
       piece.remove_prefix(4 * count);
       done += count;

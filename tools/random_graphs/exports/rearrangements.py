@@ -5,6 +5,8 @@ from __future__ import annotations
 import itertools
 import math
 
+from typing import Any
+
 import numpy as np
 
 from random_graphs.draft import Value
@@ -45,7 +47,7 @@ def part(d: OnnxDraft, x: Value) -> Value:
         steps = [step] if d.opset >= 10 else None
         return d.op("Slice", x, starts=[first], ends=[end], axes=[axis], steps=steps)
     places = list(range(first, end, step))
-    indices = d.choice([first, first, places, places[::-1], [*places, first], [places]])
+    indices: Any = d.choice([first, first, places, places[::-1], [*places, first], [places]])
     return d.op("Gather", x, d.constant(indices, np.int64), axis=axis)
 
 
