@@ -170,10 +170,11 @@ Problems LegalizeForTflite(Graph& graph, const TargetOptions& options) {
   const auto make_kernels = [&](Graph& each) {
     return MakeIntegerKernels(each, options.integer_io && &each == &graph);
   };
-  RunPasses(
-      graph,
-      {{"integer-kernels", make_kernels, /*is_optional=*/false}, {"gpu-forms", ChooseGpuForms}},
-      options.optimize, options.reached);
+  RunPasses(graph,
+            {{"integer-kernels", make_kernels, /*is_optional=*/false},
+             {"paired-pixels", PairPixels},
+             {"gpu-forms", ChooseGpuForms}},
+            options.optimize, options.reached);
   if (options.integer_io) problems = UseIntegerPorts(graph);
   if (problems.empty()) problems = SeparatePorts(graph);
   if (problems.empty()) SeparateRegionResults(graph);

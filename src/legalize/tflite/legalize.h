@@ -20,6 +20,9 @@ void AddTfliteLayerRules(SpellingTarget& target);
 // The pass "rounding-layers".
 bool MakeRoundingLayers(Graph& graph);
 
+// The pass "paired-pixels".
+bool PairPixels(Graph& graph);
+
 // The pass "gpu-forms".
 bool ChooseGpuForms(Graph& graph);
 

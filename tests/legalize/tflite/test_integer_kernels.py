@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from ai_edge_litert.interpreter import Interpreter
 from harness.onnx_networks import ints
 from harness.qdq_graphs import QdqGraph, operators_of
 
@@ -196,6 +197,24 @@ def test_an_op_becomes_its_integer_kernel(name):
         "RESHAPE:float32",
     }
     assert operators["DEQUANTIZE:float32"] == 1
+
+
+@pytest.mark.parametrize(
+    ("width", "filter_width", "stride", "filter_shape"),
+    [
+        (12, 7, 2, [6, 3, 4, 6]),
+        (8, 5, 2, [6, 3, 3, 6]),
+        (11, 7, 2, [6, 3, 7, 3]),
+        (12, 6, 2, [6, 3, 6, 3]),
+        (12, 7, 3, [6, 3, 7, 3]),
+    ],
+)
+def test_a_wide_filter_reads_pairs_of_pixels(width, filter_width, stride, filter_shape):
+    g = QdqGraph()
+    y = conv(g, g.data(2, 3, 9, width), (6, 3, 3, filter_width), strides=[2, stride])
+    g.check_tflite([g.rounded(y)])
+    tensors = Interpreter(model_path="model.tflite").get_tensor_details()
+    assert filter_shape in [each["shape"].tolist() for each in tensors]
 
 
 def on_grid(build, scale, zero=0):
