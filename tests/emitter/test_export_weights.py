@@ -1,5 +1,6 @@
 """Where an export keeps its weights: in the graph, behind the FlatBuffer, or as variables."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -95,7 +96,7 @@ def test_variables_can_be_changed_and_saved_again():
 @pytest.mark.parametrize("target", ["saved-model", "tflite"])
 def test_weights_outside_verify_and_convert_back(target):
     graph, y = two_layers()
-    graph.check(y, target, "--external-data", "--verify", "--layers")
+    graph.check(y, target, "--external-data", "--verify", "--layers", "--python", sys.executable)
     result = run("convert", f"exported.{target}", "--output", "back.onnx")
     assert result.returncode == 0, result.stderr
     runs = [Model(path).session.run(None, graph.feeds) for path in ("back.onnx", "model.onnx")]

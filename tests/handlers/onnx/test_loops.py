@@ -1,5 +1,7 @@
 """Loops and branches. Each model runs several times, as LiteRT keeps plans between runs."""
 
+import sys
+
 import numpy as np
 import pytest
 from harness.converter import Model, assert_same, run
@@ -253,7 +255,7 @@ def test_verify_compares_layers_around_regions():
     export(graph.save([graph.add("Sin", result) for result in results]), "tflite")
     np.savez("data.npz", **graph.feeds)
     flags = "--onnx", "model.onnx", "--tflite", "exported.tflite", "--data", "data.npz", "--layers"
-    result = run("verify", *flags)
+    result = run("verify", *flags, "--python", sys.executable)
     assert result.returncode == 0, result.stderr
     assert "4 compared, 0 differ" in result.stdout
 
@@ -263,6 +265,6 @@ def test_verify_passes_over_the_results_that_a_loop_leaves_unfilled():
     x = graph.input(np.ones((5, 1, 3), np.float32), ["steps", 1, 3])
     weights = np.full((1, 3, 3), 0.1, np.float32)
     y = graph.add("Sin", graph.add("RNN", x, weights, weights, hidden_size=3))
-    flags = "--to", "tflite", "--verify", "--layers"
+    flags = "--to", "tflite", "--verify", "--layers", "--python", sys.executable
     result = run("export", graph.save(y), *flags)
     assert "compared, 0 differ" in result.stdout, result.stderr

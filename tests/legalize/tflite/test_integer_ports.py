@@ -1,6 +1,7 @@
 """Whole quantized models in TFLite: their ports, their sizes and their regions."""
 
 import logging
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +48,13 @@ def test_integer_ports_carry_their_scales(flags):
 
 def test_integer_ports_are_verified():
     g = QdqGraph()
-    g.export_tflite([g.rounded(layer(g, g.data(1, 4, 6, 5)))], "--integer-io", "--verify")
+    g.export_tflite(
+        [g.rounded(layer(g, g.data(1, 4, 6, 5)))],
+        "--integer-io",
+        "--verify",
+        "--python",
+        sys.executable,
+    )
 
 
 def test_integer_ports_need_rounding_and_tflite():
